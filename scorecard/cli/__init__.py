@@ -1,0 +1,68 @@
+"""The `sc` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from scorecard import __version__
+from scorecard.errors import ScError
+
+COMMANDS = {
+    "analyze": "judge a project or a change",
+    "why": "say why a test ran or was skipped, or which tests a file reaches",
+    "init": "add the gate to a project's pre-commit config",
+    "hook": "the pre-commit hook's entry point",
+    "action": "the GitHub Action's entry point",
+    "badge": "make a badge from a saved report",
+    "config": "show or create the user's config file",
+    "harness": "grade a repository's readiness for coding agents",
+    "mcp": "audit an MCP server",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):  # Unwind as on Ctrl-C, so that child processes are ended.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except ScError as error:
+        print(f"error: {error.message}\n  {error.fix}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(f"error: {error}\n  Check the path, its permissions and the free space on its disk.", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 2
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
+    if not words or words[0] not in COMMANDS:
+        _overview().parse_args(words or ["--help"])
+        return 2
+    command = import_module(f"scorecard.cli.{words[0]}")
+    parser = argparse.ArgumentParser(prog=f"sc {words[0]}", description=command.__doc__, allow_abbrev=False)
+    command.configure(parser)
+    status: int = command.run(parser.parse_args(words[1:]))
+    sys.stdout.flush()
+    return status
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="sc", description="The verdict of the full run, at the cost of the diff.")
+    parser.add_argument("-V", "--version", action="version", version=f"sc {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

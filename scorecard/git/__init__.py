@@ -1,0 +1,1 @@
+"""What changed, the files on either side of the change, and scratch copies of a side."""

@@ -1,0 +1,97 @@
+"""One state of a repository's files: a commit, the index or the work tree."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
+
+Entry = tuple[int, str]
+"""A path's git mode and blob id. The id is empty for a file on disk that git has not hashed."""
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+class Tree:
+    """Files by path. With `folder` their content is on disk; otherwise `blob` reads it from git."""
+
+    def __init__(
+        self,
+        entries: dict[str, Entry],
+        blob: Callable[[str], bytes] | None = None,
+        *,
+        folder: Path | None = None,
+        commit: str | None = None,
+        unreadable: tuple[str, ...] = (),
+        absent: frozenset[str] = frozenset(),
+    ) -> None:
+        self._entries = entries
+        self._blob = blob
+        self._absent = absent  # Tracked, but left out of a sparse checkout.
+        self.folder = folder
+        self.commit = commit
+        self.unreadable = unreadable  # Folders that could not be listed.
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def mode(self, path: str) -> int:
+        return self._entries[path][0]
+
+    def is_file(self, path: str) -> bool:
+        """Whether the path is here and is neither a symlink nor a submodule."""
+        return path in self._entries and self._entries[path][0] in (FILE, EXECUTABLE)
+
+    def on_disk(self, path: str) -> Path | None:
+        """Where a file can be opened or mapped directly, if anywhere."""
+        return self.folder / path if self.folder and path not in self._absent else None
+
+    def read(self, path: str) -> bytes:
+        """A file's bytes, or a symlink's target. Raises OSError for a file on disk that cannot be read."""
+        mode, oid = self._entries[path]
+        if mode == SUBMODULE:
+            return b""
+        if file := self.on_disk(path):
+            return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+        assert self._blob is not None
+        return self._blob(oid)
+
+    def get(self, path: str) -> bytes | None:
+        """A file's bytes, through any symlink that stays inside the tree; None when there is no such file."""
+        for _ in range(8):
+            if path not in self._entries or self.mode(path) != SYMLINK:
+                break
+            target = os.path.join(os.path.dirname(path), os.fsdecode(self.read(path)))
+            path = os.path.normpath(target).replace(os.sep, "/")
+        return self.read(path) if self.is_file(path) else None
+
+    def entry(self, path: str) -> Entry:
+        """The path's mode and content id. An unreadable file's id equals no other."""
+        mode, oid = self._entries[path]
+        if not oid:
+            try:
+                oid = blob_id(self.read(path))
+            except OSError:
+                oid = os.urandom(20).hex()
+            self._entries[path] = mode, oid
+        return mode, oid
+
+    def entries(self) -> Mapping[str, Entry]:
+        """Every path with its mode and content id."""
+        for path in [path for path, (_, oid) in self._entries.items() if not oid]:
+            self.entry(path)
+        return self._entries
+
+
+def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> list[str]:
+    """The paths that were added, deleted or edited, in order."""
+    return sorted([path for path, entry in new.items() if old.get(path) != entry] + list(old.keys() - new.keys()))

@@ -1,0 +1,161 @@
+"""Each rule's gate, severity, explanation and remedy. Reports, SARIF and the docs all read this table."""
+
+from typing import Literal, NamedTuple
+
+DEFAULT_GATES = ("types", "tests", "crap", "secrets", "lint")
+GATES = (*DEFAULT_GATES, "sca", "spec", "mutation", "html", "links", "a11y")
+
+ENGINES = {
+    "compile": "types",
+    "tests": "tests",
+    "coverage": None,
+    "complexity": "crap",
+    "crap": "crap",
+    "sca": "sca",
+    "html": "html",
+    "a11y": "a11y",
+    "links": "links",
+    "secrets": "secrets",
+    "perf": None,
+    "spec": "spec",
+    "lint": "lint",
+    "mutation": "mutation",
+    "llm": None,
+    "test_value.weakening": None,
+}
+"""Every engine in report order, with the gate that its findings fail."""
+
+
+class Rule(NamedTuple):
+    id: str  # "family.*" serves every rule of the family that has no row of its own.
+    engine: str
+    severity: Literal["error", "warning", "info"]
+    finding_id: str  # A pattern over file, line, column, symbol, key and engine.
+    summary: str
+    explanation: str
+    remedy: str
+
+    @property
+    def disposition(self) -> str:
+        return "ask" if self.severity == "warning" else "fix"
+
+
+RULES = (
+    Rule(
+        "compile.error", "compile", "error", "compile:{file}:{line}:{column}",
+        "Code does not compile or type-check",
+        "The compiler or the project's type checker reports an error. Code that does not compile always fails. "
+        "A type checker's error fails a change only when the base does not have it.",
+        "Fix the error at this line.",
+    ),
+    Rule(
+        "test.failed", "tests", "error", "test:{file}:{symbol}",
+        "A test fails",
+        "A test failed, or its file could not be loaded. A failing test always fails the gate, even when it "
+        "failed before the change.",
+        "Fix the code or the test, then rerun it.",
+    ),
+    Rule(
+        "lint.failed", "lint", "error", "lint:{file}:{line}:{key}",
+        "The linter reports a problem",
+        "The project's linter, with the project's settings, reports this. In a change it fails only when the "
+        "base does not have it.",
+        "Fix it, or silence it in the linter's own way.",
+    ),
+    Rule(
+        "crap.over_threshold", "crap", "error", "crap:{file}:{symbol}",
+        "A function is too complex for its test coverage",
+        "CRAP is CC^2 * (1 - coverage)^3 + CC, where CC is cyclomatic complexity. In a change it fails when a "
+        "function crosses gates.crap_threshold, or is over it and gets worse.",
+        "Add tests for its untested branches, or split the function.",
+    ),
+    Rule(
+        "complexity.untested", "complexity", "error", "complexity:{file}:{symbol}",
+        "A complex function has no test at all",
+        "The function's complexity is at or above gates.new_fn_untested_cc, and no test reaches it.",
+        "Add a test that calls it, or split the function.",
+    ),
+    Rule(
+        "coverage.missing", "coverage", "warning", "coverage:missing",
+        "Coverage was not measured",
+        "Functions with no coverage record get no CRAP score. They are never counted as 0% covered.",
+        "Make the test suite run to its end.",
+    ),
+    Rule(
+        "sca.undeclared_dependency", "sca", "warning", "sca:{file}:{key}",
+        "An import is not declared",
+        "The import names a known or installed package that the project's manifests do not declare. It works "
+        "only while something else happens to install that package.",
+        "Declare the dependency in the project's manifest, or remove the import.",
+    ),
+    Rule(
+        "sca.hallucinated_import", "sca", "warning", "sca:{file}:{key}",
+        "An import names nothing that exists",
+        "The evidence at hand shows that nothing can provide this import.",
+        "Correct the name, or add the module.",
+    ),
+    Rule(
+        "sca.import_unresolved", "sca", "warning", "sca:{file}:{key}",
+        "An import could not be resolved",
+        "The import is not built in, local, declared or installed. No package index is asked, so it may be a "
+        "real package or a made-up name.",
+        "Check that the package exists and is the one you mean, then declare it.",
+    ),
+    Rule(
+        "secrets.*", "secrets", "error", "secrets:{file}:{line}",
+        "A credential is in the source",
+        "The text has the form of a token, key or password. Its value is never printed, and never sent anywhere.",
+        "Revoke it, and read it from the environment or a secret store. If it is not a secret, add a comment "
+        "`sc:allow` on its line.",
+    ),
+    Rule(
+        "secrets.unreadable", "secrets", "error", "secrets:unreadable:{file}",
+        "A path could not be scanned for secrets",
+        "A file or folder that cannot be read may hold a secret.",
+        "Make it readable, or add it to scope.exclude.",
+    ),
+    Rule(
+        "secrets.partial", "secrets", "error", "secrets:partial:{file}",
+        "A file was only partly scanned for secrets",
+        "The part that was not scanned may hold a secret.",
+        "Check the file yourself, then add it to scope.exclude.",
+    ),
+    Rule(
+        "secrets.empty_scope", "secrets", "error", "secrets:empty-scope",
+        "The secrets scan had no files",
+        "A scan of no files proves nothing, so it does not pass.",
+        "Check the path and scope.exclude.",
+    ),
+    Rule(
+        "secrets.skipped_object", "secrets", "info", "secrets:skipped-object:{file}",
+        "A compiled file was not scanned for secrets",
+        "Executables and object files are full of text that looks random.",
+        "Keep build products out of the repository, or add the file to scope.exclude.",
+    ),
+    Rule(
+        "engine.unavailable", "", "warning", "{engine}:unavailable",
+        "A check could not run",
+        "A tool is missing, crashed or ran out of time, or the scope could not be read. The run ends with exit 2, "
+        "because a check that did not run has not passed.",
+        "Follow the finding's advice, then run again.",
+    ),
+    Rule(
+        "config.invalid", "config", "error", "config:config.invalid",
+        "The configuration is invalid",
+        "A config file or a flag has a value that Scorecard cannot use. Nothing was judged.",
+        "Correct the value.",
+    ),
+    Rule(
+        "config.unknown_key", "config", "warning", "config:{key}",
+        "The configuration has an unknown key",
+        "The key has no effect. It is often a misspelling.",
+        "Correct or remove the key.",
+    ),
+)  # fmt: skip
+
+_BY_ID = {rule.id: rule for rule in RULES}
+
+
+def lookup(rule_id: str) -> Rule:
+    """The rule's own row, or its family's."""
+    return _BY_ID.get(rule_id) or _BY_ID[rule_id.partition(".")[0] + ".*"]._replace(id=rule_id)
