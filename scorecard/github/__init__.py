@@ -1,0 +1,1 @@
+"""GitHub Actions: the runner's files and commands, the event, and the REST API."""

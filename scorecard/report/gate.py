@@ -1,0 +1,202 @@
+"""The gate's report as a document for the shared renderers."""
+
+from typing import Any
+
+from scorecard import rules
+from scorecard.model import Report
+from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report.text import count, duration
+
+Json = dict[str, Any]
+_ABOUT_THE_SCAN = ("secrets.unreadable", "secrets.partial", "secrets.empty_scope", "secrets.skipped_object")
+
+
+def document(report: Report) -> Document:
+    failed = [gate["id"] for gate in report["gates"] if gate["enforced"] and not gate["pass"]]
+    items = [_item(finding, failed) for finding in report["findings"]]
+    headline, tone = _verdict(report)
+    return Document(
+        tool="sc",
+        title="Scorecard",
+        headline=headline,
+        tone=tone,
+        summary=_summary(report, failed, items),
+        facts=_facts(report),
+        sections=[_gates(report)] if report["gates"] else [],
+        items=items,
+        appendix=[part for part in (worst(report), _tests(report), _time(report), *notes(report)) if part],
+        rules={rule: _help(rule) for rule in {item.rule for item in items}},
+        folder=report["repo"],
+        prefix=report["git"].get("prefix", ""),
+        complete=report["analysis"] == "complete",
+        properties=_properties(report),
+    )
+
+
+def badge(report: Report, *, score: bool = False) -> Badge:
+    """The verdict, or with `score` the mean of the five scores and its grade."""
+    if report["analysis"] != "complete":
+        return Badge("scorecard", "incomplete", "lightgrey")
+    passed = report["verdict"] == "pass"
+    if not score:
+        return Badge("scorecard", "passing" if passed else "failing", "brightgreen" if passed else "red")
+    points = int(100 * sum(report["scores"].values()) / len(report["scores"]) + 0.5 + 1e-9)
+    grades = ((90, "A", "brightgreen"), (80, "B", "green"), (70, "C", "yellow"), (60, "D", "orange"), (0, "F", "red"))
+    grade, color = next((grade, color) for floor, grade, color in grades if points >= floor)
+    return Badge("scorecard", f"{grade} ({points}/100)", color)
+
+
+def _verdict(report: Report) -> tuple[str, Tone]:
+    if report["analysis"] != "complete":
+        return ("FAIL (incomplete)" if report["verdict"] == "fail" else "INCOMPLETE"), "bad"
+    if report["verdict"] == "fail":
+        return "FAIL", "bad"
+    gates = report["gates"]
+    if not any(gate["enforced"] for gate in gates) and not all(gate["pass"] for gate in gates):
+        return "REPORT ONLY", "warn"
+    return "PASS", "good"
+
+
+def _summary(report: Report, failed: list[str], items: list[Item]) -> str:
+    blocking = sum(item.blocking for item in items)
+    existing = sum(item.status == "existing" for item in items)
+    sentences = [
+        (report["analysis"] != "complete", "Something could not run, so this is not a pass."),
+        (failed, f"{count(len(failed), 'gate')} failed: {', '.join(failed)}."),
+        (blocking, f"{count(blocking, 'finding')} to fix."),
+        (report["verdict"] == "pass" and any(g["enforced"] for g in report["gates"]), "Every enforced gate passed."),
+        (existing, f"The base already has {count(existing, 'other finding')}."),
+        (report["metrics"]["silenced"], f"{count(report['metrics']['silenced'], 'finding')} silenced."),
+    ]
+    return " ".join(sentence for applies, sentence in sentences if applies)
+
+
+def _facts(report: Report) -> list[tuple[str, str]]:
+    git, scope = report["git"], report["scope"]
+    files = count(len(scope["paths"]), "file")
+    judged = {"tree": "whole tree", "paths": files, "diff": f"{files} {'staged' if scope.get('staged') else 'changed'}"}
+    base = scope.get("base", "")
+    facts = [
+        ("folder", git.get("prefix", "").rstrip("/")),
+        ("pack", report["pack"]),
+        ("scope", judged[scope["mode"]]),
+        ("commit", git["head"] and git["head"][:7] + (" + edits" if git["dirty"] else "")),
+        ("base", base[:7] if len(base) in (40, 64) and base.isalnum() else base),
+        ("time", "duration_ms" in report and duration(report["duration_ms"])),
+    ]
+    return [(name, value) for name, value in facts if value]
+
+
+def _help(rule_id: str) -> RuleHelp:
+    try:
+        rule = rules.lookup(rule_id)
+    except KeyError:  # A report saved by a later release.
+        return RuleHelp(rule_id)
+    secret = rule_id.startswith("secrets.") and rule_id not in _ABOUT_THE_SCAN
+    return RuleHelp(rule.summary, rule.explanation, rule.remedy, secret)
+
+
+def _item(finding: Json, failed: list[str]) -> Item:
+    span, excerpt = finding["span"] or {}, finding.get("excerpt")
+    fails_a_gate = rules.ENGINES.get(finding["engine"]) in failed and finding["severity"] != "info"
+    stops_the_run = finding["rule"] in ("engine.unavailable", "config.invalid")
+    ignored = finding["disposition"] == "ignore"
+    return Item(
+        rule=finding["rule"],
+        message=finding["message"],
+        severity=finding["severity"],
+        path=finding["file"],
+        line=span.get("start_line"),
+        column=span.get("start_col"),
+        end_line=span.get("end_line"),
+        end_column=span.get("end_col"),
+        symbol=finding["symbol"] or "",
+        fix=finding["suggested_action"] or "",
+        status=finding.get("status"),
+        blocking=(fails_a_gate or stops_the_run) and finding.get("status") != "existing" and not ignored,
+        fingerprint=finding["fingerprint"],
+        excerpt=excerpt and (excerpt["start_line"], excerpt["lines"]),
+        facts=_evidence(finding["evidence"]),
+        alert=not ignored,
+    )
+
+
+def _evidence(evidence: Json) -> list[tuple[str, str]]:
+    return [
+        (name, f"{round(value, 2):g}" if isinstance(value, float) else str(value))
+        for name, value in evidence.items()
+        if isinstance(value, str | int | float) and value != ""
+    ]
+
+
+def _gates(report: Report) -> Section:
+    rows = [(gate["id"], _result(gate), gate.get("reason", "")) for gate in report["gates"]]
+    return Section("Gates", columns=("Gate", "Result", "Why"), rows=rows)
+
+
+def _result(gate: Json) -> Mark:
+    if gate["pass"]:
+        return Mark("good", "pass")
+    return Mark("bad", "FAIL") if gate["enforced"] else Mark("warn", "advisory")
+
+
+def worst(report: Report) -> Section | None:
+    threshold, functions = report["crap"]["threshold"], report["crap"]["worst"]
+    if not functions:
+        return None
+    rows = [
+        (
+            Code(each["symbol"]),
+            Code(f"{each['file']}:{each['line']}"),
+            str(each["cc"]),
+            Bar(each["coverage"], f"{each['coverage']:.0%}"),
+            Mark("bad", f"{each['crap']:.1f}") if each["crap"] > threshold else f"{each['crap']:.1f}",
+        )
+        for each in functions
+    ]
+    columns = ("Function", "Where", "Complexity", "Coverage", "CRAP")
+    return Section(f"Highest CRAP scores (threshold {threshold:g})", columns=columns, rows=rows, folded=True)
+
+
+def _tests(report: Report) -> Section | None:
+    tests = report["tests"]
+    if not tests["total"]:
+        return None
+    rows = [(f"{cause['count']:,}", cause["reason"]) for cause in tests.get("ran", [])[:20]]
+    title = f"{tests['selected']:,} of {count(tests['total'], 'test')} ran"
+    return Section(title, text=tests["reason"], columns=("Tests", "Why they ran"), rows=rows, folded=True)
+
+
+def timings(report: Report) -> list[tuple[str, int]]:
+    """Milliseconds by engine, the slowest first."""
+    spent = dict(report.get("timings", {}))
+    if not spent:
+        for run in report["runs"]:
+            spent[run["engine"]] = spent.get(run["engine"], 0) + run["duration_ms"]
+    return sorted(spent.items(), key=lambda pair: -pair[1])
+
+
+def _time(report: Report) -> Section | None:
+    rows = [(engine, duration(spent)) for engine, spent in timings(report)]
+    return Section("Where the time went", columns=("Engine", "Time"), rows=rows, folded=True) if rows else None
+
+
+def notes(report: Report) -> list[Section]:
+    """The parts that only some reports have."""
+    generated = report.get("generated_files_warning", {})
+    return [
+        Section(title, text=generated["suggested_action"], bullets=[Code(path) for path in generated[key]], folded=True)
+        for key, title in (
+            ("skipped_files", "Generated files skipped by source analysis"),
+            ("files", "Generated files that were analyzed"),
+        )
+        if generated.get(key)
+    ]
+
+
+def _properties(report: Report) -> Json:
+    return {
+        "scorecardVerdict": report["verdict"],
+        "scorecardGates": [{key: gate[key] for key in ("id", "pass", "enforced")} for gate in report["gates"]],
+        **{key: report[key] for key in ("fail_on", "generated_files_warning") if key in report},
+    }
