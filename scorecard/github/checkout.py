@@ -1,0 +1,107 @@
+"""The runner's checkout, which is one commit deep by default: asking git about it, and fetching more."""
+
+import base64
+import os
+import subprocess
+from pathlib import Path
+
+from scorecard.github.event import Event
+
+_DEPTHS = (32, 256, 4096)
+_EVERYTHING = 2**31 - 1  # What `--unshallow` stands for.
+
+
+class Checkout:
+    def __init__(self, folder: Path, event: Event, token: str) -> None:
+        self.problem = ""  # What git said when a fetch last failed.
+        self._folder = folder
+        self._server = event.server_url
+        self._token = token
+
+    def commit(self, revision: str) -> str | None:
+        return self._ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def parents(self, commit: str) -> list[str]:
+        """From the commit's own text: a shallow clone hides them everywhere else."""
+        header = (self._ask("cat-file", "commit", commit) or "").partition("\n\n")[0]
+        return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self._ask("merge-base", one, other)
+
+    def fetch_tip(self, name: str) -> str | None:
+        """The commit that a branch, tag or commit id of `origin` names."""
+        # Only a shallow clone may be given a depth: it would cut a full clone's history.
+        depth = ["--depth=1"] if self._boundary() else []
+        return self.commit("FETCH_HEAD") if self._fetch(depth, name) else None
+
+    def connect(self, base: str, head: str, commits: int = 0) -> bool:
+        """Fetch until every commit from `base` to `head` is here, because each one is scanned for secrets."""
+        if self._connected(base, head):
+            return True
+        if not self._boundary():
+            return not self.commit(base) and self._fetch([], base) and self._connected(base, head)
+        least = max(commits + 2, self._depth(head), _DEPTHS[0])
+        for depth in (least, *(depth for depth in _DEPTHS if depth > least), _EVERYTHING):
+            if not self._fetch([f"--depth={depth}"], head, base):
+                return False
+            if self._connected(base, head):
+                return True
+        return False
+
+    def deepen(self, head: str, by: int) -> None:
+        if self._boundary():
+            self._fetch([f"--depth={self._depth(head) + by}"], head)
+
+    def _depth(self, head: str) -> int:
+        return int(self._ask("rev-list", "--count", "--first-parent", head) or 0)
+
+    def _connected(self, base: str, head: str) -> bool:
+        if not self.merge_base(base, head):
+            return False
+        return self._boundary().isdisjoint((self._ask("rev-list", f"{base}..{head}") or "").split())
+
+    def _boundary(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        path = self._folder / (self._ask("rev-parse", "--git-path", "shallow") or "")
+        return set(path.read_text().split()) if path.is_file() else set()
+
+    def _fetch(self, options: list[str], *names: str) -> bool:
+        quiet = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
+        done = self._git("fetch", *quiet, *options, "--", "origin", *names, env=self._credentials())
+        if done.returncode:
+            self.problem = done.stderr.strip().partition("\n")[0]
+        return not done.returncode
+
+    def _credentials(self) -> dict[str, str]:
+        """In git's environment, so that they are neither on disk nor on a command line."""
+        key = f"http.{self._server}/.extraheader"
+        if not self._token or self._ask("config", "--get", key):  # The checkout kept its own.
+            return {}
+        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        secret = base64.b64encode(f"x-access-token:{self._token}".encode()).decode()
+        return {
+            "GIT_CONFIG_COUNT": str(first + 1),
+            f"GIT_CONFIG_KEY_{first}": key,
+            f"GIT_CONFIG_VALUE_{first}": f"AUTHORIZATION: basic {secret}",
+        }
+
+    def _ask(self, *args: str) -> str | None:
+        done = self._git(*args, env={})
+        return None if done.returncode else done.stdout.strip()
+
+    def _git(self, *args: str, env: dict[str, str]) -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                # A hook would inherit the token.
+                ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *args],
+                cwd=self._folder,
+                env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **env},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=600,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return subprocess.CompletedProcess(args, 1, "", str(error))

@@ -1,0 +1,46 @@
+"""Working as root, in a container, on a workspace that belongs to the runner's user."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def borrowed(workspace: Path) -> Iterator[None]:
+    """Let git read the workspace. Afterwards give its owner what root made there, or the runner could not clean it."""
+    if sys.platform == "win32" or not workspace.is_dir() or workspace.stat().st_uid == os.geteuid():
+        yield
+        return
+    owner, started = workspace.stat(), time.time() - 2  # File times are coarse.
+    with tempfile.TemporaryDirectory(prefix="sc-action-") as folder:
+        _trust(Path(folder, "gitconfig"))
+        try:
+            yield
+        finally:
+            if os.geteuid() == 0:
+                _hand_back(str(workspace), owner, started)
+
+
+def _trust(config: Path) -> None:
+    """libgit2 and git both read this file, and the project's own git commands inherit it."""
+    earlier = os.environ.get("GIT_CONFIG_GLOBAL", "~/.gitconfig").replace("\\", "\\\\").replace('"', '\\"')
+    config.write_text(f'[include]\npath = "{earlier}"\n[safe]\ndirectory = *\n', encoding="utf-8")
+    os.environ["GIT_CONFIG_GLOBAL"] = str(config)
+
+
+def _hand_back(workspace: str, owner: os.stat_result, started: float) -> None:
+    folders = [workspace]
+    while folders:
+        folder = folders.pop()
+        with suppress(OSError), os.scandir(folder) as entries:
+            has_new_entries = os.lstat(folder).st_ctime >= started  # Spares a stat of each file in a large tree.
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                if has_new_entries and (made := entry.stat(follow_symlinks=False)).st_uid == 0:
+                    if made.st_ctime >= started:
+                        os.chown(entry.path, owner.st_uid, owner.st_gid, follow_symlinks=False)
