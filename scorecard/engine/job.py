@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scorecard.git.tree import Tree
 from scorecard.model import Completed, Function, Outcome, Step
@@ -45,6 +46,7 @@ class Job:
     cache: "Cache"
     runner: "Runner"
     all_tests: bool = False
+    fail_fast: bool = False  # One failing test settles the exit status, so a long suite may stop there.
     focus: frozenset[str] | None = None  # Only on a base.
 
     @property
@@ -87,3 +89,9 @@ class Job:
 
 
 Check = Callable[[Job], Outcome]
+
+
+def late(target: str) -> Callable[..., Any]:
+    """The function `module:name`, imported when it is first called: a run loads only the checks that it needs."""
+    module, _, name = target.partition(":")
+    return lambda *args: getattr(import_module(module), name)(*args)

@@ -12,7 +12,16 @@ Entry = tuple[int, str]
 
 
 def blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
+
+
+def file_id(file: Path) -> str:
+    """`blob_id` of a file of any size."""
+    with file.open("rb") as stream:
+        header = hashlib.sha1(b"blob %d\0" % os.fstat(stream.fileno()).st_size, usedforsecurity=False)
+        return hashlib.file_digest(stream, lambda: header).hexdigest()
 
 
 class Tree:
@@ -30,7 +39,7 @@ class Tree:
     ) -> None:
         self._entries = entries
         self._blob = blob
-        self._absent = absent  # Tracked, but left out of a sparse checkout.
+        self.absent = absent  # Tracked, but left out of a sparse checkout.
         self.folder = folder
         self.commit = commit
         self.unreadable = unreadable  # Folders that could not be listed.
@@ -53,7 +62,7 @@ class Tree:
 
     def on_disk(self, path: str) -> Path | None:
         """Where a file can be opened or mapped directly, if anywhere."""
-        return self.folder / path if self.folder and path not in self._absent else None
+        return self.folder / path if self.folder and path not in self.absent else None
 
     def read(self, path: str) -> bytes:
         """A file's bytes, or a symlink's target. Raises OSError for a file on disk that cannot be read."""
@@ -79,7 +88,8 @@ class Tree:
         mode, oid = self._entries[path]
         if not oid:
             try:
-                oid = blob_id(self.read(path))
+                file = self.on_disk(path)
+                oid = file_id(file) if file and mode != SYMLINK else blob_id(self.read(path))
             except OSError:
                 oid = os.urandom(20).hex()
             self._entries[path] = mode, oid

@@ -1,0 +1,84 @@
+"""Judge a project, or a change to it. Exit 0: passed. 1: a gate failed. 2: something could not run."""
+
+import argparse
+import gc
+import sys
+from pathlib import Path
+
+from scorecard.engine import verdict
+from scorecard.engine.analyze import Request, analyze
+from scorecard.errors import ScError
+from scorecard.files import text_of
+from scorecard.report import formats, progress, terminal
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    scope = parser.add_argument_group("what to judge (default: the whole work tree)")
+    one = scope.add_mutually_exclusive_group()
+    one.add_argument("--staged", action="store_true", help="exactly what a commit would hold, against HEAD")
+    one.add_argument(
+        "--diff", nargs="?", const="", metavar="BASE", help="changes since the merge base (HEAD~1, main or master)"
+    )
+    one.add_argument("--paths", metavar="FILE", help="the files that FILE lists, one a line; - reads standard input")
+    scope.add_argument("--diff-head", metavar="REV", help="with --diff, judge this commit and not the work tree")
+    configure_shared(parser)
+
+
+def configure_shared(parser: argparse.ArgumentParser) -> None:
+    """The flags that do not choose a scope."""
+    parser.add_argument("path", nargs="?", default=".", metavar="PATH", help="the project's folder (default: .)")
+    parser.add_argument(
+        "--fail-on", metavar="GATES", help="gates that set exit 1 (types,tests,crap,secrets,lint), or none"
+    )
+    parser.add_argument("--only", metavar="GATES", help="run just these gates")
+    parser.add_argument("--all-tests", action="store_true", help="run every test, not only the affected ones")
+    parser.add_argument("--pack", help="the language pack (default: detected)")
+    parser.add_argument("--budget-seconds", type=float, metavar="N", help="one clock for all commands (default: 120)")
+    parser.add_argument(
+        "--config", metavar="FILE", help="the config file (default: PATH/analyzer.toml, then the user's)"
+    )
+    parser.add_argument("--format", choices=formats.FORMATS, help="default: pretty on a terminal, else json")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write the report there, and print the summary")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+
+
+def run(args: argparse.Namespace) -> int:
+    listed = None if args.paths is None else _listed(args.paths)
+    return judge(args, Request(staged=args.staged, diff=args.diff, diff_head=args.diff_head, paths=listed))
+
+
+def judge(args: argparse.Namespace, scope: Request) -> int:
+    """Run the gate in a scope with the shared flags, and print its report."""
+    gc.disable()  # The process is short, and makes few cycles.
+    chosen = args.format or ("pretty" if sys.stdout.isatty() and not args.out else "json")
+    flags = {name: value for name, value in vars(args).items() if name in vars(scope) and name not in _SCOPE}
+    outputs = formats.out_paths(chosen, args.out) if args.out else []
+    with progress.shown(quiet=args.quiet) as watch:
+        report = analyze(Request(**vars(scope) | flags | {"outputs": outputs}), watch)
+    if args.out:
+        formats.write(report, chosen, args.out)
+    if args.out or chosen == "pretty":
+        print(terminal.render(report, color=terminal.wants_color(sys.stdout)), end="")
+    else:
+        print(formats.render(report, chosen).removesuffix("\n"))
+        print(terminal.errors(report), end="", file=sys.stderr)
+    if unselected := [gate for gate in verdict.failed_gates(report) if gate not in report["fail_on"]]:
+        print(
+            f"warning: enforced gates failed, but --fail-on leaves them out: {', '.join(unselected)}", file=sys.stderr
+        )
+    gc.freeze()
+    return verdict.exit_status(report)
+
+
+_SCOPE = ("staged", "diff", "diff_head", "paths")
+
+
+def _listed(name: str) -> list[str]:
+    try:
+        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    except OSError as error:
+        raise ScError(f"{name} cannot be read: {error.strerror}", "--paths takes a file that lists paths.") from None
+    if b"\0" in data:
+        raise ScError(f"{name} is not UTF-8 text", "Save it as UTF-8, with one path a line.")
+    lines = map(str.strip, text_of(data).splitlines())
+    return [line for line in lines if line and not line.startswith("#")]

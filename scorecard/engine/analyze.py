@@ -1,0 +1,74 @@
+"""The gate: from a request to a validated report. The CLI, the hook, the Action and the MCP server all call this."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from scorecard import schema
+from scorecard.config import gate_list, invalid
+from scorecard.engine.assemble import Facts, assemble
+from scorecard.engine.cache import FOLDER, Cache
+from scorecard.engine.discover import discover
+from scorecard.engine.job import Job
+from scorecard.engine.plan import execute, plan
+from scorecard.engine.process import Runner
+from scorecard.engine.request import Request, load_config, open_change
+from scorecard.engine.scope import Scope
+from scorecard.errors import ScError
+from scorecard.model import Report
+
+__all__ = ["Request", "analyze", "open_job"]
+
+
+def analyze(request: Request, watch: Callable[[Runner], None] | None = None) -> Report:
+    """Whatever stops the run is a finding of an incomplete report. `watch` gets the runner, to follow or cancel."""
+    facts = Facts(request)
+    with ExitStack() as stack:
+        try:
+            job = open_job(facts, stack)
+            if watch:
+                watch(job.runner)
+            _judge(facts, job)
+        except ScError as error:
+            facts.error = error
+        except OSError as error:
+            facts.error = ScError(str(error), "Check the path, its permissions and the free space on its disk.")
+        report = assemble(facts)
+        schema.validate_report("report", report)
+        if facts.cache:
+            facts.cache.save_report(json.dumps(report).encode())
+    return report
+
+
+def open_job(facts: Facts, stack: ExitStack) -> Job:
+    """The job for the analyzed folder. `facts` learns each part as it is read, and `stack` closes them."""
+    request = facts.request
+    change = facts.change = open_change(request)
+    stack.callback(change.close)
+    tracked = change.repository is not None and change.repository.tracks(f"{change.prefix}{FOLDER}/cache/")
+    cache = facts.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
+    stack.callback(cache.close)
+    config = facts.config = load_config(request, change)
+    if request.fail_on is None:
+        facts.fail_on = gate_list(config["gates.fail_on"], f"gates.fail_on in {config.source}")
+    else:
+        facts.fail_on = gate_list(request.fail_on.split(","), "--fail-on")
+    budget = config["budget_seconds"] if request.budget_seconds is None else request.budget_seconds
+    if not 0 < budget <= 604800:
+        raise invalid(f"--budget-seconds is {budget:g}", "Give a number of seconds above 0, and up to a week.")
+    scope = facts.scope = Scope(config, change.prefix)
+    runner = facts.runner = Runner(budget)
+    stack.callback(runner.close)
+    fail_fast = "tests" in facts.fail_on and change.mode != "tree" and not request.all_tests
+    return Job(change.prefix, change.head, change, config, scope, cache, runner, request.all_tests, fail_fast)
+
+
+def _judge(facts: Facts, job: Job) -> None:
+    request = facts.request
+    only = None if request.only is None else gate_list(request.only.split(","), "--only", none_allowed=False)
+    if only != ("secrets",):
+        facts.projects = discover(job.change, job.scope, request.pack or job.config["pack"])
+    facts.tasks = plan(job, facts.projects, only)
+    if not facts.tasks:
+        raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
+    execute(facts.tasks, job.runner)

@@ -1,0 +1,99 @@
+"""Telling new findings from those that the base already has."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import cache
+
+from scorecard.engine.job import Check, Job
+from scorecard.errors import ScError
+from scorecard.git.tree import Tree
+from scorecard.model import Finding, Outcome
+
+
+def with_status(check: Check, job: Job, outcome: Outcome) -> Outcome:
+    """Give every finding a status. It is new only when it is new to every base."""
+    if not job.change.bases:
+        return outcome
+    findings = list(outcome.findings)
+    for side in job.change.bases:
+        undecided = [index for index, finding in enumerate(findings) if finding.status is None]
+        origins = {
+            file: job.change.origin(file, side.tree) or file for file in {findings[index].file for index in undecided}
+        }
+        if not undecided or not len(side.tree):
+            continue
+        try:
+            before = check(replace(job, side=side, focus=frozenset(origins.values()))).findings
+        except ScError:
+            job.runner.require_time()
+            continue  # A base that cannot be judged excuses nothing.
+        matcher = _Matcher(side.tree, job.tree, origins)
+        for position in matcher.match(before, [findings[index] for index in undecided]):
+            findings[undecided[position]] = replace(findings[undecided[position]], status="existing")
+    return replace(outcome, findings=tuple(f if f.status else replace(f, status="new") for f in findings))
+
+
+def lines_of(tree: Tree, path: str) -> list[bytes]:
+    return [line.strip() for line in (tree.get(path) or b"").removeprefix(b"\xef\xbb\xbf").split(b"\n")]
+
+
+def _kind(finding: Finding) -> Hashable:
+    """Figures in a message (a line number, a length) change when nothing else does."""
+    return finding.rule, finding.key, re.sub(r"\b\d+\b", "0", finding.message)
+
+
+class _Matcher:
+    """Pairs findings one to one, surest evidence first."""
+
+    def __init__(self, base: Tree, head: Tree, origins: dict[str, str]) -> None:
+        self._origins = origins
+        self._old_lines = cache(lambda path: lines_of(base, path))
+        self._new_lines = cache(lambda path: lines_of(head, path))
+        self._anchors = cache(self._align)
+        self._judged_as = {old: new for new, old in origins.items()}
+
+    def match(self, before: Sequence[Finding], after: Sequence[Finding]) -> list[int]:
+        """The positions in `after` of the findings that `before` has too."""
+        old, new = dict(enumerate(before)), dict(enumerate(after))
+        passes: list[tuple[Callable[[Finding], Hashable], Callable[[Finding], Hashable]]] = [
+            (lambda f: self._place(f, old=True), lambda f: self._place(f, old=False)),  # The same line, or hunk.
+            (lambda f: (f.file, self._text(f, old=True)), lambda f: (self._origins[f.file], self._text(f, old=False))),
+            (lambda f: self._text(f, old=True), lambda f: self._text(f, old=False)),  # Moved to another file.
+            (self._named, lambda f: self._named(replace(f, file=self._origins[f.file]))),
+        ]
+        for old_key, new_key in passes:
+            waiting: dict[Hashable, list[int]] = {}
+            for index, finding in old.items() if new else ():
+                waiting.setdefault((_kind(finding), old_key(finding)), []).append(index)
+            for index, finding in list(new.items()):
+                if twins := waiting.get((_kind(finding), new_key(finding))):
+                    del old[twins.pop()], new[index]
+        return [index for index in range(len(after)) if index not in new]
+
+    def _named(self, finding: Finding) -> Hashable:
+        """A message that quotes a name is about that name, wherever in the file it now stands."""
+        return finding.file if re.search(r"[`'\"]", finding.message) else object()
+
+    def _text(self, finding: Finding, *, old: bool) -> Hashable:
+        lines = (self._old_lines if old else self._new_lines)(finding.file)
+        return lines[finding.line - 1] if finding.line and finding.line <= len(lines) else object()
+
+    def _place(self, finding: Finding, *, old: bool) -> Hashable:
+        path = self._judged_as.get(finding.file) if old else finding.file
+        if path is None or finding.line is None:
+            return path, None
+        return path, self._anchors(path)[not old].get(finding.line, finding.line)
+
+    def _align(self, path: str) -> tuple[dict[int, int], dict[int, int]]:
+        """For each side, a number for each line that its twin, or the rest of its hunk, shares."""
+        before, after = self._old_lines(self._origins[path]), self._new_lines(path)
+        old: dict[int, int] = {}
+        new: dict[int, int] = {}
+        opcodes = SequenceMatcher(None, before, after).get_opcodes() if before != after else []
+        for number, (tag, old_start, old_end, new_start, new_end) in enumerate(opcodes, 1):
+            for side, start, end in ((old, old_start, old_end), (new, new_start, new_end)):
+                for offset in range(end - start):
+                    side[start + offset + 1] = old_start + offset + 1 if tag == "equal" else -number
+        return old, new

@@ -1,0 +1,106 @@
+"""Which checks run on which project, and running them side by side."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from scorecard import schema
+from scorecard.engine.compare import with_status
+from scorecard.engine.discover import Project
+from scorecard.engine.job import Check, Job
+from scorecard.engine.process import Runner
+from scorecard.errors import ScError
+from scorecard.model import Outcome
+from scorecard.rules import ENGINES
+
+_FIRST = ("tests", "compile", "lint")  # Their commands take longest, so they start first.
+
+
+@dataclass
+class Task:
+    """One engine on one project, and once it is done, what came of it."""
+
+    engine: str
+    prefix: str
+    work: Callable[[], Outcome]
+    reported: bool = True  # Tests may run only to give CRAP its coverage.
+    outcome: Outcome = field(default_factory=Outcome)
+    error: ScError | None = None
+    seconds: float = 0.0
+    done: threading.Event = field(default_factory=threading.Event)
+
+
+def plan(job: Job, projects: list[Project], gates: tuple[str, ...] | None) -> list[Task]:
+    """`job` stands for the analyzed folder; `gates` is None for all of them."""
+    wanted = {engine for engine, gate in ENGINES.items() if gates is None or gate in gates}
+    if not job.config["engines.sca"]:
+        wanted.discard("sca")
+    tasks = [task for project in projects for task in _tasks(replace(job, prefix=project.prefix), project, wanted)]
+    if "secrets" in wanted:
+        tasks.append(Task("secrets", job.prefix, partial(_secrets, job)))
+    return sorted(tasks, key=lambda task: _FIRST.index(task.engine) if task.engine in _FIRST else len(_FIRST))
+
+
+def _tasks(job: Job, project: Project, wanted: set[str]) -> list[Task]:
+    scored = "crap" in wanted and project.pack.functions is not None
+    tasks = {
+        engine: Task(engine, job.prefix, partial(_compared, check, job), reported=engine in wanted)
+        for engine, check in project.pack.checks.items()
+        if engine in wanted or (engine == "tests" and scored)
+    }
+    if scored:
+        tasks["crap"] = Task("crap", job.prefix, partial(_crap, job, project, tasks["tests"]))
+    return list(tasks.values())
+
+
+def _compared(check: Check, job: Job) -> Outcome:
+    return with_status(check, job, check(job))
+
+
+def _secrets(job: Job) -> Outcome:
+    from scorecard.checks.secrets.gate import check
+
+    return check(job)
+
+
+def _crap(job: Job, project: Project, tests: Task) -> Outcome:
+    from scorecard.engine import crap_gate
+
+    def tested() -> Outcome:
+        with job.runner.waiting():
+            tests.done.wait()
+        return Outcome(absent="the tests could not run") if tests.error else tests.outcome
+
+    return crap_gate.check(job, project.pack, tested)
+
+
+def execute(tasks: list[Task], runner: Runner) -> None:
+    """Each task starts when those before it are done or waiting."""
+    faults: list[BaseException] = []
+    for task in tasks:
+        runner.turn.acquire()
+        threading.Thread(target=_perform, args=(task, runner, faults), daemon=True).start()
+    with runner.turn:
+        schema.validator("report")
+    for task in tasks:
+        task.done.wait()
+    if faults:
+        raise faults[0]
+
+
+def _perform(task: Task, runner: Runner, faults: list[BaseException]) -> None:
+    started = time.monotonic()
+    try:
+        task.outcome = task.work()
+    except ScError as error:
+        task.error = error
+    except OSError as error:
+        task.error = ScError(str(error), "Check the path, its permissions and the free space on its disk.")
+    except BaseException as fault:
+        faults.append(fault)
+    finally:
+        task.seconds = time.monotonic() - started
+        task.done.set()
+        runner.turn.release()

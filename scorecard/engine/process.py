@@ -1,0 +1,167 @@
+"""Running a project's commands on one clock."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO
+
+from scorecard import processes
+from scorecard.engine import environ
+from scorecard.errors import ScError
+from scorecard.model import Completed, Run, Step
+
+_MAX_OUTPUT = 128 << 20
+
+
+class Runner:
+    """Starts commands, ends them at the deadline, and lists them for the report.
+
+    Checks run in threads that take turns: one computes while the others wait for their commands. Python could
+    not run them in parallel anyway, and so the first check starts its command without competing for the GIL.
+    """
+
+    def __init__(self, budget_seconds: float) -> None:
+        self.budget_seconds = budget_seconds
+        self.deadline = time.monotonic() + budget_seconds
+        self.env = environ.for_children()
+        self.runs: list[Run] = []
+        self.turn = threading.Lock()
+        self._running: set[Process] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def start(self, step: Step, folder: Path, *, listed: bool = True) -> "Process":
+        env = self.env | dict(step.env) | {"PWD": str(folder)}
+        local = os.path.dirname(step.argv[0])
+        program = shutil.which(folder / step.argv[0] if local else step.argv[0], path=env["PATH"])
+        if program is None:
+            raise ScError(f"{step.argv[0]} is not installed", step.install)
+        self.require_time(_shown(step))
+        process = Process(self, step, [str(program), *step.argv[1:]], folder, env, listed)
+        self._running.add(process)
+        if self._closed.is_set():
+            process.cancel()
+        return process
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Let another check compute."""
+        self.turn.release()
+        try:
+            yield
+        finally:
+            self.turn.acquire()
+
+    def require_time(self, purpose: str = "the comparison with the base") -> None:
+        if self._closed.is_set() or time.monotonic() >= self.deadline:
+            raise self.timeout(f"no time was left for {purpose}")
+
+    def timeout(self, message: str) -> ScError:
+        return ScError(message, f"Find what hangs, or raise --budget-seconds (now {self.budget_seconds:g}).")
+
+    def active(self) -> list[str]:
+        return sorted({process.step.engine for process in list(self._running)})
+
+    def finished(self, process: "Process") -> None:
+        self._running.discard(process)
+
+    def close(self) -> None:
+        """End every command, and start no more. Any thread may call it, to cancel a run."""
+        self._closed.set()
+        for process in list(self._running):
+            process.kill()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.1):
+            for process in list(self._running):
+                if time.monotonic() >= self.deadline or process.floods():
+                    process.kill()
+
+
+class Process:
+    def __init__(
+        self, runner: Runner, step: Step, argv: list[str], folder: Path, env: dict[str, str], listed: bool
+    ) -> None:
+        self.step = step
+        self._runner = runner
+        self._listed = listed
+        self._killed = False
+        self._started = self._ended = time.monotonic()
+        # Files, not pipes: a grandchild that keeps a pipe open would keep us waiting.
+        self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        try:
+            self._child = processes.spawn(
+                argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=self._out, stderr=self._err
+            )
+        except OSError as error:
+            raise ScError(f"{step.argv[0]} cannot be started: {error.strerror}", step.install) from None
+
+    def finish(self, stdin: bytes = b"", *, alone: bool = False) -> Completed:
+        """Give the command its input, and wait for its end. `alone` keeps the other checks waiting too."""
+        with nullcontext() if alone else self._runner.waiting():
+            self._child.communicate(stdin)
+            self._ended = time.monotonic()
+        flooded = self.floods()
+        self._leave()
+        done = Completed(_shown(self.step), self._child.returncode, *map(_text, (self._out, self._err)))
+        seconds = self._ended - self._started
+        if self._listed:
+            budget = round((self._runner.deadline - self._started) * 1000)
+            code = None if self._killed else done.exit_code
+            self._runner.runs.append(Run(self.step.engine, done.command, code, round(seconds * 1000), budget))
+        if flooded:
+            raise ScError(f"{done.command} printed more than {_MAX_OUTPUT >> 20} MiB", "Make it print less.")
+        if self._killed:
+            raise self._runner.timeout(f"{done.command} was ended after {seconds:.1f} s{last_lines(done)}")
+        return done
+
+    def cancel(self) -> None:
+        """End a command that was started ahead of need, and has not been given its input."""
+        self._leave()
+        for stream in (self._out, self._err, self._child.stdin):
+            if stream:
+                stream.close()
+
+    def floods(self) -> bool:
+        with suppress(ValueError, OSError):  # It has just finished.
+            return sum(os.fstat(file.fileno()).st_size for file in (self._out, self._err)) > _MAX_OUTPUT
+        return False
+
+    def kill(self) -> None:
+        if self._child.returncode is None:
+            self._killed = True
+            processes.end(self._child)
+
+    def _leave(self) -> None:
+        processes.end(self._child)
+        self._runner.finished(self)
+
+
+def last_lines(done: Completed, count: int = 8) -> str:
+    """The end of a command's output, to follow a message."""
+    lines = [line[:300] for line in (done.stderr.strip() or done.stdout.strip())[-8000:].splitlines() if line.strip()]
+    return "".join(f"\n{line}" for line in lines[-count:])
+
+
+def crashed(done: Completed, fix: str = "Run the command yourself, and mend what stops it.") -> ScError:
+    """For a command whose exit status or output shows that it gave no verdict."""
+    return ScError(f"{done.command} stopped with exit status {done.exit_code}{last_lines(done)}", fix)
+
+
+def _text(file: IO[bytes]) -> str:
+    with file:
+        file.seek(0)
+        return file.read(_MAX_OUTPUT).decode("utf-8", "replace")
+
+
+def _shown(step: Step) -> str:
+    words = [os.path.basename(step.argv[0]), *step.argv[1:]]
+    more = f" (and {len(words) - 24} more arguments)" if len(words) > 24 else ""
+    return shlex.join(words[:24]) + more

@@ -1,0 +1,107 @@
+"""What a caller asks of the gate, and how that becomes a change and a config."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scorecard import config
+from scorecard.config import Config
+from scorecard.engine.scope import skips_folder
+from scorecard.errors import ScError
+from scorecard.git import change
+from scorecard.git.change import Change
+from scorecard.git.repository import Repository, locate
+from scorecard.git.scratch import Side
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags of `sc analyze`. None leaves a setting to the config."""
+
+    path: str = "."
+    staged: bool = False
+    diff: str | None = None  # "" picks the base.
+    diff_head: str | None = None
+    commit: str | None = None  # Judge this commit's whole tree, not the work tree.
+    paths: Sequence[str] | None = None  # Relative to `path`.
+    fail_on: str | None = None
+    only: str | None = None
+    all_tests: bool = False
+    pack: str | None = None
+    budget_seconds: float | None = None
+    config: str | None = None
+    outputs: Sequence[Path] = ()  # Report files, which are no part of the project.
+
+
+def open_change(request: Request) -> Change:
+    folder = Path(request.path).resolve()
+    if not folder.is_dir():
+        raise ScError(f"{request.path} is not a folder", "Pass the project's folder. To judge files, use --paths.")
+    if request.diff_head and request.diff is None:
+        raise config.invalid("--diff-head needs --diff", "Add `--diff BASE`.")
+    location = locate(folder)
+    root = location.root if location else folder
+    prefix = "" if folder == root else folder.relative_to(root).as_posix() + "/"
+    outputs = frozenset(Path(os.path.relpath(path.resolve(), root)).as_posix() for path in request.outputs)
+    if location is None:
+        if request.staged or request.diff is not None:
+            raise ScError(f"{request.path} is not in a git repository", "Run `git init`, or judge the whole tree.")
+        return _listing(_plain_folder(folder), request.paths)
+    repository = Repository(location, outputs)
+    if request.staged:
+        return change.staged(repository, prefix)
+    if request.diff is not None:
+        return change.since(repository, prefix, request.diff, request.diff_head)
+    tree = repository.tree(change.commit_named(repository, request.commit)) if request.commit else repository.work_tree
+    if prefix and not any(path.startswith(prefix) for path in tree):  # An ignored folder, or a repository's guest.
+        return _listing(_plain_folder(folder), request.paths)
+    return _listing(Change(root, prefix, Side(tree, repository), repository), request.paths)
+
+
+def _plain_folder(folder: Path) -> Change:
+    from scorecard.git.ignore import walk
+
+    def skips(path: str) -> bool:
+        return skips_folder(path.rpartition("/")[2]) and not (folder / path / "__init__.py").exists()
+
+    return Change(folder, "", Side(walk(folder, skips)))
+
+
+def _listing(whole: Change, listed: Sequence[str] | None) -> Change:
+    if listed is None:
+        return whole
+    paths: set[str] = set()
+    for name in listed:
+        full = os.path.join(whole.root, whole.prefix, name if os.sep == "\\" else name.replace("\\", "/"))
+        path = Path(os.path.relpath(Path(full).parent.resolve() / Path(full).name, whole.root)).as_posix()
+        inside = "" if path == "." else path + "/"
+        found = [path] if path in whole.head.tree else [file for file in whole.head.tree if file.startswith(inside)]
+        if not found:
+            raise ScError(
+                f"{name} is not a file of this project", "List existing files, relative to the analyzed folder."
+            )
+        paths.update(found)
+    if not paths:
+        raise ScError("the list of paths is empty", "List the files to judge, one a line.")
+    return replace(whole, paths=sorted(paths))
+
+
+def load_config(request: Request, judged: Change) -> Config:
+    """The project's file comes from the judged content, so that an unstaged edit cannot loosen the gate."""
+    if request.config:
+        return _read(Path(request.config))
+    path = judged.prefix + config.FILE_NAME
+    if (data := judged.head.tree.get(path)) is not None:
+        return config.parse(data, config.FILE_NAME, path)
+    local = judged.root / path
+    if local.is_file() and not any(path in base.tree for base in judged.bases):  # Untracked, ignored or a link.
+        return _read(local)
+    return _read(config.user_path()) if config.user_path().is_file() else Config()
+
+
+def _read(file: Path) -> Config:
+    try:
+        return config.parse(file.read_bytes(), str(file))
+    except OSError as error:
+        raise config.invalid(f"{file} cannot be read: {error.strerror}", "Check the config file's path.") from None

@@ -1,0 +1,48 @@
+"""Renames between any two trees. libgit2 finds none to an untracked file, or in an index that it cannot read."""
+
+from collections import Counter
+
+from scorecard.git.tree import Tree
+
+_SIMILAR = 0.5  # git's default
+_COMMON = 50  # A line that this many deleted files share says nothing.
+
+
+def renames(old: Tree, new: Tree) -> dict[str, str]:
+    """New path to old path, one to one."""
+    deleted = [path for path in old if path not in new and old.is_file(path)]
+    added = [path for path in new if path not in old and new.is_file(path)] if deleted else []
+    by_content: dict[str, list[str]] = {}
+    for path in deleted:
+        by_content.setdefault(old.entry(path)[1], []).append(path)
+    found = {path: same.pop(0) for path in added if (same := by_content.get(new.entry(path)[1]))}
+    left = [path for paths in by_content.values() for path in paths]
+    if left:
+        found |= _similar(old, left, new, [path for path in added if path not in found])
+    return found
+
+
+def _lines(tree: Tree, path: str) -> set[int]:
+    return {hash(text) for line in tree.read(path).split(b"\n") if (text := line.strip())}
+
+
+def _similar(old: Tree, deleted: list[str], new: Tree, added: list[str]) -> dict[str, str]:
+    sizes: dict[str, int] = {}
+    owners: dict[int, list[str]] = {}
+    for path in deleted if added else []:
+        lines = _lines(old, path)
+        sizes[path] = len(lines)
+        for line in lines:
+            owners.setdefault(line, []).append(path)
+    pairs = []
+    for path in added:
+        lines = _lines(new, path)
+        shared = Counter(
+            owner for line in lines if len(owners.get(line, ())) <= _COMMON for owner in owners.get(line, ())
+        )
+        pairs += [(count / max(len(lines), sizes[owner]), path, owner) for owner, count in shared.most_common(4)]
+    found: dict[str, str] = {}
+    for similarity, path, owner in sorted(pairs, reverse=True):
+        if similarity >= _SIMILAR and path not in found and sizes.pop(owner, None):
+            found[path] = owner
+    return found

@@ -1,0 +1,139 @@
+"""Finding a repository, and reading its commits, index and work tree as trees."""
+
+import os
+import stat
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from scorecard.errors import ScError
+from scorecard.git.backend import Backend, Index, Location
+from scorecard.git.cli import GitCli
+from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Tree
+
+T = TypeVar("T")
+
+TOOL_FOLDERS = frozenset({".sc", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+"""What a run leaves behind. Untracked, it is no part of the project, whether or not git ignores it."""
+
+
+def locate(folder: Path) -> Location | None:
+    """The repository that holds `folder`. Leaves git's variables absolute, and true of that repository."""
+    found = next(filter(None, map(_location_at, (folder, *folder.parents))), None)
+    if named := os.environ.get("GIT_DIR"):
+        work_tree = os.environ.get("GIT_WORK_TREE")
+        given = Location(Path(work_tree or ".").resolve(), Path(named).resolve())
+        if (work_tree or not found) and folder.is_relative_to(given.root):
+            found = given
+        if found and found.git_dir == given.git_dir:
+            os.environ.update(GIT_DIR=str(found.git_dir), GIT_WORK_TREE=str(found.root))
+        else:
+            for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+                os.environ.pop(name, None)
+    if found and (index := os.environ.get("GIT_INDEX_FILE")):
+        os.environ["GIT_INDEX_FILE"] = str(found.root / index)  # A relative one that is not found reads as empty.
+    return found
+
+
+def _location_at(root: Path) -> Location | None:
+    git_dir = root / ".git"
+    if git_dir.is_file():
+        git_dir = root / os.fsdecode(git_dir.read_bytes().removeprefix(b"gitdir:").strip())
+    return Location(root, git_dir.resolve()) if (git_dir / "HEAD").exists() else None
+
+
+def disk_entry(path: str | Path) -> Entry | None:
+    """How git would see what is at `path`; None for nothing, and for folders, sockets and pipes."""
+    try:
+        mode = os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        return FILE, ""  # Reading it will say what is wrong.
+    if stat.S_ISLNK(mode):
+        return SYMLINK, ""
+    return (EXECUTABLE if mode & stat.S_IXUSR else FILE, "") if stat.S_ISREG(mode) else None
+
+
+class Repository:
+    def __init__(self, location: Location, outputs: frozenset[str] = frozenset()) -> None:
+        from scorecard.git import libgit
+
+        self.location = location
+        self.root = location.root
+        self._outputs = outputs
+        self._lock = threading.Lock()
+        self._unreadable = libgit.UNREADABLE
+        self._cli = GitCli(location)
+        self._libgit: Backend | None = None
+        with suppress(*self._unreadable):
+            self._libgit = libgit.Libgit(location)
+
+    def ask(self, question: Callable[[Backend], T]) -> T:
+        """libgit2's answer, or git's where libgit2 has none."""
+        with self._lock:
+            if self._libgit:
+                with suppress(*self._unreadable):
+                    return question(self._libgit)
+            return question(self._cli)
+
+    def blob(self, oid: str) -> bytes:
+        return self.ask(lambda git: git.blob(oid))
+
+    def resolve(self, revision: str) -> str | None:
+        return self.ask(lambda git: git.resolve(revision))
+
+    @cached_property
+    def head(self) -> str | None:
+        return self.resolve("HEAD")
+
+    @cached_property
+    def head_tree(self) -> Tree:
+        return self._read_tree(self.head) if self.head else Tree({})
+
+    def tree(self, commit: str) -> Tree:
+        return self.head_tree if commit == self.head else self._read_tree(commit)
+
+    def _read_tree(self, commit: str) -> Tree:
+        return Tree(self.ask(lambda git: git.files(commit)), self.blob, commit=commit)
+
+    def merging(self) -> list[str]:
+        """The other parents of the commit that is being made."""
+        names = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+        with suppress(FileNotFoundError):
+            names += (self.location.git_dir / "MERGE_HEAD").read_text().split()
+        return [commit for name in dict.fromkeys(names) if (commit := self.resolve(name))]
+
+    @cached_property
+    def _index(self) -> Index:
+        return self.ask(lambda git: git.index())
+
+    def staged(self) -> Tree:
+        if conflicts := sorted(self._index.conflicts):
+            raise ScError(f"{conflicts[0]} has an unresolved merge conflict", "Resolve it, then `git add` it.")
+        return Tree(self._index.entries, self.blob)
+
+    def tracks(self, folder: str) -> bool:
+        return any(path.startswith(folder) or path + "/" == folder for path in self._index.entries)
+
+    @cached_property
+    def work_tree(self) -> Tree:
+        """Tracked and untracked files as they are on disk. Unedited ones keep the index's ids."""
+        index = self._index
+        entries, absent = dict(index.entries), set()
+        for path in {*self.ask(lambda git: git.unstaged()), *index.unwatched, *index.conflicts}:
+            if path not in entries and (path in self._outputs or not TOOL_FOLDERS.isdisjoint(path.split("/"))):
+                continue
+            if entry := disk_entry(self.root / path):
+                entries[path] = entry
+            elif path in index.unwatched and path in entries:
+                absent.add(path)
+            elif path in entries and entries[path][0] != SUBMODULE:
+                del entries[path]
+        return Tree(entries, self.blob, folder=self.root, absent=frozenset(absent))
+
+    def ignored(self) -> list[str]:
+        return [path.rstrip("/") for path in self.ask(lambda git: git.ignored())]

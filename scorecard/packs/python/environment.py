@@ -1,0 +1,183 @@
+"""The project's own Python environment, which is seldom the one that Scorecard runs in."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from scorecard.config import invalid
+from scorecard.engine.job import Job
+from scorecard.engine.process import Runner, crashed
+from scorecard.errors import ScError
+from scorecard.model import Step
+
+BOOT = Path(__file__).parents[2] / "impact" / "recorder" / "boot"
+"""On PYTHONPATH, it makes an editable install resolve to the scratch copy, and starts the recorder if asked."""
+
+_PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+_LOCAL = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
+_MANAGERS = {
+    "poetry.lock": ("poetry", "env", "info", "--path"),
+    "poetry.toml": ("poetry", "env", "info", "--path"),
+    "Pipfile": ("pipenv", "--venv"),
+}
+_INSTALL = {
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "pdm.lock": "pdm install",
+    "Pipfile": "pipenv sync -d",
+}
+_PROBE = (
+    "import json, site, sys; user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []; "
+    "print(json.dumps([sys.executable, sys.prefix, sys.version, sys.version_info[:2], site.getsitepackages() + user]))"
+)
+
+_found: "WeakKeyDictionary[Runner, dict[str, Environment | None]]" = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    prefix: Path
+    build: str  # sys.version
+    version: tuple[int, int]
+    site_packages: tuple[Path, ...]
+
+    def has(self, module: str) -> bool:
+        return any((site / module).is_dir() or (site / f"{module}.py").exists() for site in self.site_packages)
+
+    @cached_property
+    def distributions(self) -> str:
+        """A digest of the interpreter and what is installed. It is the same on another machine and at another path."""
+        names = [self.build]
+        for site in self.site_packages:
+            for name in sorted(os.listdir(site)):
+                if name.endswith((".dist-info", ".egg-info", ".egg-link", ".egg", ".pth", ".py")):
+                    names.append(name + _origin(site / name))
+        return hashlib.sha256(os.fsencode("\n".join(names))).hexdigest()
+
+    def variables(self, job: Job) -> dict[str, str]:
+        """What activating the environment sets, and what makes imports find the judged code."""
+        env = {"PATH": os.pathsep.join([os.path.dirname(self.python), job.runner.env["PATH"]])}
+        if (self.prefix / "pyvenv.cfg").exists():
+            env["VIRTUAL_ENV"] = str(self.prefix)
+        paths = [str(BOOT), *filter(None, [job.runner.env.get("PYTHONPATH")])]
+        if job.side.is_copy:
+            env["SCORECARD_COPY"] = json.dumps([str(job.change.root), str(job.side.checkout())])
+        return env | {"PYTHONPATH": os.pathsep.join(paths)}
+
+
+def _origin(info: Path) -> str:
+    """A package from git or a local wheel can change under the same version."""
+    with suppress(OSError, ValueError, AttributeError):
+        if not json.loads((info / "direct_url.json").read_bytes()).get("dir_info", {}).get("editable"):
+            return hashlib.sha256((info / "RECORD").read_bytes()).hexdigest()
+    return ""
+
+
+def find(job: Job) -> Environment | None:
+    known = _found.setdefault(job.runner, {})
+    if job.prefix not in known:
+        python = next(filter(None, _candidates(job)), None)
+        known[job.prefix] = _describe(job, python) if python else None
+    return known[job.prefix]
+
+
+def require(job: Job) -> Environment:
+    environment = find(job)
+    if environment is None:
+        raise ScError("no Python interpreter was found for this project", install_hint(job, "pytest"))
+    return environment
+
+
+def install_hint(job: Job, package: str) -> str:
+    command = next((command for lock, command in _INSTALL.items() if job.prefix + lock in job.tree), None)
+    command = f"`{command}` with {package} among the dependencies" if command else f"`python -m pip install {package}`"
+    return f"Run {command} for the project's environment. If that is elsewhere, activate it or set python.interpreter."
+
+
+def _candidates(job: Job) -> Iterator[str | None]:
+    env = job.runner.env
+    if chosen := job.config["python.interpreter"]:
+        found = shutil.which(job.home / os.path.expanduser(chosen)) or shutil.which(chosen, path=env["PATH"])
+        if not found:
+            raise invalid(f"python.interpreter is {chosen}, which is not a program", "Correct the path.")
+        yield str(found)
+    names = [*filter(None, [env.get("UV_PROJECT_ENVIRONMENT")]), *_LOCAL]
+    for folder in (job.home, *job.home.parents):
+        if folder.is_relative_to(job.change.root):
+            yield from (_interpreter(folder / name) for name in names)
+    yield _interpreter(env.get("VIRTUAL_ENV"))
+    yield _managed(job)
+    yield _named_conda(job)
+    yield shutil.which("python", path=env["PATH"]) or shutil.which("python3", path=env["PATH"])
+
+
+def _interpreter(prefix: str | Path | None) -> str | None:
+    places = [os.path.join(prefix, name) for name in (_PYTHON, "python.exe")] if prefix else []
+    return next(filter(os.path.isfile, places), None)
+
+
+def _ask(job: Job, *argv: str) -> str | None:
+    """The last line that a tool prints about the environment. It is no part of judging, so no report lists it."""
+    done = job.runner.start(Step("tests", argv), job.home, listed=False).finish(alone=True)
+    if done.exit_code and argv[1] == "-c":
+        raise crashed(done, "Repair the project's Python environment, or set python.interpreter.")
+    return done.stdout.strip().rpartition("\n")[2] if done.exit_code == 0 else None
+
+
+def _managed(job: Job) -> str | None:
+    """Poetry and Pipenv keep environments outside the project, and are slow to say where."""
+    poetry = b"[tool.poetry" in (job.tree.get(job.prefix + "pyproject.toml") or b"")
+    for marker, argv in _MANAGERS.items():
+        used = job.prefix + marker in job.tree or (poetry and argv[0] == "poetry")
+        if used and shutil.which(argv[0], path=job.runner.env["PATH"]):
+            prefix, stamp = job.cache.load(f"managed-{job.prefix}") or (None, None)
+            if not _interpreter(prefix) or stamp != _managed_stamp(job, prefix):
+                prefix = _ask(job, *argv)
+                job.cache.store(f"managed-{job.prefix}", (prefix, _managed_stamp(job, prefix)))
+            return _interpreter(prefix)
+    return None
+
+
+def _managed_stamp(job: Job, prefix: str | None) -> tuple[str, int, int] | None:
+    """`poetry env use` adds a folder beside the environment, or rewrites envs.toml there."""
+    folder = os.path.dirname(prefix or "")
+    return (str(job.home), _modified(folder), _modified(os.path.join(folder, "envs.toml"))) if prefix else None
+
+
+def _named_conda(job: Job) -> str | None:
+    """The environment that environment.yml names, else the active one."""
+    env = job.runner.env
+    lines = (job.tree.get(job.prefix + "environment.yml") or b"").decode("utf-8-sig", "replace").splitlines()
+    names = [line[5:].partition("#")[0].strip(" '\"") for line in lines if line.startswith("name:")]
+    if names and env.get("CONDA_DEFAULT_ENV", "base") == "base":
+        with suppress(OSError):
+            for prefix in Path(os.path.expanduser("~/.conda/environments.txt")).read_text("utf-8").splitlines():
+                if os.path.basename(prefix) == names[0] and _interpreter(prefix):
+                    return _interpreter(prefix)
+    return None
+
+
+def _modified(path: str) -> int:
+    with suppress(OSError):
+        return os.stat(path).st_mtime_ns
+    return 0
+
+
+def _describe(job: Job, python: str) -> Environment:
+    with open(python, "rb") as program:
+        is_shim = program.read(2) == b"#!"  # pyenv and asdf choose an interpreter on each call.
+    key = python, _modified(python), _modified(os.path.join(os.path.dirname(python), "..", "pyvenv.cfg"))
+    known_key, answer = job.cache.load(f"python-{job.prefix}") or (None, None)
+    if is_shim or known_key != key:
+        answer = json.loads(_ask(job, python, "-c", _PROBE) or "")
+        job.cache.store(f"python-{job.prefix}", (key, answer))
+    executable, prefix, build, (major, minor), sites = answer
+    return Environment(executable, Path(prefix), build, (major, minor), tuple(filter(Path.is_dir, map(Path, sites))))
