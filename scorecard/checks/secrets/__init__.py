@@ -1,0 +1,1 @@
+"""Finding credentials in files, and keeping them out of reports."""

@@ -1,0 +1,176 @@
+"""The secrets gate: which files to scan, what is new, and what was allowed."""
+
+import hashlib
+import io
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import BinaryIO, NamedTuple
+
+from scorecard.checks.secrets.kinds import Kind, team_kinds
+from scorecard.checks.secrets.redact import redact, remember
+from scorecard.checks.secrets.scan import Secret, is_compiled, scan_stream
+from scorecard.checks.secrets.values import randomness
+from scorecard.engine.job import Job
+from scorecard.git.tree import Tree
+from scorecard.model import Finding, Outcome
+from scorecard.report.fingerprint import fingerprint
+
+_BATCH = 64
+_IN_COMMIT = " is in commit "
+_git = threading.Lock()
+
+
+class Scanned(NamedTuple):
+    path: str
+    secrets: Sequence[Secret] = ()
+    problem: Finding | None = None
+
+
+def check(job: Job) -> Outcome:
+    team = team_kinds(job.config["secrets.patterns"])
+    paths = [path for path in (job.tree if job.changed is None else job.changed) if job.tree.is_file(path)]
+    paths = [path for path in paths if _in_scope(job, path)]
+    files = _scan_all(job.tree, paths, team)
+    problems = [file.problem for file in files if file.problem] + list(_scope_problems(job, paths))
+    at_head = {secret.value for file in files for secret in file.secrets}
+    remember(secret.value for file in files for secret in file.secrets if not secret.silenced)
+
+    findings = [finding for file in files for finding in _judge(job, file, team)]
+    findings += _removed_later(job, team, at_head)
+    kept = [finding for finding in findings if not _is_allowed(job, finding)]
+    silenced = len(findings) - len(kept) + sum(secret.silenced for file in files for secret in file.secrets)
+    if job.change.bases:
+        problems = [replace(problem, status="new") for problem in problems]
+    return Outcome(findings=(*kept, *problems), silenced=silenced)
+
+
+def _in_scope(job: Job, path: str) -> bool:
+    return path.startswith(job.prefix) and not job.scope.hides_secrets(path)
+
+
+def _scope_problems(job: Job, paths: Sequence[str]) -> Iterator[Finding]:
+    for folder in job.tree.unreadable:
+        if _in_scope(job, folder):
+            yield Finding("secrets.unreadable", folder, "This folder cannot be listed")
+    if job.changed is None and not paths:
+        yield Finding("secrets.empty_scope", ".", "No file was left to scan for secrets")
+
+
+def _scan_all(tree: Tree, paths: Sequence[str], team: Sequence[Kind]) -> list[Scanned]:
+    """The files that have something to report. RE2 releases the interpreter's lock, so threads help."""
+    if len(paths) <= _BATCH:
+        return _scan_batch(tree, team, paths)
+    from concurrent.futures import ThreadPoolExecutor
+
+    batches = [paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)]
+    first = _scan_batch(tree, team, batches[0])  # Compiles the rules once, not once a thread.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        return first + [file for batch in pool.map(partial(_scan_batch, tree, team), batches[1:]) for file in batch]
+
+
+def _scan_batch(tree: Tree, team: Sequence[Kind], paths: Sequence[str]) -> list[Scanned]:
+    return [file for path in paths if (file := _scan_file(tree, path, team)).secrets or file.problem]
+
+
+def _scan_file(tree: Tree, path: str, team: Sequence[Kind]) -> Scanned:
+    try:
+        with _open(tree, path) as stream:
+            return _scan(path, stream, team)
+    except OSError as error:
+        return Scanned(path, problem=Finding("secrets.unreadable", path, f"This file cannot be read: {error.strerror}"))
+
+
+def _open(tree: Tree, path: str) -> BinaryIO:
+    if (file := tree.on_disk(path)) and not file.is_symlink():
+        return open(file, "rb", buffering=0)
+    with _git:
+        return io.BytesIO(tree.read(path))
+
+
+def _scan(path: str, stream: BinaryIO, team: Sequence[Kind]) -> Scanned:
+    if is_compiled(stream.read(4096)):
+        return Scanned(path, problem=Finding("secrets.skipped_object", path, "This compiled file was not scanned"))
+    stream.seek(0)
+    return Scanned(path, scan_stream(path, stream, team))
+
+
+def _open_values(secrets: Iterable[Secret]) -> Counter[bytes]:
+    return Counter(secret.value for secret in secrets if not secret.silenced)
+
+
+def _at_bases(job: Job, path: str, team: Sequence[Kind]) -> Counter[bytes]:
+    known: Counter[bytes] = Counter()
+    for base in job.change.bases:
+        origin = job.change.origin(path, base.tree)
+        if origin is not None and base.tree.is_file(origin):
+            known |= _open_values(_scan_file(base.tree, origin, team).secrets)
+    return known
+
+
+def _judge(job: Job, file: Scanned, team: Sequence[Kind]) -> Iterator[Finding]:
+    secrets = [secret for secret in file.secrets if not secret.silenced]
+    known = _at_bases(job, file.path, team) if secrets else Counter()
+    for secret in secrets:
+        finding = _finding(file.path, secret)
+        if job.change.bases:
+            finding = replace(finding, status="existing" if known[secret.value] > 0 else "new")
+            known[secret.value] -= 1
+        yield finding
+
+
+def _removed_later(job: Job, team: Sequence[Kind], at_head: set[bytes]) -> Iterator[Finding]:
+    """Secrets that only the commits of the range hold. Pushing the range publishes them all the same."""
+    seen = set(at_head)
+    for commit, path, data, parents in job.change.history():
+        secrets = _scan(path, io.BytesIO(data), team).secrets if _in_scope(job, path) else ()
+        if not any(secret.value not in seen and not secret.silenced for secret in secrets):
+            continue
+        inherited = {secret.value for old in parents for secret in _scan(path, io.BytesIO(old), team).secrets}
+        for secret in secrets:
+            if not secret.silenced and secret.value not in seen and secret.value not in inherited:
+                seen.add(secret.value)
+                remember([secret.value])
+                yield _in_commit(_finding(path, secret), commit)
+
+
+def _finding(path: str, secret: Secret) -> Finding:
+    message = f"{secret.description} (mark {_mark(secret.value)})"
+    return Finding(secret.rule, path, message, secret.line, secret.column, evidence={"rule": secret.rule})
+
+
+def _in_commit(finding: Finding, commit: str) -> Finding:
+    return replace(
+        finding,
+        message=f"{finding.message}{_IN_COMMIT}{commit[:12]}, though a later change removes it",
+        evidence={**finding.evidence, "commit": commit},
+        action="Revoke it, and rewrite the commits so that none holds it. If it is not a secret, add its "
+        "fingerprint to secrets.allow.",
+        status="new",
+    )
+
+
+@lru_cache(1024)
+def _mark(value: bytes) -> str:
+    """Tells one value from another, so that allowing a fingerprint allows only that value.
+
+    A value that could be guessed gets a slow hash, cut so short that one guess in 65,536 matches it.
+    """
+    if randomness(value) >= 20 and len(value) >= 16:
+        return hashlib.sha256(b"scorecard-secret\0" + value).hexdigest()[:8]
+    return hashlib.scrypt(value, salt=b"scorecard-secret", n=2048, r=8, p=1, dklen=2).hex()
+
+
+def _is_allowed(job: Job, finding: Finding) -> bool:
+    """What is allowed in a file is also allowed in that file's history."""
+    allowed = job.config["secrets.allow"]
+    if not allowed:
+        return False
+    message = redact(finding.message, job.config["secrets.patterns"])
+    path = finding.file.removeprefix(job.prefix)
+    return any(
+        fingerprint(finding.rule, path, None, text) in allowed for text in (message, message.partition(_IN_COMMIT)[0])
+    )

@@ -1,0 +1,112 @@
+"""The kinds of secret: their table, the team's additions, and one pass that tells which may be in a text."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import re2
+
+from scorecard.checks.secrets.names import ASSIGNMENT
+from scorecard.errors import ScError
+
+Patterns = Iterable[Mapping[str, str]]
+"""The config's `secrets.patterns`."""
+
+_SHORTHANDS = {r"\A": "[A-Za-z0-9]", r"\H": "[0-9a-f]", r"\U": "[A-Za-z0-9_-]", r"\B": "[A-Za-z0-9+/]"}
+_LONG_COUNT = re.compile(r"\{\d\d+(?:,\d*)?\}")
+
+
+class Kind(NamedTuple):
+    id: str
+    description: str
+    pattern: str = ""
+    judge: str = "token"
+
+
+class Span(NamedTuple):
+    """Where a secret lies in a text. `value` is the same however the secret is wrapped or quoted."""
+
+    start: int
+    end: int
+    kind: Kind
+    value: bytes
+
+
+def expand(pattern: str) -> str:
+    for shorthand, characters in _SHORTHANDS.items():
+        pattern = pattern.replace(shorthand, characters)
+    return pattern
+
+
+@cache
+def table() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(Path(__file__).with_name("kinds.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def built_in() -> list[Kind]:
+    rows = table()["token"] | table()["context"]
+    generic = Kind("generic", "Random value assigned to a secret's name", ASSIGNMENT, "assignment")
+    return [*(Kind(name, *row) for name, row in rows.items()), generic]
+
+
+def _options(*, utf8: bool = False) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = 32 << 20
+    if not utf8:
+        options.encoding = re2.Options.Encoding.LATIN1
+    return options
+
+
+@cache
+def regex(kind: Kind) -> Any:
+    if kind.judge == "team":
+        return re2.compile(f"(?m){kind.pattern}".encode(), _options(utf8=True))
+    return re2.compile(expand(kind.pattern).encode(), _options())
+
+
+def _loosened(pattern: str) -> str:
+    """A pattern that matches at least the same texts. Long counts make a set slow to compile and to run."""
+    return _LONG_COUNT.sub("{8,}", expand(pattern))
+
+
+@cache
+def _sieve() -> Any:
+    sieve = re2.Set.SearchSet(_options())
+    for kind in built_in():
+        sieve.Add(_loosened(kind.pattern))
+    sieve.Add("^")  # A set that runs out of memory reports no match. This tells that from a clean text.
+    sieve.Compile()
+    return sieve
+
+
+def candidates(data: bytes) -> list[Kind]:
+    """The built-in kinds that may be in `data`, in the table's order."""
+    matched = _sieve().Match(data)
+    return [built_in()[index] for index in sorted(matched)[:-1]] if matched else built_in()
+
+
+def team_kinds(patterns: Patterns) -> list[Kind]:
+    """Raises ScError for a pattern that cannot be used."""
+    return [_team_kind(row["id"], row.get("description", ""), row["regex"]) for row in patterns]
+
+
+@cache
+def _team_kind(name: str, description: str, pattern: str) -> Kind:
+    kind = Kind(name, description or f"Secret of the kind {name}", pattern, "team")
+    where = f"secrets.patterns: the regex of `{name}`"
+    if name in ("unreadable", "partial", "empty_scope", "skipped_object"):
+        raise ScError(f"secrets.patterns: the id `{name}` is reserved", "Choose another id.", rule="config.invalid")
+    try:
+        matches_nothing = regex(kind).search(b"")
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        fix = "Write it in RE2 syntax, which has no look-around and no back-references."
+        raise ScError(f"{where} is invalid: {reason.partition(':')[0]}", fix, rule="config.invalid") from None
+    if matches_nothing:
+        raise ScError(f"{where} matches empty text", "Make it require a character.", rule="config.invalid")
+    return kind

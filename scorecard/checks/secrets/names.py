@@ -1,0 +1,93 @@
+"""Which names hold secrets, and the ways that code and config give a name a value."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+_NOUN = "key|secret|token|pass(?:word|wd|phrase)?|pwd|[_.]pw|[_.]pat|psk|credentials?|creds|auth|authorization"
+_SUFFIX = "value|base|prod|production|live|staging|dev|hex|b64|base64|str|string|old|new|v?[0-9]+"
+_QUOTE = r"""\\?["'`]"""
+_CLOSE = rf"(?:{_QUOTE})?"
+_TYPE = r"(?: ?: ?&?(?:'static )?[A-Za-z][\w.\[\]?]*(?: \| None)?| string|\[\d*\])?"
+_BEFORE_QUOTED = (
+    rf"{_CLOSE}\]?{_TYPE}[ \t]*(?:[:?]?=|:|=>|<-|===?|!==?)\s*(?:[\w.\[\]:]*\(\s*)?",  # name = "v", name: f("v")
+    rf"(?:{_QUOTE}[\])]?)? ?(?:\|\||\?\?|\?:| or) ?",  # env.NAME || "v"
+    rf"{_QUOTE},\s*(?:default ?= ?)?",  # getenv("NAME", "v")
+    r"\(|[ \t]+",  # setName("v"), #define NAME "v"
+)
+_BEFORE_ANY = (
+    rf"{_CLOSE}[ \t]*(?:[:?]?=|:-?)[ \t]*(?:[|>]-?\r?\n[ \t]+)?",  # NAME=v, ${NAME:-v}, a YAML block
+    rf"{_CLOSE},?\s+{_CLOSE}(?i:value|default){_CLOSE} ?[:=] ?",  # A name beside its value
+    rf"{_CLOSE}>(?:\s*<string>|<!\[CDATA\[)?|</key>\s*<string>",  # XML
+    r'"\s*\{[^{}]*default\s*= ',  # A Terraform variable
+    " ",  # ENV NAME v, --name v
+)
+_BARE = r"[A-Za-z0-9_+/.~!@#$%^*?=|-]"
+_UNLIKE_A_WORD = r"(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z][a-z]?[A-Z]|[A-Z][A-Z][a-z][a-z]?[A-Z])"
+
+ASSIGNMENT = (
+    rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?))"
+    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})[bru@]?(?:{_QUOTE})+([!#-&(-\[\]-_a-~]{{8}})"
+    rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}*{_UNLIKE_A_WORD}{_BARE}))"
+)
+"""RE2. The groups are the end of the name, then the start of a quoted value or of a bare one."""
+
+
+class Holds(IntEnum):
+    """What a name says of its value."""
+
+    NOTHING = 0
+    PERHAPS = 1  # `key` and `token` have many other meanings.
+    KEY = 2
+    PASSWORD = 3
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PUBLIC = _words("public pub publishable anon site example sample fake dummy mock invalid encrypted hashed sealed")
+_PASSWORDS = ("password", "passwd", "passphrase", "pwd", "pass", "pw")
+_KEY_OWNERS = _words(
+    "api access secret private priv auth signing sign encryption encrypt master app application client consumer "
+    "license licence subscription service account admin shared session jwt hmac aes crypto deploy server write "
+    "storage webhook integration role preshared developer functions"
+)
+_TOKEN_OWNERS = _KEY_OWNERS | _words("refresh bearer bot oauth personal security registry upload")
+_NOT_CREDENTIALS = _words(
+    "page next prev previous continuation pagination cursor sync resume marker idempotency idempotence request "
+    "csrf xsrf cancel cancellation change lock cache partition sort row primary foreign object index hash range "
+    "routing gpg pgp host ssh verify verification translation message msg label data dedup unique lookup map "
+    "design start end last first bos eos unk pad key search docsearch commit file project contract"
+)
+
+
+def split(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
+@lru_cache(4096)
+def holds(name: str) -> Holds:
+    words = split(re.sub(rf"(?i)(?<=[a-z])[_.-]?(?:{_SUFFIX})$", "", name))
+    if not words or _PUBLIC.intersection(words[-3:]):
+        return Holds.NOTHING
+    noun, owner = words[-1], "".join(words[-2:-1])
+    if noun.endswith(_PASSWORDS[:4]) or noun in (*_PASSWORDS, "requirepass", "dbpass", "storepass", "keypass"):
+        return Holds.PASSWORD
+    if noun.endswith(("secret", "credential", "credentials")) or noun in ("creds", "psk", "pat"):
+        return Holds.KEY
+    if noun in ("auth", "authorization", "masterauth"):
+        return Holds.PERHAPS
+    return _key_or_token(noun, owner, shouted=name.isupper())
+
+
+def _key_or_token(noun: str, owner: str, *, shouted: bool) -> Holds:
+    for ending, owners in (("key", _KEY_OWNERS), ("token", _TOKEN_OWNERS)):
+        if noun.endswith(ending):
+            joined = noun.removesuffix(ending)
+            if (joined or owner) in owners or joined.endswith("api"):
+                return Holds.KEY
+            if joined or owner in _NOT_CREDENTIALS:
+                return Holds.NOTHING
+            return Holds.KEY if shouted and owner else Holds.PERHAPS
+    return Holds.NOTHING

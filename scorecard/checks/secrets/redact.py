@@ -1,0 +1,39 @@
+"""Keeping secrets out of messages, test output and source excerpts."""
+
+import re
+from collections.abc import Iterable
+
+from scorecard.checks.secrets.find import find
+from scorecard.checks.secrets.kinds import Patterns, team_kinds
+from scorecard.checks.secrets.values import is_random
+
+MASK = b"[redacted]"
+
+# Output shows a value without the name that gave it away, or one line of a key without its header.
+_LOOSE = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9]{20,}")
+_known: set[bytes] = set()
+
+
+def remember(values: Iterable[bytes]) -> None:
+    """Mask these values from now on, wherever they appear."""
+    _known.update(value for value in values if len(value) >= 8)
+
+
+def redact(text: str, patterns: Patterns = ()) -> str:
+    """The text with each secret masked, and its lines kept. A comment that allows a secret does not unmask it."""
+    data = text.encode("utf-8", "surrogatepass")
+    pieces, end = [], 0
+    for span in find("", data, team_kinds(patterns)):
+        pieces += [data[end : span.start], MASK, b"\n" * data.count(b"\n", span.start, span.end)]
+        end = span.end
+    masked = b"".join([*pieces, data[end:]])
+    for value in sorted((value for value in tuple(_known) if value in masked), key=len, reverse=True):
+        masked = masked.replace(value, MASK)
+    masked = _LOOSE.sub(_mask_if_random, masked)
+    return text if masked == data else masked.decode("utf-8", "replace")
+
+
+def _mask_if_random(match: re.Match[bytes]) -> bytes:
+    """Hashes and commit ids, which are in one case, stay readable."""
+    run = match[0]
+    return MASK if run not in (run.lower(), run.upper()) and is_random(run) else run

@@ -1,0 +1,119 @@
+"""The secrets in one file, of any size or encoding."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import BinaryIO
+
+from scorecard.checks.secrets.find import find
+from scorecard.checks.secrets.kinds import Kind, Patterns, Span, team_kinds
+
+BLOCK = 1 << 20
+_MARGIN = 1 << 15  # What a block sees of its neighbours, so that no secret is cut in two.
+_COMMENT_REACH = 1000  # One comment must not silence the whole of a minified line.
+_ALLOW = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -]secret"
+_ALLOW_NEXT = rb"pragma: ?allowlist[ -]nextline[ -]secret[^\n]*\n[^\n]*\Z"
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    """One secret in a file. Its value is for comparing, and must never be shown."""
+
+    kind: str
+    description: str
+    line: int
+    column: int
+    silenced: bool  # By a comment on its line.
+    value: bytes = field(repr=False)
+
+    @property
+    def rule(self) -> str:
+        return f"secrets.{self.kind}"
+
+
+def scan(path: str, data: bytes, patterns: Patterns = ()) -> list[Secret]:
+    """The secrets in a file's content, less those that a comment allows. `path` only tells its language."""
+    return [secret for secret in scan_stream(path, io.BytesIO(data), team_kinds(patterns)) if not secret.silenced]
+
+
+def scan_stream(path: str, stream: BinaryIO, team: Sequence[Kind] = ()) -> list[Secret]:
+    """Every secret, in order, with memory that does not grow with the file."""
+    has_nul = False
+
+    def blocks() -> Iterator[bytes]:
+        nonlocal has_nul
+        while block := stream.read(BLOCK):
+            has_nul = has_nul or b"\0" in block
+            yield block
+
+    found = list(_scan_blocks(path, blocks(), team))
+    if has_nul:
+        seen = {secret.value for secret in found}
+        found += [secret for secret in _scan_blocks(path, _narrowed(stream), team) if secret.value not in seen]
+    return found
+
+
+def _narrowed(stream: BinaryIO) -> Iterator[bytes]:
+    """The file again, as UTF-16 text. Without a BOM, or mixed with other text, dropping NULs reads it as well."""
+    stream.seek(0)
+    start = stream.read(4)
+    stream.seek(0)
+    blocks = iter(partial(stream.read, BLOCK), b"")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and start != codecs.BOM_UTF32_LE:
+        return (text.encode() for text in codecs.iterdecode(blocks, "utf-16", "replace"))
+    return (block.replace(b"\0", b"") for block in blocks)
+
+
+def _scan_blocks(path: str, blocks: Iterable[bytes], team: Sequence[Kind]) -> Iterator[Secret]:
+    line, column = 1, 1
+    for window, start, end, is_last in _windows(blocks):
+        for span in find(path, window, team):
+            if start <= span.start < end:
+                line, column = _advance(line, column, window[start : span.start])
+                start = span.start
+                yield Secret(span.kind.id, span.kind.description, line, column, _is_allowed(window, span), span.value)
+        if not is_last:
+            line, column = _advance(line, column, window[start:end])
+
+
+def _windows(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, int, bool]]:
+    """Overlapping pieces of the text, each with the range that is its own, and whether it is the last."""
+    window, start = b"", 0
+    for block in blocks:
+        if len(window) > 2 * _MARGIN:
+            yield window, start, len(window) - _MARGIN, False
+            window, start = window[-2 * _MARGIN :], _MARGIN
+        window += block
+    yield window, start, len(window), True
+
+
+def _advance(line: int, column: int, passed: bytes) -> tuple[int, int]:
+    _, newline, rest = passed.rpartition(b"\n")
+    return line + passed.count(b"\n"), (1 if newline else column) + len(rest.decode("utf-8-sig", "replace"))
+
+
+def _is_allowed(data: bytes, span: Span) -> bool:
+    """A key that takes several lines may have its comment on the first."""
+    before = data[max(0, span.start - _COMMENT_REACH) : span.start]
+    after = data[span.start : span.end + _COMMENT_REACH]
+    line = re.split(rb"[\r\n]", before)[-1] + re.split(rb"[\r\n]", after, maxsplit=1)[0]
+    return bool(re.search(_ALLOW, line) or re.search(_ALLOW_NEXT, before))
+
+
+def is_compiled(head: bytes) -> bool:
+    """Whether a file that begins so is ELF, Mach-O, PE, Wasm or an `ar` library. Text that only begins alike is not."""
+    if head.startswith(b"MZ"):
+        return head.startswith(b"PE\0\0", int.from_bytes(head[60:64], "little"))
+    magic = (
+        b"\x7fELF",
+        b"\0asm",
+        b"!<arch>\n",
+        b"\xcf\xfa\xed\xfe",
+        b"\xce\xfa\xed\xfe",
+        b"\xfe\xed\xfa",
+        b"\xca\xfe\xba\xbe\0\0\0\x02",
+    )
+    return head.startswith(magic) and b"\0" in head[4:]

@@ -1,0 +1,102 @@
+"""Telling a real value from a word, a placeholder or a reference."""
+
+import base64
+import binascii
+import re
+from itertools import pairwise
+
+# The letters that often follow each letter in English and in identifiers.
+_FOLLOWERS = (
+    "abcdfgiklmnprstuvwxy baeijlorsuy cacehiklorstuy dabdeilorsu eabcdefgilmnpqrstvwxy faefilortu gaeghilnorsu "
+    "haeiortu iabcdefglmnoprstvxz jaeos kaeis labdefilopstuy mabeilmopsuy nacdefgiklnopstuvy oabcdfgiklmnoprstuvwx "
+    "paehiloprstuy qlu racdegiklmnoprstuvy sacehiklmopstuwy tacehilmoprstuy uabcdefgilmnprst vaeio waehinors "
+    "xaceipt ymnpst zaeio"
+)
+_COMMON = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
+_SEPARATORS = "_-./: "
+
+_PLACEHOLDER = (
+    rb"(?i)example|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|redacted|notareal|not[_-]real|"
+    rb"sample[_-]|dummy|foobar|deadbeef|(?:^|[\W_])(?:your|fake|insert)[_-]|(?-i:YOUR|[yY]our[A-Z]|FAKE)|[_-]here$|"
+    rb"x{6}|\*{4}|\.{3}|0{10}|123456|abcdefg|a1b2c3|1a2b3c|abc123|qwerty"
+)
+_REFERENCE = (
+    rb"^(?:\$[A-Za-z_][A-Za-z_]*\d?$|\$[A-Z_0-9]+$|\$env:|\$\(|%\w+%$|%\(|<.*>$|\{.*\}$|\[.*\]$|@\w+@$|__\w+__$|\$\d+$)"
+    rb"|[$#]\{[\w.:-]+\}|^[$#]\{|\{\{|\{[a-z_]+\}|^<[%?]"
+)
+_NOT_PLAIN = (
+    rb"^(?:\$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|P|H|S)\$|(?:pbkdf2|argon2|bcrypt|scrypt)[\w:]*\$|"
+    rb"(?:sha|md)\d+[-:=$]|SCRAM-|\{\w+\}|ENC[\[(]|\$ANSIBLE|vault:|encrypted:|AQIC|[a-z][a-z0-9+]*://|arn:|urn:|data:|"
+    rb"pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|6L[\w-]{6}AAAA|ssh-|AAAA[BCE]|age1|LS0tLS1CRUdJTi|MII|MFkw|"
+    rb"0x[0-9a-fA-F]{40}$|eyJ[\w-]+\.)"
+)
+# Fragments of values that their makers publish: two Azure emulators, and the sample on jwt.io.
+_PUBLISHED = (b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q")
+
+
+def _pair_weight(first: str, second: str, *, mixed: bool) -> float:
+    if first.isalpha() and second.isalpha():
+        if first.islower() and second.isupper():
+            return 1.5
+        if (first + second).lower() not in _COMMON:
+            return 2.5
+        return 0.5 if mixed and second.isupper() else -1.3
+    if first.isalnum() and second.isalnum():
+        return 0.2 if first.isdigit() == second.isdigit() else 2.5
+    if second in _SEPARATORS:
+        return -1.5
+    return 0 if second.isalnum() else 1.5
+
+
+def randomness(value: bytes) -> float:
+    """Roughly, the bits of evidence that a generator made this value and not a person. Words score below zero."""
+    text = value[:200].decode("latin-1")
+    mixed = not text.isupper()
+    return sum(_pair_weight(first, second, mixed=mixed) for first, second in pairwise(text))
+
+
+def is_random(value: bytes) -> bool:
+    size = min(len(value), 200)
+    return randomness(value) >= max(7.0, min(0.45 * size, 6 + 0.25 * size)) and not is_placeholder(value)
+
+
+def is_placeholder(value: bytes) -> bool:
+    """Whether a person typed the value to stand for a secret, or its maker published it."""
+    if any(part in value for part in _PUBLISHED) or len(set(value)) < min(len(value) // 2, 7):
+        return True
+    in_order = sum(second - first in (0, 1) for first, second in pairwise(value[:200]))
+    # A long random value holds a short word by chance more often than a person writes one there.
+    return in_order > 0.55 * min(len(value), 200) or bool(re.search(_PLACEHOLDER, value[:64] + b" " + value[-24:]))
+
+
+def is_reference(value: bytes) -> bool:
+    """Whether the value names a variable, or is filled in by a template."""
+    return bool(re.search(_REFERENCE, value))
+
+
+def is_harmless(value: bytes) -> bool:
+    """Whether the value is a reference, a hash, ciphertext, an address or a public key."""
+    return is_reference(value) or bool(re.match(_NOT_PLAIN, value))
+
+
+def is_chosen_password(value: bytes) -> bool:
+    """Whether a person could have chosen it for real use. `postgres` and `s3cret` stand in for passwords."""
+    classes = sum(bool(re.search(kind, value)) for kind in (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[^\w.-]"))
+    stand_in = re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value)
+    return (
+        len(value) >= 8 and classes >= 2 and bool(re.search(rb"\d", value)) and not (stand_in or is_placeholder(value))
+    )
+
+
+def from_base64(value: bytes) -> bytes | None:
+    body = value.rstrip(b"=")
+    try:
+        return base64.b64decode(body + b"=" * (-len(body) % 4), b"-_", validate=True)
+    except binascii.Error:
+        return None
+
+
+def text_from_base64(value: bytes) -> bytes | None:
+    """The printable text that the value encodes, if it does."""
+    decoded = from_base64(value)
+    return decoded.strip() if decoded and re.fullmatch(rb"[\t\r\n -~]+", decoded) else None
