@@ -34,9 +34,9 @@ def _pull_request(checkout: Checkout, event: Event, head: str) -> Base:
     commits = event.get("pull_request", "commits") or 0
     parents = checkout.parents(head)
     # The payload's base.sha can be stale. GitHub's merge commit names the base that it really used.
-    if len(parents) == 2 and head != (tip := event.get("pull_request", "head", "sha")):
-        if head == event.sha or parents[1] == tip:
-            return _reach(checkout, parents[0], head, "the pull request's base", commits)
+    tip = event.get("pull_request", "head", "sha")
+    if len(parents) == 2 and head != tip and (head == event.sha or parents[1] == tip):
+        return _reach(checkout, parents[0], head, "the pull request's base", commits)
     branch = event.get("pull_request", "base", "ref")
     base = (branch and _branch(checkout, branch)) or _commit_id(event.get("pull_request", "base", "sha"))
     return _reach(checkout, base, head, "the pull request's base branch", commits)

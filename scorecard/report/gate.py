@@ -8,6 +8,7 @@ from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, Ru
 from scorecard.report.text import count, duration
 
 Json = dict[str, Any]
+_GRADES = ((90, "A", "brightgreen"), (80, "B", "green"), (70, "C", "yellow"), (60, "D", "orange"), (0, "F", "red"))
 _ABOUT_THE_SCAN = ("secrets.unreadable", "secrets.partial", "secrets.empty_scope", "secrets.skipped_object")
 
 
@@ -33,17 +34,17 @@ def document(report: Report) -> Document:
     )
 
 
-def badge(report: Report, *, score: bool = False) -> Badge:
-    """The verdict, or with `score` the mean of the five scores and its grade."""
+def badge(report: Report, *, grade: bool) -> Badge:
+    """The verdict, or the mean of the five scores and its grade. A failed gate never looks green."""
     if report["analysis"] != "complete":
         return Badge("scorecard", "incomplete", "lightgrey")
     passed = report["verdict"] == "pass"
-    if not score:
+    if not grade:
         return Badge("scorecard", "passing" if passed else "failing", "brightgreen" if passed else "red")
-    points = int(100 * sum(report["scores"].values()) / len(report["scores"]) + 0.5 + 1e-9)
-    grades = ((90, "A", "brightgreen"), (80, "B", "green"), (70, "C", "yellow"), (60, "D", "orange"), (0, "F", "red"))
-    grade, color = next((grade, color) for floor, grade, color in grades if points >= floor)
-    return Badge("scorecard", f"{grade} ({points}/100)", color)
+    points = int(100 * sum(report["scores"].values()) / len(report["scores"]) + 0.5 + 1e-9)  # Halves round up.
+    letter, color = next((letter, color) for floor, letter, color in _GRADES if points >= floor)
+    message = f"{letter} ({points}/100)"
+    return Badge("scorecard", message, color) if passed else Badge("scorecard", f"{message}, failing", "red")
 
 
 def _verdict(report: Report) -> tuple[str, Tone]:

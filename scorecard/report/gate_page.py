@@ -1,8 +1,18 @@
-"""The gate's HTML page."""
+"""The gate's HTML page: the shared page, with the CRAP plot, the tests that ran and the timings."""
 
 from scorecard.model import Report
 from scorecard.report import gate, html
+from scorecard.report.plot import plot
 
 
 def render(report: Report) -> str:
-    return html.render(gate.document(report))
+    functions = report["crap"].get("points") or report["crap"]["worst"]
+    return html.render(
+        gate.document(report)._replace(appendix=gate.notes(report)),
+        "gate.html",
+        report=report,
+        functions=len(functions),
+        plot=plot(functions, report["crap"]["threshold"]) if functions else None,
+        worst=gate.worst(report),
+        timings=gate.timings(report),
+    )

@@ -1,0 +1,83 @@
+# The last stage is the GitHub Action's. `--target scorecard-tools` builds the image with every toolchain.
+# BASE is any Debian image of release 12 or later. Whatever it lacks comes from Debian's packages.
+ARG BASE=docker.io/library/node:24-trixie-slim
+ARG GO_IMAGE=docker.io/library/golang:1-trixie
+ARG RUST_IMAGE=docker.io/library/rust:1-slim-trixie
+ARG GRADLE_IMAGE=docker.io/library/gradle:9-jdk21
+ARG DOTNET_IMAGE=mcr.microsoft.com/dotnet/sdk:10.0
+
+FROM ${BASE} AS core
+ARG DEBIAN_FRONTEND=noninteractive
+# A mounted project belongs to another uid, and git would refuse to read it.
+RUN set -eu; \
+    packages="ca-certificates git shellcheck"; \
+    python3 -c 'import ensurepip' 2>/dev/null || packages="$packages python3 python3-venv"; \
+    command -v npm >/dev/null || packages="$packages nodejs npm"; \
+    apt-get update -qq; \
+    apt-get install -qq --no-install-recommends $packages >/dev/null; \
+    rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb; \
+    git config --system --add safe.directory '*'
+COPY pyproject.toml README.md LICENSE /src/
+COPY schemas /src/schemas
+COPY scorecard /src/scorecard
+# Scorecard's environment stays off PATH, so that it is never taken for the project's.
+RUN set -eu; \
+    python3 -m venv /opt/sc; \
+    /opt/sc/bin/pip install --quiet --no-cache-dir /src uv; \
+    ln -s /opt/sc/bin/sc /opt/sc/bin/scorecard /opt/sc/bin/uv /opt/sc/bin/uvx /usr/local/bin/; \
+    rm -rf /src
+ENV LANG=C.UTF-8
+LABEL org.opencontainers.image.title="Scorecard" org.opencontainers.image.licenses="MIT"
+
+FROM ${GO_IMAGE} AS go
+FROM ${GRADLE_IMAGE} AS gradle
+FROM ${DOTNET_IMAGE} AS dotnet
+FROM ${RUST_IMAGE} AS rust
+# Any uid may then install the toolchain that a project pins.
+RUN set -eu; \
+    rustup component add clippy llvm-tools; \
+    cargo install --locked cargo-llvm-cov; \
+    rm -rf /usr/local/cargo/registry; \
+    chmod -R a+w /usr/local/rustup
+
+FROM core AS scorecard-tools
+ARG DEBIAN_FRONTEND=noninteractive
+# Debian 12 has no kcov. The bash pack then runs without coverage.
+RUN set -eu; \
+    mkdir -p /usr/share/man/man1; \
+    apt-get update -qq; \
+    apt-get install -qq --no-install-recommends \
+        build-essential clang-tidy cmake lcov ninja-build pkg-config python3-dev \
+        default-jdk-headless maven \
+        composer php-cli php-curl php-mbstring php-pcov php-xml php-zip phpunit unzip \
+        bats curl libicu-dev openssh-client $(apt-cache pkgnames kcov) >/dev/null; \
+    rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb; \
+    npm install --global --force --silent --prefix /usr/local corepack@0.34; \
+    /usr/local/bin/corepack enable; \
+    rm -rf /root/.npm; \
+    install -d -m 1777 /home/scorecard
+COPY --from=go /usr/local/go /usr/local/go
+COPY --from=gradle /opt/gradle /opt/gradle
+COPY --from=dotnet /usr/share/dotnet /usr/share/dotnet
+COPY --from=rust /usr/local/rustup /usr/local/rustup
+COPY --from=rust /usr/local/cargo/bin /usr/local/cargo/bin
+# A uid with no entry in /etc/passwd gets its name and a writable home from here.
+ENV HOME=/home/scorecard \
+    USER=scorecard \
+    PATH=/usr/local/cargo/bin:/usr/local/go/bin:/opt/gradle/bin:/usr/share/dotnet:$PATH \
+    RUSTUP_HOME=/usr/local/rustup \
+    JAVA_HOME=/usr/lib/jvm/default-java \
+    GOTOOLCHAIN=auto \
+    DOTNET_ROOT=/usr/share/dotnet \
+    DOTNET_CLI_TELEMETRY_OPTOUT=1 \
+    DOTNET_NOLOGO=1 \
+    COREPACK_ENABLE_AUTO_PIN=0 \
+    COREPACK_ENABLE_DOWNLOAD_PROMPT=0
+WORKDIR /project
+# No entry point: other CIs start a shell in the image.
+ENTRYPOINT []
+CMD ["sc", "analyze"]
+
+FROM core AS action
+# GitHub wants root and no WORKDIR. A shell here would drop variables such as INPUT_FAIL-ON.
+ENTRYPOINT ["/opt/sc/bin/sc", "action"]
