@@ -1,0 +1,98 @@
+"""The names that a Rust file takes from outside, and those that it binds.
+
+This reads tokens, not a syntax tree: much `use` and `mod` text sits inside macro calls, which a grammar leaves unparsed.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+_NOT_CODE = re.compile(
+    r"""//[^\n]*|/\*|r(?<![^\Wbc]r)(\#*)".*?"\1|"(?:[^"\\]+|\\.)*+"|'(?:\\.[^'\n]{0,9}|[^'\\\n])'""", re.S
+)
+_COMMENT_EDGE = re.compile(r"/\*|\*/")
+_BRACKET = re.compile(r"[(\[{]|([)\]}])")
+# Code that is only written out, to be compiled in another crate or not at all.
+_TEMPLATE = re.compile(r"(?:macro_rules!\s*[\w#]+|quote(?:_spanned)?!|stringify!)\s*(?=[(\[{])")
+_USE = re.compile(r"use(?<![\w#$]use)\b(?!\s*<)([\w\s:{},*#$]+);")
+_USE_TOKEN = re.compile(r"\$?\w+|[{},*]")
+_EXTERN = re.compile(r"extern\s+crate\s+(?:r#)?(\w+)(?:\s+as\s+(?:r#)?(\w+))?")
+_ITEM = re.compile(r"\b(?:mod|struct|enum|union|trait|type)\s+(?:r#)?(\w+)")
+_PATH = re.compile(r"(?<![\w$.#'])(?<![\w>]::)(?<![\w>] ::)(?<![\w>]:: )([a-z][a-z0-9_]*+)::(?!<)")
+
+
+@dataclass
+class Names:
+    roots: dict[str, int] = field(default_factory=dict)  # The first segment of each path, at its first offset.
+    used: set[str] = field(default_factory=set)  # Those that start a `use` or name an `extern crate`.
+    bound: set[str] = field(default_factory=set)
+    aliases: set[str] = field(default_factory=set)  # From `extern crate a as b`, which serves the whole crate.
+    globs: set[str] = field(default_factory=set)  # The first segment of each `use a::b::*`.
+    code: str = ""
+
+    def note(self, root: str, offset: int) -> None:
+        self.roots[root] = min(offset, self.roots.get(root, offset))
+
+
+def _closing(edges: re.Pattern[str], text: str, start: int) -> int:
+    """The end of the nested comment or brackets that open at `start`."""
+    depth = 0
+    for edge in edges.finditer(text, start):
+        depth += 1 if edge[0] in ("/*", "(", "[", "{") else -1
+        if depth == 0:
+            return edge.end()
+    return len(text)
+
+
+def _without(pattern: re.Pattern[str], text: str) -> str:
+    """The text less each match, with its lines kept."""
+    kept, at = [], 0
+    while found := pattern.search(text, at):
+        end = found.end()
+        if pattern is _TEMPLATE:
+            end = _closing(_BRACKET, text, end)
+        elif found[0] == "/*":
+            end = _closing(_COMMENT_EDGE, text, found.start())
+        kept += (text[at : found.start()], " " + "\n" * text.count("\n", found.start(), end))
+        at = end
+    return "".join(kept) + text[at:]
+
+
+def _read_use(names: Names, use: re.Match[str]) -> None:
+    outer: list[list[str]] = [[]]
+    path: list[str] = []
+    last = ","
+    for token in _USE_TOKEN.finditer(use[1].replace("r#", "  ") + ","):
+        word = token[0]
+        if word == "{":
+            outer.append(list(path))
+        elif word in ",}":
+            # `use anyhow::anyhow` cannot explain its own first segment.
+            if last not in ",{}*" and len(path) > 1 and path[-1] != path[0]:
+                names.bound.add(path[-1])
+            if word == "}" and len(outer) > 1:
+                outer.pop()
+            path = list(outer[-1])
+        elif word == "*":
+            names.globs.update(path[:1])
+        elif word not in ("as", "self") or not path:
+            if not path:
+                names.note(word, use.start(1) + token.start())
+                names.used.add(word)
+            path.append(word)
+        last = word
+
+
+def scan(text: str) -> Names:
+    """`roots` holds offsets into `code`, whose lines are the file's."""
+    code = _without(_NOT_CODE, text)
+    names = Names(bound=set(_ITEM.findall(code)))
+    names.code = code = _without(_TEMPLATE, code)
+    for use in _USE.finditer(code):
+        _read_use(names, use)
+    for extern in _EXTERN.finditer(code):
+        names.note(extern[1], extern.start())
+        names.used.add(extern[1])
+        names.aliases.update(filter(None, [extern[2]]))
+    for path in _PATH.finditer(_USE.sub(lambda use: " " * len(use[0]), code)):
+        names.note(path[1], path.start())
+    return names

@@ -1,0 +1,28 @@
+"""The one loader of tree-sitter grammars. Nothing is imported until a file is parsed."""
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_PACKAGE_OF = {"tsx": "typescript"}  # Grammars that ship inside another's package.
+
+
+@cache
+def language(name: str) -> "Language":
+    """The grammar of the package `tree_sitter_<name>`, such as "go", "typescript" or "tsx"."""
+    from tree_sitter import Language
+
+    package = import_module(f"tree_sitter_{_PACKAGE_OF.get(name, name)}")
+    load = getattr(package, f"language_{name}", None) or package.language
+    return Language(load())
+
+
+def parse(name: str, data: bytes) -> "Node":
+    """The root of a file's syntax tree. What does not parse becomes ERROR nodes."""
+    from tree_sitter import Parser
+
+    # A parser holds state, and checks run on several threads.
+    return Parser(language(name)).parse(data).root_node
