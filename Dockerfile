@@ -17,6 +17,11 @@ RUN set -eu; \
     apt-get install -qq --no-install-recommends $packages >/dev/null; \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb; \
     git config --system --add safe.directory '*'
+# `python` and `pip` for a project that brings no environment. Any uid may install into it.
+RUN set -eu; \
+    python3 -m venv /opt/python; \
+    /opt/python/bin/pip install --quiet --no-cache-dir pytest; \
+    chmod -R a+w /opt/python
 COPY pyproject.toml README.md LICENSE /src/
 COPY schemas /src/schemas
 COPY scorecard /src/scorecard
@@ -26,7 +31,7 @@ RUN set -eu; \
     /opt/sc/bin/pip install --quiet --no-cache-dir /src uv; \
     ln -s /opt/sc/bin/sc /opt/sc/bin/scorecard /opt/sc/bin/uv /opt/sc/bin/uvx /usr/local/bin/; \
     rm -rf /src
-ENV LANG=C.UTF-8
+ENV LANG=C.UTF-8 PATH=/opt/python/bin:$PATH
 LABEL org.opencontainers.image.title="Scorecard" org.opencontainers.image.licenses="MIT"
 
 FROM ${GO_IMAGE} AS go

@@ -16,16 +16,20 @@ class Base(NamedTuple):
 
 
 def find_base(event: Event, token: str, folder: Path, wanted: str = "") -> Base:
-    """Fetches what the checkout lacks. When the event gives no base, the whole tree is judged: never nothing."""
+    """Fetches what the checkout lacks. `wanted` is the input `diff`. With no base the whole tree is judged."""
+    if wanted.lower() in ("none", "false"):
+        return Base(None, "the input `diff` asks for it")
     checkout = Checkout(folder, event, token)
     head = checkout.commit("HEAD")
-    if wanted:
-        return _named(checkout, head, wanted)
-    if not head:
+    if wanted.lower() not in ("", "auto", "true"):
+        base = _named(checkout, head, wanted)
+    elif not head:
         return Base(None, "the folder is not a git checkout")
-    finder = _FINDERS.get(event.name)
-    base = finder(checkout, event, head) if finder else Base(None, f"the event {event.name or '(none)'} has no base")
-    if base.commit and checkout.merge_base(base.commit, head) == head:
+    elif event.name in _FINDERS:
+        base = _FINDERS[event.name](checkout, event, head)
+    else:
+        return Base(None, f"the event {event.name or '(none)'} has no base")
+    if head and base.commit and checkout.merge_base(base.commit, head) == head:
         return Base(None, f"the checkout holds nothing beyond {base.reason}")
     return base
 

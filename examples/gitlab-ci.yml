@@ -1,0 +1,22 @@
+# Add to .gitlab-ci.yml.
+scorecard:
+  image: ghcr.io/OWNER/scorecard-tools:0.2.0
+  variables:
+    GIT_DEPTH: "0" # Every commit of a merge request is scanned for secrets.
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  cache:
+    key: scorecard-$CI_COMMIT_REF_SLUG
+    fallback_keys: [scorecard-$CI_DEFAULT_BRANCH]
+    paths: [.sc/cache]
+    when: always
+  before_script:
+    - pip install -e ".[test]" # Or npm ci, composer install, ...
+  script:
+    # A merge request is compared with its base. The default branch is judged whole.
+    - sc analyze ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA"} --format gitlab --out gl-code-quality.json
+  artifacts:
+    when: always
+    reports:
+      codequality: gl-code-quality.json

@@ -1,0 +1,63 @@
+"""The GitHub Action's entry point. It reads the inputs of action.yml from INPUT_ variables."""
+
+import argparse
+import gc
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from scorecard import schema
+from scorecard.engine.analyze import Request, analyze
+from scorecard.engine.assemble import Facts, assemble
+from scorecard.engine.verdict import exit_status
+from scorecard.errors import ScError
+from scorecard.github import inputs, owner, publish, workflow
+from scorecard.github.base import find_base
+from scorecard.github.event import Event, read_event, refuse_untrusted
+from scorecard.github.install import install
+from scorecard.github.token import take_token
+from scorecard.model import Report
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It has no flags."""
+
+
+def run(args: argparse.Namespace) -> int:
+    gc.disable()  # The process is short, and makes few cycles.
+    token = take_token()
+    event = read_event()
+    workspace = workflow.workspace().resolve()
+    os.chdir(workspace)
+    wanted = inputs.Publishing()
+    with owner.borrowed(workspace):
+        try:
+            refuse_untrusted(event)
+            wanted = inputs.publishing(event)
+            report = analyze(_prepare(event, token, workspace))
+        except ScError as error:
+            report = _stopped(error)
+        publish.publish(report, event, token, wanted)
+    gc.freeze()
+    return exit_status(report)
+
+
+def _prepare(event: Event, token: str, workspace: Path) -> Request:
+    """History is fetched first: the token must be out of use by the time that the project's code runs."""
+    request = inputs.request(publish.FILES)
+    folder = Path(request.path).resolve()
+    if not folder.is_dir():
+        raise ScError(f"the input `path` is {request.path}, which is not a folder", "Give a folder of the checkout.")
+    if not any(workspace.iterdir()):
+        raise ScError("the workspace is empty", "Add actions/checkout before this step.")
+    base = find_base(event, token, folder, workflow.get_input("diff"))
+    judged = f"the change since {base.commit[:7]}" if base.commit else "the whole tree"
+    workflow.log(f"Judging {judged}: {base.reason}.")
+    install(workflow.get_input("install", "none"), folder, workspace)
+    return replace(request, diff=base.commit)
+
+
+def _stopped(error: ScError) -> Report:
+    report = assemble(Facts(Request(), error=error))
+    schema.validate_report("report", report)
+    return report

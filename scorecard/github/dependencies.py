@@ -1,0 +1,126 @@
+"""The commands that install a project's dependencies, chosen by its lock files and manifests."""
+
+import json
+import os
+import shutil
+import sys
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scorecard.errors import ScError
+from scorecard.files import text_of
+
+# Extras and groups with these names hold what the gates run. Others may conflict, or be huge.
+_FOR_CHECKS = ("dev", "test", "tests", "testing", "lint", "typing", "types")
+_REQUIREMENTS = (
+    "requirements.txt",
+    *(form.format(name) for name in _FOR_CHECKS for form in (
+        "requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "{}_requirements.txt",
+        "requirements/{}.txt",
+    )),
+    "tests/requirements.txt",
+)  # fmt: skip
+
+
+class Command(NamedTuple):
+    folder: Path
+    argv: tuple[str, ...]
+
+
+def for_python(folder: Path, workspace: Path, venv: Path) -> list[Command]:
+    """They make `venv`, which must be the active environment."""
+    project = _manifest(folder / "pyproject.toml")
+    words = _locked(folder, workspace, project) or _unlocked(folder, project)
+    if not words:
+        return []
+    uv = shutil.which("uv", path=os.path.dirname(sys.executable)) or "uv"
+    # A suite written for unittest is run by pytest too. A locked pytest stays as it is.
+    steps = (["venv", "--clear", str(venv)], words, ["pip", "install", "pytest"])
+    return [Command(folder, (uv, *step)) for step in steps]
+
+
+def _locked(folder: Path, workspace: Path, project: dict[str, Any]) -> list[str]:
+    extras = _options("--extra", _table(project, "project", "optional-dependencies"))
+    in_workspace = project and any(
+        (above / "uv.lock").is_file() and "workspace" in _table(_manifest(above / "pyproject.toml"), "tool", "uv")
+        for above in _upwards(folder, workspace)
+    )
+    if (folder / "uv.lock").is_file() or in_workspace:
+        members = ["--all-packages"] if "workspace" in _table(project, "tool", "uv") else []
+        return ["sync", "--frozen", *members, *extras, *_options("--group", _table(project, "dependency-groups"))]
+    if (folder / "poetry.lock").is_file() or _table(project, "tool", "poetry", "dependencies"):
+        named = [*_table(project, "project", "optional-dependencies"), *_table(project, "tool", "poetry", "extras")]
+        groups = _options("--with", _table(project, "tool", "poetry", "group"))
+        return ["tool", "run", "poetry", "install", "--no-interaction", *_options("--extras", named), *groups]
+    plain = {
+        "pdm.lock": ["tool", "run", "pdm", "sync", "--group", ":all"],
+        "Pipfile.lock": ["tool", "run", "pipenv", "sync", "--dev"],
+        "Pipfile": ["tool", "run", "pipenv", "install", "--dev", "--skip-lock"],
+        "pylock.toml": ["pip", "install", "-r", "pylock.toml"],
+    }
+    return next((words for name, words in plain.items() if (folder / name).is_file()), [])
+
+
+def _unlocked(folder: Path, project: dict[str, Any]) -> list[str]:
+    words = [word for name in _REQUIREMENTS if (folder / name).is_file() for word in ("-r", name)]
+    extras = _table(project, "project", "optional-dependencies")
+    if "build-system" in project or (folder / "setup.py").is_file():
+        # Only the build backend knows a setup.py's extras, and uv lets those that it lacks pass.
+        wanted = [name for name in _FOR_CHECKS if name in extras or (not extras and name != "dev")]
+        words += ["-e", f".[{','.join(wanted)}]" if wanted else "."]
+    elif extras or _table(project, "project").get("dependencies"):
+        words += ["-r", "pyproject.toml", *_options("--extra", extras)]
+    words += _options("--group", _table(project, "dependency-groups"))
+    return ["pip", "install", *words] if words else []
+
+
+def for_node(folder: Path, workspace: Path) -> list[Command]:
+    if not (folder / "package.json").is_file():
+        return []
+    for above in _upwards(folder, workspace):  # A workspace keeps one lock file, at its top.
+        if (above / "pnpm-lock.yaml").is_file():
+            return [Command(above, (*_manager("pnpm"), "install", "--frozen-lockfile"))]
+        if (above / "yarn.lock").is_file():
+            flag = "--immutable" if b"\n__metadata:" in (above / "yarn.lock").read_bytes() else "--frozen-lockfile"
+            return [Command(above, (*_manager("yarn"), "install", flag))]
+        if (above / "package-lock.json").is_file() or (above / "npm-shrinkwrap.json").is_file():
+            return [Command(above, ("npm", "ci", "--no-audit", "--no-fund"))]
+    if _manifest(folder / "package.json").keys() & {"dependencies", "devDependencies", "workspaces"}:
+        return [Command(folder, ("npm", "install", "--no-package-lock", "--no-audit", "--no-fund"))]
+    return []
+
+
+def for_php(folder: Path) -> list[Command]:
+    """Without Composer there is no PHP either, and the gate says so."""
+    wanted = (folder / "composer.json").is_file() and shutil.which("composer")
+    return [Command(folder, ("composer", "install", "--no-interaction", "--no-progress"))] if wanted else []
+
+
+def _manager(name: str) -> tuple[str, ...]:
+    """Corepack fetches the version that package.json names."""
+    return "npx", "--yes", "corepack@0.34", name
+
+
+def _upwards(folder: Path, workspace: Path) -> list[Path]:
+    return [folder, *(above for above in folder.parents if above.is_relative_to(workspace))]
+
+
+def _options(flag: str, names: Iterable[str]) -> list[str]:
+    return [word for name in _FOR_CHECKS if name in names for word in (flag, name)]
+
+
+def _table(data: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
+def _manifest(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        return _table((tomllib.loads if path.suffix == ".toml" else json.loads)(text_of(path.read_bytes())))
+    except (ValueError, RecursionError) as error:
+        raise ScError(f"{path.name} cannot be read: {error}", "Correct the file.") from None
