@@ -1,0 +1,79 @@
+"""Pipelines and git hooks."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from scorecard.harness import pipelines, runs, shell
+from scorecard.harness.checks import Result, listed
+from scorecard.harness.formats import mapping
+from scorecard.harness.pipelines import Pipeline, Step
+from scorecard.harness.project import Project
+from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
+
+_HOOK_PACKAGES = ("husky", "simple-git-hooks", "lint-staged", "lefthook")
+_HOOK_CONFIGS = (
+    "lefthook.yml", ".lefthook.yml", "lefthook.yaml", ".lefthook.yaml", "lefthook.toml", "prek.toml",
+    ".overcommit.yml", "captainhook.json", "grumphp.yml",
+)  # fmt: skip
+
+Steps = Callable[[Pipeline], list[Step]]
+
+
+def run(project: Project) -> Iterator[tuple[str, Result]]:
+    found = pipelines.find(project)
+    steps = cache(lambda pipeline: pipelines.steps(project, pipeline))
+    yield "CI-01", _pipeline(found, steps)
+    yield "CI-02", _runs(project, _likeliest(found, "test"), steps, runs.TESTS, "tests")
+    yield "CI-03", _runs(project, _likeliest(found, "lint"), steps, runs.LINT, "a linter or type checker")
+    hook = next(_git_hooks(project), None)
+    yield "CI-04", Result(hook is not None, hook or "No git hook that runs something")
+
+
+def _likeliest(found: list[Pipeline], word: str) -> list[Pipeline]:
+    """Reading a pipeline is slow, and the first that does the job ends the search."""
+    usual = re.compile(r"/(?:ci|main|build|checks?|pull.request|pr)\b[^/]*$", re.I)
+    return sorted(found, key=lambda p: (bool(p.base), word not in p.path, not usual.search(p.path), len(p.path)))
+
+
+def _pipeline(found: list[Pipeline], steps: Steps) -> Result:
+    for pipeline in _likeliest(found, "test"):
+        if any(map(pipelines.does_work, steps(pipeline))):
+            return Result(True, pipeline.path + (f" and {len(found) - 1} more" if found[1:] else ""))
+    if found:
+        return Result(
+            False, f"Not valid YAML, or no step does any work: {listed([p.path for p in found])}", found[0].path
+        )
+    return Result(False, "No pipeline")
+
+
+def _runs(project: Project, found: list[Pipeline], steps: Steps, goal: runs.Goal, what: str) -> Result:
+    search = runs.Search(project.files, project.tasks, goal)
+    for pipeline in found:
+        for step in steps(pipeline):
+            if chain := search.script(step.script, step.folder):
+                return Result(True, f"{pipeline.path}: " + " → ".join(f"`{_brief(command)}`" for command in chain))
+    if found:
+        return Result(False, f"No command runs {what} in {listed([p.path for p in found])}", found[0].path)
+    return Result(False, "No pipeline to inspect")
+
+
+def _brief(command: str) -> str:
+    """Whole words only: half of a token would slip past redaction."""
+    words = command.replace("`", "").split()
+    return " ".join(words[:8]) + (" …" if words[8:] else "")
+
+
+def _git_hooks(project: Project) -> Iterator[str]:
+    files = project.files
+    yield from (path for path in project.find(PRE_COMMIT_CONFIGS) if pre_commit_hooks(files.read(path)))
+    yield from project.find(_HOOK_CONFIGS)
+    for folder in filter(project.owns, files.folders_named((".husky", ".githooks"))):
+        for name in sorted(files.folders.get(files.real(folder), ())):
+            script = re.sub(r"^\..*husky\.sh.*", "", files.read(f"{folder}/{name}") or "", flags=re.M)
+            if "." not in name and not shell.does_nothing(script):
+                yield f"{folder}/{name}"
+    manifest = project.json("package.json")
+    for name in _HOOK_PACKAGES:
+        if manifest.get(name) or name in mapping(manifest.get("devDependencies")):
+            yield f"{name} in package.json"

@@ -1,0 +1,118 @@
+"""Agent hooks."""
+
+import re
+from collections.abc import Iterator
+
+from scorecard.harness import shell
+from scorecard.harness.checks import Note, Result, failure, listed
+from scorecard.harness.formats import is_blank
+from scorecard.harness.hooks import Handler, HookConfig
+from scorecard.harness.project import Project
+
+_SPEAKS = re.compile(r"[{>]|\bexit +[1-9]")  # Even a bare `echo` can answer the agent, log, or block.
+
+
+def run(project: Project) -> Iterator[tuple[str, Result]]:
+    configs = sorted(map(HookConfig, project.of_kind("hooks")), key=_rank)
+    # Settings that hold only permissions are no attempt at hooks.
+    configs = [c for c in configs if c.events is not None or not c.parses or "hooks" in c.artifact.shape]
+    if not configs:
+        yield "HKS-01", Result(False, "No hooks config")
+    else:
+        # Each tool runs its own config, so those of one folder add up.
+        used = [c for c in configs if c is configs[0] or (not c.faults and c.artifact.base == configs[0].artifact.base)]
+        yield "HKS-01", _config(configs, used)
+        if configs[0].events is not None:
+            yield "HKS-02", _form(used)
+            yield "HKS-03", _event(used, "gate")
+            yield "HKS-04", _event(used, "feedback")
+            yield "HKS-05", _scripts(used)
+            return
+    for check in ("HKS-02", "HKS-03", "HKS-04", "HKS-05"):
+        yield check, Result(False, "No hooks config to inspect")
+
+
+def _rank(config: HookConfig) -> tuple[bool, bool, bool, int, int, str]:
+    shape = config.artifact.shape
+    events = config.events
+    return bool(config.faults), not events, events is None, shape.count("/"), -len(events or ()), shape
+
+
+def _problem(config: HookConfig) -> str:
+    if config.events is None:
+        return "has no `hooks` map" if config.parses else "is not valid JSON"
+    return f"is malformed: {listed(config.faults)}" if config.faults else "applies to another folder"
+
+
+def _config(configs: list[HookConfig], used: list[HookConfig]) -> Result:
+    chosen = configs[0].artifact
+    notes = [
+        Note(
+            "ignored-hook-config",
+            f"{config.artifact.label} is not scored: it {_problem(config)}",
+            config.artifact.label,
+        )
+        for config in configs
+        if config not in used
+    ]
+    if configs[0].events is not None:
+        return Result(True, listed([config.artifact.label for config in used]), warnings=tuple(notes))
+    evidence = f"{chosen.label} {_problem(configs[0])}"
+    return failure(chosen, evidence)._replace(warnings=(Note("invalid-hook-config", evidence, chosen.label), *notes))
+
+
+def _form(used: list[HookConfig]) -> Result:
+    notes = tuple(
+        Note("unknown-hook-event", f"{event} is not a known event, so it may never fire", config.artifact.label)
+        for config in used
+        for event in config.unknown_events
+    )
+    if used[0].faults:
+        return failure(used[0].artifact, f"{used[0].artifact.label} {_problem(used[0])}")._replace(warnings=notes)
+    return Result(True, listed(sorted({event for config in used for event in config.events or ()}), 6), warnings=notes)
+
+
+def _is_empty(config: HookConfig, path: str) -> bool:
+    text = config.artifact.files.read(path)
+    return text is not None and (is_blank(text) or (len(text) < 500 and _is_idle(text)))
+
+
+def _is_idle(script: str) -> bool:
+    return shell.does_nothing(script) and not _SPEAKS.search(script)
+
+
+def _works(config: HookConfig, handler: Handler) -> bool:
+    if handler.scripts and all(map(_is_idle, handler.scripts)):
+        return False
+    named = [place for _, place in config.named_files(handler)]
+    return not named or not all(place and _is_empty(config, place) for place in named)
+
+
+def _event(used: list[HookConfig], role: str) -> Result:
+    result = failure(used[0].artifact, f"No {role} event has a handler in {listed([c.artifact.label for c in used])}")
+    for config in used:
+        label = config.artifact.label
+        for handler in config.handlers:
+            if handler.event not in getattr(config.dialect, role).split():
+                continue
+            if config.disabled:
+                result = failure(config.artifact, f"{label} sets `disableAllHooks`")
+            elif _works(config, handler):
+                return Result(True, f"{handler.event} in {label}")
+            else:
+                result = failure(config.artifact, f"The {handler.event} handler in {label} does nothing")
+    return result
+
+
+def _scripts(used: list[HookConfig]) -> Result:
+    if not any(config.handlers for config in used):
+        return failure(used[0].artifact, f"{used[0].artifact.label} has no valid handler")
+    found: dict[str, None] = {}
+    for config in used:
+        named = dict(pair for handler in config.handlers for pair in config.named_files(handler))
+        faults = [f"{path} is missing" for path, place in named.items() if place is None]
+        faults += [f"{path} does nothing" for path, place in named.items() if place and _is_empty(config, place)]
+        if faults:
+            return failure(config.artifact, f"{listed(faults)} (named in {config.artifact.label})")
+        found |= dict.fromkeys(named)
+    return Result(True, listed(list(found)) or "No handler names a file of the repository")

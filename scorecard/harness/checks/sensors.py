@@ -1,0 +1,205 @@
+"""Tests, linters, type checkers and formatters, in any project of the repository."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from scorecard.harness import globs, pipelines, shell
+from scorecard.harness.checks import Result
+from scorecard.harness.formats import mapping, strings
+from scorecard.harness.project import Project, is_fixture, is_under
+from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
+from scorecard.harness.walk import join
+
+
+class Sensor(NamedTuple):
+    files: str  # Names. `{a,b}` stands for each of a and b.
+    packages: str  # Dependencies in package.json and composer.json.
+    python: str  # A pattern of names: tables and dependencies in pyproject.toml, sections in setup.cfg and tox.ini.
+    mentions: dict[str, str]  # Patterns to find in the files of some names, or of an ending.
+    hooks: str = ""  # A pattern of the ids of pinned pre-commit hooks.
+
+
+_JS = "{js,cjs,mjs,ts,cts,mts}"
+_GRADLE = "build.gradle{,.kts}"
+_DOTNET = "*.csproj *.fsproj Directory.Build.props"
+_RUST_TEST = re.compile(r"^\s*#\[(?:\w+::)?(?:rs)?test[](]", re.M)
+_NODE_TEST = re.compile(r"\b(?:node|tsx)\b.* --test\b")
+
+TESTS = Sensor(
+    f"{{vitest,jest,playwright,cypress}}.config.{_JS} pytest.{{ini,toml}} tox.{{ini,toml}} pom.xml {_GRADLE} .rspec "
+    "phpunit.xml{,.dist} phpunit.dist.xml {p,P}est.php {codeception,behat}.yml{,.dist} {test,spec,rails}_helper.rb "
+    "test_helper.exs conftest.py",
+    "vitest jest mocha ava @playwright/test phpunit/phpunit pestphp/pest codeception/codeception behat/behat",
+    "pytest|tox",
+    {
+        "Gemfile": r"""^\s*gem +["'](rspec[\w-]*|minitest)["']""",
+        _DOTNET: r'(?i)"(Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest|tunit)\b',
+        "CMakeLists.txt": r"^\s*(enable_testing|include\s*\(CTest)",
+        "Package.swift": r"\.(testTarget)\(",
+        "pubspec.yaml": r"^\s+((?:flutter_)?test):",
+    },
+)
+LINTER = Sensor(
+    f".eslintrc{{,.json,.js,.cjs,.yml,.yaml}} eslint.config.{_JS} biome.json{{,c}} .oxlintrc.json {{,.}}ruff.toml "
+    ".flake8 {,.}pylintrc .golangci.{yml,yaml,toml,json} staticcheck.conf {,.}clippy.toml .rubocop.yml .standard.yml "
+    "checkstyle.xml detekt.yml {,.}phpcs.xml{,.dist} ecs.php rector.php .clang-tidy .swiftlint.yml .shellcheckrc "
+    "analysis_options.yaml .credo.exs",
+    "eslint @biomejs/biome oxlint xo standard squizlabs/php_codesniffer symplify/easy-coding-standard rector/rector",
+    "ruff|flake8|pylint",
+    {
+        "Cargo.toml": r"^\[(?:workspace\.)?lints\.(clippy)\]",
+        f"pom.xml {_GRADLE}": r"\b(checkstyle|spotbugs|detekt|ktlint|errorprone)\b",
+        _DOTNET: r'(EnforceCodeStyleInBuild(?=>true)|AnalysisMode|AnalysisLevel|[\w.]+Analyzers(?="))',
+    },
+    "ruff|ruff-check|flake8|pylint|eslint|golangci-lint.*|clippy|rubocop|shellcheck",
+)
+TYPES = Sensor(
+    f"tsconfig.json go.mod Cargo.toml pom.xml {_GRADLE} {{,.}}mypy.ini pyrightconfig.json ty.toml pyrefly.toml "
+    "phpstan.neon{,.dist} phpstan.dist.neon psalm.xml{,.dist} Steepfile Package.swift pubspec.yaml build.sbt "
+    "*.csproj *.fsproj *.sln tsconfig.*",
+    "phpstan/phpstan larastan/larastan vimeo/psalm",
+    "mypy|pyright|basedpyright|ty|pyrefly",
+    {"Gemfile": r"""^\s*gem +["'](sorbet)"""},
+    "mypy|pyright|ty",
+)
+FORMATTER = Sensor(
+    f".prettierrc{{,.json,.json5,.yml,.yaml,.js,.cjs,.mjs,.toml}} prettier.config.{_JS} biome.json{{,c}} go.mod "
+    "Cargo.toml {,.}ruff.toml {,.}dprint.json .oxfmtrc.json pint.json .php-cs-fixer{,.dist}.php .php_cs{,.dist} "
+    ".clang-format .csharpierrc{,.json,.yaml} .scalafmt.conf .swift{,-}format .formatter.exs .standard.yml "
+    "pubspec.yaml",
+    "prettier @biomejs/biome oxfmt dprint laravel/pint friendsofphp/php-cs-fixer",
+    "black|ruff|yapf",
+    {
+        "package.json": r'^\s*"(prettier)"\s*:',
+        f"pom.xml {_GRADLE}": r"\b(spotless|ktlint|ktfmt|google-java-format)",
+        ".editorconfig": r"^(csharp_(?:new_line|indent|space))",
+        ".rubocop.yml": r"^(Layout/\w+):|(rubocop-rails-omakase)",
+    },
+    "black|ruff-format|prettier|clang-format|shfmt",
+)
+
+_TEST_ENDINGS = (
+    *(f".{kind}.{ending}" for kind in ("test", "spec") for ending in ("js", "jsx", "ts", "tsx", "mjs", "cjs", "mts")),
+    "_test.go", "_test.py", "Test.java", "Tests.java", "Test.kt", "_spec.rb", "_test.rb", "Test.php", "Tests.cs",
+    "Test.cs", "Tests.swift", "_test.exs", "_test.dart", "_test.cc", "_test.cpp", ".bats",
+)  # fmt: skip
+_NOT_A_TEST = re.compile(r"(?:^|/)(?:\.[^/]*|__init__\.py|conftest\.py)$|\.(?:mdc?|txt|rst|json|lock|png|jpg|svg)$")
+
+
+def run(project: Project) -> Iterator[tuple[str, Result]]:
+    runners = chain(_test_scripts(project), _signs(project, TESTS), _built_in_tests(project))
+    yield "SNS-01", _first(runners, "No test runner")
+    yield "SNS-02", _first(_signs(project, LINTER), "No linter")
+    yield "SNS-03", _first(_signs(project, TYPES), "No type checker")
+    yield "SNS-04", _first(chain(_signs(project, FORMATTER), _prettier_key(project)), "No formatter")
+    yield "SNS-05", _first(chain(_test_files(project), _rust_tests(project)), "No test file with code in it")
+
+
+def _first(evidence: Iterator[str], absent: str) -> Result:
+    found = next(evidence, None)
+    return Result(found is not None, found or absent)
+
+
+def _names(project: Project, patterns: str) -> Iterator[str]:
+    for pattern in chain.from_iterable(map(globs.expand, patterns.split())):
+        if pattern.startswith("*"):
+            yield from project.files.ending(pattern[1:])
+        elif pattern.endswith("*"):
+            yield from (name for name in project.files.starting(pattern[:-1]) if name.endswith(".json"))
+        else:
+            yield pattern
+
+
+def _signs(project: Project, sensor: Sensor) -> Iterator[str]:
+    """Evidence at the root comes before evidence in a subproject."""
+    deeper = []
+    for source in (_configs, _packages, _mentions, _hooks):
+        for path, sign in islice(source(project, sensor), 1):
+            text = f"{sign} in {path}" if sign else path
+            if "/" in path:
+                deeper.append((path.count("/"), text))
+            else:
+                yield text
+    yield from (text for _, text in sorted(deeper))
+
+
+def _configs(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+    for patterns in (re.sub(r"\S*\*\S*", "", sensor.files), " ".join(re.findall(r"\S*\*\S*", sensor.files))):
+        yield from ((path, "") for path in project.find(_names(project, patterns)))
+
+
+def _packages(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+    for path in project.find(("package.json", "composer.json")):
+        for group in ("dependencies", "devDependencies", "require", "require-dev"):
+            yield from (
+                (path, name) for name in sensor.packages.split() if name in mapping(project.json(path).get(group))
+            )
+
+
+def _mentions(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+    python = {
+        "pyproject.toml": rf"""^\s*\[tool\.({sensor.python})[].]|^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']""",
+        "setup.cfg tox.ini": rf"^\[(?:tool:)?({sensor.python})\]",
+    }
+    for names, pattern in (python | sensor.mentions).items():
+        for path in project.find(_names(project, names)):
+            if match := re.search(pattern, project.files.read(path) or "", re.M):
+                yield path, match[match.lastindex or 0]
+
+
+def _hooks(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+    """A pinned hook brings its tool. A local one only calls what something else must set up."""
+    for path in project.find(PRE_COMMIT_CONFIGS) if sensor.hooks else ():
+        for hook in pre_commit_hooks(project.files.read(path)):
+            if hook["repo"] != "local" and re.fullmatch(sensor.hooks, hook["id"]):
+                yield path, hook["id"]
+
+
+def _prettier_key(project: Project) -> Iterator[str]:
+    return (f"prettier in {path}" for path in project.find(["package.json"]) if "prettier" in project.json(path))
+
+
+def _test_scripts(project: Project) -> Iterator[str]:
+    for path in project.find(["package.json"]):
+        for name, value in mapping(project.json(path).get("scripts")).items():
+            script = "".join(strings(value))
+            if (name == "test" and not shell.does_nothing(script)) or _NODE_TEST.search(script):
+                yield f"The script `{name}` in {path}"
+
+
+def _built_in_tests(project: Project) -> Iterator[str]:
+    yield from (f"go test: {path}" for path in project.find(project.files.ending("_test.go")))
+    if any(project.find(["Cargo.toml"])):
+        integration = (path for path in _in_test_folders(project) if path.endswith(".rs"))
+        yield from (f"cargo test: {path}" for path in chain(integration, _rust_tests(project)))
+    if "bin/rails" in project.files or "config/application.rb" in project.files:
+        yield from (f"rails test: {path}" for path in project.find(project.files.ending("_test.rb")))
+    for pipeline in pipelines.find(project):
+        if any(_NODE_TEST.search(step.script) for step in pipelines.steps(project, pipeline)):
+            yield f"node --test in {pipeline.path}"
+
+
+def _is_test(project: Project, path: str) -> bool:
+    return not is_fixture(path) and not is_under(path, project.excluded) and project.has_content(path)
+
+
+def _in_test_folders(project: Project) -> Iterator[str]:
+    for folder in project.files.folders_named(("test", "tests", "__tests__", "Tests")):
+        paths = project.files.below(folder)
+        yield from (path for path in paths if not _NOT_A_TEST.search(path) and _is_test(project, path))
+
+
+def _test_files(project: Project) -> Iterator[str]:
+    for folder, names in project.files.folders.items():
+        for name in names:
+            named = name.endswith(_TEST_ENDINGS) or (name.startswith("test_") and name.endswith(".py"))
+            if named and _is_test(project, join(folder, name)):
+                yield join(folder, name)
+    yield from _in_test_folders(project)
+
+
+def _rust_tests(project: Project) -> Iterator[str]:
+    sources = project.find(project.files.ending(".rs"))
+    return (path for path in sources if _RUST_TEST.search(project.files.read(path) or ""))

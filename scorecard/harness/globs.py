@@ -1,0 +1,50 @@
+"""Whether a rule's globs match any file."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import filter as matching
+from itertools import islice
+
+from scorecard.harness.ignore import path_matches
+from scorecard.harness.walk import SKIPPED, Files
+
+
+def expand(pattern: str) -> Iterator[str]:
+    """`*.{js,ts}` is `*.js` and `*.ts`."""
+    pending = [pattern]
+    while pending:
+        text = pending.pop()
+        if choice := re.search(r"\{([^{}]*)\}", text):
+            pending += [text[: choice.start()] + part + text[choice.end() :] for part in choice[1].split(",")[::-1]]
+        else:
+            yield text
+
+
+def any_match(files: Files, base: str, patterns: list[str]) -> bool:
+    """Tools differ, so a glob is read generously: at any depth, and naming a file or a folder."""
+    for pattern in (option for text in patterns for option in islice(expand(text), 64)):
+        parts = [part for part in pattern.split("/") if part not in ("", ".")]
+        if not parts or SKIPPED & set(parts) or re.search(r"^!|[?*+@!]\(", pattern):  # Beyond what is known here.
+            return True
+        if _matches(files, base, parts):
+            return True
+    return False
+
+
+def _matches(files: Files, base: str, parts: list[str]) -> bool:
+    prefix = f"{base}/" if base else ""
+    literal = [part for part in parts[:-1] if not re.search(r"[*?[]", part)]
+    last = _escaped(parts[-1])
+    leading = ("**", *map(_escaped, parts if last == "**" else parts[:-1]))
+    for folder, names in files.folders.items():
+        if not f"{folder}/".startswith(prefix) or not all(part in folder for part in literal):
+            continue
+        found = matching([*names, *files.children.get(folder, ())], last)
+        if found and path_matches(folder.split("/") if folder else [], leading):
+            return True
+    return False
+
+
+def _escaped(part: str) -> str:
+    """`[id]` is a route's name far more often than a class of characters: `*` covers both."""
+    return re.sub(r"\[[^]]*\]+", "*", part)

@@ -1,0 +1,165 @@
+"""Agent hook configs: their events, their handlers and the scripts that those name."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from scorecard.harness import shell
+from scorecard.harness.artifacts import Artifact
+from scorecard.harness.formats import items, json_of, mapping, strings
+from scorecard.harness.runs import moved
+
+
+class Dialect(NamedTuple):
+    gate: str
+    feedback: str
+    other: str
+    types: tuple[str, ...]
+    grouped: bool = True  # Handlers sit in matcher groups.
+
+
+_CLAUDE = Dialect(
+    "PreToolUse PermissionRequest",
+    "PostToolUse PostToolUseFailure PostToolBatch Stop StopFailure",
+    "SessionStart SessionEnd Setup InstructionsLoaded UserPromptSubmit UserPromptExpansion MessageDisplay "
+    "PermissionDenied Notification SubagentStart SubagentStop TaskCreated TaskCompleted TeammateIdle ConfigChange "
+    "CwdChanged DirectoryAdded FileChanged WorktreeCreate WorktreeRemove PreCompact PostCompact Elicitation "
+    "ElicitationResult",
+    ("command", "prompt", "agent", "http", "mcp_tool"),
+)
+_DIALECTS = {
+    "claude-code": _CLAUDE,
+    "cursor": Dialect(
+        "beforeShellExecution beforeMCPExecution preToolUse beforeReadFile",
+        "afterFileEdit postToolUse afterShellExecution stop afterAgentResponse",
+        "sessionStart sessionEnd postToolUseFailure subagentStart subagentStop afterMCPExecution beforeSubmitPrompt "
+        "preCompact afterAgentThought beforeTabFileRead afterTabFileEdit workspaceOpen",
+        ("command", "prompt"),
+        grouped=False,
+    ),
+    "devin": Dialect(
+        _CLAUDE.gate,
+        "PostToolUse Stop",
+        "UserPromptSubmit PostCompaction SessionStart SessionEnd",
+        ("command", "prompt"),
+    ),
+    "codex": Dialect(
+        _CLAUDE.gate,
+        "PostToolUse Stop",
+        "SessionStart SessionEnd UserPromptSubmit PreCompact PostCompact SubagentStart SubagentStop Interrupt",
+        ("command", "mcp_tool"),
+    ),
+    "copilot": Dialect(
+        "preToolUse permissionRequest PreToolUse PermissionRequest",
+        "postToolUse postToolUseFailure agentStop PostToolUse PostToolUseFailure Stop",
+        "sessionStart sessionEnd userPromptSubmitted errorOccurred subagentStart subagentStop preCompact notification "
+        "SessionStart SessionEnd UserPromptSubmit SubagentStart SubagentStop PreCompact",
+        ("command", "prompt", "http"),
+        grouped=False,
+    ),
+}
+_NEEDS = {"prompt": ("prompt",), "agent": ("prompt",), "http": ("url",), "mcp_tool": ("server", "tool")}
+_COPILOT_COMMANDS = ("command", "bash", "powershell", "linux", "osx", "windows")
+
+_PROJECT_DIR = re.compile(
+    r"(?:\$\{?(?:(?:CLAUDE|DEVIN|CURSOR)_PROJECT_DIR|(?:CLAUDE|CURSOR)_PLUGIN_ROOT)(?::-[^}]*)?\}?"
+    r"|\$\(git rev-parse --show-toplevel[^)]*\))(?:/|$)"
+)
+_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|pwsh|powershell|python[\d.]*|node|tsx|ruby|perl|php|source|\.")
+_SCRIPT = re.compile(r"\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1|cmd|bat)$")
+_INPUT = re.compile(r"/.*\.(?:jsonc?|toml|ya?ml|ini|cfg|md)$")
+_NOT_IN_REPOSITORY = re.compile(r"^[/~@%]|[$*?{}|:\n]|(?:^|/)(?:node_modules|\.?venv|vendor/bin)/|^\.\./")
+
+
+class Handler(NamedTuple):
+    event: str
+    scripts: tuple[str, ...]  # Empty for a handler that is not a command.
+    cwd: str
+
+
+class HookConfig:
+    """`events` is None when the file has no event map. `faults` says what is malformed."""
+
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+        self.dialect = _DIALECTS[artifact.tool]
+        document = json_of(artifact.text)
+        self.parses = document is not None
+        events = document if artifact.shape.endswith("hooks.v1.json") else mapping(document).get("hooks")
+        self.events: dict[str, Any] | None = events if isinstance(events, dict) else None
+        self.disabled = mapping(document).get("disableAllHooks") is True
+        self.faults: list[str] = [] if self.events else ["no event is registered"]
+        if artifact.tool == "cursor" and "version" not in mapping(document):
+            self.faults.append('"version" is missing')
+        self.handlers = [handler for event, value in (self.events or {}).items() for handler in self._of(event, value)]
+
+    def _of(self, event: str, value: Any) -> Iterator[Handler]:
+        groups = [mapping(group).get("hooks") for group in items(value)] if self.dialect.grouped else [value]
+        if not isinstance(value, list) or not value or not all(isinstance(group, list) and group for group in groups):
+            shape = '[{"hooks": [handler]}]' if self.dialect.grouped else "[handler]"
+            self.faults.append(f"{event} is not of the form {shape}")
+        for entry in (mapping(entry) for group in groups if isinstance(group, list) for entry in group):
+            if handler := self._handler(event, entry):
+                yield handler
+            else:
+                self.faults.append(f"a handler of {event} lacks a known type or that type's fields")
+
+    def _handler(self, event: str, entry: dict[str, Any]) -> Handler | None:
+        kind = entry.get("type", None if self.dialect.grouped else "command")
+        if kind not in self.dialect.types:
+            return None
+        if kind != "command":
+            return Handler(event, (), "") if all(_text(entry.get(key)) for key in _NEEDS[kind]) else None
+        args = entry.get("args", [])
+        if not isinstance(args, list) or args != strings(args):
+            return None
+        keys = _COPILOT_COMMANDS if self.artifact.tool == "copilot" else ("command",)
+        quoted = "".join(" '{}'".format(arg.replace("'", "")) for arg in args)
+        scripts = tuple(entry[key] + quoted for key in keys if _text(entry.get(key)))
+        return Handler(event, scripts, _text(entry.get("cwd"))) if scripts else None
+
+    @property
+    def unknown_events(self) -> list[str]:
+        known = " ".join(self.dialect[:3]).split()
+        return [event for event in self.events or () if event not in known]
+
+    def named_files(self, handler: Handler) -> Iterator[tuple[str, str | None]]:
+        """Each repository file that a handler names, and where it was found."""
+        files = self.artifact.files
+        own_name = re.split(r"[/\\]", files.root)[-1] + "/"
+        for script in handler.scripts:
+            for path, folder in _paths(script.replace('\\"', "'").replace("\\ ", "\0"), handler.cwd):
+                places = [moved(base, path) for base in (moved(self.artifact.base, folder or "."), folder)]
+                places.append(path.removeprefix(own_name))
+                yield moved("", path), next(filter(files.on_disk, places), None)
+
+
+def _text(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _paths(script: str, start: str) -> Iterator[tuple[str, str]]:
+    """The words that can only be files of the repository, each with the folder that it is relative to."""
+    folder = start
+    for words in shell.commands(script.replace("\\", "/")):
+        if words[0] == "cd" and len(words) > 1:
+            folder = moved("" if _PROJECT_DIR.match(words[1]) else folder, _PROJECT_DIR.sub("", words[1]) or ".")
+        if words[0] in shell.NON_RUNNERS or _NOT_IN_REPOSITORY.search(folder):
+            continue
+        for before, word in zip(["", *words], words, strict=False):
+            if before in ("-c", "-lc", "-e") and " " in word:
+                yield from _paths(word, folder) if words[0] in shell.SHELLS else ()
+            elif path := _file(word, not before or bool(_INTERPRETER.fullmatch(shell.program(before)))):
+                yield path, "" if _PROJECT_DIR.search(word) else folder
+
+
+def _file(word: str, is_run: bool) -> str | None:
+    word = re.sub(r"^--?[\w-]+=", "", word).rstrip(",;").replace("\0", " ")
+    path = _PROJECT_DIR.sub("", word)
+    if not path or _NOT_IN_REPOSITORY.search(path) or path.endswith(("/", "...", ".log")):
+        return None
+    if path != word or (word.startswith("./") and is_run):
+        return path
+    if "/" not in path:
+        return path if is_run and _SCRIPT.search(path) and not path.endswith((".cmd", ".bat")) else None
+    return path if is_run or _SCRIPT.search(path) or _INPUT.search(path) else None

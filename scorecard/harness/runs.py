@@ -1,0 +1,220 @@
+"""Whether a shell script runs tests or a linter, followed through task runners and the repository's scripts."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scorecard.harness import shell
+from scorecard.harness.tasks import PACKAGE_MANAGERS, RUNNERS, Table, Tasks
+from scorecard.harness.walk import Files, join
+
+MAX_DEPTH = 12
+
+
+class Goal(NamedTuple):
+    tools: re.Pattern[str]  # Programs that do it, wherever a wrapper such as `uv run` puts them.
+    phrases: re.Pattern[str]  # Whole commands that do it.
+    task: re.Pattern[str]  # What a task, a subcommand or a script that does it is called.
+    unless: re.Pattern[str]
+
+
+_GATE = r"(?:^| )(?:sc|scorecard) (?:analyze|hook)\b(?!.*--only)|^scorecard$"
+TESTS = Goal(
+    re.compile(
+        r"py\.?test|unittest|nose2|jest|vitest|mocha|ava|karma|jasmine|phpunit|pest|paratest|codecept(?:ion)?|behat"
+        r"|rspec|cucumber|gotestsum|ginkgo|ctest|bats|busted|prove|cargo-nextest|vstest\.console",
+        re.I,
+    ),
+    re.compile(
+        r"\bnode .*--test\b|\btsx .*--test\b|\bcypress run"
+        r"|\bcargo (?:\S+ )*(?:nextest run|tarpaulin|llvm-cov(?! report))"
+        r"|\bmvnw? (?:.* )?(?:verify|package|install|deploy)\b|\bgradlew? (?:.* )?(?:\S*:)?(?:check|build)(?: |$)"
+        r"|\brake(?: spec|$)|^make (?:check|distcheck)$|^(?:npm|pnpm) (?:t|cit)$|" + _GATE
+    ),
+    re.compile(r"(?:^|[:_.-])(?:[Uu]nit|run)?[Tt]ests?(?:$|[:_.A-Z-])|[a-z]Tests?$"),
+    re.compile(r"-DskipTests(?!=false)|maven\.test\.skip(?!=false)|-x test\b|--no-run\b|--collect-only|--list\b"),
+)
+LINT = Goal(
+    re.compile(
+        r"eslint|biome(?:-check|-lint|-ci)?|oxlint|xo|stylelint|tsc|tsgo|vue-tsc|svelte-check|ruff(?:-check)?|flake8"
+        r"|pylint|mypy|(?:based)?pyright|pyrefly|(?:cargo-)?clippy|golangci-lint(?:-full)?|staticcheck|revive|go-vet"
+        r"|rubocop|standardrb|phpstan|psalm|php-cs-fixer|rector|phpcs|pint|ecs|checkstyle(?:[:A-Z]\w+)?|detekt"
+        r"|ktlint\w*|swiftlint|shellcheck|clang-tidy|cppcheck|luacheck|credo|dialyzer|spotbugs(?:[:A-Z]\w+)?",
+    ),
+    re.compile(
+        r"\bgo vet\b|\bty check\b|^ty$|\bcargo (?:\+\S+ )?check\b|\b(?:dart|flutter) analyze\b|\bdeno check\b"
+        r"|\bdotnet format (?:.* )?--verify-no-changes|\bsrb tc\b|" + _GATE
+    ),
+    re.compile(r"(?:^|[:_.-])(?:lint(?:ing|ers?)?|type-?checks?|check[:-]types)(?:$|[:_.A-Z-])"),
+    re.compile(r"\bruff (?:format|clean|rule|config)\b|\bbiome format\b|--init\b"),
+)
+
+_ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)")
+_INSTALLS = frozenset({"install", "i", "add", "require", "sync", "uninstall", "remove", "update", "pull", "push"})
+_FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir"})
+_VALUE_FLAGS = _FOLDER_FLAGS | {
+    "--with", "--from", "--group", "--only-group", "--extra", "--python", "--package", "--filter", "-F",
+    "--workspace", "--env", "--environment", "--mode", "--profile", "--name", "--tag", "-t", "--target", "--file",
+    "--project", "--config", "--configuration", "--features", "--hook-stage", "--from-ref", "--to-ref", "-n",
+}  # fmt: skip
+_ELSEWHERE = re.compile(r"--filter|-F$|-r$|--recursive|-w$|--workspaces?|workspaces?$|-f$|--file|-c$|--justfile")
+_RUNS_TASKS = frozenset({"gradle", "gradlew", "mvn", "mvnw", "sbt", "turbo", "nx", "lerna", "rake", "hatch", "poe"})
+_WRAPPER_WORDS = frozenset({"run", "run-script", "exec", "x", "dlx", "tool", "r"})
+_CHORE = re.compile(r"(?:^|[:_.-])(?:install|setup|prepare|build|clean|deps|upload|publish|deploy|seed)(?:$|[:_.-])")
+
+
+def arguments(words: list[str]) -> list[str]:
+    """The words that are neither flags nor the values of flags known to take one."""
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if not word.startswith("-") and before not in _VALUE_FLAGS and not re.match(r"\w+=(?!=)", word)
+    ]
+
+
+def task_names(runner: str, words: list[str]) -> list[str]:
+    """The tasks that the words after a runner ask for. The empty name is the default task."""
+    names = [name for name in arguments(words[: words.index("--")] if "--" in words else words) if not name.isdigit()]
+    if runner in ("pre-commit", "prek"):
+        return (names[1:2] or [""]) if names[:1] == ["run"] or not names else []
+    if names[:1] in (["run"], ["run-script"]) and runner not in ("make", "just", "task"):
+        names = names[1:]
+    if runner in (*PACKAGE_MANAGERS, "composer"):
+        return names[:1]
+    return [part for name in names for part in name.split(",")] or [""]
+
+
+def folder_of(words: list[str], folder: str) -> str:
+    """The folder that flags such as `-C` move a command to."""
+    flat = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    for flag, value in zip(flat, flat[1:], strict=False):  # noqa: RUF007
+        if flag in _FOLDER_FLAGS:
+            folder = moved(folder, value)
+    return folder
+
+
+def moved(folder: str, path: str) -> str:
+    path = posixpath.normpath(join(folder, path))
+    return "" if path == "." else path
+
+
+def looks_elsewhere(words: list[str]) -> bool:
+    """Whether a runner is pointed at other packages or another task file."""
+    return any(_ELSEWHERE.match(word) for word in words)
+
+
+class Search:
+    """Looks for one goal. A result is the chain of commands that leads to it."""
+
+    def __init__(self, files: Files, tasks: Tasks, goal: Goal) -> None:
+        self._files = files
+        self._tasks = tasks
+        self._goal = goal
+        self._seen: set[tuple[str, str]] = set()
+
+    def script(self, script: str, folder: str = "", depth: int = 0) -> list[str] | None:
+        if depth > MAX_DEPTH or (script, folder) in self._seen:
+            return None
+        self._seen.add((script, folder))
+        for words in shell.commands(script):
+            if words[0] in ("cd", "pushd") and len(words) > 1:
+                folder = moved(folder, words[1])
+            elif (chain := self._command(words, folder, depth + 1)) is not None:
+                return [" ".join(words), *chain]
+        return None
+
+    def _command(self, words: list[str], folder: str, depth: int) -> list[str] | None:
+        given = arguments(words)
+        names = [shell.program(word) for word in given]
+        line = " ".join([shell.program(words[0]), *words[1:]])
+        if not names or words[0] in shell.NON_RUNNERS or _ONLY_ASKS.search(line) or self._goal.unless.search(line):
+            return None
+        if names[0] not in RUNNERS | _RUNS_TASKS and _INSTALLS & set(names[1:4]):
+            return None
+        for word, name in zip(given, names, strict=True):
+            if name in RUNNERS:
+                return self._runner(name, words[words.index(word) + 1 :], folder, depth)
+            if self._goal.tools.fullmatch(name):
+                return []
+            if (body := self._body(word, folder)) is not None:
+                return self._task(name, body, folder, depth)
+        return self._plain(words, names, line, folder, depth)
+
+    def _plain(self, words: list[str], names: list[str], line: str, folder: str, depth: int) -> list[str] | None:
+        """A command that leads to no task or script of the repository."""
+        if self._goal.phrases.search(line) or any(map(self._is_named, _subcommands(names))):
+            return []
+        if shell.SHELLS & set(names) or names[0] == "concurrently":
+            return next(filter(None, (self.script(word, folder, depth) for word in words if " " in word)), None)
+        return None
+
+    def _body(self, word: str, folder: str) -> str | None:
+        """A shell script of the repository."""
+        name = word.rpartition("/")[2]
+        if name in _RUNS_TASKS or not (name.endswith((".sh", ".bash")) or ("/" in word and "." not in name)):
+            return None
+        text = self._files.read(moved(folder, word))
+        return text if text is not None and ("." in name or re.match(r"#!.*sh\b", text)) else None
+
+    def _is_named(self, name: str) -> bool:
+        return bool(self._goal.task.search(name)) and not _CHORE.search(name)
+
+    def _task(self, name: str, body: str, folder: str, depth: int) -> list[str] | None:
+        """A task that runs an unknown program is taken at its name. One that runs nothing of the kind is not."""
+        if chain := self.script(body, folder, depth):
+            return chain
+        other = LINT if self._goal is TESTS else TESTS
+        unknown = (
+            words[0] not in shell.NON_RUNNERS
+            and not (words[0] in RUNNERS and self._is_defined(words, folder))
+            and not any(other.tools.fullmatch(shell.program(word)) for word in words[:3])
+            for words in shell.commands(body)
+        )
+        return [] if self._is_named(name) and any(unknown) else None
+
+    def _is_defined(self, words: list[str], folder: str) -> bool:
+        table = self._tasks.table(words[0], folder) or {}
+        return all(name in table and shell.does_nothing(table[name]) for name in task_names(words[0], words[1:]))
+
+    def _runner(self, runner: str, words: list[str], folder: str, depth: int) -> list[str] | None:
+        folder = folder_of(words, folder)
+        table = None if looks_elsewhere(words) else self._tasks.table(runner, folder)
+        for name in task_names(runner, words):
+            bodies = list(_bodies(runner, table or {}, name))
+            for body in bodies:
+                if (chain := self._task(name, body, folder, depth)) is not None:
+                    return chain
+            if not bodies and (chain := self._undefined(runner, name, words, folder, depth)) is not None:
+                return chain
+        return None
+
+    def _undefined(self, runner: str, name: str, words: list[str], folder: str, depth: int) -> list[str] | None:
+        """A task whose definition is out of sight, or a package manager that runs a program."""
+        if name in _INSTALLS:
+            return None
+        if self._is_named(name) or self._goal.phrases.search(f"{runner} {name}"):
+            return []
+        if runner in ("tox", "nox"):
+            return [] if self._goal.tools.fullmatch(name) or (self._goal is TESTS and re.match("py|$", name)) else None
+        return self._command(words, folder, depth + 1) if words and depth < MAX_DEPTH else None
+
+
+def _bodies(runner: str, table: Table, name: str) -> Iterator[str]:
+    if name in table:
+        yield table[name]
+    elif runner == "tox" and "$" in name:  # An expression may pick any environment.
+        yield from table.values()
+    elif runner == "tox" and "testenv" in table:
+        yield table["testenv"]
+    elif name.endswith("*"):
+        yield from (body for task, body in table.items() if task.startswith(name.rstrip("*")))
+
+
+def _subcommands(names: list[str]) -> list[str]:
+    """The words that may name what a command does: `go test`, `python manage.py test`, `./gradlew clean test`."""
+    if names[0] in ("docker", "podman", "docker-compose") and "run" not in names and "exec" not in names:
+        return []
+    if _RUNS_TASKS & set(names):
+        return names
+    return [name for name in names if name not in _WRAPPER_WORDS and name != "tests"][:4]
