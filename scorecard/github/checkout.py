@@ -32,14 +32,14 @@ class Checkout:
     def fetch_tip(self, name: str) -> str | None:
         """The commit that a branch, tag or commit id of `origin` names."""
         # Only a shallow clone may be given a depth: it would cut a full clone's history.
-        depth = ["--depth=1"] if self._boundary() else []
+        depth = ["--depth=1"] if self._is_shallow() else []
         return self.commit("FETCH_HEAD") if self._fetch(depth, name) else None
 
     def connect(self, base: str, head: str, commits: int = 0) -> bool:
         """Fetch until every commit from `base` to `head` is here, because each one is scanned for secrets."""
         if self._connected(base, head):
             return True
-        if not self._boundary():
+        if not self._is_shallow():
             return not self.commit(base) and self._fetch([], base) and self._connected(base, head)
         least = max(commits + 2, self._depth(head), _DEPTHS[0])
         for depth in (least, *(depth for depth in _DEPTHS if depth > least), _EVERYTHING):
@@ -50,7 +50,7 @@ class Checkout:
         return False
 
     def deepen(self, head: str, by: int) -> None:
-        if self._boundary():
+        if self._is_shallow():
             self._fetch([f"--depth={self._depth(head) + by}"], head)
 
     def _depth(self, head: str) -> int:
@@ -59,12 +59,11 @@ class Checkout:
     def _connected(self, base: str, head: str) -> bool:
         if not self.merge_base(base, head):
             return False
-        return self._boundary().isdisjoint((self._ask("rev-list", f"{base}..{head}") or "").split())
+        # A commit with no parents in the range is the edge of what was fetched, on one side or the other.
+        return not (self._is_shallow() and self._ask("rev-list", "--max-parents=0", f"{base}..{head}"))
 
-    def _boundary(self) -> set[str]:
-        """The commits whose parents a shallow clone lacks."""
-        path = self._folder / (self._ask("rev-parse", "--git-path", "shallow") or "")
-        return set(path.read_text().split()) if path.is_file() else set()
+    def _is_shallow(self) -> bool:
+        return self._ask("rev-parse", "--is-shallow-repository") == "true"
 
     def _fetch(self, options: list[str], *names: str) -> bool:
         quiet = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")

@@ -1,6 +1,7 @@
 """The gate Action's inputs. action.yml describes them."""
 
 import posixpath
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ def request(outputs: list[Path]) -> Request:
     flags: dict[str, Any] = {
         "path": get_input("path"),
         "config": get_input("config"),
-        "fail_on": get_input("fail-on").replace("\n", ","),
+        "fail_on": re.sub(r",?\s*\n", ",", get_input("fail-on")),
         "budget_seconds": _seconds(get_input("budget-seconds")),
         "spec": get_input("spec"),
         "mutation": "" if mutation == "off" else mutation,

@@ -8,7 +8,8 @@ from scorecard.report.document import Bar, Cell, Code, Document, Item, Mark, Sec
 from scorecard.report.text import clip, count, split_code, visible
 
 _ICONS = {"good": "✅", "bad": "❌", "warn": "⚠️", "neutral": "⚪"}
-_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?<=^\d)[.)](?= )")
+_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")
+_NUMBERED = re.compile(r"^\d+(?=[.)](?: |$))")
 # GitHub finds mentions, references, addresses and emoji after it has removed escapes. A word joiner stops it.
 _LIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//|[a-z_+-][\w+-]*:(?!:))|(?<=www)(?=\.)|(?<=GH-)(?=\d)", re.IGNORECASE)
 
@@ -46,7 +47,8 @@ def code(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    text = _LIVE.sub("\\g<0>\u2060", _SYNTAX.sub(r"\\\g<0>", text))
+    text = _NUMBERED.sub(r"\g<0>\\", _SYNTAX.sub(r"\\\g<0>", text))
+    text = _LIVE.sub("\\g<0>\u2060", text)
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -1,0 +1,48 @@
+import pytest
+
+from scorecard.errors import ScError
+from scorecard.github import dependencies
+
+APP = '[project]\nname = "a"\ndependencies = ["six"]\n[project.optional-dependencies]\ntest = []\ngpu = []\n'
+GROUPS = "[dependency-groups]\nlint = []\ndocs = []\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"pyproject.toml": "[tool.ruff]\n"}, None),
+        ({"pyproject.toml": APP + GROUPS, "uv.lock": ""}, "sync --frozen --extra test --group lint"),
+        ({"pyproject.toml": APP, "../pyproject.toml": "[tool.uv.workspace]", "../uv.lock": ""}, "sync --frozen --extra test"),
+        ({"pyproject.toml": APP, "../uv.lock": ""}, "pip install -r pyproject.toml --extra test"),
+        ({"pyproject.toml": "\ufeff[build-system]\r\n" + APP + GROUPS}, "pip install -e .[test] --group lint"),
+        ({"requirements.txt": "", "requirements/dev.txt": ""}, "pip install -r requirements.txt -r requirements/dev.txt"),
+        ({"pyproject.toml": "[tool.poetry.group.test]", "poetry.lock": ""}, "tool run poetry install --no-interaction --with test"),
+        ({"Pipfile": "", "Pipfile.lock": ""}, "tool run pipenv sync --dev"),
+    ],
+)  # fmt: skip
+def test_python(repo, files, expected):
+    repo.write({f"api/{name}": text for name, text in files.items()})
+    commands = dependencies.for_python(repo.root / "api", repo.root, repo.root / "venv")
+    assert (" ".join(commands[1].argv[1:]) if commands else None) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "folder", "expected"),
+    [
+        ({"web/package-lock.json": ""}, "web", "npm ci"),
+        ({"pnpm-lock.yaml": ""}, "", "pnpm install --frozen-lockfile"),
+        ({"web/yarn.lock": "# yarn lockfile v1\n"}, "web", "yarn install --frozen-lockfile"),
+        ({"web/yarn.lock": "#\r\n__metadata:\r\n"}, "web", "yarn install --immutable"),
+        ({}, "web", "npm install --no-package-lock"),
+    ],
+)
+def test_node(repo, files, folder, expected):
+    repo.write({"web/package.json": '{"devDependencies": {}}', **files})
+    (command,) = dependencies.for_node(repo.root / "web", repo.root)
+    assert command.folder == repo.root / folder and expected in " ".join(command.argv)
+
+
+def test_a_broken_manifest_is_named(repo):
+    repo.write({"pyproject.toml": "[project"})
+    with pytest.raises(ScError, match=r"pyproject\.toml cannot be read"):
+        dependencies.for_python(repo.root, repo.root, repo.root)
