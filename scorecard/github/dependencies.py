@@ -55,7 +55,7 @@ def _locked(folder: Path, workspace: Path, project: dict[str, Any]) -> list[str]
         groups = _options("--with", _table(project, "tool", "poetry", "group"))
         return ["tool", "run", "poetry", "install", "--no-interaction", *_options("--extras", named), *groups]
     plain = {
-        "pdm.lock": ["tool", "run", "pdm", "sync", "--group", ":all"],
+        "pdm.lock": ["tool", "run", "pdm", "sync"],
         "Pipfile.lock": ["tool", "run", "pipenv", "sync", "--dev"],
         "Pipfile": ["tool", "run", "pipenv", "install", "--dev", "--skip-lock"],
         "pylock.toml": ["pip", "install", "-r", "pylock.toml"],
@@ -67,8 +67,8 @@ def _unlocked(folder: Path, project: dict[str, Any]) -> list[str]:
     words = [word for name in _REQUIREMENTS if (folder / name).is_file() for word in ("-r", name)]
     extras = _table(project, "project", "optional-dependencies")
     if "build-system" in project or (folder / "setup.py").is_file():
-        # Only the build backend knows a setup.py's extras, and uv lets those that it lacks pass.
-        wanted = [name for name in _FOR_CHECKS if name in extras or (not extras and name != "dev")]
+        # Only the build backend knows a setup.py's extras. uv just warns about those that it lacks.
+        wanted = [name for name in _FOR_CHECKS if name in extras or not extras]
         words += ["-e", f".[{','.join(wanted)}]" if wanted else "."]
     elif extras or _table(project, "project").get("dependencies"):
         words += ["-r", "pyproject.toml", *_options("--extra", extras)]

@@ -12,14 +12,23 @@ GROUPS = "[dependency-groups]\nlint = []\ndocs = []\n"
     [
         ({"pyproject.toml": "[tool.ruff]\n"}, None),
         ({"pyproject.toml": APP + GROUPS, "uv.lock": ""}, "sync --frozen --extra test --group lint"),
-        ({"pyproject.toml": APP, "../pyproject.toml": "[tool.uv.workspace]", "../uv.lock": ""}, "sync --frozen --extra test"),
+        (
+            {"pyproject.toml": APP, "../pyproject.toml": "[tool.uv.workspace]", "../uv.lock": ""},
+            "sync --frozen --extra test",
+        ),
         ({"pyproject.toml": APP, "../uv.lock": ""}, "pip install -r pyproject.toml --extra test"),
         ({"pyproject.toml": "\ufeff[build-system]\r\n" + APP + GROUPS}, "pip install -e .[test] --group lint"),
-        ({"requirements.txt": "", "requirements/dev.txt": ""}, "pip install -r requirements.txt -r requirements/dev.txt"),
-        ({"pyproject.toml": "[tool.poetry.group.test]", "poetry.lock": ""}, "tool run poetry install --no-interaction --with test"),
+        (
+            {"requirements.txt": "", "requirements/dev.txt": ""},
+            "pip install -r requirements.txt -r requirements/dev.txt",
+        ),
+        (
+            {"pyproject.toml": "[tool.poetry.group.test]", "poetry.lock": ""},
+            "tool run poetry install --no-interaction --with test",
+        ),
         ({"Pipfile": "", "Pipfile.lock": ""}, "tool run pipenv sync --dev"),
     ],
-)  # fmt: skip
+)
 def test_python(repo, files, expected):
     repo.write({f"api/{name}": text for name, text in files.items()})
     commands = dependencies.for_python(repo.root / "api", repo.root, repo.root / "venv")

@@ -16,7 +16,8 @@ def test_annotations(capsys):
     ]
     workflow.annotate(gate.document(report(found, git={"head": None, "dirty": False, "prefix": "api/"})))
     assert capsys.readouterr().out.splitlines() == [
-        "::error file=api/a%2Cb%3Ac%25.py,line=3,col=1,title=Scorecard%3A lint.failed::100%25%0A::error::x%0A%0AMend it.",
+        "::error file=api/a%2Cb%3Ac%25.py,line=3,col=1,title=Scorecard%3A lint.failed::"
+        "100%25%0A::error::x%0A%0AMend it.",
         "::warning file=api/src/a.py,line=3,col=1,title=Scorecard%3A sca.import_unresolved::Unknown",
     ]
 
