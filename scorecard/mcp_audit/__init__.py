@@ -1,0 +1,1 @@
+"""`sc mcp`: target -> probe -> listing -> checks and findings -> report."""

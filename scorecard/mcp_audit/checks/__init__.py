@@ -1,0 +1,1 @@
+"""Facts about a server in; scored checks and unscored findings out."""

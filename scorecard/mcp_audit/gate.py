@@ -1,0 +1,79 @@
+"""Comparing a report with a baseline, and deciding whether it passes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from scorecard import schema
+from scorecard.errors import ScError
+from scorecard.mcp_audit.model import Json
+from scorecard.mcp_audit.targets.manifests import read_json
+
+_FIX = "Save one with `sc mcp TARGET --json > FILE`."
+
+
+class Gate(NamedTuple):
+    min_score: int = 0
+    fail_on: str = "none"  # The least severity of a finding that fails.
+    regression: bool = False
+
+    def blocks(self, severity: str) -> bool:
+        return self.fail_on != "none" and severity in ("error", self.fail_on)
+
+    def failures(self, report: Json) -> list[str]:
+        reasons = []
+        if report["totalScore"] < self.min_score:
+            reasons.append(f"the score, {report['totalScore']}, is under {self.min_score}")
+        if rules := sorted({finding["id"] for finding in report["findings"] if self.blocks(finding["severity"])}):
+            reasons.append(f"there are findings of {', '.join(rules)}")
+        if self.regression and report.get("baseline", {}).get("regressed"):
+            reasons.append("the server has regressed from its baseline")
+        return reasons
+
+
+def read_baseline(path: Path) -> Json:
+    """A report of ours or of mcp-scorecard's."""
+    baseline: Json = read_json(path)
+    reports = schema.validator("mcp")
+    for error in reports.evolve(schema={"$ref": "#/$defs/savedReport"}).iter_errors(baseline):
+        raise ScError(f"{path} is not a report of `sc mcp`: see {error.json_path} ({error.validator})", _FIX)
+    return baseline
+
+
+def _scores(part: Json) -> dict[str, int]:
+    return {check["id"]: int(check["score"]) for check in part.get("checks", ())}
+
+
+def with_baseline(report: Json, baseline: Json) -> Json:
+    """Totals are taken over the checks that both have, so a profile or an eleventh check is no change."""
+    from scorecard.mcp_audit.contract import breaking_changes
+    from scorecard.mcp_audit.report import total
+
+    old, new = _scores(baseline), _scores(report)
+    shared = [name for name in new if name in old]
+    if old and not shared:
+        raise ScError("the baseline has no check in common with this audit: its mode or profile differs", _FIX)
+    before = total([old[name] for name in shared]) if shared else int(baseline["totalScore"])
+    after = total([new[name] for name in shared or new])
+    old |= _scores(baseline.get("toolAudit", {}))
+    new |= _scores(report.get("toolAudit", {}))
+    changed = [
+        {"id": name, "before": old[name], "after": score, "delta": score - old[name]}
+        for name, score in new.items()
+        if old.get(name, score) != score
+    ]
+    breaking = list(breaking_changes(baseline.get("contract", ()), report.get("contract", ())))
+    if baseline.get("contract") and "contract" not in report:
+        breaking = [{"kind": "not_listed", "message": "The tools can no longer be listed."}]
+    compared = report | {
+        "baseline": {
+            "before": before,
+            "after": after,
+            "delta": after - before,
+            "checks": changed,
+            "contractCompared": "contract" in baseline,
+            "breakingChanges": breaking,
+            "regressed": bool(after < before or breaking or any(new[name] < old.get(name, 0) for name in new)),
+        }
+    }
+    schema.validate_report("mcp", compared)
+    return compared

@@ -1,0 +1,102 @@
+"""The values of an audit. They are named tuples, which load quickly: a server is started before anything heavy."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+NOTHING: Mapping[str, str] = MappingProxyType({})
+PROFILES = ("all", "security", "quality", "agent-ready")
+FAIL_ON = ("none", "error", "warning")
+
+
+def obj(value: Any) -> Json:
+    """A value that should have been a JSON object, or an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def seq(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+class Target(NamedTuple):
+    """What to audit. Exactly one of `argv`, `url` and `saved` is set."""
+
+    name: str
+    version: str = ""
+    argv: tuple[str, ...] = ()
+    url: str = ""
+    saved: Json | None = None
+    cwd: Path | None = None
+    env: Mapping[str, str] = NOTHING
+    headers: Mapping[str, str] = NOTHING
+    package: Path | None = None  # Where the server's own tests would be.
+    source: Path | None = None  # The user's file that stands for the server, for SARIF.
+
+
+class Options(NamedTuple):
+    args: tuple[str, ...] = ()  # The words after `--`.
+    env: Mapping[str, str] = NOTHING
+    headers: Mapping[str, str] = NOTHING
+    timeout: float = 30
+    profile: str = "all"
+    commands: bool = True  # May the caller choose a command line?
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    input: Any
+    output: Any
+    hints: Json
+    raw: Json
+    oversize: bool = False  # Too large or deep to walk: its schemas were dropped.
+
+    @property
+    def parameters(self) -> Json:
+        return obj(obj(self.input).get("properties"))
+
+
+class Finding(NamedTuple):
+    rule: str
+    message: str
+    tool: str | None = None
+
+
+class Manifest(NamedTuple):
+    """What is kept of the manifest tool's reply: which of its two lists are filled, never their content."""
+
+    filled: tuple[str, ...] = ()
+    problem: str = ""
+
+
+class Listing(NamedTuple):
+    """Everything that a server told us."""
+
+    tools: Sequence[Tool] = ()
+    resources: Sequence[Any] = ()
+    templates: Sequence[Any] = ()
+    prompts: Sequence[Any] = ()
+    manifest: Manifest = Manifest(problem="was not called, because a saved list runs no code")
+    name: str = ""
+    version: str = ""
+    protocol: str = ""
+    instructions: str = ""
+    startup_ms: int | None = None
+    list_ms: int | None = None
+    findings: Sequence[Finding] = ()
+
+
+class Result(NamedTuple):
+    """One check's answer."""
+
+    score: int
+    summary: str
+    details: Sequence[str] = ()
+    fix: str = ""  # Shown only when the score is under 10.

@@ -1,0 +1,208 @@
+"""A report as Markdown for a terminal or a file, as a badge, and as a Document for the shared renderers."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from scorecard.mcp_audit.catalog import CHECKS, RULES
+from scorecard.mcp_audit.gate import Gate
+from scorecard.mcp_audit.model import Json, Target
+from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report.fingerprint import fingerprint
+from scorecard.report.markdown import code, escape
+from scorecard.report.text import count
+
+_COLORS = {"A": "brightgreen", "B": "green", "C": "yellow", "D": "orange", "F": "red"}
+_TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad"}
+_GRADE_TONES: dict[str, Tone] = {"A": "good", "B": "good", "C": "warn", "D": "warn", "F": "bad"}
+_PER_RULE = 10
+
+
+def render(form: str, report: Json, target: Target, gate: Gate) -> str:
+    if form == "json":
+        return as_json(report)
+    if form == "badge":
+        return badge_markdown(report)
+    if form == "html":
+        from scorecard.report import html
+
+        return html.render(document(report, target, gate))
+    if form == "sarif":
+        from scorecard.report import sarif
+
+        return sarif.render(document(report, target, gate))
+    return "\n\n".join(_markdown(report)) + "\n"
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def headline(report: Json) -> str:
+    return f"{report['totalScore']}/100 ({report['grade']})"
+
+
+def badge(report: Json) -> Badge:
+    label = "mcp-scorecard" if report["profile"] == "all" else f"mcp-scorecard {report['profile']}"
+    return Badge(label, headline(report), _COLORS[report["grade"]])
+
+
+def badge_markdown(report: Json) -> str:
+    label, message, color = badge(report)
+    path = quote(f"{label.replace('-', '--')}-{message}-{color}", safe="()")
+    image = f"https://img.shields.io/badge/{path}"
+    return f"[![{label}: {report['grade']}]({image})]({image})\n"
+
+
+def _facts(report: Json) -> list[tuple[str, str]]:
+    target, server = report["target"], report.get("server", {})
+    facts = {
+        "mode": report["mode"],
+        "profile": report["profile"] != "all" and report["profile"],
+        "version": target.get("version"),
+        "server": server and f"{target.get('serverName', '')} {target.get('serverVersion', '')}".strip(),
+        "protocol": server.get("protocolVersion"),
+        "lists": server and ", ".join(count(server[f"{kind}s"], kind) for kind in ("tool", "resource", "prompt")),
+    }
+    return [(name, value) for name, value in facts.items() if value]
+
+
+def _all_checks(report: Json) -> list[Json]:
+    return [*report["checks"], *report.get("toolAudit", {}).get("checks", ())]
+
+
+def _tool_title(report: Json) -> str:
+    return f"Its tools: {headline(report['toolAudit'])}, not in the score"
+
+
+def _baseline_text(baseline: Json) -> str:
+    text = f"The score went from {baseline['before']} to {baseline['after']} ({baseline['delta']:+})."
+    if not baseline["contractCompared"]:
+        return f"{text} The baseline records no tools, so breaking changes could not be looked for."
+    return f"{text} {count(len(baseline['breakingChanges']), 'breaking change')}."
+
+
+def _list(title: str, lines: Sequence[str]) -> list[str]:
+    return [f"## {title}", "\n".join(lines)] if lines else []
+
+
+def _check_line(check: Json) -> str:
+    return f"- [{check['status'].upper()}] {check['label']} ({check['score']}/10): {escape(check['summary'])}"
+
+
+def _markdown(report: Json) -> Iterator[str]:
+    yield f"# MCP Scorecard: {code(report['target']['displayName'])}"
+    yield f"**Score: {report['totalScore']}/100, grade {report['grade']}**"
+    yield " · ".join(f"{name} {code(value)}" for name, value in _facts(report))
+    yield from _list("Checks", [_check_line(check) for check in report["checks"]])
+    if "toolAudit" in report:
+        yield from _list(_tool_title(report), [_check_line(check) for check in report["toolAudit"]["checks"]])
+    fixable = sorted((check for check in _all_checks(report) if check["fixes"]), key=lambda check: check["score"])
+    fixes = [f"{check['label']}: {escape(check['fixes'][0])}" for check in fixable]
+    yield from _list("Top fixes", [f"{number}. {fix}" for number, fix in enumerate(fixes[:3], 1)])
+    yield from _list("Details", list(_details(report)))
+    yield from _list("Findings, not scored", list(_findings(report)))
+    yield from _list("Suggested fixes", [f"- {fix}" for fix in fixes[3:]])
+    if baseline := report.get("baseline"):
+        yield from ("## Against the baseline", _baseline_text(baseline))
+        lines = [f"- `{c['id']}` {c['before']} to {c['after']} ({c['delta']:+})" for c in baseline["checks"]]
+        lines += [f"- [BREAKING] {escape(change['message'])}" for change in baseline["breakingChanges"]]
+        yield from filter(None, ["\n".join(lines)])
+    yield f"Scorecard {report['scorecardVersion']}, {report['generatedAt']}. It grades conventions, not safety."
+
+
+def _details(report: Json) -> Iterator[str]:
+    for check in _all_checks(report):
+        if check["details"]:
+            yield f"- {check['label']}"
+            yield from (f"  - {escape(detail)}" for detail in check["details"])
+
+
+def _findings(report: Json) -> Iterator[str]:
+    for rule, number in Counter(finding["id"] for finding in report["findings"]).items():
+        yield f"- {RULES[rule].severity} `{rule}`" + (f": {escape(RULES[rule].remedy)}" if RULES[rule].remedy else "")
+        messages = [finding["message"] for finding in report["findings"] if finding["id"] == rule]
+        yield from (f"  - {escape(message)}" for message in messages[:_PER_RULE])
+        if number > _PER_RULE:
+            yield f"  - And {number - _PER_RULE} more, which --json lists."
+
+
+def ranking(rows: Sequence[Json]) -> str:
+    lines = ["| # | Target | Score | Grade |", "|--:|---|--:|---|"]
+    for number, row in enumerate(rows, 1):
+        cells = [number, code(row["subject"]).replace("|", "\\|")]
+        cells += [f"{row['report']['totalScore']}/100", row["report"]["grade"]] if "report" in row else ["failed", "-"]
+        lines.append(f"| {' | '.join(map(str, cells))} |")
+    return "\n".join(lines) + "\n"
+
+
+def document(report: Json, target: Target, gate: Gate, root: Path | None = None) -> Document:
+    """Its paths lead from `root`, by default the current folder."""
+    root = root or Path.cwd()
+    source = target.source and Path(os.path.realpath(target.source))
+    path = source.relative_to(root.resolve()).as_posix() if source and source.is_relative_to(root.resolve()) else "."
+    failures = gate.failures(report)
+    sections = [_table("Checks", report["checks"])]
+    if "toolAudit" in report:
+        sections.append(_table(_tool_title(report), report["toolAudit"]["checks"]))
+    if baseline := report.get("baseline"):
+        rows = [(Code(c["id"]), str(c["before"]), str(c["after"]), f"{c['delta']:+}") for c in baseline["checks"]]
+        sections.append(
+            Section("Against the baseline", _baseline_text(baseline), ("Check", "Was", "Is", "Change"), rows)
+        )
+    rules = {rule: RuleHelp(text.summary, remedy=text.remedy) for rule, text in RULES.items()}
+    rules |= {f"mcp.{name}": RuleHelp(f"{check.label}: points lost") for name, check in CHECKS.items()}
+    rules["mcp.breaking_change"] = RuleHelp("A change breaks the server's callers", remedy="Keep the old form too.")
+    return Document(
+        tool="scorecard-mcp",
+        title="MCP Scorecard",
+        headline=headline(report),
+        tone="bad" if failures else _GRADE_TONES[report["grade"]],
+        summary=f"The audit fails: {'; '.join(failures)}." if failures else "",
+        facts=[("target", report["target"]["displayName"]), *_facts(report)],
+        sections=sections,
+        items=[item._replace(path=path) for item in _items(report, gate)],
+        rules=rules,
+        folder=str(root),
+        properties={key: report[key] for key in ("totalScore", "grade", "mode", "profile")},
+    )
+
+
+def _table(title: str, checks: Sequence[Json]) -> Section:
+    rows = [
+        (
+            check["label"],
+            Mark(_TONES[check["status"]], check["status"]),
+            Bar(check["score"] / 10, f"{check['score']}/10", _TONES[check["status"]]),
+            check["summary"],
+        )
+        for check in checks
+    ]
+    return Section(title, columns=("Check", "Status", "Score", "Summary"), rows=rows)
+
+
+def _items(report: Json, gate: Gate) -> Iterator[Item]:
+    for change in report.get("baseline", {}).get("breakingChanges", ()):
+        yield Item("mcp.breaking_change", change["message"], "error", blocking=gate.regression)
+    for finding in report["findings"]:
+        yield Item(
+            finding["id"],
+            finding["message"],
+            finding["severity"],
+            fix=finding.get("fix", ""),
+            blocking=gate.blocks(finding["severity"]),
+            alert="fix" in finding,
+        )
+    for check in _all_checks(report):
+        if check["status"] != "pass":
+            yield Item(
+                f"mcp.{check['id']}",
+                "\n".join([check["summary"], *check["details"]]),
+                "warning" if check["status"] == "fail" else "info",
+                fix=" ".join(check["fixes"]),
+                # The alert stays the same one while its count changes.
+                fingerprint=fingerprint(check["id"], ".", report["target"]["displayName"], ""),
+            )

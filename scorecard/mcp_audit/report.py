@@ -1,0 +1,113 @@
+"""Scores, grades and the report of `schemas/mcp.schema.json`."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+
+from scorecard import __version__
+from scorecard.errors import ScError
+from scorecard.mcp_audit import contract
+from scorecard.mcp_audit.catalog import CHECKS, RULES
+from scorecard.mcp_audit.checks import findings, schemas, scored
+from scorecard.mcp_audit.model import Finding, Json, Listing, Options, Result, Target
+
+MAX_DETAILS = 10
+MAX_FINDINGS = 1000
+SEVERITIES = ("error", "warning", "info")
+
+
+def total(scores: Sequence[float]) -> int:
+    """The order of the operations is mcp-scorecard's, so that a score on a half rounds the same way."""
+    return scored.round_half_up(sum(scores) / (10 * len(scores)) * 100)
+
+
+def grade(score: int) -> str:
+    return next((letter for letter, floor in zip("ABCD", (90, 80, 70, 60), strict=True) if score >= floor), "F")
+
+
+def _check(name: str, result: Result) -> Json:
+    check, more = CHECKS[name], len(result.details) - MAX_DETAILS
+    return {
+        "id": name,
+        "label": check.label,
+        "score": result.score,
+        "status": "pass" if result.score >= check.pass_from else "warn" if result.score >= check.warn_from else "fail",
+        "summary": result.summary,
+        "details": [*result.details[:MAX_DETAILS], *([f"And {more} more."] if more > 0 else [])],
+        "fixes": [result.fix] if result.fix and (result.score < 10 or result.details) else [],
+    }
+
+
+def _graded(results: Mapping[str, Result], profile: str) -> Json:
+    """A profile that keeps no check leaves them all."""
+    kept = [name for name in results if CHECKS[name].profile == profile]
+    checks = [_check(name, results[name]) for name in kept or results]
+    score = total([check["score"] for check in checks])
+    return {"totalScore": score, "grade": grade(score), "profile": profile if kept else "all", "checks": checks}
+
+
+def _findings(found: Iterable[Finding]) -> Json:
+    ordered = sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(RULES[finding.rule].severity))
+    listed = [
+        {
+            "id": rule,
+            "severity": RULES[rule].severity,
+            "message": message,
+            **({"tool": tool} if tool else {}),
+            **({"fix": RULES[rule].remedy} if RULES[rule].remedy else {}),
+        }
+        for rule, message, tool in islice(ordered, MAX_FINDINGS)
+    ]
+    return {"findings": listed, **({"omittedFindings": len(ordered) - len(listed)} if ordered[MAX_FINDINGS:] else {})}
+
+
+def _of_listing(listing: Listing, seconds: float) -> Json:
+    deadline = time.monotonic() + seconds
+    tools = []
+    for tool in listing.tools:  # The slow part, done first and by the clock. The checks find the answers cached.
+        schemas.input_fault(tool)
+        schemas.fault(tool.output)
+        tools += contract.of([tool])
+        if time.monotonic() > deadline:
+            raise ScError(f"the tools' schemas are too large to check in {seconds:g} s", "Raise --timeout.")
+    server = {
+        "protocolVersion": listing.protocol or None,
+        "tools": len(listing.tools),
+        "resources": len(listing.resources),
+        "resourceTemplates": len(listing.templates),
+        "prompts": len(listing.prompts),
+        "estimatedTokens": findings.estimated_tokens(listing.tools),
+        "startupMs": listing.startup_ms,
+        "listMs": listing.list_ms,
+    }
+    return {
+        "server": {key: value for key, value in server.items() if value is not None},
+        **_findings(findings.run(listing)),
+        "contract": tools,
+    }
+
+
+def build(target: Target, options: Options, listing: Listing | str, web: Mapping[str, Result] | None = None) -> Json:
+    """`listing` is a string when a hosted server's tools could not be listed: the reason."""
+    named = {"displayName": target.name, "version": target.version}
+    if isinstance(listing, str):
+        results: dict[str, Result] = {}
+        rest = _findings([Finding("mcp.not_listed", f"The tools were not listed: {listing}.")])
+    else:
+        rest = _of_listing(listing, options.timeout)
+        results = scored.run(listing, target.package)
+        named |= {"serverName": listing.name, "serverVersion": listing.version}
+    if web:
+        named["serverName"] = named.get("serverName") or target.name
+        if results:
+            del results["smoke_test"]
+            rest = {"toolAudit": _graded(results, options.profile), **rest}
+    return {
+        "target": {key: value for key, value in named.items() if value},
+        "mode": "web" if web else "stdio",
+        **_graded(web or results, options.profile),
+        **rest,
+        "generatedAt": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "scorecardVersion": __version__,
+    }

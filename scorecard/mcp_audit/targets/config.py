@@ -1,0 +1,71 @@
+"""A server as an entry of a client's config file."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from scorecard.errors import ScError
+from scorecard.mcp_audit.model import Json, Target, obj, seq, string
+from scorecard.mcp_audit.targets.command import from_command
+
+_TABLES = ("mcpServers", "servers", "mcp_servers", "context_servers")
+_VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+(?::(?!-)[^}]*)?)(?::-([^}]*))?\}")
+
+
+def entries(config: Any) -> dict[str, Json]:
+    """The servers of Claude, Cursor, VS Code, Windsurf, Gemini CLI, Codex, Zed and OpenCode, by name."""
+    nested = obj(obj(config).get("mcp"))
+    tables = [*(obj(obj(config).get(key)) for key in _TABLES), obj(nested.get("servers")) or nested]
+    return {name: entry for table in tables for name, entry in table.items() if isinstance(entry, dict)}
+
+
+def from_entry(path: Path, servers: dict[str, Json], name: str) -> Target:
+    if not name and len(servers) == 1:
+        name = next(iter(servers))
+    if name not in servers:
+        raise ScError(
+            f"{path} has {f'no server `{name}`' if name else 'several servers'}. Choose from: {', '.join(servers)}",
+            f"Write {path.name}#NAME, or rank them all with `sc mcp compare {path.name}`.",
+        )
+    entry = servers[name]
+    # .vscode/mcp.json and its like belong to the project above them.
+    workspace = (
+        path.parent.parent if path.parent.name in (".vscode", ".cursor", ".codex", ".gemini", ".zed") else path.parent
+    )
+
+    def expand(value: Any) -> str:
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        return _VARIABLE.sub(lambda match: _variable(match, workspace, name), text)
+
+    def table(*keys: str) -> dict[str, str]:
+        return {key: expand(value) for one in keys for key, value in obj(entry.get(one)).items() if value is not None}
+
+    if url := entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl"):
+        headers = table("headers", "http_headers")
+        if variable := string(entry.get("bearer_token_env_var")):
+            headers["Authorization"] = expand(f"Bearer ${{{variable}}}")
+        return Target(name, url=expand(url), headers=headers, source=path)
+    argv = [expand(word) for word in _argv(entry)]
+    if not argv:
+        raise ScError(f"the server `{name}` in {path} has no `command` and no `url`", "Add one.")
+    target = from_command(argv, workspace / expand(entry.get("cwd") or "."))
+    return target._replace(name=name, env=table("env", "environment"), source=path)
+
+
+def _argv(entry: Json) -> list[Any]:
+    command = entry.get("command")
+    if isinstance(command, dict):
+        return _argv({"command": command.get("path"), "args": command.get("args")})
+    return [*(seq(command) or [command]), *seq(entry.get("args"))] if command else []
+
+
+def _variable(match: re.Match[str], workspace: Path, server: str) -> str:
+    known = {"workspaceFolder": str(workspace), "CLAUDE_PROJECT_DIR": str(workspace), "userHome": str(Path.home())}
+    value = os.environ.get(match[1]) or known.get(match[1], match[2])
+    if value is None and match[1] not in os.environ:
+        raise ScError(
+            f"the server `{server}` needs {match[0]}, which has no value here",
+            f"Set it, as in `env '{match[1]}=VALUE' sc mcp ...`. A made-up value is often enough to list tools.",
+        )
+    return value or ""
