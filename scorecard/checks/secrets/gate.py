@@ -11,8 +11,8 @@ from functools import lru_cache, partial
 from typing import BinaryIO, NamedTuple
 
 from scorecard.checks.secrets.kinds import Kind, team_kinds
-from scorecard.checks.secrets.redact import redact, remember
-from scorecard.checks.secrets.scan import Secret, is_compiled, scan_stream
+from scorecard.checks.secrets.redact import remember
+from scorecard.checks.secrets.scan import Secret, scan_stream
 from scorecard.checks.secrets.values import randomness
 from scorecard.engine.job import Job
 from scorecard.git.tree import Tree
@@ -56,7 +56,7 @@ def _scope_problems(job: Job, paths: Sequence[str]) -> Iterator[Finding]:
     for folder in job.tree.unreadable:
         if _in_scope(job, folder):
             yield Finding("secrets.unreadable", folder, "This folder cannot be listed")
-    if job.changed is None and not paths:
+    if not paths and not job.change.bases:
         yield Finding("secrets.empty_scope", ".", "No file was left to scan for secrets")
 
 
@@ -85,17 +85,25 @@ def _scan_file(tree: Tree, path: str, team: Sequence[Kind]) -> Scanned:
 
 
 def _open(tree: Tree, path: str) -> BinaryIO:
-    if (file := tree.on_disk(path)) and not file.is_symlink():
-        return open(file, "rb", buffering=0)
+    if file := tree.on_disk(path):
+        try:
+            return open(file, "rb", buffering=0, opener=_without_following)
+        except OSError:
+            if not file.is_symlink():
+                raise
     with _git:
         return io.BytesIO(tree.read(path))
 
 
+def _without_following(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0))
+
+
 def _scan(path: str, stream: BinaryIO, team: Sequence[Kind]) -> Scanned:
-    if is_compiled(stream.read(4096)):
+    secrets = scan_stream(path, stream, team)
+    if secrets is None:
         return Scanned(path, problem=Finding("secrets.skipped_object", path, "This compiled file was not scanned"))
-    stream.seek(0)
-    return Scanned(path, scan_stream(path, stream, team))
+    return Scanned(path, secrets)
 
 
 def _open_values(secrets: Iterable[Secret]) -> Counter[bytes]:
@@ -169,8 +177,6 @@ def _is_allowed(job: Job, finding: Finding) -> bool:
     allowed = job.config["secrets.allow"]
     if not allowed:
         return False
-    message = redact(finding.message, job.config["secrets.patterns"])
-    path = finding.file.removeprefix(job.prefix)
-    return any(
-        fingerprint(finding.rule, path, None, text) in allowed for text in (message, message.partition(_IN_COMMIT)[0])
-    )
+    path = finding.file.removeprefix(job.change.prefix)
+    messages = finding.message, finding.message.partition(_IN_COMMIT)[0]
+    return any(fingerprint(finding.rule, path, None, message) in allowed for message in messages)

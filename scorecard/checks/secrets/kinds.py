@@ -16,7 +16,11 @@ Patterns = Iterable[Mapping[str, str]]
 """The config's `secrets.patterns`."""
 
 _SHORTHANDS = {r"\A": "[A-Za-z0-9]", r"\H": "[0-9a-f]", r"\U": "[A-Za-z0-9_-]", r"\B": "[A-Za-z0-9+/]"}
-_LONG_COUNT = re.compile(r"\{\d\d+(?:,\d*)?\}")
+_LOOSER = (
+    (r"^(?:\(\?:\w+\)\?)?(\\[AHd]|\[[^\]]*\])\{[1-9][\d,]*\}", r"\1"),  # A leading count, live at almost every byte
+    (r"\{\d\d+(?:,\d*)?\}", "{6,}"),
+    (r"\{0,\d\d+\}", "*"),
+)
 
 
 class Kind(NamedTuple):
@@ -35,6 +39,29 @@ class Span(NamedTuple):
     value: bytes
 
 
+class Hit(NamedTuple):
+    """A place where a kind's pattern matched, before it is judged."""
+
+    kind: Kind
+    path: str
+    data: bytes
+    start: int
+    end: int
+
+    @property
+    def text(self) -> bytes:
+        return self.data[self.start : self.end]
+
+    def before(self, size: int) -> bytes:
+        return self.data[max(0, self.start - size) : self.start]
+
+    def after(self, size: int) -> bytes:
+        return self.data[self.end : self.end + size]
+
+    def span(self) -> Span:
+        return Span(self.start, self.end, self.kind, self.text)
+
+
 def expand(pattern: str) -> str:
     for shorthand, characters in _SHORTHANDS.items():
         pattern = pattern.replace(shorthand, characters)
@@ -49,7 +76,7 @@ def table() -> dict[str, dict[str, list[str]]]:
 @cache
 def built_in() -> list[Kind]:
     rows = table()["token"] | table()["context"]
-    generic = Kind("generic", "Random value assigned to a secret's name", ASSIGNMENT, "assignment")
+    generic = Kind("generic", "Password, key or token assigned to a name", ASSIGNMENT, "assignment")
     return [*(Kind(name, *row) for name, row in rows.items()), generic]
 
 
@@ -71,7 +98,9 @@ def regex(kind: Kind) -> Any:
 
 def _loosened(pattern: str) -> str:
     """A pattern that matches at least the same texts. Long counts make a set slow to compile and to run."""
-    return _LONG_COUNT.sub("{8,}", expand(pattern))
+    for count, looser in _LOOSER:
+        pattern = re.sub(count, looser, pattern)
+    return expand(pattern)
 
 
 @cache

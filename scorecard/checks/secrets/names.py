@@ -4,14 +4,15 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-_NOUN = "key|secret|token|pass(?:word|wd|phrase)?|pwd|[_.]pw|[_.]pat|psk|credentials?|creds|auth|authorization"
+_NOUN = "keys?|secret|tokens?|pass(?:word|wd|phrase)?|pwd|[_.]pw|[_.]pat|psk|credentials?|creds|auth|authorization"
 _SUFFIX = "value|base|prod|production|live|staging|dev|hex|b64|base64|str|string|old|new|v?[0-9]+"
+_QUALIFIED = "(?:password|secret|token|api_key)_[a-z]+"  # TOKEN_STRIPE
 _QUOTE = r"""\\?["'`]"""
 _CLOSE = rf"(?:{_QUOTE})?"
-_TYPE = r"(?: ?: ?&?(?:'static )?[A-Za-z][\w.\[\]?]*(?: \| None)?| string|\[\d*\])?"
+_TYPE = r"(?: ?: ?&?(?:'static )?[A-Za-z][\w.\[\]?]*(?: \| None)?| string|\[\d*\]| \{ get;[a-z; ]*\})?"
 _BEFORE_QUOTED = (
-    rf"{_CLOSE}\]?{_TYPE}[ \t]*(?:[:?]?=|:|=>|<-|===?|!==?)\s*(?:[\w.\[\]:]*\(\s*)?",  # name = "v", name: f("v")
-    rf"(?:{_QUOTE}[\])]?)? ?(?:\|\||\?\?|\?:| or) ?",  # env.NAME || "v"
+    rf"{_CLOSE}\]?{_TYPE}[ \t]*(?:[:?]?=|:|=>|<-|===?|!==?)\s*(?:[\w.\[\]:]{{0,40}}[(\[]\s*)?",  # name = f("v")
+    rf"(?:{_QUOTE}[\])]?)? ?(?:\|\||\?\?|\?:| or|\{{) ?",  # env.NAME || "v"
     rf"{_QUOTE},\s*(?:default ?= ?)?",  # getenv("NAME", "v")
     r"\(|[ \t]+",  # setName("v"), #define NAME "v"
 )
@@ -22,13 +23,15 @@ _BEFORE_ANY = (
     r'"\s*\{[^{}]*default\s*= ',  # A Terraform variable
     " ",  # ENV NAME v, --name v
 )
-_BARE = r"[A-Za-z0-9_+/.~!@#$%^*?=|-]"
+_BARE = r"[A-Za-z0-9_+/.~!@#$%^&*?=|:-]"
+_ANY = r"[!#-&(-+\--:<-~]"  # After a tight `=`, as in an env file.
 _UNLIKE_A_WORD = r"(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z][a-z]?[A-Z]|[A-Z][A-Z][a-z][a-z]?[A-Z])"
 
 ASSIGNMENT = (
-    rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?))"
-    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})[bru@]?(?:{_QUOTE})+([!#-&(-\[\]-_a-~]{{8}})"
-    rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}*{_UNLIKE_A_WORD}{_BARE}))"
+    rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?|{_QUALIFIED}))"
+    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})[bru@]?(?:{_QUOTE}|\"\"\"|''')([!#-&(-\[\]-_a-~]{{8}})"
+    rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}{{0,24}}{_UNLIKE_A_WORD})"
+    rf"|=({_ANY}{{0,24}}{_UNLIKE_A_WORD}))"
 )
 """RE2. The groups are the end of the name, then the start of a quoted value or of a bare one."""
 
@@ -37,16 +40,19 @@ class Holds(IntEnum):
     """What a name says of its value."""
 
     NOTHING = 0
-    PERHAPS = 1  # `key` and `token` have many other meanings.
-    KEY = 2
-    PASSWORD = 3
+    PERHAPS = 1  # `key` has many other meanings.
+    TOKEN = 2  # So has `token`, but a hash is seldom one of them.
+    KEY = 3
+    PASSWORD = 4
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PUBLIC = _words("public pub publishable anon site example sample fake dummy mock invalid encrypted hashed sealed")
+_PUBLIC = _words(
+    "public pub publishable anon site trusted example sample fake dummy mock invalid encrypted hashed sealed"
+)
 _PASSWORDS = ("password", "passwd", "passphrase", "pwd", "pass", "pw")
 _KEY_OWNERS = _words(
     "api access secret private priv auth signing sign encryption encrypt master app application client consumer "
@@ -60,6 +66,21 @@ _NOT_CREDENTIALS = _words(
     "routing gpg pgp host ssh verify verification translation message msg label data dedup unique lookup map "
     "design start end last first bos eos unk pad key search docsearch commit file project contract"
 )
+_ABOUT_A_SECRET = _words(
+    "id ids hash hashed digest salt sha name arn file path url uri version ref type address mint alphabet chars "
+    "characters charset pattern regex prefix suffix fingerprint encrypted enc ciphertext nonce iv signature etag "
+    "checksum header field label program account contract"
+)
+_SAMPLE = (
+    r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|testing|fixtures?|mocks?|docs?|examples?|samples?|snapshots?)[/_.-])"
+    r"|Tests?[./]|\.(?:mdx?|rst|adoc|snap)$"
+)
+
+
+@lru_cache(64)
+def is_sample(path: str) -> bool:
+    """Whether the file is a test or a document. Weak evidence does not count there; a provider's token does."""
+    return bool(re.search(_SAMPLE, path))
 
 
 def split(name: str) -> list[str]:
@@ -71,7 +92,9 @@ def holds(name: str) -> Holds:
     words = split(re.sub(rf"(?i)(?<=[a-z])[_.-]?(?:{_SUFFIX})$", "", name))
     if not words or _PUBLIC.intersection(words[-3:]):
         return Holds.NOTHING
-    noun, owner = words[-1], "".join(words[-2:-1])
+    noun, owner = re.sub(r"(key|token)s$", r"\1", words[-1]), "".join(words[-2:-1])
+    if owner in ("password", "secret", "token", "key") and noun not in ("key", "token", "secret", *_PASSWORDS):
+        return Holds.NOTHING if noun in _ABOUT_A_SECRET else Holds.PERHAPS
     if noun.endswith(_PASSWORDS[:4]) or noun in (*_PASSWORDS, "requirepass", "dbpass", "storepass", "keypass"):
         return Holds.PASSWORD
     if noun.endswith(("secret", "credential", "credentials")) or noun in ("creds", "psk", "pat"):
@@ -89,5 +112,6 @@ def _key_or_token(noun: str, owner: str, *, shouted: bool) -> Holds:
                 return Holds.KEY
             if joined or owner in _NOT_CREDENTIALS:
                 return Holds.NOTHING
-            return Holds.KEY if shouted and owner else Holds.PERHAPS
+            unsure = Holds.PERHAPS if ending == "key" else Holds.TOKEN
+            return Holds.KEY if shouted and owner else unsure
     return Holds.NOTHING

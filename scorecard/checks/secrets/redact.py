@@ -10,7 +10,7 @@ from scorecard.checks.secrets.values import is_random
 MASK = b"[redacted]"
 
 # Output shows a value without the name that gave it away, or one line of a key without its header.
-_LOOSE = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9]{20,}")
+_LOOSE = re.compile(rb"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+][A-Za-z0-9+/]{39}\b)|[A-Za-z0-9]{20,}")
 _known: set[bytes] = set()
 
 

@@ -9,11 +9,12 @@ from functools import partial
 from typing import BinaryIO
 
 from scorecard.checks.secrets.find import find
-from scorecard.checks.secrets.kinds import Kind, Patterns, Span, team_kinds
+from scorecard.checks.secrets.kinds import Kind, Patterns, Span, regex, team_kinds
 
-BLOCK = 1 << 20
+BLOCK = 1 << 19
 _MARGIN = 1 << 15  # What a block sees of its neighbours, so that no secret is cut in two.
 _COMMENT_REACH = 1000  # One comment must not silence the whole of a minified line.
+_WIDE = Kind("wide", "UTF-16 or UTF-32 text", r"(?:[!-~]\x00{1,3}){6}")
 _ALLOW = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -]secret"
 _ALLOW_NEXT = rb"pragma: ?allowlist[ -]nextline[ -]secret[^\n]*\n[^\n]*\Z"
 
@@ -36,21 +37,27 @@ class Secret:
 
 def scan(path: str, data: bytes, patterns: Patterns = ()) -> list[Secret]:
     """The secrets in a file's content, less those that a comment allows. `path` only tells its language."""
-    return [secret for secret in scan_stream(path, io.BytesIO(data), team_kinds(patterns)) if not secret.silenced]
+    secrets = scan_stream(path, io.BytesIO(data), team_kinds(patterns))
+    return [secret for secret in secrets or () if not secret.silenced]
 
 
-def scan_stream(path: str, stream: BinaryIO, team: Sequence[Kind] = ()) -> list[Secret]:
-    """Every secret, in order, with memory that does not grow with the file."""
-    has_nul = False
+def scan_stream(path: str, stream: BinaryIO, team: Sequence[Kind] = ()) -> list[Secret] | None:
+    """Every secret, with memory that does not grow with the file. None for a compiled file, which is not scanned."""
+    head = stream.read(_MARGIN)  # Most files end here, and a larger buffer is slow to get.
+    if is_compiled(head):
+        return None
+    is_wide = False
 
     def blocks() -> Iterator[bytes]:
-        nonlocal has_nul
-        while block := stream.read(BLOCK):
-            has_nul = has_nul or b"\0" in block
+        nonlocal is_wide
+        block = head
+        while block:
+            is_wide = is_wide or (b"\0" in block and bool(regex(_WIDE).search(block)))
             yield block
+            block = stream.read(BLOCK if len(block) >= _MARGIN else _MARGIN)
 
     found = list(_scan_blocks(path, blocks(), team))
-    if has_nul:
+    if is_wide:
         seen = {secret.value for secret in found}
         found += [secret for secret in _scan_blocks(path, _narrowed(stream), team) if secret.value not in seen]
     return found

@@ -16,10 +16,10 @@ _COMMON = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in 
 _SEPARATORS = "_-./: "
 
 _PLACEHOLDER = (
-    rb"(?i)example|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|redacted|notareal|not[_-]real|"
-    rb"sample[_-]|dummy|foobar|deadbeef|(?:^|[\W_])(?:your|fake|insert)[_-]|(?-i:YOUR|[yY]our[A-Z]|FAKE)|[_-]here$|"
-    rb"x{6}|\*{4}|\.{3}|0{10}|123456|abcdefg|a1b2c3|1a2b3c|abc123|qwerty"
+    rb"(?i)example|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|redacted|not[_-]?a?[_-]?real|"
+    rb"sample[_-]|dummy|(?:^|[\W_])(?:your|fake|insert)[_-]|(?-i:YOUR|[yY]our[A-Z]|FAKE)|[_-]here$|x{6}|\*{4}|\.{3}"
 )
+_TYPED = rb"(?i)0{8}|123456|abcdefg|a1b2c3|1a2b3c|abc123|qwerty|asdfg|foobar|deadbeef|p[a@4][s$5]{2}w[o0]rd|s3cr[e3]t"
 _REFERENCE = (
     rb"^(?:\$[A-Za-z_][A-Za-z_]*\d?$|\$[A-Z_0-9]+$|\$env:|\$\(|%\w+%$|%\(|<.*>$|\{.*\}$|\[.*\]$|@\w+@$|__\w+__$|\$\d+$)"
     rb"|[$#]\{[\w.:-]+\}|^[$#]\{|\{\{|\{[a-z_]+\}|^<[%?]"
@@ -28,7 +28,7 @@ _NOT_PLAIN = (
     rb"^(?:\$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|P|H|S)\$|(?:pbkdf2|argon2|bcrypt|scrypt)[\w:]*\$|"
     rb"(?:sha|md)\d+[-:=$]|SCRAM-|\{\w+\}|ENC[\[(]|\$ANSIBLE|vault:|encrypted:|AQIC|[a-z][a-z0-9+]*://|arn:|urn:|data:|"
     rb"pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|6L[\w-]{6}AAAA|ssh-|AAAA[BCE]|age1|LS0tLS1CRUdJTi|MII|MFkw|"
-    rb"0x[0-9a-fA-F]{40}$|eyJ[\w-]+\.)"
+    rb"0x[0-9a-fA-F]{40}$|(?:~|\.\.?)?/[a-z0-9_.-]+(?:/[\w.-]+)*$|eyJ[\w-]+\.)"
 )
 # Fragments of values that their makers publish: two Azure emulators, and the sample on jwt.io.
 _PUBLISHED = (b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q")
@@ -57,7 +57,7 @@ def randomness(value: bytes) -> float:
 
 def is_random(value: bytes) -> bool:
     size = min(len(value), 200)
-    return randomness(value) >= max(7.0, min(0.45 * size, 6 + 0.25 * size)) and not is_placeholder(value)
+    return randomness(value) >= max(7.0, min(0.45 * size, 6 + 0.25 * size)) and not is_stand_in(value)
 
 
 def is_placeholder(value: bytes) -> bool:
@@ -65,8 +65,12 @@ def is_placeholder(value: bytes) -> bool:
     if any(part in value for part in _PUBLISHED) or len(set(value)) < min(len(value) // 2, 7):
         return True
     in_order = sum(second - first in (0, 1) for first, second in pairwise(value[:200]))
-    # A long random value holds a short word by chance more often than a person writes one there.
     return in_order > 0.55 * min(len(value), 200) or bool(re.search(_PLACEHOLDER, value[:64] + b" " + value[-24:]))
+
+
+def is_stand_in(value: bytes) -> bool:
+    """A placeholder, or typed at random. A provider's prefix outweighs the latter: real ids hold `123456` too."""
+    return is_placeholder(value) or bool(re.search(_TYPED, value[:64]))
 
 
 def is_reference(value: bytes) -> bool:
@@ -83,9 +87,7 @@ def is_chosen_password(value: bytes) -> bool:
     """Whether a person could have chosen it for real use. `postgres` and `s3cret` stand in for passwords."""
     classes = sum(bool(re.search(kind, value)) for kind in (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[^\w.-]"))
     stand_in = re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value)
-    return (
-        len(value) >= 8 and classes >= 2 and bool(re.search(rb"\d", value)) and not (stand_in or is_placeholder(value))
-    )
+    return len(value) >= 8 and classes >= 2 and bool(re.search(rb"\d", value)) and not (stand_in or is_stand_in(value))
 
 
 def from_base64(value: bytes) -> bytes | None:
