@@ -12,7 +12,7 @@ FILE_NAME = ".pre-commit-config.yaml"
 
 _LOCAL_HOOKS = {
     "sc": ("Scorecard", "scorecard hook"),
-    "sc-quick": ("Scorecard (no tests)", "scorecard hook --only types,secrets,lint,sca"),
+    "sc-quick": ("Scorecard (no tests)", "scorecard hook --quick"),
 }
 
 

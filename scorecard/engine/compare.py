@@ -25,7 +25,7 @@ def with_status(check: Check, job: Job, outcome: Outcome) -> Outcome:
         if not undecided or not len(side.tree):
             continue
         try:
-            before = check(replace(job, side=side, focus=frozenset(origins.values()))).findings
+            before = check(job.on_base(side, frozenset(origins.values()))).findings
         except ScError:
             job.runner.require_time()
             continue  # A base that cannot be judged excuses nothing.

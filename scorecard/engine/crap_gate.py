@@ -10,8 +10,6 @@ from scorecard.engine.job import Job, Pack
 from scorecard.errors import ScError
 from scorecard.model import Coverage, Finding, Function, Outcome, Score
 
-_CACHED_FILES = 50_000
-
 
 def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
     """`tests` waits for the tests of the judged side, so functions are measured while those run."""
@@ -27,7 +25,7 @@ def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
         return _unmeasured(tested.absent or "the tests did not run to their end", tested)
     coverage = cache(tested.coverage)
     scores = [scored for function in functions if (scored := crap.score(function, coverage(function.file)))]
-    bases = [_Base(replace(job, side=side, focus=frozenset()), job, pack, rewritten) for side in job.change.bases]
+    bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
     findings = [finding for scored in scores for finding in _judge(job, scored, bases)]
     if unmeasured := sorted({function.file for function in functions if coverage(function.file) is None}):
         gap = _unmeasured(f"{unmeasured[0].removeprefix(job.change.prefix)} has no coverage record", Outcome())
@@ -133,7 +131,7 @@ class _Base:
     @cached_property
     def _coverage(self) -> Coverage | None:
         try:
-            return self._pack.checks["tests"](replace(self._job, all_tests=False, fail_fast=False)).coverage
+            return self._pack.checks["tests"](self._job).coverage
         except ScError:
             self._job.runner.require_time()
             return None

@@ -17,7 +17,16 @@ _CI = (
     "CI_REPOSITORY_URL SYSTEM_ACCESSTOKEN BUILDKITE_AGENT_ACCESS_TOKEN"
 )
 _REMOVED = frozenset(f"{_GIT} {_CI}".split())
-_REMOVED_PREFIXES = ("GITHEAD_", "INPUT_", "ACTIONS_", "CI_JOB_JWT", "CIRCLE_OIDC_TOKEN", "PRE_COMMIT_", "PREK_")
+_REMOVED_PREFIXES = (
+    "GITHEAD_",
+    "INPUT_",
+    "ACTIONS_",
+    "CI_JOB_JWT",
+    "CIRCLE_OIDC_TOKEN",
+    "PRE_COMMIT_",
+    "PREK_",
+    "SCORECARD_",
+)
 
 
 def for_children() -> dict[str, str]:

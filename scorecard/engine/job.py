@@ -1,7 +1,7 @@
 """What a check is given, and what a pack is made of."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -79,6 +79,9 @@ class Job:
             for path in paths
             if path.endswith(suffixes) and path.startswith(self.prefix) and self.scope.is_source(self.tree, path)
         ]
+
+    def on_base(self, side: "Side", focus: frozenset[str] = frozenset()) -> "Job":
+        return replace(self, side=side, focus=focus, all_tests=False, fail_fast=False)
 
     def start(self, step: Step) -> "Process":
         return self.runner.start(step, self.folder)

@@ -7,8 +7,9 @@ from scorecard.config import Config, invalid
 from scorecard.git.tree import Tree
 
 GENERATED_FOLDERS = frozenset(
-    ["target", "dist", "build", "out", "cdk.out", "coverage", "generated", "vendor", "node_modules", "__pycache__", "venv", "bin", "obj", "Pods", "Carthage", "bower_components", "storybook-static", "site-packages"]
-)  # fmt: skip
+    """target dist build out cdk.out coverage generated vendor node_modules __pycache__ venv bin obj Pods Carthage
+    bower_components storybook-static site-packages""".split()
+)
 
 _HASH_COMMENTS = (".py", ".pyi", ".sh", ".bash", ".bats", ".php", ".rb", ".toml", ".yaml", ".yml")
 _HEADER = {

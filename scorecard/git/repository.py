@@ -3,6 +3,7 @@
 import os
 import stat
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -64,6 +65,7 @@ class Repository:
 
         self.location = location
         self.root = location.root
+        self.opened_ns = time.time_ns()
         self._outputs = outputs
         self._lock = threading.Lock()
         self._unreadable = libgit.UNREADABLE

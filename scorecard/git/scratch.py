@@ -29,7 +29,7 @@ class Side:
     def __init__(self, tree: Tree, repository: Repository | None = None, name: str = "head") -> None:
         self.tree = tree
         self._repository = repository
-        self._name = name
+        self.name = name
         self._folder: Path | None = None
         self._guard = threading.Lock()
         self._held = ExitStack()
@@ -39,7 +39,7 @@ class Side:
         if self.tree.folder or not self._repository:
             return False
         work_tree = self._repository.work_tree
-        return self._name != "head" or bool(work_tree.absent) or work_tree.entries() != self.tree.entries()
+        return self.name != "head" or bool(work_tree.absent) or work_tree.entries() != self.tree.entries()
 
     def checkout(self) -> Path:
         with self._guard:
@@ -56,7 +56,7 @@ class Side:
             return self.tree.folder
         if not self.is_copy:
             return self._repository.root
-        home = _home(self._repository.root) / self._name
+        home = _home(self._repository.root) / self.name
         home.mkdir(exist_ok=True)
         self._held.enter_context(held(home / "lock"))
         return _Copy(self.tree, self._repository, home).update()

@@ -15,9 +15,10 @@ from scorecard.config import invalid
 from scorecard.engine.job import Job
 from scorecard.engine.process import Runner, crashed
 from scorecard.errors import ScError
+from scorecard.impact.boot.scorecard_recorder import ROOT, SOURCES, WORK_TREE
 from scorecard.model import Step
 
-BOOT = Path(__file__).parents[2] / "impact" / "recorder" / "boot"
+BOOT = Path(__file__).parents[2] / "impact" / "boot"
 """On PYTHONPATH, it makes an editable install resolve to the scratch copy, and starts the recorder if asked."""
 
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
@@ -62,15 +63,29 @@ class Environment:
                     names.append(name + _origin(site / name))
         return hashlib.sha256(os.fsencode("\n".join(names))).hexdigest()
 
+    def path(self, job: Job) -> str:
+        own = os.path.dirname(self.python)
+        return os.pathsep.join(dict.fromkeys([own, *job.runner.env["PATH"].split(os.pathsep)]))
+
     def variables(self, job: Job) -> dict[str, str]:
         """What activating the environment sets, and what makes imports find the judged code."""
-        env = {"PATH": os.pathsep.join([os.path.dirname(self.python), job.runner.env["PATH"]])}
+        env = {"PATH": self.path(job)}
         if (self.prefix / "pyvenv.cfg").exists():
             env["VIRTUAL_ENV"] = str(self.prefix)
         paths = [str(BOOT), *filter(None, [job.runner.env.get("PYTHONPATH")])]
         if job.side.is_copy:
-            env["SCORECARD_COPY"] = json.dumps([str(job.change.root), str(job.side.checkout())])
-        return env | {"PYTHONPATH": os.pathsep.join(paths)}
+            env[WORK_TREE] = str(job.change.root)
+        sources = os.pathsep.join(str(job.folder / name) for name in self._source_roots(job))
+        return env | {"PYTHONPATH": os.pathsep.join(paths), ROOT: str(job.side.checkout()), SOURCES: sources}
+
+    def _source_roots(self, job: Job) -> Iterator[str]:
+        """`src`, and any other root whose package is also installed: tests must not pass on an old copy."""
+        for name in ("src", "lib", "python", ""):
+            folder = job.folder / name
+            if folder.is_dir() and not (folder / "__init__.py").exists():
+                packages = (file.parent.name for file in folder.glob("*/__init__.py"))
+                if name == "src" or any(map(self.has, packages)):
+                    yield name
 
 
 def _origin(info: Path) -> str:

@@ -1,0 +1,34 @@
+"""What Scorecard runs inside a project's interpreter: Python 3.8 or later, with nothing of ours installed.
+
+It imports no more of the standard library than it must, since every child process of a test loads it too.
+"""
+
+import os
+import sys
+
+ROOT = "SCORECARD_ROOT"  # The checkout that is judged.
+WORK_TREE = "SCORECARD_WORK_TREE"  # The user's checkout, when ROOT is a scratch copy.
+SOURCES = "SCORECARD_SOURCES"  # Folders that must come before any installed copy of the project.
+JOURNALS = "SCORECARD_JOURNALS"  # Record, and write here.
+CHILD = "SCORECARD_CHILD"  # A test started this process, which reports to the folder of that name.
+TRACER = "SCORECARD_TRACER"  # Scorecard's own coverage package, to lend.
+
+
+def start() -> None:
+    env = os.environ
+    if ROOT not in env:
+        return
+    from . import launching, paths
+
+    installed = (index for index, entry in enumerate(sys.path) if paths.is_installed(entry + os.sep))
+    position = next(installed, len(sys.path))
+    sys.path[position:position] = filter(None, env.get(SOURCES, "").split(os.pathsep))
+    launching.follow_children()
+    if WORK_TREE in env:
+        from . import redirect
+
+        redirect.install(env[WORK_TREE], env[ROOT])
+    if JOURNALS in env:
+        from . import recorder
+
+        recorder.start()

@@ -1,0 +1,170 @@
+"""What running code takes from outside itself: files, folders, variables, modules and other programs.
+
+Each becomes a key such as `read:data/rates.json`. scorecard/impact/facts.py gives every kind its meaning.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import patching, paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+    from types import FrameType
+    from typing import Any
+
+    from .recorder import Recorder
+
+_WRITES = os.O_WRONLY | os.O_RDWR
+_IMPORTING = frozenset({"_find_and_load", "get_code", "find_spec", "_find_spec", "_load_unlocked"})
+_ASKS_IF_PRESENT = frozenset(
+    "exists lexists isfile isdir islink ismount is_file is_dir is_symlink realpath _joinrealpath resolve samefile "
+    "makedirs mkdir".split()
+)
+_SOURCE_READERS = frozenset({"getsourcelines", "findsource"})
+_ITERATING = frozenset({"copy", "__iter__", "__repr__", "__eq__", "__or__", "__ror__"})
+_PYTEST = tuple(f"{os.sep}{name}{os.sep}" for name in ("_pytest", "pluggy", "xdist", "execnet", "pytest_cov"))
+
+PROJECT, LIBRARY, MACHINERY = range(3)
+
+
+class Inputs:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        handlers: dict[str, Callable[..., None]] = {
+            "exec": recorder.on_exec,
+            "open": self._on_open,
+            "os.listdir": self._on_list,
+            "os.scandir": self._on_list,
+            "sqlite3.connect": lambda path: self._on_open(path, None, os.O_RDWR),
+            "ctypes.dlopen": lambda path: self._note("read", path),
+            "os.rename": lambda source, target, *_: self._wrote(source, target),
+            **dict.fromkeys(("os.remove", "os.mkdir", "os.rmdir"), lambda path, *_: self._wrote(path)),
+            **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty"), lambda *_: recorder.depend("opaque")),
+            "os.posix_spawn": self._on_posix_spawn,
+        }
+        handler_of = handlers.get
+
+        def audit(event: str, args: tuple[Any, ...]) -> None:
+            handler = handler_of(event)
+            if handler is not None:
+                handler(*args)
+
+        sys.addaudithook(audit)
+        for name in ("stat", "lstat", "access"):
+            patching.note_calls(name, self._on_stat)
+        patching.after_finding(self._on_find)
+        self._watch_variables()
+
+    def _on_open(self, path: Any, mode: str | None, flags: int) -> None:
+        if not flags & (os.O_TRUNC | os.O_EXCL):
+            self._note("read", path)
+        if flags & _WRITES:
+            self._wrote(path)
+
+    def _on_list(self, path: Any) -> None:
+        self._note("list", "." if path is None else path)
+
+    def _on_stat(self, path: Any) -> None:
+        self._note("stat", path)
+
+    def _on_posix_spawn(self, *args: Any) -> None:
+        if not any(frame.f_code.co_name == "_execute_child" for frame in _callers()):
+            self._recorder.depend("opaque")
+
+    def _wrote(self, *given: Any) -> None:
+        if self._recorder.in_test:
+            for path in filter(None, map(_absolute, given)):
+                self._recorder.wrote(path)
+
+    def _note(self, kind: str, given: Any) -> None:
+        path = _absolute(given)
+        if path is None or self._recorder.reads_own_output(path):
+            return
+        name = paths.in_project(path)
+        if name is None and kind != "stat":
+            return
+        asker, through = _asker()
+        if asker == MACHINERY:
+            return
+        if name is None:
+            if "which" in through:
+                self._recorder.depend(f"which:{os.path.basename(path)}")
+        elif kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
+            self._recorder.depend(f"exists:{name}")
+        else:
+            # A library may keep what it read, out of our sight, for any later test.
+            hidden = asker == LIBRARY and kind != "stat" and not name.endswith(".py")
+            self._recorder.depend(f"{'list' if kind == 'list' else 'read'}:{name}", everywhere=hidden)
+
+    def _on_find(self, name: str, spec: ModuleSpec | None) -> ModuleSpec | None:
+        if spec is None:
+            self._recorder.depend(f"module:{name.rpartition('.')[2]}")
+        elif spec.origin and spec.has_location:
+            self._recorder.found_module(spec.origin)
+        return spec
+
+    def _watch_variables(self) -> None:
+        environ = type(os.environ)
+        get, iterate = environ.__getitem__, environ.__iter__
+
+        def __getitem__(mapping: Any, name: Any) -> Any:
+            __tracebackhide__ = True
+            if isinstance(name, (str, bytes)) and sys._getframe(1).f_code.co_name not in _ITERATING:
+                asker, _ = _asker()
+                if asker != MACHINERY:
+                    self._recorder.depend(f"env:{os.fsdecode(name)}", everywhere=asker == LIBRARY)
+            return get(mapping, name)
+
+        def __iter__(mapping: Any) -> Any:
+            if _asker()[0] != MACHINERY:
+                self._recorder.depend("env:")
+            return iterate(mapping)
+
+        environ.__getitem__, environ.__iter__ = __getitem__, __iter__  # type: ignore[method-assign,assignment]
+
+
+def _absolute(path: Any) -> str | None:
+    try:
+        text = os.fsdecode(path)
+        return text if text.startswith("/") and "/." not in text else os.path.abspath(text)
+    except (TypeError, OSError):  # A file descriptor; a deleted working folder.
+        return None
+
+
+def _callers() -> list[FrameType]:
+    """The frames that led here, up to the first that is not the standard library's."""
+    frames = []
+    frame: FrameType | None = sys._getframe(2)
+    while frame and frame.f_code.co_filename.startswith(paths.OURS) and frame.f_code.co_name != "_followed":
+        frame = frame.f_back
+    while frame:
+        frames.append(frame)
+        filename = frame.f_code.co_filename
+        if not filename.startswith(("<frozen", paths.STDLIB)) or paths.is_installed(filename):
+            break
+        frame = frame.f_back
+    return frames
+
+
+def _asker() -> tuple[int, set[str]]:
+    """Whose code asks, and the names of the standard library's functions that it asks through."""
+    codes = [frame.f_code for frame in _callers()]
+    through = {code.co_name for code in codes[:-1]}
+    filename = codes[-1].co_filename if codes else paths.OURS
+    for code in codes:
+        if code.co_name == "<module>" and code is not codes[-1]:  # The standard library sets itself up.
+            return MACHINERY, through
+    files = {os.path.basename(code.co_filename) for code in codes[:-1]}
+    for_traceback = "linecache.py" in files and _SOURCE_READERS.isdisjoint(through)
+    if for_traceback or filename.startswith(paths.OURS) or not _IMPORTING.isdisjoint(through):
+        return MACHINERY, through
+    if paths.source(filename) is not None or filename.startswith("<"):
+        return (LIBRARY if "gettext.py" in files else PROJECT), through
+    if any(name in filename for name in _PYTEST):
+        return (PROJECT if "pytester" in filename else MACHINERY), through
+    return LIBRARY, through

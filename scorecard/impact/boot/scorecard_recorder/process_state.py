@@ -1,0 +1,78 @@
+"""What a test can leave changed in the process itself."""
+
+from __future__ import annotations
+
+import _locale
+import os
+import sys
+from types import ModuleType
+
+from .state import EVERYONE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _settings() -> list[Any]:
+    modules = sys.modules
+    try:
+        folder = os.getcwd()
+    except OSError:
+        folder = ""
+    logging, decimal = modules.get("logging"), modules.get("decimal")
+    context = decimal.getcontext() if decimal else None
+    return [
+        folder,
+        sys.path[:],
+        sys.argv[:],
+        sys.getrecursionlimit(),
+        _locale.setlocale(_locale.LC_ALL),
+        logging and (logging.root.level, logging.root.manager.disable, logging.root.disabled),
+        (context.prec, context.rounding) if context else (28, "ROUND_HALF_EVEN"),
+    ]
+
+
+def _loggers() -> dict[str, Any]:
+    known = list(sys.modules["logging"].root.manager.loggerDict.items())
+    states = ((name, vars(logger)) for name, logger in known)
+    return {
+        name: (state["level"], state["disabled"], state["propagate"])
+        for name, state in states
+        if "level" in state and (state["level"] or state["disabled"] or not state["propagate"])
+    }
+
+
+class ProcessState:
+    def __init__(self) -> None:
+        self._settings = _settings()
+        self._loggers = _loggers()
+        self._variables = dict(vars(os.environ)["_data"])
+        self._modules = dict(sys.modules)
+
+    def changes(self) -> set[str]:
+        changed = set()
+        settings, loggers, variables = _settings(), _loggers(), vars(os.environ)["_data"]
+        if settings != self._settings:
+            self._settings = settings
+            changed.add(EVERYONE)
+        if loggers != self._loggers:
+            self._loggers = loggers
+            changed |= {"name:caplog", "name:assertLogs", "name:logging"}
+        if variables != self._variables:
+            names = {os.fsdecode(name) for name, _ in variables.items() ^ self._variables.items()}
+            changed |= {f"env:{name}" for name in names if name != "PYTEST_CURRENT_TEST"}
+            self._variables = dict(variables)
+        if sys.modules != self._modules:
+            changed |= self._replaced_modules()
+        return changed
+
+    def _replaced_modules(self) -> set[str]:
+        """Stand-ins for modules. A real import has a spec."""
+        before, self._modules = self._modules, dict(sys.modules)
+        names = [name for name, module in before.items() if self._modules.get(name) is not module]
+        for name in self._modules.keys() - before.keys():
+            module = self._modules[name]
+            if "." not in name and (type(module) is not ModuleType or module.__spec__ is None):
+                names.append(name)
+        return {f"name:{name.rpartition('.')[2]}" for name in names}

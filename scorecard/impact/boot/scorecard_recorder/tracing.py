@@ -1,0 +1,154 @@
+"""Which lines of the project run."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import TRACER, paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from types import CodeType, FrameType
+    from typing import Any
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, type(code)):
+            yield from nested(constant)
+
+
+class Monitor:
+    """Python 3.12 and later. A line reports once, then runs at full speed until `rearm`."""
+
+    sees_calls = True
+
+    def __init__(self) -> None:
+        self._monitoring = monitoring = vars(sys)["monitoring"]
+        self._tool = next(tool for tool in (4, 3, 2, 0) if monitoring.get_tool(tool) is None)
+        self._lines: dict[str, set[int]] = {}
+        self.rearm: Callable[[], None] = monitoring.restart_events
+        lines, disable = self._lines, monitoring.DISABLE
+
+        def on_line(code: CodeType, line: int) -> Any:
+            try:
+                lines[code.co_filename].add(line)
+            except KeyError:
+                lines[code.co_filename] = {line}
+            return disable
+
+        monitoring.use_tool_id(self._tool, "scorecard")
+        monitoring.register_callback(self._tool, monitoring.events.LINE, on_line)
+
+    def follow(self, module: CodeType) -> None:
+        """Only the project's code is instrumented, so pytest and libraries pay nothing."""
+        for code in nested(module):
+            self._add_events(code, self._monitoring.events.LINE)
+
+    def on_calls(self, enter: Callable[[CodeType], None], leave: Callable[[CodeType], None]) -> None:
+        events = self._monitoring.events
+        self._monitoring.register_callback(self._tool, events.PY_START, lambda code, _: enter(code))
+        self._monitoring.register_callback(self._tool, events.PY_RETURN, lambda code, *_: leave(code))
+
+    def follow_calls(self, code: CodeType) -> None:
+        self._add_events(code, self._monitoring.events.PY_START | self._monitoring.events.PY_RETURN)
+
+    def _add_events(self, code: CodeType, events: int) -> None:
+        self._monitoring.set_local_events(
+            self._tool, code, self._monitoring.get_local_events(self._tool, code) | events
+        )
+
+    def drain(self) -> list[tuple[str, set[int]]]:
+        """The lines since the last call, by file name."""
+        return [self._lines.popitem() for _ in range(len(self._lines))]
+
+    def was_displaced(self) -> bool:
+        return False
+
+
+class Tracer:
+    """Older interpreters: coverage.py's C tracer where one can be loaded, else a trace function."""
+
+    sees_calls = False
+
+    def __init__(self) -> None:
+        import threading
+
+        self._lines: dict[str, set[int]] = {}
+        self._decisions: dict[str, Any] = {}
+        self._native = _native_tracer()
+        self._thread = threading.get_ident
+        self._main = self._thread()
+        self._installed = self._install()
+        threading.settrace(lambda frame, event, arg: self._install()(frame, event, arg))
+
+    def _install(self) -> Any:
+        if self._native is None:
+            sys.settrace(self._on_call)
+            return sys.gettrace()
+        tracer = self._native.CTracer()
+        tracer.data, tracer.should_trace_cache, tracer.should_trace = self._lines, self._decisions, self._decide
+        tracer.trace_arcs, tracer.file_tracers, tracer.warn = False, {}, lambda *args, **options: None
+        tracer.check_include = tracer.lock_data = tracer.unlock_data = lambda *args: True
+        tracer.should_start_context = tracer.switch_context = None
+        return tracer.start()
+
+    def _decide(self, filename: str, frame: FrameType) -> Any:
+        decision = self._native.CFileDisposition()
+        decision.trace, decision.source_filename = paths.source(filename) is not None, filename
+        decision.file_tracer, decision.has_dynamic_filename = None, False
+        return decision
+
+    def _on_call(self, frame: FrameType, event: str, arg: Any) -> Any:
+        filename = frame.f_code.co_filename
+        if filename not in self._decisions:
+            self._decisions[filename] = self._line_tracer(filename) if paths.source(filename) else None
+        return self._decisions[filename]
+
+    def _line_tracer(self, filename: str) -> Any:
+        add = self._lines.setdefault(filename, set()).add
+
+        def on_line(frame: FrameType, event: str, arg: Any) -> Any:
+            if event == "line":
+                add(frame.f_lineno)
+            return on_line
+
+        return on_line
+
+    def follow(self, module: CodeType) -> None:
+        """Every frame is traced already."""
+
+    def rearm(self) -> None:
+        """No line is ever switched off."""
+
+    def drain(self) -> list[tuple[str, set[int]]]:
+        drained = [(filename, set(lines)) for filename, lines in list(self._lines.items()) if lines]
+        for filename, lines in drained:
+            self._lines[filename] -= lines  # In place: running frames hold the set.
+        return drained
+
+    def was_displaced(self) -> bool:
+        """A debugger or a RecursionError removes a tracer. Put ours back."""
+        if self._thread() != self._main or sys.gettrace() is self._installed:
+            return False
+        self._installed = self._install()
+        return True
+
+
+def _native_tracer() -> Any:
+    """The extension alone, of ours or of the project's coverage 7: importing the package would cost 50 ms."""
+    from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
+
+    for folder in [os.environ.get(TRACER, ""), *(os.path.join(entry, "coverage") for entry in sys.path)]:
+        file = os.path.join(folder, "tracer" + EXTENSION_SUFFIXES[0])
+        if os.path.exists(file):
+            loader = ExtensionFileLoader("coverage.tracer", file)
+            module = loader.create_module(ModuleSpec("coverage.tracer", loader, origin=file))
+            loader.exec_module(module)
+            sys.modules.pop("coverage.tracer", None)
+            if hasattr(module.CTracer, "lock_data"):
+                return module
+    return None

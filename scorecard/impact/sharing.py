@@ -1,0 +1,83 @@
+"""Tests that share state must run together: one that changed with its readers, and a reader with its writers."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from scorecard.impact.names import is_imported_elsewhere, is_test_file
+from scorecard.impact.record import SESSION, Record, union
+
+EVERYONE = "process"
+_FEW = 3  # A cache with this few fillers is a singleton, and its first filler decides what it holds.
+
+
+class Sharing:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self.readers = cache(self._readers)
+
+    def widened(self, mask: int) -> int:
+        """The mask with the tests of its files and the readers of its caches. The session's bit means all."""
+        record = self._record
+        for cell in record.names(mask, "cache"):
+            mask |= self.readers(f"cache:{cell}")
+        for path in record.names(mask, "import"):
+            private = is_test_file(record, path) and path in record.tests_of and not is_imported_elsewhere(record, path)
+            mask |= record.bit(f"file:{path}" if private else SESSION)
+        return mask | union(record.tests_of.get(path, 0) for path in record.names(mask, "file"))
+
+    def affected(self, changed: int) -> Iterator[tuple[str, int]]:
+        """Cell by cell, the further contexts that read what a changed one leaves behind."""
+        reached, grew = changed, True
+        while grew:
+            grew = False
+            for cell, (writers, exact) in self._record.writers.items():
+                if writers & ~exact & reached and (more := self.widened(self.readers(cell)) & ~reached):
+                    reached, grew = reached | more, True
+                    yield cell, more
+
+    def needed(self, running: int) -> Iterator[tuple[str, int]]:
+        """Cell by cell, the tests to run and the files to collect for the state that a full run would have."""
+        record = self._record
+        can_run = record.kind("test") | record.kind("file")
+        grew = bool(running & record.kind("test"))
+        while grew:
+            grew = False
+            for cell, (writers, exact) in record.writers.items():
+                more = writers & ~exact & can_run
+                if cell.startswith("cache:") and more.bit_count() > _FEW:
+                    continue
+                if more & ~running and self.readers(cell) & running & record.kind("test"):
+                    yield cell, more & ~running
+                    running, grew = running | more, True
+
+    def _readers(self, cell: str) -> int:
+        record = self._record
+        kind, _, name = cell.partition(":")
+        if kind in ("name", "cache"):
+            everyone = name.startswith("__") and name.endswith("__") and kind == "cache"
+            mask = record.bit(SESSION) if everyone else self._mentioners(name) & ~record.bit(SESSION)
+        else:
+            keys = [cell, "env:"] if kind == "env" else [cell]
+            if kind == "file":
+                keys += [f"read:{name}", f"exists:{name}", f"list:{name.rpartition('/')[0]}"]
+            mask = union(record.inputs[key][0] for key in keys if key in record.inputs)
+        if cell == EVERYONE or mask & record.bit(SESSION):
+            return record.kind("test")
+        return mask & (record.kind("test") | record.kind("file"))
+
+    def _mentioners(self, name: str) -> int:
+        """Every context that ran a line with the name on it."""
+        name = re.sub(r"^_[A-Za-z]\w*?(?=__\w)", "", name)  # As written, before Python mangles a private name.
+        word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(name.encode("utf-8", "replace")))
+        mask = 0
+        for path in self._record.mentioning(name):
+            lines, text = self._record.lines(path), self._record.source(path).text.splitlines()
+            mask |= union(lines.get(number, 0) for number, line in enumerate(text, 1) if word.search(line))
+        return mask
+
+
+def described(cell: str) -> str:
+    kind, _, name = cell.partition(":")
+    nouns = {"env": "the variable ", "file": "the file ", "fixture": "the fixture ", "cache": "the cache "}
+    return "the process's state" if cell == EVERYONE else nouns.get(kind, "") + name

@@ -1,0 +1,218 @@
+"""Running as little of a pytest suite as gives the verdict of all of it."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from scorecard.engine.job import Job
+from scorecard.errors import ScError
+from scorecard.impact import journal as journals
+from scorecard.impact.facts import Facts
+from scorecard.impact.journal import Failure, Journal
+from scorecard.impact.record import SESSION, Record, union
+from scorecard.impact.selection import Selection, advance, spread_state
+from scorecard.impact.sharing import Sharing, described
+
+Plan = dict[str, Any]
+Pytest = Callable[[Job, Plan], tuple[Journal, ScError | None]]
+"""Runs a plan. What was recorded comes back even when the run crashed or ran out of time."""
+
+_ROUNDS = 3
+_WORTH_WORKERS = 5.0  # Seconds of tests below which starting xdist's workers costs more than it saves.
+
+
+@dataclass
+class Result:
+    record: Record
+    failures: list[Failure] = field(default_factory=list)
+    ran: dict[str, list[str]] = field(default_factory=dict)  # Node ids by cause.
+    reason: str = "no test depends on what changed"
+    error: ScError | None = None
+    partial: bool = True
+    stopped: bool = False
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether every test's coverage is known."""
+        failed = self.record.mask(f"test:{failure.node}" for failure in self.failures)
+        return self.record.complete and not self.error and not self.record.stale & ~failed
+
+
+class Suite:
+    def __init__(self, job: Job, facts: Facts, environment: str, pytest: Pytest) -> None:
+        self._job = job
+        self._facts = facts
+        self._environment = environment
+        self._pytest = pytest
+
+    def run(self, known: Record | None) -> Result:
+        """`known` is left as it is."""
+        why_all = self._why_all(known)
+        if known is None or why_all:
+            return self._everything(why_all or "", known)
+        record = known.copy()
+        selection = advance(record, self._job, self._facts)
+        if selection.everything:
+            return self._everything(selection.everything, known)
+        result = self._selected(record, selection)
+        if result.failures and not result.error and result.partial and not self._is_certain(result, selection):
+            return self._everything("a failure had to be confirmed in the suite's own order", known)
+        return result
+
+    def _why_all(self, known: Record | None) -> str | None:
+        if self._job.all_tests:
+            return "--all-tests was given"
+        if self._job.changed is None:
+            return "the whole tree is judged"
+        if known is None:
+            return "no earlier run is on record"
+        if known.environment != self._environment:
+            return "the interpreter, its packages or its settings changed"
+        return None
+
+    def _plan(self, record: Record | None, **chosen: Any) -> Plan:
+        nothing: frozenset[str] = frozenset()
+        plan = dict.fromkeys(("skip_files", "skip_tests", "only", "edited"), nothing) | chosen
+        return {"serial": False, "fail_fast": self._job.fail_fast, "seconds": record.seconds if record else {}} | plan
+
+    def _everything(self, reason: str, known: Record | None) -> Result:
+        record = Record(self._environment, dict(self._job.tree.entries()))
+        record.slot(SESSION)
+        journal, error = self._pytest(self._job, self._plan(known))
+        journals.merge(record, journal, self._job.tree, self._facts)
+        record.complete = journal.collected is not None
+        record.causes = {reason: record.kind("test")}
+        failures = list(journal.failures.values())
+        return Result(record, failures, {reason: journal.tests}, reason, error, partial=False, stopped=journal.stopped)
+
+    def _selected(self, record: Record, selection: Selection) -> Result:
+        result = Result(record)
+        record.stale |= selection.mask & (record.kind("test") | record.kind("file"))
+        self._forget_deleted_files(record)
+        for _ in range(_ROUNDS):
+            needed = self._with_writers(record, selection)
+            if not (union(needed.values()) & (record.kind("test") | record.kind("file")) or selection.must_start):
+                return result
+            ran = self._round(result, selection, needed)
+            if result.failures or result.error:
+                return result
+            if why := self._lost_import(record, ran):
+                return self._everything(why, record)
+            self._lost_cache_lines(record, selection)
+            spread_state(record, selection)
+            record.stale |= selection.mask & record.kind("test") & ~ran
+            if (
+                not union(self._with_writers(record, selection).values())
+                & (record.kind("test") | record.kind("file"))
+                & ~ran
+            ):
+                return result
+        return self._everything("the tests share too much state to be run apart", record)
+
+    def _forget_deleted_files(self, record: Record) -> None:
+        deleted = [path for path in record.tests_of if path not in self._job.tree]
+        deleted = [path for path in deleted if not (self._job.change.root / path).exists() or self._job.side.is_copy]
+        gone = union(record.tests_of[path] | record.mask([f"file:{path}", f"import:{path}"]) for path in deleted)
+        if gone:
+            journals.merge(record, Journal(), self._job.tree, self._facts, replaced=gone)
+            record.remove(gone)
+
+    def _with_writers(self, record: Record, selection: Selection) -> dict[str, int]:
+        alive = record.kind("test") | record.kind("file")
+        causes = {cause: mask & alive for cause, mask in selection.causes.items()}
+        for cell, mask in Sharing(record).needed(selection.mask & alive):
+            causes[f"sets {described(cell)}, which an affected test reads"] = mask
+        return causes
+
+    def _round(self, result: Result, selection: Selection, causes: dict[str, int]) -> int:
+        record = result.record
+        running, known = union(causes.values()), record.kind("test")
+        files = {path for path, tests in record.tests_of.items() if running & (tests | record.bit(f"file:{path}"))}
+        files |= selection.recollect | (set() if record.complete else record.tests_of.keys())
+        skipped = union(record.tests_of.get(path, 0) for path in files) & ~running
+        nodes = record.names(running, "test")
+        plan = self._plan(
+            record,
+            skip_files=frozenset(record.tests_of.keys() - files),
+            skip_tests=frozenset(record.names(skipped, "test")),
+            edited=frozenset(selection.edited),
+            serial=sum(record.seconds.get(node, 0) for node in nodes) < _WORTH_WORKERS,
+        )
+        journal, result.error = self._pytest(self._job, plan)
+        refilled = self._refilled_caches(record, journal)
+        ran = journals.merge(record, journal, self._job.tree, self._facts, replaced=refilled)
+        if journal.collected is None or any(
+            failure.node not in journal.collected for failure in journal.failures.values()
+        ):
+            record.complete = False
+        else:
+            record.complete = True
+        new = ran & ~known & record.kind("test")
+        selection.add("is new", new | record.mask(f"file:{path}" for path in selection.edited))
+        record.causes = {cause: mask & ran for cause, mask in (causes | {"is new": new}).items()}
+        result.ran = {
+            cause: record.names(mask, "test") for cause, mask in record.causes.items() if mask & record.kind("test")
+        }
+        result.failures, result.stopped = list(journal.failures.values()), journal.stopped
+        result.partial = bool(plan["skip_tests"] or any(record.tests_of.get(path) for path in plan["skip_files"]))
+        result.reason = _summary(list(result.ran)) or result.reason
+        return ran
+
+    def _refilled_caches(self, record: Record, journal: Journal) -> int:
+        """The caches all of whose readers ran, so that this run saw the whole of their filling."""
+        ran, sharing = record.mask(journal.contexts), Sharing(record)
+        cells = [f"cache:{name}" for name in record.names(record.kind("cache"), "cache")]
+        return record.mask(cell for cell in cells if not sharing.readers(cell) & record.kind("test") & ~ran)
+
+    def _lost_cache_lines(self, record: Record, selection: Selection) -> None:
+        """A cache's line that no test now runs may be run by another reader in a full run, and count as covered."""
+        caches, sharing = record.kind("cache"), Sharing(record)
+        for path in [path for path in record.sources if record.source(path).reach & caches]:
+            for mask in set(record.lines(path).values()):
+                if mask and not mask & ~caches:
+                    selection.add("reads a cache that another test no longer fills", sharing.widened(mask))
+
+    def _lost_import(self, record: Record, ran: int) -> str | None:
+        """A module that its first importer no longer imports may now be imported by any other test, or by none."""
+        for path, importer in record.importers.items():
+            if importer != SESSION and (importer not in record.slots or record.bit(importer) & ran):
+                imported = record.bit(f"import:{path}")
+                if not imported & ran and path not in record.tests_of and path in record.sources:
+                    return f"{path} is no longer imported where it was"
+        return None
+
+    def _is_certain(self, result: Result, selection: Selection) -> bool:
+        """Whether a failure is the change's doing, and does not come from running tests out of their order.
+
+        An unedited test that passes by itself on the base needs no other test.
+        """
+        job = self._job
+        first = next((failure for failure in result.failures if failure.file not in selection.edited), None)
+        if first is None or not job.change.bases or job.focus is not None:
+            return job.focus is not None
+        only = {"only": frozenset([first.node]), "skip_files": frozenset(result.record.tests_of.keys() - {first.file})}
+        journal, error = self._pytest(job.on_base(job.change.bases[0]), self._plan(None, serial=True, **only))
+        loaded = f"test:{first.node}" in journal.contexts or f"file:{first.file}" in journal.contexts
+        return not error and not journal.failures and (loaded or not first.node)
+
+
+def _summary(causes: list[str]) -> str:
+    more = f"; {len(causes) - 2} more causes (see `sc why`)" if len(causes) > 3 else ""
+    return "; ".join(causes[: 2 if more else 3]) + more
+
+
+def changed_since(job: Job, record: Record) -> bool:
+    """Whether a file was saved while the tests ran, so that they may not have seen what the record would say."""
+    repository = job.change.repository
+    if job.side.is_copy or repository is None:
+        return False
+    read = (key[5:] for key in record.inputs if key.startswith("read:") and key[5:] in job.tree)
+    try:
+        return any(
+            os.stat(job.change.root / path).st_mtime_ns in range(repository.opened_ns, time.time_ns())
+            for path in {*record.sources, *read}
+        )
+    except OSError:
+        return True

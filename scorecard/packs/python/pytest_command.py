@@ -1,0 +1,113 @@
+"""The pytest command of a project, with the recorder in it."""
+
+import importlib.util
+import marshal
+import os
+import re
+from pathlib import Path
+
+from scorecard.engine.job import Job
+from scorecard.engine.process import Process, crashed
+from scorecard.errors import ScError
+from scorecard.impact import journal as journals
+from scorecard.impact.boot.scorecard_recorder import JOURNALS, TRACER
+from scorecard.impact.journal import Journal
+from scorecard.impact.suite import Plan
+from scorecard.model import Completed, Step
+from scorecard.packs.python import environment, settings
+from scorecard.packs.python.environment import Environment
+
+_TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
+_LENT = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+_PASSED, _FAILED, _INTERRUPTED, _USAGE, _NO_TESTS = 0, 1, 2, 4, 5
+
+
+def test_files(job: Job) -> list[str]:
+    own = (path for path in job.tree if path.endswith(".py") and path.startswith(job.prefix))
+    return [path for path in own if _TEST_FILE.search(path) and not job.scope.is_vendored(job.tree, path)]
+
+
+def has_tests(job: Job) -> bool:
+    return bool(job.config["python.test_args"] or settings.configures(job, "pytest") or test_files(job))
+
+
+class PytestCommand:
+    def __init__(self, job: Job, python: Environment) -> None:
+        self._python = python
+        self._ahead: tuple[Job, Process, Path] | None = None
+        self.arguments = [*job.config["python.test_args"]]
+        if not settings.configures(job, "pytest") and _has_unittest_names(job):
+            self.arguments += ["-o", "python_files=test*.py *_test.py"]
+
+    def start_ahead(self, job: Job) -> None:
+        """Python and pytest take longer to load than the selection takes to make."""
+        self._ahead = job, *self._start(job)
+
+    def close(self) -> None:
+        if self._ahead:
+            self._ahead[1].cancel()
+
+    def __call__(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
+        if self._ahead and self._ahead[0] is job:
+            (_, process, folder), self._ahead = self._ahead, None
+        else:
+            process, folder = self._start(job)
+        (folder / "plan").write_bytes(marshal.dumps(plan, 4))
+        try:
+            done = process.finish()
+        except ScError as error:
+            return journals.read(folder), error
+        journal = journals.read(folder)
+        return journal, self._fault(job, done, journal)
+
+    def _fault(self, job: Job, done: Completed, journal: Journal) -> ScError | None:
+        """pytest's exit status and the journal must tell the same story."""
+        if journal.failures and done.exit_code in (_PASSED, _FAILED, _INTERRUPTED, _USAGE):
+            return None
+        if done.exit_code in (_PASSED, _NO_TESTS) and journal.collected is not None and "patterns" in journal.notes:
+            return None
+        if "No module named pytest" in done.stderr:
+            return _missing(job)
+        journal.contexts = {name: details for name, details in journal.contexts.items() if not name.startswith("test:")}
+        journal.collected = None
+        return crashed(done, "Run pytest yourself, and mend what stops it.")
+
+    def _start(self, job: Job) -> tuple[Process, Path]:
+        folder = job.cache.temporary()
+        env = self._python.variables(job) | {JOURNALS: str(folder), TRACER: _own_package("coverage")}
+        if not self._python.has("pytest") and _is_unittest_only(job):
+            env["PYTHONPATH"] += os.pathsep + str(_lend_pytest(job))
+        options = ["-q", "--tb=short", "--no-header", "--no-summary", "-o", f"cache_dir={folder / 'cache'}"]
+        argv = self._python.python, "-m", "pytest", "-p", "scorecard_recorder.plugin", *options, *self.arguments
+        return job.start(Step("tests", argv, env)), folder
+
+
+def _missing(job: Job) -> ScError:
+    python = environment.require(job).python
+    return ScError(f"pytest is not installed for {python}", environment.install_hint(job, "pytest"))
+
+
+def _has_unittest_names(job: Job) -> bool:
+    """unittest finds tests.py and testfoo.py, which pytest would pass over."""
+    odd = (path for path in test_files(job) if not re.search(r"(?:^|/)test_|_test\.py$", path))
+    return any(re.search(rb"class \w+\(.*TestCase", job.tree.get(path) or b"") for path in odd)
+
+
+def _is_unittest_only(job: Job) -> bool:
+    texts = [job.tree.get(path) or b"" for path in test_files(job)]
+    uses_pytest = settings.configures(job, "pytest") or any(b"pytest" in text for text in texts)
+    return not uses_pytest and any(b"TestCase" in text for text in texts)
+
+
+def _own_package(name: str) -> str:
+    spec = importlib.util.find_spec(name)
+    origin = spec.origin if spec and spec.origin else ""
+    return os.path.dirname(origin) if origin.endswith("__init__.py") else origin
+
+
+def _lend_pytest(job: Job) -> Path:
+    """A unittest suite needs no runner installed, so it borrows ours, and nothing else of our environment."""
+    folder = job.cache.temporary()
+    for package in filter(None, map(_own_package, _LENT)):
+        (folder / os.path.basename(package)).symlink_to(package, target_is_directory=os.path.isdir(package))
+    return folder

@@ -1,0 +1,54 @@
+"""Which tools a Python project has settings for, and where their programs are."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+
+from scorecard.engine.job import Job
+from scorecard.packs.python.environment import Environment
+
+_SHARED = ("pyproject.toml", "setup.cfg", "tox.ini")
+_OWN_FILES = {
+    "pytest": ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    "mypy": ("mypy.ini", ".mypy.ini"),
+    "pyright": ("pyrightconfig.json",),
+    "basedpyright": (),
+    "ty": ("ty.toml",),
+    "pyrefly": ("pyrefly.toml",),
+    "ruff": ("ruff.toml", ".ruff.toml"),
+    "flake8": (".flake8",),
+    "pylint": (".pylintrc", "pylintrc", ".pylintrc.toml", "pylintrc.toml"),
+}
+
+
+def is_settings(path: str, tool: str) -> bool:
+    return path.rpartition("/")[2] in (*_SHARED, *_OWN_FILES[tool])
+
+
+def texts(job: Job, tool: str) -> Iterator[str]:
+    """The tool's settings: its own files, and its sections of shared ones. Only ruff and pytest look upward."""
+    section = re.compile(rf"^[ \t]*\[+\s*(?:tool[.:])?{tool}(?:\s*\]|[.-]).*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
+    prefix = job.prefix
+    while True:
+        for name in (*_OWN_FILES[tool], *_SHARED):
+            data = job.tree.get(prefix + name)
+            if data is not None:
+                text = data.decode("utf-8-sig", "replace")
+                yield from section.findall(text) if name in _SHARED else [text]
+        if not prefix or tool not in ("ruff", "pytest"):
+            return
+        prefix = prefix[: prefix.rstrip("/").rfind("/") + 1]
+
+
+def configures(job: Job, tool: str) -> bool:
+    return next(texts(job, tool), None) is not None
+
+
+def program(job: Job, python: Environment | None, tool: str) -> str | None:
+    """The environment's own copy, else one on PATH."""
+    folders = [os.path.dirname(python.python)] if python else []
+    found = shutil.which(tool, path=os.pathsep.join([*folders, job.runner.env["PATH"]]))
+    if found and "shims" in os.path.dirname(found).split(os.sep) and not (python and python.has(tool)):
+        return None  # pyenv and asdf keep a shim for a tool that only another Python has.
+    return found

@@ -1,0 +1,160 @@
+"""mypy, pyright, ty and pyrefly. Each checks the whole project, since an edit can break a file that it leaves alone."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
+
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed
+from scorecard.errors import ScError
+from scorecard.impact.facts import digest
+from scorecard.model import Completed, Finding, Outcome, Step
+from scorecard.packs.python import diagnostics, environment, settings
+from scorecard.packs.python.environment import Environment
+
+_RULE = "compile.error"
+_KEPT_RESULTS = 4
+_MYPY_LINE = re.compile(
+    r"(?P<file>.+?)(?::(?P<line>\d+))?(?::(?P<column>\d+))?: error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?"
+)
+_TY_LINE = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): error\[(?P<code>[\w-]+)\] (?P<message>.*)")
+
+Checker = Callable[[Job, Environment, str], list[Finding]]
+
+
+def check(job: Job) -> Outcome:
+    chosen = job.config["python.type_checker"]
+    wanted = [name for name in _CHECKERS if name == chosen or (chosen == "auto" and settings.configures(job, name))]
+    if not wanted or not (job.changed is None or any(_matters(path, wanted) for path in job.changed)):
+        return Outcome()
+    python = environment.require(job)
+    for name in wanted:
+        if program := settings.program(job, python, name):
+            listed = job.change.paths if job.change.mode == "paths" else None
+            findings = _remembered(job, python, name, program)
+            return Outcome(tuple(finding for finding in findings if listed is None or finding.file in listed))
+    if chosen != "auto":
+        raise ScError(f"{chosen} is not installed", environment.install_hint(job, chosen))
+    return Outcome(absent=f"only syntax was checked: {wanted[0]} is configured but not installed")
+
+
+def _matters(path: str, tools: list[str]) -> bool:
+    return path.endswith((".py", ".pyi", "py.typed", ".lock")) or any(
+        settings.is_settings(path, tool) for tool in tools
+    )
+
+
+def _remembered(job: Job, python: Environment, name: str, program: str) -> list[Finding]:
+    """A commit's result is the next commit's base, so the base is seldom checked again."""
+    files = [f"{path} {entry}" for path, entry in sorted(job.tree.entries().items()) if _matters(path, [name])]
+    key = digest(python.distributions, program, str(os.stat(program).st_mtime_ns), *job.config["scope.exclude"], *files)
+    known = job.cache.load(f"types-{job.prefix}") or {}
+    if job.focus is not None and key in known:
+        return [Finding(*row) for row in known[key]]
+    findings = _CHECKERS[name](job, python, program)
+    recent = [(old, rows) for old, rows in known.items() if old != key][1 - _KEPT_RESULTS :]
+    job.cache.store(f"types-{job.prefix}", dict([*recent, (key, list(map(astuple, findings)))]))
+    return findings
+
+
+def _run(job: Job, python: Environment, *argv: str) -> Completed:
+    return job.run(Step("compile", argv, python.variables(job)))
+
+
+def _believed(done: Completed, findings: list[Finding], reported: bool) -> list[Finding]:
+    """A failure with no error to show is a crash."""
+    if done.exit_code not in (0, 1, 2) or (done.exit_code and not reported):
+        raise crashed(done)
+    return findings
+
+
+def _mypy(job: Job, python: Environment, program: str) -> list[Finding]:
+    cache = job.cache.folder(f"mypy-{job.side.name}-{job.prefix}")
+    if _has_hidden_edit(job):
+        shutil.rmtree(cache, ignore_errors=True)
+    options = [
+        "--no-pretty",
+        "--no-color-output",
+        "--no-error-summary",
+        "--show-column-numbers",
+        "--hide-error-context",
+    ]
+    options += [f"--cache-dir={cache}"]
+    options += [] if python.has("mypy") else [f"--python-executable={python.python}"]
+    done = _run(job, python, program, *options, *_mypy_targets(job))
+    if done.exit_code == 2 and not _MYPY_LINE.match(done.stdout):  # Its cache may be damaged.
+        shutil.rmtree(cache, ignore_errors=True)
+        done = _run(job, python, program, *options, *_mypy_targets(job))
+    findings = list(diagnostics.from_lines(job, _RULE, _MYPY_LINE, done.stdout + done.stderr))
+    if done.exit_code == 2:  # It stopped at this error, and so cannot vouch for the rest.
+        raise crashed(done, "Mend this, or set `files` in mypy's settings.")
+    return _believed(done, findings, ": error: " in done.stdout)
+
+
+def _mypy_targets(job: Job) -> list[str]:
+    if any(re.search(r"^\s*(?:files|packages|modules)\s*[=:]", text, re.M) for text in settings.texts(job, "mypy")):
+        return []
+    paths = [path.removeprefix(job.prefix) for path in job.sources((".py",), everything=True)]
+    if any(path.startswith("src/") for path in paths):
+        return ["src"]
+    packages = {path.partition("/")[0] for path in paths if re.fullmatch(r"[^/]+/__init__\.py", path)}
+    modules = [path for path in paths if "/" not in path and path != "setup.py"]
+    return diagnostics.arguments(job, sorted([*packages, *modules])) or ["."]
+
+
+def _has_hidden_edit(job: Job) -> bool:
+    """mypy takes a file of the same size, saved within the same second, for the one that it checked."""
+    name, stamps = f"mypy-stamps-{job.side.name}-{job.prefix}", {}
+    known = job.cache.load(name) or {}
+    for path in job.tree:
+        if path.endswith((".py", ".pyi")) and job.tree.is_file(path):
+            status = os.stat(job.side.checkout() / path)
+            stamps[path] = (int(status.st_mtime), status.st_size), job.tree.entry(path)
+    job.cache.store(name, stamps)
+    return any(
+        path in known and known[path][0] == stamp and known[path][1] != entry for path, (stamp, entry) in stamps.items()
+    )
+
+
+def _pyright(job: Job, python: Environment, program: str) -> list[Finding]:
+    done = _run(job, python, program, "--outputjson", "--pythonpath", python.python)
+    errors = [row for row in _rows(done, "generalDiagnostics") if row["severity"] == "error"]
+
+    def findings() -> Iterator[Finding]:
+        for row in errors:
+            start = row.get("range", {}).get("start", {"line": 0, "character": 0})
+            place = row["file"], start["line"] + 1, start["character"] + 1
+            yield from diagnostics.located(job, _RULE, *place, row.get("rule", ""), row["message"])
+
+    return _believed(done, list(findings()), done.exit_code == 1)
+
+
+def _ty(job: Job, python: Environment, program: str) -> list[Finding]:
+    done = _run(job, python, program, "check", "--output-format=concise", "--color=never", f"--python={python.python}")
+    return _believed(done, list(diagnostics.from_lines(job, _RULE, _TY_LINE, done.stdout)), done.exit_code == 1)
+
+
+def _pyrefly(job: Job, python: Environment, program: str) -> list[Finding]:
+    done = _run(job, python, program, "check", "--output-format=json", f"--python-interpreter-path={python.python}")
+    errors = [row for row in _rows(done, "errors") if row.get("severity", "error") == "error"]
+    places = ((row["path"], row["line"], row["column"], row["name"], row["description"]) for row in errors)
+    return _believed(done, [each for place in places for each in diagnostics.located(job, _RULE, *place)], bool(errors))
+
+
+def _rows(done: Completed, key: str) -> list[dict]:  # type: ignore[type-arg]
+    try:
+        return list(json.loads(done.stdout[done.stdout.index("{") :])[key])
+    except (ValueError, KeyError):
+        raise crashed(done) from None
+
+
+_CHECKERS: dict[str, Checker] = {
+    "mypy": _mypy,
+    "pyright": _pyright,
+    "basedpyright": _pyright,
+    "ty": _ty,
+    "pyrefly": _pyrefly,
+}
