@@ -3,12 +3,14 @@
 import argparse
 import gc
 import json
+import os
 import sys
 from pathlib import Path
 from typing import IO, Any
 
 from scorecard import __version__
 from scorecard.errors import ScError
+from scorecard.harness.worker import Worker, beside
 
 _FILES = {"md": "a Markdown report", "html": "an HTML report", "sarif": "SARIF", "badge": "an SVG badge"}
 
@@ -40,12 +42,13 @@ def run(args: argparse.Namespace) -> int:
             from scorecard.harness import action
 
             return action.run()
-        return _run(args)
+        with beside(os.path.abspath(args.path)) as worker:
+            return _run(args, worker)
     finally:
         gc.freeze()
 
 
-def _run(args: argparse.Namespace) -> int:
+def _run(args: argparse.Namespace, worker: Worker) -> int:
     from scorecard.harness import diff, outcome
 
     printed = [name for name in _FILES if getattr(args, name) == "-"] + ["json"] * args.json
@@ -53,11 +56,11 @@ def _run(args: argparse.Namespace) -> int:
         raise ScError(f"--{printed[0]} and --{printed[1]} both want standard output", "Give one of them a file.")
     if (args.dry_run or args.yes) and not args.fix:
         raise ScError("--dry-run and --yes are options of --fix", "Add --fix.")
-    baseline = diff.load_baseline(args.diff) if args.diff else None
-    report = _grade(args)
+    report = _grade(args, worker)
+    baseline = diff.load_baseline(args.diff, worker) if args.diff else None
     if args.fix and _fix(report, args, sys.stderr if printed else sys.stdout):
-        report = _grade(args)
-    changes = diff.compare(baseline, report) if baseline else None
+        report = _grade(args, worker)
+    changes = diff.compare(baseline, report, worker) if baseline else None
     _write_files(report, changes, args)
     if args.json:
         print(json.dumps({"current": report, "baseline": baseline, "diff": changes} if changes else report, indent=2))
@@ -75,11 +78,11 @@ def _run(args: argparse.Namespace) -> int:
     return status
 
 
-def _grade(args: argparse.Namespace) -> dict[str, Any]:
+def _grade(args: argparse.Namespace, worker: Worker) -> dict[str, Any]:
     from scorecard.harness.report import grade
 
     scopes = args.scope and [scope.strip() for value in args.scope for scope in value.split(",")]
-    return grade(args.path, config_file=args.config, scopes=scopes, gate=args.gate, exclude=args.exclude)
+    return grade(args.path, config_file=args.config, scopes=scopes, gate=args.gate, exclude=args.exclude, worker=worker)
 
 
 def _write_files(report: dict[str, Any], changes: dict[str, Any] | None, args: argparse.Namespace) -> None:

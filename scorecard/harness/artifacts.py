@@ -129,7 +129,18 @@ def _in_tool_folder(home: str, rest: str) -> tuple[str, tuple[str, ...]] | None:
 def collect(files: Files, shapes: Iterable[tuple[str, str]]) -> list[Artifact]:
     """The artifacts among (path, shape) pairs."""
     found = {shape: Artifact(files, path, shape, *kind) for path, shape in shapes if (kind := _classify(shape))}
+    for shape, artifact in found.items():
+        if _is_material(artifact, shape, found):
+            artifact.kind = "other"
     return [found[shape] for shape in shallowest(found)]
+
+
+def _is_material(artifact: Artifact, shape: str, found: dict[str, Artifact]) -> bool:
+    """A template inside a skill is not a skill, and a note in a folder below the subagents is not a subagent."""
+    folders = shape.split("/")[:-1]
+    if artifact.kind == "skill":
+        return any("/".join([*folders[:end], "SKILL.md"]) in found for end in range(1, len(folders)))
+    return artifact.kind == "subagent" and folders[-1] not in ("agents", "agent") and not artifact.meta
 
 
 def plugin_home(files: Files) -> str | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scorecard.errors import ScError
-from scorecard.harness import schemas
 from scorecard.harness.catalog import BY_ID, CREDENTIAL_CHECKS, PRESETS
+from scorecard.harness.worker import Worker
 
 NAME = ".harness-score.json"
 SCOPES = ("user", "system")
@@ -43,12 +43,17 @@ def read_json(path: Path, what: str, fix: str) -> Any:
         raise ScError(f"the {what} {path} is not valid JSON: {error}", fix, rule="config.invalid") from None
 
 
-def load(root: Path, given: Path | None = None) -> Config:
+def schema_fault(name: str, data: Any, worker: Worker) -> str | None:
+    fault = worker.fault(name, data)
+    return ": ".join(filter(None, fault)) if fault else None
+
+
+def load(root: Path, given: Path | None, worker: Worker) -> Config:
     path = given or root / NAME
     if not given and not os.path.isfile(path):
         return Config()
     data = read_json(path, "config", _HELP)
-    if fault := _meaning_fault(data) or schemas.fault("harness-config", data):
+    if fault := _meaning_fault(data) or schema_fault("harness-config", data, worker):
         raise ScError(f"{path}: {fault}", _HELP, rule="config.invalid")
     roots = tuple((root["id"], root["path"]) for root in data.get("extraRoots", ()))
     ids = ["repo", *SCOPES, *(name for name, _ in roots)]

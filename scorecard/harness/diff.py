@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from scorecard import schema
 from scorecard.errors import ScError
-from scorecard.harness import schemas
-from scorecard.harness.config import read_json
+from scorecard.harness.config import read_json, schema_fault
+from scorecard.harness.worker import Worker
 
 Report = dict[str, Any]
 _SAVE = "Save a baseline with `sc harness --json > FILE`."
@@ -18,11 +19,11 @@ def is_complete(report: Report, snapshot: str = "maturity") -> bool:
     return not report.get("truncated")
 
 
-def load_baseline(path: Path) -> Report:
+def load_baseline(path: Path, worker: Worker) -> Report:
     data = read_json(path, "baseline", _SAVE)
     if isinstance(data, dict) and "current" in data:  # The output of an earlier --diff.
         data = data["current"]
-    if fault := schemas.fault("harness-baseline", data):
+    if fault := schema_fault("harness-baseline", data, worker):
         raise ScError(f"the baseline {path} is not a harness report: {fault}", _SAVE)
     if not is_complete(data):
         raise ScError(f"the baseline {path} comes from an incomplete scan", _SAVE)
@@ -30,9 +31,16 @@ def load_baseline(path: Path) -> Report:
     return baseline
 
 
-def compare(before: Report, after: Report) -> dict[str, Any]:
+def compare(before: Report, after: Report, worker: Worker | None = None) -> dict[str, Any]:
     if not is_complete(after):
         raise ScError("this scan is incomplete, so it cannot be compared", "Run without --diff to see why.")
+    changes = _difference(before, after)
+    if (worker or Worker()).fault("harness-diff", changes):
+        schema.validate_report("harness-diff", changes)
+    return changes
+
+
+def _difference(before: Report, after: Report) -> dict[str, Any]:
     old, new = before["level"], after["level"]
     percents = {dimension["id"]: dimension["percent"] for dimension in before["dimensions"]}
     return {

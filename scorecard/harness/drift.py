@@ -23,11 +23,12 @@ _MADE_UP = re.compile(
     r"(?:^|[/_.-])(?:foo|bar|baz|xxx?|xyz|my|your|some|new|example|name|path/to)(?:$|[/_.-])|\.\.\.|My[A-Z]|YYYY|NNN"
     r"|(?:^|/)[A-Z]+(?:_[A-Z]+)*/"
 )
-# The line speaks of what might be, what must not be, or what is somewhere else.
+# The sentence speaks of what might be, what must not be, what once was, or what is somewhere else.
 _NOT_A_CLAIM = re.compile(
-    r"\b(?:e\.g|examples?|such as|like|instead of|rather than|creates?|created|generate[sd]?|new|never|not|no|don't"
-    r"|avoid|removed?|deleted?|renamed?|formerly|legacy|old|if|optional(?:ly)?|would|writes?|written|saved?|outputs?"
-    r"|upstream|gitignored|add)\b|❌|https?://",
+    r"\b(?:e\.g|examples?|such as|instead of|rather than|creates?|created|generate[sd]?|avoid|removed|deleted|renamed"
+    r"|formerly|legacy|optional(?:ly)?|would|written to|saved? (?:to|in|as)|outputs?|upstream|gitignored|no longer"
+    r"|(?:never|not|don't) (?:use|run|add|put|exist)|there is no|if (?:it )?(?:exists|present)"
+    r"|(?:that|other|their) repo\w*)\b|\b(?:like|not|no|new file) `|❌|https?://",
     re.I,
 )
 _SHELL_FENCES = ("", "sh", "bash", "shell", "zsh", "console")
@@ -92,16 +93,19 @@ class _Reader:
                     yield _finding(rule, artifact.path, number, message)
 
     def _line(self, line: str, language: str | None, folders: list[str]) -> Found:
+        if len(line) > 2000:  # Data, not a sentence.
+            return
         if language is not None:
             if language in _SHELL_FENCES:
                 yield from self._command(line.strip().removeprefix("$ "), folders, loose=not language)
             return
-        for path in [*(_LINK.findall(_SPAN.sub("", line)) if "](" in line else ()), *rules.imports(line)]:
+        links = _LINK.findall(_SPAN.sub("", line)) if "](" in line and "Example:" not in line else []
+        for path in [*links, *rules.imports(line)]:
             if not _MADE_UP.search(path) and _PATH.fullmatch(path := unquote(path).lstrip("/")):
                 yield from self._path(path, folders) if "." in path or "/" in path else ()
-        if "`" in line:
-            found = [problem for span in _SPAN.findall(line) for problem in self._span(span, folders)]
-            yield from found if found and not _NOT_A_CLAIM.search(_SPAN.sub("", line)) else ()
+        for sentence in re.split(r"(?<=[\w`)]\.)\s+(?=[A-Z])", line) if "`" in line else ():
+            found = [problem for span in _SPAN.findall(sentence) for problem in self._span(span, folders)]
+            yield from found if found and not _NOT_A_CLAIM.search(_SPAN.sub("``", sentence)) else ()
 
     def _span(self, span: str, folders: list[str]) -> Found:
         if " " in span:

@@ -18,6 +18,7 @@ from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.formats import json_of, mapping
 from scorecard.harness.project import Project
 from scorecard.harness.report import open_project
+from scorecard.harness.walk import Files
 
 # Exit 2 hands the output back to the agent. The first test lets it stop after one such round.
 STOP_HOOK = (
@@ -60,7 +61,7 @@ def plan(report: Report) -> Plan:
     if not is_complete(report):
         raise ScError("an incomplete scan cannot tell what to fix", wording.incomplete(report, "maturity"))
     scan = report["scan"]
-    project = open_project(Path(report["root"]), Config(include=scan["includePaths"], exclude=scan["excludePaths"]))
+    project = open_project(Files(report["root"]), Config(include=scan["includePaths"], exclude=scan["excludePaths"]))
     failed = {check["id"] for check in report["checks"] if wording.status(check) == "fail"}
     found = Plan([], [])
     remedies = ((_ignore_rules, {"HYG-01", "HYG-02", "HYG-03"}), (_git_hook, {"CI-04"}), (_agent_hook, {"HKS-04"}))
@@ -95,7 +96,7 @@ def _current(root: Path, path: str) -> bytes | None:
 def _ignore_rules(project: Project) -> Iterator[Edit]:
     before = _current(Path(project.files.root), ".gitignore")
     text = text_of(before or b"")
-    lines = []
+    lines: list[str] = []
     if not project.has_content(".gitignore"):
         lines += dict.fromkeys(line for name, made in _PRODUCTS.items() if name in project.files for line in made)
     exposed = [path for path, state in project.ignore.states(env_files(project)).items() if state == "open"]

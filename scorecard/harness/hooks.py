@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from scorecard.harness import shell
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.formats import items, json_of, mapping, strings
+from scorecard.harness.formats import is_blank, items, json_of, mapping, strings
 from scorecard.harness.runs import moved
+from scorecard.harness.walk import Files
 
 
 class Dialect(NamedTuple):
@@ -80,8 +82,9 @@ class Handler(NamedTuple):
 class HookConfig:
     """`events` is None when the file has no event map. `faults` says what is malformed."""
 
-    def __init__(self, artifact: Artifact) -> None:
+    def __init__(self, artifact: Artifact, project: Files) -> None:
         self.artifact = artifact
+        self._project = project
         self.dialect = _DIALECTS[artifact.tool]
         document = json_of(artifact.text)
         self.parses = document is not None
@@ -118,20 +121,46 @@ class HookConfig:
         scripts = tuple(entry[key] + quoted for key in keys if _text(entry.get(key)))
         return Handler(event, scripts, _text(entry.get("cwd"))) if scripts else None
 
+    @cached_property
+    def is_stub(self) -> bool:
+        return bool(self.handlers) and not any(map(self.works, self.handlers))
+
     @property
     def unknown_events(self) -> list[str]:
         known = " ".join(self.dialect[:3]).split()
         return [event for event in self.events or () if event not in known]
 
     def named_files(self, handler: Handler) -> Iterator[tuple[str, str | None]]:
-        """Each repository file that a handler names, and where it was found."""
-        files = self.artifact.files
-        own_name = re.split(r"[/\\]", files.root)[-1] + "/"
+        """Each file that a handler names, and what is wrong with it."""
+        own_name = re.split(r"[/\\]", self._project.root)[-1] + "/"
         for script in handler.scripts:
             for path, folder in _paths(script.replace('\\"', "'").replace("\\ ", "\0"), handler.cwd):
                 places = [moved(base, path) for base in (moved(self.artifact.base, folder or "."), folder)]
-                places.append(path.removeprefix(own_name))
-                yield moved("", path), next(filter(files.on_disk, places), None)
+                yield moved("", path), self._fault([*places, path.removeprefix(own_name)])
+
+    def _fault(self, places: list[str]) -> str | None:
+        found = [(self._project, place) for place in places]
+        if self.artifact.scope:  # A plugin's or a user's script may stand beside its config.
+            beside = self.artifact.path.rpartition("/")[0]
+            found += [(self.artifact.files, moved(folder, places[0])) for folder in ("", beside)]
+        for files, place in found:
+            if files.on_disk(place):
+                text = files.read(place)
+                idle = text is not None and (is_blank(text) or (len(text) < 500 and _is_idle(text)))
+                return "does nothing" if idle else None
+        return "is missing"
+
+    def works(self, handler: Handler) -> bool:
+        """False for a stub. A missing script is another check's concern."""
+        if handler.scripts and all(map(_is_idle, handler.scripts)):
+            # What these events print is added to the agent's context.
+            return handler.event in ("SessionStart", "UserPromptSubmit") and "echo " in handler.scripts[0]
+        return {fault for _, fault in self.named_files(handler)} != {"does nothing"}
+
+
+def _is_idle(script: str) -> bool:
+    """Even a bare `echo` can answer the agent, keep a log, or block."""
+    return shell.does_nothing(script) and not re.search(r"[{>]|\bexit +[1-9]", script)
 
 
 def _text(value: Any) -> str:

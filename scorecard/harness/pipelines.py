@@ -54,7 +54,9 @@ _ACTIONS = {
     r"cypress-io/github-action@": "cypress run",
     r"[\w-]+/scorecard@": "sc analyze",
 }
-_JENKINS = re.compile(r"""\b(?:sh|bat|powershell|pwsh)\b[\s(]*(?:[^\n]*?script:\s*)?('''|\"\"\"|'|")(.*?)\1""", re.S)
+_JENKINS = re.compile(
+    r"""\b(?:sh|bat|powershell|pwsh)\b[\s(]*(?:[^\n]{0,200}?script:\s*)?('''|\"\"\"|'|")(.*?)\1""", re.S
+)
 _MATRIX = re.compile(r"\$\{\{\s*matrix\.(?:[\w-]+\.)*([\w-]+)\s*\}\}")
 _DATA_KEYS = frozenset({"env", "variables", "on", "environment", "strategy", "outputs", "defaults", "workflow"})
 _DELEGATES = frozenset({"include", "template", "task", "orbs", "pipe", "plugins", "trigger"})

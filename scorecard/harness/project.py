@@ -16,6 +16,7 @@ _FIXTURES = re.compile(
 )
 _SAMPLES = r"(?:^|/)(?:tests?|__tests__|specs?|e2e|examples|samples|templates)/"
 _SAMPLE_PROJECT = re.compile(_SAMPLES + "[^/]+/")
+_TEST_PROJECT = re.compile(r"(?:Tests?|Specs)[^/]*\.[cf]sproj$|(?:^|/)tests?/[^/]+/conftest\.py$")
 _DEEP_SAMPLE = re.compile(_SAMPLES + "[^/]+/[^/]+/")
 
 
@@ -42,11 +43,14 @@ class Project:
         folder = f"{artifact.base}/"
         # tests/unit/AGENTS.md is a guide to those tests; tests/unit/.claude/ is something that they test.
         nested_guide = artifact.kind == "rule" and artifact.shape.rpartition("/")[0] == artifact.base
+        if nested_guide and re.search(r"(?:^|/)skills/[^/]+/", folder):  # A skill's own material.
+            return True
         sample = _DEEP_SAMPLE if nested_guide else _SAMPLE_PROJECT
         return is_fixture(folder) or bool(sample.search(folder))
 
     def owns(self, path: str) -> bool:
-        return not (is_fixture(path) or _SAMPLE_PROJECT.search(path) or is_under(path, self.excluded))
+        is_sample = _SAMPLE_PROJECT.search(path) and not _TEST_PROJECT.search(path)
+        return not (is_fixture(path) or is_sample or is_under(path, self.excluded))
 
     def of_kind(self, kind: str) -> list[Artifact]:
         """The artifacts that can earn points. A file that several links lead to counts once."""

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from scorecard import __version__
+from scorecard import __version__, schema
 from scorecard.checks.secrets.redact import redact
 from scorecard.errors import ScError
-from scorecard.harness import artifacts, config, drift, overlays, schemas, score
+from scorecard.harness import artifacts, config, drift, overlays, score
 from scorecard.harness.catalog import CHECKS, DOCS, Check
 from scorecard.harness.checks import Result, ci, context, hooks, hygiene, sensors, skills
 from scorecard.harness.config import Config
 from scorecard.harness.project import Project, is_under
 from scorecard.harness.walk import Files, Reason
+from scorecard.harness.worker import Worker
 
 Report = dict[str, Any]
 """A report as `schemas/harness.schema.json` describes it."""
@@ -26,13 +27,20 @@ def grade(
     scopes: Iterable[str] | None = None,
     gate: str | None = None,
     exclude: Iterable[str] = (),
+    worker: Worker | None = None,
 ) -> Report:
     """The validated report of a folder. `scopes` and `gate` replace the config's. Runs none of the folder's code."""
     root = Path(os.path.abspath(path))
     if not root.is_dir():
         raise ScError(f"{path} is not a folder", "Give the root of the repository to grade.")
-    settings = _overridden(config.load(root, Path(config_file) if config_file else None), scopes, gate, exclude)
-    return grade_with(root, settings)
+    worker = worker or Worker()
+    settings = _overridden(config.load(root, Path(config_file) if config_file else None, worker), scopes, gate, exclude)
+    report = _report(root, open_project(worker.walk(str(root)), settings), settings)
+    # Without overlays the two snapshots share their checks, which need validating only once.
+    shared = {"effective": report["effective"] | {"checks": []}} if "resolvedRoots" not in report else {}
+    if worker.fault("harness", report | shared):
+        schema.validate_report("harness", report)
+    return report
 
 
 def _overridden(settings: Config, scopes: Iterable[str] | None, gate: str | None, exclude: Iterable[str]) -> Config:
@@ -48,13 +56,13 @@ def _overridden(settings: Config, scopes: Iterable[str] | None, gate: str | None
     )
 
 
-def open_project(root: Path, settings: Config) -> Project:
-    files = Files(str(root), ("", *settings.include))
+def open_project(files: Files, settings: Config) -> Project:
+    for path in settings.include:
+        files.add(path)
     return Project(files, artifacts.discover(files), settings.exclude)
 
 
-def grade_with(root: Path, settings: Config) -> Report:
-    project = open_project(root, settings)
+def _report(root: Path, project: Project, settings: Config) -> Report:
     results = {check: r for part in (context, skills, hooks, sensors, ci, hygiene) for check, r in part.run(project)}
     findings, always_on = drift.inspect(project)
     maturity = effective = _snapshot(project, results, settings)
@@ -89,7 +97,7 @@ def grade_with(root: Path, settings: Config) -> Report:
     }
     if added:
         report["resolvedRoots"] = [{"scope": overlay.scope, "absPath": overlay.root} for overlay in added]
-    return schemas.validated(report)
+    return report
 
 
 def _reasons(project: Project) -> tuple[list[Reason], list[str]]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from scorecard.harness import shell
@@ -20,6 +21,7 @@ class Goal(NamedTuple):
 
 
 _GATE = r"(?:^| )(?:sc|scorecard) (?:analyze|hook)\b(?!.*--only)|^scorecard$"
+_GRADLE_CHECK = r"\bgradlew? (?:.* )?(?:\S*:)?(?:check|build)(?: |$)"
 TESTS = Goal(
     re.compile(
         r"py\.?test|unittest|nose2|jest|vitest|mocha|ava|karma|jasmine|phpunit|pest|paratest|codecept(?:ion)?|behat"
@@ -29,11 +31,15 @@ TESTS = Goal(
     re.compile(
         r"\bnode .*--test\b|\btsx .*--test\b|\bcypress run"
         r"|\bcargo (?:\S+ )*(?:nextest run|tarpaulin|llvm-cov(?! report))"
-        r"|\bmvnw? (?:.* )?(?:verify|package|install|deploy)\b|\bgradlew? (?:.* )?(?:\S*:)?(?:check|build)(?: |$)"
-        r"|\brake(?: spec|$)|^make (?:check|distcheck)$|^(?:npm|pnpm) (?:t|cit)$|" + _GATE
+        r"|\bmvnw? (?:.* )?(?:verify|package|install|deploy)\b|"
+        + _GRADLE_CHECK
+        + r"|\brake(?: spec|$)|^make (?:check|distcheck)$|^(?:npm|pnpm) (?:t|cit)$|"
+        + _GATE
     ),
-    re.compile(r"(?:^|[:_.-])(?:[Uu]nit|run)?[Tt]ests?(?:$|[:_.A-Z-])|[a-z]Tests?$"),
-    re.compile(r"-DskipTests(?!=false)|maven\.test\.skip(?!=false)|-x test\b|--no-run\b|--collect-only|--list\b"),
+    re.compile(r"(?:^(?:run[_-]?|ci[_-])?|:)tests?(?:$|[:_.A-Z-])|(?:[_.-]t|[a-z]T|unitt)ests?(?:\.\w+)?$"),
+    re.compile(
+        r"-DskipTests(?!=false)|maven\.test\.skip(?!=false)|-x test\b|--no-run\b|--collect-only|--list\b|--notest"
+    ),
 )
 LINT = Goal(
     re.compile(
@@ -43,14 +49,14 @@ LINT = Goal(
         r"|ktlint\w*|swiftlint|shellcheck|clang-tidy|cppcheck|luacheck|credo|dialyzer|spotbugs(?:[:A-Z]\w+)?",
     ),
     re.compile(
-        r"\bgo vet\b|\bty check\b|^ty$|\bcargo (?:\+\S+ )?check\b|\b(?:dart|flutter) analyze\b|\bdeno check\b"
+        r"\bgo vet\b|\bty(?:@\S+)? check\b|^ty$|\bcargo (?:\+\S+ )?check\b|\b(?:dart|flutter) analyze\b|\bdeno check\b"
         r"|\bdotnet format (?:.* )?--verify-no-changes|\bsrb tc\b|" + _GATE
     ),
     re.compile(r"(?:^|[:_.-])(?:lint(?:ing|ers?)?|type-?checks?|check[:-]types)(?:$|[:_.A-Z-])"),
     re.compile(r"\bruff (?:format|clean|rule|config)\b|\bbiome format\b|--init\b"),
 )
 
-_ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)")
+_ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)|\b[nt]ox (?:-l|-a|list|config)\b")
 _INSTALLS = frozenset({"install", "i", "add", "require", "sync", "uninstall", "remove", "update", "pull", "push"})
 _FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir"})
 _VALUE_FLAGS = _FOLDER_FLAGS | {
@@ -60,8 +66,13 @@ _VALUE_FLAGS = _FOLDER_FLAGS | {
 }  # fmt: skip
 _ELSEWHERE = re.compile(r"--filter|-F$|-r$|--recursive|-w$|--workspaces?|workspaces?$|-f$|--file|-c$|--justfile")
 _RUNS_TASKS = frozenset({"gradle", "gradlew", "mvn", "mvnw", "sbt", "turbo", "nx", "lerna", "rake", "hatch", "poe"})
+_FORMATTERS = frozenset({"black", "isort", "prettier", "gofmt", "rustfmt", "clang-format", "shfmt", "codespell"})
+_FLAGS_FIRST = frozenset({"cargo", "go", "bazel", "bazelisk", "dotnet", "swift", "xcodebuild", "deno", "mix", "stack"})
 _WRAPPER_WORDS = frozenset({"run", "run-script", "exec", "x", "dlx", "tool", "r"})
-_CHORE = re.compile(r"(?:^|[:_.-])(?:install|setup|prepare|build|clean|deps|upload|publish|deploy|seed)(?:$|[:_.-])")
+_CHORE = re.compile(
+    r"(?:^|[:_.-])(?:install|setup|prepare|build(?![_-](?:and[_-])?test\b(?![_-]))|clean|deps|upload|publish|deploy|seed"
+    r"|generate|gen|update|create|report|merge|download|compile|list|env|data|db|server)(?:$|[:_.-])"
+)
 
 
 def arguments(words: list[str]) -> list[str]:
@@ -88,7 +99,7 @@ def task_names(runner: str, words: list[str]) -> list[str]:
 def folder_of(words: list[str], folder: str) -> str:
     """The folder that flags such as `-C` move a command to."""
     flat = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    for flag, value in zip(flat, flat[1:], strict=False):  # noqa: RUF007
+    for flag, value in pairwise(flat):
         if flag in _FOLDER_FLAGS:
             folder = moved(folder, value)
     return folder
@@ -127,7 +138,7 @@ class Search:
     def _command(self, words: list[str], folder: str, depth: int) -> list[str] | None:
         given = arguments(words)
         names = [shell.program(word) for word in given]
-        line = " ".join([shell.program(words[0]), *words[1:]])
+        line = " ".join([shell.program(words[0]), *words[1:]])[:1000]
         if not names or words[0] in shell.NON_RUNNERS or _ONLY_ASKS.search(line) or self._goal.unless.search(line):
             return None
         if names[0] not in RUNNERS | _RUNS_TASKS and _INSTALLS & set(names[1:4]):
@@ -143,11 +154,20 @@ class Search:
 
     def _plain(self, words: list[str], names: list[str], line: str, folder: str, depth: int) -> list[str] | None:
         """A command that leads to no task or script of the repository."""
-        if self._goal.phrases.search(line) or any(map(self._is_named, _subcommands(names))):
+        if any(map(self._is_other_tool, names)):  # In `mypy test`, that is a folder.
+            return None
+        if self._goal.phrases.search(line) or any(map(self._is_named, _subcommands(words, names))):
+            return []
+        if self._goal is LINT and re.search(_GRADLE_CHECK, line) and self._gradle_lints(folder):
             return []
         if shell.SHELLS & set(names) or names[0] == "concurrently":
             return next(filter(None, (self.script(word, folder, depth) for word in words if " " in word)), None)
         return None
+
+    def _gradle_lints(self, folder: str) -> bool:
+        """These plugins add themselves to `check`."""
+        texts = (self._files.read(join(folder, name)) or "" for name in ("build.gradle", "build.gradle.kts"))
+        return any(re.search(r"\b(?:checkstyle|spotbugs|detekt|ktlint)\b", text) for text in texts)
 
     def _body(self, word: str, folder: str) -> str | None:
         """A shell script of the repository."""
@@ -157,18 +177,20 @@ class Search:
         text = self._files.read(moved(folder, word))
         return text if text is not None and ("." in name or re.match(r"#!.*sh\b", text)) else None
 
+    def _is_other_tool(self, name: str) -> bool:
+        return name in _FORMATTERS or bool((LINT if self._goal is TESTS else TESTS).tools.fullmatch(name))
+
     def _is_named(self, name: str) -> bool:
         return bool(self._goal.task.search(name)) and not _CHORE.search(name)
 
     def _task(self, name: str, body: str, folder: str, depth: int) -> list[str] | None:
-        """A task that runs an unknown program is taken at its name. One that runs nothing of the kind is not."""
+        """A task is taken at its name only when it runs a program that is not known here."""
         if chain := self.script(body, folder, depth):
             return chain
-        other = LINT if self._goal is TESTS else TESTS
         unknown = (
             words[0] not in shell.NON_RUNNERS
             and not (words[0] in RUNNERS and self._is_defined(words, folder))
-            and not any(other.tools.fullmatch(shell.program(word)) for word in words[:3])
+            and not any(self._is_other_tool(shell.program(word)) for word in words[:3])
             for words in shell.commands(body)
         )
         return [] if self._is_named(name) and any(unknown) else None
@@ -196,25 +218,28 @@ class Search:
         if self._is_named(name) or self._goal.phrases.search(f"{runner} {name}"):
             return []
         if runner in ("tox", "nox"):
-            return [] if self._goal.tools.fullmatch(name) or (self._goal is TESTS and re.match("py|$", name)) else None
+            return (
+                [] if self._goal.tools.fullmatch(name) or (self._goal is TESTS and re.match(r"py|\$|$", name)) else None
+            )
         return self._command(words, folder, depth + 1) if words and depth < MAX_DEPTH else None
 
 
 def _bodies(runner: str, table: Table, name: str) -> Iterator[str]:
     if name in table:
         yield table[name]
-    elif runner == "tox" and "$" in name:  # An expression may pick any environment.
-        yield from table.values()
     elif runner == "tox" and "testenv" in table:
         yield table["testenv"]
     elif name.endswith("*"):
         yield from (body for task, body in table.items() if task.startswith(name.rstrip("*")))
 
 
-def _subcommands(names: list[str]) -> list[str]:
-    """The words that may name what a command does: `go test`, `python manage.py test`, `./gradlew clean test`."""
+def _subcommands(words: list[str], names: list[str]) -> list[str]:
+    """The words that may name what a command does, as in `go test` and `./gradlew clean test`."""
     if names[0] in ("docker", "podman", "docker-compose") and "run" not in names and "exec" not in names:
         return []
     if _RUNS_TASKS & set(names):
-        return names
+        return [name for word in words for name in word.rpartition("=")[2].split(",") if "/" not in name]
+    if not _FLAGS_FIRST & set(names):  # In `deploy --stage test`, that is the flag's value.
+        values = {word for before, word in pairwise(words) if before.startswith("--") and before != "--"}
+        names = [name for name in names if name not in values or name != "test"]
     return [name for name in names if name not in _WRAPPER_WORDS and name != "tests"][:4]

@@ -96,7 +96,7 @@ def _tox_toml(text: str) -> Table:
     if isinstance(tox.get("legacy_tox_ini"), str):
         return _tox_ini(re.sub(r"^[ \t]+(?=\[|(?:commands|deps|env_?list)\s*=)", "", tox["legacy_tox_ini"], flags=re.M))
     table = {
-        name: "\n".join(" ".join(strings(command)) for command in items(env["commands"]))
+        name: "\n".join(" ".join(strings(command)) for command in items(mapping(env)["commands"]))
         for name, env in (mapping(tox.get("env")) | {"testenv": tox.get("env_run_base")}).items()
         if "commands" in mapping(env)
     }
@@ -125,7 +125,8 @@ def pre_commit_hooks(text: str | None) -> list[dict[str, Any]]:
 def _pre_commit(text: str) -> Table:
     table: Table = {}
     for hook in pre_commit_hooks(text):
-        table[hook["id"]] = table.get(hook["id"], "") + "".join(strings(hook.get("entry")) or [hook["id"]]) + "\n"
+        command = " ".join([*(strings(hook.get("entry")) or [hook["id"]]), *strings(hook.get("args"))])
+        table[hook["id"]] = f"{table.get(hook['id'], '')}{command}\n"
         stages = strings(hook.get("stages"))
         if not stages or {"commit", "pre-commit"} & set(stages):
             table[""] = table.get("", "") + f"pre-commit run {hook['id']}\n"

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scorecard.files import text_of
 
@@ -66,7 +66,18 @@ class Files:
         self._loose: set[str] = set()
         self._texts: dict[str, str | None] = {}
         for start in starts:
-            self._start(start)
+            self.add(start)
+
+    def listing(self) -> tuple[Any, ...]:
+        """What the walk found, in types that `marshal` can carry to another process."""
+        return self.folders, self.children, self.links, [tuple(reason) for reason in self.reasons], self._count
+
+    @classmethod
+    def restored(cls, root: str, listing: tuple[Any, ...]) -> "Files":
+        files = cls(root, ())
+        files.folders, files.children, files.links, reasons, files._count = listing
+        files.reasons = [Reason(*reason) for reason in reasons]
+        return files
 
     def _inside(self, path: str) -> str | None:
         real = os.path.realpath(os.path.join(self.root, path))
@@ -76,7 +87,8 @@ class Files:
         self.reasons.append(Reason("outside-root-symlink", path))
         return None
 
-    def _start(self, path: str) -> None:
+    def add(self, path: str) -> None:
+        """List a file or a folder, in a skipped folder too. Call this before any search."""
         location = os.path.join(self.root, path)
         real = self._inside(path) if not path or os.path.exists(location) else None
         if real is None:

@@ -92,7 +92,7 @@ def _scoping(found: list[Artifact]) -> Result:
         return Result(False, "No rule to inspect")
     scoped = sum(not rules.is_always_on(rule) for rule in found)
     if scoped or len(found) == 1:
-        return Result(True, f"{scoped} of {len(found)} load only when needed" if scoped else "There is only one rule")
+        return Result(True, f"{scoped} of {len(found)} not marked always on" if scoped else "There is only one rule")
     return failure(found[0], f"All {len(found)} rules are always on: {listed([rule.label for rule in found])}")
 
 

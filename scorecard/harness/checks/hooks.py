@@ -1,22 +1,21 @@
 """Agent hooks."""
 
-import re
 from collections.abc import Iterator
 
-from scorecard.harness import shell
 from scorecard.harness.checks import Note, Result, failure, listed
-from scorecard.harness.formats import is_blank
-from scorecard.harness.hooks import Handler, HookConfig
+from scorecard.harness.hooks import HookConfig
 from scorecard.harness.project import Project
-
-_SPEAKS = re.compile(r"[{>]|\bexit +[1-9]")  # Even a bare `echo` can answer the agent, log, or block.
 
 
 def run(project: Project) -> Iterator[tuple[str, Result]]:
-    configs = sorted(map(HookConfig, project.of_kind("hooks")), key=_rank)
+    configs = sorted((HookConfig(artifact, project.files) for artifact in project.of_kind("hooks")), key=_rank)
     # Settings that hold only permissions are no attempt at hooks.
     configs = [c for c in configs if c.events is not None or not c.parses or "hooks" in c.artifact.shape]
-    if not configs:
+    stubs = [config.artifact for config in configs if config.is_stub]
+    configs = [config for config in configs if not config.is_stub]
+    if stubs and not configs:
+        yield "HKS-01", failure(stubs[0], f"{stubs[0].label} is a stub: no handler does anything")
+    elif not configs:
         yield "HKS-01", Result(False, "No hooks config")
     else:
         # Each tool runs its own config, so those of one folder add up.
@@ -72,22 +71,6 @@ def _form(used: list[HookConfig]) -> Result:
     return Result(True, listed(sorted({event for config in used for event in config.events or ()}), 6), warnings=notes)
 
 
-def _is_empty(config: HookConfig, path: str) -> bool:
-    text = config.artifact.files.read(path)
-    return text is not None and (is_blank(text) or (len(text) < 500 and _is_idle(text)))
-
-
-def _is_idle(script: str) -> bool:
-    return shell.does_nothing(script) and not _SPEAKS.search(script)
-
-
-def _works(config: HookConfig, handler: Handler) -> bool:
-    if handler.scripts and all(map(_is_idle, handler.scripts)):
-        return False
-    named = [place for _, place in config.named_files(handler)]
-    return not named or not all(place and _is_empty(config, place) for place in named)
-
-
 def _event(used: list[HookConfig], role: str) -> Result:
     result = failure(used[0].artifact, f"No {role} event has a handler in {listed([c.artifact.label for c in used])}")
     for config in used:
@@ -97,7 +80,7 @@ def _event(used: list[HookConfig], role: str) -> Result:
                 continue
             if config.disabled:
                 result = failure(config.artifact, f"{label} sets `disableAllHooks`")
-            elif _works(config, handler):
+            elif config.works(handler):
                 return Result(True, f"{handler.event} in {label}")
             else:
                 result = failure(config.artifact, f"The {handler.event} handler in {label} does nothing")
@@ -110,9 +93,7 @@ def _scripts(used: list[HookConfig]) -> Result:
     found: dict[str, None] = {}
     for config in used:
         named = dict(pair for handler in config.handlers for pair in config.named_files(handler))
-        faults = [f"{path} is missing" for path, place in named.items() if place is None]
-        faults += [f"{path} does nothing" for path, place in named.items() if place and _is_empty(config, place)]
-        if faults:
+        if faults := [f"{path} {fault}" for path, fault in named.items() if fault]:
             return failure(config.artifact, f"{listed(faults)} (named in {config.artifact.label})")
         found |= dict.fromkeys(named)
     return Result(True, listed(list(found)) or "No handler names a file of the repository")

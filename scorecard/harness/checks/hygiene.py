@@ -12,7 +12,9 @@ from scorecard.harness.formats import says_nothing, strings
 from scorecard.harness.project import Project, is_fixture
 
 _ENV_EXAMPLE = re.compile(r"\.(?:example|sample|template|dist)(?:\.|$)|\.(?:tpl|tmpl|schema|[cm]?[jt]s|md)$")
-_LICENSE = re.compile(r"(?:mit-|un)?licen[cs]e(?:[-_.].*)?|copying(?:[-.].*)?", re.I)
+_LICENSE = re.compile(
+    r"(?:(?:mit-|un)?licen[cs]e|copying)(?!.*\.(?:py|[cm]?[jt]s|go|rs|rb|php|sh|json|ya?ml|toml)$)(?:[-_.].*)?", re.I
+)
 _LOCKFILES = {
     "package.json": "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb npm-shrinkwrap.json deno.lock",
     **dict.fromkeys(
@@ -24,7 +26,7 @@ _LOCKFILES = {
     "composer.json": "composer.lock",
     "Gemfile": "Gemfile.lock",
 }
-_PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
+_PINNED = re.compile(r"===?\s*[^[ \t]*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
 def run(project: Project) -> Iterator[tuple[str, Result]]:
@@ -111,7 +113,7 @@ def _license(project: Project) -> Result:
 def _lockfile(project: Project) -> Result:
     files = project.files
     manifests = [name for name in _LOCKFILES if name in files]
-    if "go.mod" in manifests and not re.search(r"^\s*require\b", files.read("go.mod") or "", re.M):
+    if "go.mod" in manifests and not re.search(r"^[ \t]*require\b", files.read("go.mod") or "", re.M):
         manifests.remove("go.mod")
     if not manifests:
         return Result(True, "No manifest at the root has dependencies to lock")

@@ -10,7 +10,6 @@ from scorecard.harness.checks import Result
 from scorecard.harness.formats import mapping, strings
 from scorecard.harness.project import Project, is_fixture, is_under
 from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
-from scorecard.harness.walk import join
 
 
 class Sensor(NamedTuple):
@@ -24,8 +23,8 @@ class Sensor(NamedTuple):
 _JS = "{js,cjs,mjs,ts,cts,mts}"
 _GRADLE = "build.gradle{,.kts}"
 _DOTNET = "*.csproj *.fsproj Directory.Build.props"
-_RUST_TEST = re.compile(r"^\s*#\[(?:\w+::)?(?:rs)?test[](]", re.M)
-_NODE_TEST = re.compile(r"\b(?:node|tsx)\b.* --test\b")
+_RUST_TEST = re.compile(r"^[ \t]*#\[(?:\w+::)?(?:rs)?test[](]", re.M)
+_NODE_TEST = re.compile(r"\b(?:node|tsx)\b.{0,200} --test\b")
 
 TESTS = Sensor(
     f"{{vitest,jest,playwright,cypress}}.config.{_JS} pytest.{{ini,toml}} tox.{{ini,toml}} pom.xml {_GRADLE} .rspec "
@@ -34,11 +33,11 @@ TESTS = Sensor(
     "vitest jest mocha ava @playwright/test phpunit/phpunit pestphp/pest codeception/codeception behat/behat",
     "pytest|tox",
     {
-        "Gemfile": r"""^\s*gem +["'](rspec[\w-]*|minitest)["']""",
+        "Gemfile": r"""^[ \t]*gem +["'](rspec[\w-]*|minitest)["']""",
         _DOTNET: r'(?i)"(Microsoft\.NET\.Test\.Sdk|xunit|nunit|mstest|tunit)\b',
-        "CMakeLists.txt": r"^\s*(enable_testing|include\s*\(CTest)",
+        "CMakeLists.txt": r"^[ \t]*(enable_testing|include\s*\(CTest)",
         "Package.swift": r"\.(testTarget)\(",
-        "pubspec.yaml": r"^\s+((?:flutter_)?test):",
+        "pubspec.yaml": r"^ +((?:flutter_)?test):",
     },
 )
 LINTER = Sensor(
@@ -51,7 +50,8 @@ LINTER = Sensor(
     {
         "Cargo.toml": r"^\[(?:workspace\.)?lints\.(clippy)\]",
         f"pom.xml {_GRADLE}": r"\b(checkstyle|spotbugs|detekt|ktlint|errorprone)\b",
-        _DOTNET: r'(EnforceCodeStyleInBuild(?=>true)|AnalysisMode|AnalysisLevel|[\w.]+Analyzers(?="))',
+        _DOTNET: r"(EnforceCodeStyleInBuild(?=>true)|AnalysisMode|AnalysisLevel|StyleCop|SonarAnalyzer|Roslynator"
+        r"|NetAnalyzers|Meziantou\.Analyzer)",
     },
     "ruff|ruff-check|flake8|pylint|eslint|golangci-lint.*|clippy|rubocop|shellcheck",
 )
@@ -61,7 +61,7 @@ TYPES = Sensor(
     "*.csproj *.fsproj *.sln tsconfig.*",
     "phpstan/phpstan larastan/larastan vimeo/psalm",
     "mypy|pyright|basedpyright|ty|pyrefly",
-    {"Gemfile": r"""^\s*gem +["'](sorbet)"""},
+    {"Gemfile": r"""^[ \t]*gem +["'](sorbet)"""},
     "mypy|pyright|ty",
 )
 FORMATTER = Sensor(
@@ -72,7 +72,7 @@ FORMATTER = Sensor(
     "prettier @biomejs/biome oxfmt dprint laravel/pint friendsofphp/php-cs-fixer",
     "black|ruff|yapf",
     {
-        "package.json": r'^\s*"(prettier)"\s*:',
+        "package.json": r'^[ \t]*"(prettier)"\s*:',
         f"pom.xml {_GRADLE}": r"\b(spotless|ktlint|ktfmt|google-java-format)",
         ".editorconfig": r"^(csharp_(?:new_line|indent|space))",
         ".rubocop.yml": r"^(Layout/\w+):|(rubocop-rails-omakase)",
@@ -140,7 +140,7 @@ def _packages(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
 
 def _mentions(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
     python = {
-        "pyproject.toml": rf"""^\s*\[tool\.({sensor.python})[].]|^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']""",
+        "pyproject.toml": rf"""^[ \t]*\[tool\.({sensor.python})[].]|^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']""",
         "setup.cfg tox.ini": rf"^\[(?:tool:)?({sensor.python})\]",
     }
     for names, pattern in (python | sensor.mentions).items():
@@ -170,12 +170,12 @@ def _test_scripts(project: Project) -> Iterator[str]:
 
 
 def _built_in_tests(project: Project) -> Iterator[str]:
-    yield from (f"go test: {path}" for path in project.find(project.files.ending("_test.go")))
+    yield from (f"go test: {path}" for path in _tests_ending(project, "_test.go"))
     if any(project.find(["Cargo.toml"])):
         integration = (path for path in _in_test_folders(project) if path.endswith(".rs"))
         yield from (f"cargo test: {path}" for path in chain(integration, _rust_tests(project)))
     if "bin/rails" in project.files or "config/application.rb" in project.files:
-        yield from (f"rails test: {path}" for path in project.find(project.files.ending("_test.rb")))
+        yield from (f"rails test: {path}" for path in _tests_ending(project, "_test.rb"))
     for pipeline in pipelines.find(project):
         if any(_NODE_TEST.search(step.script) for step in pipelines.steps(project, pipeline)):
             yield f"node --test in {pipeline.path}"
@@ -185,6 +185,10 @@ def _is_test(project: Project, path: str) -> bool:
     return not is_fixture(path) and not is_under(path, project.excluded) and project.has_content(path)
 
 
+def _tests_ending(project: Project, ending: str) -> Iterator[str]:
+    return (path for path in project.files.named(project.files.ending(ending)) if _is_test(project, path))
+
+
 def _in_test_folders(project: Project) -> Iterator[str]:
     for folder in project.files.folders_named(("test", "tests", "__tests__", "Tests")):
         paths = project.files.below(folder)
@@ -192,14 +196,12 @@ def _in_test_folders(project: Project) -> Iterator[str]:
 
 
 def _test_files(project: Project) -> Iterator[str]:
-    for folder, names in project.files.folders.items():
-        for name in names:
-            named = name.endswith(_TEST_ENDINGS) or (name.startswith("test_") and name.endswith(".py"))
-            if named and _is_test(project, join(folder, name)):
-                yield join(folder, name)
+    files = project.files
+    names = [*files.ending(*_TEST_ENDINGS), *(name for name in files.starting("test_") if name.endswith(".py"))]
+    yield from (path for path in files.named(names) if _is_test(project, path))
     yield from _in_test_folders(project)
 
 
 def _rust_tests(project: Project) -> Iterator[str]:
     sources = project.find(project.files.ending(".rs"))
-    return (path for path in sources if _RUST_TEST.search(project.files.read(path) or ""))
+    yield from (path for path in sources if _RUST_TEST.search(project.files.read(path) or ""))
