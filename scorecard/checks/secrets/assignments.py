@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from scorecard.checks.secrets import names, values
-from scorecard.checks.secrets.credentials import is_login
+from scorecard.checks.secrets.credentials import is_login, is_remote
 from scorecard.checks.secrets.kinds import Hit, Kind, Span, expand, regex, table
 from scorecard.checks.secrets.names import Holds
 
@@ -12,6 +12,7 @@ _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456
 _REACH = 2048
 _LONGEST = 300  # Past this a value with no known form is ciphertext or data.
 _UUID = rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_NAMES_A_CREDENTIAL = r"(?i)(?:api|auth).?(?:key|token)|secret$|password"  # Under any other name a UUID is an id.
 _EXPRESSION = rb"[\w.:$@]+[(\[<].*[)\]>(,;]$|[$@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[,;)}]*$"
 _CODE = (
     ".c", ".cc", ".cjs", ".cpp", ".cs", ".dart", ".go", ".h", ".hpp", ".html", ".java", ".js", ".jsx", ".kt", ".map",
@@ -64,42 +65,48 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
 
 
 def _judge(hit: Hit, name: str) -> Span | None:
-    value, holds = hit.text, names.holds(name)
-    if len(value) < 8 or not holds or values.is_harmless(value):
+    value = hit.text
+    if len(value) < 8 or not names.holds(name) or values.is_harmless(value) or _is_published(hit, name):
         return None
     if re.fullmatch(_UUID, value):
-        kind = _named(name, value) or (
-            hit.kind if re.search(r"(?i)api.?(?:key|token)|secret$|password", name) else None
-        )
-        return hit._replace(kind=kind).span() if kind and not values.is_stand_in(value) else None
-    if not _is_secret(holds, value, sample=names.is_sample(hit.path)):
-        return None
-    kind = _named(name, value) or (hit.kind if len(value) <= _LONGEST else None)
+        real, generic = not values.is_stand_in(value), bool(re.search(_NAMES_A_CREDENTIAL, name))
+    else:
+        real, generic = _is_secret(hit, names.holds(name)), len(value) <= _LONGEST
+    kind = real and (_named(name, value) or (generic and hit.kind))
     return hit._replace(kind=kind).span() if kind else None
 
 
-def _is_secret(holds: Holds, value: bytes, *, sample: bool) -> bool:
+def _is_published(hit: Hit, name: str) -> bool:
+    """Whether it is a cipher's test vector, a file's hash, or a key that a site hands to every visitor."""
+    if re.fullmatch(rb"[0-9a-fA-F]{32,}", hit.text):
+        vector = names.is_sample(hit.path) and not re.search(r"^[A-Z_]+$|(?i:api|client|token|app|access|jwt)", name)
+        of_file = re.search(rb"\w/[\w.-]+\W?: \W?$", hit.before(100))
+        return bool(vector or of_file or (name == "apiKey" and b"indexName" in hit.before(300) + hit.after(300)))
+    return hit.text.startswith(b"AIza")  # The kind of its own has judged it.
+
+
+def _is_secret(hit: Hit, holds: Holds) -> bool:
     """The less a name says, the more its value must. Tests and docs are full of keys and tokens of other sorts."""
+    value, sample = hit.text, names.is_sample(hit.path)
     if decoded := len(value) >= 12 and values.text_from_base64(value):
         return is_login(decoded) or (holds >= Holds.KEY and decoded.isalnum() and values.is_random(decoded))
-    if not re.search(rb"[A-Za-z]", value):
-        return False
-    if holds == Holds.PASSWORD:
-        return (values.is_random(value) and len(value) >= (12 if sample else 8)) or (not sample and _is_strong(value))
-    if holds == Holds.KEY:
-        return len(value) >= 16 and values.is_random(value)
-    plausible = holds == Holds.TOKEN or value not in (value.lower(), value.upper())
-    return plausible and not sample and bool(re.fullmatch(rb"[\w+/-]{20,128}=*", value)) and values.is_random(value)
+    if holds == Holds.PASSWORD and not sample and _is_chosen(hit):
+        return True
+    if holds >= Holds.KEY:
+        shortest = 16 if holds == Holds.KEY else 12 if sample else 8
+        plausible = len(value) >= shortest and value.lower() != value.upper()
+    else:
+        mixed = value not in (value.lower(), value.upper())
+        plausible = (mixed or holds == Holds.TOKEN) and not sample and bool(re.fullmatch(rb"[\w+/-]{20,128}=*", value))
+    return plausible and values.is_random(value)
 
 
-def _is_strong(value: bytes) -> bool:
-    """A password that a person made to meet the usual policy."""
-    parts = (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[!@#$%^&*]")
-    return (
-        all(re.search(part, value) for part in parts)
-        and not re.search(rb"[\\\[{(]", value)
-        and values.is_chosen_password(value)
-    )
+def _is_chosen(hit: Hit) -> bool:
+    """A password that a person made: to meet the usual policy, or for a server that the same line names."""
+    line = hit.before(300).rpartition(b"\n")[2] + hit.after(300).partition(b"\n")[0]
+    server = re.search(rb"(?i)(?:\b(?:server|host|data source)=(?:tcp:)?|jdbc:\w+://)([\w.-]+)", line)
+    in_use = values.character_classes(hit.text) == 4 or bool(server and is_remote(server[1]))
+    return in_use and not re.search(rb"[\\\[{(]", hit.text) and values.is_chosen_password(hit.text)
 
 
 def _named(name: str, value: bytes) -> Kind | None:

@@ -12,12 +12,16 @@ from scorecard.checks.secrets.names import is_sample
 _NOWHERE = rb"(?i)[\w-]*|127\.[\d.]+|0\.0\.0\.0|.*(?:example|localhost|your|my-?host|foo).*|.*\.(?:test|invalid)"
 
 
+def is_remote(host: bytes) -> bool:
+    return not re.fullmatch(_NOWHERE, host)
+
+
 def url(hit: Hit) -> Span | None:
     value = unquote_to_bytes(hit.text)
     host = re.split(rb"[^\w.-]", hit.after(256)[1:])[0]
     if values.is_harmless(value) or re.match(rb"\d+[?#,]|.*(?:\[\^|\(\?)", value):  # A port, or a regex
         return None
-    chosen = values.is_chosen_password(value) and not re.fullmatch(_NOWHERE, host) and not is_sample(hit.path)
+    chosen = values.is_chosen_password(value) and is_remote(host) and not is_sample(hit.path)
     return hit.span() if chosen or values.is_random(value) else None
 
 

@@ -29,7 +29,7 @@ _UNLIKE_A_WORD = r"(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z][a-z]?[A-Z]|[A-Z][A-
 
 ASSIGNMENT = (
     rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?|{_QUALIFIED}))"
-    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})[bru@]?(?:{_QUOTE}|\"\"\"|''')([!#-&(-\[\]-_a-~]{{8}})"
+    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})(?:[bru@]|r#)?(?:{_QUOTE}|\"\"\"|''')([!#-&(-\[\]-_a-~]{{8}})"
     rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|=({_ANY}{{0,24}}{_UNLIKE_A_WORD}))"
 )
@@ -56,7 +56,7 @@ _PUBLIC = _words(
 _PASSWORDS = ("password", "passwd", "passphrase", "pwd", "pass", "pw")
 _KEY_OWNERS = _words(
     "api access secret private priv auth signing sign encryption encrypt master app application client consumer "
-    "license licence subscription service account admin shared session jwt hmac aes crypto deploy server write "
+    "license licence subscription service account admin shared session jwt hmac aes crypto deploy server "
     "storage webhook integration role preshared developer functions"
 )
 _TOKEN_OWNERS = _KEY_OWNERS | _words("refresh bearer bot oauth personal security registry upload")
@@ -72,8 +72,8 @@ _ABOUT_A_SECRET = _words(
     "checksum header field label program account contract"
 )
 _SAMPLE = (
-    r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|testing|fixtures?|mocks?|docs?|examples?|samples?|snapshots?)[/_.-])"
-    r"|Tests?[./]|\.(?:mdx?|rst|adoc|snap)$"
+    r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|testing|fixtures?|mocks?|docs?|examples?|samples?|snapshots?)(?:[/_.-]|$))"
+    r"|Tests?[./]|\.(?:mdx?|rst|adoc|snap)$|README"
 )
 
 

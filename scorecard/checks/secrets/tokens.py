@@ -13,6 +13,8 @@ def token(hit: Hit, whole: Hit) -> Span | None:
     """`hit` is the secret part of the match, `whole` all of it."""
     if _in_word(whole) or _in_blob(whole) or values.is_placeholder(hit.text) or _is_words(hit.text):
         return None
+    if hit.kind.id == "google_api_key" and re.search(rb"(?i)auth_?domain", hit.before(300) + hit.after(300)):
+        return None  # The config of a Firebase web app is served to every visitor.
     return hit.span()
 
 

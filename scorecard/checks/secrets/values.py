@@ -30,6 +30,7 @@ _NOT_PLAIN = (
     rb"pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|6L[\w-]{6}AAAA|ssh-|AAAA[BCE]|age1|LS0tLS1CRUdJTi|MII|MFkw|"
     rb"0x[0-9a-fA-F]{40}$|(?:~|\.\.?)?/[a-z0-9_.-]+(?:/[\w.-]+)*$|eyJ[\w-]+\.)"
 )
+_REGEX = rb"\(\?[:=!<P]|\[\^?(?:a-z|A-Z|0-9)|\{\d+,\d*\}|\\[dws][+*{]"
 # Fragments of values that their makers publish: two Azure emulators, and the sample on jwt.io.
 _PUBLISHED = (b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q")
 
@@ -55,9 +56,16 @@ def randomness(value: bytes) -> float:
     return sum(_pair_weight(first, second, mixed=mixed) for first, second in pairwise(text))
 
 
+def character_classes(value: bytes) -> int:
+    """How many of lower case, upper case, digits and symbols it has."""
+    return sum(bool(re.search(kind, value)) for kind in (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[!@#$%^&*?]"))
+
+
 def is_random(value: bytes) -> bool:
     size = min(len(value), 200)
-    return randomness(value) >= max(7.0, min(0.45 * size, 6 + 0.25 * size)) and not is_stand_in(value)
+    varied = character_classes(value) >= 3
+    needed = max(4.0, 0.25 * size) if varied else max(7.0, min(0.45 * size, 6 + 0.25 * size))
+    return randomness(value) >= needed and not is_stand_in(value)
 
 
 def is_placeholder(value: bytes) -> bool:
@@ -79,15 +87,19 @@ def is_reference(value: bytes) -> bool:
 
 
 def is_harmless(value: bytes) -> bool:
-    """Whether the value is a reference, a hash, ciphertext, an address or a public key."""
-    return is_reference(value) or bool(re.match(_NOT_PLAIN, value))
+    """Whether the value is a reference, a hash, ciphertext, an address, a regex or a public key."""
+    return is_reference(value) or bool(re.match(_NOT_PLAIN, value) or re.search(_REGEX, value))
 
 
 def is_chosen_password(value: bytes) -> bool:
     """Whether a person could have chosen it for real use. `postgres` and `s3cret` stand in for passwords."""
-    classes = sum(bool(re.search(kind, value)) for kind in (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[^\w.-]"))
     stand_in = re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value)
-    return len(value) >= 8 and classes >= 2 and bool(re.search(rb"\d", value)) and not (stand_in or is_stand_in(value))
+    return (
+        len(value) >= 8
+        and character_classes(value) >= 2
+        and bool(re.search(rb"\d", value))
+        and not (stand_in or is_stand_in(value))
+    )
 
 
 def from_base64(value: bytes) -> bytes | None:

@@ -1,0 +1,271 @@
+import random
+
+import pytest
+
+from scorecard.checks.secrets import kinds
+from scorecard.checks.secrets.redact import redact
+from scorecard.checks.secrets.scan import BLOCK, scan
+from scorecard.errors import ScError
+from tests.secrets.samples import fill, matching, pem, token
+
+SECRET = "apiVersion: v1\nkind: Secret\ndata:\n  "
+JWT = "eyJ«a30».eyJ«a60».«a43»"
+
+LEAKS = [
+    ("aws_access_key", "a.csv", "AKIA«u16»,x"),
+    ("aws_secret_key", "credentials", "aws_secret_access_key = «a1»«b39»"),
+    ("aws_secret_key", "a.json", '{"SecretAccessKey": "«a1»«b39»"}'),
+    ("github_token", "a.json", r'"log": "start\nghp_«a36»\n"'),
+    ("github_token", "a.txt", "next=%2Fx%3Ft%3Dghp_«a36»"),
+    ("github_token", "a.sh", "T=${T:-ghp_«a36»}"),
+    ("github_token", "docs/a.md", "Use `ghp_«a36»`."),
+    ("github_token", "a.log", "\x1b[32mghp_«a36»\x1b[0m"),
+    ("github_token", "a.yml", "value: ⟦ghp_«a36»⟧"),
+    ("slack_token", "a.py", "xoxb-123456789012-«d13»-«a24»"),
+    ("slack_webhook", "a.py", "https://hooks.slack.com/services/T0«u8»/B0«u8»/«a24»"),
+    ("stripe_key", "tests/test_a.py", "rk_live_«a24»"),
+    ("azure_key", "a.txt", "«a52»JQQJ«»99«a26»"),
+    ("heroku_key", ".env", "HEROKU_API_KEY=«uuid»"),
+    ("datadog_key", "a.yml", "DD_API_KEY: «h32»"),
+    ("jwt", "a.js", f'const t = "{JWT}"'),
+    ("signed_url", "a.ps1", "https://a.blob.core.windows.net/c?sv=2022-11-02&sig=«a43»%3D"),
+    ("private_key", "k", pem()),
+    ("private_key", "k", pem("{}\r\n", "EC PRIVATE KEY")),
+    ("private_key", "k.asc", pem(label="PGP PRIVATE KEY BLOCK").replace("-\n", "-\nVersion: GnuPG v2\n\n", 1)),
+    ("private_key", "k", pem().replace("-\n", "-\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,«h32»\n\n", 1)),
+    ("private_key", "A.java", pem('        builder.append("{}\\n");\n')),
+    ("private_key", "a.yml", pem('  - "{}"\n')),
+    ("private_key", "a.ipynb", pem('    "\\"{}\\\\n\\"\\n",\n')),
+    ("private_key", ".env", "K=" + pem("{} ")),
+    ("private_key", "a.sh", pem("echo '{}' >> key.pem\n")),
+    ("private_key", "a.xml", pem("{}&#10;")),
+    ("private_key", "a.properties", "signer=MIIEvQIBADAN«»BgkqhkiG9w0BAQEFAASC«b600»"),
+    ("private_key", "kubeconfig", f"client-key-data: ⟦{pem()}⟧"),
+    ("private_key", "a.json", '{"kty": "EC", "x": "«a43»", "d": "«a43»"}'),
+    ("url_password", ".env", "U=redis://:«a20»@localhost:6379"),
+    ("url_password", ".env", "U=mongodb+srv://app:«a8»%40«a8»@c0.ab1cd.mongodb.net/x"),
+    ("url_password", ".env", "U=mysql://app:Winter«»2031!@db.corp.net/x"),
+    ("url_password", "a.yml", "u: amqp://app:«a20»@${HOST}/"),
+    ("url_password", "a.json", r'"u": "https:\/\/ci:«a20»@corp.net"'),
+    ("url_password", "a.go", 'sql.Open("mysql", "app:«a20»@tcp(db:3306)/x")'),
+    ("url_token", "a.sh", "git clone https://«h40»@git.corp.net/a"),
+    ("authorization_header", "a.sh", 'curl -H "Authorization: Bearer «a32»" https://a.io'),
+    ("authorization_header", "a.http", "Authorization: Basic ⟦deploy:«a16»⟧"),
+    ("authorization_header", "a.py", 'h = {"Authorization": "Token «h40»"}'),
+    ("curl_password", "a.sh", "curl -s \\\n  -u deploy:«a20» https://a.io"),
+    ("command_password", "a.sh", "mysql -u application -p«a20» shop"),
+    ("command_password", "a.sh", "sshpass -p '«a20»' ssh a"),
+    ("database_password", "a.sql", "CREATE USER a IDENTIFIED BY '«a20»';"),
+    ("database_password", ".pgpass", "db.corp.net:5432:shop:app:«a20»"),
+    ("login_password", "a.py", 'get(url, auth=("deploy", "«a20»"))'),
+    ("secret_file", "config/master.key", "«h32»"),
+    ("secret_file", "secrets/db_password.txt", "«a24»\n"),
+    ("kubernetes_secret", "s.yml", SECRET + "stripe: ⟦«a30»⟧"),
+    ("kubernetes_secret", "s.yml", SECRET + "url: ⟦postgres://a:«a20»@db/x⟧"),
+    ("kubernetes_secret", "s.yml", "data:\r\n  password: ⟦Winter«»2031⟧\r\nkind: Secret\r\n"),
+    ("kubernetes_secret", "s.yml", SECRET + '.dockerconfigjson: ⟦{"auths":{"r":{"auth":"«a0»","password":"«a20»"}}}⟧'),
+    ("kubernetes_secret", "s.json", '{"kind": "Secret", "data": {"token": "⟦«a24»⟧"}}'),
+]
+ASSIGNED = [
+    (".env", "DB_PASSWORD=«a20»"),
+    (".env", "DB_PASSWORD=k(«a9»)&«a9»#"),
+    (".env", "SMTP_PASS=Winter«»2031!"),
+    (".env", "export SESSION_SECRET='«h64»'"),
+    (".env", "TOKEN_BILLING=«a32»"),
+    (".env", "WEATHER_KEY=«h32»"),
+    (".env.example", "JWT_SECRET=«b43»="),
+    (".netrc", "machine a.io login ci password «a20»"),
+    (".npmrc", "//a.io/:_auth=⟦ci:«a20»⟧"),
+    (".npmrc", "//a.io/:_authToken=«uuid»"),
+    ("Dockerfile", "ENV API_TOKEN «a32»"),
+    ("redis.conf", "requirepass «a24»"),
+    ("wg0.conf", "PrivateKey = «a2»«b41»="),
+    ("config.json", '{"auths": {"a.io": {"auth": "⟦ci:«a20»⟧"}}}'),
+    ("a.yml", "token: «h40»"),
+    ("a.yml", "secret_key_base: «h128»"),
+    ("a.yml", "client_secret: >-\n  «a32»"),
+    ("a.yml", "- name: DB_PASSWORD\n  value: «a20»"),
+    ("a.yml", "password: ${DB_PASSWORD:-«a20»}"),
+    ("a.properties", "url=jdbc:postgresql://db/x?user=a&password=«a20»&ssl=true"),
+    ("a.tf", 'variable "db_password" {\n  type = string\n  default = "«a20»"\n}'),
+    ("a.config", '<add key="DbPassword" value="«a20»" />'),
+    ("a.plist", "<key>API_KEY</key>\n<string>«a32»</string>"),
+    ("a.xml", '<string name="api_secret">«a32»</string>'),
+    ("a.sh", 'curl -H "X-Api-Key: «h32»" https://a.io'),
+    ("a.sh", "deploy --token «a32» --now"),
+    ("a.sql", "ALTER ROLE a PASSWORD '«a20»';"),
+    ("a.py", 'API_KEY: str = "«a32»"'),
+    ("a.py", 'SECRET = (\n    b"«a32»"\n)'),
+    ("a.py", 'os.environ.get("API_SECRET", "«a32»")'),
+    ("a.py", 'os.environ["API_KEY"] = "«a32»"'),
+    ("a.py", 'API_KEYS = ["«a32»"]'),
+    ("a.py", 'if token == "«a32»":'),
+    ("a.py", "# password: «a20»"),
+    ("tests/test_a.py", 'client_secret = "«a32»"'),
+    ("a.ipynb", r'"api_key = \"«a32»\"\n",'),
+    ("a.js", "const s = process.env.JWT_SECRET ?? `«a32»`"),
+    ("a.js", 'e={a:1,apiKey:"«h32»",b:2}'),
+    ("a.js", 'fetch("https://a.io/v1?api_key=«h32»&q=1")'),
+    ("a.go", 'accessToken := "«a32»"'),
+    ("a.rs", 'const API_KEY: &str = "«a32»";'),
+    ("a.rs", 'let secret = r#"«a32»"#;'),
+    ("a.c", '#define WIFI_PASSWORD "«a20»"'),
+    ("a.cs", 'var c = "Server=db;User Id=a;Password=«a9»!«a9»;";'),
+    ("a.cs", 'var c = "Server=sql.corp.net;User Id=a;Password=Winter«»2031;";'),
+    ("A.java", 'source.setPassword("«a20»");'),
+    ("a.php", "['client_secret' => '«a32»']"),
+    ("a.rb", 'ENV.fetch("API_TOKEN") { "«a32»" }'),
+    ("a.ps1", '$p = ConvertTo-SecureString "«a20»" -AsPlainText'),
+]
+SILENT = [
+    (".env", "GITHUB_TOKEN=ghp_" + "X" * 36),
+    (".env", "GITHUB_TOKEN=ghp_" + "0123456789abcdefghijklmnopqrstuvwxyz"),
+    (".env", "SLACK=xoxb-your-bot-token-goes-here"),
+    (".env", "SLACK=xoxb-«»1234567890-1234567890-abcdefghijklmnop"),
+    (".env", "KEY=AKIA«»IOSFODNN7EXAMPLE"),
+    (".env", "PASSWORD=changeme123\nSECRET=super-secret-value-2024\nPASS=P@ssw0rd123!"),
+    (".env", "DB_PASSWORD=$DB_PASSWORD_V2\nTOKEN=$(cat /run/t0k3n)\nPWD=/home/a1b/x9z"),
+    (".env", "U=postgres://postgres:postgres@localhost/x\nV=mysql://root:rootpw2024@db:3306/x"),
+    (".env", "STRIPE_KEY=pk_live_«a40»\nRECAPTCHA_SITE_KEY=«a40»\nPUBLIC_KEY=«b43»="),
+    (".env", "SENTRY_DSN=https://«h32»@o1.ingest.sentry.io/12"),
+    (".env", "CLIENT_ID=«a32»\nKMS_KEY_ID=«uuid»\nSECRET_VERSION=«a32»"),
+    (".env", "API_KEY=00000000-0000-0000-0000-000000000000"),
+    ("Dockerfile", "ENV GPG_KEY «h40»"),
+    ("a.yml", "password: $2b$12$«a53»\npassword_hash: «h64»"),
+    ("a.yml", "password: ENC[AES256_GCM,data:«b20»,iv:«b43»=]"),
+    ("a.yml", "password: '{cipher}«h64»'\nsecret: \"{{ vault_s3_secret }}\""),
+    ("a.yml", "encryptedData:\n  password: AgB«b500»"),
+    ("a.yml", "secret: arn:aws:secretsmanager:eu-west-1:«d12»:secret:db-«a6»"),
+    ("a.yml", "secret: projects/«d12»/secrets/db2/versions/3"),
+    ("a.yml", "key: v1-deps-«h40»\ncache_key: «a32»\nchecksum/secret: «h64»"),
+    ("a.yml", "api_key: op://prod/«a26»/credential"),
+    ("s.yml", SECRET + "username: ⟦administrator⟧\n  password: ⟦changeme⟧\n  host: ⟦db1.corp.net⟧"),
+    ("s.yml", SECRET + "tls.crt: ⟦" + pem(label="CERTIFICATE") + "⟧"),
+    ("s.yml", SECRET + "password: {{ .Values.password | b64enc }}"),
+    ("a.json", '{"nextPageToken": "«a40»", "ClientToken": "«uuid»", "token": "0x«h40»"}'),
+    ("a.json", '{"password": "Passwort ändern", "secret": "Hemmelighetsn\\u00f8kkel"}'),
+    ("a.json", '{"key": "«h32»", "id": "cache-key-«h32»", "blob": "«b200»/AKIA«u16»+«b99»"}'),
+    ("a.json", '{"js-tokens": "^4.0.0 || ^5.0.0-rc1", "jsonwebtoken": "9.0.2-beta1x"}'),
+    ("a.json", '{"src/auth/secret": "«h64»", "lib/password.py": "«h64»"}'),
+    ("a.py", "password = args.db2Password\ntoken = base64url2hex(x)\nsecret_key = S3_SECRET_KEY_V4"),
+    ("a.py", 'PASSWORD_RE = "^(?=.*[A-Z])(?=.*\\d).{8,}$"\npassword = "^[a-zA-Z0-9_!@#]{8,64}$"'),
+    ("a.py", "from hf_transformersAutoModelForSequenceClassification import x"),
+    ("a.py", 'KEY = "' + pem().partition("\n")[0] + '\\nMIIEow...\\n"'),
+    ("a.js", 'u="?token="+e.a1(t)+"&password="+n.x2Y(r)+"&a"'),
+    ("a.js", 'x={password:""}),m(!1),g(!1),c3()},y="a"'),
+    ("a.js", 'fetch("http://localhost:8080?mail=a1b@corp.net")'),
+    ("a.go", 'const ErrInvalidPassword = "ERR_2FA_INVALID_PW"\nsecretKey = "tls-ca-x509v3.crt"'),
+    ("a.md", "Authorization: Bearer YOUR_ACCESS_TOKEN\nAuthorization: Basic ⟦user:password⟧"),
+    ("a.md", "Basic authentication/authorization. Bearer token_from_oauth2_flow"),
+    ("a.md", "Authorization: Basic ⟦Aladdin:open sesame⟧"),
+    ("a.ts", 'eyJ«a20».⟦{"role":"anon"}⟧.«a43»'.replace("}⟧", "}   ⟧")),
+    ("authorized_keys", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI«b43» a@b"),
+    ("a.js", 'c = {apiKey: "AIzaSy«a33»", authDomain: "a.firebaseapp.com"}'),
+    ("a.js", 'algolia: {appId: "«u10»", apiKey: "«h32»", indexName: "docs"}'),
+    ("ecdh_test.go", 'PrivateKey: "«h64»",'),
+    ("VERSION", "«h40»\n"),
+    ("tests/vectors.txt", "Key = «h64»\ntoken = «a32»"),
+]
+
+
+def found(path, text, **options):
+    return [secret.kind for secret in scan(path, text.encode(), **options)]
+
+
+@pytest.mark.parametrize(("kind", "path", "template"), LEAKS + [(None, *row) for row in ASSIGNED])
+def test_a_leak_is_found_once_and_masked(kind, path, template):
+    for seed in range(3):
+        text = fill(template, seed)
+        (secret,) = scan(path, text.encode())
+        assert kind in (secret.kind, None)
+        assert kind == "secret_file" or secret.value[-12:].decode() not in redact(text)
+
+
+@pytest.mark.parametrize(("path", "template"), SILENT)
+def test_a_look_alike_is_silent(path, template):
+    for seed in range(3):
+        assert found(path, fill(template, seed)) == []
+
+
+@pytest.mark.parametrize("kind", kinds.table()["token"])
+def test_each_kind_of_token_is_found_under_its_own_rule(kind):
+    rng = random.Random(kind)
+    for _ in range(5):
+        text = matching(kinds.table()["token"][kind][1], rng)
+        assert found("a.txt", f"use({text})") == [kind], text
+
+
+@pytest.mark.parametrize(("template", "share"), [("«a12»", 0.85), ("«a16»", 0.96), ("«a24»", 0.99), ("«h32»", 0.99)])
+def test_nearly_every_generated_password_counts_as_random(template, share):
+    assert sum(bool(found(".env", fill(f"PASSWORD={template}", seed))) for seed in range(500)) >= 500 * share
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_encodings_give_the_same_place(encoding, newline):
+    text = fill(f"# café\n\nx = {token()}\npassword=«a20»\n").replace("\n", newline)
+    assert [(secret.line, secret.column) for secret in scan("a", text.encode(encoding))] == [(3, 5), (4, 10)]
+
+
+def test_text_in_two_encodings_is_read_in_both():
+    data = f"上\n{token(1)}\n".encode("utf-16") + f"\n{token(2)}\n\0\xff".encode("latin-1")
+    assert {secret.value.decode() for secret in scan("a", data)} == {token(1), token(2)}
+
+
+def test_a_key_in_der_form_is_found():
+    assert [secret.kind for secret in scan("k", b"\x30\x82\x04\xa4\x02\x01\x00\x02\x82" + bytes(range(256)))] == [
+        "private_key"
+    ]
+
+
+@pytest.mark.parametrize("edge", [1 << 15, BLOCK, BLOCK + (1 << 15), 2 * BLOCK])
+def test_a_secret_across_blocks_is_found_once_at_its_line(edge):
+    for offset in (-100, -20, -1, 0, 1):
+        before = (b"some words\n" * edge)[: edge + offset - 1] + b"\n"
+        secrets = scan("a", before + fill(pem()).encode() + b"more\n" * BLOCK + token().encode())
+        line = before.count(b"\n") + 1
+        assert [secret.line for secret in secrets] == [line, line + 8 + BLOCK]
+
+
+@pytest.mark.parametrize("comment", ["# sc:allow", "// gitleaks:allow", "# pragma: allowlist secret"])
+def test_a_comment_silences_only_its_line(comment):
+    text = f"{token(1)}\n{token(2)} {comment}\n{token(3)}"
+    assert [secret.line for secret in scan("a", text.encode())] == [1, 3]
+
+
+def test_a_comment_does_not_silence_all_of_a_minified_line():
+    assert found("a.js", f"/* sc:allow */{'f();' * 500}'{token()}'") == ["github_token"]
+
+
+def test_a_teams_pattern_is_found_and_masked():
+    patterns = [{"id": "acme", "regex": r"clé (?P<secret>acme-(live|test)-\d{6})"}]
+    (secret,) = scan("a", "clé acme-live-902714".encode(), patterns)
+    assert (secret.rule, secret.value) == ("secrets.acme", b"acme-live-902714")
+    assert redact("clé acme-live-902714!", patterns) == "clé [redacted]!"
+
+
+@pytest.mark.parametrize(("name", "regex"), [("a", "("), ("a", "(?<=a)b"), ("a", "x*"), ("unreadable", "x")])
+def test_an_unusable_pattern_is_a_config_error(name, regex):
+    with pytest.raises(ScError) as error:
+        scan("a", b"", [{"id": name, "regex": regex}])
+    assert error.value.rule == "config.invalid"
+
+
+def test_random_bytes_never_break_the_scan():
+    rng = random.Random(1)
+    pieces = [fill(row[-1]).encode() for row in LEAKS + ASSIGNED + SILENT]
+    for _ in range(1500):
+        parts = [piece[rng.randrange(len(piece)) :][: rng.randrange(200)] for piece in rng.sample(pieces, 4)]
+        data = rng.randbytes(rng.randrange(3)).join(parts)
+        assert all(secret.line <= data.count(b"\n") + 1 for secret in scan("a.yml", data))
+        text = data.decode(errors="surrogateescape")
+        assert redact(text).count("\n") == text.count("\n")
+
+
+def test_redaction_masks_a_value_seen_without_its_name():
+    assert redact(fill("assert '«a24»' == ''\n«b64»")) == "assert '[redacted]' == ''\n[redacted]"
+
+
+def test_redaction_keeps_ordinary_output():
+    text = fill("«h40» /tmp/pytest-of-me/pytest-0/test_a0/src/pkg.py::TestBase64UrlDecoder2::test_utf8 «uuid» é")
+    assert redact(text) == text
