@@ -22,6 +22,8 @@ def expand(pattern: str) -> Iterator[str]:
 
 def any_match(files: Files, base: str, patterns: list[str]) -> bool:
     """Tools differ, so a glob is read generously: at any depth, and naming a file or a folder."""
+    if any(len(text) > 500 for text in patterns):
+        return True
     for pattern in (option for text in patterns for option in islice(expand(text), 64)):
         parts = [part for part in pattern.split("/") if part not in ("", ".")]
         if not parts or SKIPPED & set(parts) or re.search(r"^!|[?*+@!]\(", pattern):  # Beyond what is known here.

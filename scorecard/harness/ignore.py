@@ -20,7 +20,8 @@ class _Rule(NamedTuple):
 
 
 def _parse(line: str) -> _Rule:
-    pattern = re.sub(r"(?<!\\) +$", "", line)
+    pattern = line.rstrip(" ")
+    pattern += " " if pattern.endswith("\\") else ""  # An escaped space stays.
     negated = pattern.startswith("!")
     pattern = pattern.removeprefix("!")
     folders_only = pattern.endswith("/")

@@ -26,7 +26,7 @@ _LOCKFILES = {
     "composer.json": "composer.lock",
     "Gemfile": "Gemfile.lock",
 }
-_PINNED = re.compile(r"===?\s*[^[ \t]*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
+_PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
 def run(project: Project) -> Iterator[tuple[str, Result]]:

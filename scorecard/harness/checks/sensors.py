@@ -139,8 +139,10 @@ def _packages(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
 
 
 def _mentions(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+    table = rf"^[ \t]*\[tool\.({sensor.python})[].]"
+    dependency = rf"""^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']"""
     python = {
-        "pyproject.toml": rf"""^[ \t]*\[tool\.({sensor.python})[].]|^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']""",
+        "pyproject.toml": f"{table}|{dependency}",
         "setup.cfg tox.ini": rf"^\[(?:tool:)?({sensor.python})\]",
     }
     for names, pattern in (python | sensor.mentions).items():
