@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 
 from scorecard.checks.imports.layout import Layout
 from scorecard.engine.job import Job
-from scorecard.errors import ScError
 from scorecard.model import Finding, Outcome
 
 
@@ -85,12 +84,7 @@ class Ecosystem:
         return Outcome(findings=kept, silenced=len(findings) - len(kept))
 
     def _findings(self, path: str) -> Iterable[Finding]:
-        try:
-            problems = sorted(self.problems(path), key=lambda found: found[0])
-        except ScError:
-            if self.job.focus is None:
-                raise
-            return ()  # The change repairs a manifest that is broken on the base.
+        problems = sorted(self.problems(path), key=lambda found: found[0])
         first: dict[str, Finding] = {}
         for line, (rule, name, message, action, facts) in problems:
             evidence = {self.noun: name, **facts}

@@ -76,7 +76,7 @@ def json_with_comments(text: str) -> Any:
     """JSON as tsconfig.json has it: with comments and trailing commas."""
     for noise in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
         text = re.sub(rf'("(?:[^"\\]|\\.)*")|{noise}', lambda m: m[1] or "\n" * m[0].count("\n"), text, flags=re.S)
-    return json.loads(text.strip() and text or "{}")
+    return json.loads(text.rstrip() or "{}")
 
 
 def unreadable(path: str, why: object) -> ScError:

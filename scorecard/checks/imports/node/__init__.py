@@ -127,7 +127,8 @@ class Node(Ecosystem):
             return True
         merged = [roots for options in self.aliases.around(folder) if (roots := options.get("rootDirs"))]
         twins = [b + path[len(a) :] for roots in merged for a in roots if path.startswith(a) for b in roots]
-        return any(map(self._may_exist, twins)) or self.aliases.ambient(folder, name)
+        swapped = table(self.layout.parsed(f"{folder}package.json"), "browser")
+        return any(map(self._may_exist, twins)) or any(key.startswith(name) for key in swapped)
 
     def _bare(self, folder: str, name: str, package: str | None) -> Problem | None:
         project = self.layout.nearest(f"{folder}file", "package.json") or ""
@@ -135,9 +136,8 @@ class Node(Ecosystem):
         targets, aliased = self.aliases.targets(folder, name)
         if any(map(self._may_exist if aliased else self._exists, targets)) or self._supplied(folder, name):
             return None
-        resolution = package and self._evidence(folder, package)
-        if package and resolution:
-            return undeclared(package, package, manifest, resolution)
+        if package and (found := self._undeclared(folder, package, manifest)):
+            return found
         if self.aliases.ambient(project, name):
             return None
         if aliased:
@@ -151,6 +151,15 @@ class Node(Ecosystem):
         if any(self._may_exist(join(project + source, tail)) for source in ("", "src/", "app/")):
             return None
         return unresolved(name, manifest)._replace(action="Correct the name, or define the alias in tsconfig.json.")
+
+    def _undeclared(self, folder: str, package: str, manifest: str) -> Problem | None:
+        if resolution := self._evidence(folder, package):
+            return undeclared(package, package, manifest, resolution)
+        types = _types_package(package)
+        if types in self._declared(folder):
+            return undeclared(package, package, manifest, "known")
+        resolution = self._evidence(folder, types)
+        return undeclared(package, types, manifest, resolution) if resolution else None
 
     def _supplied(self, folder: str, name: str) -> bool:
         """Whether package.json, a framework or a bundler gives the name a meaning."""
@@ -177,8 +186,7 @@ class Node(Ecosystem):
         locks = [self._lock(each + name) for each in folders for name in _LOCKS]
         if any(package in lock and entry.search(lock) for lock in locks):
             return "locked"
-        typed = _types_package(package) in self._declared(folder)
-        return "known" if typed or package in words("node-packages") else None
+        return "known" if package in words("node-packages") else None
 
     @cached_property
     def _in_workspace(self) -> set[str]:

@@ -24,8 +24,11 @@ TOOL_CONFIG = re.compile(
     r"(?:^|/)(?:[^/]*\.(?:config|conf|workspace)\.[^/]*|webpack[^/]*\.[cm]?[jt]s|\.babelrc[^/]*|\.storybook/main\.\w+"
     r"|deno\.jsonc?|import[-_]?map\.json|gatsby-node\.\w+)$"
 )
-_ALIASES = re.compile(r"(?i)alias|moduleNameMapper|externals?\b|virtual|\"imports\"|resolveId")
-_KEY = re.compile(r"""(?:["'`/]\^?([\w@~$#][\w@~$#./\\-]*?)(?:\\?/?\(.*?|/)?\$?["'`/]|([\w$]+)\s*:)""")
+_ALIASES = re.compile(r"""[aA]lias|moduleNameMapper|externals\b|[vV]irtual|"imports"|resolveId""")
+_OPENING = re.compile(r"""[\w"'\s]{0,20}(?:[:=(][^\n;{\[]{0,80}?)?[{\[]""")
+_TOKEN = re.compile(r"""(["'`])(?P<text>.*?)\1|/\^(?P<pattern>(?:\\.|[^/\n])+)/|(?P<word>[\w$]+)(?=\s*:)""")
+# What stands before the target of an alias, as opposed to its name.
+_TARGET = re.compile(r"""(?:(?<!find)(?<!find["']):|(?:resolve|join|URL|require)\([^()]*)\s*$""")
 
 
 def matches(pattern: str, name: str) -> str | None:
@@ -115,14 +118,7 @@ class Aliases:
     def bundled(self, folder: str, name: str) -> bool:
         parts = name.split("/")
         prefixes = {"/".join(parts[:length]) for length in range(1, len(parts) + 1)}
-        if parts[0].startswith("@") and len(parts[0]) > 1 and parts[0] in self._scopes:
-            prefixes.discard(parts[0])
         return any(prefixes & self._named(each) for each in above(f"{folder}file"))
-
-    @cached_property
-    def _scopes(self) -> set[str]:
-        names = (name for _, manifest in self.layout.every("package.json") for name in table(manifest, "dependencies"))
-        return {name.partition("/")[0] for name in names}
 
     def ambient(self, project: str, name: str) -> bool:
         """Whether a declaration file describes the module, as projects do for those that their bundler makes."""
@@ -140,10 +136,15 @@ class Aliases:
 
 def _alias_names(text: str) -> Iterator[str]:
     for word in _ALIASES.finditer(text):
-        opening = re.compile(r"""[\w"'\s]{0,20}(?:[:=(][^\n;{\[]{0,80})?[{\[]""").match(text, word.end())
-        end = _block_end(text, opening.end()) if opening else text.find("\n", word.end())
-        for quoted, bare in _KEY.findall(text, word.end() + 1, end if end > 0 else len(text)):
-            yield (quoted or bare).replace("\\", "")
+        opening = _OPENING.match(text, word.end())
+        start = opening.end() if opening else word.end() + text.startswith(('"', "'"), word.end())
+        end = _block_end(text, start) if opening else (text + "\n").index("\n", start)
+        if "virtual" in word[0].lower() and not opening:
+            yield from re.findall(r"""=\s*["']([^"']+)["']""", text[start:end])
+        for token in _TOKEN.finditer(text, start, end):
+            if token["word"] or not _TARGET.search(text, max(start, token.start() - 60), token.start()):
+                name = (token["text"] or token["pattern"] or token["word"] or "").replace("\\", "")
+                yield re.sub(r"^\^|/?(?:\(.*|\.[*+].*|\*|\$)?$", "", name)
 
 
 def _block_end(text: str, start: int) -> int:

@@ -23,6 +23,7 @@ _CANDIDATES = [
 _SCRIPT = re.compile(rb"""<!--.*?-->|<script\b((?:"[^"]*"|'[^']*'|[^>"'])*+)>(.*?)</script\s*>""", re.S)
 _FRONT_MATTER = re.compile(rb"\A\s*---(.*?)^---", re.S | re.M)
 _FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}
+_VALUES = {"identifier", "shorthand_property_identifier"}
 COMPONENTS = (".vue", ".svelte", ".astro")
 
 
@@ -100,9 +101,9 @@ class Source:
     def _is_value(self, name: bytes, start: int, end: int) -> bool:
         for use in re.finditer(rb"(?<![\w$])%b(?![\w$])" % re.escape(name), self.data):
             node = self._at(use.start())
-            if not start <= use.start() < end and node.type == "identifier" and node.parent:
-                if node.parent.type not in ("nested_type_identifier", "type_query", "export_specifier"):
-                    return True
+            in_type = node.parent and node.parent.type in ("nested_type_identifier", "type_query", "export_specifier")
+            if node.type in _VALUES and not in_type and not start <= use.start() < end:
+                return True
         return False
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -123,6 +124,11 @@ class Python(Ecosystem):
             declared.update(*(each.dev for each in outer))
         homes = [each for each in own if each.manifest or each.roots] or own[-1:]
         linked = self._linked(own + outer if unshipped else own, declared)
+        if unshipped:
+            # And its tests are often those of its members.
+            globs = [glob for each in own for glob in each.members]
+            linked += [each for each in self._projects if any(fnmatchcase(each.folder, glob) for glob in globs)]
+            declared.update(*(each.main for each in linked))
         roots = [each.folder for each in chain if not self.modules.is_package(each.folder)]
         roots += [each.folder + usual for each in homes + linked for usual in _USUAL_ROOTS]
         roots += [root for each in chain + linked for root in each.roots]
@@ -179,8 +185,9 @@ class Python(Ecosystem):
         shared = wanted.module in distributions.namespaces() or not distributions.providers(top)
         modules = [f"{wanted.module}.{name}" for name in wanted.names if shared and name != "*"] or [wanted.module]
         strangers = [module for module in modules if not self._supplied(context, module, local=bool(places))]
-        if strangers and places and (self.modules.owns(places[0], top) or not self._elsewhere(top)):
-            return self._gaps(context, iter(gaps[0]))
+        owned = [gap for root, gap in zip(places, gaps, strict=True) if self.modules.owns(root, top)]
+        if strangers and (owned or (places and not self._elsewhere(top) and not self._member(top))):
+            return self._gaps(context, iter((owned or gaps)[0]))
         return [self._stranger(context, module) for module in strangers]
 
     def _elsewhere(self, top: str) -> bool:
@@ -189,15 +196,17 @@ class Python(Ecosystem):
     def _supplied(self, context: Context, module: str, *, local: bool) -> bool:
         """Whether a declared distribution, or a folder that only run time puts on the path, can have the module."""
         declared = context.declared
+        if local:
+            # The tree itself shows what its own projects hold.
+            declared -= {each.name for each in self._projects}
         if distributions.provided(module, declared):
             return True
         installed = self._installed
         declared = declared.union(*map(installed.bundled, declared))
         if installed.owners(installed.unit(module), declared):
             return True
-        if local:
-            return any(distributions.normal(each) in declared for each in distributions.prefixes(module))
-        return distributions.resembled(module, declared - installed.records.keys()) or self._on_path(context, module)
+        unknown = declared - installed.records.keys() - {each.name for each in self._projects}
+        return distributions.resembled(module, unknown) or (not local and self._on_path(context, module))
 
     def _on_path(self, context: Context, module: str) -> bool:
         top = module.partition(".")[0]
@@ -231,15 +240,22 @@ class Python(Ecosystem):
         installed = self._installed
         if owners := installed.owners(exact := installed.unit(module), installed.records):
             return undeclared(exact, owners[0], context.manifest, "installed")
-        for project in self._projects:
-            if project.name and self.modules.places([project.folder, f"{project.folder}src/", *project.roots], name):
-                return undeclared(name, project.name, context.manifest, "workspace")
+        if member := self._member(name):
+            return undeclared(name, member, context.manifest, "workspace")
         if known:
             return undeclared(name, known[0], context.manifest, "known")
         if (guess := distributions.normal(name)) in self._locked(context.project):
             return undeclared(name, guess, context.manifest, "locked")
         near = {each.replace("-", "_") for each in context.declared} | stdlib.ALWAYS
         return unresolved(name, context.manifest, near.union(*map(self.modules.stems, context.roots)))
+
+    def _member(self, top: str) -> str | None:
+        """The project of this repository that ships the module."""
+        for project in self._projects:
+            roots = [project.folder, f"{project.folder}src/", *project.roots]
+            if project.name and any(self.modules.owns(root, top) for root in roots):
+                return project.name
+        return None
 
     @staticmethod
     def _other_release(context: Context, name: str, backports: list[str]) -> Problem:

@@ -9,10 +9,13 @@ from pathlib import Path
 from scorecard.checks.imports.core import words
 
 _AFFIXES = (
-    r"^(?:python3?|py|django|flask|pytest|sphinx|apache|aws|amazon|google|ms|lib|the|open)-?",
+    r"^(?:python3?|py|django|flask|apache|aws|amazon|google|ms|lib|the|open)-?",
     r"-?(?:python3?|py3?|sdk|client|api|lib|core|base|binary|bin|headless|lite|slim|cpu|gpu|rocm|cu(?:da)?\d+x?"
     r"|nightly|ng|redux|fork|ce|compat|wheels?|cffi|ext|framework|\d+)$",
 )
+_ADD_ONS = ("-sdk", "-client", "-api", "-lib", "-core", "-ext", "-framework")
+# These are named after what they describe or connect to, which they do not contain.
+_PLUGIN = re.compile(r"^(?:types|pytest|flake8|mkdocs|langchain|llama-index|opentelemetry|apache-airflow)-|-stubs$")
 
 
 def normal(name: str) -> str:
@@ -95,15 +98,14 @@ def resembled(module: str, candidates: Iterable[str]) -> bool:
     return False
 
 
-_ADD_ONS = ("-sdk", "-client", "-api", "-lib", "-core", "-ext", "-framework")
-
-
 def _shares_words(module: str, distribution: str) -> bool:
-    """`acme-billing` for `acme` or `billing`; `azure-monitor-query` for `azure.monitor`."""
+    """`acme-billing` for `acme` or `billing`."""
     name = normal(module)
-    if distribution.startswith("types-") or distribution.endswith("-stubs"):
+    if _PLUGIN.search(distribution):
         return False
-    return f"-{name}-" in f"-{distribution}-" or _squashed(name) in (f"py{_squashed(distribution)}", f"{distribution}s")
+    edge = distribution.startswith(f"{name}-") or distribution.endswith(f"-{name}")
+    spread = "-" in name and set(name.split("-")) <= set(distribution.split("-"))
+    return edge or spread or _squashed(name) in (f"py{_squashed(distribution)}", f"{distribution}s")
 
 
 class Installed:

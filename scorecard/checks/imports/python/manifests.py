@@ -14,7 +14,7 @@ from scorecard.engine.job import Job
 FILES = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "tox.ini", "pytest.ini", "hatch.toml", "pixi.toml")
 _LISTS = re.compile(r"(?:^|/)(?:[^/]*(?:requirements|\breqs\b)[^/]*|(?:requirements|reqs)/.*)\.(?:txt|in|pip)$", re.I)
 _CONDA = re.compile(r"(?:^|/)(?:environment|conda)[^/]*\.ya?ml$")
-_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@]|--)")
+_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@{]|--)")
 _OPTION = re.compile(r"(-r|--requirement|-e|--editable)[\s=]*(.+)")
 _SCRIPT = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.M)
 _SETUP_KEYS = ("install_requires", "extras_require", "tests_require", "setup_requires")
@@ -22,7 +22,8 @@ _SETUP_KEYS = ("install_requires", "extras_require", "tests_require", "setup_req
 # Where pyproject.toml keeps things. Paths are keys between spaces, as `dig` takes them.
 _MAIN_LISTS = (
     "project dependencies", "project optional-dependencies *", "tool flit metadata requires",
-    "tool flit metadata requires-extra *",
+    "tool flit metadata requires-extra *", "tool hatch metadata hooks * dependencies",
+    "tool hatch metadata hooks * optional-dependencies *",
 )  # fmt: skip
 _DEV_LISTS = (
     "dependency-groups *", "tool uv dev-dependencies", "tool pdm dev-dependencies *", "tool rye dev-dependencies",
@@ -53,6 +54,7 @@ _ROOTS = (
     "tool maturin python-source", "tool uv build-backend module-root", "tool hatch build sources",
     "tool hatch build targets wheel sources", "tool mypy mypy_path", "tool pyright extraPaths",
 )  # fmt: skip
+_MEMBERS = ("tool uv workspace members", "tool rye workspace members")
 _PACKAGES = ("tool hatch build targets wheel packages", "tool hatch build packages", "tool scikit-build wheel packages")
 
 
@@ -76,6 +78,7 @@ class Declared:
     roots: list[str] = field(default_factory=list)  # Folders on the import path.
     renamed: set[str] = field(default_factory=set)  # Packages that are built from a folder of another name.
     linked: list[str] = field(default_factory=list)  # Projects that are installed by path.
+    members: list[str] = field(default_factory=list)  # Globs of a workspace's projects.
 
 
 def script(path: str, text: str) -> Declared | None:
@@ -196,6 +199,7 @@ class Reader:
         for file in _listed(settings, _FILE_LISTS):
             self._file(join(self.folder, file), found.main)
         self._roots(_listed(settings, _ROOTS))
+        found.members += [subfolder(self.folder, glob) for glob in _listed(settings, _MEMBERS)]
         found.roots += [folder_of(join(self.folder, package)) for package in _listed(settings, _PACKAGES)]
         found.renamed.update(table(settings, "tool", "setuptools", "package-dir"))
         found.renamed.update(strings(settings, "tool", "maturin", "module-name"))

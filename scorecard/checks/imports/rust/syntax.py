@@ -1,6 +1,6 @@
 """The names that a Rust file takes from outside, and those that it binds.
 
-This reads tokens, not a syntax tree: much `use` and `mod` text sits inside macro calls, which a grammar leaves unparsed.
+This reads tokens, not a syntax tree: much `use` and `mod` text is inside macro calls, which a grammar leaves alone.
 """
 
 import re
@@ -12,12 +12,13 @@ _NOT_CODE = re.compile(
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _BRACKET = re.compile(r"[(\[{]|([)\]}])")
 # Code that is only written out, to be compiled in another crate or not at all.
-_TEMPLATE = re.compile(r"(?:macro_rules!\s*[\w#]+|quote(?:_spanned)?!|stringify!)\s*(?=[(\[{])")
+_TEMPLATE = re.compile(r"(?:macro_rules!\s*[\w#]+|quote(?:_spanned)?!|stringify!|diagnostic(?=\())\s*(?=[(\[{])")
 _USE = re.compile(r"use(?<![\w#$]use)\b(?!\s*<)([\w\s:{},*#$]+);")
 _USE_TOKEN = re.compile(r"\$?\w+|[{},*]")
 _EXTERN = re.compile(r"extern\s+crate\s+(?:r#)?(\w+)(?:\s+as\s+(?:r#)?(\w+))?")
-_ITEM = re.compile(r"\b(?:mod|struct|enum|union|trait|type)\s+(?:r#)?(\w+)")
-_PATH = re.compile(r"(?<![\w$.#'])(?<![\w>]::)(?<![\w>] ::)(?<![\w>]:: )([a-z][a-z0-9_]*+)::(?!<)")
+_ITEM = re.compile(r"(?:mod |struct |enum |union |trait |type |macro_rules! ?)(?:r#)?(\w+)")
+# Matched on reversed text, where it starts with a literal and so runs many times faster.
+_PATH = re.compile(r"::(?<!<::)(\w++)(?![$#']|\.(?!\.)|\s*::[\w>]|\s*::\s*\n)")
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Names:
     used: set[str] = field(default_factory=set)  # Those that start a `use` or name an `extern crate`.
     bound: set[str] = field(default_factory=set)
     aliases: set[str] = field(default_factory=set)  # From `extern crate a as b`, which serves the whole crate.
-    globs: set[str] = field(default_factory=set)  # The first segment of each `use a::b::*`.
+    globs: set[tuple[str, ...]] = field(default_factory=set)  # The path of each `use a::b::*`.
     code: str = ""
 
     def note(self, root: str, offset: int) -> None:
@@ -73,7 +74,7 @@ def _read_use(names: Names, use: re.Match[str]) -> None:
                 outer.pop()
             path = list(outer[-1])
         elif word == "*":
-            names.globs.update(path[:1])
+            names.globs.add(tuple(path) or ("crate",))
         elif word not in ("as", "self") or not path:
             if not path:
                 names.note(word, use.start(1) + token.start())
@@ -85,7 +86,11 @@ def _read_use(names: Names, use: re.Match[str]) -> None:
 def scan(text: str) -> Names:
     """`roots` holds offsets into `code`, whose lines are the file's."""
     code = _without(_NOT_CODE, text)
-    names = Names(bound=set(_ITEM.findall(code)))
+    written = Names()
+    if "macro_rules" in code:  # What a macro binds is in scope wherever it is called.
+        for use in _USE.finditer(code):
+            _read_use(written, use)
+    names = Names(bound=written.bound.union(_ITEM.findall(code)))
     names.code = code = _without(_TEMPLATE, code)
     for use in _USE.finditer(code):
         _read_use(names, use)
@@ -93,6 +98,6 @@ def scan(text: str) -> Names:
         names.note(extern[1], extern.start())
         names.used.add(extern[1])
         names.aliases.update(filter(None, [extern[2]]))
-    for path in _PATH.finditer(_USE.sub(lambda use: " " * len(use[0]), code)):
-        names.note(path[1], path.start())
+    for path in _PATH.finditer(_USE.sub(lambda use: " " * len(use[0]), code)[::-1]):
+        names.note(path[1][::-1], len(code) - path.end())
     return names
