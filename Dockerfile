@@ -57,8 +57,7 @@ RUN set -eu; \
         composer php-cli php-curl php-mbstring php-pcov php-xml php-zip phpunit unzip \
         bats curl libicu-dev openssh-client $(apt-cache pkgnames kcov) >/dev/null; \
     rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb; \
-    npm install --global --force --silent --prefix /usr/local corepack@0.34; \
-    /usr/local/bin/corepack enable; \
+    npm install --global --force --silent --prefix /usr/local pnpm@10 yarn@1; \
     rm -rf /root/.npm; \
     install -d -m 1777 /home/scorecard
 COPY --from=go /usr/local/go /usr/local/go
@@ -75,9 +74,7 @@ ENV HOME=/home/scorecard \
     GOTOOLCHAIN=auto \
     DOTNET_ROOT=/usr/share/dotnet \
     DOTNET_CLI_TELEMETRY_OPTOUT=1 \
-    DOTNET_NOLOGO=1 \
-    COREPACK_ENABLE_AUTO_PIN=0 \
-    COREPACK_ENABLE_DOWNLOAD_PROMPT=0
+    DOTNET_NOLOGO=1
 WORKDIR /project
 # No entry point: other CIs start a shell in the image.
 ENTRYPOINT []

@@ -81,10 +81,9 @@ def for_node(folder: Path, workspace: Path) -> list[Command]:
         return []
     for above in _upwards(folder, workspace):  # A workspace keeps one lock file, at its top.
         if (above / "pnpm-lock.yaml").is_file():
-            return [Command(above, (*_manager("pnpm"), "install", "--frozen-lockfile"))]
+            return [Command(above, ("npx", "--yes", "pnpm@10", "install", "--frozen-lockfile"))]
         if (above / "yarn.lock").is_file():
-            flag = "--immutable" if b"\n__metadata:" in (above / "yarn.lock").read_bytes() else "--frozen-lockfile"
-            return [Command(above, (*_manager("yarn"), "install", flag))]
+            return [Command(above, ("npx", "--yes", *_yarn(above / "yarn.lock")))]
         if (above / "package-lock.json").is_file() or (above / "npm-shrinkwrap.json").is_file():
             return [Command(above, ("npm", "ci", "--no-audit", "--no-fund"))]
     if _manifest(folder / "package.json").keys() & {"dependencies", "devDependencies", "workspaces"}:
@@ -98,9 +97,11 @@ def for_php(folder: Path) -> list[Command]:
     return [Command(folder, ("composer", "install", "--no-interaction", "--no-progress"))] if wanted else []
 
 
-def _manager(name: str) -> tuple[str, ...]:
-    """Corepack fetches the version that package.json names."""
-    return "npx", "--yes", "corepack@0.34", name
+def _yarn(lock: Path) -> tuple[str, ...]:
+    """pnpm switches by itself to the version that package.json names. Yarn 2 and later need Corepack for that."""
+    if b"\n__metadata:" in lock.read_bytes():
+        return "corepack@0.34", "yarn", "install", "--immutable"
+    return "yarn@1", "install", "--frozen-lockfile"
 
 
 def _upwards(folder: Path, workspace: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from scorecard import rules
+from scorecard.engine.verdict import counts_against, failed_gates
 from scorecard.model import Report
 from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
 from scorecard.report.text import count, duration
@@ -13,7 +14,7 @@ _ABOUT_THE_SCAN = ("secrets.unreadable", "secrets.partial", "secrets.empty_scope
 
 
 def document(report: Report) -> Document:
-    failed = [gate["id"] for gate in report["gates"] if gate["enforced"] and not gate["pass"]]
+    failed = failed_gates(report)
     items = [_item(finding, failed) for finding in report["findings"]]
     headline, tone = _verdict(report)
     return Document(
@@ -99,13 +100,12 @@ def _help(rule_id: str) -> RuleHelp:
 
 def _item(finding: Json, failed: list[str]) -> Item:
     span, excerpt = finding["span"] or {}, finding.get("excerpt")
-    fails_a_gate = rules.ENGINES.get(finding["engine"]) in failed and finding["severity"] != "info"
-    stops_the_run = finding["rule"] in ("engine.unavailable", "config.invalid")
-    ignored = finding["disposition"] == "ignore"
+    fails_a_gate = rules.ENGINES.get(finding["engine"]) in failed and counts_against(finding)
+    stops_the_run = finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid")
     return Item(
         rule=finding["rule"],
         message=finding["message"],
-        severity=finding["severity"],
+        severity="error" if stops_the_run else finding["severity"],
         path=finding["file"],
         line=span.get("start_line"),
         column=span.get("start_col"),
@@ -114,11 +114,11 @@ def _item(finding: Json, failed: list[str]) -> Item:
         symbol=finding["symbol"] or "",
         fix=finding["suggested_action"] or "",
         status=finding.get("status"),
-        blocking=(fails_a_gate or stops_the_run) and finding.get("status") != "existing" and not ignored,
+        blocking=fails_a_gate or stops_the_run,
         fingerprint=finding["fingerprint"],
         excerpt=excerpt and (excerpt["start_line"], excerpt["lines"]),
         facts=_evidence(finding["evidence"]),
-        alert=not ignored,
+        alert=finding["disposition"] != "ignore",
     )
 
 

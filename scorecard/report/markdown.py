@@ -117,7 +117,7 @@ def _item(item: Item, link: str) -> str:
     lines = [f"- {' · '.join(filter(None, head))}\\", f"  {escape(clip(first, 1000) or item.rule)}"]
     if item.fix and item.status != "existing":
         lines[-1] += "\\"
-        lines.append(f"  {escape('Fix: ' + item.fix)}")
+        lines.append(f"  {escape('→ ' + item.fix)}")
     if rest.strip():
         detail = visible(clip(rest.strip("\n"), 2000))
         fence = _fence(detail, 3)

@@ -39,8 +39,8 @@ def test_python(repo, files, expected):
     ("files", "folder", "expected"),
     [
         ({"web/package-lock.json": ""}, "web", "npm ci"),
-        ({"pnpm-lock.yaml": ""}, "", "pnpm install --frozen-lockfile"),
-        ({"web/yarn.lock": "# yarn lockfile v1\n"}, "web", "yarn install --frozen-lockfile"),
+        ({"pnpm-lock.yaml": ""}, "", "pnpm@10 install --frozen-lockfile"),
+        ({"web/yarn.lock": "# yarn lockfile v1\n"}, "web", "yarn@1 install --frozen-lockfile"),
         ({"web/yarn.lock": "#\r\n__metadata:\r\n"}, "web", "yarn install --immutable"),
         ({}, "web", "npm install --no-package-lock"),
     ],

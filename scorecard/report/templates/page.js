@@ -31,7 +31,7 @@ function findingBody(finding, explanation) {
     "body",
     finding.excerpt && source(finding.excerpt, finding.line),
     detail && make("pre", "detail", detail),
-    finding.fix && make("p", "fix", make("strong", "", "Fix: "), ...prose(finding.fix)),
+    finding.fix && make("p", "fix", make("strong", "", "→ "), ...prose(finding.fix)),
     facts.length && make("p", "facts", ...facts),
     explanation && make("p", "note", ...prose(explanation)),
   );
