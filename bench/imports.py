@@ -40,16 +40,20 @@ def scorecard(project, pack, repeats):
     done, seconds = timed([SC, "analyze", "--only", "sca", "--pack", pack, "--format", "json"], project, repeats)
     if done.returncode == 2:
         sys.exit(f"sc could not judge {project}:\n{done.stderr}")
-    names = {finding["evidence"]["module"] for finding in report(done, "sc")["findings"]}
+    findings = report(done, "sc")["findings"]
+    if pack == "python":  # deptry leaves these files out.
+        findings = [each for each in findings if not re.match(r"tests|setup\.py", each["file"])]
+    names = {finding["evidence"]["module"] for finding in findings}
     return {name.split(".")[0] or name for name in names} if pack == "python" else names, seconds
 
 
 def deptry(project, repeats):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "report.json")
-        # It leaves tests out unless told otherwise; Scorecard judges them.
-        argv = [project / ".venv/bin/deptry", ".", "--exclude", r"\.", "--json-output", output]
-        _, seconds = timed(argv, project, repeats)
+        argv = [project / ".venv/bin/deptry", ".", "--json-output", output]
+        done, seconds = timed(argv, project, repeats)
+        if not output.exists():
+            sys.exit(f"deptry gave no report:\n{done.stderr[-2000:]}")
         found = json.loads(output.read_text())
     return {each["module"] for each in found if each["error"]["code"] in ("DEP001", "DEP003")}, seconds
 

@@ -86,6 +86,7 @@ class Go(Ecosystem):
         super().__init__(job)
         self._module = cache(lambda folder: Module(self.layout, folder))
         self._judge = cache(self._judged)
+        self._members = cache(self._workspace)
 
     def affects_others(self, path: str) -> bool:
         return name_of(path) in ("go.mod", "go.work")
@@ -102,7 +103,7 @@ class Go(Ecosystem):
     def _judged(self, module: Module, name: str) -> Problem | None:
         if name in _standard() or name == "C" or name.startswith("."):
             return None
-        members = self._workspace(module)
+        members = self._members(module)
         for prefix in _prefixes(name):
             if prefix in members:
                 return self._local(module, members[prefix], name)

@@ -96,7 +96,7 @@ class Aliases:
         """Where tsconfig says that a bare name may be, and whether a pattern of `paths` singles it out."""
         found, aliased = [], False
         for options in self.around(folder):
-            base = options.get("baseUrl", options.get("home", ""))
+            base = str(options.get("baseUrl", options.get("home", "")))
             for pattern, places in options.get("paths", {}).items():
                 if (star := matches(pattern, name)) is not None:
                     aliased = aliased or pattern != "*"

@@ -37,7 +37,8 @@ def _scripts(data: bytes) -> bytes:
     """A component's code, on its own lines, without the markup."""
     spans = [found.span(1) for found in _FRONT_MATTER.finditer(data)]
     spans += [found.span(2) for found in _SCRIPT.finditer(data) if found[2] and b"importmap" not in found[1]]
-    kept, at = [], 0
+    kept: list[bytes] = []
+    at = 0
     for start, end in spans:
         if start >= at:
             kept += (b";" + b"\n" * data.count(b"\n", at, start), data[start:end])

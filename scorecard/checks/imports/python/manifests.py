@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from posixpath import splitext
 from typing import Any
 
 from scorecard.checks.imports.layout import Layout, Table, dig, folder_of, join, strings, subfolder, table, unreadable
@@ -17,6 +18,7 @@ _CONDA = re.compile(r"(?:^|/)(?:environment|conda)[^/]*\.ya?ml$")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@{]|--)")
 _OPTION = re.compile(r"(-r|--requirement|-e|--editable)[\s=]*(.+)")
 _SCRIPT = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.M)
+_TOOL_KEYS = re.compile(r"^(deps|pythonpath)[ \t]*=(.*(?:\n+[ \t#].*)*)", re.M)
 _SETUP_KEYS = ("install_requires", "extras_require", "tests_require", "setup_requires")
 
 # Where pyproject.toml keeps things. Paths are keys between spaces, as `dig` takes them.
@@ -128,10 +130,10 @@ class Reader:
         self._seen: set[str] = set()
 
     def read(self) -> Declared:
-        readers = (self._toml, self._setup_cfg, self._setup_py, self._pipfile, self._tox, self._tox, *[self._toml] * 2)
-        for name, reader in zip(FILES, readers, strict=True):
+        readers = {".toml": self._toml, ".cfg": self._setup_cfg, ".py": self._setup_py, ".ini": self._tox}
+        for name in FILES:
             if self.folder + name in self.layout.tree:
-                reader(self.folder + name)
+                readers.get(splitext(name)[1], self._pipfile)(self.folder + name)
         for path in sorted(self._loose_files(), key=len):
             if _LISTS.search(path[len(self.folder) :]):
                 self._file(path, self.found.dev)
@@ -233,10 +235,12 @@ class Reader:
         )
 
     def _tox(self, path: str) -> None:
-        settings = self.layout.parsed(path, _ini)
-        lines = "\n".join(strings(settings, "*", "deps")).replace("{toxinidir}/", "").splitlines()
-        self._lines([re.sub(r"^[\w!{},.-]+:\s+", "", line) for line in lines], self.found.dev)
-        self._roots(strings(settings, "pytest", "pythonpath"))
+        # Two keys are all that we need of a long file, and a full parse would cost more than the rest of the check.
+        for key, value in _TOOL_KEYS.findall(self.layout.text(path).replace("{toxinidir}/", "")):
+            if key == "deps":
+                self._lines(re.sub(r"(?m)^\s*[\w!{},.-]+: ", "", value).splitlines(), self.found.dev)
+            else:
+                self._roots([value])
 
     def _conda(self, path: str) -> None:
         settings = self.layout.parsed(path, lambda text: table(_yaml(text)))

@@ -14,7 +14,6 @@ COMPARISONS = {
 }  # fmt: skip
 
 _ADDED = {
-    7: "contextvars dataclasses",
     9: "graphlib zoneinfo",
     11: "tomllib",
     14: "annotationlib compression _zstd",

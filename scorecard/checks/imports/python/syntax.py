@@ -46,11 +46,12 @@ def skim(text: str) -> list[Import] | None:
                 return None
             continue
         listed = _NAMES.match(text, keyword.end())
-        if not listed:
+        if not listed or re.search(r"\s\.|\.\s", listed[2] or ""):
             return None
         names = _NAME.findall(re.sub(r"#.*", "", listed[1] or listed[2] or ""))
         found += [Import(source[1], tuple(names))] if source else map(Import, names)
-    return found
+    # Only a parse shows under which releases such an import runs.
+    return None if any(each.top in stdlib.ADDED or each.top in stdlib.REMOVED for each in found) else found
 
 
 def imports(module: ast.Module, text: str) -> list[Import]:
@@ -107,7 +108,8 @@ def branches(test: ast.expr) -> tuple[stdlib.Versions, stdlib.Versions]:
             return everywhere.intersection(*true), nowhere.union(*false)
         return nowhere.union(*true), everywhere.intersection(*false)
     if isinstance(test, ast.Compare) and (holds := _release_test(test)):
-        return frozenset(filter(holds, everywhere)), everywhere.difference(filter(holds, everywhere))
+        passing = frozenset(minor for minor in everywhere if holds(minor))
+        return passing, everywhere - passing
     if _NEVER.fullmatch(_last_name(test)) or (isinstance(test, ast.Constant) and not test.value):
         return nowhere, everywhere
     return everywhere, nowhere if _ALWAYS.fullmatch(_last_name(test)) else everywhere

@@ -15,6 +15,8 @@ from scorecard.checks.imports.rust.syntax import Names, scan
 from scorecard.engine.job import Job
 from scorecard.model import Outcome
 
+Place = tuple[Crate, str]  # A file, and the crate that it is in.
+
 _STANDARD = {"std", "core", "alloc", "proc_macro", "test"}
 _ALWAYS = re.compile(
     r"crate|self|super|[iu](?:8|16|32|64|128|size)|f(?:16|32|64|128)|bool|char|str"
@@ -37,6 +39,7 @@ class Rust(Ecosystem):
         self._crate = cache(lambda folder: Crate(self.layout, folder))
         self._libraries = cache(self._library_names)
         self._scope = cache(self._scope_of)
+        self._globbed = cache(self._globs_of)
         self._sources = cache(self._glob_sources)
         self._exists = cache(self._package_named)
 
@@ -68,46 +71,50 @@ class Rust(Ecosystem):
         if f"{name}::" not in names.code and any(crate.mentioning(f"fn {name}")):
             return None  # `use helper as other` names a function.
         inherited, foreign = self._scope(crate, path)
-        if any(name in each.bound for each in inherited):
+        near = [(owner, file) for owner in {owner for owner, _ in inherited} for file in owner.mentioning(name)]
+        if any(name in owner.names(file).bound for owner, file in inherited.intersection(near)):
             return None
         if found := self._exists(crate, name):
             # Another crate's glob may bring a module with a plain name that some package also has.
             doubtful = foreign and name not in _known() and "_" not in name
             return None if doubtful else undeclared(name, found[0], crate.manifest, found[1])
         # A macro may give any path a meaning of its own, so only a `use` is evidence enough.
-        if foreign or name not in names.used or any(self._from_macro(each, name) for each in inherited):
+        if foreign or name not in names.used or any(self._from_macro(at.names(file), name) for at, file in inherited):
             return None
         return unresolved(name, crate.manifest, crate.declared)
 
-    def _scope_of(self, crate: Crate, path: str) -> tuple[list[Names], bool]:
+    def _scope_of(self, crate: Crate, path: str) -> tuple[set[Place], bool]:
         """The files whose names can reach this one, and whether a glob brings in names that we cannot see."""
         start = [path, *crate.includers(path)]
         if crate.package.get("edition", "2015") == "2015":  # Its `use` paths start at the crate's root.
             start += crate.module_files("crate")
-        pending = [(crate, file) for file in start]
-        seen, foreign = set(pending), False
+        seen, foreign = {(crate, file) for file in start}, False
+        pending = set(seen)
         while pending:
-            owner, file = pending.pop()
-            for glob in owner.names(file).globs:
-                sources = self._sources(owner, file, glob)
-                foreign = foreign or sources is None
-                pending += set(sources or ()) - seen
-                seen.update(sources or ())
-        return [owner.names(file) for owner, file in seen], foreign
+            sources: set[frozenset[Place] | None] = set().union(*map(self._globbed, pending))
+            foreign = foreign or None in sources
+            pending = set().union(*filter(None, sources)) - seen
+            seen |= pending
+        return seen, foreign
 
-    def _glob_sources(self, crate: Crate, path: str, glob: tuple[str, ...]) -> list[tuple[Crate, str]] | None:
+    def _globs_of(self, place: Place) -> set[frozenset[Place] | None]:
+        crate, path = place
+        # Only `super` depends on the file, so most files share their answers.
+        return {self._sources(crate, path if glob[-1] == "super" else "", glob) for glob in crate.names(path).globs}
+
+    def _glob_sources(self, crate: Crate, path: str, glob: tuple[str, ...]) -> frozenset[Place] | None:
         """The files that a glob may draw on, or None when they are outside the repository."""
         first, last = glob[0], glob[-1]
         if not last.islower() or last == "self" or (first in _STANDARD and last == "prelude"):
-            return []  # An enum's variants, or traits.
+            return frozenset()  # An enum's variants, or traits.
         if last == "super":
-            return [(crate, file) for file in crate.parents(path, len(glob))]
+            return frozenset((crate, file) for file in crate.parents(path, len(glob)))
         neighbours = {identifier(name): folder for name, folder in crate.local_dependencies.items()}
         if first in neighbours:
             crate, last = self._crate(neighbours[first]), last if glob[1:] else "crate"
         elif first in _STANDARD or (first in crate.declared | self._libraries(crate) and first != crate.library):
             return None
-        return [(crate, file) for file in crate.module_files(last)]
+        return frozenset((crate, file) for file in crate.module_files(last))
 
     @staticmethod
     def _from_macro(names: Names, name: str) -> bool:

@@ -46,7 +46,8 @@ def _closing(edges: re.Pattern[str], text: str, start: int) -> int:
 
 def _without(pattern: re.Pattern[str], text: str) -> str:
     """The text less each match, with its lines kept."""
-    kept, at = [], 0
+    kept: list[str] = []
+    at = 0
     while found := pattern.search(text, at):
         end = found.end()
         if pattern is _TEMPLATE:
