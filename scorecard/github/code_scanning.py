@@ -37,9 +37,7 @@ def _await(api: Api, upload: str) -> None:
         api.wait(delay)
         try:
             state = api.call("GET", f"/code-scanning/sarifs/{upload}")
-        except ApiError as error:
-            if error.status == 404:  # Not registered yet.
-                continue
+        except ApiError:
             break  # A fork's token may upload, and may not ask how it went.
         if state.get("processing_status") == "failed":
             reasons = "; ".join(map(str, state.get("errors") or ["no reason given"]))

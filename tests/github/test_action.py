@@ -131,3 +131,22 @@ def test_root_leaves_the_workspace_to_its_owner(step, origin):
     done = pull(step, origin, HARMLESS, before=lambda path: subprocess.run(["chown", "-R", "1001", path], check=True))
     assert (done.returncode, done.report["scope"]["mode"]) == (0, "diff"), done.stdout
     assert {path.lstat().st_uid for path in done.workspace.rglob("*")} == {1001}
+
+
+def test_a_link_named_like_a_result_hides_nothing(step, origin):
+    origin.branch({"bad.py": "import os\n"})
+    origin.git("switch", "-q", "topic")
+    (origin.root / "sc-results.md").symlink_to("bad.py")
+    origin.git("add", "sc-results.md")
+    origin.commit()
+    merge, payload = origin.pull_request()
+    done = step(origin, merge, "pull_request", payload)
+    assert (done.returncode, [finding["file"] for finding in done.report["findings"]]) == (1, ["bad.py"])
+    assert (done.workspace / "bad.py").read_text() == "import os\n"
+
+
+def test_a_checkout_of_the_head_is_uploaded_as_the_head(step, origin, github):
+    (head,) = origin.branch({"README.md": "Hi\n"})
+    merge, payload = origin.pull_request()
+    assert step(origin, head, "pull_request", payload, env={"GITHUB_SHA": merge}).returncode == 0
+    assert [(upload["ref"], upload["commit_sha"]) for upload in github.uploads] == [("refs/pull/7/head", head)]

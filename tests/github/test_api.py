@@ -122,7 +122,6 @@ def test_the_token_follows_no_link_to_another_server(github, comment):
 
 
 def test_an_upload_is_followed_until_it_is_processed(github, upload, capsys):
-    github.replies = [None, (404, {}, {})]
     github.processing = [{"processing_status": "pending"}, {"processing_status": "failed", "errors": ["bad region"]}]
     upload()
     (sent,) = github.uploads
