@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scorecard.checks.secrets.scan import scan
+from scorecard.checks.secrets.values import is_placeholder, is_random
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.formats import json_of, mapping, toml_of
 from scorecard.harness.walk import Files
@@ -21,6 +22,12 @@ _REFERENCE = re.compile(
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
 _BEARER = re.compile(r"\b(?:Bearer|Basic) +(\S{8,})$")
 _PLACEHOLDER = re.compile(r"[<{[$%]|your|example|placeholder|change.?me|^[x*._-]+$|^pass(?:word)?$", re.I)
+# harness-score knows these shapes, which are wider than the engine's. Its users must lose none of them.
+_LOOSE = {
+    "id": "api_key",
+    "description": "API key",
+    "regex": r"\b(?:sk-(?:[a-z]+\d*-)*|sk_test_|gh[pousr]_)(?P<secret>[A-Za-z0-9_-]{16,})",
+}
 _SERVER_KEYS = ("mcpServers", "servers", "mcp_servers")
 
 
@@ -32,7 +39,13 @@ class Leak(NamedTuple):
 
 def leaks(files: Files, path: str) -> list[Leak]:
     """What the gate's secrets engine finds in a file, however large."""
-    return [Leak(hit.description, hit.line, hit.kind == "generic") for hit in scan(path, files.read_bytes(path) or b"")]
+    data = files.read_bytes(path) or b""
+    hits = scan(path, data)
+    if re.search(rb"sk-|sk_test_|gh[pousr]_", data):
+        lines = {hit.line for hit in hits if hit.kind != "generic"}
+        loose = (hit for hit in scan(path, data, [_LOOSE]) if hit.kind == _LOOSE["id"] and hit.line not in lines)
+        hits += [hit for hit in loose if is_random(hit.value) and not is_placeholder(hit.value)]
+    return [Leak(hit.description, hit.line, hit.kind == "generic") for hit in hits]
 
 
 def mcp_document(config: Artifact) -> Any:

@@ -1,5 +1,6 @@
 """A harness report as the shared renderers read it."""
 
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -25,7 +26,8 @@ def render(report: Report, format: str, diff: dict[str, Any] | None = None) -> s
         index = report["level"]["index"]
         return badge.svg(Badge("harness", f"L{index}", _COLORS[index]), width=112)
     if format == "md":
-        return markdown.render(document(report, diff))
+        # harness-score's users search their reports for this spelling.
+        return re.sub(r"(?m)^Preset:", "**Preset:**", markdown.render(document(report, diff)), count=1)
     return str(import_module(f"scorecard.report.{format}").render(document(report, diff, failures=format == "sarif")))
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 _TOKEN = re.compile(
     r"""(?P<comment>(?<!\S)\#[^\n]*)
     | (?P<redirect>(?:\d|&)?(?:>>?|<<?<?)&?[ \t]*)
-    | (?P<word>(?:[^\s;&|()<>"'`$\\] | \$\{\{[^\n}]*\}\} | \$\([^()\n]*\) | \$ | \\. | "(?:[^"\\]|\\.)*+" | '[^']*+')++)
+    | (?P<word>(?:[^\s;&|()<>"'`$\\] | \$\{\{[^\n}]*\}\} | \$\([^()\n]*\) | \$ | \\. | "(?:[^"\\]|\\.)*" | '[^']*')+)
     | (?P<end>[\n;&|()`])""",
     re.X,
 )
-_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'""")
+_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'""")
 _HEREDOC = re.compile(r"""<<-?[ \t]*["']?([A-Z_]\w*)["']?([^\n]*\n)(?:.*?^[ \t]*\1[ \t]*$|.*)""", re.S | re.M)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "do", "while", "until", "!", "{", "time", "exec", "env", "sudo"})

@@ -28,7 +28,7 @@ def test_the_command_writes_every_format(tmp_path):
     assert result.stdout.startswith("L2 Guided")
     assert result.stdout.index("Cheapest steps to L3") < result.stdout.index("Context & Guides")
     assert "Preset: no-hooks" in result.stdout
-    assert "no-hooks" in made["md"]
+    assert "**Preset:** `no-hooks" in made["md"]
     assert "\N{HEAVY MINUS SIGN} off" in made["md"]
     assert not any(token() in text or "\x1b" in text for text in made.values())
     assert "a <b>" not in made["html"]

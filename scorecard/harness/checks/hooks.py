@@ -8,27 +8,33 @@ from scorecard.harness.project import Project
 
 
 def run(project: Project) -> Iterator[tuple[str, Result]]:
-    configs = sorted((HookConfig(artifact, project.files) for artifact in project.of_kind("hooks")), key=_rank)
-    # Settings that hold only permissions are no attempt at hooks.
-    configs = [c for c in configs if c.events is not None or not c.parses or "hooks" in c.artifact.shape]
-    stubs = [config.artifact for config in configs if config.is_stub]
-    configs = [config for config in configs if not config.is_stub]
-    if stubs and not configs:
-        yield "HKS-01", failure(stubs[0], f"{stubs[0].label} is a stub: no handler does anything")
-    elif not configs:
-        yield "HKS-01", Result(False, "No hooks config")
+    found = sorted((HookConfig(artifact, project.files) for artifact in project.of_kind("hooks")), key=_rank)
+    configs = [config for config in found if _is_an_attempt(config) and not config.is_stub]
+    used = _used(configs)
+    yield "HKS-01", _config(configs, used) if configs else _absent(found)
+    if configs and configs[0].events is not None:
+        yield "HKS-02", _form(used)
+        yield "HKS-03", _event(used, "gate")
+        yield "HKS-04", _event(used, "feedback")
+        yield "HKS-05", _scripts(used)
     else:
-        # Each tool runs its own config, so those of one folder add up.
-        used = [c for c in configs if c is configs[0] or (not c.faults and c.artifact.base == configs[0].artifact.base)]
-        yield "HKS-01", _config(configs, used)
-        if configs[0].events is not None:
-            yield "HKS-02", _form(used)
-            yield "HKS-03", _event(used, "gate")
-            yield "HKS-04", _event(used, "feedback")
-            yield "HKS-05", _scripts(used)
-            return
-    for check in ("HKS-02", "HKS-03", "HKS-04", "HKS-05"):
-        yield check, Result(False, "No hooks config to inspect")
+        yield from ((f"HKS-0{number}", Result(False, "No hooks config to inspect")) for number in range(2, 6))
+
+
+def _is_an_attempt(config: HookConfig) -> bool:
+    """Settings that hold only permissions are no attempt at hooks."""
+    return config.events is not None or not config.parses or "hooks" in config.artifact.shape
+
+
+def _used(configs: list[HookConfig]) -> list[HookConfig]:
+    """Each tool runs its own config, so the well-formed ones of the best one's folder add up."""
+    return configs[:1] + [c for c in configs[1:] if not c.faults and c.artifact.base == configs[0].artifact.base]
+
+
+def _absent(found: list[HookConfig]) -> Result:
+    if stub := next((config.artifact for config in found if config.is_stub), None):
+        return failure(stub, f"{stub.label} is a stub: no handler does anything")
+    return Result(False, "No hooks config")
 
 
 def _rank(config: HookConfig) -> tuple[bool, bool, bool, int, int, str]:
