@@ -57,6 +57,8 @@ CASES = {
         },
         ZOD,
     ),
+    "only a config": ({"jsconfig.json": paths(baseUrl="."), "zod.config.js": "import 'zod'", "zod/a.txt": ""}, ZOD),
+    "committed install": ({"node_modules/zod/index.js": "", "a.js": "import 'zod'"}, ZOD),
     "framework": ({"package.json": package("@sveltejs/kit"), "a.js": "import '$app/stores'"}, []),
     "ambient": (
         {"x.d.ts": "declare module 'made-up'; declare module 'zod'", "a.ts": "import 'made-up'; import 'zod'"},

@@ -98,6 +98,18 @@ LOCAL = {
         ["redis:1 undeclared"],
     ),
     "docs": ({"docs/requirements.txt": "sphinx", "docs/conf.py": "import sphinx, shop"}, []),
+    "only among tests": ({"tests/unit/zorb/test_a.py": "", "src/shop/a.py": "import zorb"}, ["zorb:1 unresolved"]),
+    "committed install": ({"env/site-packages/zorb.py": "", "a.py": "import zorb"}, ["zorb:1 unresolved"]),
+    "workspace tests": (
+        {
+            "pyproject.toml": project(more="[tool.uv.workspace]\nmembers = ['b']\n[dependency-groups]\na = ['pytest']"),
+            "b/pyproject.toml": project("redis", name="b"),
+            "b/tests/a.py": "import pytest",
+            "b/a.py": "import pytest",
+            "tests/a.py": "import redis",
+        },
+        ["pytest:1 undeclared"],
+    ),
     "lock": ({"uv.lock": 'name = "zorb"', "a.py": "import zorb"}, ["zorb:1 undeclared"]),
 }
 

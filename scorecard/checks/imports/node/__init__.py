@@ -15,7 +15,7 @@ from scorecard.model import Outcome
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "peerDependenciesMeta")
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
 _PACKAGE = re.compile(r"(?:@[a-zA-Z0-9][\w.-]*/)?[a-zA-Z0-9][\w.-]*(?=/|$)")
-_SAMPLES = re.compile(r"(?:^|/)(?:_*(?:test)?fixtures?_*|testdata|node_modules|\.yarn)/|\.min\.js$")
+_SAMPLES = re.compile(r"(?:^|/)(?:_*(?:test)?fixtures?_*/.+|__\w*fixtures__|testdata|node_modules|\.yarn)/|\.min\.js$")
 _BUILT = re.compile(
     r"(?:^|/)(?:dist|build|out|_*generated_*|\+types|\$types|\.[a-z][\w-]*)/|\.(?:gen|generated|node)\b|\$types"
 )
@@ -41,6 +41,7 @@ _PROVIDED = {
     "@types/vscode": r"vscode",
     "@types/k6": r"k6(?:/.*)?",
 }
+_VARIANT = re.compile(r"\.(?:d|ios|android|native|web|browser|node|windows|macos|svelte|css)$")
 _HOSTS = re.compile(r"bun|pnpapi|k6(?:/.*)?")
 
 
@@ -105,16 +106,16 @@ class Node(Ecosystem):
         return self._bare(folder, name, package[0] if package else None)
 
     def _stems_in(self, folder: str) -> frozenset[str]:
-        """Each name in a folder, cut at each of its dots: `Button.ios.tsx` answers to `Button`."""
-        names = [name.rstrip("/").split(".") for name in self.layout.children.get(folder, ())]
-        return frozenset(".".join(parts[:length]) for parts in names for length in range(1, len(parts) + 1))
+        """The names that a folder's files answer to: `Button.ios.tsx` is also `Button.ios` and `Button`."""
+        names = [name for name in self.layout.children.get(folder, ()) if name[-1] != "/"]
+        stems = [name.rpartition(".")[0] for name in names]
+        return frozenset([*names, *stems, *(_VARIANT.sub("", stem) for stem in stems)])
 
     def _exists(self, path: str) -> bool:
         # TypeScript is imported by the name that it has once compiled.
-        stem = re.sub(r"\.[cm]?jsx?$", "", name_of(path))
-        names = self._stems(folder_of(path))
-        compiled = (f"{stem}.{ending}" for ending in ("ts", "tsx", "mts", "cts", "d", "jsx", "res", "coffee"))
-        return not path or name_of(path) in names or any(each in names for each in compiled)
+        if self._stems(folder_of(path)) & {name_of(path), re.sub(r"\.[cm]?jsx?$", "", name_of(path))}:
+            return True
+        return bool(self._stems(path and f"{path}/") & {"index", "package.json"})
 
     def _may_exist(self, path: str) -> bool:
         if self._exists(path) or _BUILT.search(f"{path}/"):
@@ -168,8 +169,8 @@ class Node(Ecosystem):
             patterns = [*table(manifest, "imports"), *table(manifest, "browser")]
             if any(matches(pattern, name) is not None for pattern in patterns):
                 return True
-            if self._exists(f"{each}node_modules/{name}"):
-                return True
+            if not manifest and self._exists(f"{each}node_modules/{name}"):
+                return True  # Sources that a project keeps in such a folder, to import them by name.
         frameworks = self._declared(folder) & _PROVIDED.keys()
         if _HOSTS.fullmatch(name) or any(re.fullmatch(_PROVIDED[framework], name) for framework in frameworks):
             return True

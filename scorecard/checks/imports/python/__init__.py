@@ -2,48 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from scorecard.checks.imports.core import Ecosystem, Problem, missing, undeclared, unresolved
-from scorecard.checks.imports.layout import above, folder_of, name_of
+from scorecard.checks.imports.layout import above, name_of
 from scorecard.checks.imports.python import distributions, manifests, stdlib, syntax
+from scorecard.checks.imports.python.context import EXTENDS_PATH, NOT_SHIPPED, Context, Contexts
 from scorecard.checks.imports.python.local import Modules, offers_less
-from scorecard.checks.imports.python.manifests import Declared
 from scorecard.checks.imports.python.syntax import Import
 from scorecard.engine.job import Job
-from scorecard.errors import ScError
 from scorecard.model import Outcome
 
-_USUAL_ROOTS = ("", "src/", "lib/", "python/", "tests/", "test/")
-_NOT_SHIPPED = re.compile(
-    r"(?:^|/)(?:tests?|testing|e2e|docs?|examples?|scripts?|tools|bench\w*|\w+_tests?)/|(?:^|/)(?:conf)?test|_tests?\.py"
-)
-_SAMPLES = re.compile(r"(?:^|/)(?:testdata|test_data|tests?/(?:.+/)?(?:data|fixtures|cases))/|\{\{")
-_EXTENDS_PATH = re.compile(
-    r"\bpath\s*(?:\.(?:insert|append|extend)\(|\+=|\[:0\]\s*=)|sys\.path\s*=|addsitedir|syspath_pre"
-)
-_RUNS_ALONE = re.compile(r"""\A#!|__name__\s*==\s*["']__main__""")
-# The tool that runs one of these files brings itself.
-_RUNNERS = {
-    "setup.py": ("setuptools",), "noxfile.py": ("nox",), "conanfile.py": ("conan",), "fabfile.py": ("fabric",),
-    "locustfile.py": ("locust",), "hatch_build.py": ("hatchling",), "toxfile.py": ("tox",),
-}  # fmt: skip
+_SAMPLES = re.compile(r"(?:^|/)(?:testdata|test_data|tests?/(?:.+/)?(?:data|fixtures|cases)/.+)/|\{\{")
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
-
-
-class Context(NamedTuple):
-    """What one file can import."""
-
-    project: str
-    manifest: str
-    versions: stdlib.Versions
-    declared: frozenset[str]
-    roots: tuple[str, ...]
-    built: frozenset[str]  # Modules that the manifest says a build makes.
-    extends_path: bool
 
 
 class Python(Ecosystem):
@@ -53,16 +24,17 @@ class Python(Ecosystem):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.modules = Modules(self.layout)
-        self._declared = cache(lambda folder: manifests.Reader(job, self.layout, folder).read())
-        self._shared_context = cache(self._folder_context)
+        self.contexts = Contexts(job, self.modules)
         self._absolute = cache(self._judge_absolute)
 
     def affects_others(self, path: str) -> bool:
+        if path.endswith((".txt", ".in", ".pip")):  # A list of requirements can include a file of any name.
+            return manifests.lists_requirements(self.before(path) or "")
         if name_of(path) not in ("conftest.py", "__init__.py"):
-            return manifests.is_manifest(path) or name_of(path) in _LOCKS
+            return manifests.is_manifest(path)
         before, after = self.before(path), self.layout.text(path)
         if name_of(path) == "conftest.py":
-            return bool(_EXTENDS_PATH.search(before or ""))
+            return bool(EXTENDS_PATH.search(before or ""))
         return before is None or offers_less(before, after)
 
     def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
@@ -71,7 +43,7 @@ class Python(Ecosystem):
         if _SAMPLES.search(path[len(self.job.prefix) :]):
             return
         text = self.layout.text(path)
-        context = self._context(path, text)
+        context = self.contexts.of_file(path, text)
         skimmed = syntax.skim(text)
         if skimmed is not None and not any(self._judge(path, context, each) for each in skimmed):
             return
@@ -94,68 +66,6 @@ class Python(Ecosystem):
     def _built_in(context: Context, wanted: Import) -> bool:
         # A project that names no versions is not held to old ones.
         return context.versions == stdlib.ALL or context.versions <= stdlib.having(wanted.top)
-
-    def _context(self, path: str, text: str) -> Context:
-        folder = folder_of(path)
-        context = self._shared_context(folder, bool(_NOT_SHIPPED.search(path)))
-        if own := manifests.script(path, text):
-            versions = stdlib.supported(own.python)
-            context = context._replace(manifest=own.manifest, versions=versions, declared=frozenset(own.main))
-        if self.modules.is_package(folder) and _RUNS_ALONE.search(text):
-            context = context._replace(roots=(*context.roots, *self._beside(path, text)))
-        if runner := _RUNNERS.get(name_of(path)):
-            context = context._replace(declared=context.declared.union(runner))
-        return context._replace(extends_path=True) if "path" in text and _EXTENDS_PATH.search(text) else context
-
-    def _beside(self, path: str, text: str) -> list[str]:
-        """A script inside a package sees its neighbours, unless it is written to be imported."""
-        return [] if re.search(r"(?m)^from \.", text) else [folder_of(path)]
-
-    def _folder_context(self, folder: str, unshipped: bool) -> Context:
-        chain = [self._declared(each) for each in above(f"{folder}file")]
-        last = next((index for index, each in enumerate(chain) if each.project), len(chain) - 1)
-        own, outer = chain[: last + 1], chain[last + 1 :]
-        in_package = self.modules.is_package(folder)
-        declared = {name for each in own for name in each.main | each.dev}
-        if unshipped or not in_package:
-            declared.update(*(each.build for each in own))
-        if unshipped:
-            # A workspace's root holds the tools that test its members.
-            declared.update(*(each.dev for each in outer))
-        homes = [each for each in own if each.manifest or each.roots] or own[-1:]
-        linked = self._linked(own + outer if unshipped else own, declared)
-        if unshipped:
-            # And its tests are often those of its members.
-            globs = [glob for each in own for glob in each.members]
-            linked += [each for each in self._projects if any(fnmatchcase(each.folder, glob) for glob in globs)]
-            declared.update(*(each.main for each in linked))
-        roots = [each.folder for each in chain if not self.modules.is_package(each.folder)]
-        roots += [each.folder + usual for each in homes + linked for usual in _USUAL_ROOTS]
-        roots += [root for each in chain + linked for root in each.roots]
-        return Context(
-            project=own[-1].folder,
-            manifest=next((each.manifest for each in own if each.manifest), "pyproject.toml or requirements.txt"),
-            versions=stdlib.supported(own[-1].python),
-            declared=frozenset(declared.union(each.name for each in linked)) - {""},
-            roots=tuple(root for root in dict.fromkeys(roots) if root in self.layout.children),
-            built=frozenset(name for each in homes + linked for name in each.renamed),
-            extends_path=any(_EXTENDS_PATH.search(self.layout.text(f"{each.folder}conftest.py")) for each in chain),
-        )
-
-    def _linked(self, chain: list[Declared], declared: set[str]) -> list[Declared]:
-        """The repository's other projects that are dependencies, by path or by name."""
-        folders = {folder for each in chain for folder in each.linked if folder in self.layout.children}
-        by_path = [self._declared(folder) for folder in sorted(folders)]
-        return by_path + [each for each in self._projects if each.name in declared]
-
-    @cached_property
-    def _projects(self) -> list[Declared]:
-        found = []
-        markers = ("pyproject.toml", "setup.py", "setup.cfg")
-        for folder in sorted({folder_of(path) for path in self.job.tree if path.endswith(markers)}):
-            with suppress(ScError):  # A broken manifest is reported for its own files.
-                found.append(self._declared(folder))
-        return found
 
     def _judge(self, path: str, context: Context, wanted: Import) -> list[Problem]:
         if wanted.top in stdlib.ALWAYS:
@@ -180,15 +90,19 @@ class Python(Ecosystem):
         gaps = [list(self.modules.absent(root, wanted)) for root in places]
         if not all(gaps):
             return []
-        if top in stdlib.REMOVED and wanted.conditional and not stdlib.REMOVED[top]:
-            return []  # A branch for Python 2.
-        shared = wanted.module in distributions.namespaces() or not distributions.providers(top)
-        modules = [f"{wanted.module}.{name}" for name in wanted.names if shared and name != "*"] or [wanted.module]
-        strangers = [module for module in modules if not self._supplied(context, module, local=bool(places))]
+        strangers = [each for each in self._named(wanted) if not self._supplied(context, each, local=bool(places))]
         owned = [gap for root, gap in zip(places, gaps, strict=True) if self.modules.owns(root, top)]
-        if strangers and (owned or (places and not self._elsewhere(top) and not self._member(top))):
+        if strangers and places and (owned or not (self._elsewhere(top) or self._member(top))):
             return self._gaps(context, iter((owned or gaps)[0]))
         return [self._stranger(context, module) for module in strangers]
+
+    @staticmethod
+    def _named(wanted: Import) -> list[str]:
+        """The modules that a statement may load. `from google.cloud import storage` names one below the namespace."""
+        if stdlib.REMOVED.get(wanted.top) == 0 and wanted.conditional:
+            return []  # A branch for Python 2.
+        shared = wanted.module in distributions.namespaces() or not distributions.providers(wanted.top)
+        return [f"{wanted.module}.{name}" for name in wanted.names if shared and name != "*"] or [wanted.module]
 
     def _elsewhere(self, top: str) -> bool:
         return top in distributions.namespaces() or bool(distributions.providers(top))
@@ -198,14 +112,14 @@ class Python(Ecosystem):
         declared = context.declared
         if local:
             # The tree itself shows what its own projects hold.
-            declared -= {each.name for each in self._projects}
+            declared -= {each.name for each in self.contexts.projects}
         if distributions.provided(module, declared):
             return True
         installed = self._installed
         declared = declared.union(*map(installed.bundled, declared))
         if installed.owners(installed.unit(module), declared):
             return True
-        unknown = declared - installed.records.keys() - {each.name for each in self._projects}
+        unknown = declared - installed.records.keys() - {each.name for each in self.contexts.projects}
         return distributions.resembled(module, unknown) or (not local and self._on_path(context, module))
 
     def _on_path(self, context: Context, module: str) -> bool:
@@ -216,7 +130,8 @@ class Python(Ecosystem):
             return False
         # PYTHONPATH, or a framework, may add any of the project's plain folders.
         plain = (folder for folder in self.modules.anywhere(top) if not self.modules.is_package(folder))
-        if any(self._shared_context(folder, False).project == context.project for folder in plain):
+        visible = (folder for folder in plain if context.unshipped or not NOT_SHIPPED.search(folder))
+        if any(self.contexts.of_folder(folder, False).project == context.project for folder in visible):
             return True
         if top == name_of(self.job.home.as_posix()) and self.modules.is_package(self.job.prefix):
             return True
@@ -251,7 +166,7 @@ class Python(Ecosystem):
 
     def _member(self, top: str) -> str | None:
         """The project of this repository that ships the module."""
-        for project in self._projects:
+        for project in self.contexts.projects:
             roots = [project.folder, f"{project.folder}src/", *project.roots]
             if project.name and any(self.modules.owns(root, top) for root in roots):
                 return project.name

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from scorecard.checks.imports.layout import Layout, above, folder_of, name_of
 from scorecard.checks.imports.python.syntax import Import
 
+INSTALLED = re.compile(r"(?:^|/)(?:site-packages|dist-packages|node_modules)/")
 _CODE = (".py", ".pyi", ".pyx", ".pyw", ".so", ".pyd")
 # A package with one of these may serve modules that are not files.
 _SHAPESHIFTS = re.compile(r"sys\.modules|__path__|meta_path|declare_namespace")
@@ -108,8 +109,9 @@ class Modules:
 
     def anywhere(self, top: str) -> Iterator[str]:
         """Every folder that would provide the name if it were put on the import path."""
-        yield from map(folder_of, self.layout.named.get(f"{top}.py", ()))
-        yield from (folder for folder in self._folders.get(top, ()) if self._has_code(f"{folder}{top}/"))
+        folders = [folder for folder in self._folders.get(top, ()) if self._has_code(f"{folder}{top}/")]
+        folders += map(folder_of, self.layout.named.get(f"{top}.py", ()))
+        return (folder for folder in folders if not INSTALLED.search(folder))
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:

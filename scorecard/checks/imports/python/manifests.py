@@ -61,8 +61,13 @@ _PACKAGES = ("tool hatch build targets wheel packages", "tool hatch build packag
 
 
 def is_manifest(path: str) -> bool:
-    # Any text file may be included by a list of requirements.
-    return path.rpartition("/")[2] in FILES or path.endswith((".txt", ".in", ".pip")) or bool(_CONDA.search(path))
+    return path.rpartition("/")[2] in FILES or bool(_CONDA.search(path))
+
+
+def lists_requirements(text: str) -> bool:
+    """Whether the first line that says anything is one that pip would read."""
+    first = re.search(r"(?m)^\s*([^\s#][^#\n]*)", text)
+    return bool(first and (_REQUIREMENT.match(first[1]) or re.match(r"[-./]|\S+/", first[1])))
 
 
 @dataclass
