@@ -66,12 +66,12 @@ def _run(args: argparse.Namespace, worker: Worker) -> int:
         print(json.dumps({"current": report, "baseline": baseline, "diff": changes} if changes else report, indent=2))
     elif not (printed or args.quiet):
         from scorecard.harness import terminal
-        from scorecard.report.terminal import wants_color
+        from scorecard.report.ansi import wants_color
 
         sys.stdout.write(terminal.render(report, changes, color=wants_color(sys.stdout)))
     status, why = outcome.verdict(report, args.min_level)
     if status:
-        from scorecard.report.terminal import plain
+        from scorecard.report.ansi import plain
 
         sys.stdout.flush()
         print(plain(why), file=sys.stderr)
@@ -101,7 +101,7 @@ def _fix(report: dict[str, Any], args: argparse.Namespace, stream: IO[str]) -> b
     """Whether anything was written."""
     from scorecard.checks.secrets.redact import redact
     from scorecard.harness import fix
-    from scorecard.report.terminal import plain
+    from scorecard.report.ansi import plain
 
     def say(*lines: str) -> None:
         stream.writelines(plain(redact(line).expandtabs(4)) + "\n" for line in lines)

@@ -7,7 +7,7 @@ from scorecard.harness import wording
 from scorecard.harness.catalog import BY_ID
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.score import Row
-from scorecard.report.terminal import Paint, painter, plain
+from scorecard.report.ansi import Paint, painter, plain
 
 _FINDINGS_SHOWN = 15
 
