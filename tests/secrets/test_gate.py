@@ -12,7 +12,8 @@ def places(findings):
 def test_no_place_hides_a_secret_and_no_value_is_shown(repo):
     deep = "vendor/.hidden/" + "d/" * 40 + "a"
     files = {deep: token(1), "big.bin": b"\0\xff" * (1 << 20) + token(2).encode(), "MZ.txt": f"MZ {token(3)}"}
-    repo.commit({**files, ".gitattributes": "* -diff\n", **{f"many/{n}": "x" for n in range(200)}, "many/z": token(4)})
+    files |= {"many/y": token(4)}  # With its neighbour, one for each process.
+    repo.commit({**files, ".gitattributes": "* -diff\n", **{f"many/{n}": "x" for n in range(2000)}, "many/z": token(4)})
     report = repo.analyze(*ONLY)
     assert (report.exit, {finding["file"] for finding in report.new}) == (1, {*files, "many/z"})
     assert not any(token(n)[4:12] in json.dumps(report) for n in range(1, 5))
@@ -38,7 +39,7 @@ def test_an_unreadable_file_fails(repo):
     from scorecard.git.tree import FILE, Tree
 
     (repo.root / "a").mkdir()  # Root can read any file, but nobody can read a folder as one.
-    scanned = gate._scan_file(Tree({"a": (FILE, "")}, folder=repo.root), "a", ())
+    (scanned,) = gate._scan_all(Tree({"a": (FILE, "")}, folder=repo.root), ["a"], ())
     assert scanned.problem.rule == "secrets.unreadable"
 
 

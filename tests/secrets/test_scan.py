@@ -47,7 +47,7 @@ LEAKS = [
     ("url_password", ".env", "U=mysql://app:Winter«»2031!@db.corp.net/x"),
     ("url_password", "a.yml", "u: amqp://app:«a20»@${HOST}/"),
     ("url_password", "a.json", r'"u": "https:\/\/ci:«a20»@corp.net"'),
-    ("url_password", "a.go", 'sql.Open("mysql", "app:«a20»@tcp(db:3306)/x")'),
+    ("dsn_password", "a.go", 'sql.Open("mysql", "app:«a20»@tcp(db:3306)/x")'),
     ("url_token", "a.sh", "git clone https://«h40»@git.corp.net/a"),
     ("authorization_header", "a.sh", 'curl -H "Authorization: Bearer «a32»" https://a.io'),
     ("authorization_header", "a.http", "Authorization: Basic ⟦deploy:«a16»⟧"),
@@ -218,7 +218,7 @@ def test_a_key_in_der_form_is_found():
     ]
 
 
-@pytest.mark.parametrize("edge", [1 << 15, BLOCK, BLOCK + (1 << 15), 2 * BLOCK])
+@pytest.mark.parametrize("edge", [BLOCK - 20_000, BLOCK, 2 * BLOCK - 20_000])
 def test_a_secret_across_blocks_is_found_once_at_its_line(edge):
     for offset in (-100, -20, -1, 0, 1):
         before = (b"some words\n" * edge)[: edge + offset - 1] + b"\n"

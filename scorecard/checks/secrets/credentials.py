@@ -18,11 +18,18 @@ def is_remote(host: bytes) -> bool:
 
 def url(hit: Hit) -> Span | None:
     value = unquote_to_bytes(hit.text)
+    if len(value) < 8:
+        return None
     host = re.split(rb"[^\w.-]", hit.after(256)[1:])[0]
     if values.is_harmless(value) or re.match(rb"\d+[?#,]|.*(?:\[\^|\(\?)", value):  # A port, or a regex
         return None
     chosen = values.is_chosen_password(value) and is_remote(host) and not is_sample(hit.path)
     return hit.span() if chosen or values.is_random(value) else None
+
+
+def dsn(hit: Hit) -> Span | None:
+    login = re.search(rb"""\w:([^\s:"'`]{8,})\Z""", hit.before(200))
+    return password(hit._replace(start=hit.start - len(login[1]), end=hit.start)) if login else None
 
 
 def url_token(hit: Hit) -> Span | None:

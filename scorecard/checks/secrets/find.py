@@ -53,6 +53,7 @@ _JUDGES: dict[str, Callable[[Hit], Span | None]] = {
     "binary_key": keys.binary_key,
     "key_parameter": keys.key_parameter,
     "azure_key": credentials.azure_key,
+    "dsn": credentials.dsn,
     "header": credentials.header,
     "jwt": credentials.jwt,
     "password": credentials.password,

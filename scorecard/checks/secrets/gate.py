@@ -1,27 +1,23 @@
 """The secrets gate: which files to scan, what is new, and what was allowed."""
 
 import hashlib
-import io
-import os
-import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import BinaryIO, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
+from scorecard.checks.secrets import disk
 from scorecard.checks.secrets.kinds import Kind, team_kinds
 from scorecard.checks.secrets.redact import remember
-from scorecard.checks.secrets.scan import Secret, scan_stream
+from scorecard.checks.secrets.scan import Secret, scan_bytes
 from scorecard.checks.secrets.values import randomness
 from scorecard.engine.job import Job
 from scorecard.git.tree import Tree
 from scorecard.model import Finding, Outcome
 from scorecard.report.fingerprint import fingerprint
 
-_BATCH = 64
 _IN_COMMIT = " is in commit "
-_git = threading.Lock()
 
 
 class Scanned(NamedTuple):
@@ -61,49 +57,20 @@ def _scope_problems(job: Job, paths: Sequence[str]) -> Iterator[Finding]:
 
 
 def _scan_all(tree: Tree, paths: Sequence[str], team: Sequence[Kind]) -> list[Scanned]:
-    """The files that have something to report. RE2 releases the interpreter's lock, so threads help."""
-    if len(paths) <= _BATCH:
-        return _scan_batch(tree, team, paths)
-    from concurrent.futures import ThreadPoolExecutor
-
-    batches = [paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)]
-    first = _scan_batch(tree, team, batches[0])  # Compiles the rules once, not once a thread.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        return first + [file for batch in pool.map(partial(_scan_batch, tree, team), batches[1:]) for file in batch]
+    """The files that have something to report."""
+    results = disk.scan_files(str(tree.folder), paths, team) if tree.folder else {}
+    # What a sparse checkout leaves out is read from git, like every file of a commit or of the index.
+    for path in [path for path in results if not tree.on_disk(path)] if tree.folder else paths:
+        results[path] = scan_bytes(path, tree.read(path), team)
+    return [_scanned(path, result) for path, result in sorted(results.items()) if result != []]
 
 
-def _scan_batch(tree: Tree, team: Sequence[Kind], paths: Sequence[str]) -> list[Scanned]:
-    return [file for path in paths if (file := _scan_file(tree, path, team)).secrets or file.problem]
-
-
-def _scan_file(tree: Tree, path: str, team: Sequence[Kind]) -> Scanned:
-    try:
-        with _open(tree, path) as stream:
-            return _scan(path, stream, team)
-    except OSError as error:
-        return Scanned(path, problem=Finding("secrets.unreadable", path, f"This file cannot be read: {error.strerror}"))
-
-
-def _open(tree: Tree, path: str) -> BinaryIO:
-    if file := tree.on_disk(path):
-        try:
-            return open(file, "rb", buffering=0, opener=_without_following)
-        except OSError:
-            if not file.is_symlink():
-                raise
-    with _git:
-        return io.BytesIO(tree.read(path))
-
-
-def _without_following(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0))
-
-
-def _scan(path: str, stream: BinaryIO, team: Sequence[Kind]) -> Scanned:
-    secrets = scan_stream(path, stream, team)
-    if secrets is None:
+def _scanned(path: str, result: list[Secret] | OSError | None) -> Scanned:
+    if result is None:
         return Scanned(path, problem=Finding("secrets.skipped_object", path, "This compiled file was not scanned"))
-    return Scanned(path, secrets)
+    if isinstance(result, OSError):
+        return Scanned(path, problem=Finding("secrets.unreadable", path, f"Cannot read this file: {result.strerror}"))
+    return Scanned(path, result)
 
 
 def _open_values(secrets: Iterable[Secret]) -> Counter[bytes]:
@@ -115,7 +82,7 @@ def _at_bases(job: Job, path: str, team: Sequence[Kind]) -> Counter[bytes]:
     for base in job.change.bases:
         origin = job.change.origin(path, base.tree)
         if origin is not None and base.tree.is_file(origin):
-            known |= _open_values(_scan_file(base.tree, origin, team).secrets)
+            known |= _open_values(scan_bytes(origin, base.tree.read(origin), team) or ())
     return known
 
 
@@ -134,10 +101,10 @@ def _removed_later(job: Job, team: Sequence[Kind], at_head: set[bytes]) -> Itera
     """Secrets that only the commits of the range hold. Pushing the range publishes them all the same."""
     seen = set(at_head)
     for commit, path, data, parents in job.change.history():
-        secrets = _scan(path, io.BytesIO(data), team).secrets if _in_scope(job, path) else ()
+        secrets = (scan_bytes(path, data, team) or []) if _in_scope(job, path) else []
         if not any(secret.value not in seen and not secret.silenced for secret in secrets):
             continue
-        inherited = {secret.value for old in parents for secret in _scan(path, io.BytesIO(old), team).secrets}
+        inherited = {secret.value for old in parents for secret in scan_bytes(path, old, team) or ()}
         for secret in secrets:
             if not secret.silenced and secret.value not in seen and secret.value not in inherited:
                 seen.add(secret.value)

@@ -18,7 +18,7 @@ Patterns = Iterable[Mapping[str, str]]
 _SHORTHANDS = {r"\A": "[A-Za-z0-9]", r"\H": "[0-9a-f]", r"\U": "[A-Za-z0-9_-]", r"\B": "[A-Za-z0-9+/]"}
 _LOOSER = (
     (r"^(?:\(\?:\w+\)\?)?(\\[AHd]|\[[^\]]*\])\{[1-9][\d,]*\}", r"\1"),  # A leading count, live at almost every byte
-    (r"\{\d\d+(?:,\d*)?\}", "{6,}"),
+    (r"\{\d\d+(?:,\d*)?\}", "{4,}"),
     (r"\{0,\d\d+\}", "*"),
 )
 
@@ -116,6 +116,8 @@ def _sieve() -> Any:
 def candidates(data: bytes) -> list[Kind]:
     """The built-in kinds that may be in `data`, in the table's order."""
     matched = _sieve().Match(data)
+    if matched and len(matched) == 1:
+        return []
     return [built_in()[index] for index in sorted(matched)[:-1]] if matched else built_in()
 
 

@@ -23,13 +23,17 @@ _BEFORE_ANY = (
     r'"\s*\{[^{}]*default\s*= ',  # A Terraform variable
     " ",  # ENV NAME v, --name v
 )
+_QUOTED = r"[!#-&(-\[\]-_a-~]"
 _BARE = r"[A-Za-z0-9_+/.~!@#$%^&*?=|:-]"
 _ANY = r"[!#-&(-+\--:<-~]"  # After a tight `=`, as in an env file.
-_UNLIKE_A_WORD = r"(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z][a-z]?[A-Z]|[A-Z][A-Z][a-z][a-z]?[A-Z])"
+_UNLIKE_A_WORD = (
+    r"(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z][a-z]?[A-Z]|[A-Z][A-Z][a-z][a-z]?[A-Z]|[A-Za-z][!@#^&*][A-Za-z0-9]|"
+    r"(?i:[jqvz][b-df-hj-np-tv-xz]))"
+)
 
 ASSIGNMENT = (
     rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?|{_QUALIFIED}))"
-    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})(?:[bru@]|r#)?(?:{_QUOTE}|\"\"\"|''')([!#-&(-\[\]-_a-~]{{8}})"
+    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})(?:[bru@]|r#)?(?:{_QUOTE}|\"\"\"|''')({_QUOTED}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|=({_ANY}{{0,24}}{_UNLIKE_A_WORD}))"
 )

@@ -12,7 +12,7 @@ from scorecard.checks.secrets.find import find
 from scorecard.checks.secrets.kinds import Kind, Patterns, Span, regex, team_kinds
 
 BLOCK = 1 << 19
-_MARGIN = 1 << 15  # What a block sees of its neighbours, so that no secret is cut in two.
+_MARGIN = 20_000  # What a block sees of its neighbours, so that no secret is cut in two.
 _COMMENT_REACH = 1000  # One comment must not silence the whole of a minified line.
 _WIDE = Kind("wide", "UTF-16 or UTF-32 text", r"(?:[!-~]\x00{1,3}){6}")
 _ALLOW = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -]secret"
@@ -37,24 +37,29 @@ class Secret:
 
 def scan(path: str, data: bytes, patterns: Patterns = ()) -> list[Secret]:
     """The secrets in a file's content, less those that a comment allows. `path` only tells its language."""
-    secrets = scan_stream(path, io.BytesIO(data), team_kinds(patterns))
-    return [secret for secret in secrets or () if not secret.silenced]
+    return [secret for secret in scan_bytes(path, data, team_kinds(patterns)) or () if not secret.silenced]
+
+
+def scan_bytes(path: str, data: bytes, team: Sequence[Kind]) -> list[Secret] | None:
+    """As `scan_stream`, but quicker for the usual file, which is small and clean."""
+    if len(data) <= BLOCK and b"\0" not in data and not find(path, data, team):
+        return []
+    return scan_stream(path, io.BytesIO(data), team)
 
 
 def scan_stream(path: str, stream: BinaryIO, team: Sequence[Kind] = ()) -> list[Secret] | None:
     """Every secret, with memory that does not grow with the file. None for a compiled file, which is not scanned."""
-    head = stream.read(_MARGIN)  # Most files end here, and a larger buffer is slow to get.
-    if is_compiled(head):
+    stream.seek(0)
+    if is_compiled(stream.read(4096)):
         return None
     is_wide = False
 
     def blocks() -> Iterator[bytes]:
         nonlocal is_wide
-        block = head
-        while block:
+        stream.seek(0)
+        while block := stream.read(BLOCK):
             is_wide = is_wide or (b"\0" in block and bool(regex(_WIDE).search(block)))
             yield block
-            block = stream.read(BLOCK if len(block) >= _MARGIN else _MARGIN)
 
     found = list(_scan_blocks(path, blocks(), team))
     if is_wide:

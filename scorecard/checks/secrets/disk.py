@@ -1,0 +1,75 @@
+"""Scanning many files on disk. A large tree is shared out to processes, which run this module."""
+
+import os
+import pickle
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from scorecard.checks.secrets.kinds import Kind
+from scorecard.checks.secrets.scan import Secret, scan_bytes, scan_stream
+
+Results = dict[str, list[Secret] | OSError | None]
+"""By path, for each file that is not clean: its secrets, why it could not be read, or None if it is compiled."""
+
+_FILES_WORTH_A_PROCESS = 1000
+_MOST_PROCESSES = 4
+_SMALL = 120_000  # A larger buffer costs three more system calls a file.
+_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def scan_files(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Results:
+    count = min(os.cpu_count() or 1, _MOST_PROCESSES, len(paths) // _FILES_WORTH_A_PROCESS)
+    if count < 2:
+        return _scan_here(folder, paths, team)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(count) as pool:
+        others = [pool.submit(_scan_elsewhere, folder, paths[share::count], team) for share in range(1, count)]
+        results = _scan_here(folder, paths[::count], team)
+        for other in others:
+            results |= other.result()
+    return results
+
+
+def _scan_elsewhere(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Results:
+    """Threads would spend their time waiting for the interpreter's lock, which each small file takes five times."""
+    import subprocess
+    import tempfile
+
+    # A file, since filling a pipe would also wait for that lock. -P keeps the scanned project off sys.path.
+    with suppress(OSError, subprocess.CalledProcessError, pickle.UnpicklingError), tempfile.TemporaryFile() as work:
+        work.write(pickle.dumps((folder, paths, team)))
+        work.seek(0)
+        done = subprocess.run([sys.executable, "-P", "-m", __name__], stdin=work, capture_output=True, check=True)
+        results: Results = pickle.loads(done.stdout)
+        return results
+    return _scan_here(folder, paths, team)
+
+
+def _scan_here(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Results:
+    results: Results = {}
+    for path in paths:
+        try:
+            if (secrets := _scan_file(f"{folder}/{path}", path, team)) != []:
+                results[path] = secrets
+        except OSError as error:
+            if not os.path.islink(f"{folder}/{path}"):
+                results[path] = error
+    return results
+
+
+def _scan_file(file: str, path: str, team: Sequence[Kind]) -> list[Secret] | None:
+    descriptor = os.open(file, _FLAGS)
+    try:
+        data = os.read(descriptor, _SMALL)
+        if not os.read(descriptor, 1):
+            return scan_bytes(path, data, team)
+        with open(descriptor, "rb", buffering=0, closefd=False) as stream:
+            return scan_stream(path, stream, team)
+    finally:
+        os.close(descriptor)
+
+
+if __name__ == "__main__":
+    pickle.dump(_scan_here(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
