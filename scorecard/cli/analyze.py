@@ -9,7 +9,7 @@ from scorecard.engine import verdict
 from scorecard.engine.analyze import Request, analyze
 from scorecard.errors import ScError
 from scorecard.files import text_of
-from scorecard.report import formats, progress, terminal
+from scorecard.report import ansi, formats, progress, terminal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def judge(args: argparse.Namespace, scope: Request) -> int:
     if args.out:
         formats.write(report, chosen, args.out)
     if args.out or chosen == "pretty":
-        print(terminal.render(report, color=terminal.wants_color(sys.stdout)), end="")
+        print(terminal.render(report, color=ansi.wants_color(sys.stdout)), end="")
     else:
         print(formats.render(report, chosen).removesuffix("\n"))
         print(terminal.errors(report), end="", file=sys.stderr)

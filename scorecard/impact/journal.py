@@ -10,7 +10,7 @@ from scorecard.git.tree import Tree
 from scorecard.impact.facts import Facts
 from scorecard.impact.record import Lines, Record, mask_of, union
 
-Group = tuple[str, frozenset[int]]
+Group = tuple[str, tuple[int, ...]]
 
 
 class Failure(NamedTuple):

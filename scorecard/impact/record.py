@@ -50,6 +50,7 @@ class Record:
     inputs: dict[str, tuple[int, str | None]] = field(default_factory=dict)  # Mask and fingerprint.
     writers: dict[str, tuple[int, int]] = field(default_factory=dict)  # By cell: all, and those followed exactly.
     importers: dict[str, str] = field(default_factory=dict)  # By file: the context that first imported it.
+    apart: set[str] = field(default_factory=set)  # Files that set state at import, and that only some tests import.
     by_library: set[str] = field(default_factory=set)  # Files that a library loads and inspects.
     managed: set[str] = field(default_factory=set)  # Names of classes that are reachable without being named.
     modules: set[str] = field(default_factory=set)  # Top-level names of all that was imported.
@@ -88,6 +89,10 @@ class Record:
         if kind not in self._kinds:
             self._kinds[kind] = mask_of(slot for name, slot in self.slots.items() if name.startswith(kind + ":"))
         return self._kinds[kind]
+
+    @property
+    def runnable(self) -> int:
+        return self.kind("test") | self.kind("file")
 
     def names(self, mask: int, kind: str) -> list[str]:
         """What the mask's contexts of one kind stand for: node ids, or paths."""

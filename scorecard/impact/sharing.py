@@ -36,19 +36,25 @@ class Sharing:
                     reached, grew = reached | more, True
                     yield cell, more
 
-    def needed(self, running: int) -> Iterator[tuple[str, int]]:
-        """Cell by cell, the tests to run and the files to collect for the state that a full run would have."""
+    def needed(self, running: int, unloaded: int) -> Iterator[tuple[str, int]]:
+        """Cell by cell, the tests to run and the files to collect for the state that a full run would have.
+
+        `unloaded` holds the imports that the running tests are known not to bring about themselves.
+        """
         record = self._record
-        can_run = record.kind("test") | record.kind("file")
-        grew = bool(running & record.kind("test"))
+        tests = record.kind("test")
+        grew = bool(running & tests)
         while grew:
             grew = False
-            for cell, (writers, exact) in record.writers.items():
-                more = writers & ~exact & can_run
-                if cell.startswith("cache:") and more.bit_count() > _FEW:
+            for cell, (writers, _) in record.writers.items():
+                if cell.startswith("cache:") and writers.bit_count() > _FEW:
                     continue
-                if more & ~running and self.readers(cell) & running & record.kind("test"):
-                    yield cell, more & ~running
+                importers = record.mask(
+                    record.importers.get(path, "") for path in record.names(writers & unloaded, "import")
+                )
+                more = (writers | importers) & (tests | record.kind("file")) & ~running
+                if more and self.readers(cell) & running & tests:
+                    yield cell, more
                     running, grew = running | more, True
 
     def _readers(self, cell: str) -> int:

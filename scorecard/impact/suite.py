@@ -1,13 +1,12 @@
 """Running as little of a pytest suite as gives the verdict of all of it."""
 
-import os
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from scorecard.engine.job import Job
 from scorecard.errors import ScError
+from scorecard.git.tree import file_id
 from scorecard.impact import journal as journals
 from scorecard.impact.facts import Facts
 from scorecard.impact.journal import Failure, Journal
@@ -73,8 +72,7 @@ class Suite:
         return None
 
     def _plan(self, record: Record | None, **chosen: Any) -> Plan:
-        nothing: frozenset[str] = frozenset()
-        plan = dict.fromkeys(("skip_files", "skip_tests", "only", "edited"), nothing) | chosen
+        plan: Plan = {"skip_files": [], "skip_tests": [], "only": [], "edited": []} | chosen
         return {"serial": False, "fail_fast": self._job.fail_fast, "seconds": record.seconds if record else {}} | plan
 
     def _everything(self, reason: str, known: Record | None) -> Result:
@@ -89,12 +87,12 @@ class Suite:
 
     def _selected(self, record: Record, selection: Selection) -> Result:
         result = Result(record)
-        record.stale |= selection.mask & (record.kind("test") | record.kind("file"))
+        record.stale |= selection.mask & record.runnable
         self._forget_deleted_files(record)
+        needed = self._with_writers(record, selection)
+        if not (union(needed.values()) or selection.must_start):
+            return result
         for _ in range(_ROUNDS):
-            needed = self._with_writers(record, selection)
-            if not (union(needed.values()) & (record.kind("test") | record.kind("file")) or selection.must_start):
-                return result
             ran = self._round(result, selection, needed)
             if result.failures or result.error:
                 return result
@@ -103,11 +101,8 @@ class Suite:
             self._lost_cache_lines(record, selection)
             spread_state(record, selection)
             record.stale |= selection.mask & record.kind("test") & ~ran
-            if (
-                not union(self._with_writers(record, selection).values())
-                & (record.kind("test") | record.kind("file"))
-                & ~ran
-            ):
+            needed = self._with_writers(record, selection, ran)
+            if not union(needed.values()) & ~ran:
                 return result
         return self._everything("the tests share too much state to be run apart", record)
 
@@ -119,25 +114,27 @@ class Suite:
             journals.merge(record, Journal(), self._job.tree, self._facts, replaced=gone)
             record.remove(gone)
 
-    def _with_writers(self, record: Record, selection: Selection) -> dict[str, int]:
-        alive = record.kind("test") | record.kind("file")
-        causes = {cause: mask & alive for cause, mask in selection.causes.items()}
-        for cell, mask in Sharing(record).needed(selection.mask & alive):
+    def _with_writers(self, record: Record, selection: Selection, ran: int = 0) -> dict[str, int]:
+        """Most modules are imported by any test. One that a round turns out to lack is remembered as apart."""
+        causes = {cause: mask & record.runnable for cause, mask in selection.causes.items()}
+        unloaded = record.kind("import") & ~ran if ran else record.mask(f"import:{path}" for path in record.apart)
+        for cell, mask in Sharing(record).needed(selection.mask & record.runnable, unloaded):
             causes[f"sets {described(cell)}, which an affected test reads"] = mask
+            record.apart.update(record.names(record.writers[cell][0] & unloaded, "import"))
         return causes
 
     def _round(self, result: Result, selection: Selection, causes: dict[str, int]) -> int:
         record = result.record
-        running, known = union(causes.values()), record.kind("test")
+        running, known = union(causes.values()), record.kind("test") | record.kind("import")
         files = {path for path, tests in record.tests_of.items() if running & (tests | record.bit(f"file:{path}"))}
         files |= selection.recollect | (set() if record.complete else record.tests_of.keys())
         skipped = union(record.tests_of.get(path, 0) for path in files) & ~running
         nodes = record.names(running, "test")
         plan = self._plan(
             record,
-            skip_files=frozenset(record.tests_of.keys() - files),
-            skip_tests=frozenset(record.names(skipped, "test")),
-            edited=frozenset(selection.edited),
+            skip_files=list(record.tests_of.keys() - files),
+            skip_tests=record.names(skipped, "test"),
+            edited=list(selection.edited),
             serial=sum(record.seconds.get(node, 0) for node in nodes) < _WORTH_WORKERS,
         )
         journal, result.error = self._pytest(self._job, plan)
@@ -149,7 +146,7 @@ class Suite:
             record.complete = False
         else:
             record.complete = True
-        new = ran & ~known & record.kind("test")
+        new = ran & ~known & (record.kind("test") | record.kind("import"))
         selection.add("is new", new | record.mask(f"file:{path}" for path in selection.edited))
         record.causes = {cause: mask & ran for cause, mask in (causes | {"is new": new}).items()}
         result.ran = {
@@ -192,7 +189,7 @@ class Suite:
         first = next((failure for failure in result.failures if failure.file not in selection.edited), None)
         if first is None or not job.change.bases or job.focus is not None:
             return job.focus is not None
-        only = {"only": frozenset([first.node]), "skip_files": frozenset(result.record.tests_of.keys() - {first.file})}
+        only = {"only": [first.node], "skip_files": list(result.record.tests_of.keys() - {first.file})}
         journal, error = self._pytest(job.on_base(job.change.bases[0]), self._plan(None, serial=True, **only))
         loaded = f"test:{first.node}" in journal.contexts or f"file:{first.file}" in journal.contexts
         return not error and not journal.failures and (loaded or not first.node)
@@ -204,15 +201,17 @@ def _summary(causes: list[str]) -> str:
 
 
 def changed_since(job: Job, record: Record) -> bool:
-    """Whether a file was saved while the tests ran, so that they may not have seen what the record would say."""
+    """Whether a file was edited while the tests ran, so that they may not have seen what the record would say."""
     repository = job.change.repository
     if job.side.is_copy or repository is None:
         return False
-    read = (key[5:] for key in record.inputs if key.startswith("read:") and key[5:] in job.tree)
+    read = (key[5:] for key in record.inputs if key.startswith("read:") and job.tree.is_file(key[5:]))
     try:
-        return any(
-            os.stat(job.change.root / path).st_mtime_ns in range(repository.opened_ns, time.time_ns())
+        saved = (
+            path
             for path in {*record.sources, *read}
+            if (repository.root / path).stat().st_ctime_ns > repository.opened_ns
         )
+        return any(file_id(repository.root / path) != record.entries[path][1] for path in saved)
     except OSError:
         return True

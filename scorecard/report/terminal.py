@@ -1,35 +1,17 @@
 """The report for a person at a terminal: the verdict first, then only what needs doing."""
 
-import os
-import re
-from collections.abc import Callable, Iterator
-from typing import IO, Any
+from collections.abc import Iterator
+from typing import Any
 
 from scorecard import __version__
 from scorecard.engine.verdict import counted, counts_against, exit_status, failed_gates
 from scorecard.model import Report
+from scorecard.report.ansi import Paint, painter, plain, wants_color  # noqa: F401
 from scorecard.rules import ENGINES
 
 Row = dict[str, Any]
-Paint = Callable[[str, str], str]
 
 _SHOWN = 10
-_STYLES = {"red": "31", "green": "32", "yellow": "33", "bold": "1", "dim": "2", "pass": "1;32", "fail": "1;31"}
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def wants_color(stream: IO[str]) -> bool:
-    forced = os.environ.get("CLICOLOR_FORCE", "0") != "0"
-    return not os.environ.get("NO_COLOR") and (forced or (stream.isatty() and os.environ.get("TERM") != "dumb"))
-
-
-def plain(text: str) -> str:
-    """One line of users' text, with nothing in it that a terminal would obey."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def painter(color: bool) -> Paint:
-    return lambda text, style: f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if color else text
 
 
 def render(report: Report, color: bool = False) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -60,7 +61,7 @@ class Environment:
         for site in self.site_packages:
             for name in sorted(os.listdir(site)):
                 if name.endswith((".dist-info", ".egg-info", ".egg-link", ".egg", ".pth", ".py")):
-                    names.append(name + _origin(site / name))
+                    names.append(_identity(site / name))
         return hashlib.sha256(os.fsencode("\n".join(names))).hexdigest()
 
     def path(self, job: Job) -> str:
@@ -88,12 +89,14 @@ class Environment:
                     yield name
 
 
-def _origin(info: Path) -> str:
-    """A package from git or a local wheel can change under the same version."""
+def _identity(installed: Path) -> str:
+    """A package from git or a local wheel can change under one version; an editable one's version says nothing."""
     with suppress(OSError, ValueError, AttributeError):
-        if not json.loads((info / "direct_url.json").read_bytes()).get("dir_info", {}).get("editable"):
-            return hashlib.sha256((info / "RECORD").read_bytes()).hexdigest()
-    return ""
+        if json.loads((installed / "direct_url.json").read_bytes()).get("dir_info", {}).get("editable"):
+            entry_points = installed / "entry_points.txt"
+            return installed.name.partition("-")[0] + (entry_points.read_text() if entry_points.exists() else "")
+        return hashlib.sha256((installed / "RECORD").read_bytes()).hexdigest()
+    return re.sub(r"[-_]\d.*", "", installed.name) if installed.name.startswith("__editable__") else installed.name
 
 
 def find(job: Job) -> Environment | None:

@@ -5,6 +5,7 @@ import glob
 import os
 import posixpath
 import shlex
+import shutil
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -124,7 +125,9 @@ def _finding(job: Job, python: Environment, failure: Failure) -> Finding:
     file = failure.file if failure.file in job.tree else "."
     target = [posixpath.relpath(file, job.prefix or ".") + (f"::{name}" if name else "")] if failure.node else []
     inside = python.prefix.is_relative_to(job.change.root)
-    rerun = shlex.join([os.path.relpath(python.python, job.home) if inside else python.python, "-m", "pytest", *target])
+    active = shutil.which("python", path=job.runner.env["PATH"]) == python.python
+    program = os.path.relpath(python.python, job.home) if inside else "python" if active else python.python
+    rerun = shlex.join([program, "-m", "pytest", *target])
     if (folder := os.path.relpath(job.home)) != ".":
         rerun = f"cd {shlex.quote(folder)} && {rerun}"
     message = failure.message.replace(str(job.side.checkout()) + os.sep, "")

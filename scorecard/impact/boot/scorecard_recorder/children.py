@@ -6,7 +6,7 @@ import marshal
 import os
 import sys
 
-from . import CHILD, JOURNALS, launching
+from . import CHILD, JOURNALS, launching, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,32 +15,47 @@ if TYPE_CHECKING:
     Report = tuple[dict[str, set[int]], set[str]]
 
 
+_PLAIN_PROGRAMS = frozenset(
+    "cat less more head tail wc echo printf true false sleep tr uname getconf ldconfig nproc hostname id stty".split()
+)
+_OF_HISTORY = frozenset({"describe", "rev-parse", "rev-list", "version", "--version"})
+
+
+def _reads_only_its_arguments(words: list[str]) -> bool:
+    folder, name = os.path.split(words[0])
+    if folder and (not os.path.isabs(folder) or paths.in_project(folder) is not None):
+        return False
+    return name in _PLAIN_PROGRAMS or (name == "git" and not _OF_HISTORY.isdisjoint(words[1:2]))
+
+
 class Children:
-    def __init__(self, depend: Callable[[str], None]) -> None:
+    def __init__(self, depend: Callable[[str], None], on_other: Callable[[list[str] | None, str], None]) -> None:
+        self._on_other = on_other
         self._depend = depend
         self._home = os.environ[JOURNALS]
         self._launched = self._forked = 0
         self._processes = _processes_made()
         self.enabled = False
+        self.inbox = self._home
         launching.listeners.append(self._on_launch)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_parent=self._on_fork)
-
-    @property
-    def inbox(self) -> str:
-        return os.path.join(self._home, f"children-{os.getpid()}")
 
     def enable(self) -> None:
         """From now on children are a test's. Those before, xdist's workers, keep journals of their own."""
         self.enabled = True
         self._launched = self._forked = 0
-        os.environ[CHILD] = self.inbox
+        self._open_inbox()
 
-    def _on_launch(self, is_python: bool) -> dict[str, str]:
+    def _open_inbox(self) -> None:
+        """A new one for each context, so that a late report cannot stand in for a missing one."""
+        self.inbox = os.environ[CHILD] = os.path.join(self._home, f"children-{os.urandom(8).hex()}")
+
+    def _on_launch(self, is_python: bool, words: list[str], folder: str) -> dict[str, str]:
         if is_python:
             self._launched += 1
         else:
-            self._depend("opaque")
+            self._on_other(words[1:] if _reads_only_its_arguments(words) else None, folder)
         return {CHILD: self.inbox} if self.enabled else {}
 
     def _on_fork(self) -> None:
@@ -51,14 +66,14 @@ class Children:
         processes = _processes_made()
         expected = self._launched + max(self._forked, processes - self._processes)
         self._launched, self._forked, self._processes = 0, 0, processes
-        if not self.enabled:
+        if not (self.enabled and expected):
             return
         for name in os.listdir(self.inbox) if os.path.isdir(self.inbox) else ():
             if name.endswith(".report"):
                 with open(os.path.join(self.inbox, name), "rb") as file:
                     yield marshal.load(file)
-                os.unlink(file.name)
                 expected -= 1
+        self._open_inbox()
         if expected > 0:
             self._depend("opaque")
 

@@ -42,8 +42,7 @@ class Inputs:
             "os.scandir": self._on_list,
             "sqlite3.connect": lambda path: self._on_open(path, None, os.O_RDWR),
             "ctypes.dlopen": lambda path: self._note("read", path),
-            "os.rename": lambda source, target, *_: self._wrote(source, target),
-            **dict.fromkeys(("os.remove", "os.mkdir", "os.rmdir"), lambda path, *_: self._wrote(path)),
+            "os.rename": lambda source, target, *_: self._wrote(target),
             **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty"), lambda *_: recorder.depend("opaque")),
             "os.posix_spawn": self._on_posix_spawn,
         }
@@ -63,7 +62,7 @@ class Inputs:
     def _on_open(self, path: Any, mode: str | None, flags: int) -> None:
         if not flags & (os.O_TRUNC | os.O_EXCL):
             self._note("read", path)
-        if flags & _WRITES:
+        if flags & _WRITES and not flags & getattr(os, "O_DIRECTORY", 0):  # O_TMPFILE opens the folder.
             self._wrote(path)
 
     def _on_list(self, path: Any) -> None:
@@ -71,30 +70,29 @@ class Inputs:
 
     def _on_stat(self, path: Any) -> None:
         self._note("stat", path)
+        if isinstance(path, str) and "bin" in path and any(frame.f_code.co_name == "which" for frame in _callers()):
+            self._recorder.depend(f"which:{os.path.basename(path)}")
 
     def _on_posix_spawn(self, *args: Any) -> None:
         if not any(frame.f_code.co_name == "_execute_child" for frame in _callers()):
             self._recorder.depend("opaque")
 
-    def _wrote(self, *given: Any) -> None:
-        if self._recorder.in_test:
-            for path in filter(None, map(_absolute, given)):
-                self._recorder.wrote(path)
+    def _wrote(self, given: Any) -> None:
+        path = _absolute(given) if self._recorder.in_test else None
+        if path and _asker()[0] != MACHINERY:
+            self._recorder.wrote(path)
 
     def _note(self, kind: str, given: Any) -> None:
         path = _absolute(given)
         if path is None or self._recorder.reads_own_output(path):
             return
         name = paths.in_project(path)
-        if name is None and kind != "stat":
+        if name is None:
             return
         asker, through = _asker()
         if asker == MACHINERY:
             return
-        if name is None:
-            if "which" in through:
-                self._recorder.depend(f"which:{os.path.basename(path)}")
-        elif kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
+        if kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
             self._recorder.depend(f"exists:{name}")
         else:
             # A library may keep what it read, out of our sight, for any later test.

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-listeners: list[Callable[[bool], dict[str, str]]] = []
-"""Each hears of a child, and whether it is Python, and may give it variables."""
+listeners: list[Callable[[bool, list[str], str], dict[str, str]]] = []
+"""Each hears whether a child is Python, its words and its folder, and may give it variables."""
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "cmd.exe", "make")
 _ENV, _SHELL = 6, 10  # Positions among the arguments of Popen._execute_child.
@@ -42,9 +42,14 @@ def _followed(given: list[Any], ours: dict[str, str]) -> list[Any]:
         env = {os.fsdecode(name): value for name, value in (os.environ if given[_ENV] is None else given[_ENV]).items()}
         program = "sh" if given[_SHELL] else os.fsdecode(given[1] or words[0])
         is_python = _is_python(program, env, given[5])
+        heard = _plain_words(os.fsdecode(words[0])) if given[_SHELL] else [program, *map(os.fsdecode, words[1:])]
     except (TypeError, ValueError, IndexError, AttributeError):  # Popen itself will say what is wrong.
         return given
-    extra = {name: value for listener in listeners for name, value in listener(is_python).items()}
+    extra = {
+        name: value
+        for listener in listeners
+        for name, value in listener(is_python, heard, os.fsdecode(given[5] or "")).items()
+    }
     if env.get("SCORECARD_ROOT", ours["SCORECARD_ROOT"]) != ours["SCORECARD_ROOT"]:  # Another Scorecard's child.
         return given
     if is_python or os.path.basename(program) in _SHELLS:
@@ -54,6 +59,12 @@ def _followed(given: list[Any], ours: dict[str, str]) -> list[Any]:
     if is_python and WORK_TREE in ours and given[0] is words:
         given[0] = _not_isolated(words)
     return given
+
+
+def _plain_words(command: str) -> list[str]:
+    """A shell command's words, if the shell would do nothing but split them."""
+    plain = all(character.isalnum() or character in " -_./" for character in command)
+    return (command.split() if plain else []) or ["sh"]
 
 
 def _is_python(program: str, env: dict[str, Any], cwd: Any) -> bool:

@@ -5,6 +5,8 @@ pytest starts before the plan is made. It waits for the end of its standard inpu
 
 from __future__ import annotations
 
+import atexit
+import gc
 import marshal
 import os
 import sys
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 _clock = time.perf_counter  # Tests freeze the module's.
 _CHEAP_LOOK = 12_000  # References. Larger state is looked at after a group of quick tests, and each gets the blame.
 _WORTH_STOPPING = 0.25  # Seconds. With less than this to go, a run finishes and reports every failure.
+_SAVE_SECONDS = 0.1
 _PATCHES = frozenset({"monkeypatch", "mocker", "patch", "mock", "environ", "setattr"})
 
 
@@ -35,6 +38,8 @@ _PATCHES = frozenset({"monkeypatch", "mocker", "patch", "mock", "environ", "seta
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper:
     if not isinstance(recorder.current, recorder.SessionRecorder):
         raise pytest.UsageError("Scorecard's recorder did not start: this Python does not load sitecustomize")
+    gc.freeze()  # pytest's own objects live to the end, and it collects garbage several times on the way out.
+    gc.enable()
     if "PYTEST_XDIST_WORKER" not in os.environ:
         sys.stdin.buffer.read()
     with open(os.path.join(os.environ[JOURNALS], "plan"), "rb") as file:
@@ -57,7 +62,7 @@ def _file_of(node: Any) -> str:
 
 class Session:
     def __init__(self, active: recorder.SessionRecorder, plan: dict[str, Any], config: Any) -> None:
-        self.plan = plan
+        self.plan = {name: set(value) if isinstance(value, list) else value for name, value in plan.items()}
         self.journal = active.journal
         self._recorder = active
         self._config = config
@@ -65,7 +70,7 @@ class Session:
         self._process: ProcessState | None = None
         self._unexamined: list[str] = []
         self._exact: set[str] = set()
-        self._last_look = 0.0
+        self._last_look = self._last_save = 0.0
         self._failed: set[str] = set()
         self._remaining = 0.0
         self._controls_workers = False
@@ -79,7 +84,7 @@ class Session:
     def pytest_plugin_registered(self, plugin: Any) -> None:
         """Under --import-mode=importlib, pytest runs conftests without the import system."""
         if type(plugin) is type(sys) and paths.source(vars(plugin).get("__file__") or "<"):
-            self._recorder.imported(plugin, ["session"])
+            self._recorder.imported(plugin, "session")
             self.journal.write("plugins", [paths.source(plugin.__file__)])
 
     @pytest.hookimpl(tryfirst=True)
@@ -96,7 +101,7 @@ class Session:
         self._recorder.leave(context)
         self.journal.context(context)
         if type(vars(collector).get("_obj")) is type(sys):
-            self._recorder.imported(collector.obj, [context.name])
+            self._recorder.imported(collector.obj, context.name)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -116,9 +121,10 @@ class Session:
     def pytest_collection_finish(self) -> None:
         self._recorder.collect()
         self._recorder.flush()
-        self._recorder.state.watch(sys.modules["builtins"], frozenset())
+        self._recorder.state.watch(sys.modules["builtins"], "")
         self._recorder.state.changes()
         self._process = ProcessState()
+        self.journal.save()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
@@ -136,13 +142,11 @@ class Session:
             fixturedef.addfinalizer(self._watch_fixture(outcome.get_result(), name))
 
     def _watch_fixture(self, value: Any, name: str) -> Any:
-        stop = self._recorder.state.watch(value, frozenset({name}))
-        self._recorder.state.settle()
+        stop = self._recorder.state.watch(value, name)
 
         def finish() -> None:
             self._look()
             stop()
-            self._recorder.state.settle()
 
         return finish
 
@@ -159,7 +163,7 @@ class Session:
         yield
         self._recorder.in_test = False
         self._recorder.leave(context)
-        exact = _untampered(item, self._recorder.caches)
+        exact = _untampered(item, self._recorder.caches) if suspect else self._recorder.caches.followed_throughout(())
         self._recorder.caches.finish_test()
         self._exact = exact if len(self._unexamined) == 1 else self._exact & exact
         self._remaining -= self._expected(item)
@@ -171,6 +175,9 @@ class Session:
         self._recorder.flush()
         self.journal.context(context, passed=item.nodeid not in self._failed, seconds=_clock() - started)
         self._stop_if_settled(item)
+        if not self._unexamined and _clock() - self._last_save > _SAVE_SECONDS:
+            self.journal.save()
+            self._last_save = _clock()
 
     def _stop_if_settled(self, item: Any) -> None:
         if self._failed and self.plan["fail_fast"] and self._remaining > _WORTH_STOPPING:
@@ -180,6 +187,7 @@ class Session:
 
     def _look(self) -> None:
         changed = self._recorder.state.changes() | (self._process.changes() if self._process else set())
+        changed |= self._recorder.files_left()
         if changed:
             self.journal.write("wrote", self._unexamined, changed, self._exact)
 
@@ -216,6 +224,7 @@ class Session:
         if report.failed:
             self._failed.add(report.nodeid)
             self.journal.write("failed", failures.of_test(report, self._config))
+            self.journal.save()
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
@@ -224,6 +233,8 @@ class Session:
         self._recorder.flush()
         self.journal.write("modules", {name.partition(".")[0] for name in list(sys.modules)})
         self.journal.write("patterns", [*self._config.getini("python_files"), *self._config.option.doctestglob])
+        self.journal.save()
+        atexit.register(gc.freeze)
 
 
 def _untampered(item: Any, caches: Caches) -> set[str]:

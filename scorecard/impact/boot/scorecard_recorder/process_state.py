@@ -7,7 +7,8 @@ import os
 import sys
 from types import ModuleType
 
-from .state import EVERYONE
+from . import CHILD
+from .nodes import EVERYONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class ProcessState:
             changed |= {"name:caplog", "name:assertLogs", "name:logging"}
         if variables != self._variables:
             names = {os.fsdecode(name) for name, _ in variables.items() ^ self._variables.items()}
-            changed |= {f"env:{name}" for name in names if name != "PYTEST_CURRENT_TEST"}
+            changed |= {f"env:{name}" for name in names if name not in ("PYTEST_CURRENT_TEST", CHILD)}
             self._variables = dict(variables)
         if sys.modules != self._modules:
             changed |= self._replaced_modules()

@@ -6,6 +6,7 @@ A context is a test, a wide fixture, the collection of a file, the import of a m
 from __future__ import annotations
 
 import atexit
+import gc
 import marshal
 import os
 import sys
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .state import State
 
 current: Recorder | None = None
+_exists = os.access  # Before it is watched.
 
 
 class Context:
@@ -45,7 +47,7 @@ class Recorder:
         self.stack = [self.session]
         self.in_test = False
         self.tracer = tracing.Monitor() if hasattr(sys, "monitoring") else tracing.Tracer()
-        self.children = children.Children(self.depend)
+        self.children = children.Children(self.depend, self.on_launch)
         self._exit = os._exit
         for module in list(sys.modules.values()):  # A .pth file may have imported these before us.
             origin = getattr(module, "__dict__", {}).get("__file__")
@@ -63,6 +65,15 @@ class Recorder:
 
     def reads_own_output(self, path: str) -> bool:
         return False
+
+    def on_launch(self, words: list[str] | None, folder: str) -> None:
+        """A program that is not Python, with its arguments if they are all that it reads."""
+        for word in words or ():
+            name = paths.in_project(os.path.abspath(os.path.join(folder, word)))
+            if name and not word.startswith("-"):
+                self.depend(f"read:{name}")
+        if words is None:
+            self.depend("opaque")
 
     def on_exec(self, code: Any) -> None:
         if hasattr(code, "co_filename") and paths.source(code.co_filename) is not None:
@@ -120,7 +131,7 @@ class Recorder:
         self.tracer.rearm()
         self.session = Context("session")
         self.stack = [self.session]
-        self.become_child(os.path.join(os.environ.get(JOURNALS, ""), f"children-{os.getppid()}"))
+        self.become_child(self.children.inbox)
 
 
 class Journal:
@@ -129,24 +140,30 @@ class Journal:
     def __init__(self) -> None:
         self._pid = os.getpid()
         self._file = os.open(os.path.join(os.environ[JOURNALS], f"{self._pid}.journal"), os.O_WRONLY | os.O_CREAT)
-        self._groups: dict[tuple[str, frozenset[int]], int] = {}
+        self._groups: dict[tuple[str, tuple[int, ...]], int] = {}
         self._write, self._getpid = os.write, os.getpid  # Tests patch these.
+        self._pending: list[bytes] = []
+        atexit.register(self.save)
 
     def write(self, *entry: Any) -> None:
-        if self._getpid() == self._pid:
-            data = marshal.dumps(entry, 4)
-            self._write(self._file, len(data).to_bytes(4, "big") + data)
+        data = marshal.dumps(entry, 4)
+        self._pending += len(data).to_bytes(4, "big"), data
+
+    def save(self) -> None:
+        data, self._pending = memoryview(b"".join(self._pending)), []
+        while data and self._getpid() == self._pid:
+            data = data[self._write(self._file, data) :]
 
     def context(self, context: Context, **details: Any) -> None:
         """Tests often run the very same lines of a file: each such group is written once."""
         groups, fresh = [], []
         for path, lines in context.lines.items():
-            key = path, frozenset(lines)
+            key = path, tuple(lines)  # marshal sorts a set, slowly.
             if key not in self._groups:
                 self._groups[key] = len(self._groups)
                 fresh.append(key)
             groups.append(self._groups[key])
-        self.write("context", context.name, fresh, groups, context.inputs, details)
+        self.write("context", context.name, fresh, groups, list(context.inputs), details)
 
 
 class SessionRecorder(Recorder):
@@ -156,6 +173,7 @@ class SessionRecorder(Recorder):
 
         self.journal = Journal()
         self._authors: dict[str, str] = {}
+        self._written: set[str] = set()
         self._filling: dict[str, Context] = {}
         super().__init__()
         self.caches = Caches(self.tracer, self.collect)
@@ -177,22 +195,24 @@ class SessionRecorder(Recorder):
             self._filling.setdefault(cell, Context(cell)).inputs.add(key)
 
     def wrote(self, path: str) -> None:
-        if not path.startswith(("/dev/", os.environ.get(JOURNALS, "/dev/"))):
+        if not path.startswith("/dev/"):
             self._authors[path] = self.stack[-1].name
-            if paths.in_project(path):
-                self.journal.write("wrote", [self.stack[-1].name], {f"file:{paths.in_project(path)}"}, set())
+            self._written.add(path)
+
+    def files_left(self) -> set[str]:
+        """The cells of the project's files that were written since the last call, and are still there."""
+        written, self._written = self._written, set()
+        return {
+            f"file:{paths.in_project(path)}" for path in written if paths.in_project(path) and _exists(path, os.F_OK)
+        }
 
     def reads_own_output(self, path: str) -> bool:
         """A file that this run made is state between tests, and no input."""
         author = self._authors.get(path)
         if author is None:
             return False
-        key = f"file:{paths.in_project(path) or path}"
-        if (
-            author != self.stack[-1].name
-            and author.startswith("test:")
-            and not os.path.basename(path).startswith("pytest-")
-        ):
+        if self.in_test and author != self.stack[-1].name and author.startswith("test:"):
+            key = f"file:{paths.in_project(path) or path}"
             self.stack[-1].inputs.add(key)
             self.journal.write("wrote", [author], {key}, set())
         return True
@@ -225,26 +245,25 @@ class SessionRecorder(Recorder):
             return None
         importer = next((c.name for c in self.stack if c.name.startswith(("file:", "test:"))), "session")
         by_library = not _imported_by_project()
-        self.state.own(spec.name)
+        self.state.modules.add(spec.name)
         context = self.enter(f"import:{path}")
 
         def end() -> None:
             self.leave(context)
             self.journal.context(context, importer=importer, by_library=by_library)
             if spec.name in sys.modules:
-                self.imported(sys.modules[spec.name], [context.name, importer])
+                self.imported(sys.modules[spec.name], context.name)
 
         return end
 
-    def imported(self, module: Any, authors: list[str]) -> None:
-        """An import may have changed other modules' state, as by registering a plugin."""
-        changed = self.state.changes()
+    def imported(self, module: Any, author: str) -> None:
+        """An import may have changed other modules' state, as by registering a plugin. In a test, the test did."""
+        changed = set() if self.in_test else self.state.changes()
         if changed:
-            self.journal.write("wrote", authors, changed, set())
+            self.journal.write("wrote", [author], changed, set())
         if type(module) is type(sys):
             self.journal.write("managed", _managed_classes(module, self.state))
             self.state.watch_module(module)
-            self.state.settle()
 
 
 def _managed_classes(module: Any, state: State) -> set[str]:
@@ -252,7 +271,7 @@ def _managed_classes(module: Any, state: State) -> set[str]:
 
     def is_plain(base: type) -> bool:
         name = str(vars(base).get("__module__", "builtins"))
-        if state.owns(name) or name == module.__name__:
+        if name in state.modules or name == module.__name__:
             return "__init_subclass__" not in vars(base) and not issubclass(base, type)
         origin = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or ""
         return not paths.is_installed(origin) or name == "typing_extensions"
@@ -275,4 +294,5 @@ def start() -> None:
         current = Recorder()
         current.become_child(os.environ[CHILD])
     else:
+        gc.disable()  # Until pytest is loaded.
         current = SessionRecorder()

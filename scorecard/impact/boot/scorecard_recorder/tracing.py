@@ -92,8 +92,8 @@ class Tracer:
         tracer = self._native.CTracer()
         tracer.data, tracer.should_trace_cache, tracer.should_trace = self._lines, self._decisions, self._decide
         tracer.trace_arcs, tracer.file_tracers, tracer.warn = False, {}, lambda *args, **options: None
-        tracer.check_include = tracer.lock_data = tracer.unlock_data = lambda *args: True
-        tracer.should_start_context = tracer.switch_context = None
+        tracer.check_include, tracer.lock_data, tracer.unlock_data = slice, int, int  # Cheap, true, and never traced.
+        tracer.should_start_context = tracer.switch_context = tracer.concur_id_func = tracer.disable_plugin = None
         return tracer.start()
 
     def _decide(self, filename: str, frame: FrameType) -> Any:

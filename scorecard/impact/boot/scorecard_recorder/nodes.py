@@ -1,0 +1,207 @@
+"""One watched object: what it held when last seen, who holds it, and whether a difference is a leak."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from operator import is_
+from types import BuiltinFunctionType, CodeType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Union
+
+    Holder = Union[str, "Node"]
+    """A cell, or the watched object that holds this one."""
+
+    Children = dict[tuple[int, Holder], tuple[Any, list["Node"]]]
+    """By a held value's id and what leads to it: the value, and the nodes that watch it."""
+
+EVERYONE = "process"
+"""The cell that every test reads."""
+
+OWN, FOREIGN, CONTAINER, PROBE = range(4)
+"""A namespace of the project, a library's namespace, any other holder of references, and a value to ask for."""
+
+_ATOMS = frozenset({str, bytes, int, float, bool, complex, type(None), range})
+INERT = _ATOMS | {CodeType, BuiltinFunctionType, GetSetDescriptorType, MemberDescriptorType, object}
+BOOKKEEPING = frozenset(
+    """__builtins__ __spec__ __loader__ __warningregistry__ __annotations__ __annotations_cache__ __annotate__
+    __annotate_func__ __slotnames__ __path__ __all__ __dict__ __weakref__ __dataclass_fields__ __signature__
+    __orig_bases__ __parameters__ __type_params__ __static_attributes__ __wrapped__ _abc_impl _value2member_map_
+    pytestmark _classSetupFailed _class_cleanups tearDown_exceptions @py_builtins @pytest_ar""".split()
+)
+# Libraries whose objects only keep what they could compute again.
+_UNWATCHED = frozenset(
+    """typing typing_extensions types _pytest pluggy pytest abc re pathlib logging enum inspect hypothesis _io
+    dataclasses __future__ _frozen_importlib _frozen_importlib_external importlib decimal""".split()
+)
+
+
+def is_unwatched(module: str) -> bool:
+    return module.partition(".")[0] in _UNWATCHED
+
+
+def cell(name: str) -> str:
+    """A cache's cell is marked: what is in it should follow from its key and from the code that fills it."""
+    lower = name.lower()
+    return f"{'cache' if 'cache' in lower or 'memo' in lower.replace('memory', '') else 'name'}:{name}"
+
+
+def is_cache(name: str) -> bool:
+    return name.startswith("cache:")
+
+
+class Node:
+    __slots__ = ("children", "depth", "holders", "is_watched", "key", "kind", "owner", "seen", "subject")
+
+    def __init__(self, key: int, subject: Any, kind: int, depth: int, owner: Any) -> None:
+        self.key, self.subject, self.kind, self.depth, self.owner = key, subject, kind, depth, owner
+        self.holders: dict[Holder, int] = {}
+        self.children: Children = {}
+        self.is_watched = True
+        self.seen: Any = None
+        self.refresh()
+
+    def refresh(self) -> Any:
+        """Look again, and return what was seen before."""
+        before = self.seen
+        if self.kind == PROBE:
+            self.seen = self.subject()
+        else:
+            self.seen = gc.get_referents(self.subject) if self.kind == CONTAINER else dict(self.subject)
+        return before
+
+    def hold(self, holder: Holder | None) -> None:
+        if holder is not None:
+            self.holders[holder] = self.holders.get(holder, 0) + 1
+
+    def release(self, holder: Holder) -> bool:
+        """Whether anything still holds it."""
+        if self.holders.get(holder, 0) > 1:
+            self.holders[holder] -= 1
+        else:
+            self.holders.pop(holder, None)
+        return bool(self.holders) or not self.depth
+
+    def forget(self) -> Children:
+        children = self.children
+        self.is_watched, self.children, self.subject, self.seen, self.owner = False, {}, None, None, None
+        return children
+
+    def cells(self) -> set[str]:
+        """Every name that leads here."""
+        found: set[str] = set()
+        pending, visited = [self], {self}
+        for node in pending:
+            for holder in node.holders:
+                if isinstance(holder, str):
+                    found.add(holder)
+                elif holder not in visited:
+                    visited.add(holder)
+                    pending.append(holder)
+        return found
+
+    def root_cell(self, name: Any) -> str:
+        """The cell of an entry of a module or a class. Nobody names a special method, only its class."""
+        if isinstance(self.owner, ModuleType) or not isinstance(name, str):
+            return EVERYONE
+        special = name.startswith("__") and name.endswith("__") and self.owner is not None
+        return f"name:{self.owner.__name__}" if special else cell(name)
+
+    def review(self) -> set[str] | None:
+        """The cells that changed; None when it holds the very same objects as before."""
+        if not self.is_watched:
+            return None
+        before, now = self.refresh(), self.seen
+        if self.kind == CONTAINER:
+            return None if _same(before, now) else set() if _alike(before, now) else self.cells()
+        if _same(before.values(), now.values()):
+            return None
+        differing = (name for name in {*before, *now} if before.get(name, self) is not now.get(name, self))
+        names = [name for name in differing if self._matters(name, before, now)]
+        if not self.depth:
+            return set(map(self.root_cell, names))
+        caches = {cell(name) for name in names if isinstance(name, str) and is_cache(cell(name))}
+        return caches | (self.cells() if len(caches) < len(names) else set())
+
+    def _matters(self, name: Any, before: dict[Any, Any], now: dict[Any, Any]) -> bool:
+        """Whether a namespace's changed entry is a leak, and not an import or a library's lazy setup."""
+        if name in BOOKKEEPING or (name in before and name in now and _alike(before[name], now[name])):
+            return False
+        if name not in before and type(now[name]) is ModuleType:
+            return False
+        if isinstance(self.owner, ModuleType):
+            return _is_patch(self.owner.__name__, name, before.get(name))
+        if self.kind == FOREIGN and name not in before:
+            return not (hasattr(self.owner, "__getattr__") or hasattr(self.owner, name))
+        return True
+
+
+def _is_patch(module: str, name: str, before: Any) -> bool:
+    lazy = before is None and module != "builtins"
+    return not (lazy or name.startswith(("_", "last_", "std")) or name.endswith("hook") or name == "inited")
+
+
+class Chunk:
+    """Nodes that are looked at in one call, and singly only when that finds a difference."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.referents: list[Any] = []
+        self._subjects: list[Any] = []
+
+    def add(self, node: Node) -> None:
+        self.nodes.append(node)
+        self._subjects.append(node.subject)
+        self.referents += gc.get_referents(node.subject)
+
+    def differs(self) -> bool:
+        return not _same(gc.get_referents(*self._subjects), self.referents)
+
+    def refresh(self) -> list[Node]:
+        self.nodes = [node for node in self.nodes if node.is_watched]
+        self._subjects = [node.subject for node in self.nodes]
+        self.referents = gc.get_referents(*self._subjects)
+        return self.nodes[:]
+
+
+def _same(one: Any, other: Any) -> bool:
+    return len(one) == len(other) and all(map(is_, one, other))
+
+
+def _alike(one: Any, other: Any, depth: int = 3) -> bool:
+    """Whether plain data is equal. No `__eq__` of the project's is called."""
+    kind = type(one)
+    if one is other or kind is not type(other):
+        return one is other
+    if kind in _ATOMS:
+        return bool(one == other)
+    if kind not in (dict, list, tuple, set) or not depth or len(one) != len(other):
+        return False
+    pairs = zip(one.items(), other.items()) if kind is dict else zip(one, other)
+    return all(_alike(left, right, depth - (kind is not dict)) for left, right in pairs)
+
+
+def _total_changes(connection: Any) -> int | None:
+    try:
+        return int(connection.total_changes)
+    except sys.modules["sqlite3"].Error:  # Closed, or another thread's.
+        return None
+
+
+_ASKED: dict[tuple[str, str], Callable[[Any], Any]] = {
+    ("itertools", "count"): repr,
+    ("builtins", "bytearray"): bytes,
+    ("_contextvars", "ContextVar"): lambda variable: id(variable.get(None)),
+    ("sqlite3", "Connection"): _total_changes,
+    ("random", "Random"): lambda generator: hash(generator.getstate()),
+    ("_io", "StringIO"): lambda stream: stream.closed or stream.tell(),
+    ("numpy", "ndarray"): lambda array: hash(array.flat[:4096].tobytes()),
+}
+
+
+def asked_state(kind: type) -> Callable[[Any], Any] | None:
+    """How to read an object whose state is not in its references."""
+    return _ASKED.get((str(kind.__module__), kind.__name__))
