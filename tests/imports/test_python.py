@@ -110,6 +110,7 @@ LOCAL = {
         },
         ["pytest:1 undeclared"],
     ),
+    "only for tox": ({"tox.ini": "[testenv]\ndeps = attrs", "src/shop/a.py": "import attr"}, ["attr:1 undeclared"]),
     "lock": ({"uv.lock": 'name = "zorb"', "a.py": "import zorb"}, ["zorb:1 undeclared"]),
 }
 

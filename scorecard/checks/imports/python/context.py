@@ -14,7 +14,7 @@ from scorecard.engine.job import Job
 from scorecard.errors import ScError
 
 NOT_SHIPPED = re.compile(
-    r"(?:^|/)(?:(?:tests?|testing|e2e|docs?|examples?|scripts?|tools|bench\w*|\w+_tests?)/|conftest|test_)|_tests?\.py"
+    r"(?:^|/)(?:(?:t|tests?|testing|e2e|docs?|examples?|scripts?|tools|bench\w*|\w+_tests?)/|conftest|test_)|_tests?\.py"
 )
 EXTENDS_PATH = re.compile(r"sys\.path\s*(?:\.(?:insert|append|extend)\(|\+?=[^=]|\[0?:0\])|addsitedir|syspath_prepend")
 _USUAL_ROOTS = ("", "src/", "lib/", "python/", "tests/", "test/")
@@ -93,7 +93,7 @@ class Contexts:
     def _names(own: list[Declared], outer: list[Declared], *, builds: bool) -> set[str]:
         names = {name for each in own for name in each.main | each.dev | (each.build if builds else set())}
         # A workspace's root holds the tools that test its members.
-        return names.union(*(each.dev for each in outer))
+        return names.union(*(each.dev | each.build for each in outer))
 
     def _roots(self, chain: list[Declared], homes: list[Declared]) -> tuple[str, ...]:
         roots = [each.folder for each in chain if not self._modules.is_package(each.folder)]

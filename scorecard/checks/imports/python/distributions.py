@@ -114,6 +114,8 @@ class Installed:
     def __init__(self, folders: Iterable[Path]) -> None:
         self._folders = [folder for folder in folders if folder.is_dir()]
         self._files: dict[str, str] = {}
+        self._has = cache(self._lists)
+        self.bundled = cache(self._bundled)
 
     @cached_property
     def records(self) -> dict[str, Path]:
@@ -145,9 +147,10 @@ class Installed:
                     yield from (f"{entry}/" for entry in os.listdir(site / line))
 
     def owners(self, module: str, among: Iterable[str]) -> list[str]:
-        path = "\n" + module.replace(".", "/")
-        candidates = sorted(name for name in among if name in self.records)
-        return [name for name in candidates if f"{path}/" in self.files(name) or f"{path}." in self.files(name)]
+        return sorted(name for name in among if name in self.records and self._has(name, module))
+
+    def _lists(self, distribution: str, module: str) -> bool:
+        return bool(re.search(rf"\n{re.escape(module.replace('.', '/'))}[/.]", self.files(distribution)))
 
     def unit(self, module: str) -> str:
         """Like `unit`, for namespace packages that only the environment tells of."""
@@ -157,7 +160,7 @@ class Installed:
                 return prefix
         return module
 
-    def bundled(self, distribution: str) -> list[str]:
+    def _bundled(self, distribution: str) -> list[str]:
         """What a distribution without code of its own requires: it stands for those."""
         if distribution not in self.records or re.search(r"\.(?:py|so|pyd|pth),|/\n", self.files(distribution)):
             return []

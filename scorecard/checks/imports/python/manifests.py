@@ -29,14 +29,14 @@ _MAIN_LISTS = (
 )  # fmt: skip
 _DEV_LISTS = (
     "dependency-groups *", "tool uv dev-dependencies", "tool pdm dev-dependencies *", "tool rye dev-dependencies",
-    "tool hatch envs * dependencies", "tool hatch envs * extra-dependencies", "envs * dependencies",
-    "envs * extra-dependencies", "tool tox env_run_base deps", "tool tox env * deps",
 )  # fmt: skip
 _BUILD_LISTS = (
     "build-system requires",
     "tool hatch build hooks * dependencies",
-    "tool hatch build targets * hooks * dependencies",
-)
+    "tool hatch build targets * hooks * dependencies", "tool hatch envs * dependencies",
+    "tool hatch envs * extra-dependencies", "envs * dependencies", "envs * extra-dependencies",
+    "tool tox env_run_base deps", "tool tox env * deps",
+)  # fmt: skip
 _MAIN_TABLES = (
     "tool poetry dependencies", "packages", "tool pixi dependencies", "tool pixi pypi-dependencies", "dependencies",
     "pypi-dependencies",
@@ -81,7 +81,7 @@ class Declared:
     python: str = ""
     main: set[str] = field(default_factory=set)
     dev: set[str] = field(default_factory=set)
-    build: set[str] = field(default_factory=set)
+    build: set[str] = field(default_factory=set)  # Only in a build's or a task runner's own environment.
     roots: list[str] = field(default_factory=list)  # Folders on the import path.
     renamed: set[str] = field(default_factory=set)  # Packages that are built from a folder of another name.
     linked: list[str] = field(default_factory=list)  # Projects that are installed by path.
@@ -243,7 +243,7 @@ class Reader:
         # Two keys are all that we need of a long file, and a full parse would cost more than the rest of the check.
         for key, value in _TOOL_KEYS.findall(self.layout.text(path).replace("{toxinidir}/", "")):
             if key == "deps":
-                self._lines(re.sub(r"(?m)^\s*[\w!{},.-]+: ", "", value).splitlines(), self.found.dev)
+                self._lines(re.sub(r"(?m)^\s*[\w!{},.-]+: ", "", value).splitlines(), self.found.build)
             else:
                 self._roots([value])
 
