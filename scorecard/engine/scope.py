@@ -13,8 +13,8 @@ GENERATED_FOLDERS = frozenset(
 
 _HASH_COMMENTS = (".py", ".pyi", ".sh", ".bash", ".bats", ".php", ".rb", ".toml", ".yaml", ".yml")
 _HEADER = {
-    True: re.compile(rb"(?:\s+|<\?php|#[^\n]*|//[^\n]*|/\*.*?\*/)*+", re.DOTALL),
-    False: re.compile(rb"(?:\s+|#!/[^\n]*|//[^\n]*|/\*.*?\*/|<!--.*?-->)*+", re.DOTALL),
+    True: re.compile(rb"(?:\s+|<\?php|#[^\n]*|//[^\n]*|/\*.*?\*/)*", re.DOTALL),
+    False: re.compile(rb"(?:\s+|#!/[^\n]*|//[^\n]*|/\*.*?\*/|<!--.*?-->)*", re.DOTALL),
 }
 _MARKER = re.compile(rb"^[ \t#/*!<-]*(?:@generated(?![\w-])|Code generated .* DO NOT EDIT\.)", re.MULTILINE)
 _TEST_CODE = re.compile(
