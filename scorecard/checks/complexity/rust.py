@@ -1,0 +1,56 @@
+"""The functions of Rust. lizard drops their types' names, and counts `where`, `?Sized` and `&&str` as decisions."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from scorecard.checks.complexity import parsed, with_own_lines
+from scorecard.checks.complexity.parsed import Syntax, field
+from scorecard.engine.job import Job
+from scorecard.model import Function
+from scorecard.syntax import treesitter
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_TEST = re.compile(r"#!?\[(?:(?:\w+::)*(?:test|bench|rstest|test_case)\b|cfg\((?:all\((?:[^()]*,)?)?test[,)])")
+
+
+def attributes(item: "Node") -> Iterator[str]:
+    """The attributes before an item, without white space."""
+    node = item.prev_named_sibling
+    while node and (node.is_extra or node.type == "attribute_item"):
+        if node.type == "attribute_item":
+            yield "".join(parsed.text(node).split())
+        node = node.prev_named_sibling
+
+
+def is_test(item: "Node") -> bool:
+    """Whether the item, or the whole file when it is a root, exists only in a test build."""
+    inner = ("".join(parsed.text(node).split()) for node in item.children if node.type == "inner_attribute_item")
+    return any(map(_TEST.match, (*attributes(item), *inner)))
+
+
+def _name(node: "Node") -> str:
+    return field(node, "type").partition("<")[0].strip() if node.type == "impl_item" else field(node)
+
+
+SYNTAX = Syntax(
+    functions=("function_item",),
+    decisions="""
+        [(if_expression) (while_expression) (for_expression) (loop_expression) (try_expression)] @decision
+        (binary_expression operator: ["&&" "||"] @decision)
+        (let_chain "&&" @decision)
+        (let_declaration "else" @decision)
+        (match_pattern "if" @decision)
+        ((match_arm pattern: (_) @pattern) @decision (#not-eq? @pattern "_"))
+    """,
+    name=_name,
+    containers=("source_file", "mod_item", "impl_item", "trait_item"),
+    separator="::",
+    skips=is_test,
+)
+
+
+def functions(job: Job, path: str) -> list[Function]:
+    return with_own_lines(path, parsed.spans(SYNTAX, "rust", treesitter.parse("rust", job.tree.read(path))))
