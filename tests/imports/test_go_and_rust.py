@@ -24,10 +24,11 @@ GO = {
 CRATE = '[package]\nname = "my-shop"\nedition = "2021"\n[dependencies]\nmd-5 = "1"\nblip = "1"\n'
 RAND = ["rand:1 undeclared"]
 RUST = {
-    "path": ({"src/lib.rs": "fn f() { ::rand::random(); u8::MAX; x.parse::<u8>(); a::tokio::b() }"}, RAND),
+    "path": ({"src/lib.rs": "fn f() { ::rand::random(); u8::MAX; x.parse::<u8>(); self::tokio::b() }"}, RAND),
     "group": ({"src/lib.rs": "use {std::io::{self, Read}, rand::Rng}; fn f() { io::stdin(); }"}, RAND),
     "same name": ({"src/lib.rs": "use anyhow::anyhow;"}, ["anyhow:1 undeclared"]),
     "unknown": ({"src/lib.rs": "\nextern crate zorb;"}, ["zorb:2 unresolved"]),
+    "unknown path": ({"src/lib.rs": "#[case::a] fn f() { m!(dsl::a); zorb::run(); }"}, ["zorb:1 unresolved"]),
     "prose": ({"src/lib.rs": '/* /* */ use a::b; */ const A: char = \'"\'; f(r#"" use rand::a;"#);'}, []),
     "template": ({"src/lib.rs": "fn f() { quote! { rand::a() }; } m! { use rand::b; }"}, RAND),
     "library names": ({"tests/a.rs": "use md5::Md5; use my_shop::A;"}, []),

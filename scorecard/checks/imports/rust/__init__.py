@@ -78,8 +78,7 @@ class Rust(Ecosystem):
             # Another crate's glob may bring a module with a plain name that some package also has.
             doubtful = foreign and name not in _known() and "_" not in name
             return None if doubtful else undeclared(name, found[0], crate.manifest, found[1])
-        # A macro may give any path a meaning of its own, so only a `use` is evidence enough.
-        if foreign or name not in names.used or any(self._from_macro(at.names(file), name) for at, file in inherited):
+        if foreign or not names.is_plain(name) or any(self._from_macro(at.names(file), name) for at, file in inherited):
             return None
         return unresolved(name, crate.manifest, crate.declared)
 

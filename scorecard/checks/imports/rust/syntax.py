@@ -13,6 +13,7 @@ _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _BRACKET = re.compile(r"[(\[{]|([)\]}])")
 # Code that is only written out, to be compiled in another crate or not at all.
 _TEMPLATE = re.compile(r"(?:macro_rules!\s*[\w#]+|quote(?:_spanned)?!|stringify!|diagnostic(?=\())\s*(?=[(\[{])")
+_MACRO = re.compile(r"(?:(?<=\w)!\s*|#!?)(?=[(\[{])")
 _USE = re.compile(r"use(?<![\w#$]use)\b(?!\s*<)([\w\s:{},*#$]+);")
 _USE_TOKEN = re.compile(r"\$?\w+|[{},*]")
 _EXTERN = re.compile(r"extern\s+crate\s+(?:r#)?(\w+)(?:\s+as\s+(?:r#)?(\w+))?")
@@ -29,6 +30,10 @@ class Names:
     aliases: set[str] = field(default_factory=set)  # From `extern crate a as b`, which serves the whole crate.
     globs: set[tuple[str, ...]] = field(default_factory=set)  # The path of each `use a::b::*`.
     code: str = ""
+
+    def is_plain(self, root: str) -> bool:
+        """Whether the compiler itself must resolve the name. A macro may give a path any meaning."""
+        return root in self.used or bool(re.search(rf"(?<![\w:]){root}::", _without(_MACRO, self.code)))
 
     def note(self, root: str, offset: int) -> None:
         self.roots[root] = min(offset, self.roots.get(root, offset))
@@ -50,7 +55,7 @@ def _without(pattern: re.Pattern[str], text: str) -> str:
     at = 0
     while found := pattern.search(text, at):
         end = found.end()
-        if pattern is _TEMPLATE:
+        if pattern is not _NOT_CODE:
             end = _closing(_BRACKET, text, end)
         elif found[0] == "/*":
             end = _closing(_COMMENT_EDGE, text, found.start())
