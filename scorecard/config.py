@@ -93,9 +93,10 @@ def _not_numbers(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
 
 
 def _unknown_keys(value: Any, node: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    if isinstance(value, list) and "items" in node:
+    node = _referred(node)
+    if isinstance(value, list):
         for item in value:
-            yield from _unknown_keys(item, node["items"], prefix)
+            yield from _unknown_keys(item, node.get("items", node), prefix)
     elif isinstance(value, dict) and "properties" in node:
         for name, child in value.items():
             if name in node["properties"]:
@@ -104,6 +105,14 @@ def _unknown_keys(value: Any, node: Mapping[str, Any], prefix: str = "") -> Iter
                 yield from (f"{prefix}{name}.{inner}" for inner in child)
             else:
                 yield prefix + name
+
+
+def _referred(node: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The schema that lists a table's keys."""
+    while reference := node.get("else", node).get("$ref"):
+        _, section, name = reference.split("/")
+        node = schema.load("config")[section][name]
+    return node
 
 
 def _unknown_key(key: str, source: str, file: str) -> Finding:

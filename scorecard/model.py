@@ -30,6 +30,7 @@ class Finding:
     action: str | None = None  # A remedy more exact than the rule's.
     key: str = ""  # What tells it from its neighbours, for `{key}` in the rule's id pattern.
     status: Literal["new", "existing"] | None = None  # Set by a check that knows; else by comparing with the base.
+    advisory: bool = False  # Shown as a warning, and fails no gate.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,7 @@ class TestRun:
     selected: int
     reason: str
     ran: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)  # What each test file takes, for `--shard-times`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,7 @@ class Outcome:
     tests: TestRun | None = None
     coverage: Coverage | None = None
     scores: tuple[Score, ...] = ()
+    partial: Any = None  # JSON that a shard leaves for `sc merge` to judge.
 
 
 @dataclass(frozen=True, slots=True)

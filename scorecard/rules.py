@@ -37,6 +37,8 @@ class Rule(NamedTuple):
 
     @property
     def disposition(self) -> str:
+        if self.engine == "perf":
+            return "ignore"
         return "ask" if self.severity == "warning" else "fix"
 
 
@@ -47,6 +49,12 @@ RULES = (
         "The compiler or the project's type checker reports an error. Code that does not compile always fails. "
         "A type checker's error fails a change only when the base does not have it.",
         "Fix the error at this line.",
+    ),
+    Rule(
+        "compile.failed", "compile", "error", "compile:failed",
+        "The project does not build",
+        "The build failed, and its output names no line of the project's source.",
+        "Run the command yourself, and mend what stops it.",
     ),
     Rule(
         "test.failed", "tests", "error", "test:{file}:{symbol}",
@@ -131,6 +139,126 @@ RULES = (
         "A compiled file was not scanned for secrets",
         "Executables and object files are full of text that looks random.",
         "Keep build products out of the repository, or add the file to scope.exclude.",
+    ),
+    Rule(
+        "coverage.unmatched", "coverage", "warning", "coverage:unmatched",
+        "Some functions have no coverage record",
+        "The coverage report leaves them out, often because this build does not compile them. They get no score.",
+        "Run the tests with the features or the target that build them.",
+    ),
+    Rule(
+        "perf.nested_loop", "perf", "warning", "perf:{file}:{symbol}:perf.nested_loop",
+        "A loop runs inside a loop",
+        "Its time may grow with the square of the input. This hint fails no gate.",
+        "If the input can be large, look the inner items up in a map or a set.",
+    ),
+    Rule(
+        "perf.clone_in_loop", "perf", "warning", "perf:{file}:{symbol}:perf.clone_in_loop",
+        "A value is cloned inside a loop",
+        "Each turn of the loop may allocate. This hint fails no gate.",
+        "Borrow the value, or clone it once before the loop.",
+    ),
+    Rule(
+        "html.doctype", "html", "error", "html:{file}:{line}:html.doctype",
+        "The page has no doctype",
+        "Browsers lay such a page out in quirks mode.",
+        "Start the file with <!doctype html>.",
+    ),
+    Rule(
+        "html.viewport", "html", "error", "html:{file}:{line}:html.viewport",
+        "The page has no viewport",
+        "Phones show such a page at desktop width.",
+        'Add <meta name="viewport" content="width=device-width, initial-scale=1">.',
+    ),
+    Rule(
+        "html.parse", "html", "error", "html:{file}:{line}:html.parse",
+        "The HTML has a parse error",
+        "The HTML standard names this an error. Browsers repair it, not always as meant.",
+        "Correct the markup at this line.",
+    ),
+    Rule(
+        "html.unclosed", "html", "error", "html:{file}:{line}:html.unclosed",
+        "An element is never closed",
+        "What follows it becomes its content.",
+        "Add its end tag.",
+    ),
+    Rule(
+        "html.misnested", "html", "error", "html:{file}:{line}:html.misnested",
+        "An end tag is stray or out of order",
+        "Browsers rearrange the page to make sense of it.",
+        "Close elements in the reverse of the order that they open.",
+    ),
+    Rule(
+        "links.missing", "links", "warning", "links:{file}:{line}:{key}",
+        "A link points at nothing",
+        "The link's target is no file or folder of the project. Links to other sites are not followed.",
+        "Correct the link, or add the file.",
+    ),
+    Rule(
+        "a11y.img-alt", "a11y", "warning", "a11y:{file}:{line}:img-alt",
+        "An image has no text alternative",
+        "A screen reader has nothing to say for the image. WCAG 1.1.1.",
+        'Add alt="...", or alt="" if the image only decorates.',
+    ),
+    Rule(
+        "a11y.label", "a11y", "warning", "a11y:{file}:{line}:label",
+        "A form control has no label",
+        "A screen reader cannot say what the control is for. WCAG 1.3.1.",
+        "Add a <label for>, wrap it in a <label>, or add aria-label.",
+    ),
+    Rule(
+        "a11y.name", "a11y", "warning", "a11y:{file}:{line}:name",
+        "A link or button has no name",
+        "A screen reader cannot say what it does. WCAG 4.1.2.",
+        "Give it text, an image with alt, or aria-label.",
+    ),
+    Rule(
+        "a11y.heading-order", "a11y", "warning", "a11y:{file}:{line}:heading-order",
+        "A heading skips a level",
+        "People who move by headings take a gap for missing content. WCAG 1.3.1.",
+        "Use the next level down, and size it with CSS.",
+    ),
+    Rule(
+        "a11y.html-lang", "a11y", "warning", "a11y:{file}:{line}:html-lang",
+        "The page does not name its language",
+        "A screen reader needs the language to pronounce the text. WCAG 3.1.1.",
+        'Add lang to <html>, such as lang="en".',
+    ),
+    Rule(
+        "a11y.document-title", "a11y", "warning", "a11y:{file}:{line}:document-title",
+        "The page has no title",
+        "The title is the first thing that a screen reader says. WCAG 2.4.2.",
+        "Add a <title> with text.",
+    ),
+    Rule(
+        "a11y.landmark", "a11y", "warning", "a11y:{file}:{line}:landmark",
+        "The page has no landmark",
+        "Landmarks let people skip to the content. WCAG 2.4.1.",
+        "Put the content in <main>.",
+    ),
+    Rule(
+        "a11y.duplicate-id", "a11y", "warning", "a11y:{file}:{line}:duplicate-id",
+        "An id is used twice",
+        "Labels and ARIA references find only the first element. WCAG 4.1.2.",
+        "Make the id unique.",
+    ),
+    Rule(
+        "a11y.tabindex", "a11y", "warning", "a11y:{file}:{line}:tabindex",
+        "A tabindex is above 0",
+        "It pulls the element ahead of the page's own focus order. WCAG 2.4.3.",
+        "Use 0, and order the markup as focus should move.",
+    ),
+    Rule(
+        "a11y.autoplay", "a11y", "warning", "a11y:{file}:{line}:autoplay",
+        "Sound plays by itself with no controls",
+        "It drowns a screen reader, and cannot be stopped. WCAG 1.4.2.",
+        "Add controls or muted, or remove autoplay.",
+    ),
+    Rule(
+        "a11y.contrast", "a11y", "warning", "a11y:{file}:{line}:contrast",
+        "Text has too little contrast",
+        "Text needs 4.5:1 against its background, and large text 3:1. WCAG 1.4.3.",
+        "Darken one colour or lighten the other.",
     ),
     Rule(
         "engine.unavailable", "", "warning", "{engine}:unavailable",

@@ -20,14 +20,35 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Tool:
+    """A program that a project's checks use, as `sc doctor` lists it."""
+
+    name: str  # Sought on PATH; with a slash, from the project's folder.
+    install: str  # The command that installs it.
+    required: bool = True  # Whether a run without it ends with exit 2.
+    probe: tuple[str, ...] = ()  # For a plugin or a library: a command that succeeds when it is there.
+
+
+@dataclass(frozen=True)
 class Pack:
     """A language: how to know its projects, and a check for each engine that it serves."""
 
     name: str
-    markers: tuple[str, ...]  # File names that make a folder a project.
+    markers: tuple[str, ...]  # File names, or `*.suffix`, that make a folder with source files a project.
     suffixes: tuple[str, ...]  # Its source files.
     checks: dict[str, "Check"]  # By engine.
     functions: Callable[["Job", str], Iterable[Function]] | None = None  # A file's functions, for CRAP.
+    # Whether a marked folder is a project. Its marker is enough without this.
+    claims: Callable[["Job"], bool] | None = None
+    # Whether the project's commands also cover a marked folder below it, as a workspace does its members.
+    # Without this, each such folder is a project of its own.
+    includes: Callable[["Job", str], bool] | None = None
+    # The files, and folders with a closing slash, that the project's manifests say it is built from.
+    inputs: Callable[["Job"], Iterable[str]] | None = None
+    tools: Callable[["Job"], Iterable[Tool]] | None = None
+    fallback: bool = False  # It has no manifest, so it takes only a folder that no other project holds.
+    own_linter: str = ""  # How a `commands.lint` starts that this pack runs itself, and no other pack takes.
+    test_files: Callable[["Job"], Iterable[str]] | None = None  # Given when its tests honour `Job.shard`.
 
 
 @dataclass(frozen=True)
@@ -48,6 +69,11 @@ class Job:
     all_tests: bool = False
     fail_fast: bool = False  # One failing test settles the exit status, so a long suite may stop there.
     focus: frozenset[str] | None = None  # Only on a base.
+    pack: str = ""
+    nested: tuple[str, ...] = ()  # The folders below this one that are other projects of the same pack.
+    reaching: Sequence[str] | None = None  # Set among several projects; see `touched`.
+    shard: tuple[int, int] | None = None  # I of N, from 1, when shards divide this project's test files.
+    shard_of: Callable[[str], int] | None = None
 
     @property
     def tree(self) -> Tree:
@@ -71,13 +97,32 @@ class Job:
             return sorted(self.focus.union(self.change.paths or ()))
         return self.change.paths
 
+    @property
+    def touched(self) -> Sequence[str] | None:
+        """The changed paths that can matter to this project, inside its folder or not. None judges all."""
+        if self.reaching is None or self.changed is None:
+            return self.changed
+        return sorted({*self.reaching, *(self.focus or ())})
+
+    @property
+    def test_args(self) -> list[str]:
+        """The user's arguments for the test runner."""
+        return list(self.config[f"{self.pack}.test_args"])
+
+    def owns(self, path: str) -> bool:
+        return path.startswith(self.prefix) and not path.startswith(self.nested)
+
+    def in_shard(self, test_file: str) -> bool:
+        """Every path is in exactly one shard, and every machine agrees on which."""
+        return self.shard is None or self.shard_of is None or self.shard_of(test_file) == self.shard[0]
+
     def sources(self, suffixes: tuple[str, ...], *, everything: bool = False) -> list[str]:
         """The project's source files to judge: the changed ones, or all. None is excluded or generated."""
         paths = self.tree if everything or self.changed is None else self.changed
         return [
             path
             for path in paths
-            if path.endswith(suffixes) and path.startswith(self.prefix) and self.scope.is_source(self.tree, path)
+            if path.endswith(suffixes) and self.owns(path) and self.scope.is_source(self.tree, path)
         ]
 
     def on_base(self, side: "Side", focus: frozenset[str] = frozenset()) -> "Job":

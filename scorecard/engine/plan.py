@@ -37,7 +37,11 @@ def plan(job: Job, projects: list[Project], gates: tuple[str, ...] | None) -> li
     wanted = {engine for engine, gate in ENGINES.items() if gates is None or gate in gates}
     if not job.config["engines.sca"]:
         wanted.discard("sca")
-    tasks = [task for project in projects for task in _tasks(replace(job, prefix=project.prefix), project, wanted)]
+    tasks = [
+        task
+        for project in projects
+        for task in _tasks(replace(job, prefix=project.prefix, pack=project.pack.name), project, wanted)
+    ]
     if "secrets" in wanted:
         tasks.append(Task("secrets", job.prefix, partial(_secrets, job)))
     return sorted(tasks, key=lambda task: _FIRST.index(task.engine) if task.engine in _FIRST else len(_FIRST))

@@ -9,7 +9,8 @@ from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.errors import ScError
 from scorecard.model import Completed, Finding, Outcome, Step
-from scorecard.packs.python import diagnostics, environment, settings
+from scorecard.packs import diagnostics
+from scorecard.packs.python import environment, settings
 
 _LINE = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): (?P<code>[\w-]+) (?P<message>.*)")
 _SYNTAX_ERRORS = ("", "invalid-syntax", "E999", "syntax-error")  # The types gate reports these.

@@ -12,7 +12,8 @@ from scorecard.engine.process import crashed
 from scorecard.errors import ScError
 from scorecard.impact.facts import digest
 from scorecard.model import Completed, Finding, Outcome, Step
-from scorecard.packs.python import diagnostics, environment, settings
+from scorecard.packs import diagnostics
+from scorecard.packs.python import environment, settings
 from scorecard.packs.python.environment import Environment
 
 _RULE = "compile.error"
