@@ -64,6 +64,7 @@ LEAKS = [
     ("kubernetes_secret", "s.yml", SECRET + "url: ⟦postgres://a:«a20»@db/x⟧"),
     ("kubernetes_secret", "s.yml", "data:\r\n  password: ⟦Winter«»2031⟧\r\nkind: Secret\r\n"),
     ("kubernetes_secret", "s.yml", SECRET + '.dockerconfigjson: ⟦{"auths":{"r":{"auth":"«a0»","password":"«a20»"}}}⟧'),
+    ("kubernetes_secret", "s.yml", "kind: Secret\nstringData:\n  stripe: «a30»"),
     ("kubernetes_secret", "s.json", '{"kind": "Secret", "data": {"token": "⟦«a24»⟧"}}'),
 ]
 ASSIGNED = [
@@ -87,6 +88,8 @@ ASSIGNED = [
     ("a.yml", "- name: DB_PASSWORD\n  value: «a20»"),
     ("a.yml", "password: ${DB_PASSWORD:-«a20»}"),
     ("a.properties", "url=jdbc:postgresql://db/x?user=a&password=«a20»&ssl=true"),
+    ("a.ini", "c = DRIVER={x};SERVER=s;UID=a;PWD={«a20»};"),
+    ("a.yml", "weather_key: «h32»"),
     ("a.tf", 'variable "db_password" {\n  type = string\n  default = "«a20»"\n}'),
     ("a.config", '<add key="DbPassword" value="«a20»" />'),
     ("a.plist", "<key>API_KEY</key>\n<string>«a32»</string>"),
@@ -163,6 +166,10 @@ SILENT = [
     ("a.js", 'c = {apiKey: "AIzaSy«a33»", authDomain: "a.firebaseapp.com"}'),
     ("a.js", 'algolia: {appId: "«u10»", apiKey: "«h32»", indexName: "docs"}'),
     ("ecdh_test.go", 'PrivateKey: "«h64»",'),
+    ("a.yml", "password: ⟦demo⟧"),
+    ("a.html", '<input name="authenticity_token" value="«a80»"><g key="«a24»"/>'),
+    ("a.yml", "image: vault-secret:«h40»\nsigningkey: «h16»"),
+    ("Podfile.lock", "KeychainSecret: «h40»"),
     ("VERSION", "«h40»\n"),
     ("tests/vectors.txt", "Key = «h64»\ntoken = «a32»"),
 ]

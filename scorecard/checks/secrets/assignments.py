@@ -10,10 +10,11 @@ from scorecard.checks.secrets.names import Holds
 
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _REACH = 2048
-_LONGEST = 300  # Past this a value with no known form is ciphertext or data.
+_LONGEST = 300  # Past this a value is ciphertext or data, unless it is an AWS session token.
 _UUID = rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NAMES_A_CREDENTIAL = r"(?i)(?:api|auth).?(?:key|token)|secret$|password"  # Under any other name a UUID is an id.
 _EXPRESSION = rb"[\w.:$@]+[(\[<].*[)\]>(,;]$|[$@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[,;)}]*$"
+_LOCKS = (".lock", "-lock.json", "-lock.yaml", ".lockfile", ".sum")  # Packages' names, each beside its hash
 _CODE = (
     ".c", ".cc", ".cjs", ".cpp", ".cs", ".dart", ".go", ".h", ".hpp", ".html", ".java", ".js", ".jsx", ".kt", ".map",
     ".mjs", ".php", ".py", ".pyi", ".rb", ".rs", ".scala", ".svelte", ".swift", ".ts", ".tsx", ".vue",
@@ -21,6 +22,8 @@ _CODE = (
 
 
 def assigned(generic: Kind, path: str, data: bytes) -> Iterator[Span]:
+    if path.endswith(_LOCKS):
+        return
     at = 0
     while match := regex(generic).search(data, at):
         at = match.end(1)  # The value may be a name itself: <add key="DbPassword" value="...">.
@@ -35,6 +38,7 @@ def assigned(generic: Kind, path: str, data: bytes) -> Iterator[Span]:
             _quoted(text, data[start - 1 : start]) if match.lastindex == 2 else _bare(path, text, stem, data[at:start])
         )
         if span := _judge(Hit(generic, path, data, start, start + len(value)), name):
+            at = span.end
             yield span
 
 
@@ -66,21 +70,25 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
 
 def _judge(hit: Hit, name: str) -> Span | None:
     value = hit.text
+    if len(value) > _LONGEST and "aws" not in name.lower():
+        return None
     if len(value) < 8 or not names.holds(name) or values.is_harmless(value) or _is_published(hit, name):
         return None
     if re.fullmatch(_UUID, value):
         real, generic = not values.is_stand_in(value), bool(re.search(_NAMES_A_CREDENTIAL, name))
     else:
-        real, generic = _is_secret(hit, names.holds(name)), len(value) <= _LONGEST
+        real, generic = _is_secret(hit, names.holds(name)), True
     kind = real and (_named(name, value) or (generic and hit.kind))
     return hit._replace(kind=kind).span() if kind else None
 
 
 def _is_published(hit: Hit, name: str) -> bool:
     """Whether it is a cipher's test vector, a file's hash, or a key that a site hands to every visitor."""
+    if "signing" in name.lower() and re.fullmatch(rb"[0-9a-fA-F]{16}|[0-9A-F]{40}", hit.text):
+        return True  # The id of a PGP key
     if re.fullmatch(rb"[0-9a-fA-F]{32,}", hit.text):
         vector = names.is_sample(hit.path) and not re.search(r"^[A-Z_]+$|(?i:api|client|token|app|access|jwt)", name)
-        of_file = re.search(rb"\w/[\w.-]+\W?: \W?$", hit.before(100))
+        of_file = re.search(rb"\w/[\w.-]+\W?: \W?$|(?:image:|FROM) \S+:$", hit.before(100))
         return bool(vector or of_file or (name == "apiKey" and b"indexName" in hit.before(300) + hit.after(300)))
     return hit.text.startswith(b"AIza")  # The kind of its own has judged it.
 
@@ -88,7 +96,7 @@ def _is_published(hit: Hit, name: str) -> bool:
 def _is_secret(hit: Hit, holds: Holds) -> bool:
     """The less a name says, the more its value must. Tests and docs are full of keys and tokens of other sorts."""
     value, sample = hit.text, names.is_sample(hit.path)
-    if decoded := len(value) >= 12 and values.text_from_base64(value):
+    if decoded := (len(value) >= 12 or value.endswith(b"=")) and values.text_from_base64(value):
         return is_login(decoded) or (holds >= Holds.KEY and decoded.isalnum() and values.is_random(decoded))
     if holds == Holds.PASSWORD and not sample and _is_chosen(hit):
         return True
@@ -97,7 +105,11 @@ def _is_secret(hit: Hit, holds: Holds) -> bool:
         plausible = len(value) >= shortest and value.lower() != value.upper()
     else:
         mixed = value not in (value.lower(), value.upper())
-        plausible = (mixed or holds == Holds.TOKEN) and not sample and bool(re.fullmatch(rb"[\w+/-]{20,128}=*", value))
+        plausible = (
+            (holds == Holds.TOKEN or (mixed and len(value) >= 28))
+            and not sample
+            and bool(re.fullmatch(rb"[\w+/-]{20,128}=*", value))
+        )
     return plausible and values.is_random(value)
 
 

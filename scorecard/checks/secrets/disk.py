@@ -1,7 +1,6 @@
 """Scanning many files on disk. A large tree is shared out to processes, which run this module."""
 
 import os
-import pickle
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,6 +33,7 @@ def scan_files(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Resul
 
 def _scan_elsewhere(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Results:
     """Threads would spend their time waiting for the interpreter's lock, which each small file takes five times."""
+    import pickle
     import subprocess
     import tempfile
 
@@ -72,4 +72,6 @@ def _scan_file(file: str, path: str, team: Sequence[Kind]) -> list[Secret] | Non
 
 
 if __name__ == "__main__":
+    import pickle
+
     pickle.dump(_scan_here(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -14,7 +14,8 @@ _WIDEST_GAP = 48  # What code may put between two lines, such as `"); builder.ap
 
 def _body(data: bytes, start: int) -> tuple[bytes, int]:
     """The base64 that follows `start`, without what wraps its lines, and where it ends."""
-    text, footer, _ = data[start : start + _REACH].partition(b"-----END")
+    text, _, rest = data[start : start + _REACH].partition(b"-----")
+    footer = rest.startswith(b"END")
     text = re.sub(_HEADER + b"|" + _ESCAPE, lambda match: b" " * len(match[0]), text)
     body, end = b"", 0
     for line in re.finditer(rb"(?:[A-Za-z0-9+]|\\?/){16,}=*", text):
@@ -29,7 +30,7 @@ def _body(data: bytes, start: int) -> tuple[bytes, int]:
 
 
 def _is_gap(text: bytes) -> bool:
-    return len(b"".join(text.split())) <= _WIDEST_GAP and b"-----" not in text
+    return len(b"".join(text.split())) <= _WIDEST_GAP
 
 
 def _key(hit: Hit, start: int, end: int, value: bytes) -> Span | None:
@@ -37,7 +38,7 @@ def _key(hit: Hit, start: int, end: int, value: bytes) -> Span | None:
 
 
 def armored_key(hit: Hit) -> Span | None:
-    begin = re.search(rb"-* ?BEGIN [A-Z0-9 ]*$", hit.before(40))
+    begin = re.search(rb"-* ?BEGIN [A-Z0-9 \"'+]*$", hit.before(40))
     if not begin:
         return None
     body, end = _body(hit.data, hit.end)

@@ -21,6 +21,7 @@ _BEFORE_ANY = (
     rf"{_CLOSE},?\s+{_CLOSE}(?i:value|default){_CLOSE} ?[:=] ?",  # A name beside its value
     rf"{_CLOSE}>(?:\s*<string>|<!\[CDATA\[)?|</key>\s*<string>",  # XML
     r'"\s*\{[^{}]*default\s*= ',  # A Terraform variable
+    r"=\{",  # ODBC
     " ",  # ENV NAME v, --name v
 )
 _QUOTED = r"[!#-&(-\[\]-_a-~]"
@@ -33,7 +34,8 @@ _UNLIKE_A_WORD = (
 
 ASSIGNMENT = (
     rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?|{_QUALIFIED}))"
-    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})(?:[bru@]|r#)?(?:{_QUOTE}|\"\"\"|''')({_QUOTED}{{0,24}}{_UNLIKE_A_WORD})"
+    rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})"
+    rf"(?:[bru@]|r#)?(?:{_QUOTE}|\"\"\"|''')({_QUOTED}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|=({_ANY}{{0,24}}{_UNLIKE_A_WORD}))"
 )
@@ -45,7 +47,7 @@ class Holds(IntEnum):
 
     NOTHING = 0
     PERHAPS = 1  # `key` has many other meanings.
-    TOKEN = 2  # So has `token`, but a hash is seldom one of them.
+    TOKEN = 2  # So have `token` and `weather_key`, but a hash is seldom one of them.
     KEY = 3
     PASSWORD = 4
 
@@ -66,9 +68,10 @@ _KEY_OWNERS = _words(
 _TOKEN_OWNERS = _KEY_OWNERS | _words("refresh bearer bot oauth personal security registry upload")
 _NOT_CREDENTIALS = _words(
     "page next prev previous continuation pagination cursor sync resume marker idempotency idempotence request "
-    "csrf xsrf cancel cancellation change lock cache partition sort row primary foreign object index hash range "
-    "routing gpg pgp host ssh verify verification translation message msg label data dedup unique lookup map "
-    "design start end last first bos eos unk pad key search docsearch commit file project contract"
+    "authenticity csrf xsrf cancel cancellation change lock cache partition sort row primary foreign object "
+    "index hash range routing gpg pgp host ssh verify verification translation message msg label data dedup "
+    "unique lookup map design start end last first bos eos unk pad key search docsearch commit file project "
+    "contract content asset blob s3 item node record entity event query resource image"
 )
 _ABOUT_A_SECRET = _words(
     "id ids hash hashed digest salt sha name arn file path url uri version ref type address mint alphabet chars "
@@ -76,8 +79,8 @@ _ABOUT_A_SECRET = _words(
     "checksum header field label program account contract"
 )
 _SAMPLE = (
-    r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|testing|fixtures?|mocks?|docs?|examples?|samples?|snapshots?)(?:[/_.-]|$))"
-    r"|Tests?[./]|\.(?:mdx?|rst|adoc|snap)$|README"
+    r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|testing|fixtures?|mocks?|docs?|examples?|samples?|snapshots?)"
+    r"(?:[/_.-]|$))|Tests?[./]|\.(?:mdx?|rst|adoc|snap)$|README"
 )
 
 
@@ -114,8 +117,9 @@ def _key_or_token(noun: str, owner: str, *, shouted: bool) -> Holds:
             joined = noun.removesuffix(ending)
             if (joined or owner) in owners or joined.endswith("api"):
                 return Holds.KEY
-            if joined or owner in _NOT_CREDENTIALS:
+            if (joined or owner) in _NOT_CREDENTIALS or (joined and ending == "key"):  # monkey, hotkey
                 return Holds.NOTHING
-            unsure = Holds.PERHAPS if ending == "key" else Holds.TOKEN
-            return Holds.KEY if shouted and owner else unsure
+            if shouted and owner:
+                return Holds.KEY
+            return Holds.TOKEN if shouted or owner or ending == "token" else Holds.PERHAPS
     return Holds.NOTHING

@@ -4,9 +4,8 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from scorecard.checks.secrets.find import find
 from scorecard.checks.secrets.kinds import Kind, Patterns, Span, regex, team_kinds
@@ -19,8 +18,7 @@ _ALLOW = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -]secret"
 _ALLOW_NEXT = rb"pragma: ?allowlist[ -]nextline[ -]secret[^\n]*\n[^\n]*\Z"
 
 
-@dataclass(frozen=True, slots=True)
-class Secret:
+class Secret(NamedTuple):
     """One secret in a file. Its value is for comparing, and must never be shown."""
 
     kind: str
@@ -28,7 +26,10 @@ class Secret:
     line: int
     column: int
     silenced: bool  # By a comment on its line.
-    value: bytes = field(repr=False)
+    value: bytes
+
+    def __repr__(self) -> str:
+        return f"<{self.rule} at {self.line}:{self.column}>"
 
     @property
     def rule(self) -> str:

@@ -31,8 +31,8 @@ _NOT_PLAIN = (
     rb"0x[0-9a-fA-F]{40}$|(?:~|\.\.?)?/[a-z0-9_.-]+(?:/[\w.-]+)*$|eyJ[\w-]+\.)"
 )
 _REGEX = rb"\(\?[:=!<P]|\[\^?(?:a-z|A-Z|0-9)|\{\d+,\d*\}|\\[dws][+*{]"
-# Fragments of values that their makers publish: two Azure emulators, and the sample on jwt.io.
-_PUBLISHED = (b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q")
+# Fragments of values that their makers publish: two Azure emulators, and the samples of jwt.io and Stripe.
+_PUBLISHED = (b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q", b"4eC39HqLyjWD")
 
 
 def _pair_weight(first: str, second: str, *, mixed: bool) -> float:
@@ -63,6 +63,8 @@ def character_classes(value: bytes) -> int:
 
 def is_random(value: bytes) -> bool:
     size = min(len(value), 200)
+    if re.fullmatch(rb"(?=.*\d)(?=.*[a-f])[0-9a-f]{20,}", value.lower()):  # Hex spells words by chance.
+        return not is_stand_in(value)
     varied = character_classes(value) >= 3
     needed = max(4.0, 0.25 * size) if varied else max(7.0, min(0.45 * size, 6 + 0.25 * size))
     return randomness(value) >= needed and not is_stand_in(value)
@@ -93,13 +95,10 @@ def is_harmless(value: bytes) -> bool:
 
 def is_chosen_password(value: bytes) -> bool:
     """Whether a person could have chosen it for real use. `postgres` and `s3cret` stand in for passwords."""
-    stand_in = re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value)
-    return (
-        len(value) >= 8
-        and character_classes(value) >= 2
-        and bool(re.search(rb"\d", value))
-        and not (stand_in or is_stand_in(value))
-    )
+    if re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value):
+        return False
+    mixed = len(value) >= 8 and character_classes(value) >= 2 and re.search(rb"\d", value)
+    return bool(mixed or re.fullmatch(rb"[a-z]{16,}", value)) and not is_stand_in(value)
 
 
 def from_base64(value: bytes) -> bytes | None:
