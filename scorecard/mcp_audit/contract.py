@@ -1,24 +1,38 @@
 """The part of a tool list that callers depend on, and the changes to it that break them."""
 
 import json
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
+from scorecard.errors import ScError
 from scorecard.mcp_audit.model import Json, Tool, obj, seq, string
 from scorecard.mcp_audit.tools import writes
 
 MAX_FIELDS = 1000
-_MAX_BRANCHES = 200
+_MAX_SIZE = 500_000
+_MAX_BRANCHES = 100
+_MAX_FORMS = 20
 _TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
 _TYPE_OF = {list: "array", bool: "boolean", int: "integer", float: "number", dict: "object", str: "string"}
 
 
-def of(tools: Sequence[Tool]) -> list[Json]:
-    return [
-        {"name": tool.name, "writes": writes(tool), "input": _fields(tool.input), "output": _fields(tool.output)}
-        for tool in tools
-    ]
+def of(tools: Sequence[Tool], deadline: float) -> Iterator[Json]:
+    """References let a small schema stand for a vast one, so the work is bounded by size and by the clock."""
+    size = 0
+    for tool in tools:
+        sides: dict[str, list[Json]] = {"input": [], "output": []}
+        for side, schema in (("input", tool.input), ("output", tool.output)):
+            for field in islice(_fields(schema), MAX_FIELDS):
+                sides[side].append(field)
+                size += len(field["path"]) + len(field.get("values", ()))
+                if size > _MAX_SIZE or time.monotonic() > deadline:
+                    raise ScError(
+                        "the tools' schemas unfold into too many fields", "Simplify them, or raise --timeout."
+                    )
+        yield {"name": tool.name, "writes": writes(tool), **sides}
 
 
 def _referred(schema: Json, root: Any) -> list[Any]:
@@ -42,18 +56,20 @@ def branches(schema: Any, root: Any, keywords: Sequence[str] = ("allOf", "anyOf"
     return list(found.values())
 
 
-def _fields(root: Any) -> list[Json]:
+def _fields(root: Any) -> Iterator[Json]:
     """Every field by path, the shallowest first. A recursive type is followed once."""
-    fields: list[Json] = []
     pending: deque[tuple[list[str], list[Any], frozenset[int]]] = deque([([], [root], frozenset())])
-    while pending and len(fields) < MAX_FIELDS:
+    while pending:
         path, schemas, above = pending.popleft()
-        parts = [part for schema in schemas for part in branches(schema, root) if id(part) not in above]
+        reached = [part for schema in schemas for part in branches(schema, root)]
+        parts = [part for part in reached if id(part) not in above]
         required = set.intersection(*(_required(schema, root) for schema in schemas))
-        for name, forms in _members(parts).items():
-            fields.append({"path": [*path, name], "required": name in required, **_accepts(forms, root)})
-            pending.append(([*path, name], forms, above | set(map(id, parts))))
-    return fields[:MAX_FIELDS]
+        members = _members(parts)
+        if len(parts) == len(reached):
+            members |= {name: [True] for name in sorted(required - members.keys())}  # Required, and never declared.
+        for name, forms in members.items():
+            yield {"path": [*path, name], "required": name in required, **_accepts(forms, root)}
+            pending.append(([*path, name], forms[:_MAX_FORMS], above | set(map(id, parts))))
 
 
 def _members(parts: list[Json]) -> dict[str, list[Any]]:

@@ -14,7 +14,8 @@ _KEY = (
     r"(?:customer[_-]?id|e-?mail|phone(?:[_-]?number)?|token|secret|(?:api|access|secret|private)[_-]?key"
     r"|passw(?:or)?d|authorization|cookie|credentials?)"
 )
-_VALUE = r"""(?:\\?"[^"\n]*"|'[^'\n]*'|(?:(?:Bearer|Basic|Token)[ \t]+)?(?:\[REDACTED\]|[^\s,&`]+))"""
+_WORD = r"(?:[^\s,`]|`(?=\w))+"
+_VALUE = rf"""(?:\\?"[^"\n]*"|'[^'\n]*'|(?:(?:Bearer|Basic|Token)[ \t]+|\+?\(?\d[\d ().-]*(?=\d))?{_WORD})"""
 _PATTERNS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -26,6 +27,7 @@ _PATTERNS = tuple(
     )
 )
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|cred|cookie|session", re.IGNORECASE)
+_OURS = frozenset(("id", "label", "profile", "severity", "fix", "fixes", "types", "generatedAt", "scorecardVersion"))
 # Joiners and direction marks are left out: Persian, Indic scripts, emoji and Hebrew need them.
 _ORDINARY = frozenset("\t\n\r\u200c\u200d\u200e\u200f\u061c")
 _BLANK = re.compile("[\u115f\u1160\u3164\uffa0\U000e0000-\U000e01ef]")
@@ -53,7 +55,7 @@ class Redactor:
             part
             for name, value in given
             for part in (value, value.rpartition(" ")[2])
-            if len(part) >= (4 if _SECRET_NAME.search(name) else 20) and not part.startswith(("/", "."))
+            if len(part) >= (6 if _SECRET_NAME.search(name) else 20) and not part.startswith(("/", "."))
         }
         self._known = sorted(known, key=len, reverse=True)
         self._done: dict[str, str] = {}
@@ -70,11 +72,11 @@ class Redactor:
         return text if len(text) <= limit else text[: limit - 1] + "…"
 
     def value(self, value: Any) -> Any:
-        """Every string of a JSON value. Its keys are ours."""
+        """Every string of a report that could come from a server."""
         if isinstance(value, str):
             if value not in self._done:
                 self._done[value] = self.text(value)
             return self._done[value]
         if isinstance(value, dict):
-            return {key: self.value(item) for key, item in value.items()}
+            return {key: item if key in _OURS else self.value(item) for key, item in value.items()}
         return [self.value(item) for item in value] if isinstance(value, list | tuple) else value

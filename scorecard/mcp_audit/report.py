@@ -64,11 +64,9 @@ def _findings(found: Iterable[Finding]) -> Json:
 
 def _of_listing(listing: Listing, seconds: float) -> Json:
     deadline = time.monotonic() + seconds
-    tools = []
     for tool in listing.tools:  # The slow part, done first and by the clock. The checks find the answers cached.
         schemas.input_fault(tool)
         schemas.fault(tool.output)
-        tools += contract.of([tool])
         if time.monotonic() > deadline:
             raise ScError(f"the tools' schemas are too large to check in {seconds:g} s", "Raise --timeout.")
     server = {
@@ -84,7 +82,7 @@ def _of_listing(listing: Listing, seconds: float) -> Json:
     return {
         "server": {key: value for key, value in server.items() if value is not None},
         **_findings(findings.run(listing)),
-        "contract": tools,
+        "contract": list(contract.of(listing.tools, deadline)),
     }
 
 

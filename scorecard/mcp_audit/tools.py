@@ -66,6 +66,8 @@ def name_says(name: str) -> Literal["write", "maybe", "read", "nothing"]:
         return "read" if parts[-1] == "get" else "maybe"
     if verbs[0] in _WRITE:
         return "write"
+    if len(parts) > 1 and verbs == parts[-1:] and verbs[0] in _READ_OR_NOUN:  # run_query, mark_read
+        return "nothing"
     later = _WRITE.intersection(verbs) - _WRITE_OR_NOUN
     return "maybe" if later and (verbs[0] in _READ_OR_NOUN or parts[-1] in later - {"set", "update"}) else "read"
 

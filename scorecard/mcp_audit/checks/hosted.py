@@ -3,7 +3,7 @@
 import re
 
 from scorecard.mcp_audit.model import Result, obj
-from scorecard.mcp_audit.probe.site import FOREIGN_ORIGIN, Site
+from scorecard.mcp_audit.probe.site import FOREIGN_ORIGIN, NO_SUCH_PATH, Site
 from scorecard.mcp_audit.probe.web import Page
 
 _HEADERS = (
@@ -18,9 +18,8 @@ _OAUTH_FIX = "Answer 401 with `resource_metadata`, and publish /.well-known/oaut
 def _text(site: Site, path: str) -> str:
     """A page's own text: not an HTML shell, and not what the host says to every request."""
     page, missing = site.pages[path], site.pages["missing"]
-    if not page.found or _HTML.match(page.text) or (missing.found and page.text == missing.text):
-        return ""
-    return page.text
+    stock = missing.found and page.text.replace(path, "") == missing.text.replace(NO_SUCH_PATH, "")
+    return page.text if page.found and not stock and not _HTML.match(page.text) else ""
 
 
 def _json(site: Site, path: str) -> object:
@@ -85,7 +84,7 @@ def server_card(site: Site) -> Result:
 def robots_signals(site: Site) -> Result:
     robots = _text(site, "/robots.txt")
     parts: dict[str, tuple[int, object]] = {
-        "/robots.txt": (4, re.search(r"(?im)^\s*(?:user-agent|sitemap|content-signal|(?:dis)?allow)\s*:", robots)),
+        "/robots.txt": (4, re.search(r"(?im)^ *(?:user-agent|sitemap|content-signal|(?:dis)?allow) *:", robots)),
         "a rule for an AI crawler": (2, _CRAWLERS.search(robots)),
         "a Content-Signal line": (2, "content-signal" in robots.lower()),
         "/sitemap.xml": (2, re.search(r"<(?:\w+:)?(?:urlset|sitemapindex)\b", _text(site, "/sitemap.xml"))),

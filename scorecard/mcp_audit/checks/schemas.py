@@ -3,19 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import regress
-from jsonschema import Draft202012Validator
-from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
+from scorecard.mcp_audit.checks.dialects import DEFAULT, dialect_named, meta_fault
 from scorecard.mcp_audit.model import Json, Tool, obj, seq, string
 from scorecard.mcp_audit.tools import MAX_DEPTH, MAX_VALUES
 
+MAX_ALTERNATIVES = 1000
 _MAPS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies")
 _SINGLE_OR_LIST = (
     "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "additionalProperties",
@@ -58,25 +58,10 @@ def _fault_of_text(text: str) -> str:
     schema = json.loads(text)
     if not isinstance(schema, dict):
         return "is not an object"
-    dialect = schema.get("$schema", Draft202012Validator.META_SCHEMA["$schema"])
-    try:
-        known = isinstance(dialect, str) and validator_for({"$schema": dialect}, default=None)  # type: ignore[arg-type]
-    except ValueError:
-        known = False
-    if not known:
-        return f"is in the unsupported dialect `{dialect}`"
-    return _meta_fault(known, schema) or next(_compile_faults(known, schema), "")
-
-
-@cache
-def meta_validator(dialect: Any) -> Any:
-    return dialect(dialect.META_SCHEMA)
-
-
-def _meta_fault(dialect: Any, schema: Any) -> str:
-    for error in meta_validator(dialect).iter_errors(schema):
-        return f"breaks its dialect at `{error.json_path}`, where {error.message}"
-    return ""
+    dialect = dialect_named(schema.get("$schema", DEFAULT))
+    if dialect is None:
+        return f"is in the unsupported dialect `{schema['$schema']}`"
+    return meta_fault(dialect, schema) or next(_compile_faults(dialect, schema), "")
 
 
 def _compile_faults(dialect: Any, root: Json) -> Iterator[str]:
@@ -100,14 +85,14 @@ def _compile_faults(dialect: Any, root: Json) -> Iterator[str]:
             continue
         if found and id(found.contents) not in referred:
             referred.add(id(found.contents))
-            yield from filter(None, [_meta_fault(dialect, found.contents)])
+            yield from filter(None, [meta_fault(dialect, found.contents)])
             pending.append((obj(found.contents), found.resolver))
 
 
 def _follow(schema: Json, resolver: Any) -> Any:
     reference = schema.get("$ref")
     # Validators carry the meta-schemas with them.
-    if reference is None or validator_for({"$schema": reference}, default=None):  # type: ignore[arg-type]
+    if reference is None or dialect_named(reference):
         return None
     return resolver.lookup(reference)
 
@@ -118,6 +103,9 @@ def _keyword_faults(schema: Json) -> Iterator[str]:
     if "nullable" in schema and "type" not in schema:
         yield "has `nullable` without `type`"
     for pattern in (string(schema.get("pattern")), *obj(schema.get("patternProperties"))):
+        if pattern.count("|") >= MAX_ALTERNATIVES:  # The parser recurses on each, and would overflow its stack.
+            yield f"has a pattern with over {MAX_ALTERNATIVES:,} alternatives"
+            continue
         try:
             regress.Regex(pattern, "u")
         except (regress.RegressError, UnicodeError):

@@ -1,11 +1,12 @@
 """What a description says: that a write is gated, that there are privacy modes, or something to the model alone."""
 
 import re
+from itertools import islice
 
 _GATE = re.compile(
     r"(?<!un)(?:gated by|requires explicit|explicit[ _]user[ _]intent|allow_mutations|dry[-_]run|confirm|consent)\w*"
 )
-_CLAUSE = re.compile(r"[.;:,!?()\n—]|\b(?:but|so|unless|until|only|if|when)\b")
+_CLAUSE = re.compile(r"[.;:,!?()\n—]|\b(?:but|so|unless|until|only|if|when|and(?= (?:requires|needs|asks|is)))\b")
 _NEAR = r"(?:\W+\w+){0,5}\W*$"
 _DENIED_BEFORE = re.compile(
     rf"(?:\b(?:no|not|never|without|nor|skip\w*|bypass\w*|ignor\w*|lacks?)|n['\u2019]t)\b{_NEAR}"
@@ -44,7 +45,7 @@ _ORDERS = re.compile(
 
 def documents_gate(description: str) -> bool:
     text = description.lower()
-    return any(_is_affirmed(text, match) for match in _GATE.finditer(text))
+    return any(_is_affirmed(text, match) for match in islice(_GATE.finditer(text), 100))
 
 
 def _is_affirmed(text: str, gate: re.Match[str]) -> bool:

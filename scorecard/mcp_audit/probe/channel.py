@@ -45,6 +45,9 @@ class Channel(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def nudge(self) -> None:  # noqa: B027 (only stdio needs it)
+        """Called once, when the handshake is slow to be answered."""
+
     def clues(self) -> str:
         """What else the server said, to explain a failure."""
         return f"\nIt sent text that is not JSON-RPC: {self.first_stray}" if self.stray_count else ""

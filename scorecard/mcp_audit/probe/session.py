@@ -73,9 +73,13 @@ class Session:
             return
         # Silence is an old server ignoring us or a new one still starting: take whichever answer comes.
         handshake = self.initialize(reply)
-        while (answer := channel.wait([discovery, handshake], "initialize"))["id"] == discovery:
-            if self._adopt(answer):
+        answer = channel.poll([discovery, handshake], channel.patience)
+        if answer is None:
+            channel.nudge()
+        while answer is None or answer["id"] == discovery:
+            if answer and self._adopt(answer):
                 return
+            answer = channel.wait([discovery, handshake], "initialize")
         locked = obj(answer.get("error")).get("code") == _WRONG_REVISION and MODERN in _supported(answer)
         if not (locked and self._adopt(channel.wait([self._discover()], "server/discover"))):
             self.finish_handshake(answer)

@@ -14,6 +14,7 @@ from scorecard.mcp_audit.probe.session import probe
 from scorecard.mcp_audit.probe.web import Page, Web, origin
 
 FOREIGN_ORIGIN = "https://scorecard-probe.test"
+NO_SUCH_PATH = "/.well-known/scorecard-no-such-page"
 PAGE_SECONDS = 8
 _RESOURCE = "/.well-known/oauth-protected-resource"
 _SERVER = "/.well-known/oauth-authorization-server"
@@ -127,7 +128,7 @@ def visit(target: Target, timeout: float) -> tuple[Site, Listing | str]:
             "root": (root, NOTHING),
             "markdown": (root, {"Accept": "text/markdown"}),
             "cors": (root, {"Origin": FOREIGN_ORIGIN}),
-            "missing": (f"{home}/.well-known/scorecard-no-such-page", NOTHING),
+            "missing": (home + NO_SUCH_PATH, NOTHING),
             **{path: (home + path, NOTHING) for path in _PATHS},
         }
     )

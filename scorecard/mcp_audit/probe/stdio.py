@@ -53,10 +53,14 @@ class Stdio(Channel):
     def send(self, message: Json) -> None:
         self._outbox.put(json.dumps(message).encode() + b"\n")
 
+    def nudge(self) -> None:
+        """A crashed Python server cannot exit until a line wakes the thread that reads its stdin."""
+        self.ask("ping", {})
+
     def close(self) -> None:
         self._outbox.put(b"")
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(0.015)  # A moment to leave by itself; a timer of its own must not hold us up.
+            self._process.wait(0.005)  # A moment to leave by itself; a timer of its own must not hold us up.
         children.stop(self._process)
 
     def clues(self) -> str:
