@@ -3,7 +3,7 @@
 import os
 
 import pygit2
-from pygit2.enums import DeltaStatus, DiffOption, FileStatus, RepositoryOpenFlag, SortMode
+from pygit2.enums import DeltaStatus, DiffOption, RepositoryOpenFlag, SortMode
 from pygit2.ffi import C, ffi
 
 from scorecard.git.backend import Index, Location
@@ -12,12 +12,11 @@ from scorecard.git.tree import Entry
 _STAGE, _ASSUME_UNCHANGED = 0x3000, 0x8000  # git_index_entry.flags
 _INTENT_TO_ADD, _SKIP_WORKTREE = 0x2000, 0x4000  # git_index_entry.flags_extended
 _FOLDER = 0o040000
-_STAGED = int(
-    FileStatus.INDEX_NEW
-    | FileStatus.INDEX_MODIFIED
-    | FileStatus.INDEX_DELETED
-    | FileStatus.INDEX_RENAMED
-    | FileStatus.INDEX_TYPECHANGE
+_UNSTAGED = (
+    DiffOption.INCLUDE_UNTRACKED
+    | DiffOption.RECURSE_UNTRACKED_DIRS
+    | DiffOption.INCLUDE_TYPECHANGE
+    | DiffOption.INCLUDE_UNREADABLE
 )
 
 UNREADABLE = (pygit2.GitError, KeyError, TypeError, ValueError, OSError)
@@ -84,14 +83,15 @@ class Libgit:
         return index
 
     def unstaged(self) -> list[str]:
-        paths = [path for path, flags in self._repo.status().items() if int(flags) & ~_STAGED]
+        paths = [os.fsdecode(delta.new_file.raw_path) for delta in self._repo.index.diff_to_workdir(_UNSTAGED).deltas]
         for path in paths:
             if self._repo.get_attr(path, "filter") or self._repo.get_attr(path, "working-tree-encoding"):
                 raise pygit2.GitError("libgit2 applies no filters, so it calls this file modified")
         return paths
 
     def ignored(self) -> list[str]:
-        return [path for path, flags in self._repo.status(ignored=True).items() if flags & FileStatus.IGNORED]
+        deltas = self._repo.index.diff_to_workdir(_UNSTAGED | DiffOption.INCLUDE_IGNORED).deltas
+        return [os.fsdecode(delta.new_file.raw_path) for delta in deltas if delta.status == DeltaStatus.IGNORED]
 
     def blob(self, oid: str) -> bytes:
         return self._repo[oid].peel(pygit2.Blob).data

@@ -12,12 +12,12 @@ from scorecard.syntax.python import FUNCTIONS, blocks, first_line, own_lines, pa
 _NO_COVER = re.compile(r"#\s*pragma[:\s]?\s*no\s*cover", re.IGNORECASE)
 
 
-def line_hits(record: Record, job: Job, path: str) -> LineHits:
+def line_hits(record: Record, job: Job, path: str, ignored: int = 0) -> LineHits:
     """A file that no test loads has all its lines, none of them hit."""
     data = job.tree.read(path)
     tree = parse(data, job)
     excluded = {number for number, line in enumerate(source_lines(data), 1) if _NO_COVER.search(line)}
-    lines, counted = record.lines(path), ~record.kind("cache")
+    lines, counted = record.lines(path), ~(record.kind("cache") | ignored)
     hits: dict[int, bool] = {}
     for statement, on_def_line in _measurable(tree.body if tree else [], excluded, 0):
         mask = union(lines.get(line, 0) for line in own_lines(statement)) & counted

@@ -35,6 +35,10 @@ class Journal:
     def tests(self) -> list[str]:
         return [name[5:] for name in self.contexts if name.startswith("test:")]
 
+    @property
+    def is_collected(self) -> bool:
+        return self.collected is not None and all(node in self.collected for node in self.failures)
+
     def _take(self, groups: list[Group], kind: str, *values: Any) -> None:
         if kind == "context":
             name, fresh, numbers, inputs, details = values

@@ -45,8 +45,8 @@ class Spread:
         self._parsed: set[str] = set()
         self._managed = record.managed | ({"*"} if record.mentioning("__subclasses__") else set())
         self._stems = {stem(path) for path in record.entries if path.endswith(".py")}
-        self._pending: list[tuple[str, str]] = []
-        self._seen: set[tuple[str, str]] = set()
+        self._pending: list[tuple[str, str, str | None]] = []
+        self._seen: set[tuple[str, str, str | None]] = set()
         self._mask = 0
         self.recollect: set[str] = set()
 
@@ -67,8 +67,8 @@ class Spread:
 
     def finish(self) -> int:
         while self._pending and not self._mask & self._record.bit(SESSION):
-            kind, name = self._pending.pop()
-            for path in [name] if kind == "globals" else self._record.mentioning(name):
+            kind, name, within = self._pending.pop()
+            for path in [within] if within else self._record.mentioning(name):
                 self._scan(path, kind, name)
         if self._seen:  # Their examples are in no Python file.
             self._mask |= self._record.mask(
@@ -76,16 +76,18 @@ class Spread:
             )
         return self._mask
 
-    def _follow(self, kind: str, name: str) -> None:
-        if (kind, name) not in self._seen:
-            self._seen.add((kind, name))
-            self._pending.append((kind, name))
+    def _follow(self, kind: str, name: str, within: str | None = None) -> None:
+        """A `name` wherever it is mentioned, a `module` wherever it is used whole, or a file's `globals`."""
+        if (kind, name, within) not in self._seen:
+            self._seen.add((kind, name, within))
+            self._pending.append((kind, name, within))
 
     def _definition(self, path: str, definition: Definition) -> None:
         statement, classes = definition.statement, definition.classes
-        if is_test_file(self._record, path) and statements.is_test(statement):
-            self.recollect |= {path, *(self._record.tests_of if is_imported_elsewhere(self._record, path) else ())}
-            self._follow("name", statement.name)  # type: ignore[attr-defined]
+        if is_test_file(self._record, path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement):
+            shared = is_imported_elsewhere(self._record, path)
+            self.recollect |= {path, *(self._record.tests_of if shared else ())}
+            self._follow("name", statement.name, None if shared else path)
         elif not self._is_plain(statement, classes):
             self._whole_import(path)
             self._bind(path, {classes[0].name} if classes else statements.bound(statement))
@@ -118,10 +120,13 @@ class Spread:
         ):
             self._whole_import(path)
             self._mask |= record.bit(SESSION) if inspected else 0
+        private = is_test_file(record, path) and not is_imported_elsewhere(record, path)
+        if private:
+            return
         for name in names | _FINDS_MODULES:
             self._follow("name", name)
         self._follow("module", stem(path))
-        self._follow("globals", path)
+        self._follow("globals", "", path)
 
     def _scan(self, path: str, kind: str, name: str) -> None:
         source = self._record.source(path)

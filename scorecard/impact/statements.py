@@ -90,11 +90,9 @@ def first_name(node: ast.AST) -> str:
     return first_name(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else getattr(node, "id", "")
 
 
-def is_test(statement: ast.stmt) -> bool:
-    return (
-        isinstance(statement, FUNCTIONS)
-        and statement.name.startswith("test")
-        and not any("fixture" in last_name(decorator) for decorator in statement.decorator_list)
+def is_test(statement: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    return statement.name.startswith("test") and not any(
+        "fixture" in last_name(decorator) for decorator in statement.decorator_list
     )
 
 

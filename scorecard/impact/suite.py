@@ -31,12 +31,17 @@ class Result:
     error: ScError | None = None
     partial: bool = True
     stopped: bool = False
+    elsewhere: int = 0  # The tests of other shards.
 
     @property
     def is_measured(self) -> bool:
         """Whether every test's coverage is known."""
+        return self.record.complete and not self.error and not self.unfinished
+
+    @property
+    def unfinished(self) -> int:
         failed = self.record.mask(f"test:{failure.node}" for failure in self.failures)
-        return self.record.complete and not self.error and not self.record.stale & ~failed
+        return self.record.stale & ~failed & ~self.elsewhere
 
 
 class Suite:
@@ -48,6 +53,19 @@ class Suite:
 
     def run(self, known: Record | None) -> Result:
         """`known` is left as it is."""
+        result = self._run(known)
+        result.elsewhere = self._elsewhere(result.record)
+        if result.unfinished and not (result.failures or result.error):
+            count = result.unfinished.bit_count()
+            result.error = ScError(
+                f"pytest ended without running {count} of its tests", "Check its settings and plugins."
+            )
+        return result
+
+    def _elsewhere(self, record: Record) -> int:
+        return union(tests for path, tests in record.tests_of.items() if not self._job.in_shard(path))
+
+    def _run(self, known: Record | None) -> Result:
         why_all = self._why_all(known)
         if known is None or why_all:
             return self._everything(why_all or "", known)
@@ -73,6 +91,8 @@ class Suite:
 
     def _plan(self, record: Record | None, **chosen: Any) -> Plan:
         plan: Plan = {"skip_files": [], "skip_tests": [], "only": [], "edited": []} | chosen
+        job = self._job
+        plan["other_shards"] = [path for path in job.tree if not job.in_shard(path)] if job.shard else []
         return {"serial": False, "fail_fast": self._job.fail_fast, "seconds": record.seconds if record else {}} | plan
 
     def _everything(self, reason: str, known: Record | None) -> Result:
@@ -80,7 +100,7 @@ class Suite:
         record.slot(SESSION)
         journal, error = self._pytest(self._job, self._plan(known))
         journals.merge(record, journal, self._job.tree, self._facts)
-        record.complete = journal.collected is not None
+        record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
         failures = list(journal.failures.values())
         return Result(record, failures, {reason: journal.tests}, reason, error, partial=False, stopped=journal.stopped)
@@ -121,7 +141,8 @@ class Suite:
         for cell, mask in Sharing(record).needed(selection.mask & record.runnable, unloaded):
             causes[f"sets {described(cell)}, which an affected test reads"] = mask
             record.apart.update(record.names(record.writers[cell][0] & unloaded, "import"))
-        return causes
+        here = ~self._elsewhere(record)
+        return {cause: mask & here for cause, mask in causes.items()}
 
     def _round(self, result: Result, selection: Selection, causes: dict[str, int]) -> int:
         record = result.record
@@ -140,12 +161,7 @@ class Suite:
         journal, result.error = self._pytest(self._job, plan)
         refilled = self._refilled_caches(record, journal)
         ran = journals.merge(record, journal, self._job.tree, self._facts, replaced=refilled)
-        if journal.collected is None or any(
-            failure.node not in journal.collected for failure in journal.failures.values()
-        ):
-            record.complete = False
-        else:
-            record.complete = True
+        record.complete = journal.is_collected
         new = ran & ~known & (record.kind("test") | record.kind("import"))
         selection.add("is new", new | record.mask(f"file:{path}" for path in selection.edited))
         record.causes = {cause: mask & ran for cause, mask in (causes | {"is new": new}).items()}

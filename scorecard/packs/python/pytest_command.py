@@ -23,19 +23,19 @@ _PASSED, _FAILED, _INTERRUPTED, _USAGE, _NO_TESTS = 0, 1, 2, 4, 5
 
 
 def test_files(job: Job) -> list[str]:
-    own = (path for path in job.tree if path.endswith(".py") and path.startswith(job.prefix))
+    own = (path for path in job.tree if path.endswith(".py") and job.owns(path))
     return [path for path in own if _TEST_FILE.search(path) and not job.scope.is_vendored(job.tree, path)]
 
 
 def has_tests(job: Job) -> bool:
-    return bool(job.config["python.test_args"] or settings.configures(job, "pytest") or test_files(job))
+    return bool(job.test_args or settings.configures(job, "pytest") or test_files(job))
 
 
 class PytestCommand:
     def __init__(self, job: Job, python: Environment) -> None:
         self._python = python
         self._ahead: tuple[Job, Process, Path] | None = None
-        self.arguments = [*job.config["python.test_args"]]
+        self.arguments = [*job.test_args, *(f"--ignore={folder.removeprefix(job.prefix)}" for folder in job.nested)]
         if not settings.configures(job, "pytest") and _has_unittest_names(job):
             self.arguments += ["-o", "python_files=test*.py *_test.py"]
 

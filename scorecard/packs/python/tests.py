@@ -15,7 +15,7 @@ from scorecard.git.tree import differing
 from scorecard.impact import coverage
 from scorecard.impact.facts import Facts, digest
 from scorecard.impact.journal import Failure
-from scorecard.impact.record import Record
+from scorecard.impact.record import Record, slots_of
 from scorecard.impact.suite import Result, Suite, changed_since
 from scorecard.model import Finding, Outcome, TestRun
 from scorecard.packs.python import environment
@@ -72,13 +72,8 @@ def _store(job: Job, known: Record | None, result: Result) -> None:
     record = result.record
     failed = [f"test:{failure.node}" for failure in result.failures]
     usable = known is not None and known.environment == record.environment and known.complete
-    if (
-        known
-        and usable
-        and job.fail_fast
-        and (result.stopped or known.mask(failed) & ~known.stale or not record.complete)
-        and failed
-    ):
+    is_setback = result.stopped or not record.complete or (known is not None and known.mask(failed) & ~known.stale)
+    if known and usable and job.fail_fast and failed and is_setback:
         # The next change most likely mends or undoes this one, and is nearer to the last sound state.
         record = known.copy()
         record.stale |= known.mask(failed)
@@ -108,16 +103,29 @@ def _no_tests(job: Job) -> Outcome:
 
 def _outcome(job: Job, python: Environment, result: Result) -> Outcome:
     record = result.record
-    total = record.kind("test").bit_count()
-    if not total and not result.failures:
+    if not record.kind("test") and not result.failures:
         return _no_tests(job)
     reason = result.reason + ("; stopped at the first failure" if result.stopped else "")
     ran = {cause: tuple(nodes) for cause, nodes in result.ran.items()}
     return Outcome(
         findings=tuple(_finding(job, python, failure) for failure in result.failures),
-        tests=TestRun(total, sum(map(len, ran.values())), reason, ran),
-        coverage=partial(coverage.line_hits, record, job) if result.is_measured else None,
+        tests=TestRun(
+            (record.kind("test") & ~result.elsewhere).bit_count(),
+            sum(map(len, ran.values())),
+            reason,
+            ran,
+            _seconds(job, record),
+        ),
+        coverage=partial(coverage.line_hits, record, job, ignored=result.elsewhere) if result.is_measured else None,
     )
+
+
+def _seconds(job: Job, record: Record) -> dict[str, float]:
+    seconds = [0.0] * (max(record.slots.values()) + 1)
+    for node, taken in record.seconds.items():
+        seconds[record.slots[f"test:{node}"]] = taken
+    files = ((path, tests) for path, tests in record.tests_of.items() if job.in_shard(path))
+    return {path: sum(seconds[slot] for slot in slots_of(tests)) for path, tests in files}
 
 
 def _finding(job: Job, python: Environment, failure: Failure) -> Finding:

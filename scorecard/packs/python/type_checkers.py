@@ -36,7 +36,13 @@ def check(job: Job) -> Outcome:
         if program := settings.program(job, python, name):
             listed = job.change.paths if job.change.mode == "paths" else None
             findings = _remembered(job, python, name, program)
-            return Outcome(tuple(finding for finding in findings if listed is None or finding.file in listed))
+            return Outcome(
+                tuple(
+                    finding
+                    for finding in findings
+                    if job.owns(finding.file) and (listed is None or finding.file in listed)
+                )
+            )
     if chosen != "auto":
         raise ScError(f"{chosen} is not installed", environment.install_hint(job, chosen))
     return Outcome(absent=f"only syntax was checked: {wanted[0]} is configured but not installed")

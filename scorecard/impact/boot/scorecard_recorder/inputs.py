@@ -159,7 +159,7 @@ def _asker() -> tuple[int, set[str]]:
             return MACHINERY, through
     files = {os.path.basename(code.co_filename) for code in codes[:-1]}
     for_traceback = "linecache.py" in files and _SOURCE_READERS.isdisjoint(through)
-    if for_traceback or filename.startswith(paths.OURS) or not _IMPORTING.isdisjoint(through):
+    if for_traceback or filename.startswith((paths.OURS, "<frozen")) or not _IMPORTING.isdisjoint(through):
         return MACHINERY, through
     if paths.source(filename) is not None or filename.startswith("<"):
         return (LIBRARY if "gettext.py" in files else PROJECT), through

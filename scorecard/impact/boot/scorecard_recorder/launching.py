@@ -17,7 +17,7 @@ listeners: list[Callable[[bool, list[str], str], dict[str, str]]] = []
 """Each hears whether a child is Python, its words and its folder, and may give it variables."""
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "cmd.exe", "make")
-_ENV, _SHELL = 6, 10  # Positions among the arguments of Popen._execute_child.
+_ENV, _SHELL = 6, 9  # Positions among the arguments of Popen._execute_child.
 
 
 def follow_children() -> None:

@@ -64,6 +64,12 @@ class Node:
         self.seen: Any = None
         self.refresh()
 
+    @property
+    def subjects(self) -> list[Any]:
+        """Since 3.13 an object may keep its attributes' values itself, and its __dict__ then shows none."""
+        is_instance = self.kind in (OWN, FOREIGN) and self.depth and self.owner is not None
+        return [self.subject, self.owner] if is_instance else [self.subject]
+
     def refresh(self) -> Any:
         """Look again, and return what was seen before."""
         before = self.seen
@@ -105,7 +111,7 @@ class Node:
 
     def root_cell(self, name: Any) -> str:
         """The cell of an entry of a module or a class. Nobody names a special method, only its class."""
-        if isinstance(self.owner, ModuleType) or not isinstance(name, str):
+        if type(self.owner) is ModuleType or not isinstance(name, str):
             return EVERYONE
         special = name.startswith("__") and name.endswith("__") and self.owner is not None
         return f"name:{self.owner.__name__}" if special else cell(name)
@@ -132,10 +138,10 @@ class Node:
             return False
         if name not in before and type(now[name]) is ModuleType:
             return False
-        if isinstance(self.owner, ModuleType):
+        if type(self.owner) is ModuleType:
             return _is_patch(self.owner.__name__, name, before.get(name))
         if self.kind == FOREIGN and name not in before:
-            return not (hasattr(self.owner, "__getattr__") or hasattr(self.owner, name))
+            return not (hasattr(type(self.owner), "__getattr__") or hasattr(type(self.owner), name))
         return True
 
 
@@ -154,15 +160,15 @@ class Chunk:
 
     def add(self, node: Node) -> None:
         self.nodes.append(node)
-        self._subjects.append(node.subject)
-        self.referents += gc.get_referents(node.subject)
+        self._subjects += node.subjects
+        self.referents += gc.get_referents(*node.subjects)
 
     def differs(self) -> bool:
         return not _same(gc.get_referents(*self._subjects), self.referents)
 
     def refresh(self) -> list[Node]:
         self.nodes = [node for node in self.nodes if node.is_watched]
-        self._subjects = [node.subject for node in self.nodes]
+        self._subjects = [subject for node in self.nodes for subject in node.subjects]
         self.referents = gc.get_referents(*self._subjects)
         return self.nodes[:]
 

@@ -113,6 +113,8 @@ class Session:
         self.journal.write("collected", [(item.nodeid, _file_of(item)) for item in items])
         skip, only = self.plan["skip_tests"], self.plan["only"]
         items[:] = [item for item in items if item.nodeid not in skip and (not only or item.nodeid in only)]
+        if self.plan["other_shards"]:
+            items[:] = [item for item in items if _file_of(item) not in self.plan["other_shards"]]
         self._remaining = sum(self._expected(item) for item in items)
 
     def _expected(self, item: Any) -> float:

@@ -108,7 +108,7 @@ class State:
         return [node] if node and holder is not None else []
 
     def _walk_children(self, node: Node) -> None:
-        if node.kind == PROBE or isinstance(node.owner, ModuleType):
+        if node.kind == PROBE or type(node.owner) is ModuleType:
             return
         before, node.children, step = node.children, {}, 3 if node.kind == FOREIGN else 1
         for value, holder in _contents(node):
@@ -188,7 +188,7 @@ class State:
             namespace = object.__getattribute__(value, "__dict__")
         except (AttributeError, TypeError):
             return self._add(value, CONTAINER, holder, depth) if own or kind.__module__ == "_thread" else []
-        return self._add(namespace, OWN if own else FOREIGN, holder, depth, kind) if type(namespace) is dict else []
+        return self._add(namespace, OWN if own else FOREIGN, holder, depth, value) if type(namespace) is dict else []
 
     def _walk_lru_cache(self, cached: Any, holder: Holder, depth: int) -> list[Node]:
         code = getattr(cached.__wrapped__, "__code__", None)

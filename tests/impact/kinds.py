@@ -1,0 +1,151 @@
+# ruff: noqa: E501
+"""Changes that a selector can overlook. Each breaks a test in a full run.
+
+A kind has its own package and test files, in a project that holds all of them. `edit` replaces text in a
+file; `write` adds or deletes files. A `narrow` kind must be found without running everything.
+"""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Kind:
+    name: str
+    files: dict
+    edit: tuple = ()
+    write: dict = field(default_factory=dict)
+    narrow: bool = True
+
+    def path(self, name):
+        """Every kind's module has a name of its own, since selection follows names."""
+        if name.startswith(("test_", "conftest")):
+            return f"tests/{self.name}/{name}"
+        return f"src/{self.name}/{name.replace('m.py', f'm_{self.name}.py')}"
+
+    def text(self, source):
+        named = (source or "").replace("PKG import m", "PKG import m_ID as m").replace("PKG.m ", "PKG.m_ID ")
+        return source and named.replace("PKG", self.name).replace("_ID", f"_{self.name}")
+
+    def base(self):
+        return {self.path(name): self.text(source) for name, source in ({"__init__.py": ""} | self.files).items()}
+
+    def change(self):
+        files = dict(self.write)
+        if self.edit:
+            name, old, new = self.edit
+            assert old in self.files[name]
+            files[name] = self.files[name].replace(old, new, 1)
+        return {self.path(name): self.text(source) for name, source in files.items()}
+
+
+def calls(expression, expected, imports="from PKG import m"):
+    return f"{imports}\n\ndef test_it():\n    assert ({expression}) == {expected!r}\n"
+
+
+def two(first, second, imports="from PKG import m", arguments=""):
+    """Two files, so that running the first does not collect the second."""
+    return {
+        f"test_{letter}.py": f"{imports}\n\ndef test_{letter}({arguments}):\n    {body}\n"
+        for letter, body in (("a", first), ("b", second))
+    }
+
+
+HERE = "from pathlib import Path\nHERE = Path(__file__).parent\n"
+CHILD = "import os, subprocess, sys\nfrom PKG import m\n"
+MAIN = "def word():\n    return 'one'\n\nif __name__ == '__main__':\n    print(word())\n"
+POOL = "import multiprocessing\nfrom PKG import m\n"
+LAZY = two("assert m.get()['a'] == 1", "assert m.get()['b'] == 2")
+BUILD = "def build():\n    return {'a': 1, 'b': 2}\n\n"
+REBUILD = ("m.py", "'b': 2", "'b': 3")
+
+KINDS = [
+    # Files
+    Kind("data_edited", {"m.py": HERE + "def f():\n    return (HERE / 'd.txt').read_text()", "d.txt": "1", "test_a.py": calls("m.f()", "1")}, ("d.txt", "1", "2")),
+    Kind("markdown_read", {"m.py": HERE + "def f():\n    return (HERE / 'd.md').read_text()", "d.md": "1", "test_a.py": calls("m.f()", "1")}, ("d.md", "1", "2")),
+    Kind("only_listed", {"m.py": HERE + "def f():\n    return len(list(HERE.glob('*.md')))", "d.md": "1", "test_a.py": calls("m.f()", 1)}, write={"e.md": "2"}),
+    Kind("renamed", {"m.py": HERE + "def f():\n    return [p.name for p in HERE.glob('*.md')]", "d.md": "1", "test_a.py": calls("m.f()", ["d.md"])}, write={"d.md": None, "e.md": "1"}),
+    Kind("only_exists", {"m.py": HERE + "def f():\n    return (HERE / 'off.md').exists()", "test_a.py": calls("m.f()", False)}, write={"off.md": "x"}),
+    Kind("only_sized", {"m.py": HERE + "def f():\n    return (HERE / 'd.md').stat().st_size", "d.md": "1", "test_a.py": calls("m.f()", 1)}, ("d.md", "1", "12")),
+    Kind("resource", {"m.py": "import pkgutil\ndef f():\n    return pkgutil.get_data('PKG', 'd.md')", "d.md": "1", "test_a.py": calls("m.f()", b"1")}, ("d.md", "1", "2")),
+    Kind("parameters_from_files", {"d.md": "ok", "m.py": HERE, "test_a.py": "import pytest\nfrom PKG import m\n@pytest.mark.parametrize('p', sorted(m.HERE.glob('*.md')), ids=lambda p: p.name)\ndef test_it(p):\n    assert p.read_text() == 'ok'"}, write={"e.md": "bad"}),
+    Kind("source_as_text", {"m.py": "def f():\n    return 1  # one\n", "test_a.py": calls("'one' in inspect.getsource(m.f)", True, "import inspect\nfrom PKG import m")}, ("m.py", "# one", "# 1")),
+    Kind("data_cached", {"m.py": HERE + "import functools\n@functools.lru_cache\ndef get():\n    return eval((HERE / 'd.md').read_text())", "d.md": "{'a': 1, 'b': 2}", **LAZY}, ("d.md", "2", "3")),
+    # Definitions
+    Kind("constant", {"c.py": "LIMIT_ID = 1", "m.py": "from PKG.c import LIMIT_ID as TOP_ID\ndef f():\n    return TOP_ID", "test_a.py": calls("m.f()", 1)}, ("c.py", "1", "2")),
+    Kind("derived_constant", {"m.py": "A_ID = 1\nB_ID = A_ID + 1\ndef f(x=B_ID):\n    return x", "test_a.py": calls("m.f()", 2)}, ("m.py", "= 1", "= 2")),
+    Kind("computed_name", {"m.py": "A_1 = 1", "test_a.py": calls("getattr(m, 'A_' + str(1))", 1)}, ("m.py", "= 1", "= 2")),
+    Kind("through_globals", {"m.py": "Z_1 = 1\ndef f(n):\n    return globals()['Z_%d' % n]", "test_a.py": calls("m.f(1)", 1)}, ("m.py", "= 1", "= 2")),
+    Kind("class_attribute", {"m.py": "class C_ID:\n    size = 1", "test_a.py": calls("m.C_ID().size", 1)}, ("m.py", "1", "2")),
+    Kind("field_default", {"m.py": "from dataclasses import dataclass\n@dataclass\nclass C_ID:\n    size: int = 1", "test_a.py": calls("repr(m.C_ID())[-2]", "1")}, ("m.py", "= 1", "= 2")),
+    Kind("default", {"m.py": "def f_ID(x=1):\n    return x", "test_a.py": calls("m.f_ID()", 1)}, ("m.py", "=1", "=2")),
+    Kind("signature_never_entered", {"m.py": "def f_ID(x):\n    return x", "test_a.py": "import pytest\nfrom PKG import m\ndef test_it():\n    with pytest.raises(TypeError):\n        m.f_ID()"}, ("m.py", "(x)", "(x=1)")),
+    Kind("re_export", {"__init__.py": "from PKG.m import one_ID as pick_ID", "m.py": "def one_ID():\n    return 1\ndef two_ID():\n    return 2", "test_a.py": calls("PKG.pick_ID()", 1, "import PKG")}, ("__init__.py", "one_ID", "two_ID")),
+    Kind("special_method", {"m.py": "class C_ID:\n    size = 1", "test_a.py": calls("bool(m.C_ID())", True)}, ("m.py", "size = 1", "size = 1\n    def __len__(self):\n        return 0")),
+    Kind("override", {"m.py": "class B_ID:\n    def f(self):\n        return 1\nclass C_ID(B_ID):\n    x = 1\nclass D_ID(C_ID):\n    y = 1\ndef make():\n    return D_ID()", "test_a.py": calls("m.make().f()", 1)}, ("m.py", "x = 1", "def f(self):\n        return 2")),
+    Kind("shadowed_builtin", {"m.py": "def f():\n    return divmod(3, 2)\n", "test_a.py": calls("m.f()", (1, 1))}, ("m.py", "def f", "def divmod(a, b):\n    return 0\ndef f")),
+    Kind("unused_but_raises", {"m.py": "A_ID = 1\ndef f():\n    return 1", "test_a.py": calls("m.f()", 1)}, ("m.py", "A_ID = 1", "A_ID = 1 / 0")),
+    Kind("docstring", {"m.py": "def f_ID():\n    'one'\n    return 1", "test_a.py": calls("m.f_ID.__doc__", "one")}, ("m.py", "'one'", "'two'")),
+    Kind("doctest_text", {"m.py": "A_ID = 1", "test_doc.txt": ">>> from PKG import m\n>>> m.A_ID\n1\n"}, ("m.py", "1", "2")),
+    Kind("doctest_edited", {"test_doc.txt": ">>> 1\n1\n"}, ("test_doc.txt", ">>> 1", ">>> 2")),
+    Kind("registered_by_base", {"m.py": "ALL_ID = []\nclass B_ID:\n    def __init_subclass__(cls):\n        ALL_ID.append(cls)\nclass C_ID(B_ID):\n    size = 1", "test_a.py": calls("m.ALL_ID[0].size", 1)}, ("m.py", "size = 1", "size = 2"), narrow=False),
+    Kind("optional_module", {"m.py": "def f():\n    try:\n        from PKG import extra_ID\n    except ImportError:\n        return 1", "test_a.py": calls("m.f()", 1)}, write={"extra_optional_module.py": "X = 1"}),
+    Kind("plugin_discovered", {"m.py": "import pkgutil, PKG\ndef f():\n    return len(list(pkgutil.iter_modules(PKG.__path__)))", "test_a.py": calls("m.f()", 1)}, write={"found.py": "X = 1"}),
+    # Functions that change as a whole
+    Kind("unreached_yield", {"m.py": "def f(x):\n    if x:\n        x += 1\n    return 1", "test_a.py": calls("m.f(0)", 1)}, ("m.py", "x += 1", "yield x")),
+    Kind("unreached_local", {"m.py": "N = 1\ndef f(x):\n    if x:\n        x += 1\n    return N", "test_a.py": calls("m.f(0)", 1)}, ("m.py", "x += 1", "N = 2")),
+    Kind("new_else", {"m.py": "def f(x):\n    if x:\n        x += 1\n    return x", "test_a.py": calls("m.f(0)", 0)}, ("m.py", "    return", "    else:\n        x = 5\n    return")),
+    Kind("dedented", {"m.py": "def f(x):\n    if x:\n        x += 1\n        x += 2\n    return x", "test_a.py": calls("m.f(0)", 0)}, ("m.py", "        x += 2", "    x += 2")),
+    Kind("handler_widened", {"m.py": "def f():\n    try:\n        return {}[1]\n    except ValueError:\n        return 0", "test_a.py": "import pytest\nfrom PKG import m\ndef test_it():\n    with pytest.raises(KeyError):\n        m.f()"}, ("m.py", "ValueError", "KeyError")),
+    Kind("empty_body", {"m.py": "def f_ID():\n    'Nothing.'\nTABLE_ID = [f_ID]", "test_a.py": calls("m.TABLE_ID[0]()", None)}, ("m.py", "'Nothing.'", "'Nothing.'\n    return 1")),
+    Kind("lambda_table", {"m.py": "T_ID = {\n    1: lambda: 1,\n}", "test_a.py": calls("m.T_ID[1]()", 1)}, ("m.py", "lambda: 1", "lambda: 2")),
+    # Other threads and processes
+    Kind("thread", {"m.py": MAIN, "test_a.py": calls("ThreadPoolExecutor().submit(m.word).result()", "one", "from concurrent.futures import ThreadPoolExecutor\nfrom PKG import m")}, ("m.py", "one", "two")),
+    Kind("child", {"m.py": MAIN, "test_a.py": calls("subprocess.check_output([sys.executable, m.__file__])", b"one\n", CHILD)}, ("m.py", "one", "two")),
+    Kind("child_own_env", {"m.py": MAIN, "test_a.py": calls("subprocess.check_output([sys.executable, m.__file__], env={})", b"one\n", CHILD)}, ("m.py", "one", "two")),
+    Kind("child_isolated", {"m.py": MAIN, "test_a.py": calls("subprocess.check_output([sys.executable, '-I', m.__file__])", b"one\n", CHILD)}, ("m.py", "one", "two")),
+    Kind("child_main_block", {"m.py": MAIN, "test_a.py": calls("subprocess.check_output([sys.executable, m.__file__])", b"one\n", CHILD)}, ("m.py", "print(word())", "print(word())\n    print(2)"), narrow=False),
+    Kind("shell", {"m.py": HERE, "d.md": "1", "test_a.py": calls("subprocess.check_output('cat *.md', shell=True, cwd=m.HERE)", b"1", CHILD)}, ("d.md", "1", "2")),
+    Kind("cat", {"m.py": HERE, "d.md": "1", "test_a.py": calls("subprocess.check_output(['cat', 'd.md'], cwd=m.HERE)", b"1", CHILD)}, ("d.md", "1", "2")),
+    Kind("forked_pool", {"m.py": MAIN, "test_a.py": POOL + "def test_it():\n    with multiprocessing.get_context('fork').Pool(1) as pool:\n        assert pool.apply(m.word) == 'one'"}, ("m.py", "one", "two")),
+    Kind("forked", {"m.py": MAIN + "def run():\n    assert word() == 'one'", "test_a.py": POOL + "def test_it():\n    p = multiprocessing.get_context('fork').Process(target=m.run)\n    p.start(); p.join()\n    assert p.exitcode == 0"}, ("m.py", "one", "two")),
+    # Shared state
+    Kind("lru_helper", {"m.py": BUILD + "import functools\n@functools.lru_cache\ndef get():\n    return build()", **two("m.build(); assert m.get()['a'] == 1", "assert m.get()['b'] == 2")}, REBUILD),
+    Kind("singleton", {"m.py": BUILD + "_one_ID = None\ndef get():\n    global _one_ID\n    if _one_ID is None:\n        _one_ID = build()\n    return _one_ID", **LAZY}, REBUILD),
+    Kind("dict_cache", {"m.py": BUILD + "_cache_ID = {}\ndef get():\n    if 1 not in _cache_ID:\n        _cache_ID[1] = build()\n    return _cache_ID[1]", **LAZY}, REBUILD),
+    Kind("closure_memo", {"m.py": BUILD + "def once(f):\n    box = []\n    def inner():\n        if not box:\n            box.append(f())\n        return box[0]\n    return inner\nget = once(build)", **LAZY}, REBUILD),
+    Kind("cached_property", {"m.py": BUILD + "import functools\nclass C:\n    @functools.cached_property\n    def value(self):\n        return build()\nIT_ID = C()\ndef get():\n    return IT_ID.value", **LAZY}, REBUILD),
+    Kind("slots_lazy", {"m.py": BUILD + "class C:\n    __slots__ = ('value',)\nIT_ID = C()\ndef get():\n    if not hasattr(IT_ID, 'value'):\n        IT_ID.value = build()\n    return IT_ID.value", **LAZY}, REBUILD),
+    Kind("function_attribute", {"m.py": BUILD + "def get():\n    if not hasattr(get, 'value'):\n        get.value = build()\n    return get.value", **LAZY}, REBUILD),
+    Kind("default_argument_memo", {"m.py": BUILD + "def get(kept_ID={}):\n    if not kept_ID:\n        kept_ID.update(build())\n    return kept_ID", **LAZY}, REBUILD),
+    Kind("class_setup", {"m.py": BUILD, "test_a.py": "import unittest\nfrom PKG import m\nclass TestIt(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        cls.got = m.build()\n    def test_a(self):\n        assert self.got['a'] == 1\n    def test_b(self):\n        assert self.got['b'] == 2"}, REBUILD),
+    Kind("source_starts_leaking", {"m.py": "BASE_ID = {'a': 1}\ndef merged(extra):\n    out = dict(BASE_ID)\n    out.update(extra)\n    return out", **two("assert m.merged({'a': 2})['a'] == 2", "assert m.BASE_ID['a'] == 1")}, ("m.py", "dict(BASE_ID)", "BASE_ID")),
+    Kind("test_leaks_global", {"m.py": "MODE_ID = 1\ndef f():\n    return MODE_ID", **two("pass", "assert m.f() == 1")}, ("test_a.py", "pass", "m.MODE_ID = 2")),
+    Kind("test_leaks_function", {"m.py": "def f_ID():\n    return 1", **two("pass", "assert m.f_ID() == 1")}, ("test_a.py", "pass", "m.f_ID = int")),
+    Kind("test_leaks_variable", two("pass", "assert 'V_ID' not in os.environ", "import os"), ("test_a.py", "pass", "os.environ['V_ID'] = '1'")),
+    Kind("test_leaks_folder", two("pass", "assert os.path.exists('pyproject.toml')", "import os"), ("test_a.py", "pass", "os.chdir('src')"), narrow=False),
+    Kind("test_leaks_patch", two("pass", "assert colorsys.rgb_to_hls(0, 0, 0)", "import colorsys\nfrom unittest import mock"), ("test_a.py", "pass", "mock.patch('colorsys.rgb_to_hls', return_value=0).start()"), narrow=False),
+    Kind("test_leaks_into_cache", {"m.py": BUILD + "import functools\n@functools.lru_cache\ndef get():\n    return build()", **two("m.get()", "assert m.get()['b'] == 2")}, ("test_a.py", "m.get()", "m.get()['b'] = 5")),
+    Kind("test_poisons_cache", {"m.py": "import functools, os\n@functools.lru_cache\ndef get_ID():\n    return os.environ.get('P_ID')", **two("pass", "assert m.get_ID() is None", arguments="monkeypatch")}, ("test_a.py", "pass", "monkeypatch.setenv('P_ID', '1'); m.get_ID()")),
+    Kind("test_leaks_into_fixture", {"conftest.py": "import pytest\n@pytest.fixture(scope='session')\ndef shared():\n    return []", **two("pass", "assert not shared", "", "shared")}, ("test_a.py", "pass", "shared.append(1)")),
+    Kind("test_leaks_into_database", {"conftest.py": "import pytest, sqlite3\n@pytest.fixture(scope='session')\ndef db():\n    db = sqlite3.connect(':memory:')\n    db.execute('create table t (x)')\n    yield db\n    db.close()", **two("pass", "assert not db.execute('select * from t').fetchall()", "", "db")}, ("test_a.py", "pass", "db.execute('insert into t values (1)')")),
+    Kind("test_leaks_file", two("pass", "assert not os.path.exists('left_ID')", "import os"), ("test_a.py", "pass", "open('left_ID', 'w').close()")),
+    Kind("test_starts_reading_a_leak", {"m.py": "SEEN_ID = []", **two("m.SEEN_ID.append(1)", "pass")}, ("test_b.py", "pass", "assert not m.SEEN_ID")),
+    Kind("deleted_test_was_needed", {"m.py": "SEEN_ID = []", **two("m.SEEN_ID.append(1)", "assert m.SEEN_ID")}, write={"test_a.py": None}),
+    Kind("registered_by_another_file", {"m.py": "ALL_ID = []", "p.py": "from PKG import m\nm.ALL_ID.append(1)", "test_a.py": "import PKG.p\ndef test_a():\n    pass", "test_b.py": "from PKG import m\ndef test_b():\n    pass"}, ("test_b.py", "pass", "assert not m.ALL_ID")),
+    Kind("test_file_starts_registering", {"m.py": "ALL_ID = []", "p.py": "from PKG import m\nm.ALL_ID.append(1)", **two("pass", "assert not m.ALL_ID")}, ("test_a.py", "import m", "import m, p")),
+    # pytest itself
+    Kind("skip_removed", {"test_a.py": "import pytest\n@pytest.mark.skip\ndef test_it():\n    assert False"}, ("test_a.py", "@pytest.mark.skip\n", "")),
+    Kind("skip_condition", {"m.py": "OFF_ID = True", "test_a.py": "import pytest\nfrom PKG import m\n@pytest.mark.skipif(m.OFF_ID, reason='off')\ndef test_it():\n    assert False"}, ("m.py", "True", "False")),
+    Kind("module_skip", {"m.py": "def off():\n    return True", "test_a.py": "import pytest\nfrom PKG import m\nif m.off():\n    pytest.skip('off', allow_module_level=True)\ndef test_it():\n    assert False"}, ("m.py", "True", "False")),
+    Kind("parameter_same_id", {"test_a.py": "import pytest\n@pytest.mark.parametrize('x', [[1]])\ndef test_it(x):\n    assert x == [1]"}, ("test_a.py", "[[1]]", "[[2]]")),
+    Kind("new_setup", {"test_a.py": "class TestIt:\n    x = 1\n    def test_it(self):\n        assert self.x == 1"}, ("test_a.py", "x = 1", "x = 1\n    def setup_method(self):\n        self.x = 2")),
+    Kind("fixture_overridden", {"conftest.py": "import pytest\n@pytest.fixture\ndef x():\n    return 1", "test_a.py": "import pytest\ndef test_it(x):\n    assert x == 1"}, ("test_a.py", "def test_it", "@pytest.fixture\ndef x():\n    return 2\ndef test_it")),
+    Kind("mixin_gains_test", {"m.py": "class Base_ID:\n    def test_a(self):\n        pass", "test_a.py": "from PKG import m\nclass TestIt(m.Base_ID):\n    pass"}, ("m.py", "        pass", "        pass\n    def test_b(self):\n        assert False")),
+    Kind("new_test_file", {}, write={"test_new.py": "def test_it():\n    assert False"}),
+]  # fmt: skip
+
+PROJECT = {
+    ".gitignore": "__pycache__/\n",
+    "README.md": "# Kinds\n",
+    "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["src"]\naddopts = "--import-mode=importlib"\n',
+} | {path: text for kind in KINDS for path, text in kind.base().items()}
