@@ -100,17 +100,16 @@ def _is_secret(hit: Hit, holds: Holds) -> bool:
         return is_login(decoded) or (holds >= Holds.KEY and decoded.isalnum() and values.is_random(decoded))
     if holds == Holds.PASSWORD and not sample and _is_chosen(hit):
         return True
+    return _has_the_form(value, holds, sample=sample) and values.is_random(value)
+
+
+def _has_the_form(value: bytes, holds: Holds, *, sample: bool) -> bool:
     if holds >= Holds.KEY:
         shortest = 16 if holds == Holds.KEY else 12 if sample else 8
-        plausible = len(value) >= shortest and value.lower() != value.upper()
-    else:
-        mixed = value not in (value.lower(), value.upper())
-        plausible = (
-            (holds == Holds.TOKEN or (mixed and len(value) >= 28))
-            and not sample
-            and bool(re.fullmatch(rb"[\w+/-]{20,128}=*", value))
-        )
-    return plausible and values.is_random(value)
+        return len(value) >= shortest and value.lower() != value.upper()
+    if sample or not re.fullmatch(rb"[\w+/-]{20,128}=*", value):
+        return False
+    return holds == Holds.TOKEN or (len(value) >= 28 and value not in (value.lower(), value.upper()))
 
 
 def _is_chosen(hit: Hit) -> bool:

@@ -28,20 +28,27 @@ class Scanned(NamedTuple):
 
 def check(job: Job) -> Outcome:
     team = team_kinds(job.config["secrets.patterns"])
-    paths = [path for path in (job.tree if job.changed is None else job.changed) if job.tree.is_file(path)]
-    paths = [path for path in paths if _in_scope(job, path)]
+    paths = _paths(job)
     files = _scan_all(job.tree, paths, team)
-    problems = [file.problem for file in files if file.problem] + list(_scope_problems(job, paths))
-    at_head = {secret.value for file in files for secret in file.secrets}
-    remember(secret.value for file in files for secret in file.secrets if not secret.silenced)
+    secrets = [secret for file in files for secret in file.secrets]
+    remember(_open_values(secrets))
 
     findings = [finding for file in files for finding in _judge(job, file, team)]
-    findings += _removed_later(job, team, at_head)
+    findings += _removed_later(job, team, {secret.value for secret in secrets})
     kept = [finding for finding in findings if not _is_allowed(job, finding)]
-    silenced = len(findings) - len(kept) + sum(secret.silenced for file in files for secret in file.secrets)
-    if job.change.bases:
-        problems = [replace(problem, status="new") for problem in problems]
-    return Outcome(findings=(*kept, *problems), silenced=silenced)
+    silenced = len(findings) - len(kept) + sum(secret.silenced for secret in secrets)
+    return Outcome(findings=(*kept, *_problems(job, paths, files)), silenced=silenced)
+
+
+def _paths(job: Job) -> list[str]:
+    candidates = job.tree if job.changed is None else job.changed
+    return [path for path in candidates if job.tree.is_file(path) and _in_scope(job, path)]
+
+
+def _problems(job: Job, paths: Sequence[str], files: Sequence[Scanned]) -> list[Finding]:
+    """What kept the scan from seeing everything. No base excuses it."""
+    problems = [*(file.problem for file in files if file.problem), *_scope_problems(job, paths)]
+    return [replace(problem, status="new") for problem in problems] if job.change.bases else problems
 
 
 def _in_scope(job: Job, path: str) -> bool:

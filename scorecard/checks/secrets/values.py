@@ -62,6 +62,8 @@ def character_classes(value: bytes) -> int:
 
 
 def is_random(value: bytes) -> bool:
+    if not value.isascii():  # Words of another language
+        return False
     size = min(len(value), 200)
     if re.fullmatch(rb"(?=.*\d)(?=.*[a-f])[0-9a-f]{20,}", value.lower()):  # Hex spells words by chance.
         return not is_stand_in(value)
@@ -97,7 +99,7 @@ def is_chosen_password(value: bytes) -> bool:
     """Whether a person could have chosen it for real use. `postgres` and `s3cret` stand in for passwords."""
     if re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value):
         return False
-    mixed = len(value) >= 8 and character_classes(value) >= 2 and re.search(rb"\d", value)
+    mixed = len(value) >= 8 and value.isascii() and character_classes(value) >= 2 and re.search(rb"\d", value)
     return bool(mixed or re.fullmatch(rb"[a-z]{16,}", value)) and not is_stand_in(value)
 
 
