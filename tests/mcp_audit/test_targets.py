@@ -86,6 +86,17 @@ def test_a_command_is_credited_only_with_its_own_project(repo, monkeypatch, comm
     assert (resolve("", Options(args=tuple(command.split()))).package == repo.root) == own
 
 
+def test_an_installed_program_is_not_credited_with_the_project_around_it(repo, monkeypatch):
+    programs = ["out/server", ".venv/bin/other", "node_modules/x/cli.js"]
+    repo.write(dict.fromkeys([*programs, "go.mod", ".venv/pyvenv.cfg"], "") | {"node_modules/x/package.json": "{}"})
+    for name in programs:
+        (repo.root / name).chmod(0o755)
+    (repo.root / "link").symlink_to(programs[-1])
+    monkeypatch.chdir(repo.root)
+    found = [resolve("", Options(args=(name,))).package for name in (*programs[:2], "./link")]
+    assert found == [repo.root, None, repo.root / "node_modules/x"]
+
+
 @pytest.fixture
 def npm(host, monkeypatch, tmp_path):
     """A registry on loopback. Each package's install script would leave a file behind."""

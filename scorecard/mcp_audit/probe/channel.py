@@ -13,6 +13,7 @@ from scorecard.mcp_audit.model import Json
 
 MAX_BYTES = 16 * 2**20
 MAX_MESSAGES = 50_000
+MAX_VALUES = 1_000_000
 MAX_ANSWERS = 100
 
 
@@ -36,7 +37,7 @@ class Channel(ABC):
         self._inbox: queue.SimpleQueue[Json | ScError] = queue.SimpleQueue()
         self._replies: dict[int, Json] = {}
         self._failure: ScError | None = None
-        self._last_id = self._bytes = self._messages = self._answers = 0
+        self._last_id = self._bytes = self._messages = self._values = self._answers = 0
 
     @abstractmethod
     def send(self, message: Json) -> None:
@@ -103,15 +104,21 @@ class Channel(ABC):
     def fail(self, error: ScError) -> None:
         self._inbox.put(error)
 
-    def spend(self, size: int) -> None:
-        """Count what the server sent, before it is parsed."""
-        self._bytes += size
+    def spend(self, data: bytes) -> None:
+        """Count what the server sent, before it is parsed. Parsed, `[],` takes twenty times its size."""
+        self._bytes += len(data)
         self._messages += 1
-        if self._bytes > MAX_BYTES or self._messages > MAX_MESSAGES:
-            raise ScError(
-                f"the server flooded us with over {MAX_BYTES >> 20} MiB or {MAX_MESSAGES:,} lines{self.clues()}",
-                "Send logs to stderr, and keep the lists to a size that a client can load.",
-            )
+        self._values += sum(map(data.count, (b",", b"[", b"{")))
+        for used, limit, unit in (
+            (self._bytes, MAX_BYTES, "bytes"),
+            (self._messages, MAX_MESSAGES, "lines"),
+            (self._values, MAX_VALUES, "JSON values"),
+        ):
+            if used > limit:
+                raise ScError(
+                    f"the server flooded us with over {limit:,} {unit}{self.clues()}",
+                    "Send logs to stderr, and keep the lists to a size that a client can load.",
+                )
 
     def receive(self, data: bytes) -> None:
         text = text_of(data).strip()

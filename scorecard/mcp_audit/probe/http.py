@@ -92,7 +92,7 @@ class Streamable(Channel):
         for chunk in chunks(response, self.deadline):
             if self._closed:
                 return
-            self.spend(len(chunk))
+            self.spend(chunk)
             yield chunk
 
     def _events(self, response: requests.Response) -> Iterator[tuple[bytes, bytes]]:
@@ -110,7 +110,7 @@ class Streamable(Channel):
                 elif field == b"event":
                     name = value.strip()
                 elif not field and not value and data:
-                    self.spend(0)
+                    self.spend(b"")
                     yield name, bytes(data).strip()
                     data, name = bytearray(), b""
 

@@ -86,7 +86,7 @@ class Stdio(Channel):
         with pipe:
             try:
                 while line := pipe.readline(MAX_BYTES + 1):
-                    self.spend(len(line))
+                    self.spend(line)
                     self.receive(line)
             except ScError as error:
                 self.fail(error)
