@@ -31,6 +31,7 @@ class Finding:
     key: str = ""  # What tells it from its neighbours, for `{key}` in the rule's id pattern.
     status: Literal["new", "existing"] | None = None  # Set by a check that knows; else by comparing with the base.
     advisory: bool = False  # Shown as a warning, and fails no gate.
+    project: str = ""  # The engine names the project that found it, when there are several.
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,8 @@ from scorecard.errors import ScError
 COMMANDS = {
     "analyze": "judge a project or a change",
     "why": "say why a test ran or was skipped, or which tests a file reaches",
+    "doctor": "list each project's tools, found or missing",
+    "merge": "join the reports of a sharded run",
     "init": "add the gate to a project's pre-commit config",
     "hook": "the pre-commit hook's entry point",
     "action": "the GitHub Action's entry point",

@@ -3,12 +3,14 @@
 import argparse
 import gc
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from scorecard.engine import verdict
 from scorecard.engine.analyze import Request, analyze
 from scorecard.errors import ScError
 from scorecard.files import text_of
+from scorecard.model import Report
 from scorecard.report import ansi, formats, progress, terminal
 
 
@@ -21,6 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     one.add_argument("--paths", metavar="FILE", help="the files that FILE lists, one a line; - reads standard input")
     scope.add_argument("--diff-head", metavar="REV", help="with --diff, judge this commit and not the work tree")
+    matrix = parser.add_argument_group("dividing a run among machines (`sc merge` joins their reports)")
+    matrix.add_argument("--shard", metavar="I/N", help="do part I of N, counted from 1")
+    matrix.add_argument("--shard-times", metavar="REPORT", help="balance the parts by an earlier report's times")
     configure_shared(parser)
 
 
@@ -54,10 +59,15 @@ def judge(args: argparse.Namespace, scope: Request) -> int:
     flags = {name: value for name, value in vars(args).items() if name in vars(scope) and name not in _SCOPE}
     outputs = formats.out_paths(chosen, args.out) if args.out else []
     with progress.shown(quiet=args.quiet) as watch:
-        report = analyze(Request(**vars(scope) | flags | {"outputs": outputs}), watch)
-    if args.out:
-        formats.write(report, chosen, args.out)
-    if args.out or chosen == "pretty":
+        report = analyze(replace(scope, outputs=outputs, **flags), watch)
+    return deliver(report, chosen, args.out)
+
+
+def deliver(report: Report, chosen: str, out: Path | None) -> int:
+    """Write and print a report, and return its exit status."""
+    if out:
+        formats.write(report, chosen, out)
+    if out or chosen == "pretty":
         print(terminal.render(report, color=ansi.wants_color(sys.stdout)), end="")
     else:
         print(formats.render(report, chosen).removesuffix("\n"))

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 
 from scorecard import schema
 from scorecard.config import gate_list, invalid
+from scorecard.engine import verdict
 from scorecard.engine.assemble import Facts, assemble
 from scorecard.engine.cache import FOLDER, Cache
 from scorecard.engine.discover import discover
@@ -57,7 +59,7 @@ def open_job(facts: Facts, stack: ExitStack) -> Job:
     if not 0 < budget <= 604800:
         raise invalid(f"--budget-seconds is {budget:g}", "Give a number of seconds above 0, and up to a week.")
     scope = facts.scope = Scope(config, change.prefix)
-    runner = facts.runner = Runner(budget)
+    runner = facts.runner = Runner(budget, config["tools.image"])
     stack.callback(runner.close)
     fail_fast = "tests" in facts.fail_on and change.mode != "tree" and not request.all_tests
     return Job(change.prefix, change.head, change, config, scope, cache, runner, request.all_tests, fail_fast)
@@ -66,9 +68,21 @@ def open_job(facts: Facts, stack: ExitStack) -> Job:
 def _judge(facts: Facts, job: Job) -> None:
     request = facts.request
     only = None if request.only is None else gate_list(request.only.split(","), "--only", none_allowed=False)
+    if request.shard is not None:
+        from scorecard.engine.shards import position
+
+        job = replace(job, shard=position(request.shard))
     if only != ("secrets",):
-        facts.projects = discover(job.change, job.scope, request.pack or job.config["pack"])
+        facts.projects = discover(job, request.pack or job.config["pack"])
+    if job.shard:
+        from scorecard.engine.shards import Share
+
+        facts.share = Share(job, facts.projects, request)
+        facts.projects = facts.share.projects
     facts.tasks = plan(job, facts.projects, only)
     if not facts.tasks:
         raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
-    execute(facts.tasks, job.runner)
+    facts.fail_on = verdict.selected(facts.fail_on, job.config, facts.tasks)
+    if facts.share:
+        facts.tasks = facts.share.keep(facts.tasks)
+    execute(facts.tasks, job.runner, parallel=job.config["engines.parallel"])

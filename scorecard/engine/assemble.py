@@ -4,23 +4,26 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from scorecard.config import Config
 from scorecard.engine import verdict
 from scorecard.engine.cache import Cache
-from scorecard.engine.discover import Project
 from scorecard.engine.findings import relative, rows, without_secrets
 from scorecard.engine.plan import Task
 from scorecard.engine.process import Runner
+from scorecard.engine.project import Project
 from scorecard.engine.request import Request
 from scorecard.engine.scope import Scope
 from scorecard.errors import ScError
 from scorecard.git.change import Change
 from scorecard.git.tree import Tree, differing
-from scorecard.model import Finding, Report, Score
+from scorecard.model import Finding, Report, Score, TestRun
 from scorecard.rules import DEFAULT_GATES, ENGINES
+
+if TYPE_CHECKING:
+    from scorecard.engine.shards import Share
 
 Section = dict[str, Any]
 
@@ -40,6 +43,7 @@ class Facts:
     projects: list[Project] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     error: ScError | None = None
+    share: "Share | None" = None
 
     @property
     def prefix(self) -> str:
@@ -47,7 +51,7 @@ class Facts:
 
     @property
     def errors(self) -> list[tuple[str, ScError]]:
-        stopped = [(task.engine, task.error) for task in self.tasks if task.error]
+        stopped = [(task.engine, task.failure) for task in self.tasks if task.failure]
         return [("engine", self.error)] if self.error else stopped
 
     @property
@@ -60,9 +64,9 @@ class Facts:
 
 def assemble(facts: Facts) -> Report:
     findings = rows(_findings(facts), facts.change, facts.secret_patterns)
-    gates = verdict.gates(facts.tasks, findings, facts.fail_on)
+    gates = verdict.gates(facts.tasks, findings, verdict.enforced(facts.fail_on, facts.config))
     scores = sorted((s for task in facts.tasks for s in task.outcome.scores), key=_worst_first)
-    points = [_point(scored, facts.prefix) for scored in scores[:300]]
+    points = [point(scored, facts.prefix) for scored in scores[:300]]
     tests, ran, scope = _tests(facts), _engines_run(facts.tasks), _scope(facts)
     runs = [asdict(run) for run in facts.runner.runs] if facts.runner else []
     failed = facts.errors or any(gate["enforced"] and not gate["pass"] for gate in gates)
@@ -71,7 +75,8 @@ def assemble(facts: Facts) -> Report:
         "id": str(uuid.uuid4()),
         "repo": facts.request.path,
         "pack": _pack(facts.projects),
-        "test_selection": "diff-tests" if tests["selected"] < tests["total"] else "full-suite",
+        "test_selection": selection(_pack(facts.projects), tests),
+        "projects": [_project(project, facts.tasks) for project in facts.projects],
         "git": _git(facts),
         "scope": scope,
         "verdict": "fail" if failed else "pass",
@@ -91,6 +96,7 @@ def assemble(facts: Facts) -> Report:
         "duration_ms": round((time.monotonic() - facts.started) * 1000),
         "timings": {task.engine: round(task.seconds * 1000) for task in sorted(facts.tasks, key=lambda t: t.seconds)},
         "runs": [run | {"command": without_secrets(run["command"], facts.secret_patterns)} for run in runs],
+        **({"shard": facts.share.section(facts)} if facts.share else {}),
     }
 
 
@@ -99,11 +105,28 @@ def _findings(facts: Facts) -> Iterator[tuple[str, Finding]]:
     for engine, error in facts.errors:
         yield engine, Finding(error.rule, error.file, error.message, action=error.fix)
     for task in facts.tasks:
-        yield from ((task.engine, finding) for finding in task.outcome.findings if task.reported)
+        found = task.outcome.findings if task.reported else ()
+        yield from ((task.engine, replace(each, project=task.label) if task.label else each) for each in found)
 
 
 def _pack(projects: list[Project]) -> str:
     return "multi" if len(projects) > 1 else projects[0].pack.name if projects else "unknown"
+
+
+def selection(pack: str, tests: Section) -> str:
+    return "multi-pack" if pack == "multi" else "diff-tests" if tests["selected"] < tests["total"] else "full-suite"
+
+
+def _project(project: Project, tasks: list[Task]) -> Section:
+    own = [task for task in tasks if (task.prefix, task.pack) == project.key]
+    files = {file: took for task in own if task.outcome.tests for file, took in task.outcome.tests.seconds.items()}
+    return {
+        "root": project.root,
+        "pack": project.pack.name,
+        "affected": project.reached,
+        "timings": {task.engine: round(task.seconds * 1000) for task in own},
+        "test_timings": {relative(file, project.job.change.prefix): round(took * 1000) for file, took in files.items()},
+    }
 
 
 def _engines_run(tasks: list[Task]) -> set[str]:
@@ -151,8 +174,8 @@ def _scope(facts: Facts) -> Section:
 
 
 def _tests(facts: Facts) -> Section:
-    suites = [task.outcome.tests for task in facts.tasks if task.outcome.tests]
-    absent = [task.outcome.absent for task in facts.tasks if task.engine == "tests" and task.outcome.absent]
+    suites = [_labelled(task, task.outcome.tests) for task in facts.tasks if task.outcome.tests]
+    absent = [task.said(task.outcome.absent) for task in facts.tasks if task.engine == "tests" and task.outcome.absent]
     reasons = [suite.reason for suite in suites if suite.selected] or [suite.reason for suite in suites] or absent
     causes = sorted((cause for suite in suites for cause in suite.ran.items()), key=lambda cause: -len(cause[1]))
     ran = [{"reason": why, "count": len(tests), "tests": list(tests[:100])} for why, tests in causes[:20]]
@@ -164,11 +187,15 @@ def _tests(facts: Facts) -> Section:
     }
 
 
+def _labelled(task: Task, suite: TestRun) -> TestRun:
+    return replace(suite, reason=task.said(suite.reason), ran={task.said(why): ran for why, ran in suite.ran.items()})
+
+
 def _worst_first(scored: Score) -> tuple[float, str, int]:
     return -scored.crap, scored.function.file, scored.function.line
 
 
-def _point(scored: Score, prefix: str) -> Section:
+def point(scored: Score, prefix: str) -> Section:
     function = scored.function
     place = {"symbol": function.symbol, "file": relative(function.file, prefix), "line": function.line}
     return place | {"cc": function.complexity, "coverage": round(scored.coverage, 4), "crap": round(scored.crap, 2)}

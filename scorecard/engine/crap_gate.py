@@ -1,23 +1,25 @@
 """The CRAP gate: which functions to score, and which of their findings are new."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache, cached_property
+from typing import Any
 
 from scorecard.checks import crap
 from scorecard.engine.compare import lines_of
 from scorecard.engine.job import Job, Pack
 from scorecard.errors import ScError
-from scorecard.model import Coverage, Finding, Function, Outcome, Score
+from scorecard.git.tree import Tree
+from scorecard.model import Coverage, Finding, Function, LineHits, Outcome, Score
+
+LEFT_TO_MERGE = "`sc merge` judges it, from the tests of every shard"
 
 
 def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
     """`tests` waits for the tests of the judged side, so functions are measured while those run."""
     if not job.config["engines.coverage"]:
         return Outcome(absent="engines.coverage is off")
-    rewritten = _rewrites_tests(job, pack)
-    paths = [path for path in job.sources(pack.suffixes, everything=rewritten) if not job.scope.is_test(path)]
-    functions = _functions(job, pack, paths)
+    functions, rewritten = _subjects(job, pack)
     if not functions:
         return Outcome()
     tested = tests()
@@ -31,6 +33,50 @@ def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
         gap = _unmeasured(f"{unmeasured[0].removeprefix(job.change.prefix)} has no coverage record", Outcome())
         return replace(gap, findings=(*findings, *gap.findings), scores=tuple(scores))
     return Outcome(tuple(findings), scores=tuple(scores))
+
+
+def measure(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
+    """A shard sees only its own tests, so it leaves each function's lines for `sc merge` to score."""
+    if not job.config["engines.coverage"]:
+        return Outcome(absent="engines.coverage is off")
+    functions, rewritten = _subjects(job, pack)
+    if not functions:
+        return Outcome()
+    tested = tests()
+    if tested.coverage is None:
+        return _unmeasured(tested.absent or "the tests did not run to their end", tested)
+    coverage = cache(tested.coverage)
+    bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
+    measured = []
+    for function in functions:
+        row, scored = _plain(function, coverage(function.file)), crap.score(function, coverage(function.file))
+        if scored and any(_judge(job, scored, [])):  # More tests can only lower the other scores.
+            row["bases"] = [base.describe(function) for base in bases]
+        measured.append(row)
+    return Outcome(absent=LEFT_TO_MERGE, partial=measured)
+
+
+def _plain(function: Function, hits: LineHits | None) -> dict[str, Any]:
+    lines = sorted(line for line in function.lines if line in (hits or ()))
+    row = asdict(function) | {"lines": sorted(function.lines), "measurable": None if hits is None else lines}
+    return row | {"reached": [line for line in lines if hits and hits[line]]}
+
+
+def _subjects(job: Job, pack: Pack) -> tuple[list[Function], bool]:
+    """The functions to score, and whether those include untouched ones."""
+    rewritten = _rewrites_tests(job, pack)
+    paths = [path for path in job.sources(pack.suffixes, everything=rewritten) if not job.scope.is_test(path)]
+    return _functions(job, pack, paths), rewritten
+
+
+def is_no_worse(scored: Score, rule: str, twin: Function, hits: Callable[[], LineHits | None]) -> bool:
+    """`hits` gives the base's coverage, which is dear."""
+    if scored.crap > crap.crap(twin.complexity, 0):
+        return False
+    if scored.crap <= twin.complexity:
+        return True
+    before = crap.score(twin, hits()) or Score(twin, 0, crap.crap(twin.complexity, 0))
+    return scored.crap <= before.crap and (rule != "complexity.untested" or before.coverage == 0)
 
 
 def _unmeasured(why: str, tested: Outcome) -> Outcome:
@@ -51,12 +97,18 @@ def _rewrites_tests(job: Job, pack: Pack) -> bool:
         return False
     base = job.change.bases[0].tree
     for path in job.changed or ():
-        if path.startswith(job.prefix) and job.scope.is_test(path) and path in base:
-            before, after = lines_of(base, path), lines_of(job.tree, path)
+        if job.owns(path) and path in base:
+            before, after = (_test_lines(job, pack, tree, path) for tree in (base, job.tree))
             remaining = iter(after)
             if not all(line in remaining for line in before if line) or _skips(after) > _skips(before):
                 return True
     return False
+
+
+def _test_lines(job: Job, pack: Pack, tree: Tree, path: str) -> list[bytes]:
+    if job.scope.is_test(path):
+        return lines_of(tree, path)
+    return pack.test_lines(path, tree.get(path) or b"") if pack.test_lines and path.endswith(pack.suffixes) else []
 
 
 def _skips(lines: list[bytes]) -> int:
@@ -96,15 +148,20 @@ class _Base:
         twin = self._twin(scored.function)
         if twin is None:
             return False
-        if not self._rewritten and self._text(self._job, twin) == self._text(self._head, scored.function):
-            return True
-        if scored.crap > crap.crap(twin.complexity, 0):
-            return False
-        if scored.crap <= twin.complexity:
-            return True
-        before = crap.score(twin, self._coverage(twin.file) if self._coverage else None)
-        before = before or Score(twin, 0, crap.crap(twin.complexity, 0))
-        return scored.crap <= before.crap and (rule != "complexity.untested" or before.coverage == 0)
+        return self._is_same(twin, scored.function) or is_no_worse(scored, rule, twin, lambda: self._hits(twin))
+
+    def describe(self, function: Function) -> dict[str, Any] | bool:
+        """What `excuses` would say, or the twin where that depends on the other shards."""
+        twin = self._twin(function)
+        if twin is None or self._is_same(twin, function):
+            return twin is not None
+        return _plain(twin, self._hits(twin)) if function.complexity <= crap.crap(twin.complexity, 0) else False
+
+    def _is_same(self, twin: Function, function: Function) -> bool:
+        return not self._rewritten and self._text(self._job, twin) == self._text(self._head, function)
+
+    def _hits(self, twin: Function) -> LineHits | None:
+        return self._coverage(twin.file) if self._coverage else None
 
     def _text(self, job: Job, function: Function) -> list[bytes]:
         return self._lines(job.tree, function.file)[function.line - 1 : function.end_line]

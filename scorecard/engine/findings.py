@@ -19,7 +19,9 @@ _MAX_EXCERPTED_FILE = 1 << 20
 
 def relative(path: str, prefix: str) -> str:
     """A path from the repository's root, as seen from the analyzed folder."""
-    if path == "." or path.startswith(prefix):
+    if path == "." or f"{path}/" == prefix:
+        return "."
+    if path.startswith(prefix):
         return path.removeprefix(prefix) or "."
     return posixpath.relpath(path, prefix)
 
@@ -57,7 +59,7 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
 def _row(engine: str, finding: Finding, change: Change | None, patterns: Sequence[Any]) -> dict[str, Any]:
     rule = rules.lookup(finding.rule)
     file = relative(finding.file, change.prefix if change else "")
-    texts = [finding.message, finding.symbol, dict(finding.evidence), finding.action, finding.key]
+    texts: list[Any] = [finding.message, finding.symbol, dict(finding.evidence), finding.action, finding.key]
     message, symbol, evidence, action, key = texts if engine == "secrets" else without_secrets(texts, patterns)
     message = message[:_MAX_MESSAGE] or rule.summary
     line, column = max(finding.line or 1, 1), max(finding.column or 1, 1)
@@ -73,7 +75,9 @@ def _row(engine: str, finding: Finding, change: Change | None, patterns: Sequenc
         "fingerprint": fingerprint(finding.rule, file, symbol, message),
         "rule": finding.rule,
         "engine": engine,
-        "severity": rule.severity,
+        "severity": "warning" if finding.advisory else rule.severity,
+        **({"advisory": True} if finding.advisory else {}),
+        **({"project": finding.project} if finding.project else {}),
         **({"status": finding.status or "new"} if change and change.bases else {}),
         "file": file,
         "span": span if finding.line else None,
@@ -81,7 +85,7 @@ def _row(engine: str, finding: Finding, change: Change | None, patterns: Sequenc
         "message": message,
         "evidence": evidence,
         "suggested_action": action or rule.remedy,
-        "disposition": rule.disposition,
+        "disposition": "ask" if finding.advisory else rule.disposition,
     }
 
 

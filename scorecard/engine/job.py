@@ -49,6 +49,10 @@ class Pack:
     fallback: bool = False  # It has no manifest, so it takes only a folder that no other project holds.
     own_linter: str = ""  # How a `commands.lint` starts that this pack runs itself, and no other pack takes.
     test_files: Callable[["Job"], Iterable[str]] | None = None  # Given when its tests honour `Job.shard`.
+    test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
+
+    def is_marker(self, name: str) -> bool:
+        return any(name.endswith(each[1:]) if each[0] == "*" else name == each for each in self.markers)
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,7 @@ class Job:
     @property
     def test_args(self) -> list[str]:
         """The user's arguments for the test runner."""
-        return list(self.config[f"{self.pack}.test_args"])
+        return list(self.config.values.get(self.pack, {}).get("test_args", ()))
 
     def owns(self, path: str) -> bool:
         return path.startswith(self.prefix) and not path.startswith(self.nested)

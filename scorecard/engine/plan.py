@@ -1,16 +1,17 @@
 """Which checks run on which project, and running them side by side."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from scorecard import schema
 from scorecard.engine.compare import with_status
-from scorecard.engine.discover import Project
 from scorecard.engine.job import Check, Job
 from scorecard.engine.process import Runner
+from scorecard.engine.project import Project
 from scorecard.errors import ScError
 from scorecard.model import Outcome
 from scorecard.rules import ENGINES
@@ -26,10 +27,21 @@ class Task:
     prefix: str
     work: Callable[[], Outcome]
     reported: bool = True  # Tests may run only to give CRAP its coverage.
+    pack: str = ""  # Empty for a task of the whole analyzed folder.
+    label: str = ""  # Names its project in a gate's reason, when there are several.
     outcome: Outcome = field(default_factory=Outcome)
     error: ScError | None = None
     seconds: float = 0.0
     done: threading.Event = field(default_factory=threading.Event)
+
+    def said(self, text: str) -> str:
+        return f"{self.label}: {text}" if self.label else text
+
+    @property
+    def failure(self) -> ScError | None:
+        """Its error, naming its project."""
+        error = self.error
+        return ScError(self.said(error.message), error.fix, rule=error.rule, file=error.file) if error else None
 
 
 def plan(job: Job, projects: list[Project], gates: tuple[str, ...] | None) -> list[Task]:
@@ -37,18 +49,25 @@ def plan(job: Job, projects: list[Project], gates: tuple[str, ...] | None) -> li
     wanted = {engine for engine, gate in ENGINES.items() if gates is None or gate in gates}
     if not job.config["engines.sca"]:
         wanted.discard("sca")
-    tasks = [
-        task
-        for project in projects
-        for task in _tasks(replace(job, prefix=project.prefix, pack=project.pack.name), project, wanted)
-    ]
+    if not job.config["engines.perf"]:
+        wanted.discard("perf")
+    tasks = []
+    for project in projects:
+        shared = sum(other.prefix == project.prefix for other in projects) > 1
+        label = f"{project.root} ({project.pack.name})" if shared else project.root if len(projects) > 1 else ""
+        for task in _tasks(project.job, project, wanted):
+            task.pack, task.label = project.pack.name, label
+            task.work = task.work if project.reached else Outcome
+            tasks.append(task)
     if "secrets" in wanted:
         tasks.append(Task("secrets", job.prefix, partial(_secrets, job)))
     return sorted(tasks, key=lambda task: _FIRST.index(task.engine) if task.engine in _FIRST else len(_FIRST))
 
 
 def _tasks(job: Job, project: Project, wanted: set[str]) -> list[Task]:
-    scored = "crap" in wanted and project.pack.functions is not None
+    scored = "crap" in wanted and project.pack.functions is not None and "tests" in project.pack.checks
+    if "a11y" in project.pack.checks and "a11y" not in project.commands and not _has_markup(job, project):
+        wanted = wanted - {"a11y"}
     tasks = {
         engine: Task(engine, job.prefix, partial(_compared, check, job), reported=engine in wanted)
         for engine, check in project.pack.checks.items()
@@ -57,6 +76,11 @@ def _tasks(job: Job, project: Project, wanted: set[str]) -> list[Task]:
     if scored:
         tasks["crap"] = Task("crap", job.prefix, partial(_crap, job, project, tasks["tests"]))
     return list(tasks.values())
+
+
+def _has_markup(job: Job, project: Project) -> bool:
+    suffixes = tuple({".jsx", ".tsx", ".html", ".htm"}.intersection(project.pack.suffixes))
+    return any(path.endswith(suffixes) and job.owns(path) for path in job.tree)
 
 
 def _compared(check: Check, job: Job) -> Outcome:
@@ -77,15 +101,19 @@ def _crap(job: Job, project: Project, tests: Task) -> Outcome:
             tests.done.wait()
         return Outcome(absent="the tests could not run") if tests.error else tests.outcome
 
+    if job.shard:
+        return crap_gate.measure(job, project.pack, tested)
     return crap_gate.check(job, project.pack, tested)
 
 
-def execute(tasks: list[Task], runner: Runner) -> None:
-    """Each task starts when those before it are done or waiting."""
+def execute(tasks: list[Task], runner: Runner, *, parallel: bool = True) -> None:
+    """Each task starts when those before it are done or waiting, so it may wait only for an earlier one."""
     faults: list[BaseException] = []
+    slots = threading.Semaphore(max(6, os.cpu_count() or 1) if parallel else 1)
     for task in tasks:
+        slots.acquire()
         runner.turn.acquire()
-        threading.Thread(target=_perform, args=(task, runner, faults), daemon=True).start()
+        threading.Thread(target=_perform, args=(task, runner, faults, slots), daemon=True).start()
     with runner.turn:
         schema.validator("report")
     for task in tasks:
@@ -94,7 +122,7 @@ def execute(tasks: list[Task], runner: Runner) -> None:
         raise faults[0]
 
 
-def _perform(task: Task, runner: Runner, faults: list[BaseException]) -> None:
+def _perform(task: Task, runner: Runner, faults: list[BaseException], slots: threading.Semaphore) -> None:
     started = time.monotonic()
     try:
         task.outcome = task.work()
@@ -108,3 +136,4 @@ def _perform(task: Task, runner: Runner, faults: list[BaseException]) -> None:
         task.seconds = time.monotonic() - started
         task.done.set()
         runner.turn.release()
+        slots.release()

@@ -27,7 +27,8 @@ class Runner:
     not run them in parallel anyway, and so the first check starts its command without competing for the GIL.
     """
 
-    def __init__(self, budget_seconds: float) -> None:
+    def __init__(self, budget_seconds: float, image: str = "") -> None:
+        self.image = image
         self.budget_seconds = budget_seconds
         self.deadline = time.monotonic() + budget_seconds
         self.env = environ.for_children()

@@ -31,6 +31,8 @@ class Request:
     pack: str | None = None
     budget_seconds: float | None = None
     config: str | None = None
+    shard: str | None = None  # "I/N"
+    shard_times: str | None = None  # An earlier report, whose times balance the shards.
     outputs: Sequence[Path] = ()  # Report files, which are no part of the project.
 
 

@@ -1,5 +1,6 @@
 """Which files are judged: exclusions, generated and vendored code, and test code."""
 
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 
@@ -81,6 +82,20 @@ def _has_generator_header(path: str, data: bytes) -> bool:
     return bool(header and _MARKER.search(header[0]))
 
 
+def matcher(patterns: Sequence[str], prefix: str) -> Callable[[str], bool]:
+    """Globs written from the folder `prefix`, which `../` leaves. A glob with no slash matches at any depth."""
+    rooted = []
+    for written in patterns:
+        pattern = written.replace("\\", "/").removeprefix("!")
+        floats = "*" in pattern and "/" not in pattern
+        path = posixpath.normpath(
+            re.sub(r"[*?[]", r"\\\g<0>", prefix) + ("**/" if floats else "") + pattern.lstrip("/")
+        )
+        rooted.append((written.startswith("!"), "/**" if path == "." else f"/{path}"))
+    wanted, unwanted = (_matcher([glob for no, glob in rooted if no == negated], anywhere=False) for negated in (0, 1))
+    return lambda path: wanted(path) and not unwanted(path)
+
+
 def _matcher(patterns: Sequence[str], *, anywhere: bool) -> Callable[[str], bool]:
     """A pattern is a path from the analyzed folder, except that `name/**` may match at any depth."""
     if not patterns:
@@ -95,4 +110,4 @@ def _matcher(patterns: Sequence[str], *, anywhere: bool) -> Callable[[str], bool
     try:
         return PathSpec.from_lines("gitignore", lines, backend="simple").match_file
     except ValueError as error:
-        raise invalid(f"scope has a pattern that is not a glob: {error}", "Correct the pattern.") from None
+        raise invalid(f"analyzer.toml has a pattern that is not a glob: {error}", "Correct the pattern.") from None

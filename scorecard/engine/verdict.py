@@ -7,10 +7,12 @@ from scorecard.model import Report
 from scorecard.rules import DEFAULT_GATES, ENGINES, GATES
 
 if TYPE_CHECKING:
+    from scorecard.config import Config
     from scorecard.engine.plan import Task
 
 Row = dict[str, Any]
 
+_PAGE_GATES = ("html", "links", "a11y")
 _NOUNS = {
     "types": "error",
     "tests": "failing test",
@@ -18,6 +20,8 @@ _NOUNS = {
     "secrets": "secret",
     "lint": "lint finding",
     "sca": "undeclared import",
+    "html": "markup error",
+    "links": "broken link",
 }
 _AREAS = {
     **dict.fromkeys(("compile", "tests", "lint", "html", "config"), "correctness"),
@@ -39,7 +43,7 @@ def failed_gates(report: Report) -> list[str]:
 
 def counts_against(finding: Row) -> bool:
     """Whether a finding of a report fails its engine's gate."""
-    advice = finding["severity"] == "info" or finding["rule"] == "engine.unavailable"
+    advice = finding["severity"] == "info" or finding["rule"] == "engine.unavailable" or finding.get("advisory")
     return finding.get("status") != "existing" and not advice
 
 
@@ -47,25 +51,50 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def gates(tasks: Sequence["Task"], findings: Sequence[Row], fail_on: Sequence[str]) -> list[Row]:
+def enforced(fail_on: Sequence[str], config: "Config") -> tuple[str, ...]:
+    """The gates whose failure fails the verdict."""
+    named = [gate for gate in fail_on if gate != "html" or config["html.enforce"] != "off"]
+    return (*DEFAULT_GATES, *named, *(gate for gate in _PAGE_GATES if config[f"{gate}.enforce"] in (True, "on")))
+
+
+def selected(fail_on: tuple[str, ...], config: "Config", tasks: Sequence["Task"]) -> tuple[str, ...]:
+    """The gates that set exit 1. The default list also takes in the page gates that are enforced and planned."""
+    if set(fail_on) != set(DEFAULT_GATES):
+        return fail_on
+    planned = {task.engine for task in tasks}
+    pages = [gate for gate in _PAGE_GATES if config[f"{gate}.enforce"] in (True, "on", "auto")]
+    return (*fail_on, *(gate for gate in pages if gate in planned))
+
+
+def gates(tasks: Sequence["Task"], findings: Sequence[Row], enforcing: Sequence[str]) -> list[Row]:
     rows = []
     for gate in GATES:
         own = [task for task in tasks if ENGINES[task.engine] == gate and task.reported]
         if own:
             against = [row for row in findings if ENGINES.get(row["engine"]) == gate and counts_against(row)]
-            rows.append({"id": gate} | _gate(gate, own, against, enforced=gate in DEFAULT_GATES or gate in fail_on))
+            rows.append({"id": gate} | _gate(gate, own, against, enforced=gate in enforcing))
     return rows
 
 
 def _gate(gate: str, tasks: Sequence["Task"], against: Sequence[Row], *, enforced: bool) -> Row:
     if against:
-        number = len({(row["file"], row["symbol"]) for row in against}) if gate == "crap" else len(against)
-        return {"pass": False, "enforced": enforced, "reason": counted(number, _NOUNS.get(gate, "finding"))}
-    if any(task.error for task in tasks):
-        return {"pass": False, "enforced": enforced, "reason": "could not run"}
-    if reasons := [task.outcome.absent for task in tasks if task.outcome.absent]:
+        return {"pass": False, "enforced": enforced, "reason": _counts(gate, against)}
+    if stopped := [task.said("could not run") for task in tasks if task.error]:
+        return {"pass": False, "enforced": enforced, "reason": "; ".join(dict.fromkeys(stopped))}
+    if reasons := [task.said(task.outcome.absent) for task in tasks if task.outcome.absent]:
         return {"pass": False, "enforced": False, "reason": "; ".join(dict.fromkeys(reasons))}
     return {"pass": True, "enforced": enforced}
+
+
+def _counts(gate: str, against: Sequence[Row]) -> str:
+    groups: dict[str, list[Row]] = {}
+    for row in against:
+        groups.setdefault(row.get("project", ""), []).append(row)
+    parts = []
+    for label, rows in groups.items():
+        number = len({(row["file"], row["symbol"]) for row in rows}) if gate == "crap" else len(rows)
+        parts.append((f"{label}: " if label else "") + counted(number, _NOUNS.get(gate, "finding")))
+    return "; ".join(parts)
 
 
 def scores(findings: Sequence[Row]) -> dict[str, float]:

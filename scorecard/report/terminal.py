@@ -34,7 +34,7 @@ def errors(report: Report) -> str:
 
 
 def _stopped(finding: Row) -> bool:
-    return finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid")
+    return bool(finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid"))
 
 
 def _headline(report: Report, paint: Paint) -> str:
@@ -55,6 +55,7 @@ def _context(report: Report) -> str:
     judged = f"{files} staged" if scope.get("staged") else what[scope["mode"]]
     commit = (git["head"] or "")[:7] + (" dirty" if git["dirty"] and scope["mode"] == "tree" else "")
     pack = "" if report["pack"] == "unknown" else report["pack"]
+    pack += f"  shard {report['shard']['index']}/{report['shard']['count']}" if "shard" in report else ""
     parts = [f"sc {__version__}", report["repo"], pack, commit.strip(), judged, f"{report['duration_ms'] / 1000:.1f} s"]
     return plain("  ".join(filter(None, parts)))
 
@@ -67,6 +68,11 @@ def _gates(report: Report, paint: Paint) -> Iterator[str]:
         if not gate["pass"]:
             mark = paint("✗", "red") if gate["enforced"] else paint("!", "yellow")
             yield f"  {mark} {gate['id']}: {plain(gate['reason'])}{'' if gate['enforced'] else ' (advisory)'}"
+    if len(projects := report.get("projects", ())) > 1:
+        affected = list(dict.fromkeys(project["root"] for project in projects if project["affected"]))
+        names = plain(", ".join(affected[:8])) + (", ..." if len(affected) > 8 else "")
+        judged = sum(project["affected"] for project in projects)
+        yield f"  judged {judged:,} of {counted(len(projects), 'project')}{': ' if names else ''}{names}"
     if tests["total"]:
         yield f"  ran {tests['selected']:,} of {counted(tests['total'], 'test')}: {plain(tests['reason'])}"
 

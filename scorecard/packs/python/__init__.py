@@ -13,4 +13,8 @@ PACK = Pack(
         "sca": late("scorecard.checks.imports.python:check"),
     },
     functions=late("scorecard.packs.python.functions:functions"),
+    includes=late("scorecard.packs.python.project:includes"),
+    inputs=late("scorecard.packs.python.project:inputs"),
+    tools=late("scorecard.packs.python.project:tools"),
+    test_files=late("scorecard.packs.python.project:test_files"),
 )

@@ -1,0 +1,1 @@
+"""The user's own commands, in place of a pack's check."""

@@ -1,0 +1,141 @@
+"""Which projects a change can reach: through their own files, shared settings, and what they depend on."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from scorecard.engine.mentions import FOR_PEOPLE, mentioned
+from scorecard.engine.project import Project
+from scorecard.engine.scope import matcher
+from scorecard.errors import ScError
+
+_MANIFEST_OF = {
+    **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", ".python-version"), "pyproject.toml"),
+    **dict.fromkeys(("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "tsconfig.json"), "package.json"),
+    "Cargo.lock": "Cargo.toml",
+    "go.sum": "go.mod",
+    "composer.lock": "composer.json",
+}
+_SETTINGS = re.compile(r"(?:\.(?:cargo|config|mvn|yarn)/.*|gradle/.*)?[^/]*")
+
+
+def with_reach(projects: list[Project]) -> list[Project]:
+    graph = _Graph(projects)
+    touched = {project: graph.direct(project) for project in projects}
+    for _ in projects:  # No chain of dependencies is longer.
+        grown = {project: touched[project] | graph.inherited(project, touched) for project in projects}
+        if grown == touched:
+            break
+        touched = grown
+    return [
+        replace(project, job=replace(project.job, reaching=sorted(paths)), reached=bool(paths))
+        for project, paths in touched.items()
+    ]
+
+
+def _is_under(path: str, target: str) -> bool:
+    return not target or path == target or path.startswith(f"{target}/")
+
+
+def _is_kind(project: Project, path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return path.endswith(project.pack.suffixes) or project.pack.is_marker(_MANIFEST_OF.get(name, name))
+
+
+class _Graph:
+    def __init__(self, projects: list[Project]) -> None:
+        self._projects = projects
+        self._job = projects[0].job
+        self._changed = set(self._job.changed or ())
+        self._held = {path: self._holders(path) for path in self._changed}
+        self._targets: dict[Project, set[str]] = {}
+        self._needs: dict[Project, set[Project]] = {}
+
+    def direct(self, project: Project) -> set[str]:
+        paths = {path for path in self._changed if project in self._held[path] or self._configures(path, project)}
+        paths.update(self._matched(project))
+        if paths != self._changed:
+            targets = self._targets[project] = self._read(project)
+            paths.update(path for path in self._changed - paths if _is_read(path, targets))
+        return paths
+
+    def inherited(self, project: Project, touched: dict[Project, set[str]]) -> set[str]:
+        if project not in self._needs:
+            targets = self._targets.get(project, ())
+            self._needs[project] = {other for target in targets for other in self._built_from(target)}
+        return {path for other in self._needs[project] for path in touched[other] if not FOR_PEOPLE.search(path)}
+
+    def _holders(self, path: str) -> list[Project]:
+        """The innermost projects, and the one whose language it is. The user's own commands hold all below them."""
+        above = [project for project in self._projects if path.startswith(project.prefix)]
+        general = [project for project in above if not project.pack.markers]
+        above = [project for project in above if project.pack.markers]
+        inner = [project for project in above if project.prefix == above[-1].prefix]
+        kindred = [project for project in above if _is_kind(project, path) and project.job.owns(path)]
+        inner = [project for project in inner if project in kindred] or inner
+        return [*general, *kindred, *(project for project in inner if not path.startswith(project.job.nested))]
+
+    def _configures(self, path: str, project: Project) -> bool:
+        """Tools look upward for their settings."""
+        folders = [project.prefix[:end] for end in range(len(project.prefix)) if f"/{project.prefix}"[end] == "/"]
+        if not any(path.startswith(folder) and _SETTINGS.fullmatch(path.removeprefix(folder)) for folder in folders):
+            return False
+        foreign = any(_is_kind(other, path) for other in self._projects) and not _is_kind(project, path)
+        return not foreign and not FOR_PEOPLE.search(path)
+
+    def _matched(self, project: Project) -> Iterator[str]:
+        for commands in project.commands.values():
+            patterns = [pattern for command in commands for pattern in command.get("paths", ())]
+            yield from filter(matcher(patterns, project.prefix), self._changed)
+        globs = [path for path in project.depends_on if "*" in path]
+        yield from filter(matcher([f"/{glob}" for glob in globs], ""), self._changed)
+
+    def _read(self, project: Project) -> set[str]:
+        """The files and folders that the project reads, with no closing slash."""
+        try:
+            declared: Iterable[str] = list(project.pack.inputs(project.job)) if project.pack.inputs else ()
+        except ScError:  # Its manifest cannot be read, so it may depend on anything.
+            declared = [""]
+        named = {self._existing(path) for path in mentioned(project.job, project.pack.suffixes)}
+        outside = {path for path in named if path and not project.prefix.startswith(f"{path}/")}
+        return {path.rstrip("/") for path in (*declared, *project.depends_on, *outside)}
+
+    def _existing(self, path: str) -> str | None:
+        """A source file stands for its folder, since it may import its neighbours. An import may omit its suffix."""
+        if path in self._folders:
+            return path
+        file = path if path in self._job.tree or path in self._changed else self._stems.get(path.removesuffix(".js"))
+        is_source = file is not None and any(file.endswith(project.pack.suffixes) for project in self._projects)
+        return (file.rpartition("/")[0] or file) if file and is_source else file
+
+    def _built_from(self, target: str) -> Iterator[Project]:
+        """The projects whose code the target is, holds, or is part of."""
+        yield from (project for project in self._projects if _is_under(project.prefix.rstrip("/"), target))
+        for project in self._holders(f"{target}/" if target in self._folders else target):
+            suffixes = self._folders.get(target, set())
+            if project.pack.markers and (_is_kind(project, target) or not suffixes.isdisjoint(project.pack.suffixes)):
+                yield project
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        """Each folder, with the suffixes of the files below it."""
+        found: dict[str, set[str]] = {}
+        for path in (*self._job.tree, *self._changed):
+            folder, suffix = path.rpartition("/")[0], path[path.rfind(".") :]
+            while folder and suffix not in found.setdefault(folder, set()):
+                found[folder].add(suffix)
+                folder = folder.rpartition("/")[0]
+        return found
+
+    @cached_property
+    def _stems(self) -> dict[str, str]:
+        return {path.rpartition(".")[0]: path for path in (*self._job.tree, *self._changed)}
+
+
+def _is_read(path: str, targets: set[str]) -> bool:
+    """A README is read only when it is named."""
+    if path in targets:
+        return True
+    folders = {path[:end] for end, character in enumerate(path) if character == "/"} | {""}
+    return any(not FOR_PEOPLE.search(path.removeprefix(f"{folder}/")) for folder in folders & targets)

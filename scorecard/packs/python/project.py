@@ -1,0 +1,145 @@
+"""Where a Python project ends, what it is built from, and its tools."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from scorecard.engine.discover import is_sample
+from scorecard.engine.job import Job, Tool
+from scorecard.engine.mentions import by_file
+from scorecard.files import text_of
+from scorecard.packs.python import environment, settings
+
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", "requirements-dev.txt")
+_PACKAGE = re.compile(r"^\[(?:project|tool\.poetry|metadata)\]", re.MULTILINE)
+_NAME = re.compile(r"""\bname\s*=\s*["']?([\w.-]+)""")
+_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_CHECKERS = ("mypy", "pyright", "basedpyright", "ty", "pyrefly")
+
+
+def includes(job: Job, folder: str) -> bool:
+    """A folder is a project of its own when it is a package that this one's tests do not serve."""
+    inner, shown = replace(job, prefix=folder), folder.removeprefix(job.prefix)
+    if shown in ("tests/", "test/"):
+        return True
+    roots = _test_roots(job)
+    named = any(fnmatchcase(shown, "/".join(root.split("/")[: shown.count("/")]) + "/*") for root in roots)
+    if not _is_package(inner):
+        declares = _is_package(job) or job.prefix + "requirements.txt" in job.tree
+        return named or (not _configures_pytest(inner) and (declares or _configures_pytest(job)))
+    if is_sample(shown) or shown.startswith(("tests/", "test/")):
+        return any(f"{root}/".startswith(shown) for root in roots)
+    if _configures_pytest(inner):
+        return False
+    if not any(test_files(inner)):
+        return any(not path.startswith(folder) for path in test_files(job))
+    return named or (_configures_pytest(job) and not roots)
+
+
+def _text(job: Job, name: str) -> str:
+    return text_of(job.tree.get(job.prefix + name) or b"")
+
+
+def _is_package(job: Job) -> bool:
+    listed = any(job.prefix + name in job.tree for name in ("setup.py", "Pipfile"))
+    return listed or any(_PACKAGE.search(_text(job, name)) for name in ("pyproject.toml", "setup.cfg"))
+
+
+def _pytest_settings(job: Job) -> str:
+    """Its own, and not those of a folder above."""
+    shared = (_text(job, name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
+    sections = [found for text in shared for found in re.findall(r"(?ms)^\[(?:tool[.:])?pytest.*?(?=^\[|\Z)", text)]
+    return "\n".join([*sections, _text(job, "pytest.ini"), _text(job, "pytest.toml")]).strip()
+
+
+def _configures_pytest(job: Job) -> bool:
+    return bool(_pytest_settings(job)) or job.prefix + "pytest.ini" in job.tree
+
+
+def _test_roots(job: Job) -> list[str]:
+    found = re.search(r"(?m)^testpaths\s*=(\s*\[[^\]]*|.*(?:\n[ \t]+.*)*)", _pytest_settings(job))
+    words = re.findall(r"""[^\s,"'\[]+""", re.sub("#.*", "", found[1])) if found else []
+    return [root for word in words if (root := posixpath.normpath(word)) != "."]
+
+
+def test_files(job: Job) -> list[str]:
+    from scorecard.packs.python import pytest_command
+
+    return pytest_command.test_files(job)
+
+
+def inputs(job: Job) -> Iterator[str]:
+    """The repository's other packages that it declares or imports, and what its tests were seen to use."""
+    sources = [path for path in job.tree if path.endswith(".py")]
+    imported = by_file(job, "imports", filter(job.owns, sources), _imports)
+    folders = {path[: path.rfind("/") + 1] for path in job.tree if path.rpartition("/")[2] in _MANIFESTS}
+    others = folders - {job.prefix}
+    declared = set(re.findall(r"[\w.-]+", _normal("\n".join(_text(job, name) for name in _MANIFESTS))))
+    for folder in others:
+        manifests = (_text(replace(job, prefix=folder), name) for name in _MANIFESTS[:3])
+        name = next(filter(None, map(_NAME.search, manifests)), None)
+        if name and _normal(name[1]) in declared and not job.owns(folder):
+            yield from _package(job, folder)
+    yield from _providers(job, sources + [path for path in job.changed or () if path not in job.tree], imported, others)
+    yield from _recorded(job)
+
+
+def _package(job: Job, folder: str) -> list[str]:
+    """A package above this one is named by its manifest: its folder would hold every sibling."""
+    return [folder + name for name in _MANIFESTS] if job.prefix.startswith(folder) else [folder]
+
+
+def _providers(job: Job, sources: list[str], imported: set[str], others: set[str]) -> Iterator[str]:
+    """The top-level modules outside the project that bear an imported name."""
+    above = {job.prefix[:end] for end in range(len(job.prefix) + 1) if f"/{job.prefix}"[end] == "/"}
+    starts = {folder + inner for folder in others | above for inner in ("", "src/")}
+    own: set[str] = set()
+    found: set[tuple[str, str]] = set()
+    for path in sources:
+        for start in starts.intersection(path[:end] for end in range(len(path)) if f"/{path}"[end] == "/"):
+            entry, slash, _ = path.removeprefix(start).partition("/")
+            name = entry.removesuffix(".py")
+            if not job.owns(path):
+                found.add((name, start + entry + slash))
+            elif job.owns(start) and (not slash or f"{start}{entry}/__init__.py" in job.tree or "test" in name):
+                own.add(name)
+    wanted = imported - own
+    return (path for name, path in found if name in wanted and not job.prefix.startswith(path))
+
+
+def _imports(_: str, data: bytes) -> Iterator[str]:
+    for module, listed in _IMPORT.findall(data.removeprefix(b"\xef\xbb\xbf")):
+        yield from (re.split(r"[.\s]", part.strip())[0] for part in (module or listed).decode().split(","))
+
+
+def _normal(text: str) -> str:
+    return re.sub(r"[_.]", "-", text.lower())
+
+
+def _recorded(job: Job) -> Iterator[str]:
+    """Shards have caches of their own, and must agree on what a change reaches."""
+    record = {} if job.shard else job.cache.load(f"tests-{job.prefix}") or {}
+    used = [key.partition(":")[2] for key in record.get("inputs", ()) if key.startswith(("read:", "list:", "exists:"))]
+    for path in (*record.get("sources", ()), *used):
+        folder = f"{path.rstrip('/')}/".lstrip("/")
+        if not job.owns(folder) and not job.prefix.startswith(folder) and path != ".":
+            yield path
+
+
+def tools(job: Job) -> Iterator[Tool]:
+    python = environment.find(job)
+    yield Tool(python.python if python else "python", "uv python install")
+    if python is None:
+        return
+    from scorecard.packs.python import pytest_command
+
+    pip = f"{python.python} -m pip install"
+    if pytest_command.has_tests(job):
+        needed = not pytest_command._is_unittest_only(job)
+        yield Tool("pytest", f"{pip} pytest", needed, (python.python, "-c", "import pytest"))
+    named = (job.config["python.type_checker"], job.config["python.linter"])
+    for name in (*_CHECKERS, "flake8", "pylint"):
+        if name in named or settings.configures(job, name):
+            yield Tool(settings.program(job, python, name) or name, f"{pip} {name}", required=name in named)
