@@ -36,7 +36,7 @@ class Project:
         return subprocess.check_output(["git", *words], cwd=self.root, text=True).strip()
 
     def run(self, tool, timeout=None):
-        """Seconds, whether a test failed (None for no answer), and how many tests Scorecard ran."""
+        """Seconds, whether a test failed (None for no answer), and how many tests Scorecard ran, and why."""
         pytest = [str(self.root / ".venv/bin/python"), "-m", "pytest", "-q"]
         argv = {
             "plain": pytest,
@@ -59,7 +59,7 @@ class Project:
             return seconds, done.returncode not in (0, 5), None
         report = json.loads(done.stdout)
         failed = any(gate["id"] == "tests" and not gate["pass"] for gate in report["gates"])
-        return seconds, failed, report["tests"]["selected"]
+        return seconds, failed, report["tests"]["selected"], report["tests"]["reason"]
 
     def measured(self, tool, case, measure):
         key = f"{self.name} {tool} {case}"
@@ -114,7 +114,8 @@ class Project:
                 }
                 rows.append(row | {"truth": truth})
             if len(rows) == self.args.edits:
-                return rows
+                break
+        return rows
 
     def replay_commits(self):
         """Each commit is staged on its parent, and each tool carries its own state along."""

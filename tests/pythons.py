@@ -9,7 +9,7 @@ from scorecard.locks import held
 from tests.support import need
 
 OLD, NEW = "3.11", "3.13"  # One for each of the recorder's two ways of tracing.
-_UV_CACHE = os.environ.get("UV_CACHE_DIR") or os.path.expanduser("~/.cache/uv")
+UV_CACHE = os.environ.get("UV_CACHE_DIR") or os.path.expanduser("~/.cache/uv")
 
 
 def interpreter(version):
@@ -22,7 +22,7 @@ def interpreter(version):
 
 
 def uv(*args, cwd=None):
-    env = os.environ | {"UV_CACHE_DIR": _UV_CACHE}
+    env = os.environ | {"UV_CACHE_DIR": UV_CACHE}
     subprocess.run([need("uv"), "-q", *map(str, args)], check=True, cwd=cwd, env=env)
 
 

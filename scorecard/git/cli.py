@@ -29,7 +29,7 @@ class GitCli:
         return {path: (int(mode, 8), oid) for (mode, _, oid), path in self._table("ls-tree", "-rz", commit)}
 
     def edits(self, parent: str, commit: str) -> dict[str, tuple[Entry, str]]:
-        fields = self._fields("diff-tree", "-rz", "--no-renames", "--no-abbrev", "--diff-filter=d", parent, commit)
+        fields = self._fields("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", "--diff-filter=d", parent, commit)
         rows = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
         return {path: ((int(mode, 8), new), "" if kind == "A" else old) for (_, mode, old, new, kind), path in rows}
 

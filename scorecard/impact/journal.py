@@ -77,15 +77,16 @@ def _entries(data: memoryview) -> Iterator[tuple[Any, ...]]:
         position = end
 
 
-def merge(record: Record, journal: Journal, tree: Tree, facts: Facts, *, replaced: int = 0) -> int:
+def merge(record: Record, journal: Journal, tree: Tree, facts: Facts, *, replaced: int = 0, unseen: int = 0) -> int:
     """Add a run to the record, and return the mask of the contexts that ran.
 
     A test, a collection and an import replace what was known of them. The session and the caches only grow,
-    since a partial run sees a part of them, unless `replaced` names them.
+    since a partial run sees a part of them, unless `replaced` names them. `unseen` holds the tests that were not
+    collected on purpose, and their files.
     """
-    gone = _update_tests(record, journal)
+    gone = _update_tests(record, journal, unseen)
     ran = mask_of(map(record.slot, journal.contexts))
-    replaced |= gone | ran & (record.kind("test") | record.kind("file") | record.kind("import"))
+    replaced |= gone | ran & (record.kind("test") | record.kind("file") | record.kind("import")) & ~unseen
     _merge_lines(record, journal, tree, replaced)
     _merge_inputs(record, journal, facts, replaced)
     _merge_writes(record, journal, replaced & ~record.kind("import"))
@@ -100,7 +101,7 @@ def _contexts_of(failure: Failure, journal: Journal) -> list[str]:
     return [f"test:{failure.node}" if failure.node in (journal.collected or ()) else f"file:{failure.file}"]
 
 
-def _update_tests(record: Record, journal: Journal) -> int:
+def _update_tests(record: Record, journal: Journal, unseen: int) -> int:
     """Learn which tests the collected files hold now. Returns those that no longer exist."""
     files = [name[5:] for name in journal.contexts if name.startswith("file:")]
     if journal.collected is None:
@@ -111,7 +112,7 @@ def _update_tests(record: Record, journal: Journal) -> int:
         record.slot(f"file:{file}")
         found.setdefault(file, []).append(record.slot(f"test:{node}"))
     before = union(record.tests_of.get(file, 0) for file in found)
-    record.tests_of |= {file: mask_of(slots) for file, slots in found.items()}
+    record.tests_of |= {file: mask_of(slots) | record.tests_of.get(file, 0) & unseen for file, slots in found.items()}
     record.stale |= record.kind("test") & ~known
     return before & ~union(record.tests_of.values())
 

@@ -2,24 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from scorecard.engine.job import Job
 from scorecard.errors import ScError
 from scorecard.git.tree import file_id
 from scorecard.impact import journal as journals
+from scorecard.impact import plans
 from scorecard.impact.facts import Facts
 from scorecard.impact.journal import Failure, Journal
+from scorecard.impact.plans import Plan
 from scorecard.impact.record import SESSION, Record, union
 from scorecard.impact.selection import Selection, advance, spread_state
 from scorecard.impact.sharing import Sharing, described
 
-Plan = dict[str, Any]
 Pytest = Callable[[Job, Plan], tuple[Journal, ScError | None]]
 """Runs a plan. What was recorded comes back even when the run crashed or ran out of time."""
 
 _ROUNDS = 3
-_WORTH_WORKERS = 5.0  # Seconds of tests below which starting xdist's workers costs more than it saves.
 
 
 @dataclass
@@ -89,16 +88,10 @@ class Suite:
             return "the interpreter, its packages or its settings changed"
         return None
 
-    def _plan(self, record: Record | None, **chosen: Any) -> Plan:
-        plan: Plan = {"skip_files": [], "skip_tests": [], "only": [], "edited": []} | chosen
-        job = self._job
-        plan["other_shards"] = [path for path in job.tree if not job.in_shard(path)] if job.shard else []
-        return {"serial": False, "fail_fast": self._job.fail_fast, "seconds": record.seconds if record else {}} | plan
-
     def _everything(self, reason: str, known: Record | None) -> Result:
         record = Record(self._environment, dict(self._job.tree.entries()))
         record.slot(SESSION)
-        journal, error = self._pytest(self._job, self._plan(known))
+        journal, error = self._pytest(self._job, plans.plan(self._job, known))
         journals.merge(record, journal, self._job.tree, self._facts)
         record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
@@ -146,21 +139,11 @@ class Suite:
 
     def _round(self, result: Result, selection: Selection, causes: dict[str, int]) -> int:
         record = result.record
-        running, known = union(causes.values()), record.kind("test") | record.kind("import")
-        files = {path for path, tests in record.tests_of.items() if running & (tests | record.bit(f"file:{path}"))}
-        files |= selection.recollect | (set() if record.complete else record.tests_of.keys())
-        skipped = union(record.tests_of.get(path, 0) for path in files) & ~running
-        nodes = record.names(running, "test")
-        plan = self._plan(
-            record,
-            skip_files=list(record.tests_of.keys() - files),
-            skip_tests=record.names(skipped, "test"),
-            edited=list(selection.edited),
-            serial=sum(record.seconds.get(node, 0) for node in nodes) < _WORTH_WORKERS,
-        )
-        journal, result.error = self._pytest(self._job, plan)
+        known = record.kind("test") | record.kind("import")
+        part = plans.Part(record, union(causes.values()), selection)
+        journal, result.error = self._pytest(self._job, plans.plan(self._job, record) | part.plan())
         refilled = self._refilled_caches(record, journal)
-        ran = journals.merge(record, journal, self._job.tree, self._facts, replaced=refilled)
+        ran = journals.merge(record, journal, self._job.tree, self._facts, replaced=refilled, unseen=part.unseen)
         record.complete = journal.is_collected
         new = ran & ~known & (record.kind("test") | record.kind("import"))
         selection.add("is new", new | record.mask(f"file:{path}" for path in selection.edited))
@@ -169,7 +152,7 @@ class Suite:
             cause: record.names(mask, "test") for cause, mask in record.causes.items() if mask & record.kind("test")
         }
         result.failures, result.stopped = list(journal.failures.values()), journal.stopped
-        result.partial = bool(plan["skip_tests"] or any(record.tests_of.get(path) for path in plan["skip_files"]))
+        result.partial = part.is_partial
         result.reason = _summary(list(result.ran)) or result.reason
         return ran
 
@@ -205,8 +188,8 @@ class Suite:
         first = next((failure for failure in result.failures if failure.file not in selection.edited), None)
         if first is None or not job.change.bases or job.focus is not None:
             return job.focus is not None
-        only = {"only": [first.node], "skip_files": list(result.record.tests_of.keys() - {first.file})}
-        journal, error = self._pytest(job.on_base(job.change.bases[0]), self._plan(None, serial=True, **only))
+        alone = plans.plan(job, None) | plans.alone(result.record, first.node, first.file)
+        journal, error = self._pytest(job.on_base(job.change.bases[0]), alone)
         loaded = f"test:{first.node}" in journal.contexts or f"file:{first.file}" in journal.contexts
         return not error and not journal.failures and (loaded or not first.node)
 

@@ -12,7 +12,7 @@ from scorecard.errors import ScError
 from scorecard.impact import journal as journals
 from scorecard.impact.boot.scorecard_recorder import JOURNALS, TRACER
 from scorecard.impact.journal import Journal
-from scorecard.impact.suite import Plan
+from scorecard.impact.plans import Plan
 from scorecard.model import Completed, Step
 from scorecard.packs.python import environment, settings
 from scorecard.packs.python.environment import Environment
@@ -64,7 +64,7 @@ class PytestCommand:
         """pytest's exit status and the journal must tell the same story."""
         if journal.failures and done.exit_code in (_PASSED, _FAILED, _INTERRUPTED, _USAGE):
             return None
-        if done.exit_code in (_PASSED, _NO_TESTS) and journal.collected is not None and "patterns" in journal.notes:
+        if done.exit_code in (_PASSED, _NO_TESTS) and journal.collected is not None and "ended" in journal.notes:
             return None
         if "No module named pytest" in done.stderr:
             return _missing(job)

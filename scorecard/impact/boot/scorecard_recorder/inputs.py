@@ -62,7 +62,7 @@ class Inputs:
     def _on_open(self, path: Any, mode: str | None, flags: int) -> None:
         if not flags & (os.O_TRUNC | os.O_EXCL):
             self._note("read", path)
-        if flags & _WRITES and not flags & getattr(os, "O_DIRECTORY", 0):  # O_TMPFILE opens the folder.
+        if flags & _WRITES:
             self._wrote(path)
 
     def _on_list(self, path: Any) -> None:

@@ -91,6 +91,10 @@ class Session:
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         return True if paths.in_project(str(collection_path)) in self.plan["skip_files"] else None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
+        return [] if name in self.plan["skip_names"].get(_file_of(collector), ()) else None
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Wrapper:
         if not isinstance(collector, (pytest.File, pytest.Class)) or isinstance(collector, pytest.Package):
@@ -126,6 +130,8 @@ class Session:
         self._recorder.state.watch(sys.modules["builtins"], "")
         self._recorder.state.changes()
         self._process = ProcessState()
+        self.journal.write("patterns", [*self._config.getini("python_files"), *self._config.option.doctestglob])
+        self.journal.write("modules", {name.partition(".")[0] for name in list(sys.modules)})
         self.journal.save()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -234,7 +240,7 @@ class Session:
         self._recorder.collect_children()
         self._recorder.flush()
         self.journal.write("modules", {name.partition(".")[0] for name in list(sys.modules)})
-        self.journal.write("patterns", [*self._config.getini("python_files"), *self._config.option.doctestglob])
+        self.journal.write("ended", [])
         self.journal.save()
         atexit.register(gc.freeze)
 

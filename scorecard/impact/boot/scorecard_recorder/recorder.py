@@ -195,7 +195,7 @@ class SessionRecorder(Recorder):
             self._filling.setdefault(cell, Context(cell)).inputs.add(key)
 
     def wrote(self, path: str) -> None:
-        if not path.startswith("/dev/"):
+        if not path.startswith("/dev/") and not _exists(path + "/.", os.F_OK):  # tempfile opens its folder.
             self._authors[path] = self.stack[-1].name
             self._written.add(path)
 

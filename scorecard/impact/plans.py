@@ -1,0 +1,67 @@
+"""What the recorder is told to leave out of a pytest run."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from scorecard.engine.job import Job
+from scorecard.impact.record import Record, union
+from scorecard.impact.selection import Selection
+
+Plan = dict[str, Any]
+
+_WORTH_WORKERS = 5.0  # Seconds of tests below which starting xdist's workers costs more than it saves.
+
+
+def plan(job: Job, record: Record | None) -> Plan:
+    """The plan that leaves nothing out."""
+    return {
+        "skip_files": [],
+        "skip_names": {},
+        "skip_tests": [],
+        "only": [],
+        "edited": [],
+        "other_shards": [path for path in job.tree if not job.in_shard(path)] if job.shard else [],
+        "serial": False,
+        "fail_fast": job.fail_fast,
+        "seconds": record.seconds if record else {},
+    }
+
+
+def alone(record: Record, node: str, file: str) -> Plan:
+    others = _names(record.names(record.tests_of.get(file, 0), "test")) - _names([node]) if "::" in node else set()
+    skipped = list(record.tests_of.keys() - {file})
+    return {"only": [node], "skip_files": skipped, "skip_names": {file: others}, "serial": True}
+
+
+class Part:
+    """The least that pytest must collect to run some tests and files."""
+
+    def __init__(self, record: Record, running: int, selection: Selection) -> None:
+        self._record, self._running, self._selection = record, running, selection
+        tests_of = record.tests_of
+        whole = selection.recollect | set(record.names(running, "file") if record.complete else tests_of)
+        self._trimmed = [path for path, tests in tests_of.items() if tests & running and path not in whole]
+        self._files = whole.union(self._trimmed)
+        self.is_partial = bool(record.kind("test") & ~running)
+        # A trimmed file is as it was, so what is not collected of it still stands.
+        self.unseen = union(tests_of[path] & ~running | record.bit(f"file:{path}") for path in self._trimmed)
+
+    def plan(self) -> Plan:
+        record = self._record
+        nodes = record.names(self._running, "test")
+        skipped = record.names(union(record.tests_of.get(path, 0) for path in self._files) & ~self._running, "test")
+        unwanted = _names(skipped) - _names(nodes)
+        seconds = {node: record.seconds[node] for node in nodes if node in record.seconds}
+        return {
+            "skip_files": list(record.tests_of.keys() - self._files),
+            "skip_names": dict.fromkeys(self._trimmed, unwanted),
+            "skip_tests": skipped,
+            "edited": list(self._selection.edited),
+            "serial": sum(seconds.values()) < _WORTH_WORKERS,
+            "seconds": seconds,
+        }
+
+
+def _names(nodes: Iterable[str]) -> set[str]:
+    """The classes and functions that node ids pass through."""
+    return {name for node in {node.partition("[")[0] for node in nodes} for name in node.split("::")[1:]}

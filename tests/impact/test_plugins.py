@@ -1,0 +1,146 @@
+"""Selection beside the plugins and settings that real projects have."""
+
+import subprocess
+
+import pytest
+
+from tests.gate.shop import BROKEN, HARMLESS, PRICE, PYPROJECT, SHOP
+from tests.pythons import NEW, OLD, make_venv, shared_venv, uv
+from tests.support import need
+
+PLUGINS = ("pytest", "pytest-cov", "pytest-xdist", "pytest-randomly", "pytest-asyncio", "pytest-django", "django")
+ASYNC = "from shop.price import total\n\n\nasync def test_total():\n    assert total([1, 2]) == 3\n"
+DJANGO = {
+    "src/shop/settings.py": 'INSTALLED_APPS = ["shop"]\nDATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3"}}\n',
+    "src/shop/models.py": "from django.db import models\n\n\nclass Item(models.Model):\n    price = models.IntegerField()\n",
+    "tests/test_price.py": """\
+from django.test import TestCase
+from shop.models import Item
+from shop.price import total
+
+
+class TestItems(TestCase):
+    @classmethod
+    def setUpTestData(cls):
+        Item.objects.create(price=total([1, 2]))
+
+    def test_one(self):
+        assert Item.objects.count() == 1
+
+    def test_total(self):
+        assert Item.objects.get().price == 3
+""",
+}
+
+
+def ran(report):
+    return {test.rpartition("::")[2] for cause in report["tests"]["ran"] for test in cause["tests"]}
+
+
+def settings(options, more=""):
+    return {"pyproject.toml": f'{PYPROJECT}addopts = "{options}"\n{more}\n'}
+
+
+@pytest.mark.parametrize(
+    ("version", "files"),
+    [
+        pytest.param(OLD, settings("--cov=shop --cov-fail-under=100"), id="cov and random order"),
+        pytest.param(NEW, settings("-n 2 --cov=shop"), id="xdist"),
+        pytest.param(NEW, settings("--asyncio-mode=auto") | {"tests/test_price.py": ASYNC}, id="asyncio"),
+        pytest.param(NEW, settings("", 'DJANGO_SETTINGS_MODULE = "shop.settings"') | DJANGO, id="django"),
+    ],
+)
+def test_a_harmless_edit_runs_a_part_and_a_breaking_one_fails(repo, tmp_path_factory, version, files):
+    env = shared_venv(tmp_path_factory, version, *PLUGINS)
+    repo.commit(SHOP | files)
+    assert repo.analyze("--only", "tests", env=env)["findings"] == []
+    repo.stage(HARMLESS)
+    report = repo.analyze("--staged", "--only", "tests,crap", env=env)
+    assert (report.exit, report["crap"]["worst"][0]["coverage"]) == (0, 1)
+    assert "test_total" in ran(report) and "test_shout" not in ran(report)
+    repo.stage(BROKEN)
+    assert repo.analyze("--staged", "--only", "tests", env=env).exit == 1
+
+
+def test_a_setting_that_only_django_reads_reaches_every_test(repo, tmp_path_factory):
+    env = shared_venv(tmp_path_factory, NEW, *PLUGINS)
+    test = "from django.utils import timezone\n\n\ndef test_aware():\n    assert timezone.now().tzinfo\n"
+    repo.commit(SHOP | settings("--ds=shop.settings") | {"src/shop/settings.py": "", "tests/test_time.py": test})
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    repo.stage({"src/shop/settings.py": "USE_TZ = False\n"})
+    assert repo.analyze("--staged", "--only", "tests", env=env).exit == 1
+
+
+def test_doctests_in_modules(repo):
+    documented = 'def total(prices):\n    """\n    >>> total([2])\n    2\n    """\n    return sum(prices)\n'
+    repo.commit(SHOP | settings("--doctest-modules src") | {PRICE: documented})
+    assert repo.analyze("--only", "tests")["tests"]["total"] == 1
+    repo.stage({PRICE: documented.replace("    2\n", "    3\n")})
+    report = repo.analyze("--staged", "--only", "tests")
+    assert [(finding["file"], finding["span"]["start_line"]) for finding in report.new] == [(PRICE, 3)]
+
+
+def test_a_failure_that_comes_only_from_the_order_does_not_block(repo):
+    """The second test relies on an import that only the first file makes."""
+    relies = "import xml\nfrom shop.price import total\n\n\ndef test_total():\n    assert xml.dom and total([1]) == 1\n"
+    repo.commit(SHOP | {"tests/test_a.py": "import xml.dom\n", "tests/test_price.py": relies})
+    repo.analyze("--only", "tests")
+    repo.stage(HARMLESS)
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report.exit, report["tests"]["reason"]) == (0, "a failure had to be confirmed in the suite's own order")
+
+
+def test_a_changed_variable_or_ignored_file_selects_its_readers(repo):
+    test = """\
+import os
+
+def test_variable():
+    assert os.environ.get("MODE") != "bad"
+
+def test_file():
+    assert open(".env").read() == "good"
+"""
+    repo.commit(SHOP | {".gitignore": ".env\n", "tests/test_outside.py": test})
+    repo.write({".env": "good"})
+    repo.analyze("--only", "tests")
+    assert ran(repo.analyze("--staged", "--only", "tests", env={"OTHER": "bad"})) == set()
+    assert repo.analyze("--staged", "--only", "tests", env={"MODE": "bad"}).new[0]["symbol"] == "test_variable"
+    repo.write({".env": "bad"})
+    assert repo.analyze("--staged", "--only", "tests").new[0]["symbol"] == "test_file"
+
+
+def test_an_upgraded_dependency_runs_everything(repo):
+    repo.commit(
+        SHOP | {"tests/test_six.py": "import six\n\n\ndef test_six():\n    assert six.__version__ == '1.16.0'\n"}
+    )
+    make_venv(repo.root / ".venv", NEW, "pytest", "six==1.16.0")
+    assert repo.analyze("--only", "tests").exit == 0
+    uv("pip", "install", "-p", repo.root / ".venv", "six==1.17.0")
+    assert repo.analyze("--staged", "--only", "tests").exit == 1
+
+
+def test_a_rebuilt_library_selects_the_test_that_loads_it(repo):
+    def build(answer):
+        source = f"int answer(void) {{ return {answer}; }}".encode()
+        subprocess.run([need("cc"), "-shared", "-o", "fast.so", "-xc", "-"], input=source, cwd=repo.root, check=True)
+
+    test = "import ctypes\n\n\ndef test_fast():\n    assert ctypes.CDLL('./fast.so').answer() == 1\n"
+    repo.commit(SHOP | {".gitignore": "*.so\n", "tests/test_fast.py": test})
+    build(1)
+    assert repo.analyze("--only", "tests").exit == 0
+    build(2)
+    assert repo.analyze("--staged", "--only", "tests").exit == 1
+
+
+def test_why(repo):
+    repo.commit(SHOP)
+    assert "Run `sc analyze` first" in repo.sc("why", "test_total").stderr
+    repo.analyze("--only", "tests")
+    repo.stage(HARMLESS)
+    assert "next run: will run: src/shop/price.py:2 changed" in repo.sc("why", "test_total").stdout
+    repo.analyze("--staged", "--only", "tests")
+    assert "last run: ran: src/shop/price.py:2 changed" in repo.sc("why", "tests/test_price.py::test_total").stdout
+    skipped = repo.sc("why", "test_shout").stdout
+    assert "last run: skipped" in skipped and "runs 1 line of src/shop/text.py" in skipped
+    assert "reached by 1 of 2 tests.\n  tests/test_price.py::test_total" in repo.sc("why", f"{PRICE}:2").stdout
+    assert repo.sc("why", "test_gone").returncode == 2

@@ -1,0 +1,35 @@
+"""After any series of edits, a partial run gives the verdict and the CRAP scores of a full one."""
+
+import os
+import random
+
+import pytest
+
+from tests.impact.generated import Project
+from tests.pythons import NEW, OLD, shared_venv
+from tests.support import Repo
+
+SEEDS = range(*map(int, os.environ.get("SC_TEST_SEEDS", "0 3").split()))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_partial_runs_agree_with_full_runs(tmp_path, tmp_path_factory, seed):
+    env = shared_venv(tmp_path_factory, OLD if seed % 3 == 2 else NEW, "pytest") | {"PYTHONDONTWRITEBYTECODE": "1"}
+    project, repo, oracle = Project(random.Random(seed)), Repo(tmp_path / "partial"), Repo(tmp_path / "full")
+    oracle.write(project.files())
+    project.pin(oracle.root)
+    repo.commit(project.files())
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    failed, skipped = False, 0
+    for step in range(7):
+        project.pin(oracle.root) if failed else project.edit()
+        repo.stage(project.files())
+        oracle.write(project.files())
+        partial = repo.analyze("--staged", "--only", "tests,crap", env=env)
+        full = oracle.analyze("--only", "tests,crap", env=env)
+        failed = "tests" in full.failed_gates
+        assert partial.exit != 2 and ("tests" in partial.failed_gates) == failed, (step, partial["tests"])
+        assert failed or all(point in full["crap"]["points"] for point in partial["crap"]["points"]), step
+        skipped += partial["tests"]["total"] - partial["tests"]["selected"]
+        repo.commit()
+    assert skipped or seed >= 3
