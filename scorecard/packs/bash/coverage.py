@@ -1,0 +1,79 @@
+"""Coverage of shell scripts, by kcov or else by Bash's own trace.
+
+Either can change what a script does, so the suite runs a second time for it, and only when CRAP asks.
+"""
+
+import os
+import shlex
+from dataclasses import replace
+from functools import cache
+
+from scorecard.checks.complexity import parsed
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed
+from scorecard.formats import Hits, cobertura, record
+from scorecard.model import Coverage, LineHits, Step
+from scorecard.packs import results
+from scorecard.packs.bash import scripts
+from scorecard.packs.building.workshop import found_in
+from scorecard.syntax import treesitter
+
+# Every Bash that is not interactive reads $BASH_ENV first. The trace goes to a descriptor that scripts do not use.
+_TRACER = """\
+case $0 in */bats | */bats-preprocess | */bats-format-* | */bats-exec-suite) ;; *)
+  exec 187>>{trace}
+  BASH_XTRACEFD=187 PS4=$'+\\x1f${{PWD-}}\\x1f${{BASH_SOURCE-}}\\x1f${{LINENO}}\\x1f'
+  set -x ;;
+esac
+"""
+_COMMANDS = "[(command) (declaration_command) (unset_command) (test_command) (variable_assignment)] @command"
+
+
+def measured_later(job: Job, step: Step, has_kcov: bool) -> Coverage:
+    step = replace(step, engine="coverage")
+    if has_kcov:
+        reported = cache(lambda: results.coverage(job, *_kcov(job, step), unloaded_is_zero=True))
+        return lambda path: reported()(path)
+    traced = cache(lambda: _trace(job, step))
+    return lambda path: _lines(job, path, traced())
+
+
+def _kcov(job: Job, step: Step) -> list[Hits]:
+    folder = job.cache.temporary()
+    done = job.run(replace(step, argv=("kcov", f"--include-path={job.folder}", str(folder), *step.argv)))
+    if not (reports := found_in(folder, "cobertura.xml")):
+        raise crashed(done)
+    parts = (results.read(report, cobertura.parse) for report in reports)
+    return [results.in_repository(job, lines, starts or [""]) for lines, starts in parts]
+
+
+def _trace(job: Job, step: Step) -> Hits:
+    folder = job.cache.temporary()
+    (folder / "tracer").write_text(_TRACER.format(trace=shlex.quote(str(folder / "trace"))), "utf-8")
+    (folder / "trace").touch()
+    job.run(replace(step, env={"BASH_ENV": str(folder / "tracer")}))
+    with (folder / "trace").open("rb") as trace:
+        places = {tuple(row.split(b"\x1f")[1:4]) for row in trace if row.startswith(b"+")}
+    hits: Hits = {}
+    for start, file, line in (place for place in places if len(place) == 3 and place[2].isdigit()):
+        # A script that was named by a relative path may have changed its folder since.
+        known = (os.path.join(top, os.fsdecode(file)) for top in (os.fsdecode(start), job.folder))
+        record(hits, next(filter(os.path.isfile, known), ""), int(line), True)
+    return results.in_repository(job, hits)
+
+
+def _lines(job: Job, path: str, traced: Hits) -> LineHits | None:
+    """A command counts once, on its first line. Bash numbers one that spans lines by any of them."""
+    if path not in traced and scripts.shell_of(job, path) in (b"sh", b"dash"):
+        return None  # Only Bash reads the tracer.
+    reached = traced.get(path, {})
+    hits: Hits = {path: {}}
+    root = treesitter.parse("bash", job.tree.read(path))
+    for node in parsed.captures("bash", _COMMANDS, root).get("command", ()):
+        whole = [each for each in parsed.outwards(node) if each.type in _SPANNING or each == node][-1]
+        lines = range(whole.start_point.row + 1, whole.end_point.row + 2)
+        record(hits, path, node.start_point.row + 1, any(line in reached for line in lines))
+    return hits[path]
+
+
+_SPANNING = ("command", "declaration_command", "variable_assignment")

@@ -1,0 +1,23 @@
+"""C and C++, built by CMake or Make."""
+
+from scorecard.engine.job import Pack, late
+
+UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++")
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl", ".tpp")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+
+PACK = Pack(
+    name="cpp",
+    markers=("CMakeLists.txt", *MAKEFILES, "configure", "configure.ac"),
+    suffixes=(*UNITS, *HEADERS),
+    checks={
+        "compile": late("scorecard.packs.cpp.checks:types"),
+        "tests": late("scorecard.packs.cpp.checks:tests"),
+        "lint": late("scorecard.packs.cpp.lint:check"),
+    },
+    functions=late("scorecard.checks.complexity.cpp:functions"),
+    claims=late("scorecard.packs.cpp.project:claims"),
+    includes=late("scorecard.packs.cpp.project:includes"),
+    inputs=late("scorecard.packs.cpp.project:inputs"),
+    tools=late("scorecard.packs.cpp.project:tools"),
+)

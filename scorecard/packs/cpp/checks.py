@@ -1,0 +1,138 @@
+"""The types and tests gates of a C or C++ project: one incremental build, then its tests."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed
+from scorecard.errors import ScError
+from scorecard.formats.junit import Case
+from scorecard.model import Completed, Finding, Outcome
+from scorecard.packs import building, results
+from scorecard.packs.building import failed, once, output
+from scorecard.packs.building.workshop import Workshop, found_in, remove, workshop_of
+from scorecard.packs.cpp import UNITS, cmake, coverage, make, messages, project
+
+_PRODUCT = re.compile(
+    r"\.(?:o|obj|lo|la|d|gcda|gcno|gcov|gch|pch)$|(?:^|/)(?:CMakeFiles/|CMakeCache\.txt$|config\.status$|\.deps/|\.libs/)"
+)
+_BINARY = (b"\x7fELF", b"!<ar", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0")
+_NO_RUNTIME = re.compile(
+    r"undefined (?:reference|symbol).*(?:gcov|llvm_gcda)|cannot find.*(?:-lgcov|clang_rt\.profile)"
+)
+_NO_PROGRAM = re.compile(
+    r"^(?:\S*make\S*|/bin/sh(?:: \d+)?): ([\w.+-]+): (?:(?:[Cc]ommand )?not found|No such file)", re.M
+)
+
+
+@dataclass(frozen=True)
+class Build:
+    job: Job  # On the workshop's side.
+    errors: tuple[Finding, ...]
+    measures: bool
+
+
+def types(job: Job) -> Outcome:
+    return Outcome() if building.is_unaffected(job) else Outcome(once(job, built).errors)
+
+
+def tests(job: Job) -> Outcome:
+    if building.is_unaffected(job):
+        return building.UNAFFECTED
+    build = once(job, built)
+    if build.errors:
+        return building.not_built(job)
+    job = build.job
+    for counts in found_in(_products(job), ".gcda"):
+        counts.unlink()
+    cases, failures = cmake.test(job) if project.uses_cmake(job) else _make_test(job, build.measures)
+    summary = results.summary(cases, "the whole suite")
+    if not failures and not summary.selected:
+        return building.no_tests(job, UNITS)
+    # A program that is killed writes no counts, and all that it reached would look untested.
+    if any(case.status == "failed" and case.message != "Failed" for case in cases):
+        return Outcome(tuple(failures), tests=summary)
+    measured = coverage.of(job, _products(job)) if build.measures else lambda _: None
+    return Outcome(tuple(failures), tests=summary, coverage=measured)
+
+
+def built(job: Job) -> Build:
+    shop = Workshop(job, lambda path: _is_product(job, path))
+    job = replace(job, side=shop)
+    system = cmake if project.uses_cmake(job) else make
+    system.prepare(job)
+    plain = shop.own / "without-coverage"
+    if not system.has_products(job):
+        remove(plain)
+    measures = bool(job.config["engines.coverage"]) and not plain.exists()
+    with shop.building():
+        done = system.build(job, measures)
+    if done.exit_code and measures and _NO_RUNTIME.search(output(done)):  # It links by other means than its compiler.
+        remove(cmake.folder(job))
+        shop.update(keep=lambda _: False)
+        plain.touch()
+        with shop.building():
+            done, measures = system.build(job, False), False
+    return Build(job, _errors(job, done), measures)
+
+
+def _is_product(job: Job, path: str) -> bool:
+    file = job.change.root / path
+    if path.endswith("/"):
+        return bool(_PRODUCT.search(path)) or (file / "CMakeCache.txt").exists()
+    if _PRODUCT.search(path) or any((job.change.root / top / "CMakeCache.txt").exists() for top in _below(job, path)):
+        return True
+    if file.name == "Makefile":
+        return any((job.home / name).exists() for name in ("config.status", "CMakeCache.txt"))
+    if project.is_third_party(path) or not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return stream.read(4) in _BINARY
+
+
+def _below(job: Job, path: str) -> list[str]:
+    """The folders between the project's and a path."""
+    return [path[: slash.end()] for slash in re.finditer("/", path) if slash.end() > len(job.prefix)]
+
+
+def _products(job: Job) -> Path:
+    return cmake.folder(job) if project.uses_cmake(job) else job.side.checkout()
+
+
+def starts(job: Job) -> Sequence[str]:
+    if project.uses_cmake(job):
+        return [str(cmake.folder(job))]
+    return sorted({call[0] for call in make.commands(job)} | {str(job.folder)})
+
+
+def _errors(job: Job, done: Completed) -> tuple[Finding, ...]:
+    if not done.exit_code:
+        return ()
+    text = output(done)
+    _refuse_environment(done)
+    located = cmake.configure_errors(job, done) or messages.errors(job, text, starts(job))
+    return located or (failed(job, "compile.failed", done, messages.gist(text)),)
+
+
+def _refuse_environment(done: Completed) -> None:
+    missing = _NO_PROGRAM.search(done.stderr)
+    if missing and "Error 127" in done.stderr:
+        raise ScError(f"{missing[1]} is not installed, and the build needs it", "Install it, and put it on PATH.")
+    if done.exit_code < 0 or re.search("Killed signal|internal compiler error|No space left", done.stderr):
+        raise crashed(done)
+
+
+def _make_test(job: Job, measures: bool) -> tuple[list[Case], list[Finding]]:
+    """To Make, a suite is one command. It may also be the first to compile the tests."""
+    if (target := make.test_target(job)) is None:
+        return [], []
+    with workshop_of(job).building():
+        done = make.test(job, target, measures)
+    if not done.exit_code:
+        return [Case(f"make {target}", "passed")], []
+    _refuse_environment(done if done.command.startswith("make") else replace(done, exit_code=1))
+    died = done.exit_code < 0 or re.search("Abort|Segmentation fault|core dumped|Error 13[49]", done.stderr)
+    case = Case(f"make {target}", "failed", message="Died" if died else "Failed", detail=output(done))
+    return [case], [results.failure(job, messages.at_failing_line(job, case, starts(job)), ["make", target])]

@@ -1,0 +1,156 @@
+"""A CMake build outside the source tree, and its tests by CTest."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scorecard.checks.imports.layout import Layout, name_of
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed
+from scorecard.errors import ScError
+from scorecard.formats import junit
+from scorecard.formats.junit import Case
+from scorecard.model import Completed, Finding, Step
+from scorecard.packs import results
+from scorecard.packs.building import compile_errors, failed, output
+from scorecard.packs.building.workshop import found_in, remove, workshop_of
+from scorecard.packs.cpp import HEADERS, UNITS, project
+from scorecard.packs.cpp.messages import at_failing_line
+
+# Read after each project(), since a project may overwrite CMAKE_C_FLAGS.
+_COVERAGE = """\
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" OR CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR NOT WIN32)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:--coverage>")
+  add_link_options(--coverage)
+endif()
+"""
+_ERROR = re.compile(r"^CMake Error at (?P<file>.+?):(?P<line>\d+)(?: \(\w+\))?:\n(?P<message>(?: +.*\n)+)", re.M)
+_NOT_THE_CODE = re.compile(
+    r"Could NOT find|Could not find a package|No CMAKE_\w+_COMPILER|unable to find a build program"
+    r"|or higher is required|Compatibility with CMake <|is not able to compile"
+    r"|[Ff]ailed to (?:clone|download)|download failed|step for \S+ failed"
+)
+_TEST_OPTION = re.compile(r"^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)", re.I | re.M)
+_TURNS_TESTS_ON = re.compile(r"(?:(?:\w+_)?(?:BUILD|ENABLE|WITH)_|[A-Z\d]+_)?(?:UNIT_?)?TEST(?:S|ING)?", re.I)
+
+
+def folder(job: Job) -> Path:
+    return workshop_of(job).own / "build"
+
+
+def prepare(job: Job) -> None:
+    """CMake's cache keeps old defaults, and its folder the products of targets that are gone."""
+    shop = workshop_of(job)
+    settings = (".in", "CMakePresets.json", "vcpkg.json")
+    moved = shop.moved(project.inputs(job))
+    if any(project.is_build_file(path) or path.endswith(settings) or _is_lent_or_gone(job, path) for path in moved):
+        remove(folder(job))
+    shop.update(keep=lambda _: False)
+
+
+def _is_lent_or_gone(job: Job, path: str) -> bool:
+    return path not in job.tree and (path.endswith((*UNITS, *HEADERS)) or not (job.change.root / path).exists())
+
+
+def build(job: Job, measures: bool) -> Completed:
+    """It is configured each time: globs and copied files are read only then."""
+    hook = workshop_of(job).own / "coverage.cmake"
+    if not hook.exists():
+        hook.write_text(_COVERAGE)
+    names = _TEST_OPTION.findall(Layout(job.tree).text(f"{job.prefix}CMakeLists.txt"))
+    wanted = [
+        name for name in names if _TURNS_TESTS_ON.fullmatch(name) and not re.match("(?i).*(NO|SKIP|DISABLE)_", name)
+    ]
+    options = ["-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *(f"-D{name}=ON" for name in wanted)]
+    options += [f"-DCMAKE_PROJECT_INCLUDE={hook}"] * measures
+    argv = "cmake", "-S", ".", "-B", str(folder(job)), "-Wno-dev", *options
+    done = job.run(Step("compile", argv, {"LC_ALL": "C"}, project.CMAKE.install))
+    if done.exit_code:
+        (folder(job) / "CMakeCache.txt").unlink(missing_ok=True)  # It would remember what was not found.
+        return done
+    for target in ("", *_test_targets(job)):
+        if (done := _compile(job, target)).exit_code:
+            break
+    return done
+
+
+def _compile(job: Job, target: str) -> Completed:
+    keep_going = {"build.ninja": ["--", "-k", "0"], "Makefile": ["--", "-k"]}
+    native = next((words for name, words in keep_going.items() if (folder(job) / name).exists()), [])
+    jobs = job.runner.env.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
+    argv = "cmake", "--build", str(folder(job)), "-j", jobs, *(["--target", target] if target else []), *native
+    return job.run(Step("compile", argv, {"LC_ALL": "C", "CLICOLOR_FORCE": "0"}))
+
+
+def _test_targets(job: Job) -> Iterator[str]:
+    """Test programs that the default target leaves out."""
+    layout = Layout(job.tree)
+    lists = [layout.text(path) for path in job.tree if job.owns(path) and name_of(path) == "CMakeLists.txt"]
+    if any("EXCLUDE_FROM_ALL" in text for text in lists):
+        scripts = "".join(file.read_text("utf-8", "replace") for file in found_in(folder(job), "CTestTestfile.cmake"))
+        commands = set(re.findall(r'^add_test\(.*? "([^"]+)"', scripts, re.M))
+        targets = {file.stem for top in folder(job).rglob("CMakeFiles") for file in top.glob("*.dir")}
+        yield from sorted({name_of(command) for command in commands} & targets)
+
+
+def configure_errors(job: Job, done: Completed) -> tuple[Finding, ...]:
+    text = output(done)
+    if "CMake Error" not in text:
+        return ()
+    said = " ".join(text[text.index("CMake Error") :].split())[:600]
+    if _NOT_THE_CODE.search(said):
+        raise ScError(f"CMake could not configure the project: {said}", "Install what it names.")
+    return compile_errors(job, _ERROR, text) or (failed(job, "compile.failed", done, said),)
+
+
+def test(job: Job) -> tuple[list[Case], list[Finding]]:
+    """A project may turn testing on only in a subfolder."""
+    folders = {file.parent for file in found_in(folder(job), "CTestTestfile.cmake", ("_deps",))}
+    cases, failures = [], []
+    for top in sorted(each for each in folders if folders.isdisjoint(each.parents)):
+        report = job.cache.temporary() / "ctest.xml"
+        config = [] if any((folder(job) / name).exists() for name in ("Makefile", "build.ninja")) else ["-C", "Debug"]
+        options = "--output-junit", str(report), "--test-output-size-failed", "200000", *config, *job.test_args
+        done = job.run(Step("tests", ("ctest", "--test-dir", str(top), *options), install=project.CMAKE.install))
+        if "No tests were found" in output(done):
+            continue
+        if not report.exists():
+            raise crashed(done, project.CMAKE.install)
+        ran = _with_verdicts(results.read(report, junit.parse), done)
+        cases += ran
+        found = [_failure(job, top, case) for case in ran if case.status == "failed"]
+        failures += found or [failed(job, "test.failed", done, "")] * bool(done.exit_code)
+    return cases, failures
+
+
+def _with_verdicts(cases: list[Case], done: Completed) -> list[Case]:
+    """CTest's report calls a test whose program is missing skipped, and does not say how a test died."""
+    summary = output(done).partition("The following tests FAILED:")[2]
+    why = dict(re.findall(r"^\s*\d+ - (.+) \(([^()]+)\)", summary, re.M))
+    return [case._replace(status="failed", message=why[case.name]) if case.name in why else case for case in cases]
+
+
+def _failure(job: Job, top: Path, case: Case) -> Finding:
+    inner = top.relative_to(folder(job)).as_posix()
+    exactly = re.sub(r"([^\w/ ])", r"\\\1", case.name)
+    rerun = ["ctest", "--test-dir", f"build/{inner}".removesuffix("/."), "--output-on-failure", "-R", f"^{exactly}$"]
+    placed = at_failing_line(job, case._replace(suite=""), [""])
+    return results.failure(job, placed if placed.file else _at_declaration(job, top, placed), rerun)
+
+
+def _at_declaration(job: Job, top: Path, case: Case) -> Case:
+    step = Step("tests", ("ctest", "--test-dir", str(top), "--show-only=json-v1"))
+    try:
+        listing: dict[str, Any] = json.loads(job.runner.start(step, job.folder, listed=False).finish().stdout)
+        graph = listing["backtraceGraph"]
+        node = graph["nodes"][next(test["backtrace"] for test in listing["tests"] if test["name"] == case.name)]
+        return case._replace(file=graph["files"][node["file"]], line=node["line"])
+    except (ValueError, LookupError, StopIteration):
+        return case
+
+
+def has_products(job: Job) -> bool:
+    return folder(job).exists()

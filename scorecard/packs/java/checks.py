@@ -1,0 +1,78 @@
+"""The types and tests gates of a Java project. One run of Maven or Gradle serves both."""
+
+from functools import cache
+
+from scorecard.engine.job import Job
+from scorecard.model import Coverage, Outcome
+from scorecard.packs import building, results
+from scorecard.packs.building import once
+from scorecard.packs.java import gradle, jacoco, maven, project
+from scorecard.packs.java.build import Build, workshop
+
+
+def types(job: Job) -> Outcome:
+    if building.is_unaffected(job):
+        return Outcome()
+    return Outcome(once(job, _tested if building.has_begun(job, _tested) else _compiled).errors)
+
+
+def tests(job: Job) -> Outcome:
+    if building.is_unaffected(job):
+        return building.UNAFFECTED
+    build = once(job, _tested)
+    summary = results.summary(build.cases, build.reason)
+    if build.errors:
+        return Outcome(tuple(build.failures), tests=summary) if build.failures else building.not_built(job)
+    if build.failures or summary.selected or (not build.is_whole and _has_tests(job)):
+        return Outcome(tuple(build.failures), tests=summary, coverage=_coverage(build))
+    return building.no_tests(job, (".java",), "the build ran no test" if _has_tests(job) else "no tests found")
+
+
+def _has_tests(job: Job) -> bool:
+    return any(path.endswith(".java") and job.owns(path) and job.scope.is_test(path) for path in job.tree)
+
+
+def _prepared(job: Job) -> Job:
+    inside = workshop(job)
+    (maven if project.uses_maven(job) else gradle).prepare(inside)
+    return inside
+
+
+def _run(job: Job, *, tests: bool, whole: bool = False) -> Build:
+    jacoco.data_file(job).unlink(missing_ok=True)
+    if project.uses_maven(job):
+        return maven.run(job, tests=tests, whole=whole)
+    return gradle.run(job, tests=tests, whole=whole)
+
+
+def _compiled(job: Job) -> Build:
+    return _run(once(job, _prepared), tests=False)
+
+
+def _tested(job: Job) -> Build:
+    return _run(once(job, _prepared), tests=True)
+
+
+def _coverage(build: Build) -> Coverage | None:
+    """A module that the change did not reach is asked about when tests were rewritten. Its own tests run then."""
+    if build.no_jacoco:
+        return building.unavailable(build.no_jacoco)
+    if not build.is_finished or not jacoco.is_wanted(build.job):
+        return None
+    narrow = _measured(build)
+    whole = cache(lambda: _measured(_run(build.job, tests=True, whole=True)))
+
+    def is_beyond(path: str) -> bool:
+        return not build.is_whole and jacoco.module_of(build, path) not in (None, *build.measured)
+
+    return lambda path: (whole() if is_beyond(path) else narrow)(path)
+
+
+def _measured(build: Build) -> Coverage:
+    if build.errors or not build.is_finished:
+        return lambda _: None
+    if not jacoco.data_file(build.job).exists():
+        if build.cases:  # They ran in Maven's own JVM, which has no agent.
+            return lambda _: None
+        jacoco.data_file(build.job).touch()
+    return jacoco.coverage(build)

@@ -1,0 +1,15 @@
+"""The types gate of a PHP project: `php -l`."""
+
+import re
+
+from scorecard.engine.job import Job
+from scorecard.model import Outcome
+from scorecard.packs.building import syntax
+from scorecard.packs.php.project import PHP
+
+_ERROR = re.compile(r"(?:Parse|Fatal) error: +(?P<message>.*) in (?:Standard input code|-) on line (?P<line>\d+)")
+_OPTIONS = ("-d", "display_errors=1", "-d", "log_errors=0", "-d", "html_errors=0", "-d", "error_reporting=-1", "-l")
+
+
+def check(job: Job) -> Outcome:
+    return syntax.check(job, PHP, _OPTIONS, job.sources((".php",)), _ERROR)
