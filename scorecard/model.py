@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from scorecard.errors import ScError
+
 Report = dict[str, Any]
 """A report as `schemas/report.schema.json` describes it. Renderers read nothing else."""
 
@@ -77,6 +79,8 @@ class Outcome:
     coverage: Coverage | None = None
     scores: tuple[Score, ...] = ()
     partial: Any = None  # JSON that a shard leaves for `sc merge` to judge.
+    section: dict[str, Any] | None = None  # The check's own part of the report.
+    error: ScError | None = None  # What cut it short, when what it had found by then is worth keeping.
 
 
 @dataclass(frozen=True, slots=True)

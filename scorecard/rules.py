@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 DEFAULT_GATES = ("types", "tests", "crap", "secrets", "lint")
-GATES = (*DEFAULT_GATES, "sca", "spec", "mutation", "html", "links", "a11y")
+GATES = (*DEFAULT_GATES, "sca", "spec", "mutation", "html", "links", "a11y", "weakening")
 
 ENGINES = {
     "compile": "types",
@@ -21,7 +21,7 @@ ENGINES = {
     "lint": "lint",
     "mutation": "mutation",
     "llm": None,
-    "test_value.weakening": None,
+    "test_value.weakening": "weakening",
 }
 """Every engine in report order, with the gate that its findings fail."""
 
@@ -259,6 +259,64 @@ RULES = (
         "Text has too little contrast",
         "Text needs 4.5:1 against its background, and large text 3:1. WCAG 1.4.3.",
         "Darken one colour or lighten the other.",
+    ),
+    Rule(
+        "test_value.weakening", "test_value.weakening", "warning", "test_value:weakening:{file}:{key}",
+        "The change weakens a test",
+        "A test was removed, skipped or marked as expected to fail, or an assertion was deleted or loosened. That "
+        "turns a failure into a pass without fixing anything. A moved or renamed test is not reported.",
+        "Restore the test and fix the code. If the test is wrong or obsolete, say why to whoever reviews the change.",
+    ),
+    Rule(
+        "test_value.gate_loosened", "test_value.weakening", "warning", "test_value:gate:{file}:{key}",
+        "The change loosens the gate",
+        "A threshold, an exclusion, the list of gates, the baseline or a new comment makes the gate ask less than "
+        "it did before this change.",
+        "Undo it and fix the finding that it hides, or say why to whoever reviews the change.",
+    ),
+    Rule(
+        "mutation.survivor", "mutation", "error", "mutation:{file}:{key}",
+        "A bug put into the code fails no test",
+        "The code was changed in a small way, in a copy, and every test that runs this line still passed.",
+        "Add an assertion that tells the two apart. If they behave alike, exclude the code with "
+        "`# pragma: no mutate` (Python) or `#[mutants::skip]` (Rust).",
+    ),
+    Rule(
+        "mutation.not_run", "mutation", "error", "mutation:not-run:{file}",
+        "Mutation testing was asked for, and did not run",
+        "The pack has none, the tests fail without a mutant, or the change has more than mutation.max_mutants. "
+        "The gate does not pass without having looked.",
+        "Follow the finding's advice, or leave --mutation out.",
+    ),
+    Rule(
+        "spec.missing_file", "spec", "error", "spec:file:{key}",
+        "A file that the spec names does not exist",
+        "The spec names a path with a folder and an extension, and the judged content has no such file.",
+        "Add the file, or correct the spec.",
+    ),
+    Rule(
+        "spec.missing_item", "spec", "error", "spec:item:{key}",
+        "An item that the spec names does not exist",
+        "The spec names a function, type or constant, and no source file declares a public one of that kind.",
+        "Add the item or make it public, or correct the spec.",
+    ),
+    Rule(
+        "spec.not_given", "spec", "error", "spec:not-given",
+        "The spec gate has no spec",
+        "The gate is selected, but there is no file to check the code against.",
+        "Pass --spec FILE, or take spec out of the selected gates.",
+    ),
+    Rule(
+        "spec.llm_gap", "llm", "warning", "spec:llm:{key}",
+        "A language model sees a requirement that the code does not meet",
+        "This is a model's opinion, and may be wrong. It never changes the verdict or the exit status.",
+        "Check the claim against the code.",
+    ),
+    Rule(
+        "baseline.invalid", "baseline", "error", "baseline:baseline.invalid",
+        "The baseline is missing or damaged",
+        "--baseline needs the file .sc/baseline.json that --write-baseline makes. Nothing was judged.",
+        "Run `sc analyze --write-baseline`, and commit the file.",
     ),
     Rule(
         "engine.unavailable", "", "warning", "{engine}:unavailable",

@@ -14,9 +14,12 @@ from scorecard.errors import ScError
 COMMANDS = {
     "analyze": "judge a project or a change",
     "why": "say why a test ran or was skipped, or which tests a file reaches",
+    "explain": "say what a rule means, and what to do about it",
     "doctor": "list each project's tools, found or missing",
     "merge": "join the reports of a sharded run",
     "init": "add the gate to a project's pre-commit config",
+    "setup": "install the skill and the MCP server for your coding agents",
+    "skills": "install only the skill",
     "hook": "the pre-commit hook's entry point",
     "action": "the GitHub Action's entry point",
     "badge": "make a badge from a saved report",

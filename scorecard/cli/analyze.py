@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +43,14 @@ def configure_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", metavar="FILE", help="the config file (default: PATH/analyzer.toml, then the user's)"
     )
+    more = parser.add_argument_group("further checks")
+    more.add_argument("--spec", metavar="FILE", help="the files and public items that FILE names must exist")
+    more.add_argument("--mutation", choices=("off", "diff", "full"), help="see whether tests notice bugs put in a copy")
+    more.add_argument("--llm", choices=("off", "on"), help="have a model review the code against --spec or --intent")
+    more.add_argument("--intent", metavar="TEXT", help="what the change is meant to do")
+    old = parser.add_argument_group("old code").add_mutually_exclusive_group()
+    old.add_argument("--write-baseline", action="store_true", help="accept today's findings, in .sc/baseline.json")
+    old.add_argument("--baseline", action="store_true", help="exit 1 only for findings that the baseline lacks")
     parser.add_argument("--format", choices=formats.FORMATS, help="default: pretty on a terminal, else json")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write the report there, and print the summary")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
@@ -76,6 +85,9 @@ def deliver(report: Report, chosen: str, out: Path | None) -> int:
         print(
             f"warning: enforced gates failed, but --fail-on leaves them out: {', '.join(unselected)}", file=sys.stderr
         )
+    if report.get("baseline", {}).get("written"):
+        file = shlex.quote(str(Path(report["repo"], report["baseline"]["path"])))
+        print(f"The baseline is written. To commit it: git add -f {file}", file=sys.stderr)
     gc.freeze()
     return verdict.exit_status(report)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scorecard import schema
 from scorecard.config import gate_list, invalid
-from scorecard.engine import verdict
+from scorecard.engine import extras, verdict
 from scorecard.engine.assemble import Facts, assemble
 from scorecard.engine.cache import FOLDER, Cache
 from scorecard.engine.discover import discover
@@ -36,6 +36,7 @@ def analyze(request: Request, watch: Callable[[Runner], None] | None = None) -> 
         except OSError as error:
             facts.error = ScError(str(error), "Check the path, its permissions and the free space on its disk.")
         report = assemble(facts)
+        extras.add_sections(facts, report)
         schema.validate_report("report", report)
         if facts.cache:
             facts.cache.save_report(json.dumps(report).encode())
@@ -68,21 +69,23 @@ def open_job(facts: Facts, stack: ExitStack) -> Job:
 def _judge(facts: Facts, job: Job) -> None:
     request = facts.request
     only = None if request.only is None else gate_list(request.only.split(","), "--only", none_allowed=False)
+    job = extras.prepared(facts, job, only)
     if request.shard is not None:
         from scorecard.engine.shards import position
 
         job = replace(job, shard=position(request.shard))
-    if only != ("secrets",):
+    if only is None or not {"secrets", "weakening"}.issuperset(only):
         facts.projects = discover(job, request.pack or job.config["pack"])
     if job.shard:
         from scorecard.engine.shards import Share
 
         facts.share = Share(job, facts.projects, request)
         facts.projects = facts.share.projects
-    facts.tasks = plan(job, facts.projects, only)
-    if not facts.tasks:
+    facts.tasks = plan(job, facts.projects, only) + extras.beside(facts, job, only)
+    if not facts.tasks and "mutation" not in (only or ()):
         raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
     facts.fail_on = verdict.selected(facts.fail_on, job.config, facts.tasks)
     if facts.share:
         facts.tasks = facts.share.keep(facts.tasks)
     execute(facts.tasks, job.runner, parallel=job.config["engines.parallel"])
+    extras.run_last(facts, job, only)

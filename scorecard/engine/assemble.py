@@ -42,6 +42,7 @@ class Facts:
     runner: Runner | None = None
     projects: list[Project] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
+    baseline: dict[str, Any] | None = None
     error: ScError | None = None
     share: "Share | None" = None
 
@@ -170,6 +171,7 @@ def _scope(facts: Facts) -> Section:
     if change and change.bases:
         others = len(set(_sources(facts)).difference(paths))
         scope |= {"base": change.base_name, "staged": request.staged, "other_paths": others}
+        scope |= {"head": request.diff_head} if request.diff_head else {}
     return scope
 
 

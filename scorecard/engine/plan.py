@@ -47,6 +47,7 @@ class Task:
 def plan(job: Job, projects: list[Project], gates: tuple[str, ...] | None) -> list[Task]:
     """`job` stands for the analyzed folder; `gates` is None for all of them."""
     wanted = {engine for engine, gate in ENGINES.items() if gates is None or gate in gates}
+    wanted.discard("mutation")  # It runs after the others, and only when asked.
     if not job.config["engines.sca"]:
         wanted.discard("sca")
     if not job.config["engines.perf"]:
@@ -126,6 +127,7 @@ def _perform(task: Task, runner: Runner, faults: list[BaseException], slots: thr
     started = time.monotonic()
     try:
         task.outcome = task.work()
+        task.error = task.outcome.error
     except ScError as error:
         task.error = error
     except OSError as error:

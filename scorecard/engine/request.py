@@ -33,6 +33,12 @@ class Request:
     config: str | None = None
     shard: str | None = None  # "I/N"
     shard_times: str | None = None  # An earlier report, whose times balance the shards.
+    spec: str | None = None
+    mutation: str | None = None  # off, diff or full
+    llm: str | None = None  # off or on
+    intent: str | None = None
+    baseline: bool = False
+    write_baseline: bool = False
     outputs: Sequence[Path] = ()  # Report files, which are no part of the project.
 
 

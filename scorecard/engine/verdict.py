@@ -1,5 +1,6 @@
 """From findings to gates, scores and the exit status."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ _NOUNS = {
     "sca": "undeclared import",
     "html": "markup error",
     "links": "broken link",
+    "spec": "gap",
 }
 _AREAS = {
     **dict.fromkeys(("compile", "tests", "lint", "html", "config"), "correctness"),
@@ -34,7 +36,13 @@ _AREAS = {
 def exit_status(report: Report) -> int:
     if report["analysis"] == "incomplete":
         return 2
-    return int(any(gate in report["fail_on"] for gate in failed_gates(report)))
+    return int(bool(blocking_gates(report)))
+
+
+def blocking_gates(report: Report) -> list[str]:
+    """The failed gates that set exit 1."""
+    excused = [gate["id"] for gate in report["gates"] if gate.get("baselined")]
+    return [gate for gate in failed_gates(report) if gate in report["fail_on"] and gate not in excused]
 
 
 def failed_gates(report: Report) -> list[str]:
@@ -47,14 +55,32 @@ def counts_against(finding: Row) -> bool:
     return finding.get("status") != "existing" and not advice
 
 
+def by_urgency(report: Report, findings: Sequence[Row]) -> list[Row]:
+    """What stopped the run, then what fails it. Engines take turns, so that lint cannot hide a failing test."""
+    failed, turns = failed_gates(report), Counter[tuple[str, bool]]()
+
+    def urgency(row: Row) -> tuple[bool, bool, bool, int]:
+        existing = row.get("status") == "existing"
+        turns[row["engine"], existing] += 1
+        blocks = ENGINES.get(row["engine"]) in failed and counts_against(row)
+        return existing, not is_stop(row), not blocks, turns[row["engine"], existing]
+
+    return sorted(findings, key=urgency)
+
+
+def is_stop(finding: Row) -> bool:
+    return bool(finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid"))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def enforced(fail_on: Sequence[str], config: "Config") -> tuple[str, ...]:
-    """The gates whose failure fails the verdict."""
+    """The gates whose failure fails the verdict. `spec` and `mutation` run only when they are asked for."""
     named = [gate for gate in fail_on if gate != "html" or config["html.enforce"] != "off"]
-    return (*DEFAULT_GATES, *named, *(gate for gate in _PAGE_GATES if config[f"{gate}.enforce"] in (True, "on")))
+    pages = [gate for gate in _PAGE_GATES if config[f"{gate}.enforce"] in (True, "on")]
+    return (*DEFAULT_GATES, "spec", "mutation", *named, *pages)
 
 
 def selected(fail_on: tuple[str, ...], config: "Config", tasks: Sequence["Task"]) -> tuple[str, ...]:

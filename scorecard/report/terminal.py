@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from scorecard import __version__
-from scorecard.engine.verdict import counted, counts_against, exit_status, failed_gates
+from scorecard.engine.verdict import by_urgency, counted, exit_status, failed_gates, is_stop
 from scorecard.model import Report
 from scorecard.report.ansi import Paint, painter, plain, wants_color  # noqa: F401
-from scorecard.rules import ENGINES
 
 Row = dict[str, Any]
 
@@ -27,14 +26,10 @@ def render(report: Report, color: bool = False) -> str:
 
 def errors(report: Report) -> str:
     """What stopped the run, for standard error when standard output is for a program."""
-    stopped = [row for row in report["findings"] if _stopped(row)] if report["analysis"] == "incomplete" else []
+    stopped = [row for row in report["findings"] if is_stop(row)] if report["analysis"] == "incomplete" else []
     return "".join(
         f"error: {plain(row['message'].splitlines()[0])}. {plain(row['suggested_action'])}\n" for row in stopped
     )
-
-
-def _stopped(finding: Row) -> bool:
-    return bool(finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid"))
 
 
 def _headline(report: Report, paint: Paint) -> str:
@@ -42,7 +37,9 @@ def _headline(report: Report, paint: Paint) -> str:
     if report["analysis"] == "incomplete":
         return f"{paint('FAIL', 'fail')}  the gate could not finish (exit 2)"
     if failed:
-        unselected = "" if exit_status(report) else " (exit 0: not in --fail-on)"
+        excused = any(gate.get("baselined") and gate["id"] in report["fail_on"] for gate in report["gates"])
+        why = "all in the baseline" if excused else "not in --fail-on"
+        unselected = "" if exit_status(report) else f" (exit 0: {why})"
         return f"{paint('FAIL', 'fail')}  {', '.join(failed)}{unselected}"
     advisory = sum(not gate["pass"] for gate in report["gates"])
     return paint("PASS", "pass") + (f"  {counted(advisory, 'advisory gate')} not passed" if advisory else "")
@@ -66,8 +63,9 @@ def _gates(report: Report, paint: Paint) -> Iterator[str]:
         yield f"  {paint('✓', 'green')} {', '.join(passed)}"
     for gate in report["gates"]:
         if not gate["pass"]:
-            mark = paint("✗", "red") if gate["enforced"] else paint("!", "yellow")
-            yield f"  {mark} {gate['id']}: {plain(gate['reason'])}{'' if gate['enforced'] else ' (advisory)'}"
+            note = " (in the baseline)" if gate.get("baselined") else "" if gate["enforced"] else " (advisory)"
+            mark = paint("!", "yellow") if note else paint("✗", "red")
+            yield f"  {mark} {gate['id']}: {plain(gate['reason'])}{note}"
     if len(projects := report.get("projects", ())) > 1:
         affected = list(dict.fromkeys(project["root"] for project in projects if project["affected"]))
         names = plain(", ".join(affected[:8])) + (", ..." if len(affected) > 8 else "")
@@ -75,20 +73,25 @@ def _gates(report: Report, paint: Paint) -> Iterator[str]:
         yield f"  judged {judged:,} of {counted(len(projects), 'project')}{': ' if names else ''}{names}"
     if tests["total"]:
         yield f"  ran {tests['selected']:,} of {counted(tests['total'], 'test')}: {plain(tests['reason'])}"
+    yield from _further(report)
+
+
+def _further(report: Report) -> Iterator[str]:
+    mutation, review = report["mutation"], report.get("llm", {})
+    if counts := [
+        f"{mutation[name]:,} {name}" for name in ("killed", "survived", "timeout", "unviable") if mutation[name]
+    ]:
+        yield f"  mutants: {', '.join(counts)}"
+    elif mutation["status"] == "empty-diff":
+        yield "  mutants: none in the changed lines"
+    if "verdict" in review:
+        yield plain(f"  review by {review['model']}: {review['verdict']}")
+        yield from (f"    {plain(' '.join(note.split()))[:240]}" for note in review["notes"][:3])
 
 
 def _findings(report: Report, paint: Paint) -> Iterator[list[str]]:
-    failed = failed_gates(report)
     new = [row for row in report["findings"] if row.get("status") != "existing" and row["severity"] != "info"]
-    turns: dict[str, int] = {}
-
-    def urgency(row: Row) -> tuple[bool, bool, int]:
-        """Engines take turns, so that forty lint findings cannot hide a failing test."""
-        turns[row["engine"]] = turns.get(row["engine"], 0) + 1
-        blocks = ENGINES.get(row["engine"]) in failed and counts_against(row)
-        return not _stopped(row), not blocks, turns[row["engine"]]
-
-    chosen = sorted(new, key=urgency)[:_SHOWN]
+    chosen = by_urgency(report, new)[:_SHOWN]
     engines = list(dict.fromkeys(row["engine"] for row in chosen))
     yield from (list(_finding(row, paint)) for row in sorted(chosen, key=lambda row: engines.index(row["engine"])))
     if len(new) > _SHOWN:
@@ -97,7 +100,7 @@ def _findings(report: Report, paint: Paint) -> Iterator[list[str]]:
 
 def _finding(row: Row, paint: Paint) -> Iterator[str]:
     place = "" if row["file"] == "." else row["file"] + (f":{row['span']['start_line']}" if row["span"] else "")
-    rule = paint(row["rule"], "red" if row["severity"] == "error" or _stopped(row) else "yellow")
+    rule = paint(row["rule"], "red" if row["severity"] == "error" or is_stop(row) else "yellow")
     yield f"{paint(plain(place), 'bold')}  {rule}" if place else rule
     yield from (f"  {plain(line)[:240]}" for line in row["message"].split("\n")[:9])
     yield f"  {paint('→', 'dim')} {plain(row['suggested_action'] or '')}"
@@ -114,7 +117,10 @@ def _crap(report: Report, paint: Paint) -> Iterator[str]:
 
 def _notes(report: Report) -> Iterator[str]:
     if existing := sum(row.get("status") == "existing" for row in report["findings"]):
-        yield f"{counted(existing, 'existing finding')} not counted: the base has the same."
+        holder = "baseline" if "baseline" in report else "base"
+        yield f"{counted(existing, 'existing finding')} not counted: the {holder} has the same."
+    if report["scope"]["mode"] == "tree" and (resolved := report.get("baseline", {}).get("resolved")):
+        yield f"{counted(resolved, 'finding')} of the baseline fixed: --write-baseline keeps them from coming back."
     if silenced := report["metrics"]["silenced"]:
         yield f"{counted(silenced, 'finding')} silenced by a comment or the config."
     if notes := sum(row["severity"] == "info" and row.get("status") != "existing" for row in report["findings"]):

@@ -11,6 +11,7 @@ PACK = Pack(
         "tests": late("scorecard.packs.python.tests:check"),
         "lint": late("scorecard.packs.python.lint:check"),
         "sca": late("scorecard.checks.imports.python:check"),
+        "mutation": late("scorecard.mutation.python:check"),
     },
     functions=late("scorecard.packs.python.functions:functions"),
     includes=late("scorecard.packs.python.project:includes"),

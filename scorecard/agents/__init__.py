@@ -1,0 +1,1 @@
+"""The gate for coding agents: an MCP server, a skill, and their installation."""

@@ -1,0 +1,109 @@
+"""Adding the server to agents' config files. All that a file held stays, byte for byte."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scorecard.agents.skills import Step
+from scorecard.errors import ScError
+from scorecard.files import write_atomically
+
+_BOM = "\ufeff"
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+class Format(NamedTuple):
+    table: str
+    parse: Callable[[str], Any]
+    insert: Callable[[str, dict[str, Any]], str]
+    entry: dict[str, Any]
+
+
+def server_program() -> str:
+    """The `sc-mcp` that was installed with this `sc`: an agent may not have our PATH."""
+    beside = os.pathsep.join(os.path.dirname(os.path.abspath(path)) for path in (sys.argv[0], sys.executable))
+    found = shutil.which("sc-mcp", path=beside) or shutil.which("sc-mcp")
+    if found is None:
+        raise ScError("sc-mcp is not installed", "Reinstall Scorecard: `pip install 'scorecard-gate[mcp]'`.")
+    return os.path.abspath(found)
+
+
+def register(file: Path, program: str) -> Step:
+    kind = _TOML if file.suffix == ".toml" else _JSON
+    try:
+        text = file.read_bytes().decode("utf-8") if file.exists() else ""
+        body = text.removeprefix(_BOM)
+        before = kind.parse(body) if body.strip() else {}
+        servers = before.get(kind.table, {}) if isinstance(before, dict) else None
+        if not isinstance(servers, dict):
+            raise ValueError(f"it has no table where {kind.table} belongs")
+        if "sc" in servers:
+            ours = isinstance(servers["sc"], dict) and servers["sc"].get("command") == program
+            note = f"its server `sc` is not {program}; remove that entry and run this again to use ours"
+            return Step("current", str(file)) if ours else Step("kept", str(file), note)
+        entry = {"command": program, **kind.entry}
+        edited = kind.insert(body, entry)
+        if kind.parse(edited) != before | {kind.table: servers | {"sc": entry}}:
+            raise ValueError("the entry could not be added without changing something else")
+        if file.exists() and not os.access(file, os.W_OK):
+            return Step("failed", str(file), "it is read-only, and was left alone")
+        write_atomically(file, (_BOM * text.startswith(_BOM) + edited).encode())
+    except (ValueError, RecursionError) as error:
+        return Step("failed", str(file), f"left alone, since it cannot be read as {file.suffix[1:].upper()}: {error}")
+    except OSError as error:
+        return Step("failed", str(file), f"{error.strerror}. Check the path and its permissions.")
+    return Step("added", str(file))
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _skip(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _members(text: str, start: int) -> dict[str, int]:
+    """Where each value of the object at `start` begins. The text is known to parse."""
+    found, decoder, position = {}, json.JSONDecoder(), _skip(text, start + 1)
+    while text[position] != "}":
+        key, position = decoder.raw_decode(text, _skip(text, position + (text[position] == ",")))
+        found[key] = _skip(text, _skip(text, position) + 1)
+        position = _skip(text, decoder.raw_decode(text, found[key])[1])
+    return found
+
+
+def _into_json(text: str, entry: dict[str, Any]) -> str:
+    text = text if text.strip() else "{}\n"
+    root = _skip(text, 0)
+    start = _members(text, root).get("mcpServers")
+    member = {"sc": entry} if start else {"mcpServers": {"sc": entry}}
+    indented = re.match(r"\{\r?\n([ \t]+)", text[root:])
+    step = indented[1] if indented else "  "
+    outer, start = step * bool(start), start or root
+    lines = json.dumps(member, indent=step, ensure_ascii=False).split("\n")[1:-1]
+    added = "".join(_newline(text) + outer + line for line in lines)
+    return text[: start + 1] + added + ("," if _members(text, start) else _newline(text) + outer) + text[start + 1 :]
+
+
+def _into_toml(text: str, entry: dict[str, Any]) -> str:
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    if "mcp_servers" not in document:
+        document["mcp_servers"] = tomlkit.table(is_super_table=True)
+    servers: Any = document["mcp_servers"]
+    servers["sc"] = entry
+    edited = tomlkit.dumps(document)
+    return re.sub(r"\r?\n", "\r\n", edited) if text.count("\r\n") == text.count("\n") > 0 else edited
+
+
+_JSON = Format("mcpServers", json.loads, _into_json, {"args": []})
+_TOML = Format("mcp_servers", tomllib.loads, _into_toml, {"enabled": True})

@@ -1,0 +1,151 @@
+"""The protocol's side of `sc-mcp`: each call goes to a worker process, and its lines come back as messages."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import nullcontext, suppress
+from typing import Any
+
+import anyio
+import mcp_types as types
+from jsonschema import Draft202012Validator
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from scorecard import __version__, processes
+from scorecard.agents.catalog import TOOLS, Json, Tool
+
+_INSTRUCTIONS = (
+    'Scorecard judges a change to the project. After editing code, call analyze_diff with {"base": "HEAD"}, fix its '
+    "findings, and repeat until the verdict is pass. Weakened tests and loosened settings are reported too."
+)
+_AS_LIST = {"list_findings": "findings", "doctor": "problems"}  # Their text is the bare list.
+_GRACE_SECONDS = 3
+
+
+class _Workers:
+    def __init__(self) -> None:
+        self._spare: subprocess.Popen[bytes] | None = self._start()
+        self.turn = anyio.Lock()  # Two runs of one project's tests could fail each other.
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        argv = sys.executable, "-P", "-m", "scorecard.agents.worker"  # -P: the project's modules must not shadow ours.
+        return processes.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    async def ask(self, context: ServerRequestContext[Any], name: str, arguments: Json) -> Json:
+        spare, self._spare = self._spare, None
+        worker = spare if spare and spare.poll() is None else self._start()
+        assert worker.stdin and worker.stdout
+        started = time.monotonic()
+        try:
+            with suppress(OSError):
+                await anyio.to_thread.run_sync(_send, worker, {"name": name, "arguments": arguments})
+            while line := await anyio.to_thread.run_sync(worker.stdout.readline, abandon_on_cancel=True):
+                message: Json = json.loads(line)
+                if "progress" not in message:
+                    return message
+                await context.session.report_progress(time.monotonic() - started, None, message["progress"])
+            return {"error": "Scorecard stopped without an answer", "fix": "Run `sc analyze` to see why."}
+        finally:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(_stop, worker)
+            self._spare = self._spare or self._start()
+
+    def close(self) -> None:
+        if self._spare:
+            processes.end(self._spare)
+
+
+def _send(worker: "subprocess.Popen[bytes]", call: Json) -> None:
+    assert worker.stdin
+    worker.stdin.write(json.dumps(call).encode() + b"\n")
+    worker.stdin.flush()
+
+
+def _stop(worker: "subprocess.Popen[bytes]") -> None:
+    """Asked first, so that it can remove its temporary files."""
+    assert worker.stdin and worker.stdout
+    with suppress(OSError):
+        worker.stdin.close()
+    with suppress(subprocess.TimeoutExpired):
+        worker.wait(_GRACE_SECONDS)
+    processes.end(worker)
+    worker.stdout.close()
+
+
+def _described(name: str, tool: Tool) -> types.Tool:
+    """A project's tests may do anything, the network included, though Scorecard itself only adds to `.sc/`."""
+    hints = types.ToolAnnotations(
+        title=tool.title,
+        read_only_hint=not tool.runs_code,
+        destructive_hint=False,
+        idempotent_hint=True,
+        open_world_hint=tool.runs_code,
+    )
+    return types.Tool(
+        name=name,
+        title=tool.title,
+        description=tool.description,
+        input_schema=tool.takes,
+        output_schema=tool.gives,
+        annotations=hints,
+    )
+
+
+def _refusal(name: str, arguments: Json) -> Json | None:
+    if name not in TOOLS:
+        return {"error": f"there is no tool {name!r}", "fix": f"Call one of: {', '.join(TOOLS)}."}
+    for fault in Draft202012Validator(TOOLS[name].takes).iter_errors(arguments):
+        fix = f"{name} takes: {', '.join(TOOLS[name].takes['properties'])}."
+        return {"error": f"{'.'.join(map(str, fault.path)) or 'arguments'}: {fault.message[:300]}", "fix": fix}
+    if "\\u0000" in json.dumps([arguments.get(key) for key in ("path", "paths", "base", "head", "spec_ref")]):
+        return {"error": "a path or a ref holds a NUL character", "fix": "Remove it."}
+    return None
+
+
+def _result(name: str, answer: Json) -> types.CallToolResult:
+    if "error" in answer:
+        return types.CallToolResult(content=[_text(answer)], is_error=True)
+    data = answer["data"]
+    content = [_text(data[_AS_LIST[name]] if name in _AS_LIST else data)]
+    if name in _AS_LIST and "more" in data:
+        content.append(types.TextContent(text=data["more"]))
+    return types.CallToolResult(content=[*content], structured_content=data, is_error=answer["is_error"])
+
+
+def _text(value: Any) -> types.TextContent:
+    return types.TextContent(text=json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def serve() -> None:
+    workers = _Workers()
+
+    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        arguments = {key: value for key, value in (params.arguments or {}).items() if value is not None}
+        if refusal := _refusal(params.name, arguments):
+            return _result(params.name, refusal)
+        async with workers.turn if TOOLS[params.name].runs_code else nullcontext():
+            return _result(params.name, await workers.ask(context, params.name, arguments))
+
+    async def main() -> None:
+        server = Server(
+            "scorecard",
+            version=__version__,
+            instructions=_INSTRUCTIONS,
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
+        )
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    try:
+        anyio.run(main)
+    finally:
+        workers.close()

@@ -1,0 +1,65 @@
+"""Changes that get a pass by asking less: weaker tests, or a looser gate. Parsers load only when a test changed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from scorecard.checks.weakening import comments
+from scorecard.engine.job import Job
+from scorecard.git.tree import Tree
+from scorecard.model import Finding, Outcome
+
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_LANGUAGES = {".py": "python", ".go": "go", ".rs": "rust", ".java": "java"} | dict.fromkeys(_SCRIPTS, "script")
+_SETTINGS = re.compile(
+    r"(?:^|/)(?:analyzer\.toml|pyproject\.toml|\.?ruff\.toml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml"
+    r"|\.sc/baseline\.json|\.github/workflows/[^/]+)$"
+)
+
+
+def check(job: Job) -> Outcome:
+    """A merge weakens only what all of its parents have."""
+    unread: list[str] = []
+    first, *others = [list(_against(job, base.tree, unread)) for base in job.change.bases] or [[]]
+    kept = [finding for finding in first if all(_identity(finding) in map(_identity, found) for found in others)]
+    seen: Counter[str] = Counter()
+    findings = []
+    for finding in sorted(kept, key=lambda finding: (finding.file, finding.line or 0)):
+        findings.append(replace(finding, key=str(seen[finding.file]), status="new"))
+        seen[finding.file] += 1
+    section = {"status": "partial" if unread else "ran", "findings": len(findings)}
+    if unread:
+        section["reason"] = f"{unread[0].removeprefix(job.prefix)} does not parse"
+    return Outcome(tuple(findings), absent=f"not compared: {section['reason']}" if unread else None, section=section)
+
+
+def _identity(finding: Finding) -> tuple[str, str | None, str]:
+    return finding.file, finding.symbol, finding.evidence["kind"]
+
+
+def _against(job: Job, base: Tree, unread: list[str]) -> Iterator[Finding]:
+    changed = [path for path in job.changed or () if path.startswith(job.prefix)]
+    yield from comments.added(job, base, changed)
+    if settings := [path for path in job.changed or () if _SETTINGS.search(path)]:
+        from scorecard.checks.weakening.settings import loosened
+
+        yield from loosened(job, base, settings)
+    by_language: dict[str, list[str]] = {}
+    for path in changed:
+        if language := _LANGUAGES.get(path[path.rfind(".") :]):
+            by_language.setdefault(language, []).append(path)
+    for language, paths in by_language.items():
+        if before := [path for path in paths if _may_hold_tests(job, base, path)]:
+            from scorecard.checks.weakening.compare import weakened
+
+            after = [path for path in paths if _may_hold_tests(job, job.tree, path)]
+            yield from weakened(job, base, language, before, after, unread)
+
+
+def _may_hold_tests(job: Job, tree: Tree, path: str) -> bool:
+    if not tree.is_file(path) or job.scope.is_vendored(tree, path):
+        return False
+    if path.endswith(".rs"):
+        return re.search(rb"#\[[^\]\n]*test|#\[quickcheck", tree.read(path)) is not None
+    return job.scope.is_test(path) or re.search(r"(?:^|/)test[^/]*\.py$|(?:^|/)test\.\w+$|\.cy\.\w+$", path) is not None

@@ -1,0 +1,85 @@
+"""New comments and options that make a check look away."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from scorecard.engine.job import Job
+from scorecard.git.tree import Tree
+from scorecard.model import Finding
+
+_MAX_BYTES = 2 << 20
+_SCRIPTS = r"\.(?:[cm]?[jt]sx?|vue|svelte)$"
+_PYTEST = r"(?:pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$"
+_OTHERS = r"\.(?:java|cs|php|c|cc|cpp|h|hpp|sh)$"
+
+# The files that a mark means something in, the mark, and what it silences.
+_MARKS = (
+    (r"", rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret", "the secrets scan"),
+    (r"\.pyi?$", rb"# ?(?:(?:ruff|flake8): ?)?(?i:noqa)\b|# ?pylint: ?(?:disable|skip-file)", "the linter"),
+    (r"\.pyi?$", rb"# ?(?:type|pyright|ty|pyrefly): ?ignore\b|# ?mypy: ?ignore-errors", "the type checker"),
+    (r"\.py$", rb"# ?pragma:? ?no ?cover", "coverage"),
+    (r"\.(?:py|rs)$", rb"# ?pragma:? ?no ?mutate|mutants::skip", "mutation testing"),
+    (_SCRIPTS, rb"/[/*] ?(?:eslint-disable|oxlint-disable|biome-ignore)", "the linter"),
+    (_SCRIPTS, rb"/[/*] ?@ts-(?:ignore|nocheck)", "the type checker"),
+    (_SCRIPTS, rb"/[/*] ?(?:istanbul|c8|v8) ignore", "coverage"),
+    (r"\.go$", rb"// ?(?:nolint|lint:ignore)", "the linter"),
+    (r"\.rs$", rb"#!?\[allow\(", "the linter"),
+    (_OTHERS, rb"@SuppressWarnings|NOLINT|shellcheck disable|@phpstan-ignore", "the linter"),
+    (r"(?:^|/)conftest\.py$", rb"\bcollect_ignore|\bpytest_ignore_collect|add_marker\(.*(?:skip|xfail)", "tests"),
+    (_PYTEST, rb"--deselect|--ignore(?:-glob)?[= ]\S*test", "tests"),
+    (_PYTEST, rb"(?<![\w-])-[km][ =\"',]+not\b", "tests"),
+    (r"(?:package\.json|(?:jest|vitest)\.config\.\w+)$", rb"testPathIgnorePatterns|--passWithNoTests", "tests"),
+    (r"(?:pom\.xml|maven\.config)$", rb"skipTests(?:>true|\s*$)|(?:testFailureIgnore|test\.skip)>true", "tests"),
+)  # fmt: skip
+_HINTS = (
+    b"allow noqa NOQA pylint ignore Ignore pragma skip disable nolint NOLINT nocheck Suppress xfail deselect".split()
+)
+
+
+def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
+    """Marks are counted over the whole change, so code that moves brings no new ones."""
+    after = {path: marks for path in paths if (marks := _marks(job, job.tree, path))}
+    if not after:
+        return
+    before = {path: _marks(job, base, path) for path in paths}
+    gained = Counter(what for marks in after.values() for what, _, _ in marks)
+    gained -= Counter(what for marks in before.values() for what, _, _ in marks)
+    old_lines = Counter(line for marks in before.values() for _, line, _ in marks)
+    for path, marks in after.items():
+        fresh: dict[str, list[int]] = {}
+        for what, line, number in marks:
+            old_lines[line] -= 1
+            if old_lines[line] < 0 and what in gained:
+                fresh.setdefault(what, []).append(number)
+        for what, numbers in fresh.items():
+            more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
+            message = (
+                f"A new mark on this line{more} hides something from {'the test run' if what == 'tests' else what}"
+            )
+            evidence = {"kind": "allow_added", "lines": numbers[:50]}
+            yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
+
+
+def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
+    """What each mark of a file silences, its line's text and its line's number."""
+    data = _text(job, tree, path)
+    if path.endswith(".py") and not any(hint in data for hint in _HINTS):
+        return []
+    found = []
+    for files, mark, what in _MARKS if data else ():
+        if (files or b"allow" in data or b"whitelist" in data) and re.search(files, path) and re.search(mark, data):
+            lines = enumerate(data.split(b"\n"), 1)
+            found += [(what, line.strip(), number) for number, line in lines if re.search(mark, line)]
+    return found
+
+
+def _text(job: Job, tree: Tree, path: str) -> bytes:
+    if not tree.is_file(path) or job.scope.is_excluded(path) or job.scope.is_vendored(tree, path):
+        return b""
+    try:
+        file = tree.on_disk(path)
+        data = b"" if file and file.stat().st_size > _MAX_BYTES else tree.read(path)
+    except OSError:  # The secrets gate reports it.
+        return b""
+    return b"" if len(data) > _MAX_BYTES else data

@@ -1,0 +1,236 @@
+"""Pairing the tests of two sides through moves and renames, and saying which got weaker."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cache, cached_property
+from importlib import import_module
+from itertools import pairwise
+
+from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
+from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal
+from scorecard.engine.compare import lines_of
+from scorecard.engine.job import Job
+from scorecard.git.tree import Tree
+from scorecard.model import Finding
+
+_ALIKE = 0.7  # Of their words, for a test that was both renamed and edited.
+_MAX_PAIRINGS = 20_000
+_MARKED = {
+    SKIP: ("ignore_added", "is now skipped"),
+    MAY_SKIP: ("ignore_added", "can now be skipped, or end early"),
+    EXPECT_FAILURE: ("should_panic_added", "is now expected to fail"),
+    FOCUS: ("ignore_added", "is now marked to run alone, which skips the other tests"),
+}
+
+
+def weakened(
+    job: Job, base: Tree, language: str, before: Sequence[str], after: Sequence[str], unread: list[str]
+) -> Iterator[Finding]:
+    """`before` and `after` are the changed test files of each side. Those that do not parse are added to `unread`."""
+    read: Callable[[Job, str, bytes], list[Unit] | None] = import_module(f"{__package__}.{language}").units
+    now = {path: read(job, path, job.tree.read(path)) for path in after}
+    broken = [path for path, units in now.items() if units is None]
+    unread += broken
+    old = [unit for path in before if path not in broken for unit in read(job, path, base.read(path)) or ()]
+    new = [unit for units in now.values() for unit in units or ()]
+    seen = set()
+    for finding in _Comparison(job, base, old, new).findings():
+        place = finding.file, finding.line, finding.evidence["kind"]
+        if place not in seen or place[2] not in ("ignore_added", "should_panic_added"):  # One mark may serve many.
+            seen.add(place)
+            yield finding
+
+
+class _Comparison:
+    def __init__(self, job: Job, base: Tree, old: list[Unit], new: list[Unit]) -> None:
+        self._job = job
+        self._base = base
+        self._tests_in = Counter(unit.file for unit in old if unit.is_test)
+        self._all_new = new
+        self._old, self._new = old, new
+        self._pairs: list[tuple[Unit, Unit]] = []
+        self._opcodes = cache(self._align)
+        self._pair_by(lambda unit: (unit.file, unit.symbol, unit.text, unit.is_test, *_kinds(unit.inherited)))
+        self._pairs.clear()
+        self._edited = list(self._new)
+        self._pair_by(lambda unit: (unit.file, unit.symbol, unit.words, unit.is_test))
+        self._pair_by(lambda unit: (unit.words, unit.is_test))
+        self._pair_by(lambda unit: (unit.file, unit.symbol, unit.is_test))
+        self._pair_by(lambda unit: (unit.symbol, unit.is_test))
+        self._pair_by(lambda unit: (unit.name, unit.is_test))
+        self._pair_alike()
+
+    def _pair_by(self, key: Callable[[Unit], Hashable]) -> None:
+        waiting: dict[Hashable, list[Unit]] = {}
+        for unit in self._new if self._old else ():
+            waiting.setdefault(key(unit), []).append(unit)
+        self._take([(unit, twins.pop(0)) for unit in self._old if (twins := waiting.get(key(unit)))])
+
+    def _pair_alike(self) -> None:
+        if len(self._old) * len(self._new) > _MAX_PAIRINGS:
+            return
+        counts = (
+            {unit: Counter(filter(_is_telling, unit.words)) for unit in (*self._old, *self._new)} if self._old else {}
+        )
+        scored = [(_likeness(counts[a], counts[b]), a, b) for a in self._old for b in self._new if _comparable(a, b)]
+        pairs: dict[Unit, Unit] = {}
+        for likeness, old, new in sorted(scored, key=lambda row: -row[0]):
+            if likeness >= _ALIKE and old not in pairs and new not in pairs.values():
+                pairs[old] = new
+        self._take(list(pairs.items()))
+
+    def _take(self, pairs: list[tuple[Unit, Unit]]) -> None:
+        taken = {unit for pair in pairs for unit in pair}
+        self._pairs += pairs
+        self._old = [unit for unit in self._old if unit not in taken]
+        self._new = [unit for unit in self._new if unit not in taken]
+
+    def findings(self) -> Iterator[Finding]:
+        for old, new in self._pairs:
+            yield from _marks(old, new)
+            yield from self._lost_assertions(old, new)
+            if 0 < new.body.cases < old.body.cases and self._cases(1) < self._cases(0):
+                message = f"{new.symbol} has {new.body.cases} of its {old.body.cases} cases left"
+                yield _finding("test_removed", new, new.line, message)
+        for unit in (unit for unit in self._new if self._tests_in[unit.file]):
+            for mark in (mark for mark in unit.marks if mark.kind == FOCUS):
+                yield _finding("ignore_added", unit, mark.line, f"{unit.symbol} {_MARKED[FOCUS][1]}")
+        yield from self._removals()
+
+    def _removals(self) -> Iterator[Finding]:
+        removed = [unit for unit in self._old if unit.is_test and not self._lives_on(unit)]
+        for file, count in Counter(unit.file for unit in removed).items():
+            gone = [unit for unit in removed if unit.file == file]
+            if file not in self._job.tree and count == self._tests_in[file]:
+                message = f"This test file was deleted, with its {count} test{'s' * (count > 1)}"
+                yield Finding("test_value.weakening", file, message, evidence=_evidence("test_file_deleted"))
+                continue
+            for unit in gone:
+                line = self._line_now(file, file, unit.line) if file in self._job.tree else None
+                yield _finding("test_removed", unit, line, f"{unit.symbol} was removed, or is no longer a test")
+
+    def _cases(self, side: int) -> int:
+        """Rows that move to another test are not lost."""
+        return sum(unit.body.cases for unit in (*(pair[side] for pair in self._pairs), *(self._new if side else ())))
+
+    def _is_run(self, unit: Unit) -> bool:
+        if unit.is_test:
+            return SKIP not in _kinds(unit.marks)
+        return any(other.is_test and unit.name in other.text and unit.name in other.words for other in self._all_new)
+
+    def _lives_on(self, test: Unit) -> bool:
+        """Whether it was merged into another test, split up, or made a row of a table."""
+        assertions = test.body.assertions
+        if not assertions or all(map(self._moved, assertions)):
+            return bool(assertions)
+        needed = {word for assertion in assertions for word in assertion.words if is_literal(word)}
+        needed |= set(_called(test.words)) - {"_", "it", "test", *(assertion.verb for assertion in assertions)}
+        tables = (unit for unit in self._edited if unit.body.cases and unit.body.assertions and self._is_run(unit))
+        return any(needed <= set(table.words) for table in tables)
+
+    def _lost_assertions(self, old: Unit, new: Unit) -> Iterator[Finding]:
+        lost, gained = _less(old.body.assertions, new.body.assertions), _less(new.body.assertions, old.body.assertions)
+        unconditional = Counter(a.words for a in old.body.assertions if a.conditional)
+        for assertion in (a for a in new.body.assertions if a.conditional and a not in gained):
+            unconditional[assertion.words] -= 1
+            if unconditional[assertion.words] < 0:
+                yield _finding("assert_loosened", new, assertion.line, f"{_shown(assertion)} now runs only sometimes")
+        lost = [a for a in lost if demand(a).level != NOTHING and not self._moved(a)]
+        for before, after in _replacements(lost, gained):
+            if after is None and not _is_folded(before, gained):
+                line = self._line_now(old.file, new.file, before.line)
+                yield _finding("assert_deleted", new, line, f"{new.symbol} no longer checks {_shown(before)}")
+            elif after and is_looser(before, after) and not _is_folded(before, gained):
+                yield _finding("assert_loosened", new, after.line, f"{_shown(before)} became {_shown(after)}")
+
+    def _moved(self, assertion: Assertion) -> bool:
+        return assertion.words in self._arrivals
+
+    @cached_property
+    def _arrivals(self) -> set[tuple[str, ...]]:
+        """The assertions that the change adds to a test, or to a helper that a test calls."""
+        had = {new: old.body.assertions for old, new in self._pairs}
+        gains = {unit: _less(unit.body.assertions, had.get(unit, ())) for unit in self._edited}
+        return {each.words for unit, gained in gains.items() if gained and self._is_run(unit) for each in gained}
+
+    def _align(self, before: str, after: str) -> Sequence[tuple[str, int, int, int, int]]:
+        return SequenceMatcher(None, lines_of(self._base, before), lines_of(self._job.tree, after)).get_opcodes()
+
+    def _line_now(self, before: str, after: str, line: int) -> int:
+        """Where a line of the base would be."""
+        opcodes = self._opcodes(before, after)
+        _, start, _, new_start, new_end = next((code for code in opcodes if line <= code[2]), opcodes[-1])
+        return max(1, min(new_start + line - start, max(new_end, new_start + 1), opcodes[-1][4] - 1))
+
+
+def _comparable(old: Unit, new: Unit) -> bool:
+    """A test that became one row of a table is not that table's earlier self."""
+    return old.is_test == new.is_test and bool(old.body.cases) == bool(new.body.cases)
+
+
+def _kinds(marks: Sequence[tuple[str, int]]) -> list[str]:
+    return [kind for kind, _ in marks]
+
+
+def _marks(old: Unit, new: Unit) -> Iterator[Finding]:
+    had = Counter(_kinds(old.marks))
+    for kind, line in new.marks if not had[SKIP] else ():
+        had[kind] -= 1
+        if had[kind] < 0:
+            shared = " (with all that this mark covers)" if (kind, line) in new.inherited else ""
+            yield _finding(_MARKED[kind][0], new, line, f"{new.symbol} {_MARKED[kind][1]}{shared}")
+
+
+def _less(these: Sequence[Assertion], those: Sequence[Assertion]) -> list[Assertion]:
+    left = Counter(assertion.words for assertion in those)
+    kept = []
+    for assertion in these:
+        left[assertion.words] -= 1
+        if left[assertion.words] < 0:
+            kept.append(assertion)
+    return kept
+
+
+def _replacements(lost: list[Assertion], gained: list[Assertion]) -> Iterator[tuple[Assertion, Assertion | None]]:
+    """Each lost assertion with the new one that is most like it, one to one."""
+    old, new = ([Counter(filter(_is_telling, a.words)) for a in side] for side in (lost, gained))
+    scored = sorted((-_likeness(a, b), abs(i - j), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
+    chosen: dict[int, int] = {}
+    for _, _, i, j in scored:
+        if i not in chosen and j not in chosen.values():
+            chosen[i] = j
+    return ((assertion, gained[chosen[i]] if i in chosen else None) for i, assertion in enumerate(lost))
+
+
+def _is_folded(lost: Assertion, gained: Sequence[Assertion]) -> bool:
+    """Whether a new helper call, or a new comparison of a whole value, holds what it expected."""
+    expected = set(filter(is_literal, lost.words))
+    whole = [new for new in gained if demand(new).level in (None, EXACT)]
+    return any(expected <= set(new.words) and (expected or demand(new).level is None) for new in whole)
+
+
+def _called(words: Sequence[str]) -> Iterator[str]:
+    return (word for word, then in pairwise(words) if then == "(" and word.isidentifier())
+
+
+def _is_telling(word: str) -> bool:
+    return word[0].isalnum() or word[0] in '"_'
+
+
+def _likeness(one: Counter[str], other: Counter[str]) -> float:
+    return 2 * (one & other).total() / (one.total() + other.total() or 1)
+
+
+def _shown(assertion: Assertion) -> str:
+    """Whole, unless it is very long: a secret that is cut short could not be recognized and masked."""
+    text = " ".join(assertion.text.split())
+    return f"`{text}`" if len(text) <= 300 else f"the assertion of line {assertion.line}"
+
+
+def _evidence(kind: str) -> dict[str, str]:
+    return {"kind": kind, "verification": "unverified"}
+
+
+def _finding(kind: str, unit: Unit, line: int | None, message: str) -> Finding:
+    return Finding("test_value.weakening", unit.file, message, line, symbol=unit.symbol, evidence=_evidence(kind))

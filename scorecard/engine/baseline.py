@@ -1,0 +1,125 @@
+"""The baseline: the findings that an old project has accepted, so that a whole-tree run fails only on others."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from scorecard.engine.cache import FOLDER
+from scorecard.engine.verdict import counts_against
+from scorecard.errors import ScError
+from scorecard.files import text_of, write_atomically
+from scorecard.git.change import Change
+from scorecard.model import Report
+from scorecard.report.fingerprint import fingerprint
+from scorecard.rules import ENGINES
+
+Row = dict[str, Any]
+
+NAME = "baseline.json"
+PATH = f"{FOLDER}/{NAME}"
+
+_BY_SYMBOL = ("crap", "complexity", "tests")  # Their messages hold figures and values that change.
+_WHOLE_CHECKS = (".failed", ".not_run", ".not_given", ".empty_scope", ".unreadable", ".partial")
+
+
+def load(change: Change) -> dict[str, Any]:
+    """The committed file is read from the judged content, as the config is."""
+    path = change.prefix + PATH
+    data = change.head.tree.get(path)
+    try:
+        stored: dict[str, Any] = json.loads(text_of((change.root / path).read_bytes() if data is None else data))
+        if stored["version"] == 1 and isinstance(stored["fingerprints"], list):
+            entries = stored.get("findings", [])
+            if all(isinstance(text, str) for text in (*stored["fingerprints"], *(row["identity"] for row in entries))):
+                return stored
+        problem = "is not a baseline of version 1"
+    except FileNotFoundError:
+        problem = "does not exist"
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        problem = f"is not a baseline ({type(error).__name__}: {error})"
+    fix = "Run `sc analyze --write-baseline`, and commit the file."
+    raise ScError(f"{PATH} {problem}", fix, rule="baseline.invalid")
+
+
+def apply(report: Report, change: Change, stored: dict[str, Any] | None) -> None:
+    """Compare a complete report with the baseline; with None, write one first. The verdict stays as it is."""
+    findings, engines = report["findings"], set(report["engines_run"])
+    # An error that keeps the tests from building must not be accepted, or it would excuse them all.
+    stalled = any(gate["id"] == "tests" and not gate["pass"] and not gate["enforced"] for gate in report["gates"])
+    tested = not stalled or report["pack"] == "python"
+    acceptable = [row for row in findings if _can_accept(row) and (tested or row["engine"] != "compile")]
+    blocking = {ENGINES.get(row["engine"]) for row in findings if counts_against(row)}
+    report["baseline"] = _mark(findings, acceptable, stored or _write(change, acceptable, engines), engines)
+    report["baseline"]["written"] = stored is None
+    cleared = blocking - {ENGINES.get(row["engine"]) for row in findings if counts_against(row)}
+    for gate in report["gates"]:
+        if gate["id"] in cleared:
+            gate["baselined"] = True
+
+
+def _identity(row: Row) -> str:
+    """As the fingerprint, less the figures in a message. A secret's mark is its identity, and stays."""
+    message = "" if row["engine"] in _BY_SYMBOL else re.sub(r"\b\d+\b", "0", row["message"])
+    return fingerprint(
+        row["rule"], row["file"], row["symbol"], row["message"] if row["engine"] == "secrets" else message
+    )
+
+
+def _can_accept(row: Row) -> bool:
+    """A finding that stands for a check that did not look would excuse all that the check could ever find."""
+    if (
+        not ENGINES.get(row["engine"])
+        or not counts_against(row | {"status": "new"})
+        or row["evidence"].get("code") == "syntax"
+    ):
+        return False
+    if row["engine"] == "tests":
+        return row["symbol"] is not None
+    return row["span"] is not None or not row["rule"].endswith(_WHOLE_CHECKS)
+
+
+def _mark(findings: Sequence[Row], acceptable: Sequence[Row], stored: dict[str, Any], engines: set[str]) -> Row:
+    """Entries match one to one. A file with only `fingerprints` has no counts, and matches exactly."""
+    counted = "findings" in stored
+    entries = [entry["identity"] for entry in stored.get("findings", ()) if entry.get("engine") in engines]
+    known = Counter(entries if counted else set(stored["fingerprints"]))
+    left, matched = known.copy(), 0
+    for row in sorted(acceptable, key=lambda row: row.get("status") != "existing"):
+        key = _identity(row) if counted else row["fingerprint"]
+        if left[key] > 0 or (not counted and key in known):
+            row["status"], matched = "existing", matched + 1
+            left[key] -= 1
+    for row in findings:
+        row.setdefault("status", "new")
+    return {"path": PATH, "known": matched, "resolved": (+left).total()}
+
+
+def _write(change: Change, accepted: Sequence[Row], engines: set[str]) -> dict[str, Any]:
+    """What the baseline has of engines that did not run is kept. Entries are sorted, and have no line numbers."""
+    file = change.root / change.prefix / PATH
+    if file.parent.is_symlink() or file.is_symlink():
+        raise ScError(f"{PATH} is behind a symlink", "Remove the link.", rule="baseline.invalid")
+    fields = ("file", "rule", "symbol", "engine", "fingerprint")
+    entries = [{name: row[name] for name in fields} | {"identity": _identity(row)} for row in accepted]
+    entries += [entry for entry in _entries(change) if entry.get("engine") not in engines]
+    entries.sort(key=json.dumps)
+    stored = {"version": 1, "fingerprints": sorted({entry["fingerprint"] for entry in entries}), "findings": entries}
+    write_atomically(file, json.dumps(stored, indent=2).encode() + b"\n")
+    _let_git_see(file.with_name(".gitignore"))
+    return stored
+
+
+def _entries(change: Change) -> list[Row]:
+    try:
+        return [entry for entry in load(change).get("findings", ()) if isinstance(entry.get("fingerprint"), str)]
+    except ScError:
+        return []
+
+
+def _let_git_see(ignore: Path) -> None:
+    rules = ignore.read_bytes() if ignore.is_file() else b"*\n"
+    if not ignore.is_symlink() and f"!{NAME}".encode() not in rules:
+        write_atomically(ignore, rules.rstrip(b"\n") + f"\n!{NAME}\n".encode())

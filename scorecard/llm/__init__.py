@@ -1,0 +1,1 @@
+"""A language model's review of the code against a spec or an intent. It advises, and decides nothing."""

@@ -1,0 +1,146 @@
+"""sc-mcp through the official client."""
+
+import json
+import os
+import subprocess
+import sys
+
+import anyio
+import pytest
+
+from mcp import Client, StdioServerParameters
+from scorecard.agents.catalog import TOOLS
+from tests.support import BIN, sc
+
+PROJECT = {
+    "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['.']\n",
+    "app.py": "def one():\n    return 1\n",
+    "json.py": "raise SystemExit('the project shadows the standard library')\n",
+    "test_app.py": "import app\n\ndef test_one():\n    assert app.one() == 1\n",
+}
+PLAIN = {name: text for name, text in PROJECT.items() if name != "json.py"}
+
+
+def talk(repo, conversation, mode="auto"):
+    env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "VIRTUAL_ENV": sys.prefix}
+
+    async def main():
+        server = StdioServerParameters(command=str(BIN / "sc-mcp"), cwd=repo.root, env=env)
+        with anyio.fail_after(200):
+            async with Client(server, mode=mode) as client:
+                await conversation(client)
+
+    anyio.run(main)
+
+
+async def data(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+@pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+def test_an_agents_loop(repo, mode, revision):
+    repo.commit(PLAIN)
+    repo.write({"app.py": "def one():\n    return 2\n"})
+    progress = []
+
+    async def heard(seconds, total, message):
+        progress.append((seconds, message))
+
+    async def conversation(client):
+        assert client.protocol_version == revision
+        result = await client.call_tool("analyze_diff", {"base": "HEAD"}, progress_callback=heard)
+        report = result.structured_content
+        assert json.loads(result.content[0].text) == report
+        assert (report["verdict"], report["findings"][0]["id"]) == ("fail", "test:test_app.py:test_one")
+        assert "excerpt" in (await data(client, "explain", finding_id="test:test_app.py:test_one"))["finding"]
+        repo.write({"app.py": "def one():\n    return 2 - 1\n"})
+        assert (await data(client, "rerun_gate", gate="tests"))["pass"]
+        assert (await client.call_tool("list_findings", {"scorecard_id": report["id"]})).is_error
+
+    talk(repo, conversation, mode)
+    assert progress == sorted(progress) and any("tests" in message for _, message in progress)
+
+
+def test_pages_baseline_and_wrong_calls(repo):
+    repo.commit({"pyproject.toml": "", "app.py": "".join(f"import m{number}\n" for number in range(30))})
+
+    async def conversation(client):
+        report = await data(client, "analyze_paths", paths=["app.py"])
+        rest = await client.call_tool("list_findings", json.loads(report["more"].partition("with ")[2]))
+        ids = [row["id"] for row in report["findings"] + json.loads(rest.content[0].text)]
+        assert (len(report["findings"]), len(set(ids))) == (20, report["findings_total"])
+        assert "no tests" in str(await data(client, "doctor"))
+        assert (await client.call_tool("compare_to_baseline")).is_error
+        repo.sc("analyze", "--write-baseline")
+        repo.write({"app.py": "import os\n"})
+        compared = await data(client, "compare_to_baseline")
+        assert (compared["gates_failing_on_new_findings"], compared["resolved_findings"]) == (["lint"], 60)
+        assert (await data(client, "grade_harness"))["failed_checks"]
+        repo.git("add", "app.py")
+        assert (await data(client, "analyze_diff", staged=True))["scope"]["staged"]
+        wrong = [("analyze_diff", {"base": "none"}), ("analyze_paths", {"paths": "a"}), ("explain", {}), ("other", {})]
+        assert all([(await client.call_tool(*call)).is_error for call in wrong])
+
+    talk(repo, conversation)
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return state[:1] not in ("", "Z")
+
+
+def test_cancelling_ends_the_tests_and_their_children(repo, tmp_path):
+    pids = tmp_path / "pids"
+    hang = (
+        "import os, subprocess, time\n\ndef test_hang():\n    child = subprocess.Popen(['sleep', '300'])\n"
+        f"    open('{pids}.new', 'w').write(f'{{os.getpid()}} {{child.pid}}')\n"
+        f"    os.rename('{pids}.new', '{pids}')\n    time.sleep(300)\n"
+    )
+    repo.commit(PLAIN | {"test_hang.py": hang})
+
+    async def conversation(client):
+        async with anyio.create_task_group() as group:
+            group.start_soon(client.call_tool, "rerun_gate", {"gate": "tests"})
+            while not pids.exists():
+                await anyio.sleep(0.05)
+            group.cancel_scope.cancel()
+        with anyio.fail_after(30):
+            while any(map(is_alive, pids.read_text().split())):
+                await anyio.sleep(0.05)
+        assert (await data(client, "rerun_gate", gate="secrets"))["pass"]
+
+    talk(repo, conversation)
+
+
+def test_the_oldest_revision_in_a_project_that_shadows_our_modules(repo):
+    repo.commit(PROJECT)
+    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    call = {"name": "rerun_gate", "arguments": {"gate": "secrets"}}
+    answers = []
+    with subprocess.Popen([BIN / "sc-mcp"], cwd=repo.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        for message in [
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/call", "params": call},
+        ]:
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            server.stdin.flush()
+            answers += [json.loads(server.stdout.readline())["result"]] if "id" in message else []
+    assert (answers[0]["protocolVersion"], server.returncode) == ("2024-11-05", 0)
+    assert json.loads(answers[1]["content"][0]["text"])["pass"]
+
+
+def test_our_own_audit_finds_no_fault(repo):
+    done = sc("mcp", "--json", "--fail-on", "warning", "--", BIN / "sc-mcp", cwd=repo.root)
+    report = json.loads(done.stdout)
+    # How long it takes to start depends on the machine.
+    assert {f["rule"] for f in report["findings"] if f["severity"] != "info"} <= {"mcp.slow"}
+    assert all(name in done.stdout for name in TOOLS)
+
+
+def test_without_the_sdk_it_says_how_to_get_it():
+    code = "import sys; sys.modules['mcp'] = None; from scorecard.agents.server import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, "scorecard-gate[mcp]" in done.stderr) == (2, True)

@@ -1,0 +1,30 @@
+"""The weakening check on two trees in memory."""
+
+from pathlib import Path
+
+from scorecard.checks.weakening import check
+from scorecard.config import Config
+from scorecard.engine.job import Job
+from scorecard.engine.scope import Scope
+from scorecard.git.change import Change
+from scorecard.git.scratch import Side
+from scorecard.git.tree import FILE, Tree, blob_id, differing
+
+
+def tree_of(files):
+    blobs = {blob_id(text.encode()): text.encode() for text in files.values()}
+    return Tree({path: (FILE, blob_id(text.encode())) for path, text in files.items()}, blobs.__getitem__)
+
+
+def job_for(before, after):
+    base, head = tree_of(before), tree_of(after)
+    change = Change(Path(), "", Side(head), None, (Side(base),), differing(base.entries(), head.entries()))
+    return Job("", change.head, change, Config(), Scope(Config(), ""), None, None)
+
+
+def weakenings(before, after):
+    return check(job_for(before, after)).findings
+
+
+def kinds(before, after):
+    return [finding.evidence["kind"] for finding in weakenings(before, after)]
