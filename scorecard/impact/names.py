@@ -33,7 +33,9 @@ def is_test_file(record: Record, path: str) -> bool:
 
 
 def is_imported_elsewhere(record: Record, path: str) -> bool:
-    return any(other != path for other in record.mentioning(stem(path)))
+    """Any mention of the module counts, except as the name of a function."""
+    used = re.compile(rb"(?<!def )\b%b\b" % re.escape(stem(path).encode("utf-8", "replace")))
+    return any(other != path and used.search(record.source(other).text) for other in record.mentioning(stem(path)))
 
 
 class Spread:

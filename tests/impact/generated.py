@@ -107,6 +107,10 @@ class Project:
     def _call(self, test):
         return f"m{test['calls'] * MODULES // FUNCTIONS}.{self._name(test['calls'])}({test['x']})"
 
+    def _test_source(self, number, test):
+        expected = "is not None" if test["pin"] is None else f"== {test['pin']}"
+        return f"def test_{number}():\n    assert {self._call(test)} {expected}\n"
+
     def files(self):
         files = {f"app/m{module}.py": self._module(module) for module in range(MODULES)}
         files |= {
@@ -118,10 +122,8 @@ class Project:
         for file in range(4):
             tests = [(number, test) for number, test in enumerate(self.tests) if test["file"] == file]
             modules = sorted({self._call(test)[:2] for _, test in tests})
-            files[f"tests/test_{file}.py"] = "".join(f"from app import {module}\n" for module in modules) + "".join(
-                f"def test_{number}():\n    assert {self._call(test)} {'is not None' if test['pin'] is None else '== ' + test['pin']}\n"
-                for number, test in tests
-            )
+            imports = "".join(f"from app import {module}\n" for module in modules)
+            files[f"tests/test_{file}.py"] = imports + "".join(self._test_source(*each) for each in tests)
         return files
 
     def pin(self, root):

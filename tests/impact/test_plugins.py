@@ -11,8 +11,10 @@ from tests.support import need
 PLUGINS = ("pytest", "pytest-cov", "pytest-xdist", "pytest-randomly", "pytest-asyncio", "pytest-django", "django")
 ASYNC = "from shop.price import total\n\n\nasync def test_total():\n    assert total([1, 2]) == 3\n"
 DJANGO = {
-    "src/shop/settings.py": 'INSTALLED_APPS = ["shop"]\nDATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3"}}\n',
-    "src/shop/models.py": "from django.db import models\n\n\nclass Item(models.Model):\n    price = models.IntegerField()\n",
+    "src/shop/settings.py": 'INSTALLED_APPS = ["shop"]\n'
+    'DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3"}}\n',
+    "src/shop/models.py": "from django.db import models\n\n\n"
+    "class Item(models.Model):\n    price = models.IntegerField()\n",
     "tests/test_price.py": """\
 from django.test import TestCase
 from shop.models import Item

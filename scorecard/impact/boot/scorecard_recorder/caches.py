@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from . import tracing
+from .nodes import INERT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import CodeType
+    from typing import Any
 
 _FOLLOWED_CALLS = 8  # In one test. Each costs a rearming; after these, the whole test counts as the filler.
+_GUARDED_VALUES = 16
 
 
 class Caches:
-    def __init__(self, tracer: tracing.Monitor | tracing.Tracer, collect: Callable[[], None]) -> None:
+    def __init__(
+        self, tracer: tracing.Monitor | tracing.Tracer, collect: Callable[[], None], watch: Callable[[Any, str], Any]
+    ) -> None:
         """`collect` hands the lines that have run to whoever they belong to, `active` caches included."""
+        self._watch = watch
+        self._values: dict[int, dict[int, Any]] = {}
         self._tracer = tracer
         self._collect = collect
         self._cells: dict[int, set[str]] = {}
@@ -78,11 +85,25 @@ class Caches:
         self._depths[key] = 1  # A call that raises never leaves: the rest of its test then counts too.
         self._tracer.rearm()
 
-    def _leave(self, code: CodeType) -> None:
+    def _leave(self, code: CodeType, value: Any) -> None:
         key = id(code)
+        self._guard(key, value)
         depth = self._depths.get(key, 0)
         if depth == 1:
             self._collect()
             self._depths.pop(key, None)
         elif depth:
             self._depths[key] = depth - 1
+
+    def _guard(self, key: int, value: Any) -> None:
+        """The caller may change a cached value at once, before any look between tests has seen it."""
+        values = self._values.setdefault(key, {})
+        is_collection = type(value) in (dict, list, set)
+        if id(value) in values or type(value) in INERT or not (is_collection or self._cells[key] - self._named):
+            return
+        if len(values) < _GUARDED_VALUES:
+            values[id(value)] = value
+            for cell in self._cells[key]:
+                self._watch(value, cell.replace("cache:", "name:", 1))
+        elif is_collection:
+            self._lost |= self._cells[key]

@@ -145,7 +145,7 @@ class Session:
         self._recorder.leave(context)
         context.inputs.add(name)
         self._fixtures[id(fixturedef)] = context
-        if not outcome.excinfo and not getattr(fixturedef.func, "__module__", "").startswith("_pytest"):
+        if not outcome.excinfo and getattr(fixturedef.func, "__module__", "") in self._recorder.state.modules:
             self._look()
             fixturedef.addfinalizer(self._watch_fixture(outcome.get_result(), name))
 

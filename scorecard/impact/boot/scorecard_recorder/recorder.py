@@ -176,7 +176,7 @@ class SessionRecorder(Recorder):
         self._written: set[str] = set()
         self._filling: dict[str, Context] = {}
         super().__init__()
-        self.caches = Caches(self.tracer, self.collect)
+        self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))
         self.state = State(self.caches.found)
         patching.around_loading(self._on_load)
 

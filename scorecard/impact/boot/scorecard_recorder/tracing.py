@@ -48,10 +48,10 @@ class Monitor:
         for code in nested(module):
             self._add_events(code, self._monitoring.events.LINE)
 
-    def on_calls(self, enter: Callable[[CodeType], None], leave: Callable[[CodeType], None]) -> None:
+    def on_calls(self, enter: Callable[[CodeType], None], leave: Callable[[CodeType, Any], None]) -> None:
         events = self._monitoring.events
         self._monitoring.register_callback(self._tool, events.PY_START, lambda code, _: enter(code))
-        self._monitoring.register_callback(self._tool, events.PY_RETURN, lambda code, *_: leave(code))
+        self._monitoring.register_callback(self._tool, events.PY_RETURN, lambda code, _, value: leave(code, value))
 
     def follow_calls(self, code: CodeType) -> None:
         self._add_events(code, self._monitoring.events.PY_START | self._monitoring.events.PY_RETURN)
