@@ -1,6 +1,6 @@
 """What a check is given, and what a pack is made of."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -49,6 +49,7 @@ class Pack:
     fallback: bool = False  # It has no manifest, so it takes only a folder that no other project holds.
     own_linter: str = ""  # How a `commands.lint` starts that this pack runs itself, and no other pack takes.
     test_files: Callable[["Job"], Iterable[str]] | None = None  # Given when its tests honour `Job.shard`.
+    variables: Callable[["Job"], Mapping[str, str]] | None = None  # The environment for the user's own commands.
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
 
     def is_marker(self, name: str) -> bool:

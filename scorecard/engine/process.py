@@ -10,12 +10,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from scorecard import processes
 from scorecard.engine import environ
 from scorecard.errors import ScError
 from scorecard.model import Completed, Run, Step
+
+if TYPE_CHECKING:
+    from scorecard.engine.image import Image
 
 _MAX_OUTPUT = 128 << 20
 
@@ -27,25 +30,40 @@ class Runner:
     not run them in parallel anyway, and so the first check starts its command without competing for the GIL.
     """
 
-    def __init__(self, budget_seconds: float, image: str = "") -> None:
-        self.image = image
+    def __init__(self, budget_seconds: float, image: str = "", root: Path | None = None) -> None:
         self.budget_seconds = budget_seconds
         self.deadline = time.monotonic() + budget_seconds
         self.env = environ.for_children()
+        self.image: Image | None = None
+        if image:
+            from scorecard.engine import image as images
+
+            self.image = images.Image(image, root or Path.cwd(), self.env)
         self.runs: list[Run] = []
         self.turn = threading.Lock()
         self._running: set[Process] = set()
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def start(self, step: Step, folder: Path, *, listed: bool = True) -> "Process":
+    def has(self, program: str) -> bool:
+        """Whether a program can be started, on the host or in the image."""
+        return bool(shutil.which(program, path=self.env["PATH"]) or (self.image and self.image.has(program)))
+
+    def start(self, step: Step, folder: Path, *, listed: bool = True, in_image: bool = False) -> "Process":
         env = self.env | dict(step.env) | {"PWD": str(folder)}
         local = os.path.dirname(step.argv[0])
         program = shutil.which(folder / step.argv[0] if local else step.argv[0], path=env["PATH"])
+        argv, container = [str(program), *step.argv[1:]], ""
+        if self.image and (in_image or (program is None and not local)):
+            self.image.require(_shown(step) if in_image else step.argv[0])
+            if self.image.has(step.argv[0]):
+                program = container = f"scorecard-{os.urandom(6).hex()}"
+                argv = self.image.command(step, folder, container)
         if program is None:
             raise ScError(f"{step.argv[0]} is not installed", step.install)
         self.require_time(_shown(step))
-        process = Process(self, step, [str(program), *step.argv[1:]], folder, env, listed)
+        process = Process(self, step, argv, folder, env, listed)
+        process.container = container
         self._running.add(process)
         if self._closed.is_set():
             process.cancel()
@@ -91,6 +109,7 @@ class Process:
         self, runner: Runner, step: Step, argv: list[str], folder: Path, env: dict[str, str], listed: bool
     ) -> None:
         self.step = step
+        self.container = ""  # Its name, when it runs in the image.
         self._runner = runner
         self._listed = listed
         self._killed = False
@@ -125,6 +144,7 @@ class Process:
 
     def cancel(self) -> None:
         """End a command that was started ahead of need, and has not been given its input."""
+        self.kill()
         self._leave()
         for stream in (self._out, self._err, self._child.stdin):
             if stream:
@@ -138,6 +158,8 @@ class Process:
     def kill(self) -> None:
         if self._child.returncode is None:
             self._killed = True
+            if self.container and self._runner.image:
+                self._runner.image.stop(self.container)
             processes.end(self._child)
 
     def _leave(self) -> None:

@@ -111,7 +111,9 @@ def _listed(value: Any) -> list[Any]:
 
 def _with_commands(pack: Pack, commands: dict[str, list[Table]]) -> Pack:
     check = late("scorecard.checks.commands:check")
-    checks = pack.checks | {engine: partial(check, engine, listed) for engine, listed in commands.items()}
+    checks = pack.checks | {
+        engine: partial(check, engine, listed, pack.variables) for engine, listed in commands.items()
+    }
     measured = bool(pack.markers) or any("coverage" in command for command in commands.get("tests", ()))
     return replace(
         pack,

@@ -81,7 +81,8 @@ class _Graph:
         folders = [project.prefix[:end] for end in range(len(project.prefix)) if f"/{project.prefix}"[end] == "/"]
         if not any(path.startswith(folder) and _SETTINGS.fullmatch(path.removeprefix(folder)) for folder in folders):
             return False
-        foreign = any(_is_kind(other, path) for other in self._projects) and not _is_kind(project, path)
+        kinds = [other for other in self._projects if other.pack.markers and _is_kind(other, path)]
+        foreign = bool(kinds) and project not in kinds
         return not foreign and not FOR_PEOPLE.search(path)
 
     def _matched(self, project: Project) -> Iterator[str]:

@@ -1,14 +1,9 @@
 """One module a language: markers, commands and manifests. A pack starts no process and decides no verdict."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 from scorecard.engine.job import Pack
-
-_NAMES = ("python", "node", "go", "rust", "java", "csharp", "php", "cpp", "web", "bash", "command")
+from scorecard.packs import bash, command, cpp, csharp, go, java, node, php, python, rust, web
 
 ALL: tuple[Pack, ...] = tuple(
-    pack
-    for name in _NAMES
-    if find_spec(f"{__name__}.{name}") and (pack := getattr(import_module(f"{__name__}.{name}"), "PACK", None))
+    module.PACK for module in (python, node, go, rust, java, csharp, php, cpp, web, bash, command)
 )
+"""Where two packs that have no manifest fit one folder, the earlier one takes it."""

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -126,6 +126,11 @@ def _recorded(job: Job) -> Iterator[str]:
         folder = f"{path.rstrip('/')}/".lstrip("/")
         if not job.owns(folder) and not job.prefix.startswith(folder) and path != ".":
             yield path
+
+
+def variables(job: Job) -> Mapping[str, str]:
+    python = environment.find(job)
+    return python.variables(job) if python else {}
 
 
 def tools(job: Job) -> Iterator[Tool]:

@@ -1,0 +1,76 @@
+"""An HTML file, parsed as a browser parses it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import turbohtml
+from turbohtml import Element, TokenType
+
+from scorecard.checks.a11y.tree import UNKNOWN
+from scorecard.engine.job import Job
+from scorecard.errors import ScError
+from scorecard.files import text_of
+
+SUFFIXES = (".html", ".htm")
+
+_MAX_BYTES = 32 << 20
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_TEMPLATE = re.compile(r"\{\{[^{}]{0,2000}\}\}|\{%[^%]{0,2000}%\}|<%[^%]{0,2000}%>|<\?(?:php|=)[^?]{0,2000}\?>")
+_LOGIC = re.compile(r"\{%|<%|<\?php|\{\{-?\s*(?:[#>]|(?:if|range|define|block|partial|template)\b)")
+_PARTS = re.compile(r"(?:^|/)(?:_|(?:partials?|includes?|components?|fragments?|snippets?|templates?|views?)/)")
+
+
+class Page:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        # As a browser reads it, UTF-16 needs its mark. Any other encoding leaves markup as it is in UTF-8.
+        text = data.decode("utf-16", "replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else text_of(data)
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        body = _FRONT_MATTER.sub(lambda found: re.sub(".", " ", found[0]), text)
+        self._has_layout = body != text
+        self.has_logic = any(_LOGIC.match(found) for found in _TEMPLATE.findall(body))
+        self.text = _TEMPLATE.sub(_masked, body)
+        self.document = turbohtml.parse(self.text, source_locations=True, allow_declarative_shadow_roots=False)
+
+    @cached_property
+    def tokens(self) -> list[turbohtml.Token]:
+        wanted = (TokenType.START_TAG, TokenType.END_TAG, TokenType.DOCTYPE)
+        return [token for token in turbohtml.tokenize(self.text, capture_attributes=False) if token.type in wanted]
+
+    @cached_property
+    def elements(self) -> list[Element]:
+        return [node for node in self.document.descendants if isinstance(node, Element)]
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """False for a piece that a template or a script puts in a page, and for a text file named .html."""
+        if any(token.type is TokenType.DOCTYPE or token.tag in ("html", "body") for token in self.tokens):
+            return True
+        is_piece = self._has_layout or self.has_logic or _PARTS.search(self.path) is not None
+        return not is_piece and (bool(self.tokens) or self.path.rpartition("/")[2].startswith("index."))
+
+
+def _masked(found: re.Match[str]) -> str:
+    """Lines and columns stay where they were."""
+    is_statement = _LOGIC.match(found[0]) and not found[0].startswith("<%=")
+    return UNKNOWN + re.sub(".", " " if is_statement else UNKNOWN, found[0][1:])
+
+
+def pages(job: Job, *, everything: bool = False) -> Iterator[Page]:
+    for path in job.sources(SUFFIXES, everything=everything):
+        data = job.tree.read(path)
+        if len(data) > _MAX_BYTES:
+            raise ScError(f"{path} is larger than {_MAX_BYTES >> 20} MiB", "Add it to scope.exclude.", file=path)
+        yield Page(path, data)
+
+
+def attribute(element: Element, name: str) -> str | None:
+    value = element.attrs.get(name)
+    return " ".join(value) if isinstance(value, list) else value
+
+
+def line_of(element: Element, name: str = "") -> int:
+    """The line of an attribute, or of the tag. An element that the parser implied is on the first line."""
+    place = element.source_location
+    return place.attrs[name].start_line if place and name in place.attrs else element.source_line or 1
