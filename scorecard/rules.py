@@ -71,6 +71,12 @@ RULES = (
         "Fix it, or silence it in the linter's own way.",
     ),
     Rule(
+        "command.failed", "", "error", "{engine}:{file}:{line}:{key}",
+        "A configured command reports a problem",
+        "The command that analyzer.toml gives for this gate reports this, or ended with a failing status.",
+        "Fix it, or run the command yourself to see more.",
+    ),
+    Rule(
         "crap.over_threshold", "crap", "error", "crap:{file}:{symbol}",
         "A function is too complex for its test coverage",
         "CRAP is CC^2 * (1 - coverage)^3 + CC, where CC is cyclomatic complexity. In a change it fails when a "

@@ -60,7 +60,7 @@ def open_job(facts: Facts, stack: ExitStack) -> Job:
     if not 0 < budget <= 604800:
         raise invalid(f"--budget-seconds is {budget:g}", "Give a number of seconds above 0, and up to a week.")
     scope = facts.scope = Scope(config, change.prefix)
-    runner = facts.runner = Runner(budget, config["tools.image"])
+    runner = facts.runner = Runner(budget, config["tools.image"], change.root)
     stack.callback(runner.close)
     fail_fast = "tests" in facts.fail_on and change.mode != "tree" and not request.all_tests
     return Job(change.prefix, change.head, change, config, scope, cache, runner, request.all_tests, fail_fast)

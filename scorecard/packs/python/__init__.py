@@ -17,5 +17,6 @@ PACK = Pack(
     includes=late("scorecard.packs.python.project:includes"),
     inputs=late("scorecard.packs.python.project:inputs"),
     tools=late("scorecard.packs.python.project:tools"),
+    variables=late("scorecard.packs.python.project:variables"),
     test_files=late("scorecard.packs.python.project:test_files"),
 )
