@@ -54,3 +54,19 @@ SYNTAX = Syntax(
 
 def functions(job: Job, path: str) -> list[Function]:
     return with_own_lines(path, parsed.spans(SYNTAX, "rust", treesitter.parse("rust", job.tree.read(path))))
+
+
+def test_items(root: "Node") -> Iterator["Node"]:
+    """The outermost items that exist only in a test build."""
+    for item in root.named_children:
+        if item.type != "attribute_item" and not item.is_extra and is_test(item):
+            yield item
+        elif item.type == "mod_item" and (body := item.child_by_field_name("body")):
+            yield from test_items(body)
+
+
+def test_lines(_: str, data: bytes) -> list[bytes]:
+    """The test code inside a source file, with its attributes."""
+    items = test_items(treesitter.parse("rust", data)) if b"test" in data else ()
+    texts = (text for item in items for text in (*attributes(item), parsed.text(item)))
+    return [line.strip() for text in texts for line in text.encode().split(b"\n")]

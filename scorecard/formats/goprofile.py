@@ -1,0 +1,19 @@
+"""The profile that `go test -coverprofile` writes."""
+
+from scorecard.files import text_of
+from scorecard.formats import Hits, record
+
+
+def parse(data: bytes) -> Hits:
+    """Files are named by import path. Each test program lists every block, so most rows repeat."""
+    mode, *rows = text_of(data).splitlines() or [""]
+    if not mode.startswith("mode: "):
+        raise ValueError("it has no mode line")
+    hits: Hits = {}
+    for row in set(filter(None, rows)):
+        block, statements, count = row.rsplit(" ", 2)
+        name, _, places = block.rpartition(":")
+        first, last = (int(place.partition(".")[0]) for place in places.split(","))
+        for line in range(first, last + 1) if int(statements) else ():
+            record(hits, name, line, int(count) > 0)
+    return hits

@@ -1,0 +1,42 @@
+"""The types gate of a Go module."""
+
+import os
+import re
+
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed
+from scorecard.model import Completed, Finding, Outcome
+from scorecard.packs.building import compile_errors
+from scorecard.packs.diagnostics import failed
+from scorecard.packs.go.module import build_flags, go, load
+from scorecard.packs.selection import Selection
+
+ERROR = re.compile(
+    r"^(?:vet: |\t)?(?P<file>[^\s#][^:\n]*\.(?:go|[chs]|cc|cpp)):(?P<line>\d+)(?::(?P<column>\d+))?: "
+    r"(?P<message>.*(?:\n\t.*)*)",
+    re.MULTILINE,
+)
+_UNAVAILABLE = re.compile(
+    r'dial tcp|GOPROXY=off|: reading https?://|C compiler ".*" not found|no space left on device|signal: killed'
+)
+
+
+def check(job: Job) -> Outcome:
+    module = load(job)
+    selection = Selection(job, "compile", module.packages, module.compiling)
+    built = [package for package in selection.units if module.files(package, "GoFiles", "CgoFiles")]
+    findings: tuple[Finding, ...] = ()
+    if built:
+        # Without -o, Go leaves a lone main package's program in the folder.
+        done = go(job, "compile", "build", "-o", os.devnull, *build_flags(job), *module.arguments(built))
+        if done.exit_code:
+            findings = errors(job, done, done.stderr) or (failed(job, "compile.failed", done),)
+    selection.remember(selection.units, built if findings else ())
+    return Outcome(findings)
+
+
+def errors(job: Job, done: Completed, output: str) -> tuple[Finding, ...]:
+    """The compiler's errors. A build that the machine stopped is no verdict on the code."""
+    if _UNAVAILABLE.search(output) or done.exit_code < 0:
+        raise crashed(done, "Run `go mod download` and `go build ./...`, and mend what stops them.")
+    return tuple(found for found in compile_errors(job, ERROR, output) if found.message != "too many errors")

@@ -1,0 +1,65 @@
+"""The lint gate of a Go module: golangci-lint where it is configured, or else go vet."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed
+from scorecard.model import Finding, Outcome, Step
+from scorecard.packs.diagnostics import located
+from scorecard.packs.go import build, project
+from scorecard.packs.go.module import build_flags, go, load, objects
+from scorecard.packs.selection import Selection, only_listed
+
+_BROKEN = "not linted: the code does not compile"
+_EVERY_ISSUE = ("--max-issues-per-linter=0", "--max-same-issues=0", "--uniq-by-line=false", "--issues-exit-code=0")
+
+
+def check(job: Job) -> Outcome:
+    module = load(job)
+    packages = Selection(job, "lint", module.packages, module.compiling).units
+    if not packages:
+        return Outcome()
+    settings = project.linter_settings(job)
+    named = module.arguments(packages)
+    found, compiles = _golangci(job, settings, named) if settings else _vet(job, named)
+    findings = only_listed(job, (each for each in found if job.scope.is_source(job.tree, each.file)))
+    return Outcome(findings, absent=None if compiles else _BROKEN)
+
+
+def _vet(job: Job, packages: list[str]) -> tuple[list[Finding], bool]:
+    done = go(job, "lint", "vet", "-json", *build_flags(job), *packages)
+    if done.exit_code and not build.errors(job, done, done.stderr) and "import cycle" not in done.stderr:
+        raise crashed(done)
+    # Go has moved the JSON from stderr to stdout.
+    reports = [report for listed in objects(f"{done.stdout}\n{done.stderr}") for report in listed.values()]
+    if any(isinstance(issues, dict) for report in reports for issues in report.values()) and not done.exit_code:
+        raise crashed(done)  # An analyzer gave an error in place of its list.
+    return [finding for report in reports for finding in _vetted(job, report)], not done.exit_code
+
+
+def _vetted(job: Job, report: dict[str, list[dict[str, str]]]) -> Iterator[Finding]:
+    for analyzer, issues in report.items():
+        for issue in issues if isinstance(issues, list) else ():
+            if place := re.fullmatch(r"(.+?):(\d+)(?::(\d+))?", issue["posn"]):
+                line, column = int(place[2]), int(place[3] or 1)
+                yield from located(job, "lint.failed", place[1], line, column, analyzer, issue["message"])
+
+
+def _golangci(job: Job, settings: str, packages: list[str]) -> tuple[list[Finding], bool]:
+    second = re.search(r"""^\s*"?version"?\s*[:=]\s*["']?2""", project.read(job, settings), re.MULTILINE)
+    report = job.cache.temporary() / "issues.json"
+    output = (f"--output.json.path={report}", "--path-mode=abs") if second else (f"--out-format=json:{report}",)
+    tags = [f"--build-{flag[1:]}" for flag in build_flags(job)]
+    argv = ("golangci-lint", "run", "--fix=false", "--allow-parallel-runners", *_EVERY_ISSUE, *output, *tags, *packages)
+    # Its cache holds absolute paths, which would be another checkout's.
+    cache = job.cache.folder(f"golangci-{job.side.name if job.side.is_copy else 'work'}")
+    done = job.run(Step("lint", argv, {"GOLANGCI_LINT_CACHE": str(cache)}, project.INSTALL_LINTER))
+    if done.exit_code or not report.exists():
+        raise crashed(done)
+    issues = json.loads(report.read_bytes())["Issues"] or []
+    real = [issue for issue in issues if issue["FromLinter"] != "typecheck"]
+    places = [(*map(issue["Pos"].get, ("Filename", "Line", "Column")), issue["FromLinter"]) for issue in real]
+    found = [located(job, "lint.failed", *place, issue["Text"]) for place, issue in zip(places, real, strict=True)]
+    return [finding for findings in found for finding in findings], len(real) == len(issues)

@@ -1,0 +1,214 @@
+"""Which files of a Node project can see which: every string that names a file or a package is an edge."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from scorecard.checks.imports.core import words
+from scorecard.checks.imports.layout import above, folder_of, join, name_of
+from scorecard.engine.job import Job
+from scorecard.packs.building import once, reach, reversed_edges
+from scorecard.packs.node import SUFFIXES, packages
+from scorecard.packs.node.packages import Package
+from scorecard.packs.selection import is_unread_prose
+
+MODULES = (*SUFFIXES, ".vue", ".svelte", ".astro", ".mdx")
+
+_PATH = re.compile(
+    rb"""["'`](?:<rootDir>/|\$\{\w+\}/)?(\.\.?(?:/[^"'`\s?#$*]*)?|[\w@/.-]+\.[cm]?[jt]sx?)(?=["'`?#$*])"""
+)
+_BARE = re.compile(
+    rb"""(?:from|import|require(?:Actual)?|[mM]ock|importActual|resolve)\s*\(?\s*["'`]([^."'`\s][^"'`\s?]*)"""
+)
+_OPEN = re.compile(
+    rb"""child_process|worker_threads|["'](?:execa|tinyexec|zx|jiti|cross-spawn|shelljs|[\w-]*glob\w*)["']|readdir|\.glob"""
+    rb"""|new Worker|require\.context|(?:require|import)\s*\((?!\s*(?:/\*[^*]*\*/\s*)?["'][^"']*["']\s*[,)])"""
+)
+_SETTINGS = re.compile(
+    r"(?:^|/)(?:[^/]*\.(?:config|workspace|conf)\.[^/]*|\.[^/]*rc(?:\.\w+)?|package\.json|[tj]sconfig[^/]*)$"
+)
+_DATA = re.compile(r"(?:^|/)(?:__mocks__|_*fixtures?_*|testdata)/")
+_NAME = re.compile(r"(?:@[^/]+/)?[^/]+")
+
+
+def load(job: Job) -> "Graph":
+    return once(job, Graph)
+
+
+class Graph:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.usable = packages.usable(job)
+        self.own = [package for package in self.usable if job.owns(package.folder)]
+        self._by_folder = {package.folder: package for package in self.usable}
+        self._by_name = {package.name: package for package in self.usable if package.name}
+        inside = (path for path in job.tree if path.endswith(MODULES) and "node_modules/" not in path)
+        self.files = {path: owner for path in inside if (owner := self.owner(path)) and not path.startswith(job.nested)}
+        self._installed = {name for package in self.usable for name in package.dependencies}
+
+    def owner(self, path: str) -> Package | None:
+        return next((self._by_folder[folder] for folder in above(path) if folder in self._by_folder), None)
+
+    def users(self, path: str) -> set[str] | None:
+        """The modules that a change to the path can affect, itself included. None when it can affect any."""
+        owner = self.owner(path)
+        if is_unread_prose(self._job, path, MODULES):
+            return set()
+        if owner is None or (owner is self.usable[0] and not self._is_traced(path)):
+            return None
+        found = reach([path], self._users)
+        whole = set() if self._is_traced(path) else {owner}
+        # A runner loads its settings, and whatever they name, for every test.
+        whole |= {self.owner(each) or owner for each in found if _SETTINGS.search(each)}
+        if self.usable[0] in whole:
+            return None
+        exported = {self.files[each] for each in found if each in self.files and not self._job.scope.is_test(each)}
+        found |= {each for each, package in self.files.items() if package in whole}
+        for package in exported | whole:
+            whole |= self.dependents(package) - {package}
+        touched = whole | {owner} | exported
+        seeds = [each for each, package in self.files.items() if package in whole]
+        seeds += [
+            each for each in self._edges[1] if self.files.get(each) in touched or self.files.get(each) is self.usable[0]
+        ]
+        found |= reach(seeds, self._users)
+        return found & self.files.keys()
+
+    def _is_traced(self, path: str) -> bool:
+        """Whether imports explain how the file is used: it is a test, or a test leads to it."""
+        if path not in self.files or _SETTINGS.search(path) or _DATA.search(path):
+            return False
+        return any(map(is_test_file, reach([path], self._users)))
+
+    def importers(self, paths: Iterable[str]) -> set[str]:
+        return reach(paths, self._users) & self.files.keys()
+
+    def dependents(self, package: Package) -> set[Package]:
+        return reach([package], self._dependents)
+
+    @cached_property
+    def needs(self) -> dict[Package, set[Package]]:
+        """The other packages that each declares or imports."""
+        found = {}
+        for package in self.usable:
+            named = {self._by_name.get(name) for name in package.dependencies}
+            named |= {self._by_folder.get(folder) for folder in packages.linked_folders(package)}
+            found[package] = {each for each in named | self._edges[2].get(package, set()) if each} - {package}
+        return found
+
+    @cached_property
+    def _dependents(self) -> dict[Package, set[Package]]:
+        return reversed_edges(self.needs)
+
+    @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        return reversed_edges(self._edges[0])
+
+    @cached_property
+    def strings(self) -> dict[str, tuple[str, list[str], list[str], bool]]:
+        """For each file: its content's id, the paths and the packages that it names, and whether it may load any."""
+        job, name = self._job, f"node-strings-{self._job.prefix}"
+        known, found = job.cache.load(name) or {}, {}
+        settings = [path for path in job.tree if _SETTINGS.search(path) and "node_modules/" not in path]
+        for path in {*self.files, *filter(self.owner, settings)}:
+            oid = job.tree.entry(path)[1]
+            found[path] = known[path] if known.get(path, [""])[0] == oid else (oid, *_scan(job.tree.get(path) or b""))
+        if found != known and job.focus is None:
+            job.cache.store(name, found)
+        return found
+
+    @cached_property
+    def _edges(self) -> tuple[dict[str, set[str]], set[str], dict[Package, set[Package]]]:
+        """What each file names; the files that may load any other; and the packages that each package imports."""
+        edges: dict[str, set[str]] = {}
+        loose: set[str] = set()
+        imported: dict[Package, set[Package]] = {}
+        for path, (_, paths, specifiers, is_open) in self.strings.items():
+            owner = self.owner(path) or self.usable[0]
+            edges[path] = set() if name_of(path).startswith("tsconfig") else self._named(path, owner, paths)
+            for specifier in specifiers:
+                used = self._by_name.get(package_name(specifier))
+                aliased = self._aliased(specifier) if used is None else None
+                imported.setdefault(owner, set()).update(filter(None, [used]))
+                edges[path].update(aliased or ())
+                is_open = is_open or used is owner or aliased == []
+            if is_open and path in self.files:
+                loose.add(path)
+        return edges, loose, imported
+
+    def _named(self, path: str, owner: Package, names: list[str]) -> set[str]:
+        if name_of(path) == "package.json":  # Its entry points are not what its runner loads.
+            settings = {key: owner.manifest.get(key) for key in ("jest", "mocha", "ava", "babel")}
+            scripts = " ".join(text for name, text in owner.scripts.items() if "test" in name)
+            names = _scan(str([settings, re.split(r"[\s=]", scripts)]).encode())[0]
+            return {
+                file for name in names for file in self._resolve(join(owner.folder, name)) if not is_test_file(file)
+            }
+        starts = (folder_of(path), owner.folder)
+        return {
+            file
+            for name in names
+            for start in starts[: 2 - name.startswith(".")]
+            for file in self._resolve(join(start, name.lstrip("/")))
+        }
+
+    def _resolve(self, target: str) -> Iterator[str]:
+        yield from self._stems.get(_stem(target), ())
+        if package := self._by_folder.get(f"{target}/".lstrip("/")):
+            yield from (file for entry in package.entry_points() for file in self._stems.get(_stem(entry), ()))
+        yield from self._stems.get(join(target, "index"), ())
+
+    def _aliased(self, specifier: str) -> list[str] | None:
+        """The files that an alias such as `@/lib/x` may mean: none when it is unknown. None for a package."""
+        name = package_name(specifier)
+        if ":" in name or name in self._built_in or name in self._installed:
+            return None
+        tails = [_stem(specifier.lstrip("@~#$/")), _stem(specifier.partition("/")[2])]
+        ends = [end for tail in tails if tail for end in (f"/{tail}", f"/{tail}/index")]
+        stems = (stem for end in ends for stem in self._by_last.get(name_of(end), ()) if f"/{stem}".endswith(end))
+        return [file for stem in stems for file in self._stems[stem]]
+
+    @cached_property
+    def _built_in(self) -> frozenset[str]:
+        return frozenset(words("node-builtins"))
+
+    @cached_property
+    def _stems(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._job.tree:
+            if path.endswith(MODULES):
+                found.setdefault(_stem(path), []).append(path)
+        return found
+
+    @cached_property
+    def _by_last(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for stem in self._stems:
+            found.setdefault(posixpath.basename(stem), []).append(stem)
+        return found
+
+
+def is_test_file(path: str) -> bool:
+    return bool(re.search(r"(?:^|/)(?:__tests__/|tests?/|test-|test\.)|[._-](?:test|spec|test-d)\.\w+$", path))
+
+
+def is_data(path: str) -> bool:
+    """Tests read such a file, which may be broken on purpose."""
+    return _DATA.search(path) is not None and "__mocks__/" not in path
+
+
+def package_name(specifier: str) -> str:
+    found = _NAME.match(specifier)
+    return found[0] if found else ""
+
+
+def _stem(path: str) -> str:
+    """`./a.js` may mean a.ts, and `./a` may mean a.ios.tsx."""
+    return re.sub(r"(?:\.(?:d|ios|android|native|web))?\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx)$", "", path)
+
+
+def _scan(data: bytes) -> tuple[list[str], list[str], bool]:
+    paths, specifiers = (sorted(set(map(os.fsdecode, pattern.findall(data)))) for pattern in (_PATH, _BARE))
+    return paths, specifiers, _OPEN.search(data) is not None

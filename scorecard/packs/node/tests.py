@@ -1,0 +1,229 @@
+"""The tests gate of a Node project."""
+
+import os
+import re
+import shlex
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from scorecard.checks.complexity.javascript import functions
+from scorecard.checks.imports.layout import above
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed, last_lines
+from scorecard.errors import ScError
+from scorecard.files import text_of
+from scorecard.formats import Hits, lcov, record
+from scorecard.formats.junit import Case
+from scorecard.model import Finding, LineHits, Outcome
+from scorecard.packs import results
+from scorecard.packs.building import never_reached, no_tests
+from scorecard.packs.diagnostics import repository_path
+from scorecard.packs.node import SUFFIXES, graph, packages, scripts, site, types
+from scorecard.packs.node.packages import Package
+from scorecard.packs.node.runners import Result, Start
+from scorecard.packs.node.scripts import Command
+from scorecard.packs.selection import Ran, run_tests
+
+_DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
+_NO_CODE = re.compile(rb"\s*(?:[})\];,]*\s*(?://.*)?|/\*.*|\*.*)\s*")
+_NOT_PRODUCT = re.compile(
+    r"\.d\.[cm]?ts$|\.(?:config|stories|bench|cy|e2e)\.\w+$|(?:^|/)(?:__mocks__|e2e|cypress)/|(?:^|/)test\.\w+$"
+)
+
+
+def check(job: Job) -> Outcome:
+    suite = _Suite(job)
+    if not suite.units:
+        return no_tests(job, SUFFIXES)
+    outcome = run_tests(job, suite, functions)
+    return no_tests(job, SUFFIXES) if suite.found_none and not outcome.findings else outcome
+
+
+class _Suite:
+    """Its units are all modules that a runner may take for a test: only the runner knows which are."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._graph = job, graph.load(job)
+        self.reaching = self._graph.users
+        root, *members = self._graph.own
+        self._commands = {root: self._commands_of(root, has_members=bool(members))}
+        shared = {each.kind for each in self._commands[root]}.intersection(scripts.READ)
+        for member in members:  # A runner at the root finds its members' tests.
+            own = self._commands_of(member, inherited=bool(shared))
+            self._commands[member] = [] if {each.kind for each in own} <= shared and self._is_shared(member) else own
+        testing = {path: owner if self._commands.get(owner) else root for path, owner in self._graph.files.items()}
+        self.units = {path: package for path, package in testing.items() if self._commands[package] and job.owns(path)}
+        self.found_none = False
+        self._unsure: set[Package] = set()  # Those whose run may have loaded files that its coverage does not name.
+
+    def _commands_of(self, package: Package, *, has_members: bool = False, inherited: bool = False) -> list[Command]:
+        found = scripts.test_commands(package, has_members=has_members)
+        if found or inherited or re.search("test", package.scripts.get("test", "").replace("no test specified", "")):
+            return found
+        tests = [path for path, owner in self._graph.files.items() if owner is package and graph.is_test_file(path)]
+        imported = {name for path in tests for name in self._graph.strings[path][2]}
+        if "vitest" in imported:
+            return [Command("vitest", ("vitest",))]
+        return [Command("node", ("node", "--test"))] if "node:test" in imported and not has_members else []
+
+    def _is_shared(self, member: Package) -> bool:
+        """Whether the member has no script of its own, or the root's settings name projects."""
+        names = [
+            path
+            for path in self._graph.strings
+            if re.fullmatch(r"(?:vite(?:st)?|jest)\.\w+\.\w+|package\.json", path.removeprefix(self._job.prefix))
+        ]
+        listed = any(
+            re.search(rb"projects\W|\bworkspace\s*:|defineWorkspace", self._job.tree.get(path) or b"") for path in names
+        )
+        return listed or "test" not in member.scripts
+
+    def size(self, unit: str) -> int:
+        return len(_DECLARED.findall(self._job.tree.get(unit) or b"")) if graph.is_test_file(unit) else 0
+
+    def run(self, units: set[str]) -> Ran:
+        ran, folders = Ran(set()), []
+        for package in dict.fromkeys(self.units[unit] for unit in sorted(units)):
+            own = {unit for unit, owner in self.units.items() if owner is package}
+            folders += self._run_package(package, own & units, own, ran)
+        whole = ran.units == self.units.keys() and not self._unsure
+        self.found_none = (
+            whole
+            and not ran.cases
+            and all(each.kind in scripts.READ for listed in self._commands.values() for each in listed)
+        )
+        if (
+            self._job.config["engines.coverage"]
+            and all(case.name for case in ran.cases if case.status == "failed")
+            and (folders or not ran.findings)
+        ):
+            ran.hits = partial(self._hits, folders)
+        return ran
+
+    def _run_package(self, package: Package, chosen: set[str], own: set[str], ran: Ran) -> list[tuple[Package, Path]]:
+        place = site.load(self._job)
+        job, commands, folders = place.job, self._commands[package], []
+        ran.units |= chosen
+        if failure := place.build_for(package):
+            error = next(iter(types.build_errors(job, *failure)))
+            ran.findings.append(
+                replace(error, rule="test.failed", message=f"The tests cannot be built: {error.message}")
+            )
+            ran.failed |= chosen
+            return []
+        # After a build, the files that run are not the ones in the graph.
+        traced = (
+            chosen != own
+            and package not in place.prerequisites(package)
+            and all(each.kind != "any" for each in commands)
+        )
+        files = sorted(path.removeprefix(package.folder) for path in chosen) if traced else None
+        narrowed = False
+        for command in commands:
+            folder = job.cache.temporary() if job.config["engines.coverage"] else None
+            result = Start(job, package, command, files, folder).run()
+            narrowed |= result.narrowed
+            folders += [(package, folder)] if folder else []
+            if self._judge(job, package, result, ran, chosen) and command.kind == "any":
+                return []  # A step that prepares the tests failed.
+        ran.units |= set() if narrowed else own
+        return folders
+
+    def _judge(self, job: Job, package: Package, result: Result, ran: Ran, chosen: set[str]) -> bool:
+        """Add a command's results. Whether it failed."""
+        done, start = result.done, job.side.checkout() / package.folder
+        cases = [case._replace(suite=repository_path(job, case.suite, start) or case.suite) for case in result.cases]
+        if done.exit_code and not any(case.status == "failed" for case in cases):
+            if done.exit_code < 0 or done.exit_code == 137:
+                raise crashed(done)
+            said = "\n".join(
+                filter(None, (last_lines(replace(done, stderr=""), 6), last_lines(replace(done, stdout=""), 12)))
+            )
+            cases.append(Case("", "failed", shlex.join(result.rerun), message=said, detail=done.stderr + done.stdout))
+        failures = [case for case in cases if case.status == "failed"]
+        for case in failures:
+            _require_installed(job, package, case)
+            ran.findings.append(_failure(job, package, result, case))
+            ran.failed |= {case.suite} if case.suite in self.units else chosen
+        ran.cases += cases
+        return bool(failures)
+
+    def _hits(self, folders: list[tuple[Package, Path]]) -> Hits:
+        place = site.load(self._job) if folders else None
+        found: Hits = {}
+        for package, folder in folders if place else ():
+            hits = _read(place.job, folder)
+            own = results.in_repository(place.job, hits, [place.job.side.checkout() / package.folder])
+            root = f"{place.job.side.checkout()}{os.sep}"
+            products = [path for each in hits if place.is_product(path := Path(each.removeprefix(root)).as_posix())]
+            self._unsure.update(filter(None, map(self._graph.owner, products)))
+            if (folder / "lcov.info").exists() or not any(folder.iterdir()):
+                self._unsure.add(package)
+            for path, lines in own.items():
+                for line, reached in lines.items():
+                    record(found, path, line, reached)
+        return found
+
+    def lines(self, path: str, reported: LineHits | None) -> LineHits | None:
+        owner = self._graph.owner(path)
+        if _NOT_PRODUCT.search(path) or graph.is_data(path):
+            return {}
+        if reported is None:
+            tested = any(map(graph.is_test_file, self._graph.importers([path])))
+            users = self._graph.dependents(owner) if owner else set()
+            if not any(self.units.get(each) for each in self.reaching(path) or self.units) or (
+                owner in self._unsure and (tested or len(users) > 1)
+            ):
+                return None
+            reported = never_reached(self._job, path)
+        text = self._job.tree.read(path).split(b"\n")
+        return {
+            line: hit for line, hit in reported.items() if line <= len(text) and not _NO_CODE.fullmatch(text[line - 1])
+        }
+
+
+def _read(job: Job, folder: Path) -> Hits:
+    from scorecard.formats import v8
+
+    if (folder / "lcov.info").exists():
+        return results.read(folder / "lcov.info", lcov.parse)
+    root, found = str(job.side.checkout()), {}
+
+    def wanted(path: str) -> bool:
+        return path.startswith(root) and "node_modules" not in Path(path[len(root) :]).parts and os.path.isfile(path)
+
+    for file in folder.glob("*.json"):
+        try:
+            hits = v8.parse(file.read_bytes(), wanted, lambda path: text_of(Path(path).read_bytes()))
+        except ValueError:
+            continue  # Its process was ended while it wrote.
+        for path, lines in hits.items():
+            for line, reached in lines.items():
+                record(found, path, line, reached)
+    return found
+
+
+def _require_installed(job: Job, package: Package, case: Case) -> None:
+    """A declared dependency that is not installed is no failing test."""
+    missing = re.search(
+        r"""(?:Cannot find (?:module|package)|Failed to resolve import) ["']([^"'.][^"']*)""", case.message
+    )
+    name = graph.package_name(missing[1]) if missing else ""
+    folders = [job.side.checkout() / folder for folder in above(f"{package.folder}package.json")]
+    if name in package.dependencies and not any((folder / "node_modules" / name).exists() for folder in folders):
+        raise ScError(f"{name} is a dependency, but is not installed", f"{packages.manager(job)} install")
+
+
+def _failure(job: Job, package: Package, result: Result, case: Case) -> Finding:
+    rerun = list(result.rerun)
+    if case.file and case.suite in job.tree:
+        rerun.append(case.suite.removeprefix(package.folder))
+        rerun += (
+            [result.name_option, re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", case.name)]
+            if case.name and result.name_option
+            else []
+        )
+    inner = package.folder.removeprefix(job.prefix).rstrip("/")
+    command = (f"cd {shlex.quote(inner)} && " if inner else "") + shlex.join(rerun)
+    return results.failure(job, case, command, job.side.checkout() / package.folder)

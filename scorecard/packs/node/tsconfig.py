@@ -1,0 +1,43 @@
+"""What a package's tsconfig.json says of how to check it."""
+
+from typing import Any
+
+from scorecard.checks.imports.layout import join, json_with_comments, strings, table
+from scorecard.engine.job import Job
+from scorecard.files import text_of
+from scorecard.packs.node.packages import Package
+
+
+def read(job: Job, path: str) -> dict[str, Any]:
+    """Empty when it cannot be read: tsc says why."""
+    try:
+        return table(json_with_comments(text_of(job.tree.get(path) or b"")))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def references(job: Job, path: str) -> list[str]:
+    named = (join(path.rpartition("/")[0], each) for each in strings(read(job, path), "references", "path"))
+    return [each if each.endswith(".json") else join(each, "tsconfig.json") for each in named]
+
+
+def projects(job: Job, package: Package) -> list[str]:
+    """The configs to check. One that only lists others, as Vite's templates have it, stands for them."""
+    top = f"{package.folder}tsconfig.json"
+    if top not in job.tree:
+        return []
+    settings = read(job, top)
+    only_lists = (settings.get("files") == [] and not settings.get("include")) or settings.get("include") == []
+    return references(job, top) if only_lists and references(job, top) else [top]
+
+
+def must_build(job: Job, package: Package) -> bool:
+    """A project reads the declarations that the projects it refers to emit."""
+    return any(references(job, path) for path in projects(job, package))
+
+
+def output_folders(job: Job, package: Package) -> set[str]:
+    """From the package's folder."""
+    configs = (f"{package.folder}tsconfig{kind}.json" for kind in ("", ".build"))
+    named = (join("", each) for path in configs for each in strings(read(job, path), "compilerOptions", "outDir"))
+    return {f"{each.partition('/')[0]}/" for each in named if each and not each.startswith(("..", "$", "/"))}

@@ -1,0 +1,52 @@
+"""Measuring the test run with cargo-llvm-cov's instrumentation."""
+
+import shlex
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from scorecard.engine.process import crashed
+from scorecard.formats import Hits, lcov
+from scorecard.packs import results
+from scorecard.packs.rust.workspace import Workspace
+
+
+class Meter(NamedTuple):
+    env: dict[str, str]
+    profdata: str
+    cov: str
+
+
+def find(workspace: Workspace) -> Meter | None:
+    """None when cargo-llvm-cov or LLVM's tools are missing. Neither is installed for the user."""
+    done = workspace.cargo("tests", "llvm-cov", "show-env", "--no-cfg-coverage", env={"CARGO_LLVM_COV_SETUP": "no"})
+    if done.exit_code:
+        return None
+    pairs = (line.partition("=") for line in done.stdout.splitlines())
+    env = {name: "".join(shlex.split(value)) if value[:1] in "'\"" else value for name, _, value in pairs}
+    folder = Path(workspace.run("tests", ("rustc", "--print", "target-libdir")).stdout.strip()).parent / "bin"
+    given = workspace.job.runner.env
+    profdata = given.get("LLVM_PROFDATA") or shutil.which("llvm-profdata", path=folder)
+    cov = given.get("LLVM_COV") or shutil.which("llvm-cov", path=folder)
+    return Meter(env, profdata, cov) if profdata and cov else None
+
+
+def read(workspace: Workspace, meter: Meter, profiles: Path, objects: list[str]) -> Hits:
+    """`cargo llvm-cov report` would read every program in the folder, those of earlier sources too."""
+    raw = sorted(profiles.glob("*.profraw"))
+    if not raw or not objects:
+        return {}
+    listed, merged, named = profiles / "profiles.txt", profiles / "merged.profdata", profiles / "objects.txt"
+    listed.write_text("".join(f"{file}\n" for file in raw), encoding="utf-8")
+    named.write_text("".join(f'"-object={Path(each).as_posix()}"\n' for each in objects), encoding="utf-8")
+    outside = r"-ignore-filename-regex=[/\\](registry|rustlib|rustc)[/\\](src|[0-9a-f]{40})[/\\]"
+    for argv in (
+        (meter.profdata, "merge", "-sparse", "--failure-mode=all", f"--input-files={listed}", "-o", str(merged)),
+        (meter.cov, "export", "-format=lcov", "-skip-functions", outside, f"-instr-profile={merged}", f"@{named}"),
+    ):
+        done = workspace.run("coverage", argv)
+        if done.exit_code:
+            if "no coverage data found" in done.stderr.lower():
+                return {}
+            raise crashed(done)
+    return results.in_repository(workspace.job, lcov.parse(done.stdout.encode()))

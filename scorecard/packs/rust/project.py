@@ -1,0 +1,97 @@
+"""What a Rust project's files say of it, without running Cargo."""
+
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from scorecard.checks.imports.layout import above, folder_of, join, strings, subfolder, table
+from scorecard.engine.job import Job, Tool
+from scorecard.files import text_of
+
+INSTALL_RUST = "Install Rust from https://rustup.rs, and put `cargo` on PATH."
+INSTALL_CLIPPY = "rustup component add clippy"
+INSTALL_COVERAGE = "rustup component add llvm-tools && cargo install cargo-llvm-cov"
+
+_SETTINGS = ("rust-toolchain", "rust-toolchain.toml", "clippy.toml", ".clippy.toml", ".cargo/config.toml")
+_NOT_PRODUCT = re.compile(r"(?:^|/)(?:tests|benches|examples)/|(?:^|/)src/tests?\.rs$")
+
+
+def manifest(job: Job, folder: str) -> dict[str, Any]:
+    """Empty when it cannot be read: Cargo says why."""
+    try:
+        return tomllib.loads(text_of(job.tree.get(f"{folder}Cargo.toml") or b""))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def path_dependencies(job: Job, folder: str) -> Iterator[str]:
+    """Folders from the repository's root. One outside it starts with `..`."""
+    own = manifest(job, folder)
+    owners = [own, table(own, "workspace"), *table(own, "target").values()]
+    kinds = ("dependencies", "dev-dependencies", "build-dependencies", "replace")
+    lists = [table(owner, kind) for owner in owners for kind in kinds] + list(table(own, "patch").values())
+    for listed in lists:
+        for dependency in table(listed).values():
+            yield from (subfolder(folder, path) for path in strings(dependency, "path"))
+
+
+def includes(job: Job, folder: str) -> bool:
+    """Whether the crate is a member of the project's workspace."""
+    own = manifest(job, job.prefix)
+    if "workspace" not in own or "workspace" in manifest(job, folder):
+        return False
+    listed = [subfolder(job.prefix, pattern) for pattern in strings(own, "workspace", "members")]
+    if folder not in listed and folder.startswith(
+        tuple(subfolder(job.prefix, path) for path in strings(own, "workspace", "exclude"))
+    ):
+        return False
+    # Cargo refuses to build an unlisted crate below a workspace alone, so it is no project either.
+    return any(fnmatchcase(folder, pattern) for pattern in listed) or "package" in manifest(job, folder)
+
+
+def inputs(job: Job) -> Iterator[str]:
+    for folder in above(f"{job.prefix}Cargo.toml"):
+        yield from (folder + name for name in _SETTINGS)
+        if folder != job.prefix and "workspace" in manifest(job, folder):
+            yield from (f"{folder}Cargo.toml", f"{folder}Cargo.lock", *path_dependencies(job, folder))
+    pending = [folder_of(path) for path in job.tree if posixpath.basename(path) == "Cargo.toml" and job.owns(path)]
+    for folder in pending:
+        fresh = set(path_dependencies(job, folder)).difference(pending)
+        pending += fresh
+        yield from (each for each in fresh if not each.startswith("../"))
+
+
+def tools(job: Job) -> Iterator[Tool]:
+    cargo = ("cargo", *[f"+{job.config['toolchain']}"] * bool(job.config["toolchain"]))
+    yield Tool("cargo", INSTALL_RUST, probe=(*cargo, "--version"))
+    yield Tool("cargo-clippy", INSTALL_CLIPPY, probe=(*cargo, "clippy", "--version"))
+    yield Tool("cargo-llvm-cov", INSTALL_COVERAGE, required=False, probe=(*cargo, "llvm-cov", "--version"))
+
+
+def is_test_only(job: Job, path: str) -> bool:
+    """Whether the file is a test, a benchmark or an example, or lies under a `#[cfg(test)] mod name;`."""
+    if _NOT_PRODUCT.search(path.removeprefix(job.prefix)):
+        return True
+    module = path.removesuffix(".rs").removesuffix("/mod")
+    while module and f"{module}/Cargo.toml" not in job.tree:
+        parent, name = posixpath.split(module)
+        declaring = (f"{parent}.rs", *(join(parent, root) for root in ("mod.rs", "lib.rs", "main.rs")))
+        if any(_declares_for_tests(job.tree.get(file) or b"", name) for file in declaring):
+            return True
+        module = parent
+    return False
+
+
+def _declares_for_tests(data: bytes, name: str) -> bool:
+    if b"test" not in data or f"mod {name};".encode(errors="replace") not in data:
+        return False
+    from scorecard.checks.complexity import parsed, rust
+    from scorecard.syntax import treesitter
+
+    return any(
+        item.type == "mod_item" and parsed.field(item) == name
+        for item in rust.test_items(treesitter.parse("rust", data))
+    )

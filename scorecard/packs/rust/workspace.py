@@ -1,0 +1,205 @@
+"""A Cargo workspace in a copy of its own, and which of its crates a path can affect.
+
+Cargo writes Cargo.lock, and trusts the times of files. In the copy it harms nothing, and each time is a true one.
+"""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from scorecard.checks.imports.layout import above, folder_of, join
+from scorecard.engine.job import Job
+from scorecard.engine.process import crashed, last_lines
+from scorecard.errors import ScError
+from scorecard.model import Completed, Step
+from scorecard.packs.building import once, reach, reversed_edges
+from scorecard.packs.building.workshop import Workshop
+from scorecard.packs.rust import project
+from scorecard.packs.selection import is_unread_prose, is_within, own_files
+
+_OUTWARD = re.compile(rb'"/?(\.\./[^"\s{*]*|\.\.(?="))')
+_PROGRAM = re.compile(rb'(?:cargo_bin\w*!?\(|"--bin",|"-p",|"--package",)\s*"([\w-]+)"')
+_WALKS_UP = re.compile(rb'CARGO_MANIFEST_DIR"\)[^;]{0,200}\.(?:parent|ancestors)\(')
+
+
+@dataclass(frozen=True)
+class Crate:
+    name: str
+    id: str
+    folder: str  # From the repository's root.
+    roots: dict[str, list[str]]  # The first file of each target, with the target's kinds.
+    programs: frozenset[str]
+    needs: frozenset[str]  # Folders of the crates that it is built from.
+    tests_need: frozenset[str]
+
+
+def load(job: Job) -> "Workspace":
+    return once(job, Workspace)
+
+
+def is_idle(job: Job) -> bool:
+    """Whether the change is one that needs no command at all."""
+    asked = job.touched is None or job.all_tests
+    return not asked and all(is_unread_prose(job, path, (".rs",)) for path in job.touched or ())
+
+
+class Workspace:
+    """Its units are the names of the crates in the project's folder."""
+
+    def __init__(self, job: Job) -> None:
+        shop = Workshop(job, lambda path: "/target/" in f"/{path}" and "/src/" not in f"/{path}")
+        moved = shop.moved
+        shop.update(lambda path: posixpath.basename(path.rstrip("/")) in ("target", "Cargo.lock"))
+        for path in moved or ():
+            if path not in job.tree and not (shop.root / path).is_symlink():
+                with suppress(OSError):
+                    os.utime(shop.root / path)  # An ignored file is lent with an old time.
+        self.job, self.own = replace(job, side=shop), shop.own
+        _link_neighbours(self.job)
+        self._env = _environment(job)
+        done = self.cargo("compile", "metadata", "--no-deps", "--format-version=1")
+        self.broken = done if done.exit_code else None  # A manifest that does not load is code that does not build.
+        metadata = {"packages": [], "workspace_root": self.job.folder} if self.broken else json.loads(done.stdout)
+        self.root = Path(metadata["workspace_root"])
+        self._all = [self._crate(package) for package in metadata["packages"]]
+        self.crates = {crate.name: crate for crate in self._all if crate.folder.startswith(job.prefix)}
+        # Always every crate: Cargo merges the features of those that it is given, and rebuilds only what changed.
+        whole = len(self.crates) == len(self._all)
+        self.packages = ["--workspace"] if whole else [f"--package={name}" for name in self.crates]
+
+    def cargo(self, engine: str, *arguments: str, env: dict[str, str] | None = None) -> Completed:
+        # Checking and testing build apart, so neither waits for the other's lock.
+        target = str(self.root / "target" if engine == "tests" else self.own / "check")
+        places = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
+        done = self.run(engine, ("cargo", *arguments), places | (env or {}))
+        if done.exit_code and re.search(
+            r"^error: (?:rustup |.*toolchain '|.*rustc \S+ is not supported)", done.stderr, re.M
+        ):
+            channel = self.job.config["toolchain"]
+            fix = project.INSTALL_CLIPPY if "clippy" in done.stderr else f"rustup toolchain install {channel}".strip()
+            raise ScError(f"{done.command} needs a toolchain that is not installed{last_lines(done)}", fix)
+        return done
+
+    def run(self, engine: str, argv: tuple[str, ...], env: dict[str, str] | None = None) -> Completed:
+        return self.job.run(Step(engine, argv, self._env | (env or {}), project.INSTALL_RUST))
+
+    def require_verdict(self, done: Completed) -> None:
+        """A build that the machine stopped is no verdict on the code."""
+        causes = r"failed to (?:download|get `|fetch)|offline mode|linker `.*` not found|No space left|signal: 9"
+        if done.exit_code != 101 or re.search(rf"{causes}|no such command", done.stderr):
+            raise crashed(done)
+
+    def _inside(self, path: str) -> str:
+        return join("", Path(os.path.relpath(path, self.job.side.checkout())).as_posix())
+
+    def _crate(self, package: dict[str, Any]) -> Crate:
+        local = [
+            (each["kind"], f"{self._inside(each['path'])}/".lstrip("/"))
+            for each in package["dependencies"]
+            if "path" in each
+        ]
+        return Crate(
+            package["name"],
+            package["id"],
+            folder_of(self._inside(package["manifest_path"])),
+            {self._inside(target["src_path"]): target["kind"] for target in package["targets"]},
+            frozenset(target["name"] for target in package["targets"] if "bin" in target["kind"]),
+            frozenset(folder for kind, folder in local if kind != "dev"),
+            frozenset(folder for kind, folder in local if kind == "dev"),
+        )
+
+    def owner(self, path: str) -> Crate | None:
+        folder = next((folder for folder in above(path) if f"{folder}Cargo.toml" in self.job.tree), None)
+        return next((crate for crate in self._all if crate.folder == folder), None)
+
+    def reaching(self, path: str) -> set[str] | None:
+        owner = self.owner(path)
+        if not path.endswith(".rs") or owner is None:
+            return set() if is_unread_prose(self.job, path, (".rs",)) else None
+        changed = {crate.folder for crate in self._all if path in crate.roots}
+        changed |= {folder for folder, places in self._outward.items() if any(is_within(path, to) for to in places)}
+        if not path.removeprefix(owner.folder).startswith(("tests/", "benches/", "examples/")):
+            changed.add(owner.folder)
+        elif owner.roots.get(path) in (["test"], ["bench"], ["example"]):
+            changed.discard(owner.folder)
+        elif path in self.job.tree:
+            changed.add(owner.folder)  # A module that any target may take in.
+        built = reach(changed, self._users)
+        users = (crate for crate in self.crates.values() if crate.folder in built or crate.tests_need & built)
+        return {crate.name for crate in users} | ({owner.name} & self.crates.keys())
+
+    @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        """Any crate may use one that `[patch]` names, or that is reached through a crate outside the workspace."""
+        members = {crate.folder for crate in self._all}
+        patches = project.manifest(self.job, f"{self._inside(str(self.root))}/".lstrip("/")).get("patch", {})
+        patched = {crate.folder for crate in self._all if any(crate.name in listed for listed in patches.values())}
+        edges = {}
+        for crate in self._all:
+            programs = {other.folder for other in self._all if other.programs & self._programs.get(crate.folder, set())}
+            edges[crate.folder] = (
+                members if (crate.needs | crate.tests_need) - members else crate.needs | patched | programs
+            )
+        return reversed_edges(edges)
+
+    @cached_property
+    def _outward(self) -> dict[str, set[str]]:
+        """For each crate, the places that its strings name with `..`, as in `#[path]` and `include!`."""
+        found: dict[str, set[str]] = {}
+        for crate, path, text in self._sources:
+            places = found.setdefault(crate.folder, set())
+            places.update([""] if _WALKS_UP.search(text) else [])
+            for relative in map(os.fsdecode, _OUTWARD.findall(text)):
+                places.update(join(start, relative) for start in (crate.folder, folder_of(path)))
+        return found
+
+    @cached_property
+    def _programs(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for crate, _, text in self._sources:
+            found.setdefault(crate.folder, set()).update(map(os.fsdecode, _PROGRAM.findall(text)))
+        return found
+
+    @cached_property
+    def _sources(self) -> list[tuple[Crate, str, bytes]]:
+        """Those that may name something of another crate."""
+        paths = own_files(self.job, (".rs",)) if len(self._all) > 1 else []
+        texts = ((path, self.job.tree.get(path) or b"") for path in paths)
+        marks = (b'"..', b'"/..', b"CARGO_MANIFEST_DIR", b"cargo_bin", b'"--bin"', b'"-p"', b'"--package"')
+        marked = ((path, text) for path, text in texts if any(mark in text for mark in marks))
+        return [(crate, path, text) for path, text in marked if (crate := self.owner(path))]
+
+    def files(self, crate: Crate) -> Iterator[str]:
+        inside = (path for path in self.job.tree if path.endswith(".rs") and path.startswith(crate.folder))
+        return (path for path in inside if self.owner(path) is crate)
+
+
+def _environment(job: Job) -> dict[str, str]:
+    env = {"RUSTUP_AUTO_INSTALL": "0", "CARGO_TERM_COLOR": "never"}
+    pins = (folder + name for folder in above(f"{job.prefix}x") for name in ("rust-toolchain.toml", "rust-toolchain"))
+    if job.config["toolchain"]:
+        env["RUSTUP_TOOLCHAIN"] = job.config["toolchain"]
+    elif any(pin in job.tree for pin in pins) and "RUSTUP_TOOLCHAIN" in job.runner.env:
+        env["RUSTUP_TOOLCHAIN"] = ""  # rustup takes an empty value for none, and reads the file.
+    return env
+
+
+def _link_neighbours(job: Job) -> None:
+    """A dependency at `../name`, beside the repository, must be beside the copy too."""
+    manifests = [folder_of(path) for path in job.tree if f"/{path}".endswith("/Cargo.toml") and job.owns(path)]
+    for folder in (
+        folder
+        for each in manifests
+        if b".." in job.tree.read(f"{each}Cargo.toml")
+        for folder in project.path_dependencies(job, each)
+    ):
+        if found := re.match(r"\.\./(?!\.\./)([^/]+)/", folder):
+            with suppress(FileExistsError):
+                job.side.checkout().with_name(found[1]).symlink_to(job.change.root.with_name(found[1]), True)

@@ -1,0 +1,168 @@
+import pytest
+
+from scorecard.formats import goprofile
+from tests.support import need
+
+CALC = "package calc\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n"
+RISKY = (
+    "\nfunc Grade(n int) int {\n"
+    + "".join(f"\tif n == {n} {{\n\t\treturn {n}\n\t}}\n" for n in range(1, 7))
+    + "\treturn 0\n}\n"
+)
+APP_TEST = """package app
+
+import "testing"
+
+func TestTotal(t *testing.T) {
+	t.Run("small sum", func(t *testing.T) {
+		if got := Total(); got != 3 {
+			t.Errorf("got %d", got)
+		}
+	})
+}
+"""
+TEXT_TEST = """package text
+
+import (
+	"os"
+	"testing"
+)
+
+func TestWord(t *testing.T) {
+	want, _ := os.ReadFile("testdata/want.txt")
+	if Word != string(want) {
+		t.Fatal("differs")
+	}
+}
+"""
+GRADE_TEST = """package app
+
+import (
+	"testing"
+
+	"example.com/shop/calc"
+)
+
+func TestGrade(t *testing.T) {
+	for n := 0; n < 7; n++ {
+		calc.Grade(n)
+	}
+}
+"""
+FILES = {
+    "go.mod": "module example.com/shop\n\ngo 1.21\n",
+    "README.md": "Shop\n",
+    "calc/calc.go": CALC,
+    "app/app.go": 'package app\n\nimport "example.com/shop/calc"\n\nfunc Total() int {\n\treturn calc.Add(1, 2)\n}\n',
+    "app/app_test.go": APP_TEST,
+    "text/text.go": 'package text\n\nimport _ "embed"\n\n//go:embed word.txt\nvar Word string\n',
+    "text/word.txt": "hello",
+    "text/testdata/want.txt": "hello",
+    "text/text_test.go": TEXT_TEST,
+}
+
+
+@pytest.fixture(scope="session")
+def build_cache():
+    import subprocess
+
+    return subprocess.run([need("go"), "env", "GOCACHE"], capture_output=True, text=True, check=True).stdout.strip()
+
+
+@pytest.fixture
+def shop(repo, build_cache, monkeypatch):
+    monkeypatch.setenv("GOCACHE", build_cache)  # Each test has a cache folder of its own, without the standard library.
+    repo.commit(FILES)
+    return repo
+
+
+def places(report, rule):
+    return [(f["file"], f["span"] and f["span"]["start_line"]) for f in report.new if f["rule"] == rule]
+
+
+def suites(report):
+    return {test.partition("::")[0].rpartition("/")[2] for cause in report["tests"]["ran"] for test in cause["tests"]}
+
+
+def test_a_sound_module_passes_and_is_left_as_it_was(shop):
+    report = shop.analyze()
+    assert (report.exit, report.new, suites(report)) == (0, [], {"app", "text"})
+    assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"Add": 1, "Total": 1}
+    assert shop.git("status", "--porcelain") == ""
+    shop.stage({"README.md": "A shop\n"})
+    assert not [run for run in shop.analyze("--staged")["runs"] if " list " not in run["command"]]
+
+
+def test_the_staged_edit_breaks_a_dependent_and_the_failure_is_not_forgotten(shop):
+    shop.stage({"calc/calc.go": CALC.replace("+", "-")})
+    shop.write({"calc/calc.go": CALC})
+    report = shop.analyze("--staged")
+    assert (report.exit, places(report, "test.failed"), suites(report)) == (1, [("app/app_test.go", 8)], {"app"})
+    assert report.new[0]["evidence"]["command"].endswith("go test ./app -run '^TestTotal$/^small_sum$'")
+    shop.commit()
+    shop.stage({"text/more.go": "package text\n"})
+    assert places(shop.analyze("--staged", "--only", "tests"), "test.failed") == [("app/app_test.go", 8)]
+
+
+@pytest.mark.parametrize("path", ["text/word.txt", "text/testdata/want.txt"])
+def test_data_selects_its_package(shop, path):
+    shop.stage({path: "other"})
+    report = shop.analyze("--staged", "--only", "tests")
+    assert (places(report, "test.failed"), suites(report)) == ([("text/text_test.go", 11)], {"text"})
+
+
+def test_a_commit_that_no_run_saw_is_tested_with_the_next_change(shop):
+    assert shop.analyze("--staged", "--only", "tests").exit == 0
+    shop.commit({"calc/calc.go": CALC.replace("return a + b", 'panic("no")')})
+    shop.stage({"text/more.go": "package text\n"})
+    assert places(shop.analyze("--staged", "--only", "tests"), "test.failed") == [("app/app_test.go", 7)]
+
+
+def test_a_build_error_is_located_in_a_file_that_did_not_change(shop):
+    shop.stage({"calc/calc.go": CALC.replace("Add", "Sum")})
+    report = shop.analyze("--staged")
+    assert (report.exit, places(report, "compile.error")) == (1, [("app/app.go", 6)])
+    assert report.failed_gates == ["types", "tests"]
+
+
+def test_crap_counts_the_tests_of_other_packages(shop):
+    shop.stage({"calc/calc.go": CALC + RISKY})
+    assert places(shop.analyze("--staged", "--only", "crap"), "crap.over_threshold") == [("calc/calc.go", 7)]
+    shop.stage({"app/grade_test.go": GRADE_TEST})
+    assert shop.analyze("--staged", "--only", "crap").exit == 0
+    shop.commit()
+    shop.stage({"app/grade_test.go": None})
+    assert places(shop.analyze("--staged", "--only", "crap"), "crap.over_threshold") == [("calc/calc.go", 7)]
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {".golangci.yml": 'version: "2"\nlinters:\n  default: none\n  enable: [govet]\n'}]
+)
+def test_only_new_lint_fails(shop, settings):
+    need("golangci-lint")
+    old = "package calc\n\nfunc Old(a int) {\n\ta = a\n}\n"
+    shop.commit({"calc/old.go": old, **settings})
+    shop.stage({"calc/old.go": old + "\nfunc New(b int) {\n\tb = b\n}\n"})
+    report = shop.analyze("--staged", "--only", "lint")
+    assert (places(report, "lint.failed"), len(report["findings"])) == ([("calc/old.go", 8)], 2)
+
+
+def test_an_ignored_folder_can_be_embedded_in_the_copy(shop):
+    page = 'package text\n\nimport "embed"\n\n//go:embed dist\nvar Page embed.FS\n'
+    shop.stage({".gitignore": "dist/\n", "text/page.go": page})
+    shop.write({"text/dist/index.html": "<p>", "README.md": "Unstaged\n"})
+    assert shop.analyze("--staged", "--only", "types").exit == 0
+
+
+def test_a_newer_go_is_not_downloaded(shop):
+    shop.stage({"go.mod": "module example.com/shop\n\ngo 1.999.0\n"})
+    report = shop.analyze("--staged", "--only", "types", env={"GOTOOLCHAIN": "auto"})
+    assert report.exit == 2
+    assert "version of Go that is not installed" in report.new[0]["message"]
+
+
+def test_profile():
+    text = b"mode: set\nm/a b.go:3.10,4.5 1 0\nm/a b.go:3.10,4.5 1 1\nm/a b.go:4.5,5.2 1 0\nm/a b.go:9.1,9.3 0 0\n"
+    assert goprofile.parse(text) == {"m/a b.go": {3: True, 4: True, 5: False}}
+    with pytest.raises(ValueError, match="mode"):
+        goprofile.parse(b"")

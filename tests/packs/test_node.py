@@ -1,0 +1,198 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support import need
+
+TOOLS = Path(os.environ.get("SC_TEST_NODE_TOOLS", "/opt/scorecard/node"), "node_modules")
+PROGRAMS = {"typescript": "tsc", "@biomejs/biome": "biome"}
+
+CALC = "export function add(a, b) {\n  return a + b;\n}\n"
+RISKY = (
+    "export function grade(n) {\n"
+    + "".join(f"  if (n === {n}) {{\n    return 9;\n  }}\n" for n in range(1, 7))
+    + "  return 0;\n}\n"
+)
+HEADS = {
+    "node --test": 'import { test } from "node:test";',
+    "vitest": 'import { test } from "vitest";',
+    "jest": "",
+    "mocha": "const test = it;",
+}
+
+
+def a_test(runner, source, name, claim):
+    return f'{HEADS[runner]}\nimport assert from "node:assert";\nimport {{ {name} }} from "{source}";\n\ntest("{name} works", () => {{\n  assert.ok({claim});\n}});\n'
+
+
+def package(name="shop", **fields):
+    return json.dumps({"name": name, "version": "1.0.0", "type": "module", **fields})
+
+
+def install(repo, *names):
+    need("node")
+    for name in names:
+        program = PROGRAMS.get(name, name)
+        need(str(TOOLS / ".bin" / program))
+        for link, target in ((name, TOOLS / name), (f".bin/{program}", (TOOLS / ".bin" / program).resolve())):
+            (repo.root / "node_modules" / link).parent.mkdir(parents=True, exist_ok=True)
+            (repo.root / "node_modules" / link).symlink_to(target)
+
+
+def places(report, rule):
+    return [(f["file"], f["span"] and f["span"]["start_line"]) for f in report.new if f["rule"] == rule]
+
+
+def files_run(report):
+    return {test.partition("::")[0] for cause in report["tests"]["ran"] for test in cause["tests"]}
+
+
+def shop(repo, runner):
+    install(repo, *[runner] * (runner != "node --test"))
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": package(scripts={"test": runner}),
+            "src/calc.js": CALC,
+            "src/app.js": 'import { add } from "./calc.js";\nexport const total = () => add(1, 2);\n',
+            "src/text.js": 'export const word = "héllo 😀";\n',
+            "test/app.test.js": a_test(runner, "../src/app.js", "total", "total() === 3"),
+            "test/text.test.js": a_test(runner, "../src/text.js", "word", "word"),
+        }
+    )
+    return repo
+
+
+@pytest.mark.parametrize("runner", HEADS)
+def test_each_runner(repo, runner):
+    shop(repo, runner)
+    env = {"NODE_OPTIONS": "--experimental-vm-modules"}
+    repo.stage({"src/calc.js": CALC + RISKY})
+    report = repo.analyze("--staged", env=env)
+    assert (report.failed_gates, places(report, "crap.over_threshold")) == (["crap"], [("src/calc.js", 4)])
+    assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"add": 1, "grade": 0}
+    if runner != "mocha":
+        assert files_run(report) == {"test/app.test.js"}
+
+    repo.stage({"src/calc.js": CALC.replace("+", "-")})
+    repo.write({"src/calc.js": CALC})
+    report = repo.analyze("--staged", env=env)
+    assert (report.failed_gates, places(report, "test.failed")) == (["tests"], [("test/app.test.js", 6)])
+    assert repo.git("status", "--porcelain", "--ignored").split() in (
+        ["MM", "src/calc.js"],
+        ["MM", "src/calc.js", "!!", "node_modules/"],
+    )
+
+
+def test_a_sound_project_passes_and_a_failure_is_not_forgotten(repo):
+    shop(repo, "node --test")
+    report = repo.analyze()
+    assert (report.exit, report.new, report["tests"]["selected"]) == (0, [], 2)
+    repo.stage({"src/calc.js": CALC.replace("a + b", "a +* b")})
+    report = repo.analyze("--staged")
+    assert (places(report, "compile.error"), report.failed_gates) == ([("src/calc.js", 2)], ["types", "tests"])
+    repo.commit()
+    repo.stage({"src/text.js": 'export const word = "other";\n'})
+    assert repo.analyze("--staged").failed_gates == ["types", "tests"]
+
+
+def test_a_file_that_no_test_loads_is_not_covered(repo):
+    shop(repo, "node --test").stage({"src/grade.js": RISKY})
+    assert places(repo.analyze("--staged"), "crap.over_threshold") == [("src/grade.js", 1)]
+
+
+@pytest.mark.parametrize("manager", ["npm", "pnpm", "yarn"])
+def test_workspaces_use_the_judged_sources_and_a_build_of_their_own(repo, manager, monkeypatch):
+    need("node")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{TOOLS / '.bin'}")
+    need(manager)
+    tested = {"test": "node --test"}
+    needs = {"calc": "workspace:*" if manager == "pnpm" else "1.0.0"}
+    repo.write(
+        {
+            ".gitignore": "node_modules\ndist\n",
+            "package.json": package(private=True, workspaces=["libs/*"], scripts={"test": "npm test --workspaces"}),
+            **({"pnpm-workspace.yaml": "packages: [libs/*]\n"} if manager == "pnpm" else {}),
+            "libs/calc/package.json": package(
+                "calc", main="dist/index.js", scripts={"build": "mkdir -p dist && cp src/* dist"}
+            ),
+            "libs/calc/src/index.js": CALC,
+            "libs/calc/dist/index.js": CALC,
+            "libs/app/package.json": package("app", scripts=tested, dependencies=needs),
+            "libs/app/app.test.js": a_test("node --test", "calc", "add", "add(1, 2) === 3"),
+            "libs/text/package.json": package("text", scripts=tested),
+            "libs/text/text.test.js": a_test("node --test", "node:util", "format", "format"),
+        }
+    )
+    quiet = {"npm": ["--no-audit", "--no-update-notifier"], "pnpm": ["--config.update-notifier=false"], "yarn": []}
+    subprocess.run([manager, "install", "--offline", *quiet[manager]], cwd=repo.root, check=True, capture_output=True)
+    repo.git("add", "-A")
+    repo.commit()
+
+    repo.stage({"libs/calc/src/index.js": CALC.replace("+", "-")})
+    report = repo.analyze("--staged")
+    assert (places(report, "test.failed"), files_run(report)) == (
+        [("libs/app/app.test.js", 6)],
+        {"libs/app/app.test.js"},
+    )
+    assert (repo.root / "libs/calc/dist/index.js").read_text() == CALC
+    repo.stage({"libs/calc/src/index.js": CALC.replace("a + b", "b + a")})
+    assert repo.analyze("--staged").exit == 0
+
+
+def test_only_new_type_errors_fail_and_files_outside_include_are_checked(repo):
+    install(repo, "typescript")
+    settings = {
+        "compilerOptions": {"strict": True, "lib": ["es5"], "types": [], "skipLibCheck": True},
+        "include": ["src"],
+    }
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": package(),
+            "tsconfig.json": "// Settings\n" + json.dumps(settings),
+            "src/calc.ts": "export const add = (a: number) => a;\nexport const old: string = 1;\n",
+            "src/app.ts": 'import { add } from "./calc";\nadd(1);\n',
+            "tools/run.ts": 'import { add } from "../src/calc";\n\nadd(2);\n',
+        }
+    )
+    repo.stage(
+        {
+            "src/calc.ts": "export const add = (a: string) => a;\nexport const old: string = 1;\n",
+            "b.js": "let a;\nlet a;\n",
+        }
+    )
+    report = repo.analyze("--staged", "--only", "types")
+    assert places(report, "compile.error") == [("b.js", 2), ("src/app.ts", 2), ("tools/run.ts", 3)]
+    assert [f["file"] for f in report["findings"] if f["status"] == "existing"] == ["src/calc.ts"]
+
+
+@pytest.mark.parametrize(
+    ("linter", "settings"),
+    [
+        ("eslint", {"eslint.config.js": 'export default [{ rules: { "no-debugger": "error", "no-var": "warn" } }];\n'}),
+        ("@biomejs/biome", {"biome.json": "{}"}),
+        ("oxlint", {".oxlintrc.json": '{"rules": {"no-debugger": "error"}}'}),
+    ],
+)
+def test_only_new_lint_fails_and_a_missing_linter_stops_the_run(repo, linter, settings):
+    old = "export function old() {\n  debugger;\n}\n"
+    repo.commit({".gitignore": "node_modules\n", "package.json": package(), "a b.js": old, **settings})
+    repo.stage({"a b.js": old + "export function fresh() {\n  var unused;\n  debugger; // New.\n}\n"})
+    assert repo.analyze("--staged", "--only", "lint").exit == 2
+    install(repo, linter)
+    report = repo.analyze("--staged", "--only", "lint")
+    assert (places(report, "lint.failed"), len(report["findings"])) == ([("a b.js", 6)], 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [("vitest", 2), ("no-such-runner | cat; no-such-runner", 2), ("node -e 'process.exit(3)'", 1), ("node -e 0", 0)],
+)
+def test_a_script_that_fails_or_cannot_start_never_passes(repo, script, status):
+    need("node")
+    repo.commit({"package.json": package(scripts={"test": script}), "a.js": CALC})
+    assert repo.analyze("--only", "tests").exit == status

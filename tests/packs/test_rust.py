@@ -1,0 +1,173 @@
+import os
+import shutil
+
+import pytest
+
+from scorecard.packs.rust import libtest, perf
+from tests.support import need
+
+CALC = "pub fn add(a: i32, b: i32) -> i32 {\n    a + b\n}\n"
+RISKY = (
+    "\npub fn grade(n: i32) -> i32 {\n"
+    + "".join(f"    if n == {n} {{\n        return 9;\n    }}\n" for n in range(1, 7))
+    + "    0\n}\n"
+)
+GRADE_TEST = "\n#[test]\nfn grades() {\n    for n in 0..7 {\n        grade(n);\n    }\n}\n"
+APP = """pub fn total() -> i32 {
+    calc::add(1, 2)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn totals() {
+        assert_eq!(super::total(), 3);
+    }
+}
+"""
+TEXT = '/// ```\n/// assert_eq!(text::word(), "hello");\n/// ```\npub fn word() -> &\'static str {\n    include_str!("word.txt")\n}\n'
+
+
+def manifest(name, more=""):
+    return f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n{more}'
+
+
+FILES = {
+    "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\nresolver = "2"\n',
+    "crates/calc/Cargo.toml": manifest("calc", "[features]\nwide = []\n"),
+    "crates/calc/src/lib.rs": CALC,
+    "crates/app/Cargo.toml": manifest("app", '[dependencies]\ncalc = { path = "../calc" }\n'),
+    "crates/app/src/lib.rs": APP,
+    "crates/text/Cargo.toml": manifest("text"),
+    "crates/text/src/lib.rs": TEXT,
+    "crates/text/src/word.txt": "hello",
+}
+
+
+@pytest.fixture
+def shop(repo):
+    need("cargo")
+    need("cargo-llvm-cov")
+    repo.commit(FILES)
+    return repo
+
+
+def places(report, rule):
+    return [(f["file"], f["span"] and f["span"]["start_line"]) for f in report.new if f["rule"] == rule]
+
+
+def crates(report):
+    return {test.partition("::")[0] for cause in report["tests"]["ran"] for test in cause["tests"]}
+
+
+def test_a_sound_workspace_passes_and_a_staged_edit_breaks_a_dependent(shop):
+    report = shop.analyze()
+    assert (report.exit, report.new, crates(report)) == (0, [], {"app", "text"})
+    assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {
+        "add": 1,
+        "total": 1,
+        "word": 1,
+    }
+    assert shop.git("status", "--porcelain") == ""
+
+    shop.stage({"crates/calc/src/lib.rs": CALC.replace("+", "-")})
+    shop.write({"crates/calc/src/lib.rs": CALC})
+    report = shop.analyze("--staged")
+    assert (report.exit, places(report, "test.failed"), crates(report)) == (1, [("crates/app/src/lib.rs", 9)], {"app"})
+    assert report.new[0]["evidence"]["command"].endswith("cargo test -p app -- --exact tests::totals")
+
+    shop.commit()
+    shop.stage({"crates/text/src/word.txt": "other"})
+    os.utime(shop.root / "crates/text/src/word.txt", (0, 0))
+    failed = places(shop.analyze("--staged", "--only", "tests"), "test.failed")
+    assert failed == [("crates/app/src/lib.rs", 9), ("crates/text/src/lib.rs", 1)]
+
+
+def test_build_errors_are_located(shop):
+    shop.stage({"crates/calc/src/lib.rs": CALC.replace("add", "sum")})
+    report = shop.analyze("--staged")
+    assert (places(report, "compile.error"), report.failed_gates) == (
+        [("crates/app/src/lib.rs", 2)],
+        ["types", "tests"],
+    )
+    shop.stage({"crates/text/Cargo.toml": manifest("text", "[dependencies\n")})
+    assert places(shop.analyze("--staged", "--only", "types"), "compile.error") == [("crates/text/Cargo.toml", 5)]
+
+
+def test_an_untested_function_fails_crap_and_so_does_deleting_its_inline_test(shop):
+    shop.stage({"crates/calc/src/lib.rs": CALC + RISKY})
+    assert places(shop.analyze("--staged", "--only", "crap"), "crap.over_threshold") == [("crates/calc/src/lib.rs", 5)]
+    shop.commit({"crates/calc/src/lib.rs": CALC + RISKY + GRADE_TEST})
+    shop.stage({"crates/calc/src/lib.rs": CALC + RISKY})
+    assert places(shop.analyze("--staged", "--only", "crap"), "crap.over_threshold") == [("crates/calc/src/lib.rs", 5)]
+
+
+def test_a_crate_has_the_features_that_its_siblings_turn_on_and_a_crash_fails(shop):
+    shop.commit(
+        {
+            "crates/text/Cargo.toml": manifest(
+                "text", '[dependencies]\ncalc = { path = "../calc", features = ["wide"] }\n'
+            )
+        }
+    )
+    shop.stage(
+        {"crates/calc/tests/wide.rs": '#[cfg(feature = "wide")]\n#[test]\nfn dies() {\n    std::process::abort();\n}\n'}
+    )
+    report = shop.analyze("--staged", "--only", "tests")
+    assert places(report, "test.failed") == [("crates/calc/tests/wide.rs", None)]
+    assert crates(report) == {"calc"}
+
+
+def test_an_old_clippy_error_hides_no_new_one_in_a_dependent(shop):
+    bad = "\npub fn same(a: i32) -> bool {\n    a == a\n}\n"
+    shop.commit({"crates/calc/src/lib.rs": CALC + bad})
+    shop.stage({"crates/app/src/lib.rs": "pub fn warns(b: i32) -> bool {\n    return b != b;\n}\n"})
+    assert places(shop.analyze("--staged", "--only", "lint"), "lint.failed") == [("crates/app/src/lib.rs", 2)]
+    shop.commit(
+        {
+            "crates/calc/src/lib.rs": CALC,
+            "analyzer.toml": '[commands]\nlint = "cargo clippy --workspace -- -D warnings"\n',
+        }
+    )
+    keys = {f["evidence"]["code"] for f in shop.analyze("--only", "lint").new}
+    assert keys == {"clippy::eq_op", "clippy::needless_return"}
+
+
+def test_a_missing_toolchain_stops_the_run(shop):
+    need("rustup")
+    shop.stage({"analyzer.toml": 'toolchain = "1.1.0"\n'})
+    report = shop.analyze("--only", "types")
+    assert (report.exit, report.new[0]["suggested_action"]) == (2, "rustup toolchain install 1.1.0")
+
+
+def test_without_the_coverage_tool_the_tests_still_judge(shop, tmp_path):
+    shop.write({"tools/cargo-llvm-cov": "#!/bin/sh\nexit 101\n"})
+    (shop.root / "tools/cargo-llvm-cov").chmod(0o755)
+    # Cargo looks in its own folder first, unless that is on PATH.
+    path = os.pathsep.join([str(shop.root / "tools"), os.path.dirname(shutil.which("cargo")), os.environ["PATH"]])
+    report = shop.analyze("--only", "tests,crap", env={"PATH": path})
+    assert (report.exit, [f["rule"] for f in report.new], report["tests"]["selected"]) == (0, ["coverage.missing"], 2)
+    assert not next(gate for gate in report["gates"] if gate["id"] == "crap")["pass"]
+
+
+def test_perf_hints():
+    source = b"""
+fn once(rows: Vec<Row>) { for row in rows.clone() { drop(row); } }
+fn often(rows: &[Row]) {
+    for row in rows {
+        while row.more() {
+            keep(row.clone());
+        }
+    }
+}
+#[cfg(test)]
+mod tests { fn slow() { loop { loop {} } } }
+"""
+    found = [(hint.rule, hint.symbol, hint.line) for hint in perf.hints("a.rs", source)]
+    assert found == [("perf.nested_loop", "often", 5), ("perf.clone_in_loop", "often", 6)]
+
+
+def test_the_exit_status_decides_and_not_what_a_test_prints():
+    printed = "test inner ... FAILED\nfailures:\n    inner\n\ntest result: FAILED\ntest outer ... ok\n"
+    assert [case.status for case in libtest.cases(libtest.Program("a", "", printed, False))] == ["passed"]
+    assert [case.status for case in libtest.cases(libtest.Program("a", "", "own harness\n", True))] == ["failed"]
