@@ -29,6 +29,8 @@ def parse(data: bytes) -> list[Result]:
 
 
 def _results(run: Table) -> Iterator[Result]:
+    if not run.get("results") and any(each.get("executionSuccessful") is False for each in run.get("invocations", ())):
+        raise ValueError("it says that the tool did not finish")
     rules = run.get("tool", {}).get("driver", {}).get("rules") or []
     by_id = {rule.get("id"): rule for rule in rules}
     for result in filter(_stands, run.get("results") or ()):
