@@ -2,6 +2,7 @@
 # BASE is any Debian image of release 12 or later. Whatever it lacks comes from Debian's packages.
 ARG BASE=docker.io/library/node:24-trixie-slim
 ARG GO_IMAGE=docker.io/library/golang:1-trixie
+ARG GOLANGCI_IMAGE=docker.io/golangci/golangci-lint:latest
 ARG RUST_IMAGE=docker.io/library/rust:1-slim-trixie
 ARG GRADLE_IMAGE=docker.io/library/gradle:9-jdk21
 ARG DOTNET_IMAGE=mcr.microsoft.com/dotnet/sdk:10.0
@@ -35,6 +36,7 @@ ENV LANG=C.UTF-8 PATH=/opt/python/bin:$PATH
 LABEL org.opencontainers.image.title="Scorecard" org.opencontainers.image.licenses="MIT"
 
 FROM ${GO_IMAGE} AS go
+FROM ${GOLANGCI_IMAGE} AS golangci
 FROM ${GRADLE_IMAGE} AS gradle
 FROM ${DOTNET_IMAGE} AS dotnet
 FROM ${RUST_IMAGE} AS rust
@@ -47,12 +49,12 @@ RUN set -eu; \
 
 FROM core AS scorecard-tools
 ARG DEBIAN_FRONTEND=noninteractive
-# Debian 12 has no kcov. The bash pack then runs without coverage.
+# Debian 12 has no kcov. The bash pack then measures with Bash's own trace.
 RUN set -eu; \
     mkdir -p /usr/share/man/man1; \
     apt-get update -qq; \
     apt-get install -qq --no-install-recommends \
-        build-essential clang-tidy cmake lcov ninja-build pkg-config python3-dev \
+        autoconf automake build-essential clang-tidy cmake libtool ninja-build pkg-config python3-dev \
         default-jdk-headless maven \
         composer php-cli php-curl php-mbstring php-pcov php-xml php-zip phpunit unzip \
         bats curl libicu-dev openssh-client $(apt-cache pkgnames kcov) >/dev/null; \
@@ -61,6 +63,7 @@ RUN set -eu; \
     rm -rf /root/.npm; \
     install -d -m 1777 /home/scorecard
 COPY --from=go /usr/local/go /usr/local/go
+COPY --from=golangci /usr/bin/golangci-lint /usr/local/bin/
 COPY --from=gradle /opt/gradle /opt/gradle
 COPY --from=dotnet /usr/share/dotnet /usr/share/dotnet
 COPY --from=rust /usr/local/rustup /usr/local/rustup

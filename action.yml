@@ -35,10 +35,12 @@ inputs:
     description: For fetching history, the comment and the upload. The project's commands do not get it.
     default: ${{ github.token }}
   spec:
-    description: A file for the spec gate.
+    description: A file, from the top of the checkout. The files and public items that it names must exist.
   mutation:
-    description: The mutation gate's mode. One of off, diff, full.
-    default: "off"
+    description: The mutation gate's mode. One of off, diff, full. By default the config's, else off.
+  baseline:
+    description: Fail only on findings that the project's .sc/baseline.json lacks.
+    default: "false"
   version:
     description: Has no effect. The ref after `@` chooses the version.
   build-from-source:

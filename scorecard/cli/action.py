@@ -12,7 +12,7 @@ from scorecard.engine.assemble import Facts, assemble
 from scorecard.engine.verdict import exit_status
 from scorecard.errors import ScError
 from scorecard.github import inputs, owner, publish, workflow
-from scorecard.github.base import find_base
+from scorecard.github.base import Base, fetch_parent, find_base
 from scorecard.github.event import Event, read_event, refuse_untrusted
 from scorecard.github.install import install
 from scorecard.github.token import take_token
@@ -29,32 +29,36 @@ def run(args: argparse.Namespace) -> int:
     event = read_event()
     workspace = workflow.workspace().resolve()
     os.chdir(workspace)
-    wanted = inputs.Publishing()
+    wanted, base = inputs.Publishing(), Base(None, "")
     with owner.borrowed(workspace):
         try:
             refuse_untrusted(event)
             wanted = inputs.publishing(event)
-            report = analyze(_prepare(event, token, workspace))
+            request = inputs.request(publish.FILES)
+            base = _fetch_base(request, event, token, workspace)  # The last use of the token before the project's code.
+            install(workflow.get_input("install", "none"), request, workspace)
+            report = analyze(replace(request, diff=base.commit))
         except ScError as error:
             report = _stopped(error)
-        publish.publish(report, event, token, wanted)
+        except OSError as error:
+            report = _stopped(ScError(str(error), "Check the path, its permissions and the free space on its disk."))
+        publish.publish(report, event, token, wanted, base.caveat)
     gc.freeze()
     return exit_status(report)
 
 
-def _prepare(event: Event, token: str, workspace: Path) -> Request:
-    """History is fetched first: the token must be out of use by the time that the project's code runs."""
-    request = inputs.request(publish.FILES)
+def _fetch_base(request: Request, event: Event, token: str, workspace: Path) -> Base:
     folder = Path(request.path).resolve()
     if not folder.is_dir():
         raise ScError(f"the input `path` is {request.path}, which is not a folder", "Give a folder of the checkout.")
     if not any(workspace.iterdir()):
         raise ScError("the workspace is empty", "Add actions/checkout before this step.")
     base = find_base(event, token, folder, workflow.get_input("diff"))
+    if not base.commit and request.mutation in ("diff", None):  # None: the config may ask for it.
+        fetch_parent(event, token, folder)
     judged = f"the change since {base.commit[:7]}" if base.commit else "the whole tree"
     workflow.log(f"Judging {judged}: {base.reason}.")
-    install(workflow.get_input("install", "none"), folder, workspace)
-    return replace(request, diff=base.commit)
+    return base
 
 
 def _stopped(error: ScError) -> Report:

@@ -13,6 +13,7 @@ from scorecard.github.event import Event
 class Base(NamedTuple):
     commit: str | None  # None: judge the whole tree.
     reason: str
+    caveat: str = ""  # What cannot be judged, for want of history.
 
 
 def find_base(event: Event, token: str, folder: Path, wanted: str = "") -> Base:
@@ -29,9 +30,18 @@ def find_base(event: Event, token: str, folder: Path, wanted: str = "") -> Base:
         base = _FINDERS[event.name](checkout, event, head)
     else:
         return Base(None, f"the event {event.name or '(none)'} has no base")
-    if head and base.commit and checkout.merge_base(base.commit, head) == head:
-        return Base(None, f"the checkout holds nothing beyond {base.reason}")
+    if head and base.commit:
+        if checkout.merge_base(base.commit, head) == head:
+            return Base(None, f"the checkout holds nothing beyond {base.reason}")
+        checkout.fetch_contents(base.commit, head)
     return base
+
+
+def fetch_parent(event: Event, token: str, folder: Path) -> None:
+    """With no base, `--mutation diff` takes the lines of the last commit."""
+    checkout = Checkout(folder, event, token)
+    if not checkout.commit("HEAD~1") and (head := checkout.commit("HEAD")):
+        checkout.deepen(head, 1)
 
 
 def _pull_request(checkout: Checkout, event: Event, head: str) -> Base:
@@ -64,6 +74,7 @@ def _merge_group(checkout: Checkout, event: Event, head: str) -> Base:
 _FINDERS = {
     "pull_request": _pull_request,
     "pull_request_review": _pull_request,
+    "pull_request_review_comment": _pull_request,
     "pull_request_target": _pull_request,
     "push": _push,
     "merge_group": _merge_group,
@@ -74,14 +85,15 @@ def _reach(checkout: Checkout, base: str | None, head: str, name: str, commits: 
     if base and checkout.connect(base, head, commits):
         return Base(base, name)
     usable = bool(base and checkout.merge_base(base, head))
-    effect = "Its earlier commits are not scanned for secrets." if usable else "The whole tree is judged instead."
+    caveat = "The change's earlier commits were out of reach, and are not scanned for secrets."
+    effect = caveat if usable else f"The whole tree is judged instead. {caveat}"
     workflow.warn(
         ScError(
             f"Cannot get the history from {name} to this commit: {checkout.problem or 'they share none'}. {effect}",
             "Give the job `contents: read`, or set `fetch-depth: 0` on actions/checkout.",
         )
     )
-    return Base(base, name) if usable else Base(None, f"{name} is out of reach")
+    return Base(base, name, caveat) if usable else Base(None, f"{name} is out of reach", caveat)
 
 
 def _named(checkout: Checkout, head: str | None, wanted: str) -> Base:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -29,6 +30,18 @@ class Checkout:
     def merge_base(self, one: str, other: str) -> str | None:
         return self._ask("merge-base", one, other)
 
+    def lacks_files(self) -> bool:
+        """Whether tracked files of the folder are deleted, or left out of a sparse checkout."""
+        listed = self._ask("ls-files", "-z", "-t", "--cached", "--deleted") or ""
+        return any(entry.startswith(("R ", "S ")) for entry in listed.split("\0"))
+
+    def added_lines(self, base: str, path: str) -> list[range]:
+        """The runs of lines that the commits since `base` wrote. `path` leads from the folder."""
+        plain = ("--unified=0", "--inter-hunk-context=0", "--no-color", "--no-ext-diff", "--no-textconv")
+        patch = self._ask("--literal-pathspecs", "diff", *plain, f"{base}...HEAD", "--", path) or ""
+        hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch, re.MULTILINE)
+        return [range(int(start), int(start) + int(length or 1)) for start, length in hunks if length != "0"]
+
     def fetch_tip(self, name: str) -> str | None:
         """The commit that a branch, tag or commit id of `origin` names."""
         # Only a shallow clone may be given a depth: it would cut a full clone's history.
@@ -48,6 +61,12 @@ class Checkout:
             if self._connected(base, head):
                 return True
         return False
+
+    def fetch_contents(self, base: str, head: str) -> None:
+        """A partial clone fetches files as they are read, which it cannot do once the token is put away."""
+        if self._ask("config", "--get", "remote.origin.promisor") == "true":
+            for words in (("log", "-m", "--format=", f"{base}..{head}"), ("diff", f"{base}...{head}")):
+                self._git(*words, "--shortstat", "--no-ext-diff", "--no-textconv", env=self._credentials())
 
     def deepen(self, head: str, by: int) -> None:
         if self._is_shallow():

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,10 +27,11 @@ _REQUIREMENTS = (
 class Command(NamedTuple):
     folder: Path
     argv: tuple[str, ...]
+    env: Mapping[str, str] = {}
 
 
 def for_python(folder: Path, workspace: Path, venv: Path) -> list[Command]:
-    """They make `venv`, which must be the active environment."""
+    """They make `venv`."""
     project = _manifest(folder / "pyproject.toml")
     words = _locked(folder, workspace, project) or _unlocked(folder, project)
     if not words:
@@ -38,7 +39,11 @@ def for_python(folder: Path, workspace: Path, venv: Path) -> list[Command]:
     uv = shutil.which("uv", path=os.path.dirname(sys.executable)) or "uv"
     # A suite written for unittest is run by pytest too. A locked pytest stays as it is.
     steps = (["venv", "--clear", str(venv)], words, ["pip", "install", "pytest"])
-    return [Command(folder, (uv, *step)) for step in steps]
+    return [Command(folder, (uv, *step), activating(venv)) for step in steps]
+
+
+def activating(venv: Path) -> dict[str, str]:
+    return {"VIRTUAL_ENV": str(venv), "UV_PROJECT_ENVIRONMENT": str(venv)}
 
 
 def _locked(folder: Path, workspace: Path, project: dict[str, Any]) -> list[str]:

@@ -64,9 +64,10 @@ def read_event() -> Event:
 
 def refuse_untrusted(event: Event) -> None:
     """Call this before running any of the project's code."""
-    if event.name == "pull_request_target":
+    source = event.get("workflow_run", "head_repository", "full_name") or event.repository
+    if event.name == "pull_request_target" or source != event.repository:
         raise ScError(
-            "refusing to run a project's code under pull_request_target, where a fork would get this "
+            f"refusing to run a project's code under {event.name}, where a fork would get this "
             "repository's secrets and a token that can write",
             "Trigger the workflow with `on: pull_request`.",
         )

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scorecard.config import invalid
 from scorecard.engine.request import Request
@@ -33,23 +33,21 @@ def publishing(event: Event) -> Publishing:
 
 
 def request(outputs: list[Path]) -> Request:
-    mutation = get_choice("mutation", ("off", "diff", "full"), "off")
-    flags: dict[str, Any] = {
-        "path": get_input("path"),
-        "config": get_input("config"),
-        "fail_on": re.sub(r",?\s*\n", ",", get_input("fail-on")),
-        "budget_seconds": _seconds(get_input("budget-seconds")),
-        "spec": get_input("spec"),
-        "mutation": "" if mutation == "off" else mutation,
-    }
-    given = {name: value for name, value in flags.items() if value != ""}
-    for name in given.keys() - vars(Request()).keys():  # Passing without a gate that was asked for would be a lie.
-        raise invalid(f"this release of Scorecard has no {name} gate", f"Remove the input `{name}`.")
-    return Request(**given, outputs=outputs)
+    """An empty input leaves its setting to the config."""
+    return Request(
+        path=get_input("path", "."),
+        config=get_input("config") or None,
+        fail_on=re.sub(r",?\s*\n", ",", get_input("fail-on")) or None,
+        budget_seconds=_seconds(get_input("budget-seconds")),
+        spec=get_input("spec") or None,
+        mutation=get_choice("mutation", ("off", "diff", "full"), "") if get_input("mutation") else None,
+        baseline=get_flag("baseline"),
+        outputs=outputs,
+    )
 
 
-def _seconds(text: str) -> float | str:
+def _seconds(text: str) -> float | None:
     try:
-        return text and float(text)
+        return float(text) if text else None
     except ValueError:
         raise invalid(f"the input `budget-seconds` is {text!r}", "Give a number of seconds.") from None

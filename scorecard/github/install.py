@@ -3,9 +3,12 @@
 import os
 import tempfile
 import zlib
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.assemble import Facts
+from scorecard.engine.discover import discover
 from scorecard.engine.findings import without_secrets
 from scorecard.engine.process import Runner, crashed
 from scorecard.errors import ScError
@@ -14,19 +17,19 @@ from scorecard.github.dependencies import Command
 from scorecard.model import Step
 
 _BUDGET_SECONDS = 1800
+_OWN_VENV = ".sc/venv"
 _FIX = "Set the input `install` to the command that installs this project, or to `none`."
 _UNATTENDED = {"COREPACK_ENABLE_AUTO_PIN": "0", "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0", "PDM_IGNORE_SAVED_PYTHON": "1"}
 
 
-def install(choice: str, folder: Path, workspace: Path) -> None:
+def install(choice: str, request: Request, workspace: Path) -> None:
     """`choice` is auto, none or a shell command."""
     if choice.lower() in ("none", "false"):
         return
     if choice.lower() in ("auto", "true"):
-        commands = [*_python(folder, workspace), *dependencies.for_node(folder, workspace)]
-        commands += dependencies.for_php(folder)
+        commands = automatic(request, workspace)
     else:
-        commands = [Command(folder, ("bash", "-eo", "pipefail", "-c", choice))]
+        commands = [Command(Path(request.path).resolve(), ("bash", "-eo", "pipefail", "-c", choice))]
     if not commands:
         return
     workflow.command("group", "Install the project's dependencies")
@@ -38,6 +41,33 @@ def install(choice: str, folder: Path, workspace: Path) -> None:
         workflow.command("endgroup")
 
 
+def automatic(request: Request, workspace: Path) -> list[Command]:
+    """For the analyzed folder, and for each project below it. It also tells the gate where Python's packages go."""
+    top, projects = Path(request.path).resolve(), _projects(request)
+
+    def folders(pack: str) -> list[Path]:
+        return list(dict.fromkeys([top, *(folder for name, folder in projects if name == pack)]))
+
+    commands = _several_pythons(folders("python"), workspace) if folders("python")[1:] else _python(top, workspace)
+    # The members of a workspace share one install.
+    node = {each.folder: each for folder in folders("node") for each in dependencies.for_node(folder, workspace)}
+    return [*commands, *node.values(), *(each for folder in folders("php") for each in dependencies.for_php(folder))]
+
+
+def _projects(request: Request) -> list[tuple[str, Path]]:
+    """What stops the search will stop the gate too, which reports it."""
+    with suppress(ScError), ExitStack() as stack:
+        job = open_job(Facts(request), stack)
+        return [(project.pack.name, project.job.home) for project in discover(job, job.config["pack"])]
+    return []
+
+
+def _several_pythons(folders: list[Path], workspace: Path) -> list[Command]:
+    """Their pins may conflict. A relative name makes both uv and the gate look in each project's own folder."""
+    os.environ["UV_PROJECT_ENVIRONMENT"] = _OWN_VENV
+    return [each for folder in folders for each in dependencies.for_python(folder, workspace, folder / _OWN_VENV)]
+
+
 def _python(folder: Path, workspace: Path) -> list[Command]:
     """Outside the workspace, whose own .venv belongs to the runner's Python. The path is the same on each run."""
     temporary = os.environ.get("RUNNER_TEMP", "")
@@ -45,13 +75,15 @@ def _python(folder: Path, workspace: Path) -> list[Command]:
     venv = Path(home, f"scorecard-project-{zlib.crc32(os.fsencode(os.path.relpath(folder, workspace))):x}")
     commands = dependencies.for_python(folder, workspace, venv)
     if commands:
-        os.environ.update(VIRTUAL_ENV=str(venv), UV_PROJECT_ENVIRONMENT=str(venv))
+        programs = venv / ("Scripts" if os.name == "nt" else "bin")  # For the commands in analyzer.toml.
+        os.environ.update(dependencies.activating(venv), PATH=os.pathsep.join([str(programs), *os.get_exec_path()]))
     return commands
 
 
 def _run(runner: Runner, command: Command) -> None:
     try:
-        done = runner.start(Step("install", command.argv, _UNATTENDED), command.folder).finish(alone=True)
+        step = Step("install", command.argv, {**_UNATTENDED, **command.env})
+        done = runner.start(step, command.folder).finish(alone=True)
     except ScError as error:
         raise ScError(f"the dependencies were not installed: {error.message}", _FIX) from None
     workflow.log(without_secrets(f"$ {done.command}\n{done.stdout[-100_000:]}{done.stderr[-100_000:]}", ()))

@@ -12,6 +12,8 @@ def take_token(name: str = "token") -> str:
     """The input's value. It and the runner's own tokens leave this process's environment, under any name."""
     token = get_input(name)
     copies = [key for key, value in os.environ.items() if len(token) >= 8 and token in value]
+    if any(key.startswith(("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) for key in copies):
+        copies.append("GIT_CONFIG_COUNT")  # Every git command would fail on the missing half of a pair.
     for key in {*input_names(name), *_RUNNER, *copies} & os.environ.keys():
         _wipe(key)
         del os.environ[key]

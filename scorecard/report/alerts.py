@@ -23,15 +23,19 @@ class Alert(NamedTuple):
     identity: str
 
 
-def alerts(document: Document) -> list[Alert]:
-    """The most urgent first. One finding with no file would make GitHub refuse them all."""
+def alerts(document: Document, *, lasting: bool = False) -> list[Alert]:
+    """The most urgent first. One finding with no file would make GitHub refuse them all.
+
+    `lasting` is for a host that tracks alerts: it takes a new identity for one fixed and one new.
+    """
     locate = cache(lambda path: _locate(document, path))
     seen: Counter[str] = Counter()
     found = []
     for item in document.by_urgency():
         if not item.alert:
             continue
-        identity = item.fingerprint or fingerprint(item.rule, item.path, item.symbol, item.message)
+        given = item.lasting if lasting else ""
+        identity = given or item.fingerprint or fingerprint(item.rule, item.path, item.symbol, item.message)
         seen[identity] += 1
         if seen[identity] > 1:  # Hosts merge findings of equal identity.
             identity = hashlib.sha256(f"{identity}:{seen[identity]}".encode()).hexdigest()

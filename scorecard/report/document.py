@@ -68,6 +68,7 @@ class Item(NamedTuple):
     status: Literal["new", "existing"] | None = None
     blocking: bool = False  # It fails the run. It is listed first, and annotated as an error.
     fingerprint: str = ""  # Made from the rule, path, symbol and message when empty.
+    lasting: str = ""  # An identity that also outlives a change of the message's figures.
     excerpt: tuple[int, Sequence[str]] | None = None  # The first line's number, and the lines.
     facts: Sequence[tuple[str, str]] = ()  # Named values, such as the command that reruns a test.
     alert: bool = True  # False keeps it out of code scanning, Code Quality and annotations.

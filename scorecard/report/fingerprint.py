@@ -1,6 +1,11 @@
 """A finding's identity across runs."""
 
 import hashlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_BY_SYMBOL = ("crap", "complexity", "tests")  # Their messages hold figures and values that change.
 
 
 def fingerprint(rule: str, path: str, symbol: str | None, message: str) -> str:
@@ -11,3 +16,9 @@ def fingerprint(rule: str, path: str, symbol: str | None, message: str) -> str:
         data = part.encode("utf-8", "backslashreplace")
         digest.update(len(data).to_bytes(8, "big") + data)
     return digest.hexdigest()
+
+
+def lasting(row: Mapping[str, Any]) -> str:
+    """As a report row's fingerprint, less the figures in its message. A secret's mark is its identity, and stays."""
+    message = row["message"] if row["engine"] == "secrets" else re.sub(r"\b\d+\b", "0", row["message"])
+    return fingerprint(row["rule"], row["file"], row["symbol"], "" if row["engine"] in _BY_SYMBOL else message)

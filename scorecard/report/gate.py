@@ -1,11 +1,14 @@
 """The gate's report as a document for the shared renderers."""
 
+from collections import Counter
 from typing import Any
 
 from scorecard import rules
-from scorecard.engine.verdict import counts_against, failed_gates
+from scorecard.engine.verdict import counts_against, failed_gates, is_stop
 from scorecard.model import Report
-from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report import gate_appendix
+from scorecard.report.document import Badge, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report.fingerprint import lasting
 from scorecard.report.text import count, duration
 
 Json = dict[str, Any]
@@ -15,7 +18,11 @@ _ABOUT_THE_SCAN = ("secrets.unreadable", "secrets.partial", "secrets.empty_scope
 
 def document(report: Report) -> Document:
     failed = failed_gates(report)
-    items = [_item(finding, failed) for finding in report["findings"]]
+    tally = Counter(finding["rule"] for finding in report["findings"])
+    # The rarest rule first, so that forty lint findings cannot crowd out a failing test.
+    items = [
+        _item(row, failed) for row in sorted(report["findings"], key=lambda row: (tally[row["rule"]], row["rule"]))
+    ]
     headline, tone = _verdict(report)
     return Document(
         tool="sc",
@@ -26,7 +33,7 @@ def document(report: Report) -> Document:
         facts=_facts(report),
         sections=[_gates(report)] if report["gates"] else [],
         items=items,
-        appendix=[part for part in (worst(report), _tests(report), _time(report), *notes(report)) if part],
+        appendix=gate_appendix.sections(report),
         rules={rule: _help(rule) for rule in {item.rule for item in items}},
         folder=report["repo"],
         prefix=report["git"].get("prefix", ""),
@@ -52,22 +59,28 @@ def _verdict(report: Report) -> tuple[str, Tone]:
     if report["analysis"] != "complete":
         return ("FAIL (incomplete)" if report["verdict"] == "fail" else "INCOMPLETE"), "bad"
     if report["verdict"] == "fail":
-        return "FAIL", "bad"
+        return ("FAIL (all in the baseline)", "warn") if _is_excused(report) else ("FAIL", "bad")
     gates = report["gates"]
     if not any(gate["enforced"] for gate in gates) and not all(gate["pass"] for gate in gates):
         return "REPORT ONLY", "warn"
     return "PASS", "good"
 
 
+def _is_excused(report: Report) -> bool:
+    failed = [gate for gate in report["gates"] if gate["enforced"] and not gate["pass"]]
+    return bool(failed) and all(gate.get("baselined") for gate in failed)
+
+
 def _summary(report: Report, failed: list[str], items: list[Item]) -> str:
     blocking = sum(item.blocking for item in items)
     existing = sum(item.status == "existing" for item in items)
+    holder = "baseline" if "baseline" in report else "base"
     sentences = [
         (report["analysis"] != "complete", "Something could not run, so this is not a pass."),
         (failed, f"{count(len(failed), 'gate')} failed: {', '.join(failed)}."),
         (blocking, f"{count(blocking, 'finding')} to fix."),
         (report["verdict"] == "pass" and any(g["enforced"] for g in report["gates"]), "Every enforced gate passed."),
-        (existing, f"The base already has {count(existing, 'other finding')}."),
+        (existing, f"The {holder} already has {count(existing, 'other finding' if blocking else 'finding')}."),
         (report["metrics"]["silenced"], f"{count(report['metrics']['silenced'], 'finding')} silenced."),
     ]
     return " ".join(sentence for applies, sentence in sentences if applies)
@@ -101,7 +114,7 @@ def _help(rule_id: str) -> RuleHelp:
 def _item(finding: Json, failed: list[str]) -> Item:
     span, excerpt = finding["span"] or {}, finding.get("excerpt")
     fails_a_gate = rules.ENGINES.get(finding["engine"]) in failed and counts_against(finding)
-    stops_the_run = finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid")
+    stops_the_run = is_stop(finding)
     return Item(
         rule=finding["rule"],
         message=finding["message"],
@@ -116,6 +129,7 @@ def _item(finding: Json, failed: list[str]) -> Item:
         status=finding.get("status"),
         blocking=fails_a_gate or stops_the_run,
         fingerprint=finding["fingerprint"],
+        lasting=lasting(finding),
         excerpt=excerpt and (excerpt["start_line"], excerpt["lines"]),
         facts=_evidence(finding["evidence"]),
         alert=finding["disposition"] != "ignore",
@@ -138,61 +152,9 @@ def _gates(report: Report) -> Section:
 def _result(gate: Json) -> Mark:
     if gate["pass"]:
         return Mark("good", "pass")
+    if gate.get("baselined"):
+        return Mark("warn", "baseline")
     return Mark("bad", "FAIL") if gate["enforced"] else Mark("warn", "advisory")
-
-
-def worst(report: Report) -> Section | None:
-    threshold, functions = report["crap"]["threshold"], report["crap"]["worst"]
-    if not functions:
-        return None
-    rows = [
-        (
-            Code(each["symbol"]),
-            Code(f"{each['file']}:{each['line']}"),
-            str(each["cc"]),
-            Bar(each["coverage"], f"{each['coverage']:.0%}"),
-            Mark("bad", f"{each['crap']:.1f}") if each["crap"] > threshold else f"{each['crap']:.1f}",
-        )
-        for each in functions
-    ]
-    columns = ("Function", "Where", "Complexity", "Coverage", "CRAP")
-    return Section(f"Highest CRAP scores (threshold {threshold:g})", columns=columns, rows=rows, folded=True)
-
-
-def _tests(report: Report) -> Section | None:
-    tests = report["tests"]
-    if not tests["total"]:
-        return None
-    rows = [(f"{cause['count']:,}", cause["reason"]) for cause in tests.get("ran", [])[:20]]
-    title = f"{tests['selected']:,} of {count(tests['total'], 'test')} ran"
-    return Section(title, text=tests["reason"], columns=("Tests", "Why they ran"), rows=rows, folded=True)
-
-
-def timings(report: Report) -> list[tuple[str, int]]:
-    """Milliseconds by engine, the slowest first."""
-    spent = dict(report.get("timings", {}))
-    if not spent:
-        for run in report["runs"]:
-            spent[run["engine"]] = spent.get(run["engine"], 0) + run["duration_ms"]
-    return sorted(spent.items(), key=lambda pair: -pair[1])
-
-
-def _time(report: Report) -> Section | None:
-    rows = [(engine, duration(spent)) for engine, spent in timings(report)]
-    return Section("Where the time went", columns=("Engine", "Time"), rows=rows, folded=True) if rows else None
-
-
-def notes(report: Report) -> list[Section]:
-    """The parts that only some reports have."""
-    generated = report.get("generated_files_warning", {})
-    return [
-        Section(title, text=generated["suggested_action"], bullets=[Code(path) for path in generated[key]], folded=True)
-        for key, title in (
-            ("skipped_files", "Generated files skipped by source analysis"),
-            ("files", "Generated files that were analyzed"),
-        )
-        if generated.get(key)
-    ]
 
 
 def _properties(report: Report) -> Json:

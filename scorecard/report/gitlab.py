@@ -16,7 +16,7 @@ def render(document: Document) -> str:
             "severity": _severity(item, document),
             "location": {"path": visible(item.path), "lines": {"begin": item.line or 1}},
         }
-        for item, identity in alerts(document)
+        for item, identity in alerts(document, lasting=True)
     ]
     return json.dumps(issues, indent=1) + "\n"
 

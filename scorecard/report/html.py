@@ -57,7 +57,7 @@ def _prose(text: str) -> Markup:
 
 def _cell(cell: Any) -> Markup:
     if isinstance(cell, Code):
-        return Markup("<code>%s</code>") % visible(cell.text)
+        return Markup('<code class="whole">%s</code>') % visible(cell.text)
     if isinstance(cell, Mark):
         return Markup('<span class="mark %s">%s</span>') % (cell.tone, visible(cell.text))
     if isinstance(cell, Bar):

@@ -105,7 +105,7 @@ def _findings(items: Sequence[Item], link: str) -> Iterator[str]:
     for title, group, folded in (
         ("Blocking findings", blocking, False),
         ("Other findings" if blocking else "Findings", others, bool(blocking) and len(others) > 5),
-        ("Findings that the base already has", existing, True),
+        ("Existing findings", existing, True),
     ):
         if group:
             yield from _titled(title, ["\n".join(_item(item, link) for item in group)], folded)
@@ -119,7 +119,7 @@ def _item(item: Item, link: str) -> str:
         lines[-1] += "\\"
         lines.append(f"  {escape('→ ' + item.fix)}")
     if rest.strip():
-        detail = visible(clip(rest.strip("\n"), 2000))
+        detail = visible(clip(re.sub(r"^\s*\n", "", rest), 2000))
         fence = _fence(detail, 3)
         lines += [f"  {line}" for line in (f"{fence}text", *detail.split("\n"), fence)]
     return "\n".join(lines)

@@ -20,7 +20,7 @@ def render(document: Document) -> str:
 
 def build(document: Document, *, category: str = "", for_api: bool = False) -> dict[str, Any]:
     """`for_api` adds the one fingerprint that GitHub reads. Its upload-sarif action warns if it finds ours there."""
-    found = alerts(document)
+    found = alerts(document, lasting=for_api)
     results = _within_limits([_result(alert, document.help(alert.item.rule), for_api) for alert in found[:MAX_RESULTS]])
     levels = {result["ruleId"]: result["level"] for result in reversed(results)}
     index = {rule: number for number, rule in enumerate(sorted(levels))}

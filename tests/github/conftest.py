@@ -1,7 +1,11 @@
+import json
+import os
+
 import pytest
 
 from tests.github.hosting import Origin
 from tests.github.server import GitHub, Runner
+from tests.support import sc
 
 
 @pytest.fixture
@@ -31,3 +35,20 @@ def enter(runner, monkeypatch, tmp_path):
         return read_event()
 
     return set_variables
+
+
+@pytest.fixture
+def step(runner, tmp_path):
+    def run(origin, commit, event, payload=None, *, before=None, env=None, ref=None, **inputs):
+        workspace = origin.checkout(tmp_path / f"work {len(os.listdir(tmp_path))}", commit).root
+        if before:
+            before(workspace)
+        variables = runner.env(workspace, event, payload, sha=commit, ref=ref, inputs=inputs) | (env or {})
+        done = sc("action", cwd=workspace, env=variables)
+        done.workspace = workspace
+        done.report = json.loads((workspace / runner.outputs["report-file"]).read_bytes())
+        assert runner.outputs["verdict"] == done.report["verdict"] and done.report["verdict"].upper() in runner.summary
+        assert all((workspace / f"sc-results.{suffix}").stat().st_size for suffix in ("md", "sarif", "html"))
+        return done
+
+    return run

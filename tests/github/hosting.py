@@ -47,3 +47,10 @@ class Origin(Repo):
         clone.git("fetch", "-q", "--no-tags", *([f"--depth={depth}"] if depth else []), "origin", commit)
         clone.git("switch", "-q", "--detach", commit)
         return clone
+
+
+def pull(step, origin, *changes, event="pull_request", **options):
+    """Runs the `step` fixture on a pull request of these commits."""
+    origin.branch(*changes)
+    merge, payload = origin.pull_request()
+    return step(origin, merge, event, payload, **options)

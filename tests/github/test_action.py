@@ -1,6 +1,5 @@
 """`sc action` from end to end, as the runner starts it."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -8,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.github.hosting import BREAKING, HARMLESS, PROJECT, Origin
+from tests.github.hosting import BREAKING, HARMLESS, PROJECT, Origin, pull
 from tests.support import sc
 
 NO_LEAK = """
@@ -20,29 +19,6 @@ def test_no_token():
     seen += parent.read_bytes().decode("latin-1") if parent.exists() else ""
     assert ("loop" + "back") * 4 not in seen and "GITHUB_OUTPUT" not in os.environ
 """
-
-
-@pytest.fixture
-def step(runner, tmp_path):
-    def run(origin, commit, event, payload=None, *, before=None, env=None, ref=None, **inputs):
-        workspace = origin.checkout(tmp_path / f"work {len(os.listdir(tmp_path))}", commit).root
-        if before:
-            before(workspace)
-        variables = runner.env(workspace, event, payload, sha=commit, ref=ref, inputs=inputs) | (env or {})
-        done = sc("action", cwd=workspace, env=variables)
-        done.workspace = workspace
-        done.report = json.loads((workspace / runner.outputs["report-file"]).read_bytes())
-        assert runner.outputs["verdict"] == done.report["verdict"] and done.report["verdict"].upper() in runner.summary
-        assert all((workspace / f"sc-results.{suffix}").stat().st_size for suffix in ("md", "sarif", "html"))
-        return done
-
-    return run
-
-
-def pull(step, origin, *changes, event="pull_request", **options):
-    origin.branch(*changes)
-    merge, payload = origin.pull_request()
-    return step(origin, merge, event, payload, **options)
 
 
 def test_a_pull_request_fails_and_then_passes(step, tmp_path, github):
@@ -89,8 +65,10 @@ def test_a_secret_that_a_later_commit_removes_still_fails(step, origin, runner):
 def test_the_projects_commands_never_see_the_token(step, origin, github):
     install = "env > ../install-env; echo '::error::from the install'"
     env = {"GITHUB_TOKEN": github.token, "MY_HEADER": f"Bearer {github.token}"}
+    env |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "http.extraheader", "GIT_CONFIG_VALUE_0": env["MY_HEADER"]}
     done = pull(step, origin, {"tests/test_env.py": NO_LEAK}, install=install, env=env)
     assert (done.returncode, done.report["tests"]["selected"]) == (0, 3), done.stdout
+    assert done.report["scope"]["mode"] == "diff"
     assert github.token not in (done.workspace.parent / "install-env").read_text() and len(github.uploads) == 1
     assert "from the install" in done.stdout and "\n::error" not in done.stdout
 
@@ -150,3 +128,35 @@ def test_a_checkout_of_the_head_is_uploaded_as_the_head(step, origin, github):
     merge, payload = origin.pull_request()
     assert step(origin, head, "pull_request", payload, env={"GITHUB_SHA": merge}).returncode == 0
     assert [(upload["ref"], upload["commit_sha"]) for upload in github.uploads] == [("refs/pull/7/head", head)]
+
+
+def test_history_that_is_out_of_reach_is_named_beside_the_verdict(step, origin, runner, github):
+    def two_deep_and_cut_off(workspace):
+        for words in (["fetch", "-q", "--depth=2", "origin", "refs/pull/7/merge"], ["remote", "remove", "origin"]):
+            subprocess.run(["git", *words], cwd=workspace, check=True)
+
+    done = pull(step, origin, {"a.txt": "1\n"}, {"a.txt": "2\n"}, before=two_deep_and_cut_off, comment="true")
+    assert (done.returncode, done.report["scope"]["mode"]) == (0, "diff")
+    assert all("not scanned for secrets" in text for text in (runner.summary, github.comments[0]["body"]))
+
+
+def test_the_spec_and_mutation_inputs(step, origin, runner):
+    origin.commit({"SPEC.md": "It needs `lib/missing.py`.\n"})
+    untested = {"shop.py": PROJECT["shop.py"].replace("sum(prices)", "sum(prices) if len(prices) < 9 else 0")}
+    done = pull(step, origin, untested, spec="SPEC.md", mutation="diff", **{"fail-on": "spec,mutation"})
+    failed = [gate["id"] for gate in done.report["gates"] if not gate["pass"]]
+    assert (done.returncode, sorted(failed)) == (1, ["mutation", "spec"]), done.stdout
+    assert "missing.py" in runner.summary and "| Killed | Survived |" in runner.summary
+
+    main = step(origin, origin.commit(untested), "push", mutation="diff")
+    assert (main.report["analysis"], main.report["mutation"]) == ("complete", done.report["mutation"]), main.stdout
+
+
+def test_a_baseline_lets_the_default_branch_pass_and_keeps_its_alerts(step, origin, runner, github):
+    origin.commit({"old.py": "import os\n"})
+    sc("analyze", "--only", "lint", "--write-baseline", cwd=origin.root)
+    origin.git("add", "-f", ".sc/baseline.json")
+    done = step(origin, origin.commit(), "push", baseline="true")
+    assert done.returncode == 0 and "::error" not in done.stdout, done.stdout
+    assert "FAIL (all in the baseline)" in runner.summary and "The baseline already has 1 finding." in runner.summary
+    assert len(github.uploads[0]["sarif"]["runs"][0]["results"]) == 1

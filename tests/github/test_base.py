@@ -7,6 +7,7 @@ import pytest
 
 from scorecard.errors import ScError
 from scorecard.github.base import find_base
+from tests.support import Repo
 
 
 @pytest.fixture
@@ -81,6 +82,19 @@ def test_a_full_clone_stays_full(origin, base_of):
     main = origin.commit({"b": "1"})
     assert base_of(head, "push", ref="refs/heads/topic", depth=0) == main
     assert base_of.clone.git("rev-parse", "--is-shallow-repository") == "false"
+
+
+def test_a_partial_clone_gets_the_changes_files_while_the_token_is_at_hand(origin, enter, tmp_path):
+    origin.git("config", "uploadpack.allowFilter", "true")
+    added, _ = origin.branch({"a": "passing"}, {"a": None, "shop.py": ""})
+    merge, payload = origin.pull_request()
+    clone = Repo(tmp_path / "clone")
+    clone.git("remote", "add", "origin", origin.root.as_uri())
+    clone.git("fetch", "-q", "--depth=1", "--filter=blob:none", "origin", merge)
+    clone.git("switch", "-q", "--detach", merge)
+    base = find_base(enter(payload=payload, sha=merge), "", clone.root).commit
+    clone.git("remote", "set-url", "origin", str(tmp_path / "gone"))
+    assert clone.git("show", f"{added}:a") == "passing" and "def total" in clone.git("show", f"{base}:shop.py")
 
 
 def test_without_the_history_the_whole_tree_is_judged(origin, enter, tmp_path, capsys):

@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
+from scorecard.engine.request import Request
 from scorecard.errors import ScError
-from scorecard.github import dependencies
+from scorecard.github import dependencies, install
 
 APP = '[project]\nname = "a"\ndependencies = ["six"]\n[project.optional-dependencies]\ntest = []\ngpu = []\n'
 GROUPS = "[dependency-groups]\nlint = []\ndocs = []\n"
@@ -55,3 +58,19 @@ def test_a_broken_manifest_is_named(repo):
     repo.write({"pyproject.toml": "[project"})
     with pytest.raises(ScError, match=r"pyproject\.toml cannot be read"):
         dependencies.for_python(repo.root, repo.root, repo.root)
+
+
+def test_each_project_below_the_folder_gets_an_environment_of_its_own(repo, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    for folder in ("api", "jobs", "examples/demo"):
+        repo.commit({f"{folder}/pyproject.toml": APP, f"{folder}/a.py": "", f"{folder}/tests/test_a.py": ""})
+    commands = install.automatic(Request(str(repo.root)), repo.root)
+    made = {command.env["VIRTUAL_ENV"] for command in commands}
+    assert made == {str(repo.root / name / os.environ["UV_PROJECT_ENVIRONMENT"]) for name in ("api", "jobs")}
+
+
+def test_one_projects_environment_is_activated_for_the_users_commands(repo, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    repo.commit({"pyproject.toml": APP, "a.py": ""})
+    venv = install.automatic(Request(str(repo.root)), repo.root)[0].argv[-1]
+    assert os.environ["VIRTUAL_ENV"] == os.path.dirname(os.get_exec_path()[0]) == venv

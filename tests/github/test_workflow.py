@@ -4,6 +4,7 @@ import pytest
 
 from scorecard.errors import ScError
 from scorecard.github import inputs, workflow
+from scorecard.github.event import refuse_untrusted
 from scorecard.report import gate
 from tests.report.samples import finding, report
 
@@ -23,10 +24,11 @@ def test_annotations(capsys):
 
 
 def test_annotations_stop_at_the_runners_limit(capsys):
-    found = [*(finding(line=n + 1) for n in range(14)), finding("secrets.github_token")]
+    found = [*(finding(line=n + 1) for n in range(13)), finding("test.failed"), finding("secrets.github_token")]
     workflow.annotate(gate.document(report(found)))
     *errors, note = capsys.readouterr().out.splitlines()
     assert len(errors) == 10 and "secrets.github_token" in errors[0] and "5 more findings" in note
+    assert "test.failed" in errors[1]
 
 
 def test_the_log_holds_no_command_of_anothers(capsys):
@@ -61,9 +63,18 @@ def test_inputs_become_a_request(enter):
     enter(inputs={"fail-on": " tests,\nlint\n", "budget-seconds": "30", "config": "", "mutation": "off"})
     request = inputs.request([])
     assert (request.fail_on, request.budget_seconds, request.config, request.path) == ("tests,lint", 30, None, ".")
+    assert request.mutation == "off"  # It overrides the config, which an empty input leaves alone.
+    enter(inputs={"mutation": ""})
+    assert inputs.request([]).mutation is None
 
 
-@pytest.mark.parametrize("name", ["comment", "upload-sarif", "format", "budget-seconds", "mutation"])
+def test_a_run_that_a_forks_workflow_started_is_refused(enter):
+    refuse_untrusted(enter("workflow_run", {"workflow_run": {"head_repository": {"full_name": "octo/demo"}}}))
+    with pytest.raises(ScError, match="under workflow_run"):
+        refuse_untrusted(enter("workflow_run", {"workflow_run": {"head_repository": {"full_name": "fork/demo"}}}))
+
+
+@pytest.mark.parametrize("name", ["comment", "upload-sarif", "format", "budget-seconds", "mutation", "baseline"])
 def test_a_wrong_input_is_named(enter, name):
     event = enter(inputs={name: "maybe"})
     with pytest.raises(ScError, match=f"`{name}` is 'maybe'"):

@@ -82,7 +82,8 @@ def test_githubs_fingerprint_is_only_in_our_own_upload():
     assert "primaryLocationLineHash" not in formats.render(made, "sarif")
     (run,) = sarif.build(gate.document(made), category="scorecard/api", for_api=True)["runs"]
     first, second = (result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"])
-    assert first == made["findings"][0]["fingerprint"] != second
+    assert first != second
+    assert run_of(made)["results"][0]["partialFingerprints"] == {"scorecard/v1": made["findings"][0]["fingerprint"]}
     assert run["automationDetails"] == {"id": "scorecard/api/"}
 
 

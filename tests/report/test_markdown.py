@@ -71,6 +71,19 @@ def test_headline(more, headline):
     assert formats.render(report(**more), "md").startswith(f"## {headline}\n")
 
 
+def test_projects_mutation_and_the_review_are_shown_when_they_ran():
+    projects = [
+        {"root": root, "pack": "python", "affected": root == "api", "timings": {}, "test_timings": {}}
+        for root in ("api", "web")
+    ]
+    mutation = {"status": "partial", "score": 0.75, "killed": 3, "survived": 1, "timeout": 0, "unviable": 2}
+    review = {"status": "ran", "model": "m", "verdict": "no gaps", "notes": ["<b>Fine"]}
+    shown = words(formats.render(report(projects=projects, mutation=mutation, llm=review), "md"))
+    for part in ("1 of 2 projects judged", "web python no", "Not every mutant", "3 1 0 2 75%", "m: no gaps <b>Fine"):
+        assert part in shown
+    assert "Mutation" not in formats.render(report(), "md")
+
+
 def test_a_limit_drops_the_least_urgent_and_says_so():
     document = gate.document(report([*many(3000), finding("secrets.github_token", "last.py")]))
     text = markdown.render(document, limit=20_000)

@@ -133,6 +133,13 @@ def test_users_text_stays_text(show):
         expect(page.locator(".place")).to_contain_text(text)
 
 
+def test_code_inside_a_sentence_of_a_table_takes_no_extra_room(show):
+    table = Section("T", columns=("A", "B"), rows=[("Uses `a` here", Code("a"))])
+    page = show(html.render(Document("sc", "T", "PASS", "good", sections=[table])))
+    inline, whole = (code.bounding_box()["width"] for code in page.locator("td code").all())
+    assert inline < 20 < whole
+
+
 def test_without_scripts_the_findings_are_still_listed(show):
     page = show(REPORT, java_script_enabled=False)
     assert "numpyy could not be resolved" in page.inner_text("#list") and page.is_hidden("#filters")

@@ -24,7 +24,7 @@ function source([first, lines], line) {
 }
 
 function findingBody(finding, explanation) {
-  const detail = finding.message.split("\n").slice(1).join("\n").replace(/^\n+/, "");
+  const detail = finding.message.split("\n").slice(1).join("\n").replace(/^\s*\n/, "");
   const facts = (finding.facts ?? []).map(([name, value]) => make("span", "", `${name} `, make("code", "", value)));
   return make(
     "div",
