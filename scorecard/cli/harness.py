@@ -58,7 +58,9 @@ def _run(args: argparse.Namespace, worker: Worker) -> int:
         raise ScError("--dry-run and --yes are options of --fix", "Add --fix.")
     report = _grade(args, worker)
     baseline = diff.load_baseline(args.diff, worker) if args.diff else None
-    if args.fix and _fix(report, args, sys.stderr if printed else sys.stdout):
+    # `--fix > log` typed at a terminal must still show its preview there, and ask.
+    aside = printed or (args.fix and sys.stderr.isatty() and not sys.stdout.isatty())
+    if args.fix and _fix(report, args, sys.stderr if aside else sys.stdout):
         report = _grade(args, worker)
     changes = diff.compare(baseline, report, worker) if baseline else None
     _write_files(report, changes, args)

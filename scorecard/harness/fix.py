@@ -16,6 +16,7 @@ from scorecard.harness.checks.hygiene import env_files
 from scorecard.harness.config import Config
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.formats import json_of, mapping
+from scorecard.harness.hooks import codex_hooks_off
 from scorecard.harness.project import Project
 from scorecard.harness.report import open_project
 from scorecard.harness.walk import Files
@@ -135,9 +136,12 @@ def _git_hook(project: Project) -> Iterator[Edit]:
 
 def _agent_hook(project: Project) -> Iterator[Edit]:
     root = _need_gate(project)
-    in_use = {"claude-code": "claude-code" in project.tools, "codex": ".codex" in project.files.folders}
+    codex = ".codex" in project.files.folders and not codex_hooks_off(project.files, ".codex")
+    in_use = {"claude-code": "claude-code" in project.tools, "codex": codex}
     if not any(in_use.values()):
-        raise ScError("the repository shows no use of Claude Code or Codex", "Add a hook for your tool.")
+        raise ScError(
+            "the repository shows no use of Claude Code, or of Codex with hooks on", "Add a hook for your tool."
+        )
     for path in (path for tool, path in _HOOK_FILES.items() if in_use[tool]):
         before = _current(root, path)
         yield Edit(

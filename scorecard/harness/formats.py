@@ -4,11 +4,12 @@ import json
 import re
 from typing import Any
 
+from scorecard import jsonc
+
 MAX_NESTING = 100
 
 _KEY = re.compile(r"([\w-]+)[ \t]*:(?:[ \t]+(.*)|(\S.*))?$")
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.S | re.M)
-_JSON_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[]}])', re.S)
 _CODE = re.compile(r"^[ \t]*+(?!#|//|;|---[ \t]*$)\S", re.M)
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _PLACEHOLDER = re.compile(
@@ -31,7 +32,7 @@ def strings(value: Any) -> list[str]:
 
 def json_of(text: str | None, *, comments: bool = False) -> Any:
     if comments and text:
-        text = _JSON_EXTRAS.sub(lambda match: match[1] or "", text)
+        text = jsonc.as_json(text)
     try:
         return json.loads(text or "")
     except (ValueError, RecursionError):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from scorecard.harness import shell
+from scorecard.harness import hook_paths, shell
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.formats import is_blank, items, json_of, mapping, strings
+from scorecard.harness.formats import is_blank, items, json_of, mapping, strings, toml_of
 from scorecard.harness.runs import moved
-from scorecard.harness.walk import Files
+from scorecard.harness.walk import Files, join
 
 
 class Dialect(NamedTuple):
@@ -63,15 +63,6 @@ _DIALECTS = {
 _NEEDS = {"prompt": ("prompt",), "agent": ("prompt",), "http": ("url",), "mcp_tool": ("server", "tool")}
 _COPILOT_COMMANDS = ("command", "bash", "powershell", "linux", "osx", "windows")
 
-_PROJECT_DIR = re.compile(
-    r"(?:\$\{?(?:(?:CLAUDE|DEVIN|CURSOR)_PROJECT_DIR|(?:CLAUDE|CURSOR)_PLUGIN_ROOT)(?::-[^}]*)?\}?"
-    r"|\$\(git rev-parse --show-toplevel[^)]*\))(?:/|$)"
-)
-_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|pwsh|powershell|python[\d.]*|node|tsx|ruby|perl|php|source|\.")
-_SCRIPT = re.compile(r"\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1|cmd|bat)$")
-_INPUT = re.compile(r"/.*\.(?:jsonc?|toml|ya?ml|ini|cfg|md)$")
-_NOT_IN_REPOSITORY = re.compile(r"^[/~@%]|[$*?{}|:\n]|(?:^|/)(?:node_modules|\.?venv|vendor/bin)/|^\.\./")
-
 
 class Handler(NamedTuple):
     event: str
@@ -86,11 +77,16 @@ class HookConfig:
         self.artifact = artifact
         self._project = project
         self.dialect = _DIALECTS[artifact.tool]
-        document = json_of(artifact.text)
+        self.is_toml = artifact.shape.endswith(".toml")
+        document = toml_of(artifact.text) if self.is_toml else json_of(artifact.text)
         self.parses = document is not None
         events = document if artifact.shape.endswith("hooks.v1.json") else mapping(document).get("hooks")
         self.events: dict[str, Any] | None = events if isinstance(events, dict) else None
-        self.disabled = mapping(document).get("disableAllHooks") is True
+        if self.is_toml and self.events:  # Codex keeps there which hooks the user trusts.
+            self.events = {name: value for name, value in self.events.items() if name != "state"} or None
+        self.disabled_by = "`disableAllHooks`" if mapping(document).get("disableAllHooks") is True else ""
+        if artifact.tool == "codex" and codex_hooks_off(artifact.files, artifact.path.rpartition("/")[0]):
+            self.disabled_by = "`[features]` in config.toml"
         self.faults: list[str] = [] if self.events else ["no event is registered"]
         if artifact.tool == "cursor" and "version" not in mapping(document):
             self.faults.append('"version" is missing')
@@ -134,7 +130,7 @@ class HookConfig:
         """Each file that a handler names, and what is wrong with it."""
         own_name = re.split(r"[/\\]", self._project.root)[-1] + "/"
         for script in handler.scripts:
-            for path, folder in _paths(script.replace('\\"', "'").replace("\\ ", "\0"), handler.cwd):
+            for path, folder in hook_paths.named_in(script.replace('\\"', "'").replace("\\ ", "\0"), handler.cwd):
                 places = [moved(base, path) for base in (moved(self.artifact.base, folder or "."), folder)]
                 yield moved("", path), self._fault([*places, path.removeprefix(own_name)])
 
@@ -158,6 +154,11 @@ class HookConfig:
         return {fault for _, fault in self.named_files(handler)} != {"does nothing"}
 
 
+def codex_hooks_off(files: Files, folder: str) -> bool:
+    features = mapping(mapping(toml_of(files.read(join(folder, "config.toml")))).get("features"))
+    return features.get("hooks", features.get("codex_hooks")) is False
+
+
 def _is_idle(script: str) -> bool:
     """Even a bare `echo` can answer the agent, keep a log, or block."""
     return shell.does_nothing(script) and not re.search(r"[{>]|\bexit +[1-9]", script)
@@ -165,30 +166,3 @@ def _is_idle(script: str) -> bool:
 
 def _text(value: Any) -> str:
     return value.strip() if isinstance(value, str) else ""
-
-
-def _paths(script: str, start: str) -> Iterator[tuple[str, str]]:
-    """The words that can only be files of the repository, each with the folder that it is relative to."""
-    folder = start
-    for words in shell.commands(script.replace("\\", "/")):
-        if words[0] == "cd" and len(words) > 1:
-            folder = moved("" if _PROJECT_DIR.match(words[1]) else folder, _PROJECT_DIR.sub("", words[1]) or ".")
-        if words[0] in shell.NON_RUNNERS or _NOT_IN_REPOSITORY.search(folder):
-            continue
-        for before, word in zip(["", *words], words, strict=False):
-            if before in ("-c", "-lc", "-e") and " " in word:
-                yield from _paths(word, folder) if words[0] in shell.SHELLS else ()
-            elif path := _file(word, not before or bool(_INTERPRETER.fullmatch(shell.program(before)))):
-                yield path, "" if _PROJECT_DIR.search(word) else folder
-
-
-def _file(word: str, is_run: bool) -> str | None:
-    word = re.sub(r"^--?[\w-]+=", "", word).rstrip(",;").replace("\0", " ")
-    path = _PROJECT_DIR.sub("", word)
-    if not path or _NOT_IN_REPOSITORY.search(path) or path.endswith(("/", "...", ".log")):
-        return None
-    if path != word or (word.startswith("./") and is_run):
-        return path
-    if "/" not in path:
-        return path if is_run and _SCRIPT.search(path) and not path.endswith((".cmd", ".bat")) else None
-    return path if is_run or _SCRIPT.search(path) or _INPUT.search(path) else None

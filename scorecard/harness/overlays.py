@@ -13,7 +13,8 @@ _SAME_PLACE = (
     ".cursor/rules .cursor/skills .cursor/commands .cursor/agents .cursor/mcp.json .cursor/hooks.json .claude/skills "
     ".claude/commands .claude/agents .claude/rules .claude/settings.json .claude/CLAUDE.md .agents/skills "
     ".agents/rules .agents/workflows .agent/rules .agent/workflows .gemini/rules .windsurf/rules .windsurf/workflows "
-    ".continue/rules .continue/prompts .zed/commands .mcp.json .codex/hooks.json .codex/prompts .codex/agents"
+    ".continue/rules .continue/prompts .zed/commands .mcp.json .codex/hooks.json .codex/config.toml .codex/prompts "
+    ".codex/agents"
 )
 # Each path below the home folder, and where it would stand in a repository. Of two for one place, the last wins.
 _USER = {path: path for path in _SAME_PLACE.split()} | {

@@ -33,10 +33,14 @@ TESTS = Goal(
         r"|\bcargo (?:\S+ )*(?:nextest run|tarpaulin|llvm-cov(?! report))"
         r"|\bmvnw? (?:.* )?(?:verify|package|install|deploy)\b|"
         + _GRADLE_CHECK
-        + r"|\brake(?: spec|$)|^make (?:check|distcheck)$|^(?:npm|pnpm) (?:t|cit)$|"
-        + _GATE
+        + r"|\brake(?: spec|$)|^make (?:check|distcheck)$|^(?:npm|pnpm) (?:t|cit)$|\bsbt (?:.* )?\+test\b"
+        r"|^(?:cmake|docker) (?:.* )?(?:--)?build .*--target[ =]test(?: |$)|" + _GATE
     ),
-    re.compile(r"(?:^(?:run[_-]?|ci[_-])?|:)tests?(?:$|[:_.A-Z-])|(?:[_.-]t|[a-z]T|unitt)ests?(?:\.\w+)?$"),
+    re.compile(
+        # `lint:tests` and `test:types` check the tests without running them.
+        r"^(?!(?:.*:)?(?:lint|types?|type-?check|tsc|format|fmt)(?::|$))"
+        r".*(?:(?:^(?:run[_-]?|ci[_-])?|:)tests?(?:$|[:_.A-Z-])|(?:[_.-]t|[a-z]T|unitt)ests?(?:\.\w+)?$)"
+    ),
     re.compile(
         r"-DskipTests(?!=false)|maven\.test\.skip(?!=false)|-x test\b|--no-run\b|--collect-only|--list\b|--notest"
     ),
@@ -56,8 +60,12 @@ LINT = Goal(
     re.compile(r"\bruff (?:format|clean|rule|config)\b|\bbiome format\b|--init\b"),
 )
 
-_ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)|\b[nt]ox (?:-l|-a|list|config)\b")
-_INSTALLS = frozenset({"install", "i", "add", "require", "sync", "uninstall", "remove", "update", "pull", "push"})
+_ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)|\b[nt]ox (?:-l|-a|list|config)\b|^command -[vV] ")
+# What follows one of these is a package, an environment or a release, and is not run.
+_OTHER_VERBS = frozenset({
+    "install", "i", "add", "require", "sync", "uninstall", "remove", "update", "upgrade", "pull", "push", "show",
+    "view", "info", "ls", "why", "activate", "create", "use", "select", "apply", "deploy",
+})  # fmt: skip
 _FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir"})
 _VALUE_FLAGS = _FOLDER_FLAGS | {
     "--with", "--from", "--group", "--only-group", "--extra", "--python", "--package", "--filter", "-F",
@@ -72,6 +80,8 @@ _WRAPPER_WORDS = frozenset({"run", "run-script", "exec", "x", "dlx", "tool", "r"
 _CHORE = re.compile(
     r"(?:^|[:_.-])(?:install|setup|prepare|build(?![_-](?:and[_-])?test\b(?![_-]))|clean|deps|upload|publish|deploy|seed"
     r"|generate|gen|update|create|report|merge|download|compile|list|env|data|db|server)(?:$|[:_.-])"
+    r"|(?:^|:)(?:assemble|clean|compile|generate|install|publish)[A-Z]|Classes$"
+    r"|\.(?:ya?ml|json|toml|ini|cfg|tfvars|txt|md|csv|xml|html)$"
 )
 
 
@@ -136,12 +146,11 @@ class Search:
         return None
 
     def _command(self, words: list[str], folder: str, depth: int) -> list[str] | None:
+        words = _before_other_verb(words)
         given = arguments(words)
         names = [shell.program(word) for word in given]
         line = " ".join([shell.program(words[0]), *words[1:]])[:1000]
         if not names or words[0] in shell.NON_RUNNERS or _ONLY_ASKS.search(line) or self._goal.unless.search(line):
-            return None
-        if names[0] not in RUNNERS | _RUNS_TASKS and _INSTALLS & set(names[1:4]):
             return None
         for word, name in zip(given, names, strict=True):
             if name in RUNNERS:
@@ -207,13 +216,15 @@ class Search:
             for body in bodies:
                 if (chain := self._task(name, body, folder, depth)) is not None:
                     return chain
-            if not bodies and (chain := self._undefined(runner, name, words, folder, depth)) is not None:
+            if bodies or (table is not None and "--if-present" in words):
+                continue
+            if (chain := self._undefined(runner, name, words, folder, depth)) is not None:
                 return chain
         return None
 
     def _undefined(self, runner: str, name: str, words: list[str], folder: str, depth: int) -> list[str] | None:
         """A task whose definition is out of sight, or a package manager that runs a program."""
-        if name in _INSTALLS:
+        if name in _OTHER_VERBS:
             return None
         if self._is_named(name) or self._goal.phrases.search(f"{runner} {name}"):
             return []
@@ -222,6 +233,16 @@ class Search:
                 [] if self._goal.tools.fullmatch(name) or (self._goal is TESTS and re.match(r"py|\$|$", name)) else None
             )
         return self._command(words, folder, depth + 1) if words and depth < MAX_DEPTH else None
+
+
+def _before_other_verb(words: list[str]) -> list[str]:
+    """`uv pip install pytest` runs no tests, and `pytest -k install` does. A runner's words are its tasks."""
+    for word in arguments(words):
+        if (name := shell.program(word)) in RUNNERS or name in _RUNS_TASKS:
+            break
+        if word in _OTHER_VERBS:
+            return words[: words.index(word) or 1]
+    return words
 
 
 def _bodies(runner: str, table: Table, name: str) -> Iterator[str]:
@@ -239,7 +260,9 @@ def _subcommands(words: list[str], names: list[str]) -> list[str]:
         return []
     if _RUNS_TASKS & set(names):
         return [name for word in words for name in word.rpartition("=")[2].split(",") if "/" not in name]
-    if not _FLAGS_FIRST & set(names):  # In `deploy --stage test`, that is the flag's value.
+    if names[0] in _FLAGS_FIRST:  # In `go build ./test`, that is a package.
+        names = [name for name in names if f"./{name}" not in words or name in words]
+    elif not _FLAGS_FIRST & set(names):  # In `deploy --stage test`, that is the flag's value.
         values = {word for before, word in pairwise(words) if before.startswith("--") and before != "--"}
         names = [name for name in names if name not in values or name != "test"]
     return [name for name in names if name not in _WRAPPER_WORDS and name != "tests"][:4]

@@ -24,6 +24,9 @@ from tests.harness.trees import (
 
 SETTINGS = ".claude/settings.json"
 WORD = "".join(random.Random(3).choices("abcdefghjkmnpqrstuvwxyz23456789", k=14))
+CODEX = ".codex/config.toml"
+INLINE = '[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = "command"\ncommand = "./g.sh"\n'
+HOOKS_OFF = "[features]\nhooks = false\n"
 
 
 def cursor_hooks(**events):
@@ -110,6 +113,10 @@ HOOKS = [
         id="Copilot",
     ),
     param({SETTINGS: '{"hooks": {"Stop": [{"hooks": [{"type": "http"}]}]}}'}, "-HKS-02 -HKS-04", id="no url"),
+    param({CODEX: INLINE + "[hooks.state.a]\n"}, "+HKS-01 +HKS-02 +HKS-03 -HKS-05", id="inline in Codex's config"),
+    param({CODEX: INLINE, ".codex/hooks.json": claude_hooks(Stop="b")}, "+HKS-03 +HKS-04", id="both Codex files"),
+    param({CODEX: HOOKS_OFF, ".codex/hooks.json": claude_hooks(PreToolUse="a")}, "-HKS-03", id="Codex's hooks off"),
+    param({CODEX: 'model = "a"\n[hooks.state.a]\n'}, "-HKS-01", id="Codex without hooks"),
 ]
 SENSORS = [
     param(
@@ -121,6 +128,8 @@ SENSORS = [
     param({"tests/A.Tests/A.Tests.csproj": '<PackageReference Include="xunit"/>'}, "+SNS-01 +SNS-03", id=".NET"),
     param({"Gemfile": "gem 'rspec'\n", "spec/a_spec.rb": "it {}\n"}, "+SNS-01 +SNS-05", id="RSpec"),
     param({"bin/rails": "run\n", "test/models/a_test.rb": "class A; end\n"}, "+SNS-01 +SNS-05", id="Rails"),
+    param({"api/Gemfile": "gem 'rails'\n", "api/test/a_test.rb": "class A; end\n"}, "+SNS-01", id="nested Rails"),
+    param({"Cargo.toml": "[package]\n", "a.rs": "mod t { #[test] fn a() {} }\n"}, "+SNS-05", id="one-line Rust"),
     param({"Cargo.toml": "[package]\n", "src/lib.rs": "#[test]\nfn a() {}\n"}, "+SNS-01 +SNS-05", id="inline Rust"),
     param({"Cargo.toml": "[package]\n", "src/lib.rs": "fn a() {}\n"}, "-SNS-01 -SNS-05", id="Rust, no tests"),
     param({"package.json": '{"scripts": {"test": "echo ok"}}'}, "-SNS-01", id="echo script"),
@@ -151,6 +160,7 @@ HYGIENE = [
     param({".mcp.json": "{"}, "+HYG-04 -HYG-08", id="broken"),
     param({".mcp.json": '{"mcpServers": {}}'}, "-HYG-08", id="no server"),
     param({".vscode/mcp.json": '// ours\n{"servers": {"a": {"command": "a"},}}'}, "+HYG-08", id="comments"),
+    param({".vscode/mcp.json": '{"servers": {"a": {"command": "a"}, // last\n}}'}, "+HYG-08", id="comma and comment"),
     param({".vscode/mcp.json": mcp(env={"A": token()})}, "-HYG-04", id="VS Code"),
     param({".codex/config.toml": '[mcp_servers.a]\nbearer_token_env_var = "T"\n'}, "+HYG-08", id="Codex"),
     param({"AGENTS.md": f"Use sk-{token()[4:26]}."}, "-HYG-06", id="short key"),

@@ -32,6 +32,10 @@ COMMANDS = {
         "sh ci/generate-test-files.sh", "cat <<EOF\npytest\nEOF", "uv run --with pytest python a.py",
         "pnpm add -D vitest", "black tests", "npx playwright install", "poetry install --with test,lint",
         "twine upload -r test dist", "ls -l test/", "node deploy.js --stage test", "black test",
+        "conda activate test", "conda env create -f test.yml", "kubectl apply -f test.yaml", "helm upgrade test chart",
+        "python convert.py test.json", "npm run lint --if-present", "turbo type:tests", "turbo test:types",
+        "command -v pytest", "go build ./test", "uv pip show ruff", "npm view jest", "./gradlew testClasses",
+        "./gradlew assembleDebugAndroidTest",
         {"run": "pytest", "if": "false"}, {"name": "lint and test", "uses": "a/b@v1"},
     ],
     "tests": [
@@ -41,11 +45,15 @@ COMMANDS = {
         "pnpm --filter web test", "pnpm exec nx affected -t test", "docker compose run app pytest", "yarn jest",
         "pip install . && \\\n  pytest", "./gradlew :app:testDebugUnitTest", "cargo +nightly --locked test",
         "bin/rails db:test:prepare test", "npm run test:ci", "coverage run -m unittest", "scripts/run_tests.py",
+        "pytest tests/sync", "go test ./internal/update", "poetry run pytest -k add", "cargo test sync", "sbt +test",
+        "xvfb-run mvn install", "npm test --if-present", "cmake --build out --target test", "go test ./test",
+        "docker build --target test .", "turbo build-and-test", "conda run -n test pytest",
         "docker run --rm -v a:b -e A img pytest -x", "python -m tox", {"uses": "./.github/actions/a"},
     ],
     "lint": [
         "go vet ./...", "uvx ty@0.0.1 check", "just verify", "just", "tox -e style", "nox -s style", "task ci",
         "pre-commit run --all-files", "uvx prek run", "run-s 'all:*'", "vendor/bin/phpstan", "cargo clippy",
+        "ruff check src/sync", "go vet ./test", "turbo lint:tests",
         "npm run lint:js", {"uses": "pre-commit/action@v3"}, {"uses": "golangci/golangci-lint-action@v6"},
     ],
     "tests lint": [

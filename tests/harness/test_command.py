@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -15,7 +16,7 @@ from scorecard.harness.catalog import BY_ID, CHECKS
 from scorecard.harness.report import grade
 from tests.github.server import GitHub, Runner
 from tests.harness.trees import COMPLETE, GUIDE, GUIDED, graded, mcp, token, workflow, write
-from tests.support import ROOT, sc
+from tests.support import BIN, ROOT, Repo, need, sc
 
 
 def test_the_command_writes_every_format(tmp_path):
@@ -113,6 +114,26 @@ def test_a_lost_worker_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(worker, "_serve", lambda *_: os._exit(1))
     with worker.beside(str(tmp_path)) as lost:
         assert grade(tmp_path, worker=lost) == expected
+
+
+def test_the_hook_under_pre_commit(repo, tmp_path):
+    source = Repo(tmp_path / "published")
+    rev = source.commit({".pre-commit-hooks.yaml": (ROOT / ".pre-commit-hooks.yaml").read_text()})
+    # `system` spares the install, which the gate's hook is tested with.
+    hooks = [{"id": "sc-harness", "language": "system"}]
+    config = {"repos": [{"repo": str(source.root), "rev": rev, "hooks": hooks}]}
+    env = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home"), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(*command):
+        return subprocess.run(command, cwd=repo.root, env=env, capture_output=True, text=True)
+
+    repo.stage(GUIDED | {".pre-commit-config.yaml": json.dumps(config)})
+    repo.write({".env": "A=1\n"})
+    run(need("pre-commit"), "install")
+    assert run("git", "commit", "-m", "guided").returncode == 0
+    repo.git("rm", "-rq", "AGENTS.md", ".cursor")
+    refused = run("git", "commit", "-m", "bare")
+    assert (refused.returncode, "below the required L1" in refused.stderr) == (1, True)
 
 
 def test_the_docs_list_every_check():

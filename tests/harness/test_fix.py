@@ -35,6 +35,20 @@ def test_it_previews_then_writes_once(repo):
     assert fix.plan(grade(repo.root)) == ([], [])
 
 
+@pytest.mark.parametrize(("answer", "written"), [(b"\n", False), (b"y\n", True)])
+def test_it_asks_at_a_terminal_whose_output_is_piped(repo, answer, written):
+    ours, theirs = pytest.importorskip("pty").openpty()
+    os.write(ours, answer)
+    command = [BIN / "sc", "harness", "--fix"]
+    subprocess.run(command, cwd=repo.root, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, check=True)
+    os.close(theirs)
+    shown = b""
+    while b"[y/N]" not in shown:
+        shown += os.read(ours, 4096)
+    os.close(ours)
+    assert (b"+.env.*" in shown, (repo.root / ".gitignore").exists()) == (True, written)
+
+
 def test_ignore_rules_are_added_after_the_users_and_keep_their_exceptions(repo):
     mine = b"\xef\xbb\xbf# caf\xe9\r\n.env\r\n!.env.test"
     fixed(repo, {".gitignore": mine, ".env.production": "A=1", ".env.test": "A=1", ".env.sample": "A="})
@@ -77,6 +91,7 @@ def test_the_preview_shows_no_credential(repo):
         (PROJECT | {".pre-commit-config.yaml": "repos: ["}, ".pre-commit-config.yaml"),
         (PROJECT | {".husky/pre-commit": ""}, ".pre-commit-config.yaml"),
         ({"CLAUDE.md": GUIDE}, SETTINGS),
+        ({"go.mod": "module a\n", ".codex/config.toml": "features.hooks = false\n"}, ".codex/hooks.json"),
         ({"AGENTS.md": GUIDE, "go.mod": "module a\n"}, SETTINGS),
     ],
 )

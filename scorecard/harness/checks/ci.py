@@ -33,7 +33,17 @@ def run(project: Project) -> Iterator[tuple[str, Result]]:
 def _likeliest(found: list[Pipeline], word: str) -> list[Pipeline]:
     """Reading a pipeline is slow, and the first that does the job ends the search."""
     usual = re.compile(r"/(?:ci|main|build|checks?|pull.?request|pr)\b[^/]*$", re.I)
-    return sorted(found, key=lambda p: (bool(p.base), word not in p.path, not usual.search(p.path), len(p.path)))
+    plain = re.compile(rf"/(?:{word}s?|ci|pr)\.ya?ml$")
+    return sorted(
+        found,
+        key=lambda p: (
+            bool(p.base),
+            not plain.search(p.path),
+            word not in p.path,
+            not usual.search(p.path),
+            len(p.path),
+        ),
+    )
 
 
 def _pipeline(found: list[Pipeline], steps: Steps) -> Result:

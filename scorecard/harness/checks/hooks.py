@@ -8,7 +8,9 @@ from scorecard.harness.project import Project
 
 
 def run(project: Project) -> Iterator[tuple[str, Result]]:
-    found = sorted((HookConfig(artifact, project.files) for artifact in project.of_kind("hooks")), key=_rank)
+    inline = [config for config in project.of_kind("mcp") if config.tool == "codex"]  # config.toml holds both.
+    artifacts = [*project.of_kind("hooks"), *inline]
+    found = sorted((HookConfig(artifact, project.files) for artifact in artifacts), key=_rank)
     configs = [config for config in found if _is_an_attempt(config) and not config.is_stub]
     used = _used(configs)
     yield "HKS-01", _config(configs, used) if configs else _absent(found)
@@ -45,7 +47,7 @@ def _rank(config: HookConfig) -> tuple[bool, bool, bool, int, int, str]:
 
 def _problem(config: HookConfig) -> str:
     if config.events is None:
-        return "has no `hooks` map" if config.parses else "is not valid JSON"
+        return "has no `hooks` map" if config.parses else f"is not valid {'TOML' if config.is_toml else 'JSON'}"
     return f"is malformed: {listed(config.faults)}" if config.faults else "applies to another folder"
 
 
@@ -84,8 +86,8 @@ def _event(used: list[HookConfig], role: str) -> Result:
         for handler in config.handlers:
             if handler.event not in getattr(config.dialect, role).split():
                 continue
-            if config.disabled:
-                result = failure(config.artifact, f"{label} sets `disableAllHooks`")
+            if config.disabled_by:
+                result = failure(config.artifact, f"The hooks of {label} are switched off by {config.disabled_by}")
             elif config.works(handler):
                 return Result(True, f"{handler.event} in {label}")
             else:

@@ -23,7 +23,8 @@ class Sensor(NamedTuple):
 _JS = "{js,cjs,mjs,ts,cts,mts}"
 _GRADLE = "build.gradle{,.kts}"
 _DOTNET = "*.csproj *.fsproj Directory.Build.props"
-_RUST_TEST = re.compile(r"^[ \t]*#\[(?:\w+::)?(?:rs)?test[](]", re.M)
+_RUST_TEST = re.compile(r"^[ \t]*(?:mod \w+ \{ *)?#\[(?:\w+::)?(?:rs)?test[](]", re.M)
+_RAILS = re.compile(r"""^[ \t]*gem +["']rails["']""", re.M)
 _NODE_TEST = re.compile(r"\b(?:node|tsx)\b.{0,200} --test\b")
 
 TESTS = Sensor(
@@ -176,7 +177,8 @@ def _built_in_tests(project: Project) -> Iterator[str]:
     if any(project.find(["Cargo.toml"])):
         integration = (path for path in _in_test_folders(project) if path.endswith(".rs"))
         yield from (f"cargo test: {path}" for path in chain(integration, _rust_tests(project)))
-    if "bin/rails" in project.files or "config/application.rb" in project.files:
+    gemfiles = (project.files.read(path) or "" for path in project.find(["Gemfile"]))
+    if "bin/rails" in project.files or "config/application.rb" in project.files or any(map(_RAILS.search, gemfiles)):
         yield from (f"rails test: {path}" for path in _tests_ending(project, "_test.rb"))
     for pipeline in pipelines.find(project):
         if any(_NODE_TEST.search(step.script) for step in pipelines.steps(project, pipeline)):
