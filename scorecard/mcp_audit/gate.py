@@ -25,6 +25,8 @@ class Gate(NamedTuple):
             reasons.append(f"the score, {report['totalScore']}, is under {self.min_score}")
         if rules := sorted({finding["id"] for finding in report["findings"] if self.blocks(finding["severity"])}):
             reasons.append(f"there are findings of {', '.join(rules)}")
+        elif self.fail_on != "none" and "contract" not in report:  # No findings is no news when nothing was seen.
+            reasons.append("the server's tools could not be listed, so their findings are unknown")
         if self.regression and report.get("baseline", {}).get("regressed"):
             reasons.append("the server has regressed from its baseline")
         return reasons

@@ -11,7 +11,7 @@ from mcp.server.mcpserver import MCPServer
 from scorecard.errors import ScError
 from scorecard.mcp_audit.audit import audit
 from scorecard.mcp_audit.checks import hosted
-from scorecard.mcp_audit.gate import with_baseline
+from scorecard.mcp_audit.gate import Gate, with_baseline
 from scorecard.mcp_audit.model import Options, Target
 from scorecard.mcp_audit.probe.site import visit
 from scorecard.mcp_audit.probe.web import Web
@@ -63,6 +63,13 @@ def test_one_answer_on_every_path_earns_nothing(host, everywhere):
     host.fallback = everywhere
     report = host.audit()
     assert (report["totalScore"], rules(report)) == (19, {"mcp.not_listed"})
+
+
+def test_a_gate_on_findings_needs_the_tools(host):
+    host.routes = {"POST /locked": (401, ""), "POST /open": endpoint(tools=[tool()])}
+    locked, listed = host.audit("/locked"), host.audit("/open")
+    assert "could not be listed" in Gate(fail_on="error").failures(locked)[0]
+    assert Gate().failures(locked) == Gate(fail_on="error").failures(listed) == []
 
 
 def echo_origin(request):

@@ -9,7 +9,7 @@ import pytest
 from scorecard.errors import ScError
 from scorecard.mcp_audit.audit import audit
 from scorecard.mcp_audit.model import Options
-from scorecard.mcp_audit.targets import resolve, venvs
+from scorecard.mcp_audit.targets import expand, resolve, venvs
 from tests.mcp_audit.kit import SCRIPTED, endpoint, scores, tool
 from tests.support import need
 
@@ -244,6 +244,27 @@ def test_a_private_dependency_is_not_taken_from_the_index(index, repo, files):
     with pytest.raises(ScError, match="of the project's own"):
         audit(str(repo.root), Options())
     assert index.requests == []
+
+
+def test_other_clients_entries(repo, monkeypatch):
+    monkeypatch.setenv("MY_SETTING", "on")
+    entries = {
+        "plugin": {"command": "${CLAUDE_PLUGIN_ROOT}/run", "env": {"A": "{env:MY_SETTING}"}},
+        "codex": {"command": "run", "env_vars": ["MY_SETTING", "MY_UNSET"]},
+        "far": {"url": "http://localhost/mcp", "env_http_headers": {"X-A": "MY_SETTING"}},
+    }
+    repo.write({".mcp.json": json.dumps(entries)})
+    plugin, codex, far = (resolve(subject, Options()) for subject in expand(str(repo.root / ".mcp.json")))
+    assert (plugin.argv, plugin.env) == ((f"{repo.root}/run",), {"A": "on"})
+    assert (codex.env, far.headers) == ({"MY_SETTING": "on"}, {"X-A": "on"})
+
+
+def test_a_server_that_is_switched_off_is_not_compared(repo):
+    off = {"a": {"command": "a", "disabled": True}, "b": {"command": "b", "enabled": False}}
+    repo.write({"some.json": json.dumps({"mcp": off | {"c": {"command": "c"}}}), "none.json": json.dumps({"mcp": off})})
+    assert expand(str(repo.root / "some.json")) == [f"{repo.root / 'some.json'}#c"]
+    with pytest.raises(ScError, match="switched off"):
+        expand(str(repo.root / "none.json"))
 
 
 def test_a_toml_config(repo, server):

@@ -39,10 +39,12 @@ def resolve(subject: str, options: Options) -> Target:
 
 
 def expand(subject: str) -> list[str]:
-    """A config file stands for all of its servers."""
-    if subject.endswith(_DATA) and os.path.isfile(subject):
-        return [f"{subject}#{name}" for name in config.entries(_read(Path(subject)))] or [subject]
-    return [subject]
+    """A config file stands for its servers. One that the user has switched off runs only when it is named."""
+    if not (subject.endswith(_DATA) and os.path.isfile(subject) and (servers := config.entries(_read(Path(subject))))):
+        return [subject]
+    if names := [name for name, entry in servers.items() if config.is_enabled(entry)]:
+        return [f"{subject}#{name}" for name in names]
+    raise ScError(f"every server in {subject} is switched off", f"Name one, as in {subject}#{min(servers)}.")
 
 
 def _need_commands(options: Options) -> None:

@@ -10,14 +10,24 @@ from scorecard.mcp_audit.model import Json, Target, obj, seq, string
 from scorecard.mcp_audit.targets.command import from_command
 
 _TABLES = ("mcpServers", "servers", "mcp_servers", "context_servers")
-_VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+(?::(?!-)[^}]*)?)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"(?:\$\{(?:env:)?|\{env:)([^}:]+(?::(?!-)[^}]*)?)(?::-([^}]*))?\}")
 
 
 def entries(config: Any) -> dict[str, Json]:
     """The servers of Claude, Cursor, VS Code, Windsurf, Gemini CLI, Codex, Zed and OpenCode, by name."""
     nested = obj(obj(config).get("mcp"))
     tables = [*(obj(obj(config).get(key)) for key in _TABLES), obj(nested.get("servers")) or nested]
-    return {name: entry for table in tables for name, entry in table.items() if isinstance(entry, dict)}
+    found = {name: entry for table in tables for name, entry in table.items() if isinstance(entry, dict)}
+    return found or _bare_entries(obj(config))
+
+
+def _bare_entries(config: Json) -> dict[str, Json]:
+    """A plugin's .mcp.json may hold its servers with no table around them."""
+    return config if all({"command", "url"} & obj(entry).keys() for entry in config.values()) else {}
+
+
+def is_enabled(entry: Json) -> bool:
+    return entry.get("disabled") is not True and entry.get("enabled") is not False
 
 
 def from_entry(path: Path, servers: dict[str, Json], name: str) -> Target:
@@ -42,7 +52,7 @@ def from_entry(path: Path, servers: dict[str, Json], name: str) -> Target:
         return {key: expand(value) for one in keys for key, value in obj(entry.get(one)).items() if value is not None}
 
     if url := entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl"):
-        headers = table("headers", "http_headers")
+        headers = table("headers", "http_headers") | _forwarded(table("env_http_headers"))
         if variable := string(entry.get("bearer_token_env_var")):
             headers["Authorization"] = expand(f"Bearer ${{{variable}}}")
         return Target(name, url=expand(url), headers=headers, source=path)
@@ -50,7 +60,13 @@ def from_entry(path: Path, servers: dict[str, Json], name: str) -> Target:
     if not argv:
         raise ScError(f"the server `{name}` in {path} has no `command` and no `url`", "Add one.")
     target = from_command(argv, workspace / expand(entry.get("cwd") or "."))
-    return target._replace(name=name, env=table("env", "environment"), source=path)
+    env = _forwarded({variable: variable for variable in map(string, seq(entry.get("env_vars")))})
+    return target._replace(name=name, env=env | table("env", "environment"), source=path)
+
+
+def _forwarded(variables: dict[str, str]) -> dict[str, str]:
+    """Codex names the variables whose values it passes on, if they are set."""
+    return {key: os.environ[variable] for key, variable in variables.items() if variable in os.environ}
 
 
 def _argv(entry: Json) -> list[Any]:
@@ -61,7 +77,8 @@ def _argv(entry: Json) -> list[Any]:
 
 
 def _variable(match: re.Match[str], workspace: Path, server: str) -> str:
-    known = {"workspaceFolder": str(workspace), "CLAUDE_PROJECT_DIR": str(workspace), "userHome": str(Path.home())}
+    known = dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT"), str(workspace))
+    known["userHome"] = str(Path.home())
     value = os.environ.get(match[1]) or known.get(match[1], match[2])
     if value is None and match[1] not in os.environ:
         raise ScError(

@@ -2,11 +2,11 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from scorecard import jsonc
 from scorecard.errors import ScError
 from scorecard.files import text_of
 from scorecard.mcp_audit.model import Json, obj
@@ -15,9 +15,6 @@ MAX_FILE = 32 * 2**20
 MARKERS = (
     "package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts",
 )  # fmt: skip
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
 def _read(path: Path) -> str:
@@ -33,10 +30,8 @@ def _read(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
-    """Editors allow comments and trailing commas in their config files."""
-    text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), _read(path))
     try:
-        return json.loads(_LAST_COMMA.sub(r"\1", text))
+        return json.loads(jsonc.as_json(_read(path)))
     except (ValueError, RecursionError) as error:
         raise ScError(f"{path} is not valid JSON: {error}", "Correct the file.") from None
 
