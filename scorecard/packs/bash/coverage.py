@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cache
 
 from scorecard.checks.complexity import parsed
+from scorecard.checks.complexity.bash import functions
+from scorecard.checks.crap import crap
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.formats import Hits, cobertura, record
@@ -26,16 +28,27 @@ case $0 in */bats | */bats-preprocess | */bats-format-* | */bats-exec-suite) ;; 
   set -x ;;
 esac
 """
+_SPANNING = ("command", "declaration_command", "variable_assignment")
 _COMMANDS = "[(command) (declaration_command) (unset_command) (test_command) (variable_assignment)] @command"
 
 
-def measured_later(job: Job, step: Step, has_kcov: bool) -> Coverage:
+def measured_later(job: Job, step: Step) -> Coverage:
     step = replace(step, engine="coverage")
-    if has_kcov:
-        reported = cache(lambda: results.coverage(job, *_kcov(job, step), unloaded_is_zero=True))
-        return lambda path: reported()(path)
+    reported = cache(lambda: results.coverage(job, *_kcov(job, step), unloaded_is_zero=True))
     traced = cache(lambda: _trace(job, step))
-    return lambda path: _lines(job, path, traced())
+
+    def of(path: str) -> LineHits | None:
+        if job.changed is not None and job.focus is None and _cannot_fail(job, path):
+            return {}
+        return reported()(path) if job.runner.has("kcov") else _lines(job, path, traced())
+
+    return of
+
+
+def _cannot_fail(job: Job, path: str) -> bool:
+    """Whether each function would pass with no coverage at all."""
+    worst = max((function.complexity for function in functions(job, path)), default=1)
+    return bool(crap(worst, 0) <= job.config["gates.crap_threshold"] and worst < job.config["gates.new_fn_untested_cc"])
 
 
 def _kcov(job: Job, step: Step) -> list[Hits]:
@@ -74,6 +87,3 @@ def _lines(job: Job, path: str, traced: Hits) -> LineHits | None:
         lines = range(whole.start_point.row + 1, whole.end_point.row + 2)
         record(hits, path, node.start_point.row + 1, any(line in reached for line in lines))
     return hits[path]
-
-
-_SPANNING = ("command", "declaration_command", "variable_assignment")

@@ -16,7 +16,7 @@ BATS = Tool("bats", "Install Bats: `apt install bats` or `brew install bats-core
 SHELLCHECK = Tool("shellcheck", "Install ShellCheck: `apt install shellcheck` or `brew install shellcheck`.")
 
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*?\b(bash|sh|dash|bats|zsh|ksh|fish|python|perl|node|ruby)\d*\b")
-_ERROR = re.compile(r"^\S*bash: line (?P<line>\d+): (?!warning: )(?P<message>.*)", re.M)
+_ERROR = re.compile(r"^.*?bash(?:\.exe)?: line (?P<line>\d+): (?!warning: )(?P<message>.*)", re.M)
 _LIBRARIES = re.compile(r"(?:^|/)(?:bats|bats-\w+|node_modules|vendor)/")
 
 
@@ -36,7 +36,7 @@ def own_bats(job: Job) -> str | None:
     return next((f"{folder}/bats" for folder in usual if (job.home / folder / "bats").is_file()), None)
 
 
-def scripts(job: Job, *, everything: bool = False) -> list[str]:
+def scripts(job: Job, everything: bool = False) -> list[str]:
     """Files named as scripts, and files without a suffix that start as one. In a shell project, bin/ is source."""
     paths = job.tree if everything or job.changed is None else job.changed
     named = (path for path in paths if path.endswith((".sh", ".bash")) or "." not in name_of(path))

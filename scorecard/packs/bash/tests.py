@@ -1,7 +1,6 @@
 """The tests gate of a shell project: Bats."""
 
 import re
-import shutil
 from collections.abc import Iterator
 
 from scorecard.engine.job import Job
@@ -33,8 +32,7 @@ def check(job: Job) -> Outcome:
     summary = results.summary(cases, "the whole suite")
     if not findings and not summary.selected:
         return building.no_tests(job, (".bats",), "bats ran no test")
-    has_kcov = bool(shutil.which("kcov", path=job.runner.env["PATH"]))
-    return Outcome(tuple(findings), tests=summary, coverage=coverage.measured_later(job, step, has_kcov))
+    return Outcome(tuple(findings), tests=summary, coverage=coverage.measured_later(job, step))
 
 
 def _cases(tap: str) -> Iterator[Case]:

@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -67,9 +67,12 @@ class Workshop(scratch.Side):
             if path.startswith(near) or prefix.startswith(path[: path.rfind("/") + 1])
         ]
 
+    def has(self, path: str) -> bool:
+        return path in self._wanted
+
     def holds(self, file: Path) -> bool:
         """Whether the file is the user's, and no product."""
-        return file.relative_to(self.root).as_posix() in self._wanted
+        return self.has(file.relative_to(self.root).as_posix())
 
     def update(self, keep: Callable[[str], bool]) -> None:
         """Bring the copy to the judged content. Of all else, only the files and folders that `keep` names stay."""
@@ -121,12 +124,22 @@ class Workshop(scratch.Side):
             raise ScError(f"{self.tree.unreadable[0]} cannot be read", "Make it readable.")
         for path in {*(repository.ignored() if repository else ()), self._always_copied.rstrip("/")} - {""}:
             yield from (pair for pair in self._lent(path) if not self._is_shadowed(pair[0]))
-        tracked = repository.head_tree if repository else ()
+        tracked = self._tracked()
         for path, entry in self.tree.entries().items():
             if entry[0] == SUBMODULE:
                 yield from self._lent(path)
-            elif not self.tree.folder or path in tracked or not self._is_product(path):
+            elif path in tracked or not self._is_product(path):
                 yield path, (_JUDGED, *entry)
+
+    def _tracked(self) -> Container[str]:
+        """A work tree also lists the products that git was not told to ignore."""
+        repository = self._job.change.repository
+        if not self.tree.folder or not repository:
+            return () if self.tree.folder else self.tree
+        try:
+            return repository.staged()
+        except ScError:  # A conflict is not resolved yet.
+            return repository.head_tree
 
     def _is_shadowed(self, path: str) -> bool:
         """Whether the judged tree has a file where the path needs a folder."""
@@ -136,12 +149,12 @@ class Workshop(scratch.Side):
         """An ignored file or folder. One that is too big to copy, or is another project's, is linked."""
         source = self._user / path
         name = path + "/" * source.is_dir()
-        if not os.path.lexists(source) or _NEVER_LENT.search(name) or self._is_product(name):
+        whole = name == self._always_copied
+        if not os.path.lexists(source) or (not whole and (_NEVER_LENT.search(name) or self._is_product(name))):
             return []
         if not name.endswith("/"):
             return [(path, (_COPIED, *scratch._stamp(os.lstat(source))))]
         linked: list[tuple[str, Version]] = [(path, (_LINKED,))]
-        whole = name == self._always_copied
         if not whole and any(other.startswith(name) for other in self.tree):  # A commit may have files in it.
             return [pair for child in os.listdir(source) for pair in self._lent(name + child)]
         if not whole and (name.endswith(_TOO_BIG_TO_COPY) or not name.startswith(self._job.prefix)):

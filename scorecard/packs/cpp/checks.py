@@ -104,7 +104,7 @@ def _products(job: Job) -> Path:
 def starts(job: Job) -> Sequence[str]:
     if project.uses_cmake(job):
         return [str(cmake.folder(job))]
-    return sorted({call[0] for call in make.commands(job)} | {str(job.folder)})
+    return sorted({call[0] for goal in ("build", "test") for call in make.commands(job, goal)} | {str(job.folder)})
 
 
 def _errors(job: Job, done: Completed) -> tuple[Finding, ...]:

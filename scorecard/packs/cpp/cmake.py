@@ -22,7 +22,7 @@ from scorecard.packs.cpp.messages import at_failing_line
 
 # Read after each project(), since a project may overwrite CMAKE_C_FLAGS.
 _COVERAGE = """\
-if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" OR CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR NOT WIN32)
+if(NOT MSVC)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:--coverage>")
   add_link_options(--coverage)
 endif()
@@ -52,7 +52,7 @@ def prepare(job: Job) -> None:
 
 
 def _is_lent_or_gone(job: Job, path: str) -> bool:
-    return path not in job.tree and (path.endswith((*UNITS, *HEADERS)) or not (job.change.root / path).exists())
+    return path not in job.tree and (path.endswith((*UNITS, *HEADERS)) or not workshop_of(job).has(path))
 
 
 def build(job: Job, measures: bool) -> Completed:

@@ -1,15 +1,16 @@
 """Coverage of C and C++, by the gcov that fits the compiler."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from scorecard.checks.complexity import cpp
+from scorecard.checks.imports.layout import name_of
 from scorecard.engine.job import Job
 from scorecard.engine.process import last_lines
 from scorecard.errors import ScError
+from scorecard.files import text_of
 from scorecard.formats import Hits, gcov
 from scorecard.model import Coverage, LineHits, Step
 from scorecard.packs import diagnostics, results
@@ -22,11 +23,22 @@ def of(job: Job, products: Path) -> Coverage:
 
     def lines(path: str) -> LineHits | None:
         hits = results.coverage(job, *reports())(path)
-        if hits is None and not (reports() and path.endswith(HEADERS)):
+        if hits is None and (not reports() or not path.endswith(HEADERS) or _is_optional(job, path)):
             return None  # It is not part of this build, as code for another platform is not.
         return dict.fromkeys(_never_emitted(job, path, hits or {}), False) | dict(hits or {})
 
     return lines
+
+
+def _is_optional(job: Job, header: str) -> bool:
+    """Whether it is included, but only under `#if`."""
+    include = re.compile(rf"""\s*#\s*include\s*["<](?:.*/)?{re.escape(name_of(header))}[">]""")
+    conditional = []
+    for path in project.including(job, [header]):
+        text = text_of(job.tree.get(path) or b"")
+        optional = cpp.conditional_lines(cpp.code_of(text.encode()))
+        conditional += [number in optional for number, line in enumerate(text.split("\n"), 1) if include.match(line)]
+    return bool(conditional) and all(conditional)
 
 
 def _never_emitted(job: Job, path: str, hits: LineHits) -> Iterator[int]:
@@ -62,4 +74,4 @@ def _programs(job: Job, note: Path) -> list[tuple[str, ...]]:
         version = stream.read(8)[4:].ljust(4, b"0")
     major = (version[3] - ord("A")) * 10 + version[2] - ord("0")
     programs = [(f"gcov-{major}",), ("gcov",), ("llvm-cov", "gcov")]
-    return [program for program in programs if shutil.which(program[0], path=job.runner.env["PATH"])]
+    return [program for program in programs if job.runner.has(program[0])]

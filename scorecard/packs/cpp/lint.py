@@ -39,6 +39,8 @@ def check(job: Job) -> Outcome:
     entries = results.read(database / "compile_commands.json", json.loads)
     compiled = {diagnostics.repository_path(job, entry["file"], entry["directory"]) for entry in entries}
     units = [str(job.side.checkout() / path) for path in sorted(wanted & compiled)]
+    if not units:
+        return Outcome(absent="the build compiles none of the files to lint")
     count = min(os.cpu_count() or 1, len(units))
     batches = [batch for first in range(count) for batch in diagnostics.batches(units[first::count])]
     steps = (

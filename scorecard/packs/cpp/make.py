@@ -50,11 +50,12 @@ def _is_generated(job: Job) -> bool:
     return configures and not project.makefile(job, job.prefix)
 
 
-def _log(job: Job) -> Path:
-    return workshop_of(job).own / "commands"
+def _log(job: Job, goal: str = "build") -> Path:
+    """The tests have a log of their own, so that what is linted does not depend on whether they ran."""
+    return workshop_of(job).own / f"{goal}-commands"
 
 
-def _environment(job: Job, measures: bool) -> dict[str, str]:
+def _environment(job: Job, measures: bool, log: Path) -> dict[str, str]:
     path, shims = job.runner.env["PATH"], workshop_of(job).own / "bin"
     remove(shims)
     shims.mkdir()
@@ -63,16 +64,16 @@ def _environment(job: Job, measures: bool) -> dict[str, str]:
         if program := shutil.which(name, path=path):
             is_gcc = sys.platform != "darwin" and "clang" not in os.path.realpath(program)
             flags = ("--coverage" + " -fprofile-abs-path" * is_gcc) * measures
-            words = {"path": path, "program": program, "log": str(_log(job))}
+            words = {"path": path, "program": program, "log": str(log)}
             (shims / name).write_text(_SHIM.format(flags=flags, **{k: shlex.quote(v) for k, v in words.items()}))
             (shims / name).chmod(0o755)
-    if not os.listdir(shims):
+    if not os.listdir(shims) and not job.runner.has("cc"):
         raise ScError("no C or C++ compiler is installed", project.COMPILER.install)
     return {"PATH": f"{shims}{os.pathsep}{path}", "LC_ALL": "C"}
 
 
 def build(job: Job, measures: bool) -> Completed:
-    env = _environment(job, measures)
+    env = _environment(job, measures, _log(job))
     if _is_generated(job) and not _makefile(job):
         steps = [Step("compile", ("sh", "./configure"), env)]
         if f"{job.prefix}configure" not in job.tree:
@@ -108,7 +109,8 @@ def test(job: Job, target: str, measures: bool) -> Completed:
     phony = workshop_of(job).own / "phony.mk"
     phony.write_text(f".PHONY: {target}\n")
     named = ["-f", str(_makefile(job)), "-f", str(phony)] if (job.folder / target).is_dir() else []
-    env = _environment(job, measures)
+    remove(_log(job, "test"))
+    env = _environment(job, measures, _log(job, "test"))
     del env["LC_ALL"]
     done = job.run(Step("tests", ("make", *named, target, *job.test_args), env | {"LC_MESSAGES": "C"}))
     program = job.folder / target
@@ -117,9 +119,9 @@ def test(job: Job, target: str, measures: bool) -> Completed:
     return done
 
 
-def commands(job: Job) -> list[list[str]]:
+def commands(job: Job, goal: str = "build") -> list[list[str]]:
     """Each compiler call: its folder, then its words."""
-    logged = _log(job).read_bytes() if _log(job).exists() else b""
+    logged = _log(job, goal).read_bytes() if _log(job, goal).exists() else b""
     return [os.fsdecode(call).split("\0") for call in dict.fromkeys(logged.split(b"\0\0")) if call]
 
 

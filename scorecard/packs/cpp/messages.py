@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 
 from scorecard.engine.job import Job
 from scorecard.formats.junit import Case
@@ -44,9 +45,14 @@ def at_failing_line(job: Job, case: Case, starts: Collection[str]) -> Case:
     for number, line in enumerate(lines):
         place = None if re.search(r":(?:PASS|IGNORE)\b", line) else _PLACE.search(line)
         if place and _FAILS.search(line.replace(place[0], "")) and (path := _find(job, place[1], starts)):
-            said = "\n".join(lines[number : number + 6])
+            said = "\n".join([line, *takewhile(_explains, lines[number + 1 : number + 6])])
             return case._replace(file=str(job.side.checkout() / path), line=int(place[2]), message=said, detail="")
     return case._replace(message="\n".join([case.message, *lines[-8:]]).strip(), detail="")
+
+
+def _explains(line: str) -> bool:
+    """Whether a line after a failure still belongs to it."""
+    return not (_PLACE.search(line) or line.startswith(("[", "make", "---", "===")))
 
 
 def _find(job: Job, shown: str, starts: Collection[str]) -> str | None:

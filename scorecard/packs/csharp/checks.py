@@ -68,13 +68,13 @@ def tests(job: Job) -> Outcome:
     if build.errors:
         build.selection.remember(build.chosen, build.chosen)
         return building.not_built(job)
-    if not any(map(build.solution.is_test, build.solution.members)):
+    if not any(map(build.solution.may_test, build.solution.members)):
         return building.no_tests(job, (".cs",))
     cases, failures, hits = _test(build)
     build.selection.remember(build.chosen, build.chosen if failures else ())
     summary = results.summary(cases, build.selection.reason)
-    expected = any(map(build.solution.is_test, build.chosen)) and not _on_testing_platform(build)
-    if expected and not summary.selected and not failures:
+    expected = any(map(build.solution.is_test, build.chosen)) or build.chosen == set(build.solution.members)
+    if expected and not _on_testing_platform(build) and not summary.selected and not failures:
         return building.no_tests(job, (".cs",), "dotnet test ran no test")
     return Outcome(tuple(failures), tests=summary, coverage=_coverage(build, hits))
 
@@ -159,7 +159,7 @@ def _test(build: _Build) -> tuple[list[Case], list[Finding], list[Hits]]:
     for old in _coverage_reports(job, job.cache.temporary()):
         old.unlink()
     for target in build.targets:
-        if target.endswith("proj") and not build.solution.is_test(posixpath.normpath(job.prefix + target)):
+        if target.endswith("proj") and not build.solution.may_test(posixpath.normpath(job.prefix + target)):
             continue
         folder = job.cache.temporary()
         options = "--no-build", "--results-directory", str(folder), *job.test_args

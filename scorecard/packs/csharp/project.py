@@ -36,7 +36,7 @@ class Solution:
         if self.file:
             return self._listed(self.file)
         own = [path for path in self._all if folder_of(path) == self._job.prefix]
-        testers = filter(self.is_test, sorted(reach(own, reversed_edges(self.uses))))
+        testers = filter(self.may_test, sorted(reach(own, reversed_edges(self.uses))))
         return {path: path for path in (*own, *testers)}
 
     def _with_imports(self, project: str) -> str:
@@ -48,6 +48,10 @@ class Solution:
     def is_test(self, project: str) -> bool:
         named = re.search(r"Tests?\.\w+proj$", project)  # Settings that all inherit often choose by name.
         return bool(_TESTS.search(self.text(project) if named else self.layout.text(project)))
+
+    def may_test(self, project: str) -> bool:
+        """What it inherits may hold under a condition that only MSBuild can judge."""
+        return bool(_TESTS.search(self.text(project)))
 
     @cached_property
     def uses(self) -> dict[str, set[str]]:

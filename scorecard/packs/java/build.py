@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,8 @@ from scorecard.packs.building.workshop import Workshop, folders_named
 from scorecard.packs.java import project
 
 CODE = (".java", ".kt", ".groovy", ".scala")
+
+_STARTED = re.compile(r"BUILD FAIL|Scanning for projects")
 
 
 @dataclass
@@ -44,11 +45,10 @@ def workshop(job: Job) -> Job:
 
 def launch(job: Job, engine: str, tool: Tool, arguments: Sequence[str], env: dict[str, str]) -> Completed:
     """The wrapper comes first. One that cannot fetch its distribution gives way to the installed tool."""
-    installed = shutil.which(tool.name, path=job.runner.env["PATH"])
     if wrapper := project.wrapper(job):
         (job.folder / wrapper).chmod(0o755)
         done = job.run(Step(engine, (wrapper, *arguments), env, tool.install))
-        if not done.exit_code or not installed or re.search(r"BUILD FAIL|Scanning for projects", output(done)):
+        if not done.exit_code or _STARTED.search(output(done)) or not job.runner.has(tool.name):
             return done
     return job.run(Step(engine, (tool.name, *arguments), env, tool.install))
 

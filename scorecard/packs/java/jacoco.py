@@ -7,7 +7,7 @@ from pathlib import Path
 from scorecard.checks.imports.layout import above, folder_of, name_of
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
-from scorecard.files import text_of
+from scorecard.files import text_of, write_atomically
 from scorecard.formats import Hits, jacoco
 from scorecard.model import Coverage, LineHits, Step
 from scorecard.packs import results
@@ -31,7 +31,10 @@ def jar(job: Job, artifact: tuple[str, str]) -> Path:
     """Where the jar is, or else where the build tool is to put it."""
     name = f"{artifact[0]}-{VERSION}-{artifact[1]}.jar"
     local = repository() / "org" / "jacoco" / artifact[0] / VERSION / name
-    return local if local.is_file() else workshop_of(job).shared / name
+    kept = workshop_of(job).shared / name
+    if not kept.is_file() and local.is_file():
+        write_atomically(kept, local.read_bytes())
+    return kept
 
 
 def is_wanted(job: Job) -> bool:

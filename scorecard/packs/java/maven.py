@@ -129,7 +129,7 @@ def _with_agent(build: Build) -> list[str]:
 def _reports(job: Job, reactor: Reactor) -> list[Path]:
     root = job.side.checkout()
     tops = {job.prefix, *(folder for folder in reactor.modules if not folder.startswith(job.prefix))}
-    files = (file for top in tops for file in found_in(root / top, ".xml", ("src", "classes", "test-classes")))
+    files = (file for top in tops for file in found_in(root / top, ".xml", ("node_modules", "classes", "test-classes")))
     return [file for file in files if file.name.startswith("TEST-") and not workshop_of(job).holds(file)]
 
 

@@ -1,7 +1,6 @@
 """The lint gate of a PHP project: PHPStan."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -28,9 +27,8 @@ def check(job: Job) -> Outcome:
         return Outcome()
     job = building.once(job, project.prepared)
     (cache := workshop_of(job).own / "phpstan").mkdir(exist_ok=True)
-    program = program if os.path.isabs(program) else os.path.relpath(program, job.prefix or ".")
     options = "analyse", "--no-progress", "--no-interaction", "--error-format=json", "--memory-limit=-1"
-    argv = "php", program, *options, *_subject(job, config)
+    argv = *project.command(job, program), *options, *_subject(job, config)
     done = job.run(Step("lint", argv, {"TMPDIR": str(cache)}, project.PHP.install))
     try:
         report = json.JSONDecoder().raw_decode(done.stdout, done.stdout.index('{"totals"'))[0]

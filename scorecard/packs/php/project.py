@@ -1,5 +1,6 @@
 """A Composer project: its manifest, its programs, and a copy of it whose autoloader loads the judged files."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ PHPUNIT_CONFIGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
 PHPSTAN_CONFIGS = ("phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon")
 
 # Compiled containers, routes and views name the user's files by their full paths.
-_CACHES = re.compile(r"(?:^|/)(?:cache|storage/framework/views|storage/logs|var/logs?|coverage)/|\.cache$")
+_CACHES = re.compile(r"(?:^|/)(?:(?:var|bootstrap|tmp)/cache|var/logs?|storage/(?:framework|logs))/|\.cache$")
 
 
 def manifest(job: Job) -> Table:
@@ -51,7 +52,17 @@ def program(job: Job, name: str) -> str | None:
     """The project's own, as a path from the repository's root; else the machine's, as a full path."""
     folder = next((subfolder(job.prefix, each) for each in strings(manifest(job), "config", "bin-dir")), None)
     own = (folder or f"{vendor(job)}bin/") + name
-    return own if (job.change.root / own).is_file() else shutil.which(name, path=job.runner.env["PATH"])
+    if (job.change.root / own).is_file():
+        return own
+    return shutil.which(name, path=job.runner.env["PATH"]) or (name if job.runner.has(name) else None)
+
+
+def command(job: Job, program: str, *settings: str) -> list[str]:
+    """How to start what `program()` found, in the project's folder."""
+    if "/" not in program and not os.path.isabs(program):
+        return [program]  # Only the tools image has it.
+    path = program if os.path.isabs(program) else os.path.relpath(program, job.prefix or ".")
+    return ["php", *(word for setting in settings for word in ("-d", setting)), path]
 
 
 def test_runner(job: Job) -> str:
@@ -100,14 +111,15 @@ def inputs(job: Job) -> Iterator[str]:
 
 def prepared(job: Job) -> Job:
     """vendor/ is copied, not linked: PHP resolves a link, and the autoloader would load the user's files."""
-    shop = Workshop(job, lambda path: bool(_CACHES.search(path)), always_copied=vendor(job))
+    lent = "" if f"{vendor(job)}autoload.php" in job.tree else vendor(job)
+    shop = Workshop(job, lambda path: bool(_CACHES.search(path)), always_copied=lent)
     settings, inside = manifest(job), replace(job, side=shop)
     installed = (job.change.root / vendor(job) / "autoload.php").is_file()
     if not installed and (needed := required(settings, "require")):
         raise ScError(f"{needed[0]} is not installed: there is no {vendor(job)}autoload.php", "Run `composer install`.")
     shop.update(keep=lambda _: False)
     if settings and not (installed and _autoloader_fits(inside, settings)):
-        argv = "composer", "dump-autoload", "--no-scripts", "--no-interaction", "--quiet"
+        argv = "composer", "dump-autoload", "--dev", "--no-scripts", "--no-interaction", "--quiet"
         env = {"COMPOSER_DISABLE_NETWORK": "1", "COMPOSER_ROOT_VERSION": "dev-main"}
         if (done := inside.run(Step("tests", argv, env, COMPOSER.install))).exit_code:
             raise crashed(done, "Run `composer dump-autoload` yourself, and mend what stops it.")

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cache
+from html import escape
 from pathlib import Path
 
 from scorecard.checks.imports.layout import Layout
@@ -32,12 +33,11 @@ def check(job: Job) -> Outcome:
     job = once(job, project.prepared)
     folder = job.cache.temporary()
     measures = job.config["engines.coverage"] and not job.run(_probe()).exit_code
-    shown = runner if os.path.isabs(runner) else os.path.relpath(runner, job.prefix or ".")
-    done = job.run(_step(job, shown, folder, measures))
+    done = job.run(_step(job, runner, folder, measures))
     cases = _cases(folder / "junit.xml")
     if cases is None:
         return _stopped(job, done)
-    rerun = name if os.path.isabs(runner) else shown
+    rerun = name if os.path.isabs(runner) else project.command(job, runner)[-1]
     findings = [_failure(job, case, rerun) for case in cases if case.status == "failed"]
     summary = results.summary(cases, "the whole suite")
     if not summary.selected and (not done.exit_code or re.search("No tests (?:executed|found)", output(done))):
@@ -60,9 +60,8 @@ def _step(job: Job, runner: str, folder: Path, measures: bool) -> Step:
         options += ["--coverage-clover", str(folder / "clover.xml"), *_filter(job, config)]
     if not config:
         options += _without_config(job)
-    php = ["php", *(word for setting in settings for word in ("-d", setting))]
-    env = {"XDEBUG_MODE": "coverage" if measures else "off", "SYMFONY_PHPUNIT_DIR": str(folder)}
-    return Step("tests", (*php, runner, *job.test_args, *options), env, project.PHP.install)
+    env = {"XDEBUG_MODE": "coverage" if measures else "off"}
+    return Step("tests", (*project.command(job, runner, *settings), *job.test_args, *options), env, project.PHP.install)
 
 
 def _filter(job: Job, config: str | None) -> list[str]:
@@ -82,8 +81,6 @@ def _without_config(job: Job) -> list[str]:
     if len(tops) == 1:
         return [*bootstrap, f"./{tops.pop()}"]
     # PHPUnit 9 takes one path, and the project's folder would bring in the tests of vendor/.
-    from xml.sax.saxutils import escape
-
     places = "".join(f"<{kind}>{escape(top)}</{kind}>" for top in sorted(tops) for kind in [_kind(job, top)])
     suite = f'<phpunit><testsuites><testsuite name="all">{places}</testsuite></testsuites></phpunit>'
     (job.folder / "phpunit.xml").write_text(suite, "utf-8")
