@@ -1,10 +1,12 @@
 """Join the JSON reports of `sc analyze --shard I/N` into the report of one run, with its exit status."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
 from scorecard.cli.analyze import deliver
+from scorecard.engine.cache import FOLDER, Cache
 from scorecard.engine.merge import merge
 from scorecard.engine.shards import read_report
 from scorecard.report import formats
@@ -18,4 +20,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     report = merge({name: read_report(name) for name in args.reports})
+    Cache(Path(FOLDER)).save_report(json.dumps(report).encode())
     return deliver(report, args.format or ("pretty" if sys.stdout.isatty() and not args.out else "json"), args.out)

@@ -1,10 +1,11 @@
 """Which projects a change can reach: through their own files, shared settings, and what they depend on."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from scorecard.engine.job import Job, Pack
 from scorecard.engine.mentions import FOR_PEOPLE, mentioned
 from scorecard.engine.project import Project
 from scorecard.engine.scope import matcher
@@ -73,8 +74,7 @@ class _Graph:
         above = [project for project in above if project.pack.markers]
         inner = [project for project in above if project.prefix == above[-1].prefix]
         kindred = [project for project in above if _is_kind(project, path) and project.job.owns(path)]
-        inner = [project for project in inner if project in kindred] or inner
-        return [*general, *kindred, *(project for project in inner if not path.startswith(project.job.nested))]
+        return [*general, *kindred, *([project for project in inner if project in kindred] or inner)]
 
     def _configures(self, path: str, project: Project) -> bool:
         """Tools look upward for their settings."""
@@ -93,14 +93,39 @@ class _Graph:
         yield from filter(matcher([f"/{glob}" for glob in globs], ""), self._changed)
 
     def _read(self, project: Project) -> set[str]:
-        """The files and folders that the project reads, with no closing slash."""
+        """The files and folders that the project reads, with no closing slash.
+
+        A package that is no project of this run, being skipped or outside the analyzed folder, is followed here.
+        """
+        targets = {path.rstrip("/") for path in project.depends_on}
+        prefixes = [project.prefix]
+        for prefix in prefixes:
+            job = project.job if prefix == project.prefix else replace(project.job, prefix=prefix, nested=())
+            targets |= self._named_by(job, project.pack)
+            packages = {self._unlisted_package(target, project) for target in targets}
+            prefixes += sorted(folder for folder in packages if folder and folder not in prefixes)
+        return targets | {prefix.rstrip("/") for prefix in prefixes[1:]}
+
+    def _named_by(self, job: Job, pack: Pack) -> set[str]:
         try:
-            declared: Iterable[str] = list(project.pack.inputs(project.job)) if project.pack.inputs else ()
+            declared = list(pack.inputs(job)) if pack.inputs else []
         except ScError:  # Its manifest cannot be read, so it may depend on anything.
             declared = [""]
-        named = {self._existing(path) for path in mentioned(project.job, project.pack.suffixes)}
-        outside = {path for path in named if path and not project.prefix.startswith(f"{path}/")}
-        return {path.rstrip("/") for path in (*declared, *project.depends_on, *outside)}
+        named = (self._existing(path) for path in mentioned(job, pack.suffixes))
+        outside = (path for path in named if path and not job.prefix.startswith(f"{path}/"))
+        return {path.rstrip("/") for path in (*declared, *outside)}
+
+    def _unlisted_package(self, target: str, project: Project) -> str | None:
+        folder = target
+        while folder and not project.prefix.startswith(f"{folder}/"):
+            if any(map(project.pack.is_marker, self._names.get(folder, ()))):
+                listed = any(other.job.owns(f"{folder}/") for other in self._kin(project))
+                return None if listed else f"{folder}/"
+            folder = folder.rpartition("/")[0]
+        return None
+
+    def _kin(self, project: Project) -> list[Project]:
+        return [other for other in self._projects if other.pack.name == project.pack.name]
 
     def _existing(self, path: str) -> str | None:
         """A source file stands for its folder, since it may import its neighbours. An import may omit its suffix."""
@@ -127,6 +152,13 @@ class _Graph:
             while folder and suffix not in found.setdefault(folder, set()):
                 found[folder].add(suffix)
                 folder = folder.rpartition("/")[0]
+        return found
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for folder, _, name in (path.rpartition("/") for path in self._job.tree):
+            found.setdefault(folder, []).append(name)
         return found
 
     @cached_property

@@ -11,5 +11,6 @@ PACK = Pack(
         "links": late("scorecard.checks.links:check"),
         "a11y": late("scorecard.checks.a11y.html:check"),
     },
+    inputs=lambda job: [job.prefix],  # A page may link into a project below it.
     fallback=True,
 )

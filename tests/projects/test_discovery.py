@@ -159,6 +159,29 @@ def test_reach(repo):
         repo.stage({path: MONOREPO.get(path)})
 
 
+def test_reach_passes_through_packages_that_this_run_does_not_judge(repo):
+    repo.commit(MONOREPO)
+    repo.stage({"core/core/__init__.py": "X = 1\n"})
+    assert [[each.reached for each in projects(repo, folder, staged=True)] for folder in ("cli", "job")] == [
+        [True],
+        [False],
+    ]
+
+
+def test_a_fixture_with_a_manifest_reaches_the_project_that_holds_it(repo):
+    repo.commit(go("a/") | go("a/testdata/x/") | go("b/"))
+    repo.stage({"a/testdata/x/a.go": "package x\n"})
+    assert [each.root for each in projects(repo, staged=True) if each.reached] == ["a"]
+
+
+@pytest.mark.parametrize(
+    "files", [{"tests/unit/requirements.txt": ""}, {"tests/unit/setup.py": ""}, python("tests/unit/")]
+)
+def test_a_manifest_among_the_tests_hides_none_of_them(repo, files):
+    repo.write({"pyproject.toml": "", "tests/unit/test_a.py": ""} | files)
+    assert [(each.root, each.job.nested) for each in projects(repo)] == [(".", ())]
+
+
 def test_deleting_a_project_reaches_those_that_need_it(repo):
     repo.commit(MONOREPO)
     repo.stage(dict.fromkeys(node("ui/")))

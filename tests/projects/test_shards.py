@@ -78,6 +78,14 @@ def test_merged_shards_equal_one_run(repo, tmp_path, change, flags, crap):
     assert (result.returncode, merged["tests"]["selected"]) == (whole.exit, whole["tests"]["selected"])
 
 
+def test_a_shard_whose_files_hold_no_test_hides_nothing(repo, tmp_path):
+    repo.commit({path[3:]: text for path, text in FILES.items() if "calc" in text} | {"calc.py": FILES["py/calc.py"]})
+    repo.commit({"test_high.py": "HELPER = 1\n"})
+    merged = json.loads(repo.sc("merge", *sharded(repo, tmp_path, 3)).stdout)
+    assert [gate["id"] for gate in merged["gates"] if not gate["pass"]] == ["crap"]
+    assert merged["verdict"] == "fail"
+
+
 @pytest.fixture
 def four(repo):
     entries = "".join(f'[[projects]]\nroot = "{name}"\ncommands.tests = "test -f a"\n' for name in "abcd")

@@ -73,6 +73,8 @@ def test_a_piece_of_a_page_needs_neither(path, text):
 def test_a_template_with_branches_is_only_advised():
     text = page("{% if a %}<div class=a>{% else %}<div>{% endif %}</div>")
     assert [each.advisory for each in gate.findings(Page("index.html", text.encode()))] == [True]
+    text = page("<pre><code>{% if a %}</code></pre><script type=text/template><% a %></script><span>")
+    assert [each.advisory for each in gate.findings(Page("index.html", text.encode()))] == [False]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])

@@ -14,6 +14,7 @@ from scorecard.files import text_of
 
 SUFFIXES = (".html", ".htm")
 
+_STATEMENT = UNKNOWN + "\ue001"
 _MAX_BYTES = 32 << 20
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _TEMPLATE = re.compile(r"\{\{[^{}]{0,2000}\}\}|\{%[^%]{0,2000}%\}|<%[^%]{0,2000}%>|<\?(?:php|=)[^?]{0,2000}\?>")
@@ -29,9 +30,15 @@ class Page:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         body = _FRONT_MATTER.sub(lambda found: re.sub(".", " ", found[0]), text)
         self._has_layout = body != text
-        self.has_logic = any(_LOGIC.match(found) for found in _TEMPLATE.findall(body))
+        may_have_logic = any(map(_LOGIC.match, _TEMPLATE.findall(body)))
         self.text = _TEMPLATE.sub(_masked, body)
         self.document = turbohtml.parse(self.text, source_locations=True, allow_declarative_shadow_roots=False)
+        self.has_logic = may_have_logic and self._has_statement()
+
+    def _has_statement(self) -> bool:
+        """A page may only show template code, or hold it for a script."""
+        quoted = self.document.select("script, pre, textarea, code:not(pre code)")
+        return self.text.count(_STATEMENT) > sum(element.text.count(_STATEMENT) for element in quoted)
 
     @cached_property
     def tokens(self) -> list[turbohtml.Token]:
@@ -54,7 +61,7 @@ class Page:
 def _masked(found: re.Match[str]) -> str:
     """Lines and columns stay where they were."""
     is_statement = _LOGIC.match(found[0]) and not found[0].startswith("<%=")
-    return UNKNOWN + re.sub(".", " " if is_statement else UNKNOWN, found[0][1:])
+    return _STATEMENT + re.sub(".", " ", found[0][2:]) if is_statement else re.sub(".", UNKNOWN, found[0])
 
 
 def pages(job: Job, *, everything: bool = False) -> Iterator[Page]:

@@ -22,15 +22,17 @@ _CHECKERS = ("mypy", "pyright", "basedpyright", "ty", "pyrefly")
 def includes(job: Job, folder: str) -> bool:
     """A folder is a project of its own when it is a package that this one's tests do not serve."""
     inner, shown = replace(job, prefix=folder), folder.removeprefix(job.prefix)
-    if shown in ("tests/", "test/"):
+    if f"{folder}__init__.py" in job.tree and f"{folder}pyproject.toml" not in job.tree:
         return True
     roots = _test_roots(job)
     named = any(fnmatchcase(shown, "/".join(root.split("/")[: shown.count("/")]) + "/*") for root in roots)
+    if is_sample(shown):
+        return not _is_package(inner) or any(f"{root}/".startswith(shown) for root in roots)
+    if re.search(r"(?:^|/)(?:tests?|spec)/", shown):  # pytest would collect them, so they are part of the suite.
+        return not _is_package(inner) or bool(test_files(inner))
     if not _is_package(inner):
         declares = _is_package(job) or job.prefix + "requirements.txt" in job.tree
         return named or (not _configures_pytest(inner) and (declares or _configures_pytest(job)))
-    if is_sample(shown) or shown.startswith(("tests/", "test/")):
-        return any(f"{root}/".startswith(shown) for root in roots)
     if _configures_pytest(inner):
         return False
     if not any(test_files(inner)):
@@ -43,7 +45,7 @@ def _text(job: Job, name: str) -> str:
 
 
 def _is_package(job: Job) -> bool:
-    listed = any(job.prefix + name in job.tree for name in ("setup.py", "Pipfile"))
+    listed = job.prefix + "Pipfile" in job.tree or re.search("setuptools|distutils", _text(job, "setup.py")) is not None
     return listed or any(_PACKAGE.search(_text(job, name)) for name in ("pyproject.toml", "setup.cfg"))
 
 
