@@ -12,7 +12,8 @@ _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456
 _REACH = 2048
 _LONGEST = 300  # Past this a value is ciphertext or data, unless it is an AWS session token.
 _UUID = rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_NAMES_A_CREDENTIAL = r"(?i)(?:api|auth).?(?:key|token)|secret$|password"  # Under any other name a UUID is an id.
+# Under any other name a UUID is an id.
+_NAMES_A_CREDENTIAL = r"(?i)(?:api|auth).?(?:key|token)|secret$|password|(?-i:^[A-Z_]+_TOKEN$)"
 _EXPRESSION = rb"[\w.:$@]+[(\[<].*[)\]>(,;]$|[$@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[,;)}]*$"
 _LOCKS = (".lock", "-lock.json", "-lock.yaml", ".lockfile", ".sum")  # Packages' names, each beside its hash
 _CODE = (
@@ -30,6 +31,8 @@ def assigned(generic: Kind, path: str, data: bytes) -> Iterator[Span]:
         before = data[max(0, at - 80) : at]
         stem = before.rstrip(_NAME_CHARACTERS)
         name = before[len(stem) + stem.endswith(b"\\") :].decode()  # The `n` of an escaped newline is no part of it.
+        if stem[-4:].lower() == b"api ":  # Prose and tables spell the name as two words.
+            name = f"api_{name}"
         if not names.holds(name):
             continue
         start = match.start(match.lastindex)

@@ -2,7 +2,6 @@
 
 import re
 import time
-from urllib.parse import unquote_to_bytes
 
 from scorecard.checks.secrets import values
 from scorecard.checks.secrets.kinds import Hit, Span
@@ -17,6 +16,8 @@ def is_remote(host: bytes) -> bool:
 
 
 def url(hit: Hit) -> Span | None:
+    from urllib.parse import unquote_to_bytes
+
     value = unquote_to_bytes(hit.text)
     if len(value) < 8:
         return None
@@ -70,6 +71,7 @@ def signed_url(hit: Hit) -> Span | None:
 
 
 def azure_key(hit: Hit) -> Span | None:
-    """Microsoft's newer keys carry their mark after 52 random characters."""
-    key = hit._replace(start=max(0, hit.start - 52), end=hit.start + 32)
+    """Microsoft's newer keys have 84 characters, with a common mark after 52 and the service's after 76."""
+    start = hit.start - (76 if hit.text == b"AZDO" else 52)
+    key = hit._replace(start=max(0, start), end=max(0, start + 84))
     return key.span() if re.fullmatch(rb"[A-Za-z0-9]{84}", key.text) and values.is_random(key.text) else None

@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 
+from scorecard.checks.secrets import packed
 from scorecard.checks.secrets.kinds import Kind
-from scorecard.checks.secrets.scan import Secret, scan_bytes, scan_stream
 
-Results = dict[str, list[Secret] | OSError | None]
-"""By path, for each file that is not clean: its secrets, why it could not be read, or None if it is compiled."""
+Results = dict[str, packed.Contents | OSError]
+"""By path, for each file that is not clean: what it holds, or why it could not be read."""
+Waiting = Callable[[], AbstractContextManager[None]]
 
 _FILES_WORTH_A_PROCESS = 1000
 _MOST_PROCESSES = 4
@@ -17,7 +18,8 @@ _SMALL = 120_000  # A larger buffer costs three more system calls a file.
 _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
-def scan_files(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Results:
+def scan_files(folder: str, paths: Sequence[str], team: Sequence[Kind], waiting: Waiting = nullcontext) -> Results:
+    """`waiting` is entered while only other processes work, so that this one can do something else."""
     count = min(os.cpu_count() or 1, _MOST_PROCESSES, len(paths) // _FILES_WORTH_A_PROCESS)
     if count < 2:
         return _scan_here(folder, paths, team)
@@ -26,8 +28,9 @@ def scan_files(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Resul
     with ThreadPoolExecutor(count) as pool:
         others = [pool.submit(_scan_elsewhere, folder, paths[share::count], team) for share in range(1, count)]
         results = _scan_here(folder, paths[::count], team)
-        for other in others:
-            results |= other.result()
+        with waiting():
+            for other in others:
+                results |= other.result()
     return results
 
 
@@ -51,22 +54,22 @@ def _scan_here(folder: str, paths: Sequence[str], team: Sequence[Kind]) -> Resul
     results: Results = {}
     for path in paths:
         try:
-            if (secrets := _scan_file(f"{folder}/{path}", path, team)) != []:
-                results[path] = secrets
+            if (contents := _scan_file(f"{folder}/{path}", path, team)) != packed.CLEAN:
+                results[path] = contents
         except OSError as error:
             if not os.path.islink(f"{folder}/{path}"):
                 results[path] = error
     return results
 
 
-def _scan_file(file: str, path: str, team: Sequence[Kind]) -> list[Secret] | None:
+def _scan_file(file: str, path: str, team: Sequence[Kind]) -> packed.Contents:
     descriptor = os.open(file, _FLAGS)
     try:
         data = os.read(descriptor, _SMALL)
         if not os.read(descriptor, 1):
-            return scan_bytes(path, data, team)
+            return packed.of_bytes(path, data, team)
         with open(descriptor, "rb", buffering=0, closefd=False) as stream:
-            return scan_stream(path, stream, team)
+            return packed.of_stream(path, stream, team)
     finally:
         os.close(descriptor)
 

@@ -3,14 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from scorecard.checks.secrets import disk
+from scorecard.checks.secrets import disk, packed
 from scorecard.checks.secrets.kinds import Kind, team_kinds
-from scorecard.checks.secrets.redact import remember
-from scorecard.checks.secrets.scan import Secret, scan_bytes
+from scorecard.checks.secrets.redact import redact, remember
+from scorecard.checks.secrets.scan import Secret
 from scorecard.checks.secrets.values import randomness
 from scorecard.engine.job import Job
 from scorecard.git.tree import Tree
@@ -29,12 +30,12 @@ class Scanned(NamedTuple):
 def check(job: Job) -> Outcome:
     team = team_kinds(job.config["secrets.patterns"])
     paths = _paths(job)
-    files = _scan_all(job.tree, paths, team)
+    files = _scan_all(job.tree, paths, team, job.runner.waiting)
     secrets = [secret for file in files for secret in file.secrets]
     remember(_open_values(secrets))
 
     findings = [finding for file in files for finding in _judge(job, file, team)]
-    findings += _removed_later(job, team, {secret.value for secret in secrets})
+    findings += _removed_later(job, team, files)
     kept = [finding for finding in findings if not _is_allowed(job, finding)]
     silenced = len(findings) - len(kept) + sum(secret.silenced for secret in secrets)
     return Outcome(findings=(*kept, *_problems(job, paths, files)), silenced=silenced)
@@ -63,21 +64,21 @@ def _scope_problems(job: Job, paths: Sequence[str]) -> Iterator[Finding]:
         yield Finding("secrets.empty_scope", ".", "No file was left to scan for secrets")
 
 
-def _scan_all(tree: Tree, paths: Sequence[str], team: Sequence[Kind]) -> list[Scanned]:
+def _scan_all(
+    tree: Tree, paths: Sequence[str], team: Sequence[Kind], waiting: disk.Waiting = nullcontext
+) -> list[Scanned]:
     """The files that have something to report."""
-    results = disk.scan_files(str(tree.folder), paths, team) if tree.folder else {}
+    results = disk.scan_files(str(tree.folder), paths, team, waiting) if tree.folder else {}
     # What a sparse checkout leaves out is read from git, like every file of a commit or of the index.
     for path in [path for path in results if not tree.on_disk(path)] if tree.folder else paths:
-        results[path] = scan_bytes(path, tree.read(path), team)
-    return [_scanned(path, result) for path, result in sorted(results.items()) if result != []]
+        results[path] = packed.of_bytes(path, tree.read(path), team)
+    return [_scanned(path, result) for path, result in sorted(results.items()) if result != packed.CLEAN]
 
 
-def _scanned(path: str, result: list[Secret] | OSError | None) -> Scanned:
-    if result is None:
-        return Scanned(path, problem=Finding("secrets.skipped_object", path, "This compiled file was not scanned"))
+def _scanned(path: str, result: packed.Contents | OSError) -> Scanned:
     if isinstance(result, OSError):
         return Scanned(path, problem=Finding("secrets.unreadable", path, f"Cannot read this file: {result.strerror}"))
-    return Scanned(path, result)
+    return Scanned(path, result.secrets, Finding(result.gap.rule, path, result.gap.message) if result.gap else None)
 
 
 def _open_values(secrets: Iterable[Secret]) -> Counter[bytes]:
@@ -89,7 +90,7 @@ def _at_bases(job: Job, path: str, team: Sequence[Kind]) -> Counter[bytes]:
     for base in job.change.bases:
         origin = job.change.origin(path, base.tree)
         if origin is not None and base.tree.is_file(origin):
-            known |= _open_values(scan_bytes(origin, base.tree.read(origin), team) or ())
+            known |= _open_values(packed.of_bytes(origin, base.tree.read(origin), team).secrets)
     return known
 
 
@@ -104,14 +105,18 @@ def _judge(job: Job, file: Scanned, team: Sequence[Kind]) -> Iterator[Finding]:
         yield finding
 
 
-def _removed_later(job: Job, team: Sequence[Kind], at_head: set[bytes]) -> Iterator[Finding]:
+def _removed_later(job: Job, team: Sequence[Kind], at_head: Sequence[Scanned]) -> Iterator[Finding]:
     """Secrets that only the commits of the range hold. Pushing the range publishes them all the same."""
-    seen = set(at_head)
+    seen = {secret.value for file in at_head for secret in file.secrets}
+    with_gap = {file.path for file in at_head if file.problem}
     for commit, path, data, parents in job.change.history():
-        secrets = (scan_bytes(path, data, team) or []) if _in_scope(job, path) else []
+        secrets, gap = packed.of_bytes(path, data, team) if _in_scope(job, path) else packed.CLEAN
+        if gap and path not in with_gap:
+            with_gap.add(path)
+            yield Finding(gap.rule, path, f"{gap.message}, in commit {commit[:12]}", status="new")
         if not any(secret.value not in seen and not secret.silenced for secret in secrets):
             continue
-        inherited = {secret.value for old in parents for secret in scan_bytes(path, old, team) or ()}
+        inherited = {secret.value for old in parents for secret in packed.of_bytes(path, old, team).secrets}
         for secret in secrets:
             if not secret.silenced and secret.value not in seen and secret.value not in inherited:
                 seen.add(secret.value)
@@ -121,7 +126,11 @@ def _removed_later(job: Job, team: Sequence[Kind], at_head: set[bytes]) -> Itera
 
 def _finding(path: str, secret: Secret) -> Finding:
     message = f"{secret.description} (mark {_mark(secret.value)})"
-    return Finding(secret.rule, path, message, secret.line, secret.column, evidence={"rule": secret.rule})
+    if secret.member is None:
+        return Finding(secret.rule, path, message, secret.line, secret.column, evidence={"rule": secret.rule})
+    member = redact(secret.member)
+    evidence = {"rule": secret.rule, "member": member, "member_line": secret.line}
+    return Finding(secret.rule, path, f"{message} inside {member or 'this archive'}", evidence=evidence)
 
 
 def _in_commit(finding: Finding, commit: str) -> Finding:

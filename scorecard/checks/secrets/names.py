@@ -14,12 +14,13 @@ _BEFORE_QUOTED = (
     rf"{_CLOSE}\]?{_TYPE}[ \t]*(?:[:?]?=|:|=>|<-|===?|!==?)\s*(?:[\w.\[\]:]{{0,40}}[(\[]\s*)?",  # name = f("v")
     rf"(?:{_QUOTE}[\])]?)? ?(?:\|\||\?\?|\?:| or|\{{) ?",  # env.NAME || "v"
     rf"{_QUOTE},\s*(?:default ?= ?)?",  # getenv("NAME", "v")
+    r" +\| +",  # A table's next cell
     r"\(|[ \t]+",  # setName("v"), #define NAME "v"
 )
 _BEFORE_ANY = (
-    rf"{_CLOSE}[ \t]*(?:[:?]?=|:-?)[ \t]*(?:[|>]-?\r?\n[ \t]+)?",  # NAME=v, ${NAME:-v}, a YAML block
-    rf"{_CLOSE},?\s+{_CLOSE}(?i:value|default){_CLOSE} ?[:=] ?",  # A name beside its value
-    rf"{_CLOSE}>(?:\s*<string>|<!\[CDATA\[)?|</key>\s*<string>",  # XML
+    rf"{_CLOSE}[ \t]*(?:[:?]?=|:-?)[ \t]*(?:[|>]-?\r?\n[ \t]+|&[\w-]+ |!!str )?",  # NAME=v, ${NAME:-v}, YAML
+    rf"{_CLOSE}(?:,\s*|\s+){_CLOSE}(?i:value|default){_CLOSE} ?[:=] ?",  # A name beside its value
+    rf"{_CLOSE}>(?:\s*<(?:string|value)>|<!\[CDATA\[)?|</key>\s*<string>",  # XML
     r'"\s*\{[^{}]*default\s*= ',  # A Terraform variable
     r"=\{",  # ODBC
     " ",  # ENV NAME v, --name v
@@ -71,7 +72,7 @@ _NOT_CREDENTIALS = _words(
     "authenticity csrf xsrf cancel cancellation change lock cache partition sort row primary foreign object "
     "index hash range routing gpg pgp host ssh verify verification translation message msg label data dedup "
     "unique lookup map design start end last first bos eos unk pad key search docsearch commit file project "
-    "contract content asset blob s3 item node record entity event query resource image"
+    "contract content asset blob s3 item node record entity event query resource image recv receive"
 )
 _ABOUT_A_SECRET = _words(
     "id ids hash hashed digest salt sha name arn file path url uri version ref type address mint alphabet chars "

@@ -10,7 +10,7 @@ from scorecard.checks.secrets.values import is_random
 MASK = b"[redacted]"
 
 # Output shows a value without the name that gave it away, or one line of a key without its header.
-_LOOSE = re.compile(rb"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+][A-Za-z0-9+/]{39}\b)|[A-Za-z0-9]{20,}")
+_LOOSE = rb"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+][A-Za-z0-9+/]{39}\b)|[A-Za-z0-9]{20,}"
 _known: set[bytes] = set()
 
 
@@ -29,7 +29,7 @@ def redact(text: str, patterns: Patterns = ()) -> str:
     masked = b"".join([*pieces, data[end:]])
     for value in sorted((value for value in tuple(_known) if value in masked), key=len, reverse=True):
         masked = masked.replace(value, MASK)
-    masked = _LOOSE.sub(_mask_if_random, masked)
+    masked = re.sub(_LOOSE, _mask_if_random, masked)
     return text if masked == data else masked.decode("utf-8", "replace")
 
 

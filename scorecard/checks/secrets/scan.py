@@ -27,6 +27,7 @@ class Secret(NamedTuple):
     column: int
     silenced: bool  # By a comment on its line.
     value: bytes
+    member: str | None = None  # In an archive, the member whose line it is. A lone compressed stream has no name.
 
     def __repr__(self) -> str:
         return f"<{self.rule} at {self.line}:{self.column}>"
@@ -43,7 +44,7 @@ def scan(path: str, data: bytes, patterns: Patterns = ()) -> list[Secret]:
 
 def scan_bytes(path: str, data: bytes, team: Sequence[Kind]) -> list[Secret] | None:
     """As `scan_stream`, but quicker for the usual file, which is small and clean."""
-    if len(data) <= BLOCK and b"\0" not in data and not find(path, data, team):
+    if len(data) <= BLOCK and b"\0" not in data and not data.startswith(codecs.BOM_UTF8) and not find(path, data, team):
         return []
     return scan_stream(path, io.BytesIO(data), team)
 
@@ -51,13 +52,14 @@ def scan_bytes(path: str, data: bytes, team: Sequence[Kind]) -> list[Secret] | N
 def scan_stream(path: str, stream: BinaryIO, team: Sequence[Kind] = ()) -> list[Secret] | None:
     """Every secret, with memory that does not grow with the file. None for a compiled file, which is not scanned."""
     stream.seek(0)
-    if is_compiled(stream.read(4096)):
+    head = stream.read(4096)
+    if is_compiled(head):
         return None
     is_wide = False
 
     def blocks() -> Iterator[bytes]:
         nonlocal is_wide
-        stream.seek(0)
+        stream.seek(3 if head.startswith(codecs.BOM_UTF8) else 0)
         while block := stream.read(BLOCK):
             is_wide = is_wide or (b"\0" in block and bool(regex(_WIDE).search(block)))
             yield block
@@ -105,7 +107,7 @@ def _windows(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, int, bool]]:
 
 def _advance(line: int, column: int, passed: bytes) -> tuple[int, int]:
     _, newline, rest = passed.rpartition(b"\n")
-    return line + passed.count(b"\n"), (1 if newline else column) + len(rest.decode("utf-8-sig", "replace"))
+    return line + passed.count(b"\n"), (1 if newline else column) + len(rest.decode("utf-8", "replace"))
 
 
 def _is_allowed(data: bytes, span: Span) -> bool:

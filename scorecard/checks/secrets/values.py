@@ -3,7 +3,8 @@
 import base64
 import binascii
 import re
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, repeat
 
 # The letters that often follow each letter in English and in identifiers.
 _FOLLOWERS = (
@@ -31,11 +32,16 @@ _NOT_PLAIN = (
     rb"0x[0-9a-fA-F]{40}$|(?:~|\.\.?)?/[a-z0-9_.-]+(?:/[\w.-]+)*$|eyJ[\w-]+\.)"
 )
 _REGEX = rb"\(\?[:=!<P]|\[\^?(?:a-z|A-Z|0-9)|\{\d+,\d*\}|\\[dws][+*{]"
-# Fragments of values that their makers publish: two Azure emulators, and the samples of jwt.io and Stripe.
-_PUBLISHED = (b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q", b"4eC39HqLyjWD")
+# Fragments of values that their makers publish: two Azure emulators, and the samples of jwt.io, Stripe,
+# Doppler, Heroku and Paddle.
+_PUBLISHED = (
+    b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q", b"4eC39HqLyjWD", b"BQokikJOvBiI", b"bAqhcVzrhy5c",
+    b"AALJCYR7SRzP", b"q6TGTJyvoIz7",
+)  # fmt: skip
 
 
-def _pair_weight(first: str, second: str, *, mixed: bool) -> float:
+@cache
+def _pair_weight(first: str, second: str, mixed: bool) -> float:
     if first.isalpha() and second.isalpha():
         if first.islower() and second.isupper():
             return 1.5
@@ -52,8 +58,7 @@ def _pair_weight(first: str, second: str, *, mixed: bool) -> float:
 def randomness(value: bytes) -> float:
     """Roughly, the bits of evidence that a generator made this value and not a person. Words score below zero."""
     text = value[:200].decode("latin-1")
-    mixed = not text.isupper()
-    return sum(_pair_weight(first, second, mixed=mixed) for first, second in pairwise(text))
+    return sum(map(_pair_weight, text, text[1:], repeat(not text.isupper())))
 
 
 def character_classes(value: bytes) -> int:

@@ -1,0 +1,126 @@
+"""The secrets in a file that may be an archive, and what in it could not be scanned."""
+
+import io
+from collections.abc import Sequence
+from posixpath import splitext
+from typing import BinaryIO, NamedTuple
+
+from scorecard.checks.secrets.kinds import Kind
+from scorecard.checks.secrets.scan import Secret, is_compiled, scan_bytes, scan_stream
+
+# By their first bytes: a name proves nothing.
+_OPENED = {b"PK\x03\x04": "zip", b"\x1f\x8b\x08": "gzip", b"\xfd7zXZ\0": "lzma", b"BZh": "bz2"}
+_CLOSED = {
+    b"7z\xbc\xaf\x27\x1c": "a 7z archive",
+    b"Rar!\x1a\x07": "a RAR archive",
+    b"\x28\xb5\x2f\xfd": "Zstandard data",
+    b"\x04\x22\x4d\x18": "LZ4 data",
+    b"MSCF\0": "a cabinet archive",
+    b"\xed\xab\xee\xdb": "an RPM package",
+    b"PAR1\x15": "a Parquet table",
+    b"%PDF-": "a PDF document",
+    b"\xfe\xed\xfe\xed": "a key store",
+    b"\xce\xce\xce\xce\0": "a key store",
+}
+_SPECIAL = (*_OPENED, *_CLOSED, b"\x30\x82")
+_DEEPEST = 5
+
+
+class Gap(NamedTuple):
+    rule: str
+    message: str
+
+
+class Contents(NamedTuple):
+    secrets: Sequence[Secret] = ()
+    gap: Gap | None = None
+
+
+CLEAN = Contents()
+
+
+def of_bytes(path: str, data: bytes, team: Sequence[Kind]) -> Contents:
+    if b"\0" in data or data.startswith(_SPECIAL):
+        return of_stream(path, io.BytesIO(data), team)
+    secrets = scan_bytes(path, data, team)
+    return Contents(secrets) if secrets else CLEAN
+
+
+def of_stream(path: str, stream: BinaryIO, team: Sequence[Kind]) -> Contents:
+    search = _Search(path, team)
+    search.visit((), stream)
+    gap = min(search.gaps, key=lambda gap: gap.rule != "secrets.partial", default=None)
+    return Contents(search.secrets or (), gap)
+
+
+def _opener(head: bytes) -> str | None:
+    if head.startswith(b"BZh") and head[4:10] != b"1AY&SY":
+        return None
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
+        return "tar"
+    return next((name for start, name in _OPENED.items() if head.startswith(start)), None)
+
+
+def _closed(head: bytes) -> str | None:
+    if head.startswith(b"\x30\x82") and head[4:8] == b"\x02\x01\x03\x30":  # PKCS #12
+        return "a key store"
+    return next((name for start, name in _CLOSED.items() if head.startswith(start)), None)
+
+
+class _Search:
+    """One file's walk. `inside` names the members that lead to a stream; a lone compressed stream is named ""."""
+
+    room = 512 << 20  # Bytes left to unpack. Every level shares them, so that nesting cannot multiply them.
+
+    def __init__(self, path: str, team: Sequence[Kind]) -> None:
+        self.path, self.team = path, team
+        self.secrets: list[Secret] = []
+        self.gaps: list[Gap] = []
+
+    def visit(self, inside: tuple[str, ...], stream: BinaryIO) -> None:
+        stream.seek(0)
+        head = stream.read(4096)
+        if is_compiled(head):
+            self._skip(inside, "compiled code, which was not scanned")
+            return
+        if closed := _closed(head):
+            self._skip(inside, f"{closed}, of which only the plain text was scanned")
+        if opener := _opener(head):
+            first = len(self.secrets)
+            self._open(opener, inside, stream)
+            seen = {secret.value for secret in self.secrets[first:]}
+            # An archive's own bytes hold names, comments and whatever was appended. They also show its stored members
+            # again, without the paths that say which are tests, so only what counts in a test counts here.
+            found = [each for each in scan_stream("test", stream, self.team) or () if each.value not in seen]
+        else:
+            found = scan_stream(self._name(inside), stream, self.team) or []
+        member = "/".join(filter(None, inside)) if inside or opener else None
+        self.secrets += [secret._replace(member=member) for secret in found]
+
+    def _name(self, inside: tuple[str, ...]) -> str:
+        """A path that tells the language: `a.py.gz` holds `a.py`."""
+        name = self.path
+        for part in inside:
+            name = f"{name}/{part}" if part else splitext(name)[0]
+        return name
+
+    def _open(self, opener: str, inside: tuple[str, ...], stream: BinaryIO) -> None:
+        from scorecard.checks.secrets import unpack
+
+        if len(inside) >= _DEEPEST:
+            self.gaps.append(Gap("secrets.partial", f"Archives nested more than {_DEEPEST} deep were not opened"))
+            return
+        for member in unpack.members(opener, stream, lambda: self.room):
+            self.room -= member.size + 4096  # Empty members take time too.
+            if member.damaged:
+                self._skip(
+                    (*inside, member.name), "damaged, encrypted or packed in a rare way, and was not all scanned"
+                )
+            self.visit((*inside, member.name), member.content)
+            if self.room < 0:
+                self.gaps.append(Gap("secrets.partial", "This archive is too large to scan to its end"))
+                return
+
+    def _skip(self, inside: tuple[str, ...], what: str) -> None:
+        subject = "Part of this archive" if any(inside) else "This file"
+        self.gaps.append(Gap("secrets.skipped_object", f"{subject} is {what}"))
