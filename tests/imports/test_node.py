@@ -50,6 +50,13 @@ CASES = {
         {"package.json": package(imports={"#a/*": "./*"}), "a.js": "import '#a/a'; import '#b'"},
         ["#b:1 missing"],
     ),
+    "imports that lead nowhere": (
+        {
+            "package.json": package(imports={"#a/*": {"node": ["./x/*.js"], "default": "./*.js"}, "#p": "zod"}),
+            "a.js": "import '#a/a'; import '#a/gone'; import '#p'",
+        },
+        ["#a/gone:1 missing"],
+    ),
     "bundler": (
         {
             "vite.config.js": "x = {alias: {'@ui/kit': '/a', lib: 'zod'}}",

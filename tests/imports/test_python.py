@@ -1,4 +1,5 @@
 import ast
+import json
 import random
 
 import pytest
@@ -59,6 +60,8 @@ def test_a_manifest_declares_what_it_lists_and_no_more(repo, files):
         ("google-cloud-pubsub", "from google.cloud import pubsub_v1, kms", ["google.cloud.kms:1 undeclared"]),
         ("azure-storage-blob", "import azure.storage.blob, azure.identity", ["azure.identity:1 undeclared"]),
         ("a", "try:\n import redis\nexcept (OSError, ImportError):\n redis = None", []),
+        ("a", "try:\n import redis\nexcept Exception:\n log()\n raise", ["redis:2 undeclared"]),
+        ("a", "try:\n import redis\nexcept ImportError:\n raise Missing('install the extra')", []),
         ("a", "try:\n import redis\nexcept KeyError:\n pass", ["redis:2 undeclared"]),
         ("a", "try:\n def f():\n  import redis\nexcept ImportError:\n pass", ["redis:3 undeclared"]),
         ("a", "try:\n import ujson\nexcept ImportError:\n import orjson", ["orjson:4 undeclared"]),
@@ -118,6 +121,18 @@ LOCAL = {
 @pytest.mark.parametrize(("files", "expected"), LOCAL.values(), ids=LOCAL)
 def test_local_modules_and_projects(repo, files, expected):
     assert judge(repo, check, PACKAGE | files) == expected
+
+
+def test_a_notebooks_code_cells_are_judged_at_their_lines_in_the_file(repo):
+    sources = [
+        ["%pip install -q 'httpx>=1'\n", "import httpx, helper, IPython\n", "!ls\n", "import redis"],
+        ["%%bash\n", "import numpy"],
+        ["a syntax error\n", "import pandas"],
+    ]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    text = json.dumps({"cells": [*cells, {"cell_type": "markdown", "source": "import scipy"}]}, indent=1)
+    files = {"pyproject.toml": project(), "n/a.ipynb": text, "n/helper.py": "", "n/pointer.ipynb": "version 1"}
+    assert judge(repo, check, files) == ["redis:9 undeclared"]
 
 
 def test_the_environment_says_who_provides_a_module(repo):

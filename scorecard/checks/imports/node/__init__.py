@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from scorecard.checks.imports.core import Ecosystem, Problem, missing, undeclared, unresolved, words
-from scorecard.checks.imports.layout import above, folder_of, join, name_of, strings, table
+from scorecard.checks.imports.layout import Table, above, dig, folder_of, join, name_of, strings, table
 from scorecard.checks.imports.node.aliases import TOOL_CONFIG, TSCONFIG, Aliases, matches
 from scorecard.checks.imports.node.syntax import COMPONENTS, Source
 from scorecard.engine.job import Job
@@ -52,6 +52,14 @@ def _built_in() -> frozenset[str]:
 
 def _types_package(package: str) -> str:
     return "@types/" + package.removeprefix("@").replace("/", "__")
+
+
+def _leaves(value: object) -> list[str]:
+    return [value] if isinstance(value, str) else [leaf for each in _branches(value) for leaf in _leaves(each)]
+
+
+def _branches(value: object) -> list[object]:
+    return dig(value, "*") if isinstance(value, dict | list) else []
 
 
 class Node(Ecosystem):
@@ -144,7 +152,7 @@ class Node(Ecosystem):
         if aliased:
             return missing(name, "matches a path alias but no file of this project")
         if name.startswith("#"):
-            return missing(name, "is not among the `imports` of its package.json")
+            return missing(name, "leads to no file through the `imports` of its package.json")
         if package:
             return unresolved(package, manifest, self._declared(folder) | _built_in())
         # No package can have such a name, so it is an alias that some tool defines.
@@ -166,8 +174,8 @@ class Node(Ecosystem):
         """Whether package.json, a framework or a bundler gives the name a meaning."""
         for each in above(f"{folder}file"):
             manifest = self.layout.parsed(f"{each}package.json")
-            patterns = [*table(manifest, "imports"), *table(manifest, "browser")]
-            if any(matches(pattern, name) is not None for pattern in patterns):
+            swapped = any(matches(pattern, name) is not None for pattern in table(manifest, "browser"))
+            if swapped or self._mapped(each, table(manifest, "imports"), name):
                 return True
             if not manifest and self._exists(f"{each}node_modules/{name}"):
                 return True  # Sources that a project keeps in such a folder, to import them by name.
@@ -175,6 +183,15 @@ class Node(Ecosystem):
         if _HOSTS.fullmatch(name) or any(re.fullmatch(_PROVIDED[framework], name) for framework in frameworks):
             return True
         return self.aliases.bundled(folder, name)
+
+    def _mapped(self, project: str, imports: Table, name: str) -> bool:
+        """Whether `imports` leads from the name to a package, or to a file under any of its conditions."""
+        return any(
+            not target.startswith("./") or self._may_exist(join(project, target.replace("*", star)))
+            for pattern, targets in imports.items()
+            if (star := matches(pattern, name)) is not None
+            for target in _leaves(targets)
+        )
 
     def _evidence(self, folder: str, package: str) -> str | None:
         """How we know that a package of this name exists."""

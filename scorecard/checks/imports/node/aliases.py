@@ -112,7 +112,8 @@ class Aliases:
         for tools in ("config/", "build/", "webpack/", ".storybook/", ".vitepress/"):
             paths += self.layout.files_under(folder + tools)
         texts = [self.layout.text(path) for path in paths if TOOL_CONFIG.search(path) or ".vitepress/config" in path]
-        texts.append(self.layout.text(f"{folder}package.json"))
+        # Its `imports` are read exactly, elsewhere.
+        texts.append(self.layout.text(f"{folder}package.json").replace('"imports"', ""))
         return frozenset(name for text in texts for name in _alias_names(text))
 
     def bundled(self, folder: str, name: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from scorecard.checks.imports.core import Ecosystem, Problem, missing, undeclared, unresolved
-from scorecard.checks.imports.layout import above, name_of
+from scorecard.checks.imports.layout import above, folder_of, name_of
 from scorecard.checks.imports.python import distributions, manifests, stdlib, syntax
 from scorecard.checks.imports.python.context import EXTENDS_PATH, NOT_SHIPPED, Context, Contexts
 from scorecard.checks.imports.python.local import Modules, offers_less
@@ -18,7 +18,7 @@ _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 
 
 class Python(Ecosystem):
-    suffixes = (".py",)
+    suffixes = (".py", ".ipynb")
     separator = "."
 
     def __init__(self, job: Job) -> None:
@@ -38,16 +38,35 @@ class Python(Ecosystem):
         return before is None or offers_less(before, after)
 
     def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
-        from scorecard.syntax.python import parse
-
         if _SAMPLES.search(path[len(self.job.prefix) :]):
-            return
+            return iter(())
         text = self.layout.text(path)
-        context = self.contexts.of_file(path, text)
+        if path.endswith(".ipynb"):
+            return self._in_notebook(path, text)
+        return self._in_code(path, text, self.layout.data(path), self.contexts.of_file(path, text))
+
+    def _in_notebook(self, path: str, text: str) -> Iterator[tuple[int, Problem]]:
+        from scorecard.checks.imports.python import notebook
+
+        code = notebook.read(text)
+        context = self.contexts.of_folder(folder_of(path), True)
+        context = context._replace(
+            declared=context.declared | code.installs,
+            roots=(*context.roots, folder_of(path)),
+            extends_path=context.extends_path or bool(EXTENDS_PATH.search(text)) or "%cd " in text,
+        )
+        for cell in code.cells:
+            for line, problem in self._in_code(path, cell.text, cell.text.encode(errors="replace"), context):
+                if not problem.name.startswith(notebook.FROM_THE_HOST):
+                    yield cell.lines[min(line, len(cell.lines)) - 1], problem
+
+    def _in_code(self, path: str, text: str, data: bytes, context: Context) -> Iterator[tuple[int, Problem]]:
         skimmed = syntax.skim(text)
         if skimmed is not None and not any(self._judge(path, context, each) for each in skimmed):
             return
-        module = parse(self.layout.data(path), self.job)
+        from scorecard.syntax.python import parse
+
+        module = parse(data, self.job)
         for each in syntax.imports(module, text) if module else ():
             if not each.optional and each.versions & context.versions and self._reached(path, context, each):
                 yield from ((each.line, problem) for problem in self._judge(path, context, each))

@@ -17,8 +17,8 @@ _LISTS = re.compile(r"(?:^|/)(?:[^/]*(?:requirements|\breqs\b)[^/]*|(?:requireme
 _CONDA = re.compile(r"(?:^|/)(?:environment|conda)[^/]*\.ya?ml$")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@{]|--)")
 _OPTION = re.compile(r"(-r|--requirement|-e|--editable)[\s=]*(.+)")
-_SCRIPT = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.M)
-_TOOL_KEYS = re.compile(r"^(deps|pythonpath)[ \t]*=(.*(?:\n+[ \t#].*)*)", re.M)
+_SCRIPT = r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$"
+_TOOL_KEYS = r"(?m)^(deps|pythonpath)[ \t]*=(.*(?:\n+[ \t#].*)*)"
 _SETUP_KEYS = ("install_requires", "extras_require", "tests_require", "setup_requires")
 
 # Where pyproject.toml keeps things. Paths are keys between spaces, as `dig` takes them.
@@ -90,7 +90,7 @@ class Declared:
 
 def script(path: str, text: str) -> Declared | None:
     """A file's inline script metadata."""
-    block = _SCRIPT.search(text) if "# /// script" in text else None
+    block = re.search(_SCRIPT, text) if "# /// script" in text else None
     if not block or text.count('"""', 0, block.start()) % 2 or text.count("'''", 0, block.start()) % 2:
         return None
     try:
@@ -241,7 +241,7 @@ class Reader:
 
     def _tox(self, path: str) -> None:
         # Two keys are all that we need of a long file, and a full parse would cost more than the rest of the check.
-        for key, value in _TOOL_KEYS.findall(self.layout.text(path).replace("{toxinidir}/", "")):
+        for key, value in re.findall(_TOOL_KEYS, self.layout.text(path).replace("{toxinidir}/", "")):
             if key == "deps":
                 self._lines(re.sub(r"(?m)^\s*[\w!{},.-]+: ", "", value).splitlines(), self.found.build)
             else:

@@ -28,8 +28,8 @@ _NAMES = re.compile(r"[ \t]*(?:\(((?:[\w\s,]+|#[^\n]*)*+)\)|([\w \t.,*]+)(?=[#\n
 _NAME = re.compile(r"(?:^|,)\s*([\w.*]+)")
 _DYNAMIC = re.compile(r"""(?:import_module|__import__)\(\s*["']([\w.]+)["']""")
 _CATCHES = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
-_NEVER = re.compile(r"_*(?:TYPE_CHECKING|MYPY|MYPY_CHECK_RUNNING|(?:IS_?)?PY(?:THON)?_?27?)", re.I)
-_ALWAYS = re.compile(r"_*(?:IS_?)?PY(?:THON)?_?3K?", re.I)
+_NEVER = r"(?i)_*(?:TYPE_CHECKING|MYPY|MYPY_CHECK_RUNNING|(?:IS_?)?PY(?:THON)?_?27?)"
+_ALWAYS = r"(?i)_*(?:IS_?)?PY(?:THON)?_?3K?"
 
 
 def skim(text: str) -> list[Import] | None:
@@ -74,6 +74,13 @@ def _catches(kind: ast.expr | None) -> bool:
     return kind is None or any(_last_name(node) in _CATCHES for node in ast.walk(kind))
 
 
+def _passes_on(handler: ast.ExceptHandler) -> bool:
+    """Whether it only logs or cleans up. One that raises an error of its own tells of an optional feature."""
+    last = handler.body[-1]
+    leaves = any(isinstance(node, ast.Return | ast.Continue | ast.Break) for node in ast.walk(handler))
+    return isinstance(last, ast.Raise) and last.exc is None and not leaves
+
+
 def _swallows(item: ast.withitem) -> bool:
     call = item.context_expr
     if not isinstance(call, ast.Call):
@@ -110,9 +117,9 @@ def branches(test: ast.expr) -> tuple[stdlib.Versions, stdlib.Versions]:
     if isinstance(test, ast.Compare) and (holds := _release_test(test)):
         passing = frozenset(minor for minor in everywhere if holds(minor))
         return passing, everywhere - passing
-    if _NEVER.fullmatch(_last_name(test)) or (isinstance(test, ast.Constant) and not test.value):
+    if re.fullmatch(_NEVER, _last_name(test)) or (isinstance(test, ast.Constant) and not test.value):
         return nowhere, everywhere
-    return everywhere, nowhere if _ALWAYS.fullmatch(_last_name(test)) else everywhere
+    return everywhere, nowhere if re.fullmatch(_ALWAYS, _last_name(test)) else everywhere
 
 
 class _Walker:
@@ -145,7 +152,8 @@ class _Walker:
         yield from self.block(rest, where)
 
     def _try(self, node: ast.Try | ast.TryStar, where: Import) -> Iterator[Import]:
-        guarded = any(_catches(handler.type) for handler in node.handlers)
+        catcher = next((handler for handler in node.handlers if _catches(handler.type)), None)
+        guarded = catcher is not None and not _passes_on(catcher)
         inside = where._replace(optional=True) if guarded else where
         tried = tuple(self.block(node.body, inside))
         yield from tried
