@@ -81,10 +81,8 @@ def test_each_runner(repo, runner):
     repo.write({"src/calc.js": CALC})
     report = repo.analyze("--staged", env=env)
     assert (report.failed_gates, places(report, "test.failed")) == (["tests"], [("test/app.test.js", 6)])
-    assert repo.git("status", "--porcelain", "--ignored").split() in (
-        ["MM", "src/calc.js"],
-        ["MM", "src/calc.js", "!!", "node_modules/"],
-    )
+    assert repo.git("status", "--porcelain") == "MM src/calc.js"
+    assert not list(repo.root.glob("node_modules/.vite*/*"))
 
 
 def test_a_sound_project_passes_and_a_failure_is_not_forgotten(repo):

@@ -1,5 +1,6 @@
 """The functions of JavaScript and TypeScript. lizard loses them after an apostrophe in JSX, and names few."""
 
+import re
 from typing import TYPE_CHECKING
 
 from scorecard.checks.complexity import parsed, with_own_lines
@@ -29,7 +30,18 @@ def _name(node: "Node") -> str:
     if holder.type == "export_statement":
         return "default"
     name = field(holder, _NAMED_BY[holder.type]).strip("'\"") if holder.type in _NAMED_BY else ""
-    return "" if name.startswith(("{", "[")) or "\n" in name else name
+    return _call(node) if not name or name.startswith(("{", "[")) or "\n" in name else name
+
+
+def _call(node: "Node") -> str:
+    """A callback is named for the call that takes it, as in `app.get("/users")`."""
+    arguments = node.parent
+    if node.type == "object" or not arguments or arguments.type != "arguments" or not arguments.parent:
+        return ""
+    callee = re.search(r"[\w$.]*$", field(arguments.parent, "function")[-60:])
+    first = arguments.named_children[0]
+    label = parsed.text(first)[:60] if first.type == "string" else ""
+    return f"{callee[0].lstrip('.')}({label})" if callee and callee[0] else ""
 
 
 SYNTAX = Syntax(

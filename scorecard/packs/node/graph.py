@@ -29,6 +29,7 @@ _OPEN = re.compile(
 _SETTINGS = re.compile(
     r"(?:^|/)(?:[^/]*\.(?:config|workspace|conf)\.[^/]*|\.[^/]*rc(?:\.\w+)?|package\.json|[tj]sconfig[^/]*)$"
 )
+_OTHER_TOOL = re.compile(r"\.?(?:eslint|prettier|rollup|rolldown|tsup|tsdown|webpack|build|knip|typedoc|tailwind)\b")
 _DATA = re.compile(r"(?:^|/)(?:__mocks__|_*fixtures?_*|testdata)/")
 _NAME = re.compile(r"(?:@[^/]+/)?[^/]+")
 
@@ -61,7 +62,7 @@ class Graph:
         found = reach([path], self._users)
         whole = set() if self._is_traced(path) else {owner}
         # A runner loads its settings, and whatever they name, for every test.
-        whole |= {self.owner(each) or owner for each in found if _SETTINGS.search(each)}
+        whole |= {self.owner(each) or owner for each in found if _is_loaded_by_runner(each)}
         if self.usable[0] in whole:
             return None
         exported = {self.files[each] for each in found if each in self.files and not self._job.scope.is_test(each)}
@@ -163,12 +164,17 @@ class Graph:
     def _aliased(self, specifier: str) -> list[str] | None:
         """The files that an alias such as `@/lib/x` may mean: none when it is unknown. None for a package."""
         name = package_name(specifier)
-        if ":" in name or name in self._built_in or name in self._installed:
+        if ":" in name or name in self._built_in or self._is_package(name):
             return None
         tails = [_stem(specifier.lstrip("@~#$/")), _stem(specifier.partition("/")[2])]
         ends = [end for tail in tails if tail for end in (f"/{tail}", f"/{tail}/index")]
         stems = (stem for end in ends for stem in self._by_last.get(name_of(end), ()) if f"/{stem}".endswith(end))
         return [file for stem in stems for file in self._stems[stem]]
+
+    def _is_package(self, name: str) -> bool:
+        if name not in self._installed and name and (self._job.home / "node_modules" / name).is_dir():
+            self._installed.add(name)
+        return name in self._installed
 
     @cached_property
     def _built_in(self) -> frozenset[str]:
@@ -188,6 +194,10 @@ class Graph:
         for stem in self._stems:
             found.setdefault(posixpath.basename(stem), []).append(stem)
         return found
+
+
+def _is_loaded_by_runner(path: str) -> bool:
+    return bool(_SETTINGS.search(path)) and not _OTHER_TOOL.match(name_of(path))
 
 
 def is_test_file(path: str) -> bool:

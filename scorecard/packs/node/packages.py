@@ -73,7 +73,7 @@ def _patterns(job: Job, folder: str) -> list[str]:
     if data := job.tree.get(f"{folder}pnpm-workspace.yaml"):
         return list(_pnpm_patterns(data))
     manifest = package_at(job, folder).manifest
-    return strings(manifest, "workspaces") + strings(manifest, "workspaces", "packages")
+    return strings(manifest, "workspaces", "*") + strings(manifest, "workspaces", "packages", "*")
 
 
 @cache
@@ -81,7 +81,7 @@ def _pnpm_patterns(data: bytes) -> tuple[str, ...]:
     import yaml
 
     try:
-        return tuple(strings(yaml.safe_load(text_of(data)), "packages"))
+        return tuple(strings(yaml.safe_load(text_of(data)), "packages", "*"))
     except (yaml.YAMLError, RecursionError):
         return ()
 

@@ -225,7 +225,7 @@ def _printed_cases(done: Completed) -> Iterator[Case]:
     yield from (Case(name, "passed") for name in re.findall(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+)", text, re.MULTILINE))
     summary = re.split(r"^  \d+ failing$", text, flags=re.MULTILINE)[1:] if done.exit_code else []
     for name, detail in _MOCHA_FAILURE.findall("".join(summary)):
-        yield Case(" ".join(name.split()), "failed", message=_without_stack(detail), detail=detail)
+        yield Case(" ".join(name.split()), "failed", message=_without_stack(detail), detail=unquote(detail))
 
 
 def _without_stack(text: str) -> str:

@@ -17,7 +17,7 @@ def read(job: Job, path: str) -> dict[str, Any]:
 
 
 def references(job: Job, path: str) -> list[str]:
-    named = (join(path.rpartition("/")[0], each) for each in strings(read(job, path), "references", "path"))
+    named = (join(path.rpartition("/")[0], each) for each in strings(read(job, path), "references", "*", "path"))
     return [each if each.endswith(".json") else join(each, "tsconfig.json") for each in named]
 
 

@@ -11,6 +11,7 @@ PACK = Pack(
         "tests": late("scorecard.packs.rust.tests:check"),
         "lint": late("scorecard.packs.rust.compiler:lint"),
         "sca": late("scorecard.checks.imports.rust:check"),
+        "mutation": late("scorecard.mutation.rust:check"),
         "perf": late("scorecard.packs.rust.perf:check"),
     },
     functions=late("scorecard.checks.complexity.rust:functions"),

@@ -15,6 +15,7 @@ class Meter(NamedTuple):
     env: dict[str, str]
     profdata: str
     cov: str
+    ar: str | None
 
 
 def find(workspace: Workspace) -> Meter | None:
@@ -28,7 +29,7 @@ def find(workspace: Workspace) -> Meter | None:
     given = workspace.job.runner.env
     profdata = given.get("LLVM_PROFDATA") or shutil.which("llvm-profdata", path=folder)
     cov = given.get("LLVM_COV") or shutil.which("llvm-cov", path=folder)
-    return Meter(env, profdata, cov) if profdata and cov else None
+    return Meter(env, profdata, cov, shutil.which("llvm-ar", path=folder)) if profdata and cov else None
 
 
 def read(workspace: Workspace, meter: Meter, profiles: Path, objects: list[str]) -> Hits:
@@ -36,6 +37,7 @@ def read(workspace: Workspace, meter: Meter, profiles: Path, objects: list[str])
     raw = sorted(profiles.glob("*.profraw"))
     if not raw or not objects:
         return {}
+    objects = [part for each in objects for part in _readable(workspace, meter, each)]
     listed, merged, named = profiles / "profiles.txt", profiles / "merged.profdata", profiles / "objects.txt"
     listed.write_text("".join(f"{file}\n" for file in raw), encoding="utf-8")
     named.write_text("".join(f'"-object={Path(each).as_posix()}"\n' for each in objects), encoding="utf-8")
@@ -50,3 +52,13 @@ def read(workspace: Workspace, meter: Meter, profiles: Path, objects: list[str])
                 return {}
             raise crashed(done)
     return results.in_repository(workspace.job, lcov.parse(done.stdout.encode()))
+
+
+def _readable(workspace: Workspace, meter: Meter, file: str) -> list[str]:
+    """A doctest's program is gone when it has run. The library that it linked stands in, once it is unpacked."""
+    if not file.endswith(".rlib"):
+        return [file]
+    folder = workspace.job.cache.temporary()
+    if meter.ar:
+        workspace.run("coverage", (meter.ar, "x", f"--output={folder}", file))
+    return [str(part) for part in folder.glob("*.o")]

@@ -14,6 +14,7 @@ case $0 in *rustdoc) set -- "${SC_RUSTDOC:-rustdoc}" "$@" ;; esac
 case "$0 $* " in *rustdoc\\ *\\ --test\\ * | *runner\\ *) ;; *) exec "$@" ;; esac
 [ -z "$SC_INSIDE" ] || exec "$@"
 case " $SC_CRATES " in *" $CARGO_PKG_NAME "*) ;; *) exit 0 ;; esac
+case $0 in *rustdoc) [ -z "$SC_MEASURED" ] || set -- "$@" -Cinstrument-coverage ;; esac
 printf '\\n@sc-start %s %s\\n' "$CARGO_PKG_NAME" "$1"
 SC_INSIDE=1 "$@" 2>&1
 status=$?

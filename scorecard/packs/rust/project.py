@@ -43,9 +43,9 @@ def includes(job: Job, folder: str) -> bool:
     own = manifest(job, job.prefix)
     if "workspace" not in own or "workspace" in manifest(job, folder):
         return False
-    listed = [subfolder(job.prefix, pattern) for pattern in strings(own, "workspace", "members")]
+    listed = [subfolder(job.prefix, pattern) for pattern in strings(own, "workspace", "members", "*")]
     if folder not in listed and folder.startswith(
-        tuple(subfolder(job.prefix, path) for path in strings(own, "workspace", "exclude"))
+        tuple(subfolder(job.prefix, path) for path in strings(own, "workspace", "exclude", "*"))
     ):
         return False
     # Cargo refuses to build an unlisted crate below a workspace alone, so it is no project either.

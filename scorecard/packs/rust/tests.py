@@ -21,6 +21,7 @@ from scorecard.packs.rust import compiler, coverage, libtest, project
 from scorecard.packs.rust.workspace import Workspace, is_idle, load
 from scorecard.packs.selection import Ran, own_files, run_tests
 
+_DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\).*")
 _DECLARED = re.compile(rb"#\[(?:\w+::)*(?:test|rstest|test_case)\b")
 
 
@@ -61,7 +62,7 @@ class _Suite:
     def run(self, units: set[str]) -> Ran:
         workspace, profiles = self._workspace, self._job.cache.temporary()
         meter = self._meter()
-        env = meter.env | {"LLVM_PROFILE_FILE": str(profiles / "%4m.profraw")} if meter else {}
+        env = meter.env | {"LLVM_PROFILE_FILE": str(profiles / "%4m.profraw"), "SC_MEASURED": "1"} if meter else {}
         env |= {"SC_CRATES": " ".join(units), "SC_INSIDE": "", "INSTA_UPDATE": "no"}
         done = workspace.cargo("tests", "test", *self._wrappers(env), *self._arguments(), env=env)
         if '{"reason":"build-finished","success":true}' not in done.stdout:
@@ -73,7 +74,7 @@ class _Suite:
         ran = self._judged(units, programs, {each["executable"]: each["target"] for each in artifacts})
         # A program that dies writes no profile.
         if meter and all("test result: " in program.output for program in programs if program.failed):
-            ran.hits = partial(coverage.read, workspace, meter, profiles, self._objects(artifacts, units))
+            ran.hits = partial(coverage.read, workspace, meter, profiles, self._objects(artifacts, units, ran))
         return ran
 
     def _meter(self) -> coverage.Meter | None:
@@ -109,12 +110,13 @@ class _Suite:
         env |= {"SC_RUSTDOC": job.runner.env.get("RUSTDOC", ""), "RUSTDOC": str(rustdoc)}
         return ["--config", f"target.'cfg(all())'.runner=[{json.dumps(str(runner), ensure_ascii=False)}]"]
 
-    def _objects(self, artifacts: list[compiler.Message], units: set[str]) -> list[str]:
+    def _objects(self, artifacts: list[compiler.Message], units: set[str], ran: Ran) -> list[str]:
         """The programs that may have run, and the libraries that doctests link."""
         ids = {self.units[name].id for name in units}
         own = [each for each in artifacts if each["package_id"] in ids]
         libraries = [name for each in own for name in each["filenames"] if name.endswith(".rlib")]
-        return [each["executable"] for each in own if each["executable"]] + libraries
+        has_doctests = any(_DOCTEST.fullmatch(case.name) for case in ran.cases)
+        return [each["executable"] for each in own if each["executable"]] + (libraries if has_doctests else [])
 
     def _judged(self, units: set[str], programs: list[libtest.Program], targets: dict[str, compiler.Message]) -> Ran:
         ran = Ran(set(units))
@@ -130,7 +132,7 @@ class _Suite:
 
     def _failure(self, case: Case, target: compiler.Message | None) -> Finding:
         rerun = ["cargo", "test", *(["-p", case.suite] if case.suite else [])]
-        if doc := re.fullmatch(r"(.+?) - (.*?) ?\(line (\d+)\).*", case.name):
+        if doc := _DOCTEST.fullmatch(case.name):
             file, line = repository_path(self._job, doc[1], self._workspace.root), int(doc[3])
             rerun += ["--doc", *filter(None, doc[2].split("<")[:1])]
         else:

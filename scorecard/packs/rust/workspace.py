@@ -55,9 +55,9 @@ class Workspace:
 
     def __init__(self, job: Job) -> None:
         shop = Workshop(job, lambda path: "/target/" in f"/{path}" and "/src/" not in f"/{path}")
-        moved = shop.moved
+        moved = shop.moved()
         shop.update(lambda path: posixpath.basename(path.rstrip("/")) in ("target", "Cargo.lock"))
-        for path in moved or ():
+        for path in moved:
             if path not in job.tree and not (shop.root / path).is_symlink():
                 with suppress(OSError):
                     os.utime(shop.root / path)  # An ignored file is lent with an old time.
