@@ -65,8 +65,12 @@ def _plain(function: Function, hits: LineHits | None) -> dict[str, Any]:
 def _subjects(job: Job, pack: Pack) -> tuple[list[Function], bool]:
     """The functions to score, and whether those include untouched ones."""
     rewritten = _rewrites_tests(job, pack)
-    paths = [path for path in job.sources(pack.suffixes, everything=rewritten) if not job.scope.is_test(path)]
+    paths = [path for path in _sources(job, pack, rewritten) if not job.scope.is_test(path)]
     return _functions(job, pack, paths), rewritten
+
+
+def _sources(job: Job, pack: Pack, everything: bool) -> list[str]:
+    return pack.sources(job, everything) if pack.sources else job.sources(pack.suffixes, everything=everything)
 
 
 def is_no_worse(scored: Score, rule: str, twin: Function, hits: Callable[[], LineHits | None]) -> bool:
@@ -180,7 +184,7 @@ class _Base:
 
     @cached_property
     def _gone(self) -> list[Function]:
-        paths = self._job.sources(self._pack.suffixes)
+        paths = _sources(self._job, self._pack, False)
         remaining = _functions(self._head, self._pack, [path for path in paths if self._head.tree.is_file(path)])
         kept = {(function.file, function.symbol) for function in remaining}
         return [old for path in paths for old in self._in_file(path) if (old.file, old.symbol) not in kept]

@@ -167,20 +167,18 @@ class Search:
         """With no manifest at all, loose files mark the analyzed folder. A named file marks any folder that is free."""
         top = self._job.prefix
         wanted = [pack for pack in self._packs if pack.fallback]
-        loose = [] if self._found else self._marked(wanted, globs=True)
         for pack in wanted:
-            marks = any(each is pack and folder in (top, f"{top}scripts/", f"{top}bin/") for folder, each in loose)
-            if not self._found and (marks or self._marks_bin(pack)) and self._claims_top(pack):
+            if not self._found and self._is_loosely_marked(pack) and self._claims_top(pack):
                 self._found[top, pack.name] = pack
         for folder, pack in self._marked(wanted, globs=False):
             holders = [each for (above, _), each in self._found.items() if folder.startswith(above)]
             if all(each.fallback and each is not pack for each in holders) and not self._is_sample(folder):
                 self._consider(folder, pack)
 
-    def _marks_bin(self, pack: Pack) -> bool:
-        """`bin/` is a build product elsewhere, and is passed over as one."""
-        names = (path.removeprefix(f"{self._job.prefix}bin/") for path in self._under(f"{self._job.prefix}bin/"))
-        return not self._found and any("/" not in name and pack.is_marker(name) for name in names)
+    def _is_loosely_marked(self, pack: Pack) -> bool:
+        top = self._job.prefix
+        places = (path.removeprefix(top).rpartition("/") for path in self._under(top))
+        return any(folder in pack.loose_folders and pack.is_marker(name) for folder, _, name in places)
 
     def _claims_top(self, pack: Pack) -> bool:
         return pack.claims is None or self._ask(self._job.prefix, pack, pack.claims, unsure=True)

@@ -47,8 +47,11 @@ class Pack:
     inputs: Callable[["Job"], Iterable[str]] | None = None
     tools: Callable[["Job"], Iterable[Tool]] | None = None
     fallback: bool = False  # It has no manifest, so it takes only a folder that no other project holds.
+    loose_folders: tuple[str, ...] = ("",)  # Where a fallback's marker marks the analyzed folder.
     own_linter: str = ""  # How a `commands.lint` starts that this pack runs itself, and no other pack takes.
     test_files: Callable[["Job"], Iterable[str]] | None = None  # Given when its tests honour `Job.shard`.
+    # In place of `Job.sources`, for files that no suffix gives away. It takes the job and `everything`.
+    sources: Callable[["Job", bool], list[str]] | None = None
     variables: Callable[["Job"], Mapping[str, str]] | None = None  # The environment for the user's own commands.
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
 

@@ -17,10 +17,11 @@ FOR_PEOPLE = re.compile(
 
 _MAX_BYTES = 1 << 20
 _JOINT = re.compile(r"""["'][ \t]*[,/][ \t]*["']|\\\\?(?=[\w.])""")  # join("..", "a"), Path / "a" / "b", ..\a
+_SPLIT_CALL = re.compile(r""",(?<=["'],)\r?\n[ \t]*(?=["'])""")  # A formatter puts each argument on a line.
 _UPWARD = re.compile(r"\.\./[\w.@+/-]*(?: [\w.@+/ -]*(?=[\"']))?")
 _QUOTED = re.compile(r"""["'`]/?([\w.@+-][\w.@+/ -]{0,200})(?=["'`*$%{])""")
 _BUILDS_A_PATH = re.compile(r"parent|dirname|root|Path|path\.|File|Dir|_DIR|ROOT|open\(")
-_EMBED = re.compile(r"^//go:embed (.*)", re.MULTILINE)
+_EMBED = re.compile(r"//go:embed (.*)")
 
 
 def by_file(job: Job, name: str, paths: Iterable[str], read: Callable[[str, bytes], Iterable[str]]) -> set[str]:
@@ -53,7 +54,7 @@ def mentioned(job: Job, suffixes: tuple[str, ...]) -> set[str]:
         folder, text = posixpath.dirname(path), "" if FOR_PEOPLE.search(path) else text_of(data)
         is_link = job.tree.mode(path) == SYMLINK
         pairs = [(folder, text)] if is_link else _names(text, folder, job.prefix, is_source=path.endswith(suffixes))
-        return (posixpath.normpath(posixpath.join(start, name)) for start, name in pairs)
+        return (posixpath.normpath(posixpath.join(start, name)) for start, name in set(pairs))
 
     return by_file(job, "mentions", filter(job.owns, job.tree), read)
 
@@ -62,13 +63,15 @@ def _names(text: str, folder: str, prefix: str, *, is_source: bool) -> Iterator[
     """Each name, with a folder that it may start from: the file's, the project's, or one above the project."""
     if not is_source and ".." not in text:
         return
-    text = _JOINT.sub("/", text)
-    for name in _UPWARD.findall(text):
-        yield from ((start, form) for start in (folder, prefix) for form in (name, name.partition(" ")[0]))
+    lines = _SPLIT_CALL.sub(", ", text).split("\n")
+    for line in [line for line in lines if ".." in line]:
+        for name in _UPWARD.findall(_JOINT.sub("/", line)):
+            yield from ((start, form) for start in (folder, prefix) for form in (name, name.partition(" ")[0]))
     if not is_source:
         return
     for listed in _EMBED.findall(text):
         yield from ((folder, word.strip('"').removeprefix("all:").partition("*")[0]) for word in listed.split())
     above = ["", *(prefix[:end] for end, character in enumerate(prefix) if character == "/")]
-    for line in filter(_BUILDS_A_PATH.search, text.split("\n")):
-        yield from ((start, name) for name in _QUOTED.findall(line[:1000]) for start in (folder, *above))
+    for line in filter(_BUILDS_A_PATH.search, [line for line in lines if '"' in line or "'" in line or "`" in line]):
+        names = _QUOTED.findall(_JOINT.sub("/", line[:1000]))
+        yield from ((start, name) for name in names for start in (folder, *above))

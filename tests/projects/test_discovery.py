@@ -65,6 +65,7 @@ def found(repo, **options):
         ),
         param({"index.html": "", "deploy.sh": ""}, ".:web", id="a site"),
         param({"bin/run.sh": ""}, ".:bash", id="scripts"),
+        param({"bin/run": "#!/bin/sh", "test/run.bats": "", "test/a.html": ""}, ".:bash", id="a script with no suffix"),
         param(
             go("api/") | {"site/index.html": "", "site/a/index.html": "", "a.sh": ""},
             "api:go,site:web",

@@ -50,7 +50,7 @@ def barriers(text):
         ("<td>a</td>", [("parse", 2)]),
         ("<form>\n<form></form></form>", [("parse", 3)]),
         ("<table>\n<div>a</div></table>", [("parse", 3)]),
-        ('<p class="{{ a | b: "c" }}" {{ more }}>{{ a < b }}</p>', []),
+        ('<p class="{{ a | b: "c" }}" {{ more }} {{ most }}>{{ a < b }}</p>', []),
     ],
 )
 def test_markup(body, expected):
@@ -68,6 +68,10 @@ def test_a_whole_page_needs_a_doctype_and_a_viewport():
 )
 def test_a_piece_of_a_page_needs_neither(path, text):
     assert markup_errors(text, path) == []
+
+
+def test_an_expression_may_stand_for_tags():
+    assert markup_errors(page("a", head="{{ styles }}")) == []
 
 
 def test_a_template_with_branches_is_only_advised():

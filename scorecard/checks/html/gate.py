@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from turbohtml import Element, SourceSpan, Token, TokenType
 
+from scorecard.checks.a11y.tree import UNKNOWN
 from scorecard.checks.html.page import Page, attribute, line_of, pages
 from scorecard.engine.job import Job
 from scorecard.model import Finding, Outcome
@@ -41,7 +42,10 @@ def _head(page: Page) -> Iterator[Finding]:
 
 
 def _errors(page: Page) -> Iterator[Finding]:
+    computed = {number for number, line in enumerate(page.text.split("\n"), 1) if UNKNOWN in line}
     for error in page.document.errors:
+        if error.line in computed and error.code == "duplicate-attribute":
+            continue
         message = f"Parse error: {error.code.replace('-', ' ')}"
         evidence = {"code": error.code}
         yield Finding("html.parse", page.path, message, error.line, error.col + 1, evidence=evidence, key=error.code)
@@ -87,7 +91,7 @@ class _Nesting:
 
 def _repairs(page: Page) -> Iterator[Finding]:
     """Paired tags that the parser still could not keep where they stand."""
-    if not page.is_whole:  # A piece may be a table's rows.
+    if not page.is_whole or UNKNOWN in page.text:  # A piece may be a table's rows, and so may an expression.
         return
     kept = {(span.start_line, span.start_col) for element in page.elements for span in _spans(element)}
     raw = [span for element in page.elements if element.tag == "noscript" for span in _spans(element)]

@@ -14,4 +14,6 @@ PACK = Pack(
     functions=late("scorecard.checks.complexity.bash:functions"),
     tools=late("scorecard.packs.bash.scripts:tools"),
     fallback=True,
+    loose_folders=("", "bin", "scripts", "lib", "libexec", "src", "test", "tests"),
+    sources=late("scorecard.packs.bash.scripts:scripts"),
 )

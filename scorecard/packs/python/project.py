@@ -15,7 +15,7 @@ from scorecard.packs.python import environment, settings
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", "requirements-dev.txt")
 _PACKAGE = re.compile(r"^\[(?:project|tool\.poetry|metadata)\]", re.MULTILINE)
 _NAME = re.compile(r"""\bname\s*=\s*["']?([\w.-]+)""")
-_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IMPORT = re.compile(rb"\n[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))")
 _CHECKERS = ("mypy", "pyright", "basedpyright", "ty", "pyrefly")
 
 
@@ -112,7 +112,7 @@ def _providers(job: Job, sources: list[str], imported: set[str], others: set[str
 
 
 def _imports(_: str, data: bytes) -> Iterator[str]:
-    for module, listed in _IMPORT.findall(data.removeprefix(b"\xef\xbb\xbf")):
+    for module, listed in _IMPORT.findall(b"\n" + data.removeprefix(b"\xef\xbb\xbf")):
         yield from (re.split(r"[.\s]", part.strip())[0] for part in (module or listed).decode().split(","))
 
 
