@@ -28,6 +28,7 @@ class Command(NamedTuple):
     folder: Path
     argv: tuple[str, ...]
     env: Mapping[str, str] = {}
+    npm_package: str = ""  # The one that holds its program.
 
 
 def for_python(folder: Path, workspace: Path, venv: Path) -> list[Command]:
@@ -86,9 +87,9 @@ def for_node(folder: Path, workspace: Path) -> list[Command]:
         return []
     for above in _upwards(folder, workspace):  # A workspace keeps one lock file, at its top.
         if (above / "pnpm-lock.yaml").is_file():
-            return [Command(above, ("npx", "--yes", "pnpm@10", "install", "--frozen-lockfile"))]
+            return [Command(above, ("pnpm", "install", "--frozen-lockfile"), npm_package="pnpm@10")]
         if (above / "yarn.lock").is_file():
-            return [Command(above, ("npx", "--yes", *_yarn(above / "yarn.lock")))]
+            return [_yarn(above)]
         if (above / "package-lock.json").is_file() or (above / "npm-shrinkwrap.json").is_file():
             return [Command(above, ("npm", "ci", "--no-audit", "--no-fund"))]
     if _manifest(folder / "package.json").keys() & {"dependencies", "devDependencies", "workspaces"}:
@@ -102,11 +103,11 @@ def for_php(folder: Path) -> list[Command]:
     return [Command(folder, ("composer", "install", "--no-interaction", "--no-progress"))] if wanted else []
 
 
-def _yarn(lock: Path) -> tuple[str, ...]:
+def _yarn(folder: Path) -> Command:
     """pnpm switches by itself to the version that package.json names. Yarn 2 and later need Corepack for that."""
-    if b"\n__metadata:" in lock.read_bytes():
-        return "corepack@0.34", "yarn", "install", "--immutable"
-    return "yarn@1", "install", "--frozen-lockfile"
+    if b"\n__metadata:" in (folder / "yarn.lock").read_bytes():
+        return Command(folder, ("yarn", "install", "--immutable"), npm_package="corepack@0.34")
+    return Command(folder, ("yarn", "install", "--frozen-lockfile"), npm_package="yarn@1")
 
 
 def _upwards(folder: Path, workspace: Path) -> list[Path]:

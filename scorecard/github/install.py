@@ -42,7 +42,7 @@ def install(choice: str, request: Request, workspace: Path) -> None:
 
 
 def automatic(request: Request, workspace: Path) -> list[Command]:
-    """For the analyzed folder, and for each project below it. It also tells the gate where Python's packages go."""
+    """For the analyzed folder, and for each project below it. Sets the variables that lead the gate there."""
     top, projects = Path(request.path).resolve(), _projects(request)
 
     def folders(pack: str) -> list[Path]:
@@ -51,7 +51,8 @@ def automatic(request: Request, workspace: Path) -> list[Command]:
     commands = _several_pythons(folders("python"), workspace) if folders("python")[1:] else _python(top, workspace)
     # The members of a workspace share one install.
     node = {each.folder: each for folder in folders("node") for each in dependencies.for_node(folder, workspace)}
-    return [*commands, *node.values(), *(each for folder in folders("php") for each in dependencies.for_php(folder))]
+    commands += [step for each in node.values() for step in _with_manager(each)]
+    return commands + [each for folder in folders("php") for each in dependencies.for_php(folder)]
 
 
 def _projects(request: Request) -> list[tuple[str, Path]]:
@@ -70,14 +71,32 @@ def _several_pythons(folders: list[Path], workspace: Path) -> list[Command]:
 
 def _python(folder: Path, workspace: Path) -> list[Command]:
     """Outside the workspace, whose own .venv belongs to the runner's Python. The path is the same on each run."""
-    temporary = os.environ.get("RUNNER_TEMP", "")
-    home = temporary if os.path.isdir(temporary) else tempfile.gettempdir()
-    venv = Path(home, f"scorecard-project-{zlib.crc32(os.fsencode(os.path.relpath(folder, workspace))):x}")
+    venv = _outside(f"project-{zlib.crc32(os.fsencode(os.path.relpath(folder, workspace))):x}")
     commands = dependencies.for_python(folder, workspace, venv)
     if commands:
-        programs = venv / ("Scripts" if os.name == "nt" else "bin")  # For the commands in analyzer.toml.
-        os.environ.update(dependencies.activating(venv), PATH=os.pathsep.join([str(programs), *os.get_exec_path()]))
+        os.environ.update(dependencies.activating(venv))
+        _put_on_path(venv / ("Scripts" if os.name == "nt" else "bin"))  # For the commands in analyzer.toml.
     return commands
+
+
+def _with_manager(command: Command) -> list[Command]:
+    """pnpm or Yarn stays on PATH, because the project's scripts call it."""
+    if not command.npm_package:
+        return [command]
+    home = _outside(command.npm_package)
+    programs = home / "node_modules" / ".bin"
+    _put_on_path(programs)
+    fetch = ("npm", "install", "--prefix", str(home), "--no-audit", "--no-fund", command.npm_package)
+    return [Command(command.folder, fetch), command._replace(env={"PATH": os.environ["PATH"]})]
+
+
+def _outside(name: str) -> Path:
+    temporary = os.environ.get("RUNNER_TEMP", "")
+    return Path(temporary if os.path.isdir(temporary) else tempfile.gettempdir(), f"scorecard-{name}")
+
+
+def _put_on_path(folder: Path) -> None:
+    os.environ["PATH"] = os.pathsep.join([str(folder), *os.get_exec_path()])
 
 
 def _run(runner: Runner, command: Command) -> None:

@@ -42,16 +42,16 @@ def test_python(repo, files, expected):
     ("files", "folder", "expected"),
     [
         ({"web/package-lock.json": ""}, "web", "npm ci"),
-        ({"pnpm-lock.yaml": ""}, "", "pnpm@10 install --frozen-lockfile"),
-        ({"web/yarn.lock": "# yarn lockfile v1\n"}, "web", "yarn@1 install --frozen-lockfile"),
-        ({"web/yarn.lock": "#\r\n__metadata:\r\n"}, "web", "yarn install --immutable"),
+        ({"pnpm-lock.yaml": ""}, "", "pnpm@10 pnpm install --frozen-lockfile"),
+        ({"web/yarn.lock": "# yarn lockfile v1\n"}, "web", "yarn@1 yarn install --frozen-lockfile"),
+        ({"web/yarn.lock": "#\r\n__metadata:\r\n"}, "web", "corepack@0.34 yarn install --immutable"),
         ({}, "web", "npm install --no-package-lock"),
     ],
 )
 def test_node(repo, files, folder, expected):
     repo.write({"web/package.json": '{"devDependencies": {}}', **files})
     (command,) = dependencies.for_node(repo.root / "web", repo.root)
-    assert command.folder == repo.root / folder and expected in " ".join(command.argv)
+    assert command.folder == repo.root / folder and expected in " ".join((command.npm_package, *command.argv))
 
 
 def test_a_broken_manifest_is_named(repo):
@@ -74,3 +74,11 @@ def test_one_projects_environment_is_activated_for_the_users_commands(repo, monk
     repo.commit({"pyproject.toml": APP, "a.py": ""})
     venv = install.automatic(Request(str(repo.root)), repo.root)[0].argv[-1]
     assert os.environ["VIRTUAL_ENV"] == os.path.dirname(os.get_exec_path()[0]) == venv
+
+
+def test_a_node_project_below_the_folder_keeps_its_package_manager_on_path(repo, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    repo.commit({"web/package.json": '{"scripts": {"test": "node --test"}}', "web/a.js": "", "web/pnpm-lock.yaml": ""})
+    fetch, use = install.automatic(Request(str(repo.root)), repo.root)
+    assert (fetch.argv[-1], use.argv[0], use.folder) == ("pnpm@10", "pnpm", repo.root / "web")
+    assert os.get_exec_path()[0] == os.path.join(fetch.argv[3], "node_modules", ".bin")
