@@ -4,8 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from scorecard.engine.job import Job
+from scorecard.impact.facts import digest
 from scorecard.model import Function
 from scorecard.syntax.python import DEFINITIONS, FUNCTIONS, blocks, parse, source_lines, span
+
+_LONG_FILE = 200
 
 Node = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -14,11 +17,20 @@ def functions(job: Job, path: str) -> Iterator[Function]:
     data = job.tree.read(path)
     tree = parse(data, job)
     text = source_lines(data)
+    # lizard is slow, and an edit leaves most of a long file's functions as they were.
+    name = f"complexity-{path}" if len(text) > _LONG_FILE else None
+    known: dict[str, int] = (name and job.cache.load(name)) or {}
+    measured = {}
     for symbol, node in _definitions(tree.body if tree else [], ""):
         lines = set(range(node.body[0].lineno, span(node).stop))
         for _, inner in _definitions(node.body, ""):
             lines -= set(range(inner.lineno + 1, span(inner).stop))
-        yield Function(path, symbol, node.lineno, span(node).stop - 1, _complexity(node, text), frozenset(lines))
+        source = _standalone(node, text)
+        key = digest(source)
+        measured[key] = known.get(key) or _complexity(node, source)
+        yield Function(path, symbol, node.lineno, span(node).stop - 1, measured[key], frozenset(lines))
+    if name and job.focus is None:
+        job.cache.store(name, measured)
 
 
 def _definitions(block: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Node]]:
@@ -31,15 +43,19 @@ def _definitions(block: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Node
             )
 
 
-def _complexity(node: Node, text: list[str]) -> int:
-    """lizard reads each function alone, under a plain header: a signature that it misreads then loses nothing."""
-    import lizard
-
+def _standalone(node: Node, text: list[str]) -> str:
+    """The function under a plain header: a signature that lizard misreads then loses nothing."""
     first = node.body[0]
     body = text[first.lineno - 1 : span(node).stop - 1]
-    if text[first.lineno - 1].encode()[: first.col_offset].strip():  # The body shares the header's line.
-        body[0] = " " + body[0].encode()[first.col_offset :].decode()
-    found = lizard.analyze_file.analyze_source_code("function.py", "\n".join(["def own():", *body, ""])).function_list
+    if body[0].encode()[: first.col_offset].strip():  # The body shares the header's line.
+        body[0] = " " + body[0].encode()[first.col_offset :].decode(errors="replace")
+    return "\n".join(["def own():", *body, ""])
+
+
+def _complexity(node: Node, source: str) -> int:
+    import lizard
+
+    found = lizard.analyze_file.analyze_source_code("function.py", source).function_list
     counted: int = next((each.cyclomatic_complexity for each in found if each.name == "own"), 1)
     return max(counted - _overcount(node.body), 1)
 
