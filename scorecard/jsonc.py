@@ -2,7 +2,7 @@
 
 import re
 
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_STRING = r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)'
 _COMMENT = rf"{_STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _LAST_COMMA = rf"{_STRING}|,(?=\s*[}}\]])"
 

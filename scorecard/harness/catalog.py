@@ -38,7 +38,7 @@ class Check(NamedTuple):
     title: str
     looks_for: str
     remedy: str
-    needs: str = ""  # The check whose files this one inspects.
+    needs: str = ""  # The check to put right first.
 
     @property
     def dimension(self) -> str:
@@ -61,7 +61,7 @@ CHECKS = (
         "CTX-03", 4, 3, "Scoped rules",
         "a rule in .claude/rules, .cursor/rules, .github/instructions or another tool's rules folder, or a guide in "
         "a subfolder",
-        "Put what concerns one part of the code in an AGENTS.md in that folder, or in a rule with globs.",
+        "Put what concerns one part of the code in an AGENTS.md in that folder, or in a rule with globs.", "CTX-01",
     ),
     Check(
         "CTX-04", 3, 1, "Rules say when they apply",

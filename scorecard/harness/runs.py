@@ -43,6 +43,7 @@ TESTS = Goal(
     ),
     re.compile(
         r"-DskipTests(?!=false)|maven\.test\.skip(?!=false)|-x test\b|--no-run\b|--collect-only|--list\b|--notest"
+        r"|\bgo test (?:.* )?-c(?: |$)"
     ),
 )
 LINT = Goal(
@@ -57,7 +58,7 @@ LINT = Goal(
         r"|\bdotnet format (?:.* )?--verify-no-changes|\bsrb tc\b|" + _GATE
     ),
     re.compile(r"(?:^|[:_.-])(?:lint(?:ing|ers?)?|type-?checks?|check[:-]types)(?:$|[:_.A-Z-])"),
-    re.compile(r"\bruff (?:format|clean|rule|config)\b|\bbiome format\b|--init\b"),
+    re.compile(r"\bruff (?:format|clean|rule|config)\b|\bbiome format\b|--init\b|--fix-only\b"),
 )
 
 _ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)|\b[nt]ox (?:-l|-a|list|config)\b|^command -[vV] ")

@@ -69,7 +69,8 @@ def _cheapest(rows: list[Row], least: int, fixed: set[str]) -> set[str] | None:
     failed = [row["id"] for row in rows if is_scored(row) and not row["passed"] and row["id"] not in fixed]
 
     def with_needs(checks: Iterable[str]) -> set[str]:
-        return {needed for check in checks for needed in (check, BY_ID[check].needs) if needed in failed}
+        found = {check for check in checks if check in failed}
+        return found and found | with_needs(BY_ID[check].needs for check in found)
 
     def is_enough(checks: set[str]) -> bool:
         return tally(rows, fixed | checks)["percent"] >= least

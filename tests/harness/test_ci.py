@@ -35,7 +35,7 @@ COMMANDS = {
         "conda activate test", "conda env create -f test.yml", "kubectl apply -f test.yaml", "helm upgrade test chart",
         "python convert.py test.json", "npm run lint --if-present", "turbo type:tests", "turbo test:types",
         "command -v pytest", "go build ./test", "uv pip show ruff", "npm view jest", "./gradlew testClasses",
-        "./gradlew assembleDebugAndroidTest",
+        "./gradlew assembleDebugAndroidTest", "go test -c -o a ./cmd", "ruff check --fix-only",
         {"run": "pytest", "if": "false"}, {"name": "lint and test", "uses": "a/b@v1"},
     ],
     "tests": [

@@ -108,6 +108,10 @@ def test_the_next_steps_reach_the_next_level():
         assert level["nextSteps"] or level["index"] == 4 or level["capped"]
 
 
+def test_the_first_step_is_a_guide(tmp_path):
+    assert graded(tmp_path, {"a.c": "int a;\n"})["level"]["nextSteps"] == ["CTX-01", "CTX-02"]
+
+
 def test_a_lost_worker_changes_nothing(tmp_path, monkeypatch):
     expected = graded(tmp_path, COMPLETE)
     schema.validate_report("harness", expected)
