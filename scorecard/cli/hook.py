@@ -13,7 +13,7 @@ from scorecard.git.repository import Repository, locate
 
 def configure(parser: argparse.ArgumentParser) -> None:
     configure_shared(parser)
-    quick = "types,secrets,lint,sca,html,links,a11y"
+    quick = "types,secrets,lint,sca,html,links,a11y,weakening"
     parser.add_argument("--quick", dest="only", action="store_const", const=quick, help="no tests and no CRAP")
     parser.set_defaults(format="pretty")
 

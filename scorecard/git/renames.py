@@ -43,6 +43,7 @@ def _similar(old: Tree, deleted: list[str], new: Tree, added: list[str]) -> dict
         pairs += [(count / max(len(lines), sizes[owner]), path, owner) for owner, count in shared.most_common(4)]
     found: dict[str, str] = {}
     for similarity, path, owner in sorted(pairs, reverse=True):
-        if similarity >= _SIMILAR and path not in found and sizes.pop(owner, None):
+        if similarity >= _SIMILAR and path not in found and owner in sizes:
+            del sizes[owner]
             found[path] = owner
     return found

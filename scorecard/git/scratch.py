@@ -37,7 +37,7 @@ class Side:
     @cached_property
     def is_copy(self) -> bool:
         if self.tree.folder or not self._repository:
-            return False
+            return bool(self.tree.absent)  # A sparse checkout lacks files that tools need.
         work_tree = self._repository.work_tree
         return self.name != "head" or bool(work_tree.absent) or work_tree.entries() != self.tree.entries()
 

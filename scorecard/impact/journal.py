@@ -145,9 +145,9 @@ def _merge_inputs(record: Record, journal: Journal, facts: Facts, replaced: int)
 
 def _merge_writes(record: Record, journal: Journal, replaced: int) -> None:
     authors: dict[str, tuple[list[str], list[str]]] = {}
-    for names, cells, exact in journal.writes:
+    for names, cells, followed_cells in journal.writes:
         for cell in cells:
-            authors.setdefault(cell, ([], []))[cell in exact].extend(names)
+            authors.setdefault(cell, ([], []))[cell in followed_cells].extend(names)
     kept = ~replaced
     record.writers = {
         cell: (mask & kept, exact & kept) for cell, (mask, exact) in record.writers.items() if mask & kept

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from scorecard.engine.job import Job
+from scorecard.impact.journal import Failure
 from scorecard.impact.record import Record, union
 from scorecard.impact.selection import Selection
 
@@ -27,10 +28,16 @@ def plan(job: Job, record: Record | None) -> Plan:
     }
 
 
-def alone(record: Record, node: str, file: str) -> Plan:
-    others = _names(record.names(record.tests_of.get(file, 0), "test")) - _names([node]) if "::" in node else set()
-    skipped = list(record.tests_of.keys() - {file})
-    return {"only": [node], "skip_files": skipped, "skip_names": {file: others}, "serial": True}
+def alone(record: Record, failures: list[Failure]) -> Plan:
+    nodes, files = [failure.node for failure in failures], {failure.file for failure in failures}
+    others = _names(record.names(union(record.tests_of.get(file, 0) for file in files), "test")) - _names(nodes)
+    return {
+        "only": nodes,
+        "skip_files": list(record.tests_of.keys() - files),
+        "skip_names": dict.fromkeys(files, others) if _names(nodes) else {},
+        "serial": True,
+        "fail_fast": False,
+    }
 
 
 class Part:

@@ -14,9 +14,10 @@ from scorecard.impact.sharing import Sharing, described
 from scorecard.syntax.python import parse
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
-# Files that no test can depend on unless it is seen to read them.
+# Files for people and other languages, which no test can depend on unless it is seen to read them.
 _FOR_PEOPLE = re.compile(
     r"\.(?:md|mdx|markdown|rst|adoc|png|jpe?g|gif|svg|ico|webp|pdf|pyi|cff)$"
+    r"|\.(?:[cm]?[jt]sx?|vue|svelte|s?css|go|java|kt|cs|php|rb|swift)$"
     r"|(?:^|/)(?:docs?|changelog(?:\.d)?|changes|news|\.github|\.gitlab|\.circleci|\.ci|\.vscode|\.idea|\.claude|\.cursor)/"
     r"|(?:^|/)(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUT|CHANGE|HISTORY|NEWS|CODEOWNERS|Dockerfile)[^/]*$"
     r"|(?:^|/)(?:\.git\w+|\.gitlab-ci\.yml|\.editorconfig|\.pre-commit-config\.yaml|\.?readthedocs\.ya?ml|mkdocs\.yml"

@@ -1,7 +1,7 @@
 """Running as little of a pytest suite as gives the verdict of all of it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from scorecard.engine.job import Job
 from scorecard.errors import ScError
@@ -15,10 +15,15 @@ from scorecard.impact.record import SESSION, Record, union
 from scorecard.impact.selection import Selection, advance, spread_state
 from scorecard.impact.sharing import Sharing, described
 
-Pytest = Callable[[Job, Plan], tuple[Journal, ScError | None]]
-"""Runs a plan. What was recorded comes back even when the run crashed or ran out of time."""
-
 _ROUNDS = 3
+_MOST_DISTURBED = 20
+
+
+class Pytest(Protocol):
+    def record(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
+        """Run a plan. What was recorded comes back even when the run crashed or ran out of time."""
+
+    def pass_unrecorded(self, job: Job, failures: list[Failure]) -> bool: ...
 
 
 @dataclass
@@ -30,6 +35,8 @@ class Result:
     error: ScError | None = None
     partial: bool = True
     stopped: bool = False
+    certain: bool = False  # The change is known to have caused a failure.
+    excused: list[Failure] = field(default_factory=list)  # They pass without the recorder, and run every time.
     elsewhere: int = 0  # The tests of other shards.
 
     @property
@@ -39,7 +46,7 @@ class Result:
 
     @property
     def unfinished(self) -> int:
-        failed = self.record.mask(f"test:{failure.node}" for failure in self.failures)
+        failed = self.record.mask(f"test:{failure.node}" for failure in (*self.failures, *self.excused))
         return self.record.stale & ~failed & ~self.elsewhere
 
 
@@ -49,10 +56,17 @@ class Suite:
         self._facts = facts
         self._environment = environment
         self._pytest = pytest
+        self._disturbed: dict[frozenset[str], bool] = {}
 
     def run(self, known: Record | None) -> Result:
         """`known` is left as it is."""
         result = self._run(known)
+        if result.failures and not result.certain and self._are_the_recorder_s_doing(result):
+            if result.stopped:
+                return Suite(replace(self._job, fail_fast=False), self._facts, self._environment, self._pytest).run(
+                    known
+                )
+            result.excused, result.failures = result.failures, []
         result.elsewhere = self._elsewhere(result.record)
         if result.unfinished and not (result.failures or result.error):
             count = result.unfinished.bit_count()
@@ -73,9 +87,27 @@ class Suite:
         if selection.everything:
             return self._everything(selection.everything, known)
         result = self._selected(record, selection)
-        if result.failures and not result.error and result.partial and not self._is_certain(result, selection):
-            return self._everything("a failure had to be confirmed in the suite's own order", known)
-        return result
+        if not result.failures or result.error or not result.partial:
+            return result
+        result.certain = self._is_certain(result, selection)
+        if result.certain or self._are_the_recorder_s_doing(result):
+            return result
+        return self._everything("a failure had to be confirmed in the suite's own order", known)
+
+    def _are_the_recorder_s_doing(self, result: Result) -> bool:
+        """A test of tracing, of stack depth or of garbage collection may pass only where nothing watches it."""
+        nodes = frozenset(failure.node for failure in result.failures)
+        if nodes not in self._disturbed:
+            are_few_tests = len(nodes) <= _MOST_DISTURBED and not result.error and result.record.complete
+            self._disturbed[nodes] = (
+                are_few_tests
+                and self._pytest.pass_unrecorded(self._job, result.failures)
+                and nodes == self._alone(self._job, result, result.failures)[0].failures.keys()
+            )
+        return self._disturbed[nodes]
+
+    def _alone(self, job: Job, result: Result, failures: list[Failure]) -> tuple[Journal, ScError | None]:
+        return self._pytest.record(job, plans.plan(job, None) | plans.alone(result.record, failures))
 
     def _why_all(self, known: Record | None) -> str | None:
         if self._job.all_tests:
@@ -91,7 +123,7 @@ class Suite:
     def _everything(self, reason: str, known: Record | None) -> Result:
         record = Record(self._environment, dict(self._job.tree.entries()))
         record.slot(SESSION)
-        journal, error = self._pytest(self._job, plans.plan(self._job, known))
+        journal, error = self._pytest.record(self._job, plans.plan(self._job, known))
         journals.merge(record, journal, self._job.tree, self._facts)
         record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
@@ -141,7 +173,7 @@ class Suite:
         record = result.record
         known = record.kind("test") | record.kind("import")
         part = plans.Part(record, union(causes.values()), selection)
-        journal, result.error = self._pytest(self._job, plans.plan(self._job, record) | part.plan())
+        journal, result.error = self._pytest.record(self._job, plans.plan(self._job, record) | part.plan())
         refilled = self._refilled_caches(record, journal)
         ran = journals.merge(record, journal, self._job.tree, self._facts, replaced=refilled, unseen=part.unseen)
         record.complete = journal.is_collected
@@ -188,8 +220,7 @@ class Suite:
         first = next((failure for failure in result.failures if failure.file not in selection.edited), None)
         if first is None or not job.change.bases or job.focus is not None:
             return job.focus is not None
-        alone = plans.plan(job, None) | plans.alone(result.record, first.node, first.file)
-        journal, error = self._pytest(job.on_base(job.change.bases[0]), alone)
+        journal, error = self._alone(job.on_base(job.change.bases[0]), result, [first])
         loaded = f"test:{first.node}" in journal.contexts or f"file:{first.file}" in journal.contexts
         return not error and not journal.failures and (loaded or not first.node)
 

@@ -80,7 +80,8 @@ def span(statement: ast.stmt) -> range:
 
 def own_lines(statement: ast.stmt) -> list[int]:
     """A statement's lines, less those of the statements inside it."""
-    lines, start = [], first_line(statement)
+    lines: list[int] = []
+    start = first_line(statement)
     for block in filter(None, blocks(statement)):
         lines += range(start, first_line(block[0]))
         start = span(block[-1]).stop

@@ -79,3 +79,10 @@ def test_the_copy_equals_the_index_whatever_was_done_to_it(repo, seed):
         os.utime(victim, ns=(times.st_atime_ns, times.st_mtime_ns))
         (folder / "stray").write_text("x")
         change.close()
+
+
+def test_a_sparse_checkout_is_judged_whole(repo):
+    repo.commit(SHOP)
+    repo.git("sparse-checkout", "set", "tests")
+    report = repo.analyze()
+    assert (report["findings"], report["tests"]["selected"]) == ([], 2)

@@ -89,3 +89,12 @@ def test_poetry_s_environment_is_found_outside_the_project(repo, tools, tmp_path
     subprocess.run(["poetry", "env", "use", interpreter(NEW)], cwd=repo.root, env=os.environ | env, check=True)
     report = repo.analyze("--only", "tests", env=env)
     assert f"pytest is not installed for {tmp_path / 'envs'}" in report.new[0]["message"]
+
+
+def test_a_workspace_s_type_checker_serves_its_members(repo, tools):
+    member = {f"libs/shop/{path}": text for path, text in (SHOP | {"src/shop/tax.py": RATE}).items()}
+    repo.commit(member | {"pyproject.toml": "[tool.mypy]\nstrict = true\n"})
+    repo.stage({"libs/shop/src/shop/tax.py": RATE.replace("-> int", "-> str")})
+    assert [f["file"] for f in repo.analyze("--staged", "--only", "types", env=tools).new] == [
+        "libs/shop/src/shop/tax.py"
+    ]

@@ -146,3 +146,13 @@ def test_why(repo):
     assert "last run: skipped" in skipped and "runs 1 line of src/shop/text.py" in skipped
     assert "reached by 1 of 2 tests.\n  tests/test_price.py::test_total" in repo.sc("why", f"{PRICE}:2").stdout
     assert repo.sc("why", "test_gone").returncode == 2
+
+
+def test_a_test_that_only_the_recorder_upsets_does_not_block(repo):
+    fussy = "import os, types\n\n\ndef test_fussy():\n    assert type(os.stat) is types.BuiltinFunctionType\n"
+    repo.commit(SHOP | {"tests/test_a.py": fussy})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage(HARMLESS)
+    assert repo.analyze("--staged", "--only", "tests").exit == 0
+    repo.stage(BROKEN)
+    assert "test_total" in [finding["symbol"] for finding in repo.analyze("--staged", "--only", "tests").new]

@@ -193,7 +193,7 @@ def _describe(job: Job, python: str) -> Environment:
     with open(python, "rb") as program:
         is_shim = program.read(2) == b"#!"  # pyenv and asdf choose an interpreter on each call.
     key = python, _modified(python), _modified(os.path.join(os.path.dirname(python), "..", "pyvenv.cfg"))
-    known_key, answer = job.cache.load(f"python-{job.prefix}") or (None, None)
+    known_key, answer = job.cache.load(f"python-{job.prefix}") or (None, [])
     if is_shim or known_key != key:
         answer = json.loads(_ask(job, python, "-c", _PROBE) or "")
         job.cache.store(f"python-{job.prefix}", (key, answer))

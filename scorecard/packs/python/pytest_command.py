@@ -3,6 +3,7 @@
 import importlib.util
 import marshal
 import os
+import posixpath
 import re
 from pathlib import Path
 
@@ -11,20 +12,27 @@ from scorecard.engine.process import Process, crashed
 from scorecard.errors import ScError
 from scorecard.impact import journal as journals
 from scorecard.impact.boot.scorecard_recorder import JOURNALS, TRACER
-from scorecard.impact.journal import Journal
+from scorecard.impact.journal import Failure, Journal
 from scorecard.impact.plans import Plan
 from scorecard.model import Completed, Step
 from scorecard.packs.python import environment, settings
 from scorecard.packs.python.environment import Environment
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
+_PYTEST_FILE = re.compile(r"(?:^|/)test_[^/]*$|_test\.py$")
 _LENT = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
 _PASSED, _FAILED, _INTERRUPTED, _USAGE, _NO_TESTS = 0, 1, 2, 4, 5
 
 
 def test_files(job: Job) -> list[str]:
-    own = (path for path in job.tree if path.endswith(".py") and job.owns(path))
-    return [path for path in own if _TEST_FILE.search(path) and not job.scope.is_vendored(job.tree, path)]
+    """unittest also finds tests.py and testfoo.py, which count when they hold a TestCase."""
+    own = (path for path in job.tree if path.endswith(".py") and _TEST_FILE.search(path) and job.owns(path))
+    return [
+        path
+        for path in own
+        if not job.scope.is_vendored(job.tree, path)
+        and (_PYTEST_FILE.search(path) or re.search(rb"class \w+\(.*TestCase", job.tree.get(path) or b""))
+    ]
 
 
 def has_tests(job: Job) -> bool:
@@ -36,7 +44,7 @@ class PytestCommand:
         self._python = python
         self._ahead: tuple[Job, Process, Path] | None = None
         self.arguments = [*job.test_args, *(f"--ignore={folder.removeprefix(job.prefix)}" for folder in job.nested)]
-        if not settings.configures(job, "pytest") and _has_unittest_names(job):
+        if not settings.configures(job, "pytest") and not all(map(_PYTEST_FILE.search, test_files(job))):
             self.arguments += ["-o", "python_files=test*.py *_test.py"]
 
     def start_ahead(self, job: Job) -> None:
@@ -47,7 +55,7 @@ class PytestCommand:
         if self._ahead:
             self._ahead[1].cancel()
 
-    def __call__(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
+    def record(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
         if self._ahead and self._ahead[0] is job:
             (_, process, folder), self._ahead = self._ahead, None
         else:
@@ -72,25 +80,37 @@ class PytestCommand:
         journal.collected = None
         return crashed(done, "Run pytest yourself, and mend what stops it.")
 
+    def pass_unrecorded(self, job: Job, failures: list[Failure]) -> bool:
+        """Whether the failed tests pass, by themselves, in a pytest that has no recorder."""
+        return job.run(self._step(job, {}, *(target(job, failure) for failure in failures))).exit_code == _PASSED
+
     def _start(self, job: Job) -> tuple[Process, Path]:
         folder = job.cache.temporary()
-        env = self._python.variables(job) | {JOURNALS: str(folder), TRACER: _own_package("coverage")}
-        if not self._python.has("pytest") and _is_unittest_only(job):
-            env["PYTHONPATH"] += os.pathsep + str(_lend_pytest(job))
-        options = ["-q", "--tb=short", "--no-header", "--no-summary", "-o", f"cache_dir={folder / 'cache'}"]
-        argv = self._python.python, "-m", "pytest", "-p", "scorecard_recorder.plugin", *options, *self.arguments
-        return job.start(Step("tests", argv, env)), folder
+        env = {JOURNALS: str(folder), TRACER: _own_package("coverage")}
+        return job.start(self._step(job, env, "-p", "scorecard_recorder.plugin")), folder
+
+    def _step(self, job: Job, env: dict[str, str], *words: str) -> Step:
+        options = ["-q", "--tb=short", "--no-header", "--no-summary", "-o", f"cache_dir={job.cache.temporary()}"]
+        argv = self._python.python, "-m", "pytest", *options, *self.arguments, *words
+        return Step("tests", argv, variables(job, self._python) | env)
+
+
+def variables(job: Job, python: Environment) -> dict[str, str]:
+    env = python.variables(job)
+    if not python.has("pytest") and _is_unittest_only(job):
+        env["PYTHONPATH"] += os.pathsep + str(_lend_pytest(job))
+    return env
+
+
+def target(job: Job, failure: Failure) -> str:
+    """A failure as pytest takes it in the project's folder."""
+    name = failure.node.partition("::")[2]
+    return posixpath.relpath(failure.file, job.prefix or ".") + (f"::{name}" if name else "")
 
 
 def _missing(job: Job) -> ScError:
     python = environment.require(job).python
     return ScError(f"pytest is not installed for {python}", environment.install_hint(job, "pytest"))
-
-
-def _has_unittest_names(job: Job) -> bool:
-    """unittest finds tests.py and testfoo.py, which pytest would pass over."""
-    odd = (path for path in test_files(job) if not re.search(r"(?:^|/)test_|_test\.py$", path))
-    return any(re.search(rb"class \w+\(.*TestCase", job.tree.get(path) or b"") for path in odd)
 
 
 def _is_unittest_only(job: Job) -> bool:

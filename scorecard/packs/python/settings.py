@@ -38,7 +38,11 @@ def texts(job: Job, tool: str) -> Iterator[str]:
                 yield from section.findall(text) if name in _SHARED else [text]
         if not prefix or tool not in ("ruff", "pytest"):
             return
-        prefix = prefix[: prefix.rstrip("/").rfind("/") + 1]
+        prefix = parent(prefix)
+
+
+def parent(prefix: str) -> str:
+    return prefix[: prefix.rstrip("/").rfind("/") + 1]
 
 
 def configures(job: Job, tool: str) -> bool:

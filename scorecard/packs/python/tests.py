@@ -20,7 +20,7 @@ from scorecard.impact.suite import Result, Suite, changed_since
 from scorecard.model import Finding, Outcome, TestRun
 from scorecard.packs.python import environment
 from scorecard.packs.python.environment import Environment
-from scorecard.packs.python.pytest_command import PytestCommand, has_tests, test_files
+from scorecard.packs.python.pytest_command import PytestCommand, has_tests, target, test_files
 
 _READ_BY_PYTHON = ("PYTHON", "PYTEST_", "LC_", "LANG", "TZ", "LD_", "DYLD_")
 _OF_NO_EFFECT = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONSTARTUP", "PYTEST_CURRENT_TEST", "LC_TERMINAL")
@@ -61,6 +61,12 @@ def environment_key(job: Job, python: Environment, arguments: list[str]) -> str:
 def load_record(job: Job) -> Record | None:
     stored = job.cache.load(f"tests-{job.prefix}")
     return Record(**stored) if stored else None
+
+
+def current_record(job: Job) -> Record | None:
+    """The record of the judged tree, once the tests have run. The stored one may be older."""
+    records = _records.get(job.runner, {}).get(job.prefix)
+    return records[-1] if records else None
 
 
 def _nearest_record(job: Job) -> Record | None:
@@ -131,11 +137,10 @@ def _seconds(job: Job, record: Record) -> dict[str, float]:
 def _finding(job: Job, python: Environment, failure: Failure) -> Finding:
     name = failure.node.partition("::")[2]
     file = failure.file if failure.file in job.tree else "."
-    target = [posixpath.relpath(file, job.prefix or ".") + (f"::{name}" if name else "")] if failure.node else []
     inside = python.prefix.is_relative_to(job.change.root)
     active = shutil.which("python", path=job.runner.env["PATH"]) == python.python
     program = os.path.relpath(python.python, job.home) if inside else "python" if active else python.python
-    rerun = shlex.join([program, "-m", "pytest", *target])
+    rerun = shlex.join([program, "-m", "pytest", *([target(job, failure)] if failure.node else [])])
     if (folder := os.path.relpath(job.home)) != ".":
         rerun = f"cd {shlex.quote(folder)} && {rerun}"
     message = failure.message.replace(str(job.side.checkout()) + os.sep, "")

@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
+from typing import Any
 
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
@@ -21,6 +22,7 @@ _KEPT_RESULTS = 4
 _MYPY_LINE = re.compile(
     r"(?P<file>.+?)(?::(?P<line>\d+))?(?::(?P<column>\d+))?: error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?"
 )
+_MYPY_OPTIONS = "--no-pretty --no-color-output --no-error-summary --show-column-numbers --hide-error-context".split()
 _TY_LINE = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): error\[(?P<code>[\w-]+)\] (?P<message>.*)")
 
 Checker = Callable[[Job, Environment, str], list[Finding]]
@@ -28,24 +30,28 @@ Checker = Callable[[Job, Environment, str], list[Finding]]
 
 def check(job: Job) -> Outcome:
     chosen = job.config["python.type_checker"]
-    wanted = [name for name in _CHECKERS if name == chosen or (chosen == "auto" and settings.configures(job, name))]
+    home, wanted = _configured(job) if chosen == "auto" else (job, [name for name in _CHECKERS if name == chosen])
     if not wanted or not (job.changed is None or any(_matters(path, wanted) for path in job.changed)):
         return Outcome()
     python = environment.require(job)
     for name in wanted:
         if program := settings.program(job, python, name):
             listed = job.change.paths if job.change.mode == "paths" else None
-            findings = _remembered(job, python, name, program)
-            return Outcome(
-                tuple(
-                    finding
-                    for finding in findings
-                    if job.owns(finding.file) and (listed is None or finding.file in listed)
-                )
-            )
+            own = (finding for finding in _remembered(job, home, python, name, program) if job.owns(finding.file))
+            return Outcome(tuple(finding for finding in own if listed is None or finding.file in listed))
     if chosen != "auto":
         raise ScError(f"{chosen} is not installed", environment.install_hint(job, chosen))
     return Outcome(absent=f"only syntax was checked: {wanted[0]} is configured but not installed")
+
+
+def _configured(job: Job) -> tuple[Job, list[str]]:
+    """The nearest analyzed folder with a type checker's settings: a workspace may have one set for all members."""
+    while (
+        not (wanted := [name for name in _CHECKERS if settings.configures(job, name)])
+        and job.prefix != job.change.prefix
+    ):
+        job = replace(job, prefix=settings.parent(job.prefix), nested=())
+    return job, wanted
 
 
 def _matters(path: str, tools: list[str]) -> bool:
@@ -54,14 +60,14 @@ def _matters(path: str, tools: list[str]) -> bool:
     )
 
 
-def _remembered(job: Job, python: Environment, name: str, program: str) -> list[Finding]:
+def _remembered(job: Job, home: Job, python: Environment, name: str, program: str) -> list[Finding]:
     """A commit's result is the next commit's base, so the base is seldom checked again."""
     files = [f"{path} {entry}" for path, entry in sorted(job.tree.entries().items()) if _matters(path, [name])]
     key = digest(python.distributions, program, str(os.stat(program).st_mtime_ns), *job.config["scope.exclude"], *files)
     known = job.cache.load(f"types-{job.prefix}") or {}
     if job.focus is not None and key in known:
         return [Finding(*row) for row in known[key]]
-    findings = _CHECKERS[name](job, python, program)
+    findings = _mypy(job, home, python, program) if name == "mypy" else _OTHERS[name](home, python, program)
     recent = [(old, rows) for old, rows in known.items() if old != key][1 - _KEPT_RESULTS :]
     job.cache.store(f"types-{job.prefix}", dict([*recent, (key, list(map(astuple, findings)))]))
     return findings
@@ -78,38 +84,31 @@ def _believed(done: Completed, findings: list[Finding], reported: bool) -> list[
     return findings
 
 
-def _mypy(job: Job, python: Environment, program: str) -> list[Finding]:
+def _mypy(job: Job, home: Job, python: Environment, program: str) -> list[Finding]:
     cache = job.cache.folder(f"mypy-{job.side.name}-{job.prefix}")
     if _has_hidden_edit(job):
         shutil.rmtree(cache, ignore_errors=True)
-    options = [
-        "--no-pretty",
-        "--no-color-output",
-        "--no-error-summary",
-        "--show-column-numbers",
-        "--hide-error-context",
-    ]
-    options += [f"--cache-dir={cache}"]
-    options += [] if python.has("mypy") else [f"--python-executable={python.python}"]
-    done = _run(job, python, program, *options, *_mypy_targets(job))
+    interpreter = [] if python.has("mypy") else [f"--python-executable={python.python}"]
+    argv = program, *_MYPY_OPTIONS, f"--cache-dir={cache}", *interpreter, *_mypy_targets(job, home)
+    done = _run(home, python, *argv)
     if done.exit_code == 2 and not _MYPY_LINE.match(done.stdout):  # Its cache may be damaged.
         shutil.rmtree(cache, ignore_errors=True)
-        done = _run(job, python, program, *options, *_mypy_targets(job))
-    findings = list(diagnostics.from_lines(job, _RULE, _MYPY_LINE, done.stdout + done.stderr))
-    if done.exit_code == 2:  # It stopped at this error, and so cannot vouch for the rest.
+        done = _run(home, python, *argv)
+    if done.exit_code == 2:  # It stopped at an error, and so cannot vouch for the rest.
         raise crashed(done, "Mend this, or set `files` in mypy's settings.")
-    return _believed(done, findings, ": error: " in done.stdout)
+    return _believed(
+        done, list(diagnostics.from_lines(home, _RULE, _MYPY_LINE, done.stdout)), ": error: " in done.stdout
+    )
 
 
-def _mypy_targets(job: Job) -> list[str]:
-    if any(re.search(r"^\s*(?:files|packages|modules)\s*[=:]", text, re.M) for text in settings.texts(job, "mypy")):
+def _mypy_targets(job: Job, home: Job) -> list[str]:
+    if any(re.search(r"^\s*(?:files|packages|modules)\s*[=:]", text, re.M) for text in settings.texts(home, "mypy")):
         return []
     paths = [path.removeprefix(job.prefix) for path in job.sources((".py",), everything=True)]
-    if any(path.startswith("src/") for path in paths):
-        return ["src"]
     packages = {path.partition("/")[0] for path in paths if re.fullmatch(r"[^/]+/__init__\.py", path)}
     modules = [path for path in paths if "/" not in path and path != "setup.py"]
-    return diagnostics.arguments(job, sorted([*packages, *modules])) or ["."]
+    names = ["src"] if any(path.startswith("src/") for path in paths) else sorted([*packages, *modules]) or ["."]
+    return diagnostics.arguments(home, [job.prefix + name for name in names])
 
 
 def _has_hidden_edit(job: Job) -> bool:
@@ -151,17 +150,12 @@ def _pyrefly(job: Job, python: Environment, program: str) -> list[Finding]:
     return _believed(done, [each for place in places for each in diagnostics.located(job, _RULE, *place)], bool(errors))
 
 
-def _rows(done: Completed, key: str) -> list[dict]:  # type: ignore[type-arg]
+def _rows(done: Completed, key: str) -> list[dict[str, Any]]:
     try:
         return list(json.loads(done.stdout[done.stdout.index("{") :])[key])
     except (ValueError, KeyError):
         raise crashed(done) from None
 
 
-_CHECKERS: dict[str, Checker] = {
-    "mypy": _mypy,
-    "pyright": _pyright,
-    "basedpyright": _pyright,
-    "ty": _ty,
-    "pyrefly": _pyrefly,
-}
+_OTHERS: dict[str, Checker] = {"pyright": _pyright, "basedpyright": _pyright, "ty": _ty, "pyrefly": _pyrefly}
+_CHECKERS = ("mypy", *_OTHERS)

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
+from scorecard.engine.discover import discover
 from scorecard.engine.job import Job
 from scorecard.errors import ScError
 from scorecard.impact.record import SESSION, Record, union
@@ -34,8 +34,7 @@ def explain(job: Job, subject: str, limit: int | None) -> Iterator[str]:
 
 
 def _records(job: Job) -> list[tuple[Job, Record]]:
-    prefixes = {path[: path.rfind("/") + 1] for path in job.tree if path.endswith((".toml", ".py", ".txt", ".cfg"))}
-    projects = (replace(job, prefix=prefix, pack="python") for prefix in sorted(prefixes | {job.prefix}))
+    projects = [project.job for project in discover(job, job.config["pack"]) if project.pack.name == "python"]
     found = [(project, record) for project in projects if (record := tests.load_record(project))]
     if not found:
         raise ScError("no run of this project's Python tests is on record", "Run `sc analyze` first.")

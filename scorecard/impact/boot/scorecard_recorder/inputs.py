@@ -123,7 +123,7 @@ class Inputs:
                 self._recorder.depend("env:")
             return iterate(mapping)
 
-        environ.__getitem__, environ.__iter__ = __getitem__, __iter__  # type: ignore[method-assign,assignment]
+        environ.__getitem__, environ.__iter__ = __getitem__, __iter__  # type: ignore[method-assign]
 
 
 def _absolute(path: Any) -> str | None:

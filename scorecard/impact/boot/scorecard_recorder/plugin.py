@@ -62,7 +62,9 @@ def _file_of(node: Any) -> str:
 
 class Session:
     def __init__(self, active: recorder.SessionRecorder, plan: dict[str, Any], config: Any) -> None:
-        self.plan = {name: set(value) if isinstance(value, list) else value for name, value in plan.items()}
+        self.plan: dict[str, Any] = {
+            name: set(value) if isinstance(value, list) else value for name, value in plan.items()
+        }
         self.journal = active.journal
         self._recorder = active
         self._config = config
@@ -85,7 +87,7 @@ class Session:
         """Under --import-mode=importlib, pytest runs conftests without the import system."""
         if type(plugin) is type(sys) and paths.source(vars(plugin).get("__file__") or "<"):
             self._recorder.imported(plugin, "session")
-            self.journal.write("plugins", [paths.source(plugin.__file__)])
+            self.journal.write("plugins", [paths.source(vars(plugin)["__file__"])])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
@@ -105,7 +107,7 @@ class Session:
         self._recorder.leave(context)
         self.journal.context(context)
         if type(vars(collector).get("_obj")) is type(sys):
-            self._recorder.imported(collector.obj, context.name)
+            self._recorder.imported(vars(collector)["_obj"], context.name)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:

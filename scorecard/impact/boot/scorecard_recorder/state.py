@@ -113,8 +113,10 @@ class State:
         before, node.children, step = node.children, {}, 3 if node.kind == FOREIGN else 1
         for value, holder in _contents(node):
             key = id(value), holder
-            if key not in node.children:
-                node.children[key] = before.pop(key, None) or (value, self._walk(value, holder, node.depth + step))
+            if key in before:
+                node.children[key] = before.pop(key)
+            elif key not in node.children:
+                node.children[key] = value, self._walk(value, holder, node.depth + step)
         self._release(before)
 
     def _walk_cached(self, probe: Node) -> None:
