@@ -60,7 +60,7 @@ def _show(project: Project, paint: Paint) -> int:
     for tool, place in places:
         state = paint("ok     ", "green") if place else paint("MISSING", "red" if tool.required else "yellow")
         said = f"{os.path.basename(tool.name):{width}}  {'required' if tool.required else 'optional'}"
-        print(f"  {state}  {plain(said)}  {plain(place or f'install: {tool.install}')}")
+        print(f"  {state}  {plain(said)}  {plain(place or f'→ {tool.install}')}")
     print("" if tools else "  needs no tool\n")
     return sum(tool.required and not place for tool, place in places)
 
@@ -72,7 +72,7 @@ def _own(project: Project) -> Iterator[Tool]:
             with suppress(ValueError):
                 words = [word for word in shlex.split(command["run"]) if not re.match(r"\w+=", word)]
                 if words and words[0] not in _BUILT_IN and re.fullmatch(r"[\w./+-]+", words[0]):
-                    yield Tool(words[0], f"put it on PATH, or correct commands.{ENGINES[engine]}")
+                    yield Tool(words[0], f"Put it on PATH, or correct commands.{ENGINES[engine]}")
 
 
 def _place(job: Job, tool: Tool) -> str | None:

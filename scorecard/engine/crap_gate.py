@@ -24,7 +24,7 @@ def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
         return Outcome()
     tested = tests()
     if tested.coverage is None:
-        return _unmeasured(tested.absent or "the tests did not run to their end", tested)
+        return _without_coverage(tested)
     coverage = cache(tested.coverage)
     scores = [scored for function in functions if (scored := crap.score(function, coverage(function.file)))]
     bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
@@ -44,7 +44,7 @@ def measure(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
         return Outcome()
     tested = tests()
     if tested.coverage is None:
-        return _unmeasured(tested.absent or "the tests did not run to their end", tested)
+        return _without_coverage(tested)
     coverage = cache(tested.coverage)
     bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
     measured = []
@@ -81,6 +81,11 @@ def is_no_worse(scored: Score, rule: str, twin: Function, hits: Callable[[], Lin
         return True
     before = crap.score(twin, hits()) or Score(twin, 0, crap.crap(twin.complexity, 0))
     return scored.crap <= before.crap and (rule != "complexity.untested" or before.coverage == 0)
+
+
+def _without_coverage(tested: Outcome) -> Outcome:
+    why = "the tests did not run to their end" if tested.findings else "the test run gave no coverage"
+    return _unmeasured(tested.absent or why, tested)
 
 
 def _unmeasured(why: str, tested: Outcome) -> Outcome:

@@ -62,6 +62,8 @@ def _merged(reports: list[Report]) -> Report:
     divided = _Divided(parts, first)
     findings = _findings([*(report["findings"] for report in reports), divided.findings])
     gates = verdict.gates([_task(part, divided) for part in parts], findings, first["shard"]["enforced"])
+    listed = {gate["id"] for report in reports for gate in report["gates"]}  # Some gates are silent when they pass.
+    gates = [gate for gate in gates if gate["id"] in listed or not gate["pass"]]
     tests = _tests(reports, parts)
     points = [each for report in reports for each in report["crap"]["points"]]
     points += [point(scored, "") for scored in divided.scores]

@@ -88,6 +88,7 @@ class Settings:
         merged: Table = {"commands": self._job.config["commands"]}
         for pattern, entry in self._entries:
             fits = folder == pattern or ("*" in pattern and fnmatchcase(folder, pattern))
+            fits |= bool(entry.get("skip")) and pattern != self._job.change.prefix and folder.startswith(pattern)
             if fits and entry.get("pack", pack) == pack:
                 merged |= entry | {"commands": merged["commands"] | entry.get("commands", {})}
                 if "test_args" in entry.get("commands", {}) and "test_args" not in entry:

@@ -79,6 +79,7 @@ def found(repo, **options):
             id="named",
         ),
         param(go("a/") | go("old/b/") | config('[[projects]]\nroot = "old/*"\nskip = true'), "a:go", id="skipped"),
+        param(go("a/") | go("old/b/") | config('projects = [{root = "old", skip = true}]'), "a:go", id="skipped below"),
         param(go("a/") | go("b/") | config('scope.exclude = ["b"]'), "a:go", id="excluded"),
     ],
 )

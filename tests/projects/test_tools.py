@@ -90,7 +90,7 @@ def test_doctor_and_the_gate_agree_on_the_image(docker, repo):
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
     assert result.returncode == 1
     assert {"a (python)", "ok pytest required found", "b (command)"} <= set(lines)
-    assert "MISSING rare required install: put it on PATH, or correct commands.lint" in lines
+    assert "MISSING rare required → Put it on PATH, or correct commands.lint" in lines
     assert "examples/x (go) is left out" in result.stdout
     repo.commit({"analyzer.toml": f'tools.image = "scorecard-tools"\n{config}'})
     result = repo.sc("doctor")
