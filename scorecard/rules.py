@@ -142,9 +142,9 @@ RULES = (
     ),
     Rule(
         "secrets.skipped_object", "secrets", "info", "secrets:skipped-object:{file}",
-        "A compiled file was not scanned for secrets",
-        "Executables and object files are full of text that looks random.",
-        "Keep build products out of the repository, or add the file to scope.exclude.",
+        "A file's content was not scanned for secrets",
+        "Compiled code, encrypted or damaged archives, and formats such as 7z and PDF are not read.",
+        "Check the file yourself, or keep it out of the repository. Add it to scope.exclude to drop this note.",
     ),
     Rule(
         "coverage.unmatched", "coverage", "warning", "coverage:unmatched",

@@ -80,7 +80,7 @@ class _Worker:
 
     def _send(self, message: dict[str, Any]) -> None:
         with self._lock, suppress(OSError):
-            self._output.write(json.dumps(message).encode() + b"\n")
+            self._output.write(json.dumps(message, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
             self._output.flush()
 
 

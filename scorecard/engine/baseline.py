@@ -1,7 +1,6 @@
 """The baseline: the findings that an old project has accepted, so that a whole-tree run fails only on others."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from scorecard.errors import ScError
 from scorecard.files import text_of, write_atomically
 from scorecard.git.change import Change
 from scorecard.model import Report
-from scorecard.report.fingerprint import fingerprint
+from scorecard.report.fingerprint import lasting
 from scorecard.rules import ENGINES
 
 Row = dict[str, Any]
@@ -21,7 +20,6 @@ Row = dict[str, Any]
 NAME = "baseline.json"
 PATH = f"{FOLDER}/{NAME}"
 
-_BY_SYMBOL = ("crap", "complexity", "tests")  # Their messages hold figures and values that change.
 _WHOLE_CHECKS = (".failed", ".not_run", ".not_given", ".empty_scope", ".unreadable", ".partial")
 
 
@@ -60,14 +58,6 @@ def apply(report: Report, change: Change, stored: dict[str, Any] | None) -> None
             gate["baselined"] = True
 
 
-def _identity(row: Row) -> str:
-    """As the fingerprint, less the figures in a message. A secret's mark is its identity, and stays."""
-    message = "" if row["engine"] in _BY_SYMBOL else re.sub(r"\b\d+\b", "0", row["message"])
-    return fingerprint(
-        row["rule"], row["file"], row["symbol"], row["message"] if row["engine"] == "secrets" else message
-    )
-
-
 def _can_accept(row: Row) -> bool:
     """A finding that stands for a check that did not look would excuse all that the check could ever find."""
     if (
@@ -88,7 +78,7 @@ def _mark(findings: Sequence[Row], acceptable: Sequence[Row], stored: dict[str, 
     known = Counter(entries if counted else set(stored["fingerprints"]))
     left, matched = known.copy(), 0
     for row in sorted(acceptable, key=lambda row: row.get("status") != "existing"):
-        key = _identity(row) if counted else row["fingerprint"]
+        key = lasting(row) if counted else row["fingerprint"]
         if left[key] > 0 or (not counted and key in known):
             row["status"], matched = "existing", matched + 1
             left[key] -= 1
@@ -103,7 +93,7 @@ def _write(change: Change, accepted: Sequence[Row], engines: set[str]) -> dict[s
     if file.parent.is_symlink() or file.is_symlink():
         raise ScError(f"{PATH} is behind a symlink", "Remove the link.", rule="baseline.invalid")
     fields = ("file", "rule", "symbol", "engine", "fingerprint")
-    entries = [{name: row[name] for name in fields} | {"identity": _identity(row)} for row in accepted]
+    entries = [{name: row[name] for name in fields} | {"identity": lasting(row)} for row in accepted]
     entries += [entry for entry in _entries(change) if entry.get("engine") not in engines]
     entries.sort(key=json.dumps)
     stored = {"version": 1, "fingerprints": sorted({entry["fingerprint"] for entry in entries}), "findings": entries}

@@ -107,7 +107,7 @@ def _mutation(project: Project, earlier: list[Task]) -> Outcome:
         return common.not_run(job, f"{what} has no mutation testing", action, "unavailable")
     tests = [task for task in earlier if task.engine == "tests" and (task.prefix, task.pack) == project.key]
     if any(task.error or task.outcome.findings for task in tests):
-        return common.not_run(job, "the tests do not pass without one", "Make the tests pass first.")
+        return common.tests_fail(job)
     return check(job)
 
 

@@ -32,6 +32,8 @@ class Task:
     outcome: Outcome = field(default_factory=Outcome)
     error: ScError | None = None
     seconds: float = 0.0
+    ended: float = 0.0
+    after: "Task | None" = None  # The task that it waits for. That wait is not its own time.
     done: threading.Event = field(default_factory=threading.Event)
 
     def said(self, text: str) -> str:
@@ -75,7 +77,7 @@ def _tasks(job: Job, project: Project, wanted: set[str]) -> list[Task]:
         if engine in wanted or (engine == "tests" and scored)
     }
     if scored:
-        tasks["crap"] = Task("crap", job.prefix, partial(_crap, job, project, tasks["tests"]))
+        tasks["crap"] = Task("crap", job.prefix, partial(_crap, job, project, tasks["tests"]), after=tasks["tests"])
     return list(tasks.values())
 
 
@@ -135,7 +137,8 @@ def _perform(task: Task, runner: Runner, faults: list[BaseException], slots: thr
     except BaseException as fault:
         faults.append(fault)
     finally:
-        task.seconds = time.monotonic() - started
+        task.ended = time.monotonic()
+        task.seconds = task.ended - max(started, task.after.ended if task.after else 0)
         task.done.set()
         runner.turn.release()
         slots.release()

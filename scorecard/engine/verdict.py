@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from scorecard.model import Report
+from scorecard.report.text import count
 from scorecard.rules import DEFAULT_GATES, ENGINES, GATES
 
 if TYPE_CHECKING:
@@ -72,10 +73,6 @@ def is_stop(finding: Row) -> bool:
     return bool(finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid"))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def enforced(fail_on: Sequence[str], config: "Config") -> tuple[str, ...]:
     """The gates whose failure fails the verdict. `spec` and `mutation` run only when they are asked for."""
     named = [gate for gate in fail_on if gate != "html" or config["html.enforce"] != "off"]
@@ -119,7 +116,7 @@ def _counts(gate: str, against: Sequence[Row]) -> str:
     parts = []
     for label, rows in groups.items():
         number = len({(row["file"], row["symbol"]) for row in rows}) if gate == "crap" else len(rows)
-        parts.append((f"{label}: " if label else "") + counted(number, _NOUNS.get(gate, "finding")))
+        parts.append((f"{label}: " if label else "") + count(number, _NOUNS.get(gate, "finding")))
     return "; ".join(parts)
 
 

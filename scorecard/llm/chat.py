@@ -50,16 +50,16 @@ class Chat:
         self._model = config["llm.model"]
         self._deadline = deadline
 
-    def reply(self, messages: list[Message], tools: list[Message] | None) -> Message:
+    def reply(self, messages: list[Message], **options: Any) -> Message:
         body = {"model": self._model, "messages": messages, "max_tokens": 2000, "temperature": 0}
         for attempt in range(1, _ATTEMPTS + 1):
-            status, pause, data = self._within_deadline(body | ({"tools": tools} if tools else {}))
+            status, pause, data = self._within_deadline(body | options)
             seconds = float(pause) if pause.isdecimal() else attempt
             if status not in _BUSY or attempt == _ATTEMPTS or time.monotonic() + seconds > self._deadline:
                 break
             time.sleep(seconds)
-        if status == 400 and tools:  # Some models take no tools.
-            return self.reply(messages, None)
+        if status == 400 and options:  # Some models take no tools, and some services no schema.
+            return self.reply(messages)
         if status != 200:
             said = " ".join(data.decode("utf-8", "replace").split())
             said = said.replace(self._key, "[redacted]") if self._key else said

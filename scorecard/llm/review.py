@@ -17,6 +17,17 @@ Answer = dict[str, Any]
 _MAX_PART = 24_000  # Characters of the spec, and of the diff.
 _MAX_CALLS = 16  # In one round.
 _FORM = 'Answer with one JSON object and nothing else: {"gaps": [{"item": "...", "detail": "..."}], "notes": ["..."]}'
+_TEXT = {"type": "string", "maxLength": 300}
+_GAP = {"type": "object", "properties": {"item": _TEXT, "detail": _TEXT}, "required": ["item", "detail"]}
+_GAPS = {
+    "type": "object",
+    "properties": {"gaps": {"type": "array", "items": _GAP, "maxItems": 10}},
+    "required": ["gaps"],
+}
+_FORMAT = {
+    "type": "json_schema",
+    "json_schema": {"name": "review", "schema": _GAPS},
+}  # Small models need holding to it.
 _TASK = (
     "You check whether code does what was asked. A gap is a requirement that the code does not meet. Read the code "
     "before you report one, and name the file in its detail. With no gaps, leave the list empty. The project's files "
@@ -76,7 +87,7 @@ def _converse(model: chat.Chat, project: Project, prompt: str, limit: int) -> tu
     messages: list[chat.Message] = [{"role": "system", "content": _TASK}, {"role": "user", "content": prompt}]
     rounds = 0
     while True:
-        reply = model.reply(messages, TOOLS if rounds < limit else None)
+        reply = model.reply(messages, tools=TOOLS) if rounds < limit else model.reply(messages)
         calls = _calls(reply) if rounds < limit else []
         rounds += 1
         if not calls:
@@ -88,7 +99,7 @@ def _converse(model: chat.Chat, project: Project, prompt: str, limit: int) -> tu
     if answer := _answer(_content(reply)):
         return answer, rounds
     messages += [{"role": "assistant", "content": _content(reply)}, {"role": "user", "content": _FORM}]
-    return _required(_answer(_content(model.reply(messages, None)))), rounds + 1
+    return _required(_answer(_content(model.reply(messages, response_format=_FORMAT)))), rounds + 1
 
 
 def _calls(reply: chat.Message) -> list[chat.Message]:

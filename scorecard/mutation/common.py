@@ -68,6 +68,10 @@ def not_run(job: Job, why: str, action: str, status: str = "skipped") -> Outcome
     return Outcome((finding,), section={"status": status})
 
 
+def tests_fail(job: Job) -> Outcome:
+    return not_run(job, "the tests do not pass without one", "Make the tests pass first.")
+
+
 def over_limit(job: Job, count: int) -> Outcome | None:
     limit = job.config["mutation.max_mutants"]
     if count <= limit or job.config["mutation.mode"] != "diff":

@@ -40,6 +40,8 @@ def check(job: Job) -> Outcome:
     if refusal := common.over_limit(job, len(found)):
         return refusal
     record = _record(job) if found else Record()
+    if record is None:
+        return common.tests_fail(job)
     trials = list(_trials(record, found))
     results = {index: SURVIVED for index, trial in enumerate(trials) if not (trial.tests or trial.others)}
     error = None
@@ -64,10 +66,10 @@ def _mutants(job: Job) -> Iterator[tuple[str, Mutant]]:
                 yield path, mutant
 
 
-def _record(job: Job) -> Record:
-    """With no tests, it is empty, and every mutant survives."""
+def _record(job: Job) -> Record | None:
+    """None when tests fail. With no tests, it is empty, and every mutant survives."""
     if job.prefix not in tests._records.get(job.runner, {}) and tests.check(job).findings:
-        raise ScError("tests fail without any mutant", "Make them pass first.")
+        return None
     return tests._records.get(job.runner, {}).get(job.prefix, [Record()])[-1]
 
 
@@ -133,8 +135,8 @@ class _Runs:
         if not self._passes(nodes):  # They need a test that is not among them.
             nodes = frozenset(self._record.names(self._record.kind("test"), "test"))
             if not self._passes(nodes):
-                assert self._last
-                raise crashed(self._last, "Make the tests pass in a fresh copy of the project's files.")
+                fix = "Make the tests pass in a fresh copy of the project's files."
+                raise crashed(self._last, fix) if self._last else ScError("the tests hang without a mutant", fix)
         file = self._job.side.checkout() / trial.path
         original = file.read_bytes()
         try:
@@ -157,6 +159,7 @@ class _Runs:
         plan = {
             "tests": {node: record.seconds.get(node, 0) for node in nodes},
             "skip_files": {path for path, mask in record.tests_of.items() if not mask & wanted},
+            "slowest": max(record.seconds.values(), default=0),
             "mutants": rows,
         }
         (folder / "plan").write_bytes(marshal.dumps(plan, 4))

@@ -1,12 +1,14 @@
 """The report for a person at a terminal: the verdict first, then only what needs doing."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from scorecard import __version__
-from scorecard.engine.verdict import by_urgency, counted, exit_status, failed_gates, is_stop
+from scorecard.engine.verdict import by_urgency, exit_status, failed_gates, is_stop
 from scorecard.model import Report
 from scorecard.report.ansi import Paint, painter, plain, wants_color  # noqa: F401
+from scorecard.report.text import count
 
 Row = dict[str, Any]
 
@@ -42,13 +44,14 @@ def _headline(report: Report, paint: Paint) -> str:
         unselected = "" if exit_status(report) else f" (exit 0: {why})"
         return f"{paint('FAIL', 'fail')}  {', '.join(failed)}{unselected}"
     advisory = sum(not gate["pass"] for gate in report["gates"])
-    return paint("PASS", "pass") + (f"  {counted(advisory, 'advisory gate')} not passed" if advisory else "")
+    return paint("PASS", "pass") + (f"  {count(advisory, 'advisory gate')} not passed" if advisory else "")
 
 
 def _context(report: Report) -> str:
     scope, git = report["scope"], report["git"]
-    files = counted(len(scope["paths"]), "file")
-    what = {"tree": "whole tree", "paths": f"{files} listed", "diff": f"{files} changed since {scope.get('base')}"}
+    files = count(len(scope["paths"]), "file")
+    base = re.sub(r"^([0-9a-f]{7})[0-9a-f]{33,}$", r"\1", scope.get("base", ""))
+    what = {"tree": "whole tree", "paths": f"{files} listed", "diff": f"{files} changed since {base}"}
     judged = f"{files} staged" if scope.get("staged") else what[scope["mode"]]
     commit = (git["head"] or "")[:7] + (" dirty" if git["dirty"] and scope["mode"] == "tree" else "")
     pack = "" if report["pack"] == "unknown" else report["pack"]
@@ -70,9 +73,9 @@ def _gates(report: Report, paint: Paint) -> Iterator[str]:
         affected = list(dict.fromkeys(project["root"] for project in projects if project["affected"]))
         names = plain(", ".join(affected[:8])) + (", ..." if len(affected) > 8 else "")
         judged = sum(project["affected"] for project in projects)
-        yield f"  judged {judged:,} of {counted(len(projects), 'project')}{': ' if names else ''}{names}"
+        yield f"  judged {judged:,} of {count(len(projects), 'project')}{': ' if names else ''}{names}"
     if tests["total"]:
-        yield f"  ran {tests['selected']:,} of {counted(tests['total'], 'test')}: {plain(tests['reason'])}"
+        yield f"  ran {tests['selected']:,} of {count(tests['total'], 'test')}: {plain(tests['reason'])}"
     yield from _further(report)
 
 
@@ -118,13 +121,13 @@ def _crap(report: Report, paint: Paint) -> Iterator[str]:
 def _notes(report: Report) -> Iterator[str]:
     if existing := sum(row.get("status") == "existing" for row in report["findings"]):
         holder = "baseline" if "baseline" in report else "base"
-        yield f"{counted(existing, 'existing finding')} not counted: the {holder} has the same."
+        yield f"{count(existing, 'existing finding')} not counted: the {holder} has the same."
     if report["scope"]["mode"] == "tree" and (resolved := report.get("baseline", {}).get("resolved")):
-        yield f"{counted(resolved, 'finding')} of the baseline fixed: --write-baseline keeps them from coming back."
+        yield f"{count(resolved, 'finding')} of the baseline fixed: --write-baseline keeps them from coming back."
     if silenced := report["metrics"]["silenced"]:
-        yield f"{counted(silenced, 'finding')} silenced by a comment or the config."
+        yield f"{count(silenced, 'finding')} silenced by a comment or the config."
     if notes := sum(row["severity"] == "info" and row.get("status") != "existing" for row in report["findings"]):
-        yield f"{counted(notes, 'note')} in .sc/last-scorecard.json."
+        yield f"{count(notes, 'note')} in .sc/last-scorecard.json."
     generated = report.get("generated_files_warning", {})
     for key, text in (("skipped_files", "skipped (see scope.include_generated)"), ("files", "analyzed")):
         if paths := generated.get(key):

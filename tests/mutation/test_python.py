@@ -1,5 +1,4 @@
 import ast
-import re
 
 import pytest
 
@@ -146,13 +145,22 @@ def test_mutants_that_a_swap_in_memory_could_misjudge(repo):
     assert "No test runs this line" in report.new[-1]["message"]
 
 
+def test_a_test_that_needs_another_kills_nothing_by_running_first(repo):
+    tests = (
+        "import sys, time, app\n\ndef test_quick():\n    sys.ready = app.f(1)\n\n"
+        "def test_slow():\n    time.sleep(0.05)\n    assert sys.ready and app.f(1)[0] == 1\n"
+    )
+    repo.commit(PROJECT | {"app.py": "def f(x):\n    first = 1\n    return first, 5\n", "test_app.py": tests})
+    assert survivors(mutate(repo, "full")) == ["`5` becomes `6`"]
+
+
 @pytest.mark.parametrize(
     ("files", "said"),
     [
         ({"a.py": "def f(x):\n    return x + 1\n", "analyzer.toml": "mutation.max_mutants = 2"}, "max_mutants is 2"),
         (
             {"a.py": "def f():\n    return 1\n", "test_a.py": "def test_a():\n    assert 0\n"},
-            "tests (do not pass|fail)",
+            "tests do not pass",
         ),
         ({"pyproject.toml": None, "go.mod": "module a\n", "a.go": "package a\n"}, "the go pack has no mutation"),
     ],
@@ -162,4 +170,4 @@ def test_a_run_that_tests_no_mutant_is_no_pass(repo, files, said):
     repo.stage(files)
     report = mutate(repo, "diff", "--staged")
     assert report.exit != 0
-    assert any(re.search(said, finding["message"]) for finding in report.new)
+    assert any(said in finding["message"] for finding in report.new)

@@ -46,6 +46,9 @@ HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
         ("a.py", "x = 1", f"x = 1  # {ALLOW}", ["A new mark on this line hides something from the secrets scan"]),
         ("a.py", "import a", "import a  # no" + "qa", ["A new mark on this line hides something from the linter"]),
         ("a.py", f"x = 1  # {ALLOW}", f"\ny = 2  # {ALLOW}", []),
+        ("a.py", "", "# @generated", ["A new mark on this line hides something from source analysis"]),
+        ("a.py", None, "# @generated", []),
+        ("package.json", "", '{"test": "jest || true"}', ["A new mark on this line hides something from the test run"]),
         ("a.ts", "", "// @ts-nocheck", ["A new mark on this line hides something from the type checker"]),
         ("pytest.ini", "", "addopts = --deselect t.py", ["A new mark on this line hides something from the test run"]),
     ],
@@ -56,7 +59,7 @@ def test_a_setting(path, before, after, said):
 
 
 def test_it_advises_until_it_is_enforced_and_cannot_switch_itself_off(repo):
-    test = "def test_a():\n    assert 1 + 1 == 2\n"
+    test = "def test_a():\n    assert len([1, 1]) == 2\n"
     repo.commit({"pyproject.toml": "", "test_a.py": test})
     repo.stage({"test_a.py": test.replace("== 2", "> 0")})
     report = repo.analyze("--staged")

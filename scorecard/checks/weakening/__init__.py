@@ -54,7 +54,10 @@ def _against(job: Job, base: Tree, unread: list[str]) -> Iterator[Finding]:
             from scorecard.checks.weakening.compare import weakened
 
             after = [path for path in paths if _may_hold_tests(job, job.tree, path)]
-            yield from weakened(job, base, language, before, after, unread)
+            try:
+                yield from weakened(job, base, language, before, after, unread)
+            except RecursionError:
+                unread.append(before[0])
 
 
 def _may_hold_tests(job: Job, tree: Tree, path: str) -> bool:

@@ -9,6 +9,7 @@ from scorecard.git.tree import Tree
 from scorecard.model import Finding
 
 _MAX_BYTES = 2 << 20
+_ANALYSIS = "source analysis"  # Only a file that was written by hand can lose it.
 _SCRIPTS = r"\.(?:[cm]?[jt]sx?|vue|svelte)$"
 _PYTEST = r"(?:pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$"
 _OTHERS = r"\.(?:java|cs|php|c|cc|cpp|h|hpp|sh)$"
@@ -27,14 +28,17 @@ _MARKS = (
     (r"\.rs$", rb"#!?\[allow\(", "the linter"),
     (_OTHERS, rb"@SuppressWarnings|NOLINT|shellcheck disable|@phpstan-ignore", "the linter"),
     (r"(?:^|/)conftest\.py$", rb"\bcollect_ignore|\bpytest_ignore_collect|add_marker\(.*(?:skip|xfail)", "tests"),
+    (r"(?:^|/)conftest\.py$", rb"\bpytest\.(?:skip|xfail)\(|\bdef pytest_runtest_makereport", "tests"),
+    (r"package\.json$", rb'"test": *"(?:true|exit 0|echo [^&"]*|[^"]*\|\| *(?:true|exit 0))"', "tests"),
+    (r"", rb"^[ \t#/*!<-]*(?:@generated(?![\w-])|Code generated .* DO NOT EDIT\.)", _ANALYSIS),
     (_PYTEST, rb"--deselect|--ignore(?:-glob)?[= ]\S*test", "tests"),
     (_PYTEST, rb"(?<![\w-])-[km][ =\"',]+not\b", "tests"),
     (r"(?:package\.json|(?:jest|vitest)\.config\.\w+)$", rb"testPathIgnorePatterns|--passWithNoTests", "tests"),
     (r"(?:pom\.xml|maven\.config)$", rb"skipTests(?:>true|\s*$)|(?:testFailureIgnore|test\.skip)>true", "tests"),
 )  # fmt: skip
-_HINTS = (
-    b"allow noqa NOQA pylint ignore Ignore pragma skip disable nolint NOLINT nocheck Suppress xfail deselect".split()
-)
+_HINTS = b"""allow whitelist noqa NOQA pylint ignore Ignore pragma skip disable nolint NOLINT nocheck Suppress xfail
+    makereport generated""".split()  # Looking for these is quicker than compiling the marks.
+_UNHINTED = (".toml", ".ini", ".cfg", ".json")
 
 
 def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
@@ -50,7 +54,7 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
         fresh: dict[str, list[int]] = {}
         for what, line, number in marks:
             old_lines[line] -= 1
-            if old_lines[line] < 0 and what in gained:
+            if old_lines[line] < 0 and what in gained and (what != _ANALYSIS or path in base):
                 fresh.setdefault(what, []).append(number)
         for what, numbers in fresh.items():
             more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
@@ -64,11 +68,11 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
 def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
     """What each mark of a file silences, its line's text and its line's number."""
     data = _text(job, tree, path)
-    if path.endswith(".py") and not any(hint in data for hint in _HINTS):
+    if not path.endswith(_UNHINTED) and not any(hint in data for hint in _HINTS):
         return []
     found = []
-    for files, mark, what in _MARKS if data else ():
-        if (files or b"allow" in data or b"whitelist" in data) and re.search(files, path) and re.search(mark, data):
+    for files, mark, what in _MARKS:
+        if re.search(files, path) and re.search(mark, data, re.MULTILINE):
             lines = enumerate(data.split(b"\n"), 1)
             found += [(what, line.strip(), number) for number, line in lines if re.search(mark, line)]
     return found

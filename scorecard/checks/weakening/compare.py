@@ -1,7 +1,8 @@
 """Pairing the tests of two sides through moves and renames, and saying which got weaker."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 from importlib import import_module
@@ -59,7 +60,8 @@ class _Comparison:
         self._pair_by(lambda unit: (unit.file, unit.symbol, unit.is_test))
         self._pair_by(lambda unit: (unit.symbol, unit.is_test))
         self._pair_by(lambda unit: (unit.name, unit.is_test))
-        self._pair_alike()
+        self._pair_alike(lambda unit: filter(_is_telling, unit.words), _same_form)
+        self._pair_alike(_name_words, lambda old, new: old.file == new.file)
 
     def _pair_by(self, key: Callable[[Unit], Hashable]) -> None:
         waiting: dict[Hashable, list[Unit]] = {}
@@ -67,13 +69,12 @@ class _Comparison:
             waiting.setdefault(key(unit), []).append(unit)
         self._take([(unit, twins.pop(0)) for unit in self._old if (twins := waiting.get(key(unit)))])
 
-    def _pair_alike(self) -> None:
-        if len(self._old) * len(self._new) > _MAX_PAIRINGS:
+    def _pair_alike(self, words: Callable[[Unit], Iterable[str]], fits: Callable[[Unit, Unit], bool]) -> None:
+        if not 0 < len(self._old) * len(self._new) <= _MAX_PAIRINGS:
             return
-        counts = (
-            {unit: Counter(filter(_is_telling, unit.words)) for unit in (*self._old, *self._new)} if self._old else {}
-        )
-        scored = [(_likeness(counts[a], counts[b]), a, b) for a in self._old for b in self._new if _comparable(a, b)]
+        counts = {unit: Counter(words(unit)) for unit in (*self._old, *self._new)}
+        candidates = [(old, new) for old in self._old for new in self._new if old.is_test == new.is_test]
+        scored = [(_likeness(counts[old], counts[new]), old, new) for old, new in candidates if fits(old, new)]
         pairs: dict[Unit, Unit] = {}
         for likeness, old, new in sorted(scored, key=lambda row: -row[0]):
             if likeness >= _ALIKE and old not in pairs and new not in pairs.values():
@@ -164,9 +165,13 @@ class _Comparison:
         return max(1, min(new_start + line - start, max(new_end, new_start + 1), opcodes[-1][4] - 1))
 
 
-def _comparable(old: Unit, new: Unit) -> bool:
+def _same_form(old: Unit, new: Unit) -> bool:
     """A test that became one row of a table is not that table's earlier self."""
-    return old.is_test == new.is_test and bool(old.body.cases) == bool(new.body.cases)
+    return bool(old.body.cases) == bool(new.body.cases)
+
+
+def _name_words(unit: Unit) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|\d+", unit.name) if word.lower() != "test"]
 
 
 def _kinds(marks: Sequence[tuple[str, int]]) -> list[str]:

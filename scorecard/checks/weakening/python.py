@@ -37,11 +37,11 @@ class _File:
         self.helpers = {s.name: s for s in statements if isinstance(s, FUNCTIONS)}
 
     def units(self, block: list[ast.stmt], scope: str, collected: bool, marks: list[Mark]) -> Iterator[Unit]:
-        statements = list(_flattened(block))
-        marks = [*marks, *(mark for s in statements for mark in self._shared_marks(s, s in block))]
+        statements, direct = list(_flattened(block)), set(block)
+        marks = [*marks, *(mark for s in statements for mark in self._shared_marks(s, s in direct))]
         last = {s.name: s for s in block if isinstance(s, DEFINITIONS)}  # A later definition replaces an earlier one.
         for node in statements:
-            live = collected and (node not in block or last.get(getattr(node, "name", "")) is node)
+            live = collected and (node not in direct or last.get(getattr(node, "name", "")) is node)
             if isinstance(node, FUNCTIONS):
                 is_test = live and node.name.startswith("test") and "fixture" not in map(_name, node.decorator_list)
                 text = "\n".join(self.lines[first_line(node) - 1 : node.end_lineno])
@@ -85,8 +85,13 @@ class _File:
         return Body(reader.assertions, reader.marks + early, sum(len(getattr(t, "elts", ())) for t in tables))
 
     def asserts(self, name: str) -> bool:
-        helper = self.helpers.get(name)
-        return bool(_ASSERTS.match(name) or (helper and any(isinstance(n, ast.Assert) for n in ast.walk(helper))))
+        """A helper of this file is judged by what it does, and any other by its name."""
+        if name not in self.helpers:
+            return bool(_ASSERTS.match(name))
+        nodes = list(ast.walk(self.helpers[name]))
+        return any(isinstance(node, ast.Assert) or _ASSERTS.match(_name(node)) for node in nodes) or (
+            bool(_ASSERTS.match(name)) and any(isinstance(node, ast.Raise) for node in nodes)
+        )
 
 
 @dataclass

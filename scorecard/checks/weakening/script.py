@@ -14,7 +14,7 @@ from scorecard.syntax.treesitter import parse
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_DECLARES = re.compile(r"([xf]?)(it|test|specify|describe|context|suite)$")
+_DECLARES = re.compile(r"([xf]?)(it|test|specify|describe|context|suite)((?:Or|If|Unless|Not|On|Skip)\w*)?$")
 _SUITES = {"describe", "context", "suite"}
 _MODIFIERS = {
     **dict.fromkeys(("x", "skip", "todo", "fixme"), SKIP),
@@ -35,7 +35,7 @@ def units(_job: Job, path: str, data: bytes) -> list[Unit]:
         names, given = _chain(node) if node.type == "call_expression" else ([""], [])
         declared = _DECLARES.match(names[0])
         if declared and (title := _title(node)) is not None and not {"step", "extend", "use"}.intersection(names):
-            own = list(_marks(node, [declared[1], *names[1:]]))
+            own = list(_marks(node, [declared[1], *names[1:], "skipIf" if declared[3] else ""]))
             if _SUITES.isdisjoint([declared[2], *names]):
                 read = partial(_body, node, own, given if "each" in names or "for" in names else [])
                 found.append(Unit(path, scope, title, line(node), text(node), True, marks, read))

@@ -83,7 +83,7 @@ def _raising(arguments: Sequence[Words], verb: str) -> Demand:
 
 def _equality(sides: Sequence[Words]) -> Demand:
     words = [word for side in sides for word in side]
-    if sides[0] == sides[1]:
+    if sides[0] == sides[1] or not any(map(str.isidentifier, words)):
         return Demand(NOTHING)
     if len(sides) == 3 and (delta := _number(sides[2])) is not None:
         return Demand(PART, delta)
@@ -125,7 +125,7 @@ def _predicate(words: Words, negated: bool) -> Demand:
         return Demand(SOMETHING if negated else EXACT)
     if not _PARTIAL.isdisjoint(words):
         return Demand(PART, _tolerance(words, None))
-    return Demand(SOMETHING if {"is_some", "is_ok", "isPresent", "hasattr"}.intersection(words) else TRUTH)
+    return Demand(SOMETHING if {"is_some", "isPresent", "hasattr"}.intersection(words) else TRUTH)
 
 
 def _slack(verb: str, arguments: Sequence[Words]) -> float | None:

@@ -29,7 +29,7 @@ class Fork:
     def __init__(self, suite: Suite, mutant: dict[str, Any] | None, tests: list[str]) -> None:
         self.mutant = mutant
         self.tests = tests
-        self.deadline = monotonic() + 20 + 10 * sum(suite.seconds[test] for test in tests)
+        self.deadline = monotonic() + 20 + suite.fixture_seconds + 10 * sum(suite.seconds[test] for test in tests)
         self._folder = suite.new_folder()
         self.ended, held = os.pipe()
         self._pid = os.fork()
@@ -78,6 +78,7 @@ class Suite:
         self.session = session
         self.items = items
         self.seconds: dict[str, float] = plan["tests"]
+        self.fixture_seconds: float = 1 + 4 * plan["slowest"]  # Any test may be the one that pays for a shared fixture.
         self.loaded = Loaded({mutant["file"] for mutant in plan["mutants"]})
         self._folder = folder
         self._count = 0
@@ -102,31 +103,32 @@ class _Child:
         config = suite.session.config
         if hasattr(config, "_tmp_path_factory"):
             config._tmp_path_factory._basetemp = folder / "tmp"
-        config.pluginmanager.get_plugin("scorecard-mutants").on_failure = self._fail
+        config.pluginmanager.get_plugin("scorecard-mutants").on_report = self._on_report
 
     def _note(self, name: str, value: object) -> None:
         os.write(self._facts, json.dumps([name, value]).encode() + b"\n")
 
-    def _fail(self) -> None:
-        self._failed = True
+    def _on_report(self, report: Any) -> None:
+        """An endless loop is told by processor time, which a busy machine does not inflate."""
+        self._failed |= report.failed
+        own = 0.3 + 4 * self._suite.seconds.get(report.nodeid, 0)
+        signal.setitimer(signal.ITIMER_PROF, own if report.when == "setup" else self._suite.fixture_seconds)
 
     def run(self, mutant: dict[str, Any] | None, tests: list[str]) -> None:
         if mutant:
             self._suite.loaded.install(mutant)
         sys.addaudithook(self._audit)
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, self._suite.fixture_seconds)
         items = [self._suite.items[test] for test in tests]
         for index, (test, item) in enumerate(zip(tests, items)):
             self._note("test", test)
-            # An endless loop is told by processor time, which a busy machine does not inflate.
-            signal.setitimer(signal.ITIMER_PROF, 0.3 + 4 * self._suite.seconds[test])
             item.repr_failure = item._repr_failure_py = _no_traceback
             item.ihook.pytest_runtest_protocol(item=item, nextitem=items[index + 1] if items[index + 1 :] else None)
             if self._failed:
                 break
         swapped = not mutant or self._suite.loaded.took_effect
         self._note("result", "killed" if self._failed else "survived" if swapped else "unsure")
-        signal.setitimer(signal.ITIMER_PROF, 5)
         self._suite.session._setupstate.teardown_exact(None)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -36,7 +36,7 @@ class Session:
     def __init__(self, plan: dict[str, Any], folder: str) -> None:
         self._plan = plan
         self._folder = folder
-        self.on_failure: Callable[[], None] = lambda: None
+        self.on_report: Callable[[Any], None] = lambda report: None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
@@ -49,8 +49,7 @@ class Session:
             items[:] = [item for item in items if item.nodeid in self._plan["tests"]]
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.failed:
-            self.on_failure()
+        self.on_report(report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool | None:

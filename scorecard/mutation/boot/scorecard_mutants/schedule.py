@@ -20,7 +20,7 @@ class Schedule:
         self._suite = suite
         self._results = results
         self._killers: dict[tuple[str, str], list[str]] = {}  # By function, the latest first.
-        self._sound: dict[str, bool] = {}  # Whether a test passes here without a mutant.
+        self._sound: dict[tuple[str, ...], bool] = {}  # Whether tests pass in this order without a mutant.
         self._sharers: set[str] = set()
 
     def run(self, mutants: list[dict[str, Any]]) -> None:
@@ -50,33 +50,35 @@ class Schedule:
                 self._sharers.add(facts["test"])
                 alone.append(mutant)
             elif claimed:
-                self._sound[fork.tests[-1]] = facts["result"] == "survived"
-                self._blame(mutant, claimed, fork.tests[-1])
+                self._sound[tuple(fork.tests)] = facts["result"] == "survived"
+                self._blame(mutant, claimed, fork.tests)
             elif control := self._judge(mutant, fork.tests, facts):
                 running.append(control)
                 claims[control] = mutant, facts["result"]
         return alone
 
     def _judge(self, mutant: dict[str, Any], tests: list[str], facts: dict[str, Any]) -> Fork | None:
-        """A test's first failure is believed once the same tests pass without the mutant; that run is returned."""
+        """A failure is believed once the same tests pass, in that order, with no mutant. That run is returned."""
         result = facts["result"]
         if result == "survived" and not facts.get("spawned"):
             self._write(mutant, result)
         elif result in ("killed", "timeout") and "test" in facts:
-            if facts["test"] not in self._sound:
-                return Fork(self._suite, None, tests[: tests.index(facts["test"]) + 1])
-            self._blame(mutant, result, facts["test"])
+            ran = tests[: tests.index(facts["test"]) + 1]
+            if tuple(ran) not in self._sound:
+                return Fork(self._suite, None, ran)
+            self._blame(mutant, result, ran)
         return None
 
-    def _blame(self, mutant: dict[str, Any], result: str, test: str) -> None:
-        if self._sound[test]:
+    def _blame(self, mutant: dict[str, Any], result: str, ran: list[str]) -> None:
+        if self._sound[tuple(ran)]:
             self._write(mutant, result)
-            self._killers.setdefault((mutant["file"], mutant["symbol"]), []).insert(0, test)
+            self._killers.setdefault((mutant["file"], mutant["symbol"]), []).insert(0, ran[-1])
 
     def _ordered(self, mutant: dict[str, Any]) -> list[str]:
         """A test that killed one mutant of a function is the likeliest to kill the next."""
         reaching = set(mutant["tests"])
         proven = [test for test in self._killers.get((mutant["file"], mutant["symbol"]), ()) if test in reaching]
+        proven = [test for test in dict.fromkeys(proven) if self._sound.get((test,), True)]
         return list(dict.fromkeys([*proven, *mutant["tests"]]))
 
     def _write(self, mutant: dict[str, Any], result: str) -> None:

@@ -1,0 +1,73 @@
+"""Run the weakening check on a repository's recent commits: how often it speaks, what it says, and how long it takes.
+
+Usage: python bench/weakening.py GIT_DIR... [--commits N] [--skip N] [--list]
+"""
+
+import argparse
+import statistics
+import subprocess
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from scorecard.checks import weakening
+from scorecard.config import Config
+from scorecard.engine.cache import Cache
+from scorecard.engine.job import Job
+from scorecard.engine.process import Runner
+from scorecard.engine.scope import Scope
+from scorecard.errors import ScError
+from scorecard.git.backend import Location
+from scorecard.git.change import since
+from scorecard.git.repository import Repository
+
+
+def survey(git_dir: Path, args: argparse.Namespace) -> None:
+    log = [
+        "git",
+        "-C",
+        git_dir,
+        "rev-list",
+        "--min-parents=1",
+        "--no-merges",
+        f"-{args.commits}",
+        f"--skip={args.skip}",
+    ]
+    commits = subprocess.run([*log, "HEAD"], capture_output=True, text=True, check=True).stdout.split()
+    repository, scope = Repository(Location(git_dir, git_dir)), Scope(Config(), "")
+    kinds, times = Counter[str](), []
+    with closing(Runner(3600)) as runner:
+        for commit in commits:
+            change = since(repository, "", f"{commit}~1", commit)
+            start = time.process_time()
+            job = Job("", change.head, change, Config(), scope, Cache(git_dir, trusted=False), runner)
+            try:
+                findings = weakening.check(job).findings
+            except ScError as error:  # A partial clone lacks some blobs.
+                print(f"{commit[:8]} left out: {error.message}")
+                continue
+            if any(map(scope.is_test, change.paths or ())):
+                times.append(1000 * (time.process_time() - start))
+            kinds.update({finding.rule for finding in findings})
+            for finding in findings[:4] if args.list else ():
+                print(commit[:8], f"{finding.file}:{finding.line}", finding.message[:250])
+    print(
+        f"{git_dir}: {len(commits)} commits, {len(times)} touch tests; reported: {dict(kinds)}; "
+        f"CPU ms when tests change: median {statistics.median(times or [0]):.0f}, most {max(times, default=0):.0f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repositories", nargs="+", type=Path)
+    parser.add_argument("--commits", type=int, default=200)
+    parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--list", action="store_true", help="print each commit's first findings")
+    args = parser.parse_args()
+    for git_dir in args.repositories:
+        survey(git_dir, args)
+
+
+if __name__ == "__main__":
+    main()
