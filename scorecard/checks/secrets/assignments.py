@@ -10,7 +10,8 @@ from scorecard.checks.secrets.names import Holds
 
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _REACH = 2048
-_LONGEST = 300  # Past this a value is ciphertext or data, unless it is an AWS session token.
+_LONGEST = 300  # Past this a value is ciphertext or data, unless its name is that of a long token.
+_LONG_TOKEN = r"(?i)aws|(?:access|refresh|session|api|auth).?token$"
 _UUID = rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Under any other name a UUID is an id.
 _NAMES_A_CREDENTIAL = r"(?i)(?:api|auth).?(?:key|token)|secret$|password|(?-i:^[A-Z_]+_TOKEN$)"
@@ -52,7 +53,7 @@ def whole_file(hit: Hit) -> Span | None:
 
 def _quoted(text: bytes, quote: bytes) -> bytes:
     value, closed, _ = text.partition(quote)
-    value = value.removesuffix(b"\\").removesuffix(b"\\n").rstrip()
+    value = value.rstrip(b"\\").removesuffix(b"\\n").rstrip()
     prose = b" " in value and (len(value) < 60 or value.count(b" ") > 4 or len(set(value)) < 36)
     code = re.fullmatch(rb"[+.,;)\]}].*[.(\[,].*[+.,(\[{:=]|\+[\w$]+\+", value)  # Between two strings, not in one.
     return value if closed and not prose and not code and not re.search(rb"[^ -~]|\\[xu0]", value) else b""
@@ -65,6 +66,10 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
     value = re.split(rb"""[^!-~]|["'`\\<;&,(){}\[\]]""" if inline else rb"""[^!-~]|["'`\\]|</""", text, maxsplit=1)[0]
     if text.startswith((b"(", b"["), len(value)) or re.match(_EXPRESSION, value):
         return b""
+    if b"\n" in operator and (
+        value.endswith(b":") or b"=" in value.rstrip(b"=")
+    ):  # The next line names something else.
+        return b""
     # Code quotes its strings, so a bare value there is a variable, unless it is part of a string or a comment.
     in_string = stem.endswith((b";", b"?", b"&")) and text.startswith((b";", b"&", b'"', b"'"), len(value))
     doubtful = operator == b" " or (in_code and not in_string)
@@ -73,7 +78,7 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
 
 def _judge(hit: Hit, name: str) -> Span | None:
     value = hit.text
-    if len(value) > _LONGEST and "aws" not in name.lower():
+    if len(value) > _LONGEST and not _may_be_long(hit, name):
         return None
     if len(value) < 8 or not names.holds(name) or values.is_harmless(value) or _is_published(hit, name):
         return None
@@ -85,9 +90,14 @@ def _judge(hit: Hit, name: str) -> Span | None:
     return hit._replace(kind=kind).span() if kind else None
 
 
+def _may_be_long(hit: Hit, name: str) -> bool:
+    sealed = hit.text.startswith((b"AgA", b"AgB", b"AgC", b"AgD"))  # Sealed Secrets keep the plain names.
+    return bool(re.search(_LONG_TOKEN, name)) and not sealed
+
+
 def _is_published(hit: Hit, name: str) -> bool:
     """Whether it is a cipher's test vector, a file's hash, or a key that a site hands to every visitor."""
-    if "signing" in name.lower() and re.fullmatch(rb"[0-9a-fA-F]{16}|[0-9A-F]{40}", hit.text):
+    if re.search(r"(?i)signing|release.*key", name) and re.fullmatch(rb"[0-9a-fA-F]{16}|[0-9A-F]{40}", hit.text):
         return True  # The id of a PGP key
     if re.fullmatch(rb"[0-9a-fA-F]{32,}", hit.text):
         vector = names.is_sample(hit.path) and not re.search(r"^[A-Z_]+$|(?i:api|client|token|app|access|jwt)", name)

@@ -8,7 +8,7 @@ from scorecard.checks.secrets.kinds import Kind, Span, regex
 
 _NEXT_DOCUMENT = b"\n---"
 _BLOCK = (
-    rb"(?m)^([ \t]*)(?:data|stringData):[ \t]*(?:#.*)?\r?\n((?:\1[ \t]+.*\n?|[ \t]*\r?\n|[ \t]*#.*\n|\{\{.*\n)+)"
+    rb"(?m)^([ \t]*)(?:- )?(?:data|stringData):[ \t]*(?:#.*)?\r?\n((?:\1[ \t]+.*\n?|[ \t]*\r?\n|[ \t]*#.*\n|\{\{.*\n)+)"
     rb'|\bdata"?: *\{([^}]*)'
 )
 _ENTRY = (
@@ -33,7 +33,12 @@ def _entries(document: bytes) -> Iterator[tuple[str, int, bytes, bool]]:
     for block in re.finditer(_BLOCK, document):
         for entry in re.compile(_ENTRY).finditer(document, *block.span(2 if block[2] else 3)):
             group = 2 if entry[2] else 3
-            yield entry[1].decode(), entry.start(group), entry[group].rstrip(), block[0].lstrip().startswith(b"data")
+            yield (
+                entry[1].decode(),
+                entry.start(group),
+                entry[group].rstrip(),
+                block[0].lstrip(b" \t-").startswith(b"data"),
+            )
 
 
 def _is_secret(name: str, value: bytes) -> bool:

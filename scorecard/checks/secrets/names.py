@@ -7,9 +7,9 @@ from functools import lru_cache
 _NOUN = "keys?|secret|tokens?|pass(?:word|wd|phrase)?|pwd|[_.]pw|[_.]pat|psk|credentials?|creds|auth|authorization"
 _SUFFIX = "value|base|prod|production|live|staging|dev|hex|b64|base64|str|string|old|new|v?[0-9]+"
 _QUALIFIED = "(?:password|secret|token|api_key)_[a-z]+"  # TOKEN_STRIPE
-_QUOTE = r"""\\?["'`]"""
+_QUOTE = r"""\\*["'`]"""
 _CLOSE = rf"(?:{_QUOTE})?"
-_TYPE = r"(?: ?: ?&?(?:'static )?[A-Za-z][\w.\[\]?]*(?: \| None)?| string|\[\d*\]| \{ get;[a-z; ]*\})?"
+_TYPE = r"(?: ?: ?&?(?:'static )?[A-Za-z][\w.\[\]?]*(?: \| None)?| string| As String|\[\d*\]| \{ get;[a-z; ]*\})?"
 _BEFORE_QUOTED = (
     rf"{_CLOSE}\]?{_TYPE}[ \t]*(?:[:?]?=|:|=>|<-|===?|!==?)\s*(?:[\w.\[\]:]{{0,40}}[(\[]\s*)?",  # name = f("v")
     rf"(?:{_QUOTE}[\])]?)? ?(?:\|\||\?\?|\?:| or|\{{) ?",  # env.NAME || "v"
@@ -22,6 +22,7 @@ _BEFORE_ANY = (
     rf"{_CLOSE}(?:,\s*|\s+){_CLOSE}(?i:value|default){_CLOSE} ?[:=] ?",  # A name beside its value
     rf"{_CLOSE}>(?:\s*<(?:string|value)>|<!\[CDATA\[)?|</key>\s*<string>",  # XML
     r'"\s*\{[^{}]*default\s*= ',  # A Terraform variable
+    r":\r?\n[ \t]*(?:- | )",  # YAML, on the next line
     r"=\{",  # ODBC
     " ",  # ENV NAME v, --name v
 )
@@ -36,7 +37,7 @@ _UNLIKE_A_WORD = (
 ASSIGNMENT = (
     rf"((?i:(?:{_NOUN})(?:[_.-]?(?:{_SUFFIX}))?|{_QUALIFIED}))"
     rf"(?:(?:{'|'.join(_BEFORE_QUOTED + _BEFORE_ANY)})"
-    rf"(?:[bru@]|r#)?(?:{_QUOTE}|\"\"\"|''')({_QUOTED}{{0,24}}{_UNLIKE_A_WORD})"
+    rf"(?:[bruL@]|r#)?(?:{_QUOTE}|\"\"\"|''')({_QUOTED}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|(?:{'|'.join(_BEFORE_ANY)})({_BARE}{{0,24}}{_UNLIKE_A_WORD})"
     rf"|=({_ANY}{{0,24}}{_UNLIKE_A_WORD}))"
 )
