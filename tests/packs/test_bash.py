@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.packs.built import places, rules
@@ -65,3 +67,26 @@ def test_only_new_shellcheck_findings_fail(shop):
 def test_a_suite_that_cannot_be_loaded_does_not_pass(shop):
     shop.stage({"test/fee.bats": "load missing\n" + SUITE})
     assert shop.analyze("--staged", "--only", "tests").exit != 0
+
+
+def test_kcov_gives_the_coverage_when_it_is_there(shop, tmp_path):
+    """Debian has no kcov. This one writes a Cobertura report in which all of `risky` ran."""
+    lines = "".join(f'<line number="{number}" hits="1"/>' for number in range(10, 40))
+    sample = f"""<coverage><sources><source>$PWD/scripts/</source></sources><packages><package><classes>
+    <class filename="fee.sh"><lines>{lines}</lines></class></classes></package></packages></coverage>"""
+    (tmp_path / "kcov").write_text(f'#!/bin/sh\nmkdir "$2/bats"\ncat >"$2/bats/cobertura.xml" <<END\n{sample}\nEND\n')
+    (tmp_path / "kcov").chmod(0o755)
+    shop.stage({"scripts/fee.sh": FEE + RISKY})
+    report = shop.analyze("--staged", env={"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"})
+    assert (report.exit, report["crap"]["worst"][0]["coverage"]) == (0, 1)
+
+
+def test_a_program_without_a_suffix_is_scored(repo):
+    need("bats"), need("shellcheck")
+    suite = '@test "pays" {\n  [ "$("$BATS_TEST_DIRNAME/../bin/fee" 10)" = 5 ]\n}\n'
+    repo.write({"bin/fee": FEE + 'fee "$1"\n', "test/fee.bats": suite})
+    (repo.root / "bin/fee").chmod(0o755)
+    repo.git("add", ".")
+    repo.commit()
+    repo.stage({"bin/fee": FEE + RISKY + 'fee "$1"\n'})
+    assert places(repo.analyze("--staged"), "crap.over_threshold") == [("bin/fee", 9)]

@@ -72,7 +72,8 @@ class Php(Ecosystem):
         for line, name in uses(self.layout.data(path)):
             short = re.escape(name.rpartition("\\")[2])
             optional = re.search(rf"(?:class|interface|trait)_exists\s*\(\s*{short}::", text)
-            if "\\" in name and not optional and (problem := self._judged(name)):
+            by_runner = name.startswith("PHPUnit\\") and self.job.scope.is_test(path)  # It may be a PHAR.
+            if "\\" in name and not (optional or by_runner) and (problem := self._judged(name)):
                 yield line, problem
 
     def _judged(self, name: str) -> Problem | None:

@@ -136,4 +136,6 @@ def output(done: Completed) -> str:
 
 def failed(job: Job, rule: str, done: Completed, why: str) -> Finding:
     """A build's output ends in a summary or in advice, so `why` stands in for its last lines."""
-    return diagnostics.failed(job, rule, replace(done, stdout=why or done.stdout, stderr="" if why else done.stderr))
+    short = re.sub(r" '?(?:-D|--no-|--console|-I \S*)\S*|\S*/own/", "", done.command)[:160]
+    said = replace(done, stdout=why, stderr="") if why else done
+    return replace(diagnostics.failed(job, rule, replace(said, command=short)), evidence={"command": done.command})

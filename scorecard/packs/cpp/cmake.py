@@ -20,10 +20,10 @@ from scorecard.packs.building.workshop import found_in, remove, workshop_of
 from scorecard.packs.cpp import HEADERS, UNITS, project
 from scorecard.packs.cpp.messages import at_failing_line
 
-# Read after each project(), since a project may overwrite CMAKE_C_FLAGS.
+# Read after each project(), since a project may overwrite CMAKE_C_FLAGS. -g1 lets the linker name lines.
 _COVERAGE = """\
 if(NOT MSVC)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:--coverage>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:--coverage;-g1>")
   add_link_options(--coverage)
 endif()
 """

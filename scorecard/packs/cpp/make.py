@@ -63,7 +63,7 @@ def _environment(job: Job, measures: bool, log: Path) -> dict[str, str]:
     for name in {*_COMPILERS, *(name for name in chosen if re.fullmatch(r"[\w.+-]+", name))}:
         if program := shutil.which(name, path=path):
             is_gcc = sys.platform != "darwin" and "clang" not in os.path.realpath(program)
-            flags = ("--coverage" + " -fprofile-abs-path" * is_gcc) * measures
+            flags = ("--coverage -g1" + " -fprofile-abs-path" * is_gcc) * measures
             words = {"path": path, "program": program, "log": str(log)}
             (shims / name).write_text(_SHIM.format(flags=flags, **{k: shlex.quote(v) for k, v in words.items()}))
             (shims / name).chmod(0o755)

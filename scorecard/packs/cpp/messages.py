@@ -20,9 +20,7 @@ _ERRORS = (
     re.compile(
         rf"^{_FILE}:(?P<line>\d+):(?P<column>\d+): +required from here\n(?:.*\n)*?.* error: (?P<message>.*)", re.M
     ),
-    re.compile(
-        rf"^(?:\S*ld: )?{_FILE}:(?P<line>\d+): (?P<message>(?:undefined reference|multiple definition).*)", re.M
-    ),
+    re.compile(rf"^(?:\S*ld: )?{_FILE}:(?P<line>\d+):\S* (?P<message>(?:undefined ref|multiple def).*)", re.M),
     re.compile(rf"^{_FILE}:(?P<line>\d+): \*\*\* (?P<message>.*)", re.M),
 )
 _SPOKEN = re.compile(r"^.*(?:\berror\b|undefined reference|multiple definition|No rule to make).*", re.M | re.I)

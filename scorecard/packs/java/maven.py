@@ -27,7 +27,11 @@ _BROKEN_POM = re.compile(
     r"^\[(?:ERROR|FATAL)\] +(?P<message>.+?) @ (?:\S+, )?(?P<file>.+\.xml), line (?P<line>\d+), column (?P<column>\d+)",
     re.M,
 )
-_GOAL = re.compile(r"^\[ERROR\] (Failed to execute goal .*|Some problems were .*\n.*)", re.M)
+_NOT_XML = re.compile(
+    r"Non-parseable POM (?P<file>.+?\.xml): (?P<message>.+?)(?: \(position: .*)?"
+    r" @ line (?P<line>\d+), column (?P<column>\d+)"
+)
+_GOAL = re.compile(r"^(?:\[ERROR\] )+(Failed to execute goal .*|Some problems were .*\n.*)", re.M)
 _NOT_THE_CODE = re.compile(
     r"Could not transfer|in offline mode|No compiler is provided|invalid (?:target|source) release|toolchain"
     r"|release version \d+ not supported|Unknown lifecycle phase|Could not find the selected project|OutOfMemoryError"
@@ -148,11 +152,18 @@ def _errors(job: Job, done: Completed) -> tuple[Finding, ...]:
     text = output(done)
     goals = [goal for goal in _GOAL.findall(text) if not _TEST_GOAL.search(goal)]
     _refuse_environment(done, goals)
-    if located := compile_errors(job, _ERROR, text) or compile_errors(job, _BROKEN_POM, text):
-        return located
+    modules = [str(job.side.checkout() / folder) for folder in Reactor(job.tree, job.prefix).modules] or [""]
+    for pattern in (_ERROR, _NOT_XML, _BROKEN_POM):
+        if located := compile_errors(job, pattern, text, modules):
+            return _once_a_line(located) if any("checkstyle" in goal for goal in goals) else located
     if not goals:
         raise crashed(done)
     return (failed(job, "compile.failed", done, goals[0]),)
+
+
+def _once_a_line(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """Checkstyle prints each violation twice, in two forms."""
+    return tuple({(each.file, each.line): each for each in findings}.values())
 
 
 def _refuse_environment(done: Completed, goals: list[str]) -> None:
