@@ -1,7 +1,8 @@
-"""V8's coverage, as NODE_V8_COVERAGE writes it: ranges of the code that ran, and source maps back to what was written."""
+"""V8's coverage, as NODE_V8_COVERAGE writes it: ranges of the code that ran, and source maps."""
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
@@ -9,14 +10,14 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
-from scorecard.formats import Hits
+from scorecard.formats import Hits, record
 
 _DIGITS = {
     digit: value for value, digit in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
 
-Place = tuple[str, int, int]
-"""A source's URL, one of its lines, and the offset in the script of the first code from that line."""
+Place = tuple[str, int, int, int]
+"""A source's URL, one of its lines, and where in the script that line's code starts and its row ends."""
 
 
 def parse(data: bytes, wanted: Callable[[str], bool], text: Callable[[str], str]) -> Hits:
@@ -45,21 +46,30 @@ def _add(hits: Hits, script: dict[str, Any], mapped: dict[str, Any] | None, text
         reached[each["startOffset"] : each["endOffset"]] = bytes([each["count"] > 0]) * (
             each["endOffset"] - each["startOffset"]
         )
-    url = script["url"]
-    places = _mapped(url, mapped) if mapped and mapped.get("data") else _plain(url, text(_path(url)))
-    for source, line, offset in places:
+    url, functions = script["url"], script["functions"]
+    # A line that only makes a function runs when its file is loaded, which says nothing of the function.
+    wholes = [each["ranges"][0] for each in functions if each.get("functionName") != "get"]
+    idle = sorted(each["startOffset"] for each in wholes if not each["count"])
+    hits.setdefault(_path(url), {})
+    places = _mapped(url, mapped) if mapped and mapped.get("data") else _plain(url, text(_path(url)), ranges)
+    for source, line, offset, end in places:
         if source.startswith("file:"):
-            lines = hits.setdefault(_path(source), {})
-            lines[line] = lines.get(line, False) or reached[offset : offset + 1] == b"\1"
+            ran = reached[offset : offset + 1] == b"\1" and bisect_left(idle, offset) == bisect_left(idle, end)
+            record(hits, _path(source), line, ran)
 
 
-def _plain(url: str, text: str) -> Iterator[Place]:
-    offset = 0
-    for number, line in enumerate(text.split("\n"), 1):
+def _plain(url: str, text: str, ranges: list[dict[str, int]]) -> Iterator[Place]:
+    """Nothing when what ran was not this text, but a compiler's output."""
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line.encode("utf-16-le", "replace")) // 2 + 1 for line in lines)]
+    ran = max((each["endOffset"] for each in ranges if each["startOffset"] == 0), default=starts[-1])
+    # Node adds a comment to TypeScript whose types it has replaced with spaces.
+    if not -2 <= ran - starts[-1] <= (len(url) + 20 if url.endswith("ts") else 2):
+        return
+    for number, line in enumerate(lines):
         # In `} else {`, the brace belongs to the branch before.
         if code := re.search(r"[^\s})\];,]", line):
-            yield url, number, offset + code.start()
-        offset += len(line.encode("utf-16-le", "replace")) // 2 + 1
+            yield url, number + 1, starts[number] + code.start(), starts[number + 1]
 
 
 def _mapped(url: str, mapped: dict[str, Any]) -> Iterator[Place]:
@@ -69,8 +79,8 @@ def _mapped(url: str, mapped: dict[str, Any]) -> Iterator[Place]:
     if len(sources) == 1 and "shift" in mapped and not re.search(r"\.[cm]?js$", url):
         sources = [url]
     for source, line, row, column in _firsts(data["mappings"]):
-        if row < len(starts):
-            yield sources[source], line + 1, starts[row] + column
+        if row + 1 < len(starts):
+            yield sources[source], line + 1, starts[row] + column, starts[row + 1]
 
 
 @lru_cache(maxsize=2048)

@@ -22,6 +22,8 @@ from scorecard.packs.building import never_reached
 Reaching = Callable[[str], Collection[str] | None]
 """The units that a path can affect. None when its use is unknown."""
 
+_Record = tuple[dict[str, Entry], dict[str, Entry | None], list[str]]
+
 _PROSE = re.compile(
     r"\.(?:md|rst|adoc)$|(?:^|/)(?:(?:LICEN[CS]E|COPYING|NOTICE|AUTHORS|CODEOWNERS|CHANGELOG)(?:[-.][A-Z\d]+|\.txt)?"
     r"|\.gitignore|\.editorconfig|\.pre-commit-config\.yaml|\.gitlab-ci\.yml)$|^\.(?:github|vscode|idea)/"
@@ -40,6 +42,12 @@ def is_unread_prose(job: Job, path: str, suffixes: tuple[str, ...]) -> bool:
     return not any(named.search(job.tree.get(source) or b"") for source in own_files(job, suffixes))
 
 
+def is_idle(job: Job, suffixes: tuple[str, ...]) -> bool:
+    """Whether only documentation changed, and no earlier run left anything open: no command is needed then."""
+    selection = Selection(job, "tests", ["all"], lambda path: () if is_unread_prose(job, path, suffixes) else None)
+    return not selection.units and not selection.failed
+
+
 def own_files(job: Job, suffixes: tuple[str, ...]) -> list[str]:
     """Unlike `job.sources`, with the excluded and the generated: they are built and run too."""
     return [path for path in job.tree if path.endswith(suffixes) and job.owns(path) and "node_modules/" not in path]
@@ -53,11 +61,11 @@ class Selection:
     """The units that the change reaches, those that failed last time, and those of commits that no run has seen."""
 
     def __init__(self, job: Job, engine: str, units: Collection[str], reaching: Reaching) -> None:
-        self._job = job
+        self._job, self._all = job, units
         self._name = f"{engine}-{job.pack}-{job.prefix}"
         # What the last run judged, how its base differed from that, and what failed.
-        self._last = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
-        self.failed = set(self._last[2]).intersection(units)
+        self._last: _Record = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
+        self.failed = set(self._last[2])
         self.units, self.reason = set(units), "all tests were asked for"
         if job.touched is not None and not (job.all_tests and engine == "tests"):
             self._narrow([*job.touched, *self._unseen()], reaching)
@@ -73,7 +81,9 @@ class Selection:
             causes += [path.removeprefix(self._job.change.prefix)] if reached else []
         self.units &= chosen
         more = f" and {len(causes) - 1} more" if len(causes) > 1 else ""
-        reasons = [f"{cause}{more} changed" for cause in causes[:1]] + ["some failed before"] * bool(self.failed)
+        reasons = [f"{cause}{more} changed" for cause in causes[:1]] + ["some failed before"] * bool(
+            self.failed & self.units
+        )
         self.reason = "; ".join(reasons) or "nothing that a test uses has changed"
 
     def _unseen(self) -> list[str]:
@@ -87,7 +97,7 @@ class Selection:
     def remember(self, ran: Iterable[str], failed: Iterable[str]) -> None:
         job = self._job
         if job.focus is None:
-            self.failed = self.failed.difference(ran).union(failed)
+            self.failed = self.failed.intersection(self._all).difference(ran).union(failed)
             judged = self._entries(job.tree)
             base = self._entries(job.change.bases[0].tree) if job.change.bases else judged
             at_base = {path: base.get(path) for path in differing(base, judged)}

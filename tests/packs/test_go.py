@@ -123,6 +123,8 @@ def test_a_build_error_is_located_in_a_file_that_did_not_change(shop):
     report = shop.analyze("--staged")
     assert (report.exit, places(report, "compile.error")) == (1, [("app/app.go", 6)])
     assert report.failed_gates == ["types", "tests"]
+    shop.stage({"calc/calc.go": CALC, "fresh/a.go": "pakage fresh\n"})
+    assert places(shop.analyze("--staged", "--only", "types"), "compile.error") == [("fresh/a.go", 1)]
 
 
 def test_crap_counts_the_tests_of_other_packages(shop):

@@ -25,7 +25,8 @@ HEADS = {
 
 
 def a_test(runner, source, name, claim):
-    return f'{HEADS[runner]}\nimport assert from "node:assert";\nimport {{ {name} }} from "{source}";\n\ntest("{name} works", () => {{\n  assert.ok({claim});\n}});\n'
+    imports = f'{HEADS[runner]}\nimport assert from "node:assert";\nimport {{ {name} }} from "{source}";\n'
+    return f'{imports}\ntest("{name} works", () => {{\n  assert.ok({claim});\n}});\n'
 
 
 def package(name="shop", **fields):
@@ -97,9 +98,24 @@ def test_a_sound_project_passes_and_a_failure_is_not_forgotten(repo):
     assert repo.analyze("--staged").failed_gates == ["types", "tests"]
 
 
-def test_a_file_that_no_test_loads_is_not_covered(repo):
+def test_a_file_that_no_test_loads_and_a_line_that_only_makes_a_function_are_not_covered(repo):
     shop(repo, "node --test").stage({"src/grade.js": RISKY})
-    assert places(repo.analyze("--staged"), "crap.over_threshold") == [("src/grade.js", 1)]
+    repo.stage({"src/calc.js": CALC + "export const any = (a) => a.b || a.c || a.d || a.e || a.f || a.g;\n"})
+    assert places(repo.analyze("--staged"), "crap.over_threshold") == [("src/calc.js", 4), ("src/grade.js", 1)]
+
+
+@pytest.mark.parametrize(
+    "reads",
+    [
+        'await import(["..", "src", "calc"].join("/") + ".js").then((m) => m.add(1, 2) === 3)',
+        'fs.readFileSync(path.join("src", "calc.js"), "utf8").includes("+")',
+    ],
+)
+def test_a_test_that_reaches_a_file_without_importing_it_runs(repo, reads):
+    head = 'import assert from "node:assert";\nimport fs from "node:fs";\nimport path from "node:path";\n'
+    shop(repo, "node --test").commit({"test/odd.test.js": f"{head}assert.ok({reads});\n"})
+    repo.stage({"src/calc.js": CALC.replace("+", "-")})
+    assert ("test/odd.test.js", 4) in places(repo.analyze("--staged", "--only", "tests"), "test.failed")
 
 
 @pytest.mark.parametrize("manager", ["npm", "pnpm", "yarn"])
@@ -194,3 +210,32 @@ def test_a_script_that_fails_or_cannot_start_never_passes(repo, script, status):
     need("node")
     repo.commit({"package.json": package(scripts={"test": script}), "a.js": CALC})
     assert repo.analyze("--only", "tests").exit == status
+
+
+def test_the_root_config_checks_members_and_references_are_built_in_the_copy(repo):
+    install(repo, "typescript")
+    options = {"lib": ["es5"], "types": [], "skipLibCheck": True}
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": package(workspaces=["libs/*"]),
+            "tsconfig.json": json.dumps({"compilerOptions": options, "include": ["libs/loose"]}),
+            "libs/loose/package.json": package("loose"),
+            "libs/loose/a.ts": "export const a: number = 1;\n",
+            "libs/calc/package.json": package("calc"),
+            "libs/calc/tsconfig.json": json.dumps({"compilerOptions": options | {"composite": True, "outDir": "dist"}}),
+            "libs/calc/index.ts": "export const add = (a: number) => a;\n",
+            "libs/app/package.json": package("app"),
+            "libs/app/tsconfig.json": json.dumps({"compilerOptions": options, "references": [{"path": "../calc"}]}),
+            "libs/app/index.ts": 'import { add } from "../calc";\nadd(1);\n',
+        }
+    )
+    repo.stage(
+        {
+            "libs/loose/a.ts": "export const a: string = 1;\n",
+            "libs/calc/index.ts": "export const add = (a: string) => a;\n",
+        }
+    )
+    report = repo.analyze("--staged", "--only", "types")
+    assert places(report, "compile.error") == [("libs/app/index.ts", 2), ("libs/loose/a.ts", 1)]
+    assert not (repo.root / "libs/calc/dist").exists()

@@ -19,17 +19,32 @@ def found(module, grammar, source):
 @pytest.mark.parametrize(
     ("module", "grammar", "source", "expected"),
     [
-        (javascript, "tsx", "function C() { return <p>Don't</p> }\nfunction D() { return a ? <p>It's</p> : b }", [("C", 1), ("D", 2)]),
+        (
+            javascript,
+            "tsx",
+            "function C() { return <p>Don't</p> }\nfunction D() { return a ? <p>It's</p> : b }",
+            [("C", 1), ("D", 2)],
+        ),
         (javascript, "tsx", "const C = memo((p) => p.a ?? p.b)", [("C", 2)]),
         (javascript, "typescript", "function f<T>() { type U = T extends string ? 1 : 2 }", [("f", 1)]),
         (javascript, "javascript", "class A { m() { switch (a) { case 1: case 2: default: } } }", [("A.m", 3)]),
-        (javascript, "javascript", "app.get('/a', () => 1)\napp.get('/b', () => a || b)", [("app.get('/a')", 1), ("app.get('/b')", 2)]),
+        (
+            javascript,
+            "javascript",
+            "app.get('/a', () => 1)\napp.get('/b', () => a || b)",
+            [("app.get('/a')", 1), ("app.get('/b')", 2)],
+        ),
         (go, "go", "package a\nfunc (a *A[T]) S() { if a && b {} }\nfunc (B) S() {}", [("A.S", 3), ("B.S", 1)]),
         (rust, "rust", "impl<T> A<T> { fn new(x: &&str) where T: ?Sized { || 1; } }", [("A::new", 1)]),
         (rust, "rust", "mod m { fn f() { match x? { 1 => 1, 2 if a => 2, _ => 3 } } }", [("m::f", 5)]),
-        (rust, "rust", "#[cfg(test)]\nmod t { fn a() {} }\n#[tokio::test]\nfn b() {}\n#[cfg(not(test))]\nfn c() {}", [("c", 1)]),
+        (
+            rust,
+            "rust",
+            "#[cfg(test)]\nmod t { fn a() {} }\n#[tokio::test]\nfn b() {}\n#[cfg(not(test))]\nfn c() {}",
+            [("c", 1)],
+        ),
     ],
-)  # fmt: skip
+)
 def test_functions(module, grammar, source, expected):
     assert found(module, grammar, source) == expected
 
@@ -62,6 +77,6 @@ def test_v8_ranges_through_a_source_map():
     script = {"scriptId": "1", "url": "file:///dist/a.js", "functions": [{"ranges": ranges}]}
     mapped = {"lineLengths": [3, 3, 3], "data": {"sources": ["../src/a%20b.ts"], "mappings": "AAAA;AAgBA;AAfA"}}
     report = json.dumps({"result": [script], "source-map-cache": {script["url"]: mapped}}).encode()
-    assert v8.parse(report, bool, str) == {"/src/a b.ts": {1: True, 17: False, 2: True}}
+    assert v8.parse(report, bool, str)["/src/a b.ts"] == {1: True, 17: False, 2: True}
     with pytest.raises(ValueError, match="V8"):
         v8.parse(b"{}", bool, str)

@@ -25,7 +25,13 @@ mod tests {
     }
 }
 """
-TEXT = '/// ```\n/// assert_eq!(text::word(), "hello");\n/// ```\npub fn word() -> &\'static str {\n    include_str!("word.txt")\n}\n'
+TEXT = """/// ```
+/// assert_eq!(text::word(), "hello");
+/// ```
+pub fn word() -> &'static str {
+    include_str!("word.txt")
+}
+"""
 
 
 def manifest(name, more=""):
@@ -81,6 +87,9 @@ def test_a_sound_workspace_passes_and_a_staged_edit_breaks_a_dependent(shop):
     os.utime(shop.root / "crates/text/src/word.txt", (0, 0))
     failed = places(shop.analyze("--staged", "--only", "tests"), "test.failed")
     assert failed == [("crates/app/src/lib.rs", 9), ("crates/text/src/lib.rs", 1)]
+    shop.commit()
+    shop.stage({"README.md": "Shop\n"})
+    assert len(places(shop.analyze("--staged", "--only", "tests"), "test.failed")) == 2
 
 
 def test_build_errors_are_located(shop):

@@ -24,7 +24,7 @@ _UNAVAILABLE = re.compile(
 def check(job: Job) -> Outcome:
     module = load(job)
     selection = Selection(job, "compile", module.packages, module.compiling)
-    built = [package for package in selection.units if module.files(package, "GoFiles", "CgoFiles")]
+    built = [package for package in selection.units if module.files(package, "GoFiles", "CgoFiles", "InvalidGoFiles")]
     findings: tuple[Finding, ...] = ()
     if built:
         # Without -o, Go leaves a lone main package's program in the folder.

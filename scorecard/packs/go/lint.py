@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
@@ -60,6 +61,9 @@ def _golangci(job: Job, settings: str, packages: list[str]) -> tuple[list[Findin
         raise crashed(done)
     issues = json.loads(report.read_bytes())["Issues"] or []
     real = [issue for issue in issues if issue["FromLinter"] != "typecheck"]
-    places = [(*map(issue["Pos"].get, ("Filename", "Line", "Column")), issue["FromLinter"]) for issue in real]
-    found = [located(job, "lint.failed", *place, issue["Text"]) for place, issue in zip(places, real, strict=True)]
-    return [finding for findings in found for finding in findings], len(real) == len(issues)
+    return [finding for issue in real for finding in _issue(job, issue)], len(real) == len(issues)
+
+
+def _issue(job: Job, issue: dict[str, Any]) -> Iterator[Finding]:
+    place = issue["Pos"]["Filename"], issue["Pos"]["Line"], issue["Pos"]["Column"]
+    return located(job, "lint.failed", *place, issue["FromLinter"], issue["Text"])

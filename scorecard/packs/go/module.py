@@ -20,7 +20,10 @@ from scorecard.packs.selection import is_unread_prose
 
 _EMBEDDED = ("EmbedFiles", "TestEmbedFiles", "XTestEmbedFiles")
 _PATTERNS = ("EmbedPatterns", "TestEmbedPatterns", "XTestEmbedPatterns")
-_FIELDS = ("ImportPath,Dir,Deps,TestImports,XTestImports,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles", *_EMBEDDED)
+_FIELDS = (
+    "ImportPath,Dir,Deps,TestImports,XTestImports,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles",
+    *_EMBEDDED,
+)
 _LEAVES_FOLDER = re.compile(rb'["`]\.\.[/"`]|runtime\.Caller|os\.Getwd|go\.mod"')
 _RUNS_GO = re.compile(
     rb'Command(?:Context)?\((?:\w+(?:\.\w+\(\))?, *)?(?:"(?:go|make|sh|bash)"|go\w*)|go/packages"|gexec"'

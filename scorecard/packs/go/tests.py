@@ -60,7 +60,7 @@ class _Suite:
         if errors := build.errors(job, done, unbuilt) if done.exit_code else ():
             ran.findings += _not_built(job, errors)
         ran.findings += [self._failure(case) for case in log.failures() if not log.is_unbuilt(case)]
-        if ran.failed and not ran.findings:
+        if (ran.failed or done.exit_code) and not ran.findings:
             if not re.search(r"import cycle|found packages|^# ", unbuilt, re.MULTILINE):
                 raise crashed(done)
             ran.findings.append(failed(job, "test.failed", replace(done, stderr=unbuilt)))
@@ -96,6 +96,8 @@ class _Suite:
         return {join(self._job.prefix, name.removeprefix(inside)): lines for name, lines in hits.items()}
 
     def lines(self, path: str, reported: LineHits | None) -> LineHits | None:
+        if re.search(r"(?:^|/)_?examples?/", path.removeprefix(self._job.prefix)):
+            return {}
         package = self._module.package(posixpath.dirname(path))
         if path not in self._module.files(package, "GoFiles", "CgoFiles"):
             return (

@@ -59,7 +59,7 @@ class Graph:
             return set()
         if owner is None or (owner is self.usable[0] and not self._is_traced(path)):
             return None
-        found = reach([path], self._users)
+        found = reach([path, *above(path)], self._users)
         whole = set() if self._is_traced(path) else {owner}
         # A runner loads its settings, and whatever they name, for every test.
         whole |= {self.owner(each) or owner for each in found if _is_loaded_by_runner(each)}
@@ -147,13 +147,14 @@ class Graph:
             return {
                 file for name in names for file in self._resolve(join(owner.folder, name)) if not is_test_file(file)
             }
-        starts = (folder_of(path), owner.folder)
-        return {
-            file
-            for name in names
-            for start in starts[: 2 - name.startswith(".")]
-            for file in self._resolve(join(start, name.lstrip("/")))
-        }
+        found = {file for name in names if name[0] != "." for file in self._ending_in(name.lstrip("/"))}
+        for name in (name for name in names if name[0] == "."):
+            target = join(folder_of(path), name)
+            found.update(self._resolve(join(owner.folder, name)) if name.startswith("./") and len(name) > 2 else ())
+            found.update(self._resolve(target))
+            if self.owner(f"{target}/x".lstrip("/")) is not owner:  # Another package's data, or a folder of it.
+                found.update([target, f"{target}/".lstrip("/")])
+        return found
 
     def _resolve(self, target: str) -> Iterator[str]:
         yield from self._stems.get(_stem(target), ())
@@ -166,8 +167,10 @@ class Graph:
         name = package_name(specifier)
         if ":" in name or name in self._built_in or self._is_package(name):
             return None
-        tails = [_stem(specifier.lstrip("@~#$/")), _stem(specifier.partition("/")[2])]
-        ends = [end for tail in tails if tail for end in (f"/{tail}", f"/{tail}/index")]
+        return [*self._ending_in(specifier.lstrip("@~#$/")), *self._ending_in(specifier.partition("/")[2])]
+
+    def _ending_in(self, tail: str) -> list[str]:
+        ends = (f"/{_stem(tail)}", f"/{tail}/index") if tail else ()
         stems = (stem for end in ends for stem in self._by_last.get(name_of(end), ()) if f"/{stem}".endswith(end))
         return [file for stem in stems for file in self._stems[stem]]
 

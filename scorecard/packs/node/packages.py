@@ -33,6 +33,11 @@ class Package:
     def dependencies(self) -> dict[str, str]:
         return {name: str(spec) for section in _SECTIONS for name, spec in table(self.manifest, section).items()}
 
+    @property
+    def build_script(self) -> str | None:
+        hooks = [name for name in ("prepare", "prepack") if not re.search("husky|hooks|^$", self.scripts.get(name, ""))]
+        return next((name for name in ("build", "compile", *hooks) if name in self.scripts), None)
+
     def entry_points(self) -> Iterator[str]:
         """The files that its users load, from the repository's root."""
         pending = [self.manifest.get(key) for key in ("main", "module", "types", "typings", "exports", "bin")]

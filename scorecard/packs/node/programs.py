@@ -44,7 +44,7 @@ def find(job: Job, folder: str, name: str) -> list[str] | None:
             else ["yarn", "run", *["--top-level"] * (not is_declared(job, folder, name, inherited=False)), name]
         )
     found = shutil.which(name, path=search_path(job, folder, job.side.checkout()))
-    return [found] if found else None
+    return [found] if found else [name] if job.runner.has(name) else None
 
 
 def require(job: Job, folder: str, name: str) -> list[str]:
@@ -88,7 +88,7 @@ def tools(job: Job) -> Iterator[Tool]:
 
     yield Tool("node", INSTALL_NODE)
     yield Tool(manager := packages.manager(job), remedy(job, job.prefix, manager), required=False)
-    seen = set()
+    seen: set[str] = set()
     for package in (packages.package_at(job, job.prefix), *packages.members(job, job.prefix)):
         names = [each.kind for each in scripts.test_commands(package) if each.kind in ("vitest", "jest")]
         names += ["tsc"] * (f"{package.folder}tsconfig.json" in job.tree and is_declared(job, package.folder, "tsc"))

@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 from urllib.parse import unquote
 
 from scorecard.engine.job import Job
@@ -30,6 +31,7 @@ _TAKES_VALUE = re.compile(
 )
 _NAMES_FILE = re.compile(r"-[cr]|--(?:config|import|require|loader|experimental-loader|env-file\S*|root|dir|project)")
 _NODE_DEFAULT = re.compile(r"(?:^|/)(?:test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$")
+_STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
 _MOCHA_FAILURE = re.compile(r"^  \d+\) ((?:.+\n)*?.+):\n\n?((?:(?!  \d+\) ).*\n)*)", re.MULTILINE)
 
 
@@ -197,7 +199,7 @@ def _jest_cases(data: bytes) -> Iterator[Case]:
     for file in json.loads(data).get("testResults", ()):
         tests = file["assertionResults"]
         for test in tests:
-            status = test["status"] if test["status"] in ("passed", "failed") else "skipped"
+            status = _STATUS.get(test["status"], "skipped")
             detail, line = (
                 COLOUR.sub("", "\n".join(test.get("failureMessages") or ())),
                 (test.get("location") or {}).get("line"),

@@ -3,8 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,12 +12,10 @@ from scorecard.engine.job import Job
 from scorecard.model import Completed
 from scorecard.packs.building import once, reach
 from scorecard.packs.building.workshop import Workshop, remove
-from scorecard.packs.node import graph, packages, programs, scripts, tsconfig
+from scorecard.packs.node import graph, installed, packages, programs, scripts, tsconfig
 from scorecard.packs.node.packages import Package
 
 _OUTPUTS = ("dist", "build", "out")
-_GENERATED = (".nuxt", ".svelte-kit", ".astro", ".wxt", ".react-router", ".next/types", ".yarn")
-_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
 def load(job: Job) -> "Site":
@@ -30,7 +26,9 @@ class Site:
     def __init__(self, job: Job) -> None:
         self.job, self.graph = job, graph.load(job)
         self._given = job
-        self._products = {package: _products(job, package) for package in self.graph.usable}
+        self._products = {
+            package: _products(job, package) if self._is_written(package) else () for package in self.graph.usable
+        }
         self._builds = {package: partial(self._build, package) for package in self.graph.usable}
         self._stamps: Path | None = None
         if job.side.is_copy or self._writes():
@@ -55,13 +53,23 @@ class Site:
         shop.update(kept.__contains__)
         self.job, self._stamps = replace(job, side=shop), shop.own
         for folder in {outer for package in self.graph.usable for outer in above(f"{package.folder}package.json")}:
-            _lend_installed(job.change.root, shop.root, folder)
+            installed.lend(job.change.root, shop.root, folder)
         for package in self.graph.usable:  # Tests and `tsc -b` must not find a product of other sources.
             if not self._is_current(package):
                 self._clear(package)
 
     def _is_built(self, package: Package) -> bool:
-        return "build" in package.scripts and bool(self._products[package])
+        return self._builder(package).build_script is not None and bool(self._products[package])
+
+    def _is_written(self, package: Package) -> bool:
+        writers = re.search(
+            "build|compile|tsc", " ".join(package.scripts.get(name, "") for name in ("pretest", "test"))
+        )
+        return bool(self._builder(package).build_script or writers or "pretest" in package.scripts)
+
+    def _builder(self, package: Package) -> Package:
+        """The root builds the members that have no script for it."""
+        return package if package.build_script or package not in self.graph.own else self.graph.own[0]
 
     def prerequisites(self, package: Package) -> list[Package]:
         """The packages to build before this one's files can be loaded, in order."""
@@ -100,21 +108,19 @@ class Site:
             found |= {package} if any(each.startswith(self._products[package]) for each in named) else set()
         return found
 
-    def build_for(self, package: Package, *, itself: bool = True) -> tuple[Package, Completed] | None:
+    def build_for(self, package: Package) -> tuple[Package, Completed] | None:
         """Build what the package loads. Gives the first build that fails."""
         for needed in self.prerequisites(package):
-            if (itself or needed is not package) and (failure := once(self._given, self._builds[needed])):
-                return needed, failure
+            if not self._is_current(needed):
+                builder = self._builder(needed)
+                if (done := once(self._given, self._builds[builder])).exit_code:
+                    return builder, done
+                self._stamp(needed).write_text(self._digest(needed))
         return None
 
-    def _build(self, package: Package, _: Job) -> Completed | None:
-        if self._is_current(package):
-            return None
-        done = programs.run(self.job, "compile", package.folder, (packages.manager(self.job), "run", "build"))
-        if done.exit_code:
-            return done
-        self._stamp(package).write_text(self._digest(package))
-        return None
+    def _build(self, package: Package, _: Job) -> Completed:
+        argv = (packages.manager(self.job), "run", str(package.build_script))
+        return programs.run(self.job, "compile", package.folder, argv)
 
     def _is_current(self, package: Package) -> bool:
         stamp, root = self._stamp(package), self.job.side.checkout()
@@ -133,6 +139,7 @@ class Site:
     def _digest(self, package: Package) -> str:
         """Of every file but those of the packages that it does not use, and of what is installed."""
         used = reach([package], self.graph.needs) | {self.graph.usable[0], None}
+        used |= set() if package.build_script else set(self.graph.own)
         entries = sorted(item for item in self.job.tree.entries().items() if self._owners[item[0]] in used)
         folders = [self.job.change.root / folder / "node_modules" for folder in above(f"{package.folder}package.json")]
         marks = (
@@ -154,10 +161,6 @@ class Site:
 
 def _products(job: Job, package: Package) -> tuple[str, ...]:
     """The folders, with a closing slash, and the files that the package's scripts write and git does not have."""
-    if not any(
-        re.search("build|compile|^pretest$", name) for name in package.scripts
-    ) and "tsc" not in package.scripts.get("test", ""):
-        return ()
     entries = [entry for entry in package.entry_points() if entry.startswith(package.folder) and entry not in job.tree]
     tops = {"".join(entry.removeprefix(package.folder).partition("/")[:2]) for entry in entries}
     tops |= {f"{name}/" for name in _OUTPUTS} | tsconfig.output_folders(job, package)
@@ -169,37 +172,3 @@ def _products(job: Job, package: Package) -> tuple[str, ...]:
     ]
     inside = [path for path in job.tree if path.startswith(package.folder)]
     return tuple(sorted(path for path in paths if not any(each.startswith(path) for each in inside)))
-
-
-def _lend_installed(user: Path, copy: Path, folder: str) -> None:
-    """Give the copy the user's node_modules, entry by entry, so that its links to workspaces lead into the copy."""
-    source, target = user / folder / "node_modules", copy / folder / "node_modules"
-    if target.is_symlink():
-        target.unlink()
-    if source.is_dir() and not target.exists():
-        _mirror(source, target, user, copy)
-    for name in _GENERATED:  # Frameworks write their types here, and write them again when they start.
-        source, target = user / folder / name, copy / folder / name
-        if name == ".yarn":
-            for item in source.glob("*"):
-                with suppress(FileExistsError):
-                    target.mkdir(exist_ok=True)
-                    (target / item.name).symlink_to(item)
-        elif source.is_dir() and not target.exists():
-            shutil.copytree(source, target, symlinks=True)
-
-
-def _mirror(source: Path, target: Path, user: Path, copy: Path) -> None:
-    target.mkdir()
-    for item in os.scandir(source):
-        if item.name in _TOOL_CACHES:
-            continue
-        if (item.name.startswith("@") or item.name == ".bin") and item.is_dir():
-            _mirror(Path(item.path), target / item.name, user, copy)
-        elif source.name == ".bin" and not item.is_symlink():
-            shutil.copy(item.path, target / item.name)  # A shim finds its program from its own folder.
-        else:
-            real = Path(os.path.realpath(item.path)) if item.is_symlink() else Path(item.path)
-            is_workspace = real.is_relative_to(user) and "node_modules" not in real.relative_to(user).parts
-            link = copy / real.relative_to(user) if is_workspace else real
-            (target / item.name).symlink_to(link, target_is_directory=item.is_dir())

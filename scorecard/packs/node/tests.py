@@ -28,7 +28,7 @@ from scorecard.packs.selection import Ran, run_tests
 _DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
 _NO_CODE = re.compile(rb"\s*(?:[})\];,]*\s*(?://.*)?|/\*.*|\*.*)\s*")
 _NOT_PRODUCT = re.compile(
-    r"\.d\.[cm]?ts$|\.(?:config|stories|bench|cy|e2e)\.\w+$|(?:^|/)(?:__mocks__|e2e|cypress)/|(?:^|/)test\.\w+$"
+    r"\.d\.[cm]?ts$|\.(?:config|stories|bench|cy|e2e)\.\w+$|(?:^|/)(?:__mocks__|e2e|cypress|examples?)/|(?:^|/)test\.\w+$"
 )
 
 
@@ -123,6 +123,8 @@ class _Suite:
         for command in commands:
             folder = job.cache.temporary() if job.config["engines.coverage"] else None
             result = Start(job, package, command, files, folder).run()
+            if result.narrowed and not result.cases:  # The runner may name its files in another way.
+                result = Start(job, package, command, None, folder).run()
             narrowed |= result.narrowed
             folders += [(package, folder)] if folder else []
             if self._judge(job, package, result, ran, chosen) and command.kind == "any":
@@ -150,25 +152,26 @@ class _Suite:
         return bool(failures)
 
     def _hits(self, folders: list[tuple[Package, Path]]) -> Hits:
-        place = site.load(self._job) if folders else None
         found: Hits = {}
-        for package, folder in folders if place else ():
-            hits = _read(place.job, folder)
-            own = results.in_repository(place.job, hits, [place.job.side.checkout() / package.folder])
-            root = f"{place.job.side.checkout()}{os.sep}"
-            products = [path for each in hits if place.is_product(path := Path(each.removeprefix(root)).as_posix())]
-            self._unsure.update(filter(None, map(self._graph.owner, products)))
-            if (folder / "lcov.info").exists() or not any(folder.iterdir()):
-                self._unsure.add(package)
-            for path, lines in own.items():
-                for line, reached in lines.items():
-                    record(found, path, line, reached)
+        named_tests: set[Package] = set()
+        for package, folder in folders:
+            place = site.load(self._job)
+            root, hits = place.job.side.checkout(), _read(place.job, folder)
+            own = results.in_repository(place.job, hits, [root / package.folder])
+            loaded = (Path(each.removeprefix(f"{root}{os.sep}")).as_posix() for each in hits)
+            self._unsure.update(filter(None, map(self._graph.owner, filter(place.is_product, loaded))))
+            # Data that does not name even the tests is filtered, or comes from another engine.
+            named_tests.update([package] if any(map(graph.is_test_file, own)) else [])
+            _merge(found, own)
+        self._unsure |= {package for package, _ in folders} - named_tests
         return found
 
     def lines(self, path: str, reported: LineHits | None) -> LineHits | None:
         owner = self._graph.owner(path)
-        if _NOT_PRODUCT.search(path) or graph.is_data(path):
+        if _NOT_PRODUCT.search(path.removeprefix(self._job.prefix)) or graph.is_data(path):
             return {}
+        if reported is not None and not reported:
+            return None  # It ran as other code, with no source map.
         if reported is None:
             tested = any(map(graph.is_test_file, self._graph.importers([path])))
             users = self._graph.dependents(owner) if owner else set()
@@ -188,7 +191,8 @@ def _read(job: Job, folder: Path) -> Hits:
 
     if (folder / "lcov.info").exists():
         return results.read(folder / "lcov.info", lcov.parse)
-    root, found = str(job.side.checkout()), {}
+    root = str(job.side.checkout())
+    found: Hits = {}
 
     def wanted(path: str) -> bool:
         return path.startswith(root) and "node_modules" not in Path(path[len(root) :]).parts and os.path.isfile(path)
@@ -198,10 +202,15 @@ def _read(job: Job, folder: Path) -> Hits:
             hits = v8.parse(file.read_bytes(), wanted, lambda path: text_of(Path(path).read_bytes()))
         except ValueError:
             continue  # Its process was ended while it wrote.
-        for path, lines in hits.items():
-            for line, reached in lines.items():
-                record(found, path, line, reached)
+        _merge(found, hits)
     return found
+
+
+def _merge(found: Hits, more: Hits) -> None:
+    for path, lines in more.items():
+        found.setdefault(path, {})
+        for line, reached in lines.items():
+            record(found, path, line, reached)
 
 
 def _require_installed(job: Job, package: Package, case: Case) -> None:

@@ -42,8 +42,13 @@ def check(job: Job) -> Outcome:
     checked: set[str] = set()
     typed = {package for package in files.own if _has_compiler(place.job, package)}
     for package in filter(typed.__contains__, files.own):
-        if any(unit == package.folder or files.files.get(unit) is package for unit in selection.units):
-            findings += _check_package(place, package, selection.units, checked)
+        # The root's config may take in its members. One that names no files is only what theirs extend.
+        settings = tsconfig.read(job, f"{package.folder}tsconfig.json")
+        others = () if "include" in settings or settings.get("files") else typed - {package}
+        foreign = tuple(other.folder for other in others if other.folder.startswith(package.folder))
+        if any(unit.startswith(package.folder) and not unit.startswith(foreign) for unit in selection.units):
+            found = _check_package(place, package, selection.units, checked, typed)
+            findings += (finding for finding in found if not finding.file.startswith(foreign))
     again = [path for path in selection.failed if path in files.files and job.scope.is_source(job.tree, path)]
     unchecked = [path for path in {*job.sources(SUFFIXES), *again} if path not in checked]
     findings += syntax.errors(place.job, sorted(path for path in unchecked if not graph.is_data(path)))
@@ -63,16 +68,19 @@ def _has_compiler(job: Job, package: Package) -> bool:
     return programs.is_declared(job, package.folder, "tsc") or programs.find(job, package.folder, "tsc") is not None
 
 
-def _check_package(place: Site, package: Package, affected: set[str], checked: set[str]) -> Iterator[Finding]:
+def _check_package(
+    place: Site, package: Package, affected: set[str], checked: set[str], typed: set[Package]
+) -> Iterator[Finding]:
     job = place.job
-    if failure := place.build_for(package):
+    inside = [each for each in place.graph.own if each.folder.startswith(package.folder) and each not in typed]
+    if failure := next(filter(None, map(place.build_for, (package, *inside))), None):
         yield from build_errors(job, *failure)
         return
     name = "vue-tsc" if programs.is_declared(job, package.folder, "vue-tsc") else "tsc"
     tsc = [*programs.require(job, package.folder, name), "--pretty", "false"]
     configs = tsconfig.projects(job, package)
     # A member with a tsconfig.json of its own is checked when the change reaches it.
-    configs = [each for each in configs if place.graph.owner(each) is package or not each.endswith("/tsconfig.json")]
+    configs = [each for each in configs if each not in {f"{other.folder}tsconfig.json" for other in typed - {package}}]
     for config in configs:
         shown = os.path.relpath(config, package.folder or ".")
         for reference in tsconfig.references(job, config):
@@ -105,7 +113,15 @@ def _is_under(job: Job, path: str, package: Package) -> bool:
 def _quietly(job: Job, config: str) -> list[str]:
     """Options that keep tsc from writing among the project's files. Its notes on them are keyed by content."""
     notes = job.cache.folder(f"tsc-{job.side.name if job.side.is_copy else 'work'}") / config.replace("/", "%")
-    return ["--noEmit", "--listFiles", "--incremental", "--tsBuildInfoFile", str(notes)]
+    return [
+        "--noEmit",
+        "--emitDeclarationOnly",
+        "false",
+        "--listFiles",
+        "--incremental",
+        "--tsBuildInfoFile",
+        str(notes),
+    ]
 
 
 def _listed(job: Job, done: Completed) -> Iterator[str]:
@@ -167,7 +183,7 @@ def _located(job: Job, package: Package, done: Completed) -> Iterator[Finding]:
             "compile.error", path or f"{package.folder}tsconfig.json", text, *place, evidence={"code": code}, key=code
         )
         # After a fault in its settings or the syntax, tsc checks no types: no base may excuse that.
-        stops = _SYNTAX.fullmatch(code) or not shown or finding.file.endswith(".json")
+        stops = _SYNTAX.fullmatch(code) or not shown or (path or "").endswith(".json")
         if code != "TS18003":  # The package has no TypeScript yet.
             yield always_new(job, finding) if stops else finding
 

@@ -13,8 +13,8 @@ from scorecard.model import Completed, Finding, Outcome
 from scorecard.packs.building import once
 from scorecard.packs.diagnostics import always_new, cleaned, failed, repository_path
 from scorecard.packs.rust import project
-from scorecard.packs.rust.workspace import Workspace, is_idle, load
-from scorecard.packs.selection import only_listed
+from scorecard.packs.rust.workspace import Workspace, load
+from scorecard.packs.selection import is_idle, only_listed
 
 Message = dict[str, Any]
 
@@ -23,7 +23,7 @@ _MANIFEST_ERROR = re.compile(r"^error: (.*)\n(?:.*\n){0,8}? *--> (.*Cargo\.toml)
 
 
 def check(job: Job) -> Outcome:
-    return Outcome() if is_idle(job) else Outcome(once(job, _errors))
+    return Outcome() if is_idle(job, (".rs",)) else Outcome(once(job, _errors))
 
 
 def _errors(job: Job) -> tuple[Finding, ...]:
@@ -76,7 +76,7 @@ def _findings(workspace: Workspace, said: list[Message], rule: str) -> Iterator[
         for span in spans:
             if path := repository_path(workspace.job, span["file_name"], workspace.root):
                 text = cleaned(workspace.job, ": ".join(filter(None, (code, message["message"], span["label"]))))
-                place = (span[key] for key in ("line_start", "column_start", "line_end", "column_end"))
+                place = span["line_start"], span["column_start"], span["line_end"], span["column_end"]
                 yield Finding(rule, path, text, *place, evidence={"code": code}, key=code)
                 break
 
@@ -93,7 +93,7 @@ def lint(job: Job) -> Outcome:
     command = job.config["commands.lint"]
     if command == "":
         return Outcome(absent="commands.lint is empty")
-    if is_idle(job):
+    if is_idle(job, (".rs",)):
         return Outcome()
     if once(job, _errors):
         return Outcome(absent="not linted: the code does not compile")

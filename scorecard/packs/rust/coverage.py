@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scorecard.engine.process import crashed
 from scorecard.formats import Hits, lcov
+from scorecard.model import Step
 from scorecard.packs import results
 from scorecard.packs.rust.workspace import Workspace
 
@@ -60,5 +61,5 @@ def _readable(workspace: Workspace, meter: Meter, file: str) -> list[str]:
         return [file]
     folder = workspace.job.cache.temporary()
     if meter.ar:
-        workspace.run("coverage", (meter.ar, "x", f"--output={folder}", file))
+        workspace.job.runner.start(Step("coverage", (meter.ar, "x", file)), folder, listed=False).finish()
     return [str(part) for part in folder.glob("*.o")]

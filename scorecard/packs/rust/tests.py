@@ -18,15 +18,15 @@ from scorecard.packs.building import UNAFFECTED
 from scorecard.packs.building.workshop import remove
 from scorecard.packs.diagnostics import always_new, repository_path
 from scorecard.packs.rust import compiler, coverage, libtest, project
-from scorecard.packs.rust.workspace import Workspace, is_idle, load
-from scorecard.packs.selection import Ran, own_files, run_tests
+from scorecard.packs.rust.workspace import Workspace, load
+from scorecard.packs.selection import Ran, is_idle, own_files, run_tests
 
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\).*")
 _DECLARED = re.compile(rb"#\[(?:\w+::)*(?:test|rstest|test_case)\b")
 
 
 def check(job: Job) -> Outcome:
-    if is_idle(job):
+    if is_idle(job, (".rs",)):
         return UNAFFECTED
     workspace = load(job)
     if workspace.broken:
@@ -132,11 +132,12 @@ class _Suite:
 
     def _failure(self, case: Case, target: compiler.Message | None) -> Finding:
         rerun = ["cargo", "test", *(["-p", case.suite] if case.suite else [])]
+        line: int | None
         if doc := _DOCTEST.fullmatch(case.name):
             file, line = repository_path(self._job, doc[1], self._workspace.root), int(doc[3])
             rerun += ["--doc", *filter(None, doc[2].split("<")[:1])]
         else:
-            file, line = self._place(case, target and repository_path(self._job, target["src_path"]))
+            file, line = self._place(case, repository_path(self._job, target["src_path"]) if target else None)
             rerun += ["--test", target["name"]] if target and target["kind"] == ["test"] else []
             rerun += ["--", "--exact", case.name] if case.name else []
         rerun[2:2] = compiler.features(self._job)

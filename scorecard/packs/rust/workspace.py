@@ -44,12 +44,6 @@ def load(job: Job) -> "Workspace":
     return once(job, Workspace)
 
 
-def is_idle(job: Job) -> bool:
-    """Whether the change is one that needs no command at all."""
-    asked = job.touched is None or job.all_tests
-    return not asked and all(is_unread_prose(job, path, (".rs",)) for path in job.touched or ())
-
-
 class Workspace:
     """Its units are the names of the crates in the project's folder."""
 
@@ -66,7 +60,9 @@ class Workspace:
         self._env = _environment(job)
         done = self.cargo("compile", "metadata", "--no-deps", "--format-version=1")
         self.broken = done if done.exit_code else None  # A manifest that does not load is code that does not build.
-        metadata = {"packages": [], "workspace_root": self.job.folder} if self.broken else json.loads(done.stdout)
+        metadata: dict[str, Any] = (
+            {"packages": [], "workspace_root": self.job.folder} if self.broken else json.loads(done.stdout)
+        )
         self.root = Path(metadata["workspace_root"])
         self._all = [self._crate(package) for package in metadata["packages"]]
         self.crates = {crate.name: crate for crate in self._all if crate.folder.startswith(job.prefix)}
