@@ -129,9 +129,6 @@ def add_sections(facts: Facts, report: Report) -> None:
         report["test_value"] = _test_value(report["mutation"], found.get(_WEAKENING, [{"status": "skipped"}])[0])
     if (request.baseline or request.write_baseline) and not facts.errors:
         late("scorecard.engine.baseline:apply")(report, facts.change, facts.baseline)
-    if request.only is None:  # Most changes weaken nothing, and need no row to say so.
-        quiet = {"id": "weakening", "pass": True, "enforced": False}
-        report["gates"] = [gate for gate in report["gates"] if gate != quiet]
 
 
 def _add_review(report: Report, section: dict[str, Any]) -> None:

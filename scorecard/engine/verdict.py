@@ -96,7 +96,8 @@ def gates(tasks: Sequence["Task"], findings: Sequence[Row], enforcing: Sequence[
         if own:
             against = [row for row in findings if ENGINES.get(row["engine"]) == gate and counts_against(row)]
             rows.append({"id": gate} | _gate(gate, own, against, enforced=gate in enforcing))
-    return rows
+    quiet = {"id": "weakening", "pass": True, "enforced": False}  # Most changes weaken nothing, and need no row for it.
+    return [row for row in rows if row != quiet] or rows
 
 
 def _gate(gate: str, tasks: Sequence["Task"], against: Sequence[Row], *, enforced: bool) -> Row:

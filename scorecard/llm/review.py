@@ -45,6 +45,7 @@ def check(job: Job, spec: str | None, intent: str | None, flagged: bool) -> Outc
         finding = Finding("engine.unavailable", ".", f"The review was skipped: {reason}", action=fix)
         return Outcome((finding,), absent=reason, section={"status": "skipped", **section, "reason": reason})
     gaps = [gap if isinstance(gap, dict) else {"item": gap} for gap in answer["gaps"][:50]]
+    gaps = [gap for gap in gaps if gap.get("item") or gap.get("detail")]
     findings = tuple(_finding(str(gap.get("item") or "a gap"), str(gap.get("detail") or "")) for gap in gaps)
     notes = answer.get("notes") or []
     section |= {"rounds": rounds, "verdict": "gaps found" if gaps else "no gaps"}

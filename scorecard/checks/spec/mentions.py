@@ -1,6 +1,7 @@
 """The files and items that free text names. Prose that only looks like one is left out."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -80,9 +81,10 @@ def items(text: str) -> dict[Item, int]:
 
 
 def _in_prose(line: str) -> Iterator[Item]:
+    ticks = [tick.start() for tick in re.finditer("`", line)]
     for match in _ITEM.finditer(line):
         word, name = match["word"].lower(), match["name"]
-        in_code = line.count("`", 0, match.start()) % 2 == 1
+        in_code = bisect(ticks, match.start()) % 2 == 1
         if name not in _BUILT_IN and (in_code or match["call"] or _reads_as_code(match, line.startswith("#"))):
             yield Item(word, name)
 
@@ -101,7 +103,7 @@ def _reads_as_code(match: re.Match[str], in_heading: bool) -> bool:
 
 def _in_example(line: str) -> Iterator[Item]:
     """A block of code shows declarations, but also how they are used: its variables and tests are not items."""
-    for match in _ITEM.finditer(line):
+    if match := _ITEM.search(line):
         word, name, lead = match["word"], match["name"], line[: match.start()]
         declares = re.fullmatch(
             r"\s*(?:(?:pub|public|export|default|async|static|abstract|final|const|unsafe|enum) +)*", lead

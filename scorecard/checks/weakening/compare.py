@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 from importlib import import_module
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal
@@ -199,6 +199,8 @@ def _less(these: Sequence[Assertion], those: Sequence[Assertion]) -> list[Assert
 
 def _replacements(lost: list[Assertion], gained: list[Assertion]) -> Iterator[tuple[Assertion, Assertion | None]]:
     """Each lost assertion with the new one that is most like it, one to one."""
+    if len(lost) * len(gained) > _MAX_PAIRINGS:  # Too many to compare, so they are taken in order.
+        return zip_longest(lost, gained[: len(lost)])
     old, new = ([Counter(filter(_is_telling, a.words)) for a in side] for side in (lost, gained))
     scored = sorted((-_likeness(a, b), abs(i - j), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
     chosen: dict[int, int] = {}
