@@ -26,8 +26,10 @@ def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
     if tested.coverage is None:
         return _without_coverage(tested)
     coverage = cache(tested.coverage)
-    scores = [scored for function in functions if (scored := crap.score(function, coverage(function.file)))]
     bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
+    if job.shard:
+        return _measured(job, functions, coverage, bases)
+    scores = [scored for function in functions if (scored := crap.score(function, coverage(function.file)))]
     findings = [finding for scored in scores for finding in _judge(job, scored, bases)]
     if unmeasured := sorted({function.file for function in functions if coverage(function.file) is None}):
         gap = _unmeasured(f"{unmeasured[0].removeprefix(job.change.prefix)} has no coverage record", Outcome())
@@ -35,18 +37,11 @@ def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
     return Outcome(tuple(findings), scores=tuple(scores))
 
 
-def measure(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
+measure = check
+
+
+def _measured(job: Job, functions: list[Function], coverage: Coverage, bases: list["_Base"]) -> Outcome:
     """A shard sees only its own tests, so it leaves each function's lines for `sc merge` to score."""
-    if not job.config["engines.coverage"]:
-        return Outcome(absent="engines.coverage is off")
-    functions, rewritten = _subjects(job, pack)
-    if not functions:
-        return Outcome()
-    tested = tests()
-    if tested.coverage is None:
-        return _without_coverage(tested)
-    coverage = cache(tested.coverage)
-    bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
     measured = []
     for function in functions:
         row, scored = _plain(function, coverage(function.file)), crap.score(function, coverage(function.file))

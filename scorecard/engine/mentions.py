@@ -67,8 +67,11 @@ def _names(text: str, folder: str, prefix: str, *, is_source: bool) -> Iterator[
     for line in [line for line in lines if ".." in line]:
         for name in _UPWARD.findall(_JOINT.sub("/", line)):
             yield from ((start, form) for start in (folder, prefix) for form in (name, name.partition(" ")[0]))
-    if not is_source:
-        return
+    if is_source:
+        yield from _in_code(text, lines, folder, prefix)
+
+
+def _in_code(text: str, lines: list[str], folder: str, prefix: str) -> Iterator[tuple[str, str]]:
     for listed in _EMBED.findall(text):
         yield from ((folder, word.strip('"').removeprefix("all:").partition("*")[0]) for word in listed.split())
     above = ["", *(prefix[:end] for end, character in enumerate(prefix) if character == "/")]

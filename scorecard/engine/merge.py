@@ -61,15 +61,9 @@ def _merged(reports: list[Report]) -> Report:
     parts = [task for report in reports for task in report["shard"]["tasks"]]
     divided = _Divided(parts, first)
     findings = _findings([*(report["findings"] for report in reports), divided.findings])
-    gates = verdict.gates([_task(part, divided) for part in parts], findings, first["shard"]["enforced"])
-    listed = {gate["id"] for report in reports for gate in report["gates"]}  # Some gates are silent when they pass.
-    gates = [gate for gate in gates if gate["id"] in listed or not gate["pass"]]
+    gates = _gates(reports, [_task(part, divided) for part in parts], findings)
     tests = _tests(reports, parts)
-    points = [each for report in reports for each in report["crap"]["points"]]
-    points += [point(scored, "") for scored in divided.scores]
-    points.sort(key=lambda each: (-each["crap"], each["file"], each["line"]))
-    ran = {engine for report in reports for engine in report["engines_run"]}
-    ran |= {"crap", "coverage", "complexity"} if divided.scores else set()
+    points = _points(reports, divided.scores)
     incomplete = any(report["analysis"] == "incomplete" for report in reports)
     return {key: value for key, value in first.items() if key != "shard"} | {
         "id": str(uuid.uuid4()),
@@ -77,8 +71,7 @@ def _merged(reports: list[Report]) -> Report:
         "projects": [_project(same) for same in zip(*(report["projects"] for report in reports), strict=True)],
         "verdict": "fail" if incomplete or any(gate["enforced"] and not gate["pass"] for gate in gates) else "pass",
         "analysis": "incomplete" if incomplete else "complete",
-        "engines_run": [engine for engine in ENGINES if engine in ran],
-        "engines_skipped": [engine for engine in ENGINES if engine not in ran],
+        **_engines(reports, scored=bool(divided.scores)),
         "scores": verdict.scores(findings),
         "gates": gates,
         "metrics": _metrics(reports, findings, points, divided.scores),
@@ -89,6 +82,27 @@ def _merged(reports: list[Report]) -> Report:
         "duration_ms": max(report["duration_ms"] for report in reports),
         "timings": _longest([report["timings"] for report in reports]),
         "runs": [run for report in reports for run in report["runs"]],
+    }
+
+
+def _gates(reports: list[Report], tasks: list[Task], findings: list[Row]) -> list[Row]:
+    listed = {gate["id"] for report in reports for gate in report["gates"]}  # Some gates are silent when they pass.
+    gates = verdict.gates(tasks, findings, reports[0]["shard"]["enforced"])
+    return [gate for gate in gates if gate["id"] in listed or not gate["pass"]]
+
+
+def _points(reports: list[Report], scores: list[Score]) -> list[Row]:
+    points = [each for report in reports for each in report["crap"]["points"]]
+    points += [point(scored, "") for scored in scores]
+    return sorted(points, key=lambda each: (-each["crap"], each["file"], each["line"]))
+
+
+def _engines(reports: list[Report], *, scored: bool) -> Row:
+    ran = {engine for report in reports for engine in report["engines_run"]}
+    ran |= {"crap", "coverage", "complexity"} if scored else set()
+    return {
+        "engines_run": [engine for engine in ENGINES if engine in ran],
+        "engines_skipped": [engine for engine in ENGINES if engine not in ran],
     }
 
 

@@ -93,6 +93,11 @@ def _repairs(page: Page) -> Iterator[Finding]:
     """Paired tags that the parser still could not keep where they stand."""
     if not page.is_whole or UNKNOWN in page.text:  # A piece may be a table's rows, and so may an expression.
         return
+    yield from _dropped(page)
+    yield from _moved(page)
+
+
+def _dropped(page: Page) -> Iterator[Finding]:
     kept = {(span.start_line, span.start_col) for element in page.elements for span in _spans(element)}
     raw = [span for element in page.elements if element.tag == "noscript" for span in _spans(element)]
     for token in page.tokens[1:]:
@@ -106,6 +111,9 @@ def _repairs(page: Page) -> Iterator[Finding]:
         elif not (raw and token.tag == "noscript") and token.tag not in ("html", "body"):
             yield _at(page, "html.misnested", token, f"</{token.tag}> comes after content that ended the element")
             return
+
+
+def _moved(page: Page) -> Iterator[Finding]:
     for table in (each for each in page.elements if each.tag == "table"):
         before = next((node for node in table.previous_siblings if isinstance(node, Element)), None)
         if before and (before.position or (0, 0)) > (table.position or (0, 0)):
