@@ -37,9 +37,6 @@ def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
     return Outcome(tuple(findings), scores=tuple(scores))
 
 
-measure = check
-
-
 def _measured(job: Job, functions: list[Function], coverage: Coverage, bases: list["_Base"]) -> Outcome:
     """A shard sees only its own tests, so it leaves each function's lines for `sc merge` to score."""
     measured = []

@@ -104,8 +104,6 @@ def _crap(job: Job, project: Project, tests: Task) -> Outcome:
             tests.done.wait()
         return Outcome(absent="the tests could not run") if tests.error else tests.outcome
 
-    if job.shard:
-        return crap_gate.measure(job, project.pack, tested)
     return crap_gate.check(job, project.pack, tested)
 
 

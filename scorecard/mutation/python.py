@@ -68,9 +68,9 @@ def _mutants(job: Job) -> Iterator[tuple[str, Mutant]]:
 
 def _record(job: Job) -> Record | None:
     """None when tests fail. With no tests, it is empty, and every mutant survives."""
-    if job.prefix not in tests._records.get(job.runner, {}) and tests.check(job).findings:
+    if tests.current_record(job) is None and tests.check(job).findings:
         return None
-    return tests._records.get(job.runner, {}).get(job.prefix, [Record()])[-1]
+    return tests.current_record(job) or Record()
 
 
 def _trials(record: Record, found: list[tuple[str, Mutant]]) -> Iterator[Trial]:
@@ -96,9 +96,8 @@ class _Runs:
         self._job = job
         self._record = record
         self._python = environment.require(job)
-        self._env = self._python.variables(job)
-        lent = [] if self._python.has("pytest") else [str(pytest_command._lend_pytest(job))]
-        self._env["PYTHONPATH"] = os.pathsep.join([self._env["PYTHONPATH"], str(_BOOT), *lent])
+        self._env = pytest_command.variables(job, self._python)
+        self._env["PYTHONPATH"] += os.pathsep + str(_BOOT)
         self._arguments = pytest_command.PytestCommand(job, self._python).arguments
         self._passes = cache(lambda nodes: self._fresh(nodes) == SURVIVED)
         self._last: Completed | None = None
