@@ -144,7 +144,9 @@ def run_tests(job: Job, suite: Suite, functions: Callable[[Job, str], Iterable[F
     ran = suite.run(selection.units) if selection.units else Ran(set(), hits=dict)
     selection.remember(ran.units, ran.failed)
     summary = results.summary(ran.cases, selection.reason, sum(map(suite.size, set(suite.units) - ran.units)))
-    coverage = _Coverage(job, suite, selection, ran, functions) if ran.hits else None
+    # A failing test stops early, and leaves lines uncovered that the change did not.
+    measured = ran.hits and not (ran.failed and job.fail_fast)
+    coverage = _Coverage(job, suite, selection, ran, functions) if measured else None
     return Outcome(tuple(ran.findings), tests=summary, coverage=coverage)
 
 

@@ -17,13 +17,13 @@ INSTALL_NODE = "Install Node.js from https://nodejs.org, and put `node` on PATH.
 _PACKAGE_OF = {"tsc": "typescript", "biome": "@biomejs/biome"}
 _QUIET = {
     "CI": "true",  # No watch mode, and no snapshot is written.
-    "NO_COLOR": "1",
     # No package manager or package is fetched on the way.
     "COREPACK_ENABLE_NETWORK": "0",
     "COREPACK_ENABLE_AUTO_PIN": "0",
     "npm_config_yes": "false",
     "npm_config_update_notifier": "false",
     "npm_config_manage_package_manager_versions": "false",
+    "NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS": "false",  # A script's own pnpm gets only this spelling.
     "npm_config_verify_deps_before_run": "false",
 }
 

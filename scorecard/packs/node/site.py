@@ -104,7 +104,8 @@ class Site:
                 ):
                     found.add(package)
         for package in filter(self._is_built, self.graph.own):
-            named = [f"{join(package.folder, word)}/" for each in scripts.test_commands(package) for word in each.argv]
+            runners = [each for each in scripts.test_commands(package) if each.kind in (*scripts.READ, "runner")]
+            named = [f"{join(package.folder, word)}/" for each in runners for word in each.argv]
             found |= {package} if any(each.startswith(self._products[package]) for each in named) else set()
         return found
 

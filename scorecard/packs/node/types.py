@@ -162,10 +162,13 @@ def _check_outside(
             file.parent.rmdir()
     checked.update(set(_listed(job, done)).intersection(paths))
     for finding in _located(job, package, done):
-        is_test = job.scope.is_test(finding.file) and not _SYNTAX.fullmatch(finding.key)
+        # Many projects leave the types of their tests and examples unchecked on purpose.
+        is_test = (job.scope.is_test(finding.file) or "/examples/" in f"/{finding.file}") and not _SYNTAX.fullmatch(
+            finding.key
+        )
         lacks_globals = is_test and finding.key == "TS2304"
         if finding.file in paths and not _OF_SETTINGS.match(finding.message) and not lacks_globals:
-            yield replace(finding, advisory=is_test)  # Many projects leave their tests' types unchecked on purpose.
+            yield replace(finding, advisory=is_test)
 
 
 def _errors(job: Job, package: Package, done: Completed) -> Iterator[Finding]:

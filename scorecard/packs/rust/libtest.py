@@ -27,7 +27,7 @@ _RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.
 _BLOCK = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- .* stdout ----$|failures:$).*\n)*)", re.MULTILINE)
 _LIST = re.compile(r"^failures:\n((?:    .+\n)+)\n+test result: FAILED", re.MULTILINE)
 _NOISE = re.compile(
-    r"^(?:thread '.*panicked at .*:$|note: run with `RUST_BACKTRACE.*|stack backtrace:(?:\n +.*)*)", re.M
+    r"^(?:thread '.*panicked at .*:$|note: .*run with `RUST_BACKTRACE.*|stack backtrace:(?:\n +.*)*)", re.M
 )
 _STATUS: dict[str, Literal["passed", "skipped"]] = {"ok": "passed", "ignored": "skipped"}
 

@@ -7,6 +7,7 @@ import json
 import os
 import posixpath
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -72,7 +73,9 @@ class Workspace:
 
     def cargo(self, engine: str, *arguments: str, env: dict[str, str] | None = None) -> Completed:
         # Checking and testing build apart, so neither waits for the other's lock.
-        target = str(self.root / "target" if engine == "tests" else self.own / "check")
+        target = str(self._target(engine))
+        if self.job.focus is not None and arguments[0] in ("check", "test") and not os.path.exists(target):
+            self._borrow_dependencies(engine)
         places = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
         done = self.run(engine, ("cargo", *arguments), places | (env or {}))
         if done.exit_code and re.search(
@@ -82,6 +85,21 @@ class Workspace:
             fix = project.INSTALL_CLIPPY if "clippy" in done.stderr else f"rustup toolchain install {channel}".strip()
             raise ScError(f"{done.command} needs a toolchain that is not installed{last_lines(done)}", fix)
         return done
+
+    def _target(self, engine: str) -> Path:
+        return self.root / "target" if engine == "tests" else self.own / "check"
+
+    def _borrow_dependencies(self, engine: str) -> None:
+        """A base's first build starts from the judged side's. Its own files are made newer, so they are rebuilt."""
+        built = load(replace(self.job, side=self.job.change.head, focus=None))._target(engine)
+        if built.is_dir():
+            try:
+                shutil.copytree(
+                    built, self._target(engine), symlinks=True, ignore=shutil.ignore_patterns("incremental")
+                )
+            finally:
+                for path in filter(self.job.tree.is_file, self.job.tree):
+                    os.utime(self.job.side.checkout() / path)
 
     def run(self, engine: str, argv: tuple[str, ...], env: dict[str, str] | None = None) -> Completed:
         return self.job.run(Step(engine, argv, self._env | (env or {}), project.INSTALL_RUST))
