@@ -18,6 +18,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
+        temporary.touch(0o600 if target.exists() else 0o666)  # The file that it replaces may be private.
         temporary.write_bytes(data)
         if target.exists():
             temporary.chmod(target.stat().st_mode)

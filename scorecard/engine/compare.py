@@ -11,6 +11,8 @@ from scorecard.errors import ScError
 from scorecard.git.tree import Tree
 from scorecard.model import Finding, Outcome
 
+_DEFINITION = re.compile(rb"(?:\w+ )*(?:def|class|func|fn|function) [^(:{]*")
+
 
 def with_status(check: Check, job: Job, outcome: Outcome) -> Outcome:
     """Give every finding a status. It is new only when it is new to every base."""
@@ -61,7 +63,7 @@ class _Matcher:
             (lambda f: self._place(f, old=True), lambda f: self._place(f, old=False)),  # The same line, or hunk.
             (lambda f: (f.file, self._text(f, old=True)), lambda f: (self._origins[f.file], self._text(f, old=False))),
             (lambda f: self._text(f, old=True), lambda f: self._text(f, old=False)),  # Moved to another file.
-            (self._named, lambda f: self._named(replace(f, file=self._origins[f.file]))),
+            (lambda f: self._named(f, old=True), lambda f: self._named(f, old=False)),
         ]
         for old_key, new_key in passes:
             waiting: dict[Hashable, list[int]] = {}
@@ -72,9 +74,13 @@ class _Matcher:
                     del old[twins.pop()], new[index]
         return [index for index in range(len(after)) if index not in new]
 
-    def _named(self, finding: Finding) -> Hashable:
-        """A message that quotes a name is about that name, wherever in the file it now stands."""
-        return finding.file if re.search(r"[`'\"]", finding.message) else object()
+    def _named(self, finding: Finding, *, old: bool) -> Hashable:
+        """A message that quotes a name is about that name, wherever it now stands under the same definition."""
+        if not re.search(r"[`'\"]", finding.message):
+            return object()
+        above = (self._old_lines if old else self._new_lines)(finding.file)[: finding.line]
+        definition = next(filter(None, map(_DEFINITION.match, reversed(above))), None)
+        return finding.file if old else self._origins[finding.file], definition and definition[0]
 
     def _text(self, finding: Finding, *, old: bool) -> Hashable:
         lines = (self._old_lines if old else self._new_lines)(finding.file)

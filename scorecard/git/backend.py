@@ -44,4 +44,6 @@ class Backend(Protocol):
     def ignored(self) -> list[str]:
         """The topmost ignored paths."""
 
+    def ignores(self, path: str) -> bool: ...
+
     def blob(self, oid: str) -> bytes: ...

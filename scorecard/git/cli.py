@@ -53,6 +53,9 @@ class GitCli:
         rows = self._fields("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
         return [row[3:] for row in rows if row.startswith("!!")]
 
+    def ignores(self, path: str) -> bool:
+        return bool(self._line("check-ignore", "--", path))
+
     def blob(self, oid: str) -> bytes:
         if self._reader is None:  # It ends when its input closes.
             self._reader = self._start("cat-file", "--batch")

@@ -93,6 +93,9 @@ class Libgit:
         deltas = self._repo.index.diff_to_workdir(_UNSTAGED | DiffOption.INCLUDE_IGNORED).deltas
         return [os.fsdecode(delta.new_file.raw_path) for delta in deltas if delta.status == DeltaStatus.IGNORED]
 
+    def ignores(self, path: str) -> bool:
+        return self._repo.path_is_ignored(path)
+
     def blob(self, oid: str) -> bytes:
         return self._repo[oid].peel(pygit2.Blob).data
 

@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from scorecard.files import write_atomically
@@ -20,6 +21,7 @@ Stamp = tuple[int, int, int]
 Manifest = dict[str, tuple[Entry, Stamp]]
 
 _NOT_LINKED = TOOL_FOLDERS | {".coverage", ".hypothesis"}
+_SMALL_FOLDER = 100
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
@@ -174,6 +176,10 @@ class _Copy:
                 path[:end] in self._tree or (self._folder / path[:end]).is_symlink() for end in _slashes(path)
             ):
                 target.parent.mkdir(parents=True, exist_ok=True)
+                if _is_small_folder(source):  # A test may delete it, which cannot be done to a link.
+                    target.mkdir(exist_ok=True)
+                    pending += [f"{path}/{name}" for name in os.listdir(source)]
+                    continue
                 with suppress(FileExistsError):
                     target.symlink_to(source, target_is_directory=source.is_dir())
 
@@ -198,6 +204,12 @@ class _Copy:
                 shutil.copyfile(source, git_dir / name)
         with suppress(OSError):
             shutil.copytree(shared / "refs" / "tags", git_dir / "refs" / "tags")
+
+
+def _is_small_folder(path: Path) -> bool:
+    if path.is_symlink() or not path.is_dir() or path.name == "node_modules":
+        return False
+    return next(islice(path.rglob("*"), _SMALL_FOLDER, None), None) is None
 
 
 def _slashes(path: str) -> list[int]:

@@ -93,6 +93,8 @@ def merge(record: Record, journal: Journal, tree: Tree, facts: Facts, *, replace
     _merge_details(record, journal)
     failed = record.mask(name for failure in journal.failures.values() for name in _contexts_of(failure, journal))
     record.stale = record.stale & ~ran | failed
+    skipped = record.mask(name for name, details in journal.contexts.items() if details.get("skipped"))
+    record.skipped = record.skipped & ~ran | skipped
     record.remove(gone)
     return ran
 

@@ -10,12 +10,14 @@ from functools import cache, lru_cache
 from scorecard.impact import statements
 from scorecard.impact.edits import Classes, Definition
 from scorecard.impact.record import SESSION, STAR_IMPORT, Record, union
-from scorecard.syntax.python import FUNCTIONS, blocks, is_docstring, own_lines, span
+from scorecard.syntax.python import DEFINITIONS, FUNCTIONS, blocks, is_docstring, own_lines, span
 
 _MOST_PARSED = 40  # Past this many files, running the tests that reach them is quicker than reading them.
 _FINDS_MODULES = frozenset({"import_module", "__import__", "modules", "getmodule", "run_module", "load_module"})
 _READS_GLOBALS = frozenset({"globals", "locals", "vars", "eval", "exec", "dir"})
-_INSPECTS = frozenset({"signature", "getfullargspec", "getmembers", "getdoc", "__doc__", "get_type_hints"})
+_INSPECTS = frozenset(
+    {"signature", "getfullargspec", "getmembers", "getdoc", "__doc__", "get_type_hints", "__annotations__"}
+)
 _MOCKS = frozenset({"create_autospec", "patch", "Mock", "MagicMock"})
 
 Parse = Callable[[bytes], ast.Module | None]
@@ -51,6 +53,7 @@ class Spread:
         self._seen: set[tuple[str, str, str | None]] = set()
         self._mask = 0
         self.recollect: set[str] = set()
+        self.reload: set[str] = set()  # Files that use a changed name at import, which may now raise.
 
     def changed(self, path: str, definitions: list[Definition], unchanged_imports: set[str]) -> None:
         imports: set[tuple[str, str, str]] = set()
@@ -61,6 +64,8 @@ class Spread:
                 )
             else:
                 self._definition(path, definition)
+            if path in self._record.tests_of and not definition.classes and _alters_others(definition.statement):
+                self._mask |= self._record.bit(SESSION)
         for module, name, alias in imports:
             self._bind(path, {alias})
             known = module in unchanged_imports and module.startswith(".") | (module.partition(".")[0] in self._stems)
@@ -79,7 +84,7 @@ class Spread:
         return self._mask
 
     def _follow(self, kind: str, name: str, within: str | None = None) -> None:
-        """A `name` wherever it is mentioned, a `module` wherever it is used whole, or a file's `globals`."""
+        """A `name` wherever it is mentioned, a `value` or `module` wherever it is passed on, or a file's `globals`."""
         if (kind, name, within) not in self._seen:
             self._seen.add((kind, name, within))
             self._pending.append((kind, name, within))
@@ -151,6 +156,7 @@ class Spread:
 
     def _user(self, path: str, statement: ast.stmt, classes: Classes, in_function: bool, words: Set[str]) -> None:
         record, lines = self._record, self._record.lines(path)
+        self.reload.update(() if in_function else [path])
         if is_docstring(statement):
             self._mask |= record.bit(f"file:{path}") if ">>>" in ast.unparse(statement) else 0
         elif in_function:
@@ -164,7 +170,11 @@ class Spread:
                     self._follow("name", alias)
             elif aliases:
                 self._bind(path, aliases)
-        elif statements.bound(statement) != {"__all__"} and not _only_annotated(statement, words):
+        elif isinstance(statement, FUNCTIONS) and _only_annotated(statement, words):
+            for name in _INSPECTS:
+                self._follow("name", name)
+            self._follow("value", statement.name)
+        elif statements.bound(statement) != {"__all__"}:
             later = union(lines.get(sign * line, 0) for line in span(statement) for sign in (1, -1))
             self._mask |= later & record.kind("test")
             self._definition(path, Definition(statement, classes))
@@ -173,6 +183,17 @@ class Spread:
 def _edited(brought: set[tuple[str, str, str]], definitions: list[Definition]) -> bool:
     """Whether an import statement was rewritten, and not only moved: order matters between modules."""
     return sum(statements.imported(definition.statement) == brought for definition in definitions) == 1
+
+
+def _alters_others(statement: ast.stmt) -> bool:
+    """A call for its effect, or a store into another object, at the top of a test file is there for a side effect."""
+    if isinstance(statement, ast.Expr):
+        return isinstance(statement.value, ast.Call) and statements.first_name(statement.value.func) != "pytest"
+    if isinstance(statement, DEFINITIONS):
+        return False
+    stores = (node for node in statements.header(statement) if isinstance(node, ast.Attribute | ast.Subscript))
+    inner = (each for block in blocks(statement) for each in block)
+    return any(not isinstance(node.ctx, ast.Load) for node in stores) or any(map(_alters_others, inner))
 
 
 def _pytest_reads(aliases: set[str]) -> bool:
@@ -212,6 +233,10 @@ def _uses(statement: ast.stmt, kind: str, words: Set[str], tree: ast.Module) -> 
     nodes = list(statements.header(statement))
     if kind == "name":
         return not words.isdisjoint(statements.mentioned(nodes))
+    if kind == "value":
+        called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
+        named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and id(node) not in called)
+        return not words.isdisjoint(map(statements.last_name, named))
     if kind == "globals":
         calls = (node for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name))
         return any(
@@ -231,9 +256,9 @@ def _is_module_value(node: ast.AST, words: Set[str], tree: ast.Module) -> bool:
     return named and statements.first_name(node) in _import_names(tree)
 
 
-def _only_annotated(statement: ast.stmt, words: Set[str]) -> bool:
-    """A plain function is not changed by a change to a class in its annotations."""
-    if not isinstance(statement, FUNCTIONS) or not statements.has_plain_header(statement, set()):
+def _only_annotated(statement: ast.FunctionDef | ast.AsyncFunctionDef, words: Set[str]) -> bool:
+    """A change to a class in a plain function's annotations matters only to code that inspects the function."""
+    if not statements.has_plain_header(statement, set()):
         return False
     evaluated = [*statement.decorator_list, *statement.args.defaults, *filter(None, statement.args.kw_defaults)]
     return words.isdisjoint(statements.mentioned(node for each in evaluated for node in ast.walk(each)))

@@ -45,6 +45,7 @@ class Record:
     tests_of: dict[str, int] = field(default_factory=dict)  # By test file.
     seconds: dict[str, float] = field(default_factory=dict)  # By node id.
     stale: int = 0  # Contexts that failed, or have not run since a change reached them.
+    skipped: int = 0  # Tests that skipped, or failed as expected.
     complete: bool = False  # Every test file has been collected.
     sources: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     inputs: dict[str, tuple[int, str | None]] = field(default_factory=dict)  # Mask and fingerprint.
@@ -135,6 +136,7 @@ class Record:
             del self.slots[name]
             self.seconds.pop(name.removeprefix("test:"), None)
         self.stale &= ~mask
+        self.skipped &= ~mask
         self.tests_of = {path: tests & ~mask for path, tests in self.tests_of.items() if f"file:{path}" in self.slots}
         self._kinds = {}
 

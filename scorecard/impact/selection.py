@@ -3,6 +3,7 @@
 import ast
 import posixpath
 import re
+import warnings
 from dataclasses import dataclass, field
 
 from scorecard.engine.job import Job
@@ -11,12 +12,12 @@ from scorecard.impact import edits, names, statements
 from scorecard.impact.facts import Facts
 from scorecard.impact.record import SESSION, Record, union
 from scorecard.impact.sharing import Sharing, described
-from scorecard.syntax.python import parse
+from scorecard.syntax.python import UNPARSABLE, parse
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 # Files for people and other languages, which no test can depend on unless it is seen to read them.
 _FOR_PEOPLE = re.compile(
-    r"\.(?:md|mdx|markdown|rst|adoc|png|jpe?g|gif|svg|ico|webp|pdf|pyi|cff)$"
+    r"\.(?:md|mdx|markdown|rst|adoc|png|jpe?g|gif|svg|ico|webp|pdf|pyi|pyc|cff)$"
     r"|\.(?:[cm]?[jt]sx?|vue|svelte|s?css|go|java|kt|cs|php|rb|swift)$"
     r"|(?:^|/)(?:docs?|changelog(?:\.d)?|changes|news|\.github|\.gitlab|\.circleci|\.ci|\.vscode|\.idea|\.claude|\.cursor)/"
     r"|(?:^|/)(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUT|CHANGE|HISTORY|NEWS|CODEOWNERS|Dockerfile)[^/]*$"
@@ -131,7 +132,11 @@ class _Advance:
 
     def _data(self, path: str) -> None:
         record = self._record
-        if path in self._job.tree and names.is_test_file(record, path):
+        suffix = posixpath.splitext(path)[1]
+        is_collectable = names.is_test_file(record, path) or any(
+            each.endswith(suffix or "/") for each in record.tests_of
+        )
+        if path in self._job.tree and is_collectable:
             self._selection.must_start = True
         if f"read:{path}" in record.inputs or _FOR_PEOPLE.search(path) or not path.startswith(self._job.prefix):
             return
@@ -140,7 +145,7 @@ class _Advance:
     def _unloaded_module(self, path: str) -> None:
         """No run has loaded this file. A new one may be a test, or take the place of something that was imported."""
         record, name = self._record, names.stem(path)
-        if path in record.entries:
+        if path in record.entries and name != "conftest":
             self._selection.must_start = self._selection.must_start or names.is_test_file(record, path)
             return
         self._selection.edited.add(path)
@@ -152,7 +157,7 @@ class _Advance:
         shadows = f"{folder}.py" in same_name or (not in_package and (name in record.modules or bool(same_name)))
         adopts = path.endswith("__init__.py") and any(other.startswith(f"{folder}/") for other in record.sources)
         if name in ("conftest", "sitecustomize") or shadows or adopts:
-            self._selection.everything = f"{self._shown(path)} was added, and may change what is imported"
+            self._selection.everything = f"{self._shown(path)} is new to the tests, and may change what they import"
 
     def _edited(self, path: str) -> None:
         record, job = self._record, self._job
@@ -172,6 +177,7 @@ class _Advance:
             self._selection.edited.add(path)
         if edit.definitions:
             self._definitions.append((path, edit.definitions, _imports(old) & _imports(new)))
+        if edit.definitions or (edit.touched and not any(edit.reached.values()) and _may_not_load(new_text)):
             self._must_load(path)
 
     def _must_load(self, path: str) -> None:
@@ -193,11 +199,23 @@ class _Advance:
         for path, definitions, imports in self._definitions:
             spread.changed(path, definitions, imports)
             self._found.append((f"a definition in {self._shown(path)} changed", spread.finish()))
-            self._selection.recollect |= spread.recollect
+        self._selection.recollect |= spread.recollect
+        for path in spread.reload:
+            self._must_load(path)
 
 
 def _imports(module: ast.Module) -> set[str]:
     return {name for statement in module.body for name, _, _ in statements.imported(statement)}
+
+
+def _may_not_load(text: bytes) -> bool:
+    """The compiler may refuse a function that nothing calls, or warn of it where warnings are errors."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            compile(text, "<source>", "exec", dont_inherit=True)
+    except UNPARSABLE:
+        return True
+    return False
 
 
 def _coding(text: bytes) -> list[bytes]:

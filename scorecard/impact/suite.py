@@ -1,5 +1,6 @@
 """Running as little of a pytest suite as gives the verdict of all of it."""
 
+import time
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -138,14 +139,18 @@ class Suite:
         if not (union(needed.values()) or selection.must_start):
             return result
         for _ in range(_ROUNDS):
+            edited = union(record.tests_of.get(path, 0) for path in selection.edited)
+            passed = record.kind("test") & ~record.skipped & ~edited
             ran = self._round(result, selection, needed)
-            if result.failures or result.error:
-                return result
-            if why := self._lost_import(record, ran):
-                return self._everything(why, record)
             self._lost_cache_lines(record, selection)
             spread_state(record, selection)
             record.stale |= selection.mask & record.kind("test") & ~ran
+            doubt = self._doubt(result, ran, passed)
+            if doubt and not result.failures and time.monotonic() < self._job.runner.deadline:
+                return self._everything(doubt, record)
+            if result.failures or result.error:
+                record.stale |= record.kind("test") if doubt and record.complete and not result.error else 0
+                return result
             needed = self._with_writers(record, selection, ran)
             if not union(needed.values()) & ~ran:
                 return result
@@ -202,8 +207,14 @@ class Suite:
                 if mask and not mask & ~caches:
                     selection.add("reads a cache that another test no longer fills", sharing.widened(mask))
 
-    def _lost_import(self, record: Record, ran: int) -> str | None:
-        """A module that its first importer no longer imports may now be imported by any other test, or by none."""
+    def _doubt(self, result: Result, ran: int, passed: int) -> str | None:
+        """Why a part of the suite cannot stand for all of it."""
+        record = result.record
+        if result.partial and result.error:
+            return "pytest would not run a part of the suite"
+        if result.partial and (skipped := record.names(record.skipped & passed, "test")):
+            return f"{skipped[0]} is now skipped, perhaps for want of another test"
+        # A module that its first importer no longer imports may now be imported by any other test, or by none.
         for path, importer in record.importers.items():
             if importer != SESSION and (importer not in record.slots or record.bit(importer) & ran):
                 imported = record.bit(f"import:{path}")

@@ -33,6 +33,7 @@ def new_lines(before, after):
         pytest.param("a\nbad\nb", "bad\na\nbad\nb", [1], id="a second of the same"),
         pytest.param("bad 1\na\nb", "a\nb\nbad 2", [3], id="one mended, another made"),
         pytest.param("bad `x` 1\na\nb", "a\nb\nbad `x` 2", [], id="about the same name"),
+        pytest.param("def f():\nbad `x` 1\na\ndef g():", "def f():\na\ndef g():\nbad `x` 2", [4], id="elsewhere"),
         pytest.param("bad `x`", "bad `y`", [1], id="about another name"),
     ],
 )

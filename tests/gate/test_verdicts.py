@@ -283,3 +283,9 @@ def test_a_damaged_or_tracked_cache_is_not_used(shop, harm):
         shop.git("add", "-f", ".sc/cache")
     shop.stage(HARMLESS)
     assert shop.analyze("--staged", "--only", "tests")["tests"]["reason"] == "no earlier run is on record"
+
+
+def test_a_run_leaves_nothing_for_git_to_add(repo):
+    repo.commit(SHOP | {".gitignore": ""})
+    assert repo.analyze(env={"PYTHONDONTWRITEBYTECODE": ""}).exit == 0
+    assert repo.git("status", "--porcelain") == ""

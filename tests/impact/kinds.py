@@ -15,6 +15,7 @@ class Kind:
     edit: tuple = ()
     write: dict = field(default_factory=dict)
     narrow: bool = True
+    located: bool = True  # pytest reports a session fixture's teardown on the last test, whichever that is.
 
     def path(self, name):
         """Every kind's module has a name of its own, since selection follows names."""
@@ -133,6 +134,14 @@ KINDS = [
     Kind("deleted_test_was_needed", {"m.py": "SEEN_ID = []", **two("m.SEEN_ID.append(1)", "assert m.SEEN_ID")}, write={"test_a.py": None}),
     Kind("registered_by_another_file", {"m.py": "ALL_ID = []", "p.py": "from PKG import m\nm.ALL_ID.append(1)", "test_a.py": "import PKG.p\ndef test_a():\n    pass", "test_b.py": "from PKG import m\ndef test_b():\n    pass"}, ("test_b.py", "pass", "assert not m.ALL_ID")),
     Kind("test_file_starts_registering", {"m.py": "ALL_ID = []", "p.py": "from PKG import m\nm.ALL_ID.append(1)", **two("pass", "assert not m.ALL_ID")}, ("test_a.py", "import m", "import m, p")),
+    Kind("fixture_teardown", {"m.py": "def close():\n    return 1", "conftest.py": "import pytest\nfrom PKG import m\n@pytest.fixture(scope='session')\ndef db():\n    yield\n    m.close()", "test_a.py": "def test_a(db):\n    pass", "test_b.py": "def test_b():\n    pass"}, ("m.py", "1", "1 / 0"), located=False),
+    Kind("fixture_folder", {"conftest.py": "import pytest\n@pytest.fixture(scope='session')\ndef d(tmp_path_factory):\n    return tmp_path_factory.mktemp('d')", **two("pass", "assert not list(d.iterdir())", "", "d")}, ("test_a.py", "pass", "(d / 'x').write_text('1')")),
+    Kind("variable_set_at_import", two("pass", "assert 'V_ID' not in os.environ", "import os"), ("test_a.py", "import os", "import os\nos.environ['V_ID'] = '1'"), narrow=False),
+    Kind("generator_advanced", {"m.py": "IDS_ID = (n for n in range(9))", **two("pass", "assert next(m.IDS_ID) == 0")}, ("test_a.py", "pass", "next(m.IDS_ID)")),
+    Kind("still_imported_elsewhere", {"m.py": "A_ID = 1\nB_ID = 2", "user.py": "from PKG.m import B_ID", "test_a.py": calls("m.A_ID", 1), "test_b.py": "import PKG.user\ndef test_b():\n    pass"}, ("m.py", "B_ID", "C_ID")),
+    Kind("only_in_hints", {"m.py": "T_ID = int\ndef f_ID(x: T_ID):\n    return x", "test_a.py": calls("typing.get_type_hints(m.f_ID)['x'] is int", True, "import typing\nfrom PKG import m")}, ("m.py", "int", "str")),
+    Kind("uncalled_but_refused", {"m.py": "def f():\n    return 1\ndef g():\n    return 2", "test_a.py": calls("m.f()", 1)}, ("m.py", "return 2", "break")),
+    Kind("empty_conftest_filled", {"conftest.py": "", "test_a.py": "def test_a():\n    pass"}, write={"conftest.py": "import pytest\n@pytest.fixture(autouse=True)\ndef boom():\n    assert False"}),
     # pytest itself
     Kind("skip_removed", {"test_a.py": "import pytest\n@pytest.mark.skip\ndef test_it():\n    assert False"}, ("test_a.py", "@pytest.mark.skip\n", "")),
     Kind("skip_condition", {"m.py": "OFF_ID = True", "test_a.py": "import pytest\nfrom PKG import m\n@pytest.mark.skipif(m.OFF_ID, reason='off')\ndef test_it():\n    assert False"}, ("m.py", "True", "False")),

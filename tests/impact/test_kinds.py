@@ -39,7 +39,7 @@ def test_a_breaking_change_is_caught(warm, version, kind):
     repo.stage(kind.change())
     report = repo.analyze("--staged", "--only", "tests", env=env)
     assert report.exit == 1, report["tests"]
-    assert any(finding["file"].startswith(f"tests/{kind.name}/") for finding in report["findings"])
+    assert not kind.located or any(finding["file"].startswith(f"tests/{kind.name}/") for finding in report["findings"])
     if kind.narrow:
         assert "every test can depend" not in report["tests"]["reason"]
 

@@ -156,3 +156,61 @@ def test_a_test_that_only_the_recorder_upsets_does_not_block(repo):
     assert repo.analyze("--staged", "--only", "tests").exit == 0
     repo.stage(BROKEN)
     assert "test_total" in [finding["symbol"] for finding in repo.analyze("--staged", "--only", "tests").new]
+
+
+def test_a_leak_is_not_forgotten_while_another_test_keeps_failing(repo):
+    reader = "from shop import text\n\n\ndef test_reads():\n    assert text.shout('a')\n"
+    leaker = "from shop import text\n\n\ndef test_leaks():\n    pass\n"
+    repo.commit(SHOP | {"tests/test_x.py": leaker, "tests/test_y.py": reader})
+    repo.analyze("--only", "tests")
+    repo.stage(BROKEN | {"tests/test_x.py": leaker.replace("pass", "text.shout = None")})
+    assert [repo.analyze("--staged", "--only", "tests").exit for _ in range(2)] == [1, 1]
+    repo.stage(HARMLESS)
+    assert repo.analyze("--staged", "--only", "tests").new[0]["symbol"] == "test_reads"
+
+
+@pytest.mark.parametrize(
+    ("conftest", "change", "status"),
+    [
+        pytest.param(
+            "import pytest\ndef pytest_runtest_setup(item):\n"
+            "    if item.name == 'test_shout' and len(item.session.items) < 2:\n        pytest.skip()\n",
+            {"src/shop/text.py": "def shout(word):\n    return word\n"},
+            1,
+            id="skips a test that runs alone",
+        ),
+        pytest.param(
+            "def pytest_sessionfinish(session):\n    session.exitstatus = int(len(session.items) < 2)\n",
+            HARMLESS,
+            0,
+            id="fails a partial run",
+        ),
+        pytest.param(
+            "import subprocess, sys\ndef pytest_configure():\n"
+            "    subprocess.run([sys.executable, '-c', 'import shop.text as t; assert t.shout(\"\") == \"\"'], check=True)\n",
+            {"src/shop/text.py": "def shout(word):\n    return word.upper() or None\n"},
+            2,
+            id="starts a child",
+        ),
+    ],
+)
+def test_a_plugin_gets_the_verdict_of_the_full_run(repo, conftest, change, status):
+    repo.commit(SHOP | {"conftest.py": conftest})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage(change)
+    assert repo.analyze("--staged", "--only", "tests").exit == status
+
+
+def test_mocks_do_not_see_the_recorder(repo):
+    test = """\
+import os
+from unittest import mock
+
+def test_mocked():
+    with mock.patch("os.path.join") as join, mock.patch("os.getcwd") as cwd:
+        os.stat("README.md")
+    assert not join.called and not cwd.called
+"""
+    repo.commit(SHOP | {"tests/test_mocked.py": test})
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, len(report["runs"])) == (0, 1)

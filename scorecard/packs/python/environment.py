@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -76,17 +77,26 @@ class Environment:
         paths = [str(BOOT), *filter(None, [job.runner.env.get("PYTHONPATH")])]
         if job.side.is_copy:
             env[WORK_TREE] = str(job.change.root)
+        elif (git := job.change.repository) and not git.ask(lambda git: git.ignores(f"{job.prefix}__pycache__/a.pyc")):
+            env["PYTHONDONTWRITEBYTECODE"] = "1"  # The next `git add` would take what we left.
         sources = os.pathsep.join(str(job.folder / name) for name in self._source_roots(job))
         return env | {"PYTHONPATH": os.pathsep.join(paths), ROOT: str(job.side.checkout()), SOURCES: sources}
 
     def _source_roots(self, job: Job) -> Iterator[str]:
-        """`src`, and any other root whose package is also installed: tests must not pass on an old copy."""
+        """Roots whose package is also installed, since tests must not pass on an old copy; and a `src` layout."""
         for name in ("src", "lib", "python", ""):
             folder = job.folder / name
             if folder.is_dir() and not (folder / "__init__.py").exists():
-                packages = (file.parent.name for file in folder.glob("*/__init__.py"))
-                if name == "src" or any(map(self.has, packages)):
+                packages = [file.parent.name for file in folder.glob("*/__init__.py")]
+                modules = [file.stem for file in folder.glob("*.py")] if name else []
+                if any(map(self.has, packages)) or (name == "src" and packages + modules and not _imports_src(job)):
                     yield name
+
+
+def _imports_src(job: Job) -> bool:
+    """Some projects use `src` as a package's name."""
+    tests = (path for path in job.tree if path.endswith(".py") and job.owns(path) and job.scope.is_test(path))
+    return any(re.search(rb"(?:from|import) src\b", job.tree.get(path) or b"") for path in islice(tests, 20))
 
 
 def _identity(installed: Path) -> str:

@@ -7,6 +7,7 @@ import posixpath
 import shlex
 import shutil
 from functools import partial
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from scorecard.engine.job import Job
@@ -97,8 +98,9 @@ def _remove_old_bytecode(job: Job, known: Record | None) -> None:
         folder, name = os.path.split(job.change.root / path)
         if name.endswith(".py"):
             for file in glob.glob(os.path.join(glob.escape(folder), "__pycache__", glob.escape(name[:-2]) + "*pyc")):
-                with contextlib.suppress(OSError):
-                    os.unlink(file)
+                if Path(file).relative_to(job.change.root).as_posix() not in job.tree:
+                    with contextlib.suppress(OSError):
+                        os.unlink(file)
 
 
 def _no_tests(job: Job) -> Outcome:

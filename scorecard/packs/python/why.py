@@ -17,7 +17,7 @@ _NOUNS = {"read": "reads", "list": "lists", "exists": "looks for", "env": "reads
 
 
 def explain(job: Job, subject: str, limit: int | None) -> Iterator[str]:
-    name, _, line = subject.rpartition(":") if subject.rpartition(":")[2].isdigit() else (subject, "", "")
+    name, _, line = subject.rpartition(":") if subject.rpartition(":")[2].isdecimal() else (subject, "", "")
     path = Path(os.path.relpath(os.path.abspath(name.partition("::")[0]), job.change.root)).as_posix()
     path = path if path in job.tree else job.prefix + name.partition("::")[0]
     answers = 0

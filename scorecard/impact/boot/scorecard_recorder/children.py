@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import marshal
-import os
 import sys
 
 from . import CHILD, JOURNALS, launching, paths
+from .real import open, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _PLAIN_PROGRAMS = frozenset(
     "cat less more head tail wc echo printf true false sleep tr uname getconf ldconfig nproc hostname id stty".split()
 )
+_XDIST_WORKER = "import sys;exec(eval(sys.stdin.readline()))"
 _OF_HISTORY = frozenset({"describe", "rev-parse", "rev-list", "version", "--version"})
 
 
@@ -35,28 +36,24 @@ class Children:
         self._home = os.environ[JOURNALS]
         self._launched = self._forked = 0
         self._processes = _processes_made()
-        self.enabled = False
-        self.inbox = self._home
+        self.open_inbox()
         launching.listeners.append(self._on_launch)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_parent=self._on_fork)
 
-    def enable(self) -> None:
-        """From now on children are a test's. Those before, xdist's workers, keep journals of their own."""
-        self.enabled = True
-        self._launched = self._forked = 0
-        self._open_inbox()
-
-    def _open_inbox(self) -> None:
+    def open_inbox(self) -> None:
         """A new one for each context, so that a late report cannot stand in for a missing one."""
+        self._launched = self._forked = 0
         self.inbox = os.environ[CHILD] = os.path.join(self._home, f"children-{os.urandom(8).hex()}")
 
     def _on_launch(self, is_python: bool, words: list[str], folder: str) -> dict[str, str]:
+        if is_python and _XDIST_WORKER in words:
+            return {CHILD: ""}  # It keeps a journal of its own.
         if is_python:
             self._launched += 1
         else:
             self._on_other(words[1:] if _reads_only_its_arguments(words) else None, folder)
-        return {CHILD: self.inbox} if self.enabled else {}
+        return {CHILD: self.inbox}
 
     def _on_fork(self) -> None:
         self._forked += 1
@@ -66,14 +63,14 @@ class Children:
         processes = _processes_made()
         expected = self._launched + max(self._forked, processes - self._processes)
         self._launched, self._forked, self._processes = 0, 0, processes
-        if not (self.enabled and expected):
+        if not expected:
             return
         for name in os.listdir(self.inbox) if os.path.isdir(self.inbox) else ():
             if name.endswith(".report"):
                 with open(os.path.join(self.inbox, name), "rb") as file:
                     yield marshal.load(file)
                 expected -= 1
-        self._open_inbox()
+        self.open_inbox()
         if expected > 0:
             self._depend("opaque")
 

@@ -5,10 +5,10 @@ Each becomes a key such as `read:data/rates.json`. scorecard/impact/facts.py giv
 
 from __future__ import annotations
 
-import os
 import sys
 
 from . import patching, paths
+from .real import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .outputs import Outputs
     from .recorder import Recorder
 
 _WRITES = os.O_WRONLY | os.O_RDWR
@@ -35,6 +36,7 @@ PROJECT, LIBRARY, MACHINERY = range(3)
 class Inputs:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._outputs: Outputs | None = getattr(recorder, "outputs", None)  # Only pytest's own process has tests.
         handlers: dict[str, Callable[..., None]] = {
             "exec": recorder.on_exec,
             "open": self._on_open,
@@ -44,6 +46,7 @@ class Inputs:
             "ctypes.dlopen": lambda path: self._note("read", path),
             "os.rename": lambda source, target, *_: self._wrote(target),
             **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty"), lambda *_: recorder.depend("opaque")),
+            "os.mkdir": self._on_mkdir,
             "os.posix_spawn": self._on_posix_spawn,
         }
         handler_of = handlers.get
@@ -66,7 +69,8 @@ class Inputs:
             self._wrote(path)
 
     def _on_list(self, path: Any) -> None:
-        self._note("list", "." if path is None else path)
+        opened = f"/proc/self/fd/{path}" if isinstance(path, int) else ""
+        self._note("list", os.readlink(opened) if opened and os.access(opened, os.F_OK) else path or ".")
 
     def _on_stat(self, path: Any) -> None:
         self._note("stat", path)
@@ -79,17 +83,22 @@ class Inputs:
 
     def _wrote(self, given: Any) -> None:
         path = _absolute(given) if self._recorder.in_test else None
-        if path and _asker()[0] != MACHINERY:
-            self._recorder.wrote(path)
+        if path and self._outputs and _asker()[0] != MACHINERY:
+            self._outputs.wrote(path)
+
+    def _on_mkdir(self, given: Any, *_: Any) -> None:
+        path = _absolute(given)
+        if path and self._outputs:
+            self._outputs.made_folder(path)
 
     def _note(self, kind: str, given: Any) -> None:
         path = _absolute(given)
-        if path is None or self._recorder.reads_own_output(path):
+        if path is None or (self._outputs and self._outputs.includes(path)):
             return
         name = paths.in_project(path)
         if name is None:
             return
-        asker, through = _asker()
+        asker, through = _asker(is_source=name.endswith(".py"))
         if asker == MACHINERY:
             return
         if kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
@@ -149,7 +158,7 @@ def _callers() -> list[FrameType]:
     return frames
 
 
-def _asker() -> tuple[int, set[str]]:
+def _asker(is_source: bool = False) -> tuple[int, set[str]]:
     """Whose code asks, and the names of the standard library's functions that it asks through."""
     codes = [frame.f_code for frame in _callers()]
     through = {code.co_name for code in codes[:-1]}
@@ -158,7 +167,7 @@ def _asker() -> tuple[int, set[str]]:
         if code.co_name == "<module>" and code is not codes[-1]:  # The standard library sets itself up.
             return MACHINERY, through
     files = {os.path.basename(code.co_filename) for code in codes[:-1]}
-    for_traceback = "linecache.py" in files and _SOURCE_READERS.isdisjoint(through)
+    for_traceback = is_source and "linecache.py" in files and _SOURCE_READERS.isdisjoint(through)
     if for_traceback or filename.startswith((paths.OURS, "<frozen")) or not _IMPORTING.isdisjoint(through):
         return MACHINERY, through
     if paths.source(filename) is not None or filename.startswith("<"):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from . import WORK_TREE, patching, paths
+from .real import open, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _followed(given: list[Any], ours: dict[str, str]) -> list[Any]:
     }
     if env.get("SCORECARD_ROOT", ours["SCORECARD_ROOT"]) != ours["SCORECARD_ROOT"]:  # Another Scorecard's child.
         return given
-    if is_python or os.path.basename(program) in _SHELLS:
+    if is_python or (WORK_TREE in ours and os.path.basename(program) in _SHELLS):
         entries = [entry for entry in os.fsdecode(env.get("PYTHONPATH", "")).split(os.pathsep) if entry]
         boot = paths.OURS.rstrip(os.sep)
         given[_ENV] = {**ours, **env, **extra, "PYTHONPATH": os.pathsep.join(dict.fromkeys([boot, *entries]))}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from operator import is_
+from operator import is_, length_hint
 from types import BuiltinFunctionType, CodeType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 
 TYPE_CHECKING = False
@@ -199,6 +199,7 @@ def _total_changes(connection: Any) -> int | None:
 
 _ASKED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("itertools", "count"): repr,
+    **{("builtins", f"{name}_iterator"): length_hint for name in ("list", "tuple", "range", "set")},
     ("builtins", "bytearray"): bytes,
     ("_contextvars", "ContextVar"): lambda variable: id(variable.get(None)),
     ("sqlite3", "Connection"): _total_changes,

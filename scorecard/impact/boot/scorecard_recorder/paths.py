@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from . import ROOT, WORK_TREE
+from .real import os
 
 OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 STDLIB = os.path.dirname(os.__file__) + os.sep

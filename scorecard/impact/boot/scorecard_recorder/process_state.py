@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import _locale
-import os
 import sys
 from types import ModuleType
 
 from . import CHILD
 from .nodes import EVERYONE
+from .real import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ def _settings() -> list[Any]:
     context = decimal.getcontext() if decimal else None
     return [
         folder,
-        sys.path[:],
         sys.argv[:],
         sys.getrecursionlimit(),
         _locale.setlocale(_locale.LC_ALL),
@@ -38,23 +37,38 @@ def _loggers() -> dict[str, Any]:
     known = list(sys.modules["logging"].root.manager.loggerDict.items())
     states = ((name, vars(logger)) for name, logger in known)
     return {
-        name: (state["level"], state["disabled"], state["propagate"])
+        name: (state["level"], state["disabled"], state["propagate"], len(state["filters"]))
         for name, state in states
-        if "level" in state and (state["level"] or state["disabled"] or not state["propagate"])
+        if "level" in state and (state["level"] or state["disabled"] or state["filters"] or not state["propagate"])
     }
 
 
 class ProcessState:
     def __init__(self) -> None:
         self._settings = _settings()
+        self._path = sys.path[:]
+        self._expected: set[str] = set()
         self._loggers = _loggers()
         self._variables = dict(vars(os.environ)["_data"])
         self._modules = dict(sys.modules)
 
+    def expect_on_path(self, folder: str) -> None:
+        """pytest itself puts a test file's folder, or one above it, on sys.path."""
+        while folder not in self._expected:
+            self._expected.add(folder)
+            folder = os.path.dirname(folder)
+
+    def _path_changed(self) -> bool:
+        before, self._path = self._path, sys.path[:]
+        if before == self._path:
+            return False
+        one, other = ({os.path.abspath(str(entry)) for entry in each} - self._expected for each in (before, self._path))
+        return one != other
+
     def changes(self) -> set[str]:
         changed = set()
         settings, loggers, variables = _settings(), _loggers(), vars(os.environ)["_data"]
-        if settings != self._settings:
+        if self._path_changed() or settings != self._settings:
             self._settings = settings
             changed.add(EVERYONE)
         if loggers != self._loggers:

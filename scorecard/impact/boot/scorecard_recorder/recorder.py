@@ -8,11 +8,11 @@ from __future__ import annotations
 import atexit
 import gc
 import marshal
-import os
 import sys
 
 from . import CHILD, JOURNALS, children, patching, paths, tracing
 from .inputs import Inputs
+from .real import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from .state import State
 
 current: Recorder | None = None
-_exists = os.access  # Before it is watched.
 
 
 class Context:
@@ -48,7 +47,6 @@ class Recorder:
         self.in_test = False
         self.tracer = tracing.Monitor() if hasattr(sys, "monitoring") else tracing.Tracer()
         self.children = children.Children(self.depend, self.on_launch)
-        self._exit = os._exit
         for module in list(sys.modules.values()):  # A .pth file may have imported these before us.
             origin = getattr(module, "__dict__", {}).get("__file__")
             if origin and paths.source(origin):
@@ -59,12 +57,6 @@ class Recorder:
 
     def depend(self, key: str, everywhere: bool = False) -> None:
         (self.session if everywhere else self.stack[-1]).inputs.add(key)
-
-    def wrote(self, path: str) -> None:
-        """Only between tests does it matter who wrote a file."""
-
-    def reads_own_output(self, path: str) -> bool:
-        return False
 
     def on_launch(self, words: list[str] | None, folder: str) -> None:
         """A program that is not Python, with its arguments if they are all that it reads."""
@@ -120,11 +112,11 @@ class Recorder:
             try:
                 report()
             finally:
-                self._exit(status)
+                os._exit(status)
 
         atexit.register(report)
-        os._exit = _exit
-        self.children.enable()
+        vars(sys.modules["os"])["_exit"] = _exit
+        self.children.open_inbox()
 
     def _on_forked(self) -> None:
         self.tracer.drain()
@@ -141,7 +133,6 @@ class Journal:
         self._pid = os.getpid()
         self._file = os.open(os.path.join(os.environ[JOURNALS], f"{self._pid}.journal"), os.O_WRONLY | os.O_CREAT)
         self._groups: dict[tuple[str, tuple[int, ...]], int] = {}
-        self._write, self._getpid = os.write, os.getpid  # Tests patch these.
         self._pending: list[bytes] = []
         atexit.register(self.save)
 
@@ -151,8 +142,8 @@ class Journal:
 
     def save(self) -> None:
         data, self._pending = memoryview(b"".join(self._pending)), []
-        while data and self._getpid() == self._pid:
-            data = data[self._write(self._file, data) :]
+        while data and os.getpid() == self._pid:
+            data = data[os.write(self._file, data) :]
 
     def context(self, context: Context, **details: Any) -> None:
         """Tests often run the very same lines of a file: each such group is written once."""
@@ -169,11 +160,11 @@ class Journal:
 class SessionRecorder(Recorder):
     def __init__(self) -> None:
         from .caches import Caches
+        from .outputs import Outputs
         from .state import State
 
         self.journal = Journal()
-        self._authors: dict[str, str] = {}
-        self._written: set[str] = set()
+        self.outputs = Outputs(self)
         self._filling: dict[str, Context] = {}
         super().__init__()
         self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))
@@ -193,29 +184,6 @@ class SessionRecorder(Recorder):
         super().depend(key, everywhere)
         for cell in self.caches.active if hasattr(self, "caches") else ():
             self._filling.setdefault(cell, Context(cell)).inputs.add(key)
-
-    def wrote(self, path: str) -> None:
-        if not path.startswith("/dev/") and not _exists(path + "/.", os.F_OK):  # tempfile opens its folder.
-            self._authors[path] = self.stack[-1].name
-            self._written.add(path)
-
-    def files_left(self) -> set[str]:
-        """The cells of the project's files that were written since the last call, and are still there."""
-        written, self._written = self._written, set()
-        return {
-            f"file:{paths.in_project(path)}" for path in written if paths.in_project(path) and _exists(path, os.F_OK)
-        }
-
-    def reads_own_output(self, path: str) -> bool:
-        """A file that this run made is state between tests, and no input."""
-        author = self._authors.get(path)
-        if author is None:
-            return False
-        if self.in_test and author != self.stack[-1].name and author.startswith("test:"):
-            key = f"file:{paths.in_project(path) or path}"
-            self.stack[-1].inputs.add(key)
-            self.journal.write("wrote", [author], {key}, set())
-        return True
 
     def enter(self, name: str) -> Context:
         self._switch()
@@ -290,9 +258,10 @@ def _imported_by_project() -> bool:
 
 def start() -> None:
     global current
-    if CHILD in os.environ:
+    inbox = os.environ.get(CHILD)
+    if inbox:
         current = Recorder()
-        current.become_child(os.environ[CHILD])
+        current.become_child(inbox)
     else:
         gc.disable()  # Until pytest is loaded.
         current = SessionRecorder()

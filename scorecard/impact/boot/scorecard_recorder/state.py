@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 _CONTAINERS = (dict, list, set, deque)
 _CARRIERS = (tuple, frozenset, property, classmethod, staticmethod, partial, MethodType)
+_HOLDERS = ("_local", "generator")  # Thread-local data, and a suspended function's variables.
 _DEPTH, _CHILDREN, _CACHED_VALUES, _NODES, _CHUNK = 8, 200, 16, 100_000, 64
 
 
@@ -189,7 +190,7 @@ class State:
         try:
             namespace = object.__getattribute__(value, "__dict__")
         except (AttributeError, TypeError):
-            return self._add(value, CONTAINER, holder, depth) if own or kind.__module__ == "_thread" else []
+            return self._add(value, CONTAINER, holder, depth) if own or kind.__name__ in _HOLDERS else []
         return self._add(namespace, OWN if own else FOREIGN, holder, depth, value) if type(namespace) is dict else []
 
     def _walk_lru_cache(self, cached: Any, holder: Holder, depth: int) -> list[Node]:

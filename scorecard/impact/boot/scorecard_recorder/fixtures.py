@@ -1,0 +1,73 @@
+"""A fixture of wide scope is set up for one test and torn down after another. It counts for all that use it."""
+
+from __future__ import annotations
+
+import pytest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator
+    from typing import Any
+
+    from .leaks import Leaks
+    from .recorder import Context, SessionRecorder
+
+
+class _Alive:
+    def __init__(self, setup: Context) -> None:
+        self.setup = setup
+        self.teardown: Context | None = None
+        self.users: list[str] = []
+
+
+class WideFixtures:
+    def __init__(self, recorder: SessionRecorder, leaks: Leaks) -> None:
+        self._recorder = recorder
+        self._leaks = leaks
+        self._alive: dict[int, _Alive] = {}
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        recorder, name = self._recorder, f"fixture:{fixturedef.argname}"
+        alive = self._alive[id(fixturedef)] = _Alive(recorder.enter(name))
+        outcome = yield
+        recorder.leave(alive.setup)
+        alive.setup.inputs.add(name)
+        is_own = not outcome.excinfo and getattr(fixturedef.func, "__module__", "") in recorder.state.modules
+        self._leaks.look()
+        stop_watching = recorder.state.watch(outcome.get_result() if is_own else None, name)
+
+        def begin_teardown() -> None:
+            self._leaks.look()
+            stop_watching()
+            alive.teardown = recorder.enter(name)
+
+        fixturedef.addfinalizer(begin_teardown)  # The last to be added runs first.
+
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        alive = self._alive.get(id(fixturedef))
+        if not (alive and alive.teardown):
+            return
+        del self._alive[id(fixturedef)]
+        self._recorder.leave(alive.teardown)
+        for name in alive.users if alive.teardown.lines or alive.teardown.inputs else ():
+            alive.teardown.name = name
+            if name == self._recorder.stack[-1].name:
+                self._recorder.stack[-1].add(alive.teardown.lines, alive.teardown.inputs)
+            else:
+                self._recorder.journal.context(alive.teardown)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_teardown(self, item: Any) -> Generator[None, Any, None]:
+        test = self._recorder.stack[-1]
+        used = getattr(getattr(item, "_request", None), "_fixture_defs", {})
+        overridden = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+        for definition in {*used.values(), *(each for name in used for each in overridden.get(name, ()))}:
+            alive = self._alive.get(id(definition))
+            if alive:
+                test.add(alive.setup.lines, alive.setup.inputs)
+                alive.users.append(test.name)
+        yield
