@@ -1,6 +1,11 @@
 """For the tests of the packs that build."""
 
 import os
+from contextlib import ExitStack
+from dataclasses import replace
+
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.assemble import Facts
 
 
 def places(report, rule):
@@ -23,3 +28,11 @@ def snapshot(folder):
 def branches(statement, count=10):
     """A function body that is too complex to go untested. `statement` has a place for a number."""
     return "".join(statement.replace("#", str(number)) + "\n" for number in range(count))
+
+
+def answer(repo, pack, question, prefix, *args):
+    """What a pack says of the project in a folder."""
+    with ExitStack() as stack:
+        job = replace(open_job(Facts(Request(path=str(repo.root))), stack), prefix=prefix, pack=pack.name)
+        said = getattr(pack, question)(job, *args)
+        return said if isinstance(said, bool) else list(said)

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from scorecard.checks.complexity.cpp import functions
-from tests.packs.built import branches, places, rules, snapshot
+from scorecard.packs.cpp import PACK
+from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need
 
 HEADER = "#ifndef FEE_H\n#define FEE_H\n#define FEE 5\nint fee(int total);\n#endif\n"
@@ -102,3 +103,31 @@ def test_a_program_that_the_build_lacks_stops_the_run(repo):
 def test_what_lizard_misreads(source, expected):
     job = SimpleNamespace(tree=SimpleNamespace(read=lambda _: source.encode()))
     assert [(each.symbol, each.complexity) for each in functions(job, "a.cpp")] == expected
+
+
+def test_autotools(repo):
+    need("autoreconf")
+    script = "AC_INIT([a],[1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\nAC_OUTPUT([Makefile])\n"
+    recipe = "check_PROGRAMS = small\nsmall_SOURCES = tests/fee_test.c fee.c\nTESTS = small\n"
+    repo.commit(SOURCES | {"configure.ac": script, "Makefile.am": recipe})
+    assert repo.analyze()["crap"]["worst"][0]["coverage"] == 1
+    repo.stage({"fee.c": FEE.replace(": FEE", ": 6")})
+    assert repo.analyze("--staged").failed_gates == ["tests"]
+
+
+def test_a_test_without_its_program_fails_at_its_declaration(repo):
+    need("cmake")
+    repo.commit(SOURCES | {"CMakeLists.txt": CMAKE + "add_test(NAME gone COMMAND nothing_here)\n"})
+    assert places(repo.analyze("--only", "tests"), "test.failed") == [("CMakeLists.txt", 12)]
+
+
+def test_a_header_for_another_platform_is_not_scored(repo):
+    need("make")
+    unit = '#ifdef _WIN32\n#include "windows.h"\n#endif\nint main(void) { return 0; }\n'
+    repo.commit({"Makefile": "check:\n\t$(CC) -o run a.c\n\t./run\n", "a.c": unit, "windows.h": RISKY, "new.h": RISKY})
+    assert places(repo.analyze(), "crap.over_threshold") == [("new.h", 1)]
+
+
+def test_the_inputs_of_a_project(repo):
+    repo.write({"app/Makefile": "CFLAGS = -I../lib\n", "app/a.c": '#include "../b.h"\n', "b.h": "", "lib/c.h": ""})
+    assert {"lib/", "b.h"} <= set(answer(repo, PACK, "inputs", "app/"))

@@ -6,8 +6,9 @@ import pytest
 
 from scorecard.checks.imports.csharp import check as imports
 from scorecard.formats import trx
+from scorecard.packs.csharp import PACK
 from tests.imports.judging import judge
-from tests.packs.built import branches, places, rules, snapshot
+from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need
 
 SLOW = "--budget-seconds", "280"
@@ -156,3 +157,10 @@ def test_imports(repo, package, statement, expected):
     lock = json.dumps({"dependencies": {"net8.0": {"Acme.Time": {"type": "Transitive"}}}})
     manifest = project(f'<ItemGroup><PackageReference Include="{package}" /></ItemGroup>')
     assert judge(repo, imports, {"A.csproj": manifest, "packages.lock.json": lock, "A.cs": statement}) == expected
+
+
+def test_a_test_project_is_an_input_of_what_it_tests(repo):
+    repo.write({path: text for path, text in SHOP.items() if path != "Shop.slnx"})
+    assert "tests/Shop.Tests/" in answer(repo, PACK, "inputs", "src/Shop/")
+    assert "tests/Shop.Tests/" not in answer(repo, PACK, "inputs", "src/Other/")
+    assert not answer(repo, PACK, "claims", "tests/Shop.Tests/")

@@ -2,9 +2,10 @@ import pytest
 
 from scorecard.checks.imports.java import check as imports
 from scorecard.git.tree import FILE, Tree
+from scorecard.packs.java import PACK
 from scorecard.packs.java.poms import Reactor
 from tests.imports.judging import judge
-from tests.packs.built import branches, places, rules, snapshot
+from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need
 
 SLOW = "--budget-seconds", "280"
@@ -97,6 +98,14 @@ def test_each_change_gets_its_verdict_on_top_of_the_last_build(repo, tool, scrip
     assert report.failed_gates == ["types", "tests"]
 
 
+def test_a_rewritten_test_uncovers_a_function_of_another_module(repo):
+    need("mvn")
+    calls = " + ".join(f"Fee.risky({number})" for number in range(10))
+    repo.commit(SOURCES | MAVEN | {FEE_FILE: RISKY, TEST_FILE: junit("CartTest", f"{calls} == 45")})
+    repo.stage({TEST_FILE: SOURCES[TEST_FILE]})
+    assert places(repo.analyze("--staged", *SLOW), "crap.over_threshold") == [(FEE_FILE, 7)]
+
+
 def test_a_test_that_ends_its_jvm_fails(repo):
     need("mvn")
     repo.commit(SOURCES | MAVEN | {FEE_FILE: FEE.replace("return", "System.exit(0); return")})
@@ -148,3 +157,10 @@ def test_what_a_path_reaches(path, expected):
 def test_imports(repo, uses, statement, expected):
     files = SOURCES | MAVEN | {"pom.xml": top("core", "app", "web"), "web/pom.xml": module("web", *uses)}
     assert judge(repo, imports, files | {"web/src/main/java/Web.java": f"{statement}\nclass Web {{}}"}) == expected
+
+
+def test_the_parts_and_inputs_of_a_gradle_build(repo):
+    scripts = {"settings.gradle": "includeBuild '../shared'", "a/build.gradle": "", "own/settings.gradle": ""}
+    repo.write({f"java/{name}": text for name, text in scripts.items()})
+    assert [answer(repo, PACK, "includes", "java/", f"java/{name}/") for name in ("a", "own")] == [True, False]
+    assert answer(repo, PACK, "inputs", "java/") == ["shared/"]

@@ -5,8 +5,9 @@ import pytest
 
 from scorecard.checks.imports.php import check as imports
 from scorecard.formats import clover
+from scorecard.packs.php import PACK
 from tests.imports.judging import judge
-from tests.packs.built import branches, places, rules, snapshot
+from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need
 
 MANIFEST = {"autoload": {"psr-4": {"Shop\\": "src/"}}}
@@ -140,3 +141,13 @@ def test_imports(repo, statement, expected):
     files = {"composer.json": json.dumps(manifest), "composer.lock": json.dumps(LOCK), "src/Fee.php": FEE}
     files |= {"src/help.php": "<?php namespace Shop\\Help; function format() {}", "app.php": f"<?php\n{statement}"}
     assert judge(repo, imports, files) == expected
+
+
+def test_the_parts_inputs_and_tools_of_a_project(repo):
+    manifest = {"repositories": [{"type": "path", "url": "../libs/*"}], "require-dev": {"pestphp/pest": "*"}}
+    files = {"composer.json": json.dumps(manifest), "phpunit.xml": "<directory>./packages/*/tests</directory>"}
+    files |= {"packages/a/tests/ATest.php": "", "tool/tests/BTest.php": ""}
+    repo.write({f"app/{name}": text for name, text in files.items()})
+    assert [answer(repo, PACK, "includes", "app/", f"app/{name}/") for name in ("packages/a", "tool")] == [True, False]
+    assert answer(repo, PACK, "inputs", "app/") == ["libs/"]
+    assert answer(repo, PACK, "tools", "app/")[-1].name == "vendor/bin/pest"

@@ -52,7 +52,8 @@ def has_begun(job: Job, work: Callable[[Job], object]) -> bool:
 
 
 def is_unaffected(job: Job) -> bool:
-    return job.touched is not None and not job.touched and not job.all_tests
+    """Only an empty change. The engine passes over a project out of reach, unless it failed last time."""
+    return job.changed is not None and not job.changed and not job.all_tests
 
 
 def reach(start: Iterable[T], edges: Mapping[T, Iterable[T]]) -> set[T]:

@@ -122,7 +122,10 @@ class Workshop(scratch.Side):
         repository = self._job.change.repository
         if self.tree.unreadable:
             raise ScError(f"{self.tree.unreadable[0]} cannot be read", "Make it readable.")
-        for path in {*(repository.ignored() if repository else ()), self._always_copied.rstrip("/")} - {""}:
+        ignored, whole = repository.ignored() if repository else [], self._always_copied
+        if whole:
+            ignored = [whole.rstrip("/"), *(path for path in ignored if not f"{path}/".startswith(whole))]
+        for path in ignored:
             yield from (pair for pair in self._lent(path) if not self._is_shadowed(pair[0]))
         tracked = self._tracked()
         for path, entry in self.tree.entries().items():

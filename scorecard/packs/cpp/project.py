@@ -26,7 +26,9 @@ _OTHER_LANGUAGES = {
     "build.gradle": ".java",
     "composer.json": ".php",
 }
-_COMPILES = re.compile(r"\b(?:CC|CXX|CFLAGS|CXXFLAGS|cc|gcc|clang)\b|[gc]\+\+|\.(?:o|c|cc|cpp)\b|^include ", re.M)
+_COMPILES = re.compile(
+    r"AC_PROG_C|\b(?:CC|CXX|CFLAGS|CXXFLAGS|cc|gcc|clang)\b|[gc]\+\+|\.(?:o|c|cc|cpp)\b|^include ", re.M
+)
 _INCLUDE = re.compile(rb"""^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)""", re.M)
 
 
@@ -69,7 +71,7 @@ def inputs(job: Job) -> Iterator[str]:
     layout = Layout(job.tree)
     for path in (path for path in job.tree if job.prefix and path.startswith(job.prefix)):
         if is_build_file(path):
-            written = re.findall(r"(?<![\w.])(?<!\./)(\.\.(?:/[\w.+-]+)*)", layout.text(path))
+            written = re.findall(r"(?:(?<=-[IL])|(?<![\w.])(?<!\./))(\.\.(?:/[\w.+-]+)*)", layout.text(path))
         elif path.endswith((*UNITS, *HEADERS)):
             written = [name for name in _included_by(job, path) if name.startswith("../")]
         else:

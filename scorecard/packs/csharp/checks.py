@@ -198,6 +198,12 @@ def _method(case: Case) -> str:
     return f"{case.suite}.{name}" if name.isidentifier() else case.suite
 
 
+def _is_apart(build: _Build, project: str) -> bool:
+    """Whether none of the chosen tests can reach the project, now or at the base."""
+    rewired = build.job.focus is not None or any(path.endswith(PROJECT_FILES) for path in build.job.touched or ())
+    return not rewired and project not in building.reach(build.chosen, build.solution.uses)
+
+
 def _coverage(build: _Build, hits: list[Hits]) -> Coverage:
     """A project that the change did not reach is asked about when tests were rewritten. Its own tests run then."""
     job, solution = build.job, build.solution
@@ -215,7 +221,7 @@ def _coverage(build: _Build, hits: list[Hits]) -> Coverage:
         if not (project := max(holders, key=lambda each: len(folder_of(each)), default=None)):
             return reported(path)
         if project not in build.chosen:
-            return whole()(path)
+            return {} if _is_apart(build, project) else whole()(path)
         # coverlet lists only the assemblies that a test project holds, and leaves out the files that it is told to.
         is_loaded = any(file.startswith(folder_of(project)) for report in hits for file in report)
         return reported(path) if is_loaded else building.never_reached(job, path)

@@ -3,7 +3,7 @@
 from functools import cache
 
 from scorecard.engine.job import Job
-from scorecard.model import Coverage, Outcome
+from scorecard.model import Coverage, LineHits, Outcome
 from scorecard.packs import building, results
 from scorecard.packs.building import once
 from scorecard.packs.java import gradle, jacoco, maven, project
@@ -62,10 +62,13 @@ def _coverage(build: Build) -> Coverage | None:
     narrow = _measured(build)
     whole = cache(lambda: _measured(_run(build.job, tests=True, whole=True)))
 
-    def is_beyond(path: str) -> bool:
-        return not build.is_whole and jacoco.module_of(build, path) not in (None, *build.measured)
+    def of(path: str) -> LineHits | None:
+        module = jacoco.module_of(build, path)
+        if module in build.apart:
+            return {}
+        return (narrow if build.is_whole or module in (None, *build.measured) else whole())(path)
 
-    return lambda path: (whole() if is_beyond(path) else narrow)(path)
+    return of
 
 
 def _measured(build: Build) -> Coverage:

@@ -55,6 +55,8 @@ def run(job: Job, *, tests: bool, whole: bool) -> Build:
     # Maven refuses to be given a module of a profile that is off.
     chosen = set(reactor.modules) if whole or selection.units & reactor.optional else selection.units
     build = Build(job, reason=selection.reason, is_whole=chosen == set(reactor.modules), modules=list(reactor.modules))
+    if job.focus is None and not any(path.endswith("pom.xml") for path in job.touched or ()):
+        build.apart = reactor.modules.keys() - reach(chosen, reactor.uses)
     build.errors = tuple(_installed_siblings(job, reactor))
     if not build.errors and (chosen or build.is_whole):
         _build(build, reactor, chosen, tests)
