@@ -187,7 +187,8 @@ def test_a_leak_is_not_forgotten_while_another_test_keeps_failing(repo):
         ),
         pytest.param(
             "import subprocess, sys\ndef pytest_configure():\n"
-            "    subprocess.run([sys.executable, '-c', 'import shop.text as t; assert t.shout(\"\") == \"\"'], check=True)\n",
+            "    code = 'import shop.text as t; assert t.shout(str()) == str()'\n"
+            "    subprocess.run([sys.executable, '-c', code], check=True)\n",
             {"src/shop/text.py": "def shout(word):\n    return word.upper() or None\n"},
             2,
             id="starts a child",

@@ -144,7 +144,7 @@ def tools(job: Job) -> Iterator[Tool]:
 
     pip = f"{python.python} -m pip install"
     if pytest_command.has_tests(job):
-        needed = not pytest_command._is_unittest_only(job)
+        needed = not pytest_command.is_unittest_only(job)
         yield Tool("pytest", f"{pip} pytest", needed, (python.python, "-c", "import pytest"))
     named = (job.config["python.type_checker"], job.config["python.linter"])
     for name in (*_CHECKERS, "flake8", "pylint"):

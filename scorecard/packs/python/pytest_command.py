@@ -97,7 +97,7 @@ class PytestCommand:
 
 def variables(job: Job, python: Environment) -> dict[str, str]:
     env = python.variables(job)
-    if not python.has("pytest") and _is_unittest_only(job):
+    if not python.has("pytest") and is_unittest_only(job):
         env["PYTHONPATH"] += os.pathsep + str(_lend_pytest(job))
     return env
 
@@ -113,7 +113,7 @@ def _missing(job: Job) -> ScError:
     return ScError(f"pytest is not installed for {python}", environment.install_hint(job, "pytest"))
 
 
-def _is_unittest_only(job: Job) -> bool:
+def is_unittest_only(job: Job) -> bool:
     texts = [job.tree.get(path) or b"" for path in test_files(job)]
     uses_pytest = settings.configures(job, "pytest") or any(b"pytest" in text for text in texts)
     return not uses_pytest and any(b"TestCase" in text for text in texts)
