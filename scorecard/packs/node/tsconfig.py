@@ -31,6 +31,13 @@ def projects(job: Job, package: Package) -> list[str]:
     return references(job, top) if only_lists and references(job, top) else [top]
 
 
+def repeats_root(job: Job, package: Package) -> bool:
+    """Whether a member's config only extends the root's, files and all, so that it is the same program."""
+    settings, root = read(job, f"{package.folder}tsconfig.json"), f"{job.prefix}tsconfig.json"
+    extended = [join(package.folder, each) for each in strings(settings, "extends")]
+    return len(settings) == 1 and extended == [root] and "include" in read(job, root)
+
+
 def must_build(job: Job, package: Package) -> bool:
     """A project reads the declarations that the projects it refers to emit."""
     return any(references(job, path) for path in projects(job, package))

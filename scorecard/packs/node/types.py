@@ -63,7 +63,7 @@ def _users(files: graph.Graph, path: str) -> set[str] | None:
 
 
 def _has_compiler(job: Job, package: Package) -> bool:
-    if f"{package.folder}tsconfig.json" not in job.tree:
+    if f"{package.folder}tsconfig.json" not in job.tree or tsconfig.repeats_root(job, package):
         return False
     return programs.is_declared(job, package.folder, "tsc") or programs.find(job, package.folder, "tsc") is not None
 
@@ -95,10 +95,17 @@ def _check_package(
         yield from _errors(job, package, done)
         checked.update(_listed(job, done))
     own = (path for path in affected - checked if path.endswith(_TYPESCRIPT) and _is_under(job, path, package))
+    if job.changed is not None:  # What is only a warning is not worth a second run of tsc for a file left as it was.
+        own = (path for path in list(own) if path in job.changed or not _is_aside(job, path))
     if configs and (
         outside := [path for path in own if job.scope.is_source(job.tree, path) and not graph.is_data(path)]
     ):
         yield from _check_outside(job, package, tsc, configs[0], outside, checked)
+
+
+def _is_aside(job: Job, path: str) -> bool:
+    """Many projects leave the types of their tests and examples unchecked on purpose."""
+    return job.scope.is_test(path) or "/examples/" in f"/{path}"
 
 
 def _is_under(job: Job, path: str, package: Package) -> bool:
@@ -162,10 +169,7 @@ def _check_outside(
             file.parent.rmdir()
     checked.update(set(_listed(job, done)).intersection(paths))
     for finding in _located(job, package, done):
-        # Many projects leave the types of their tests and examples unchecked on purpose.
-        is_test = (job.scope.is_test(finding.file) or "/examples/" in f"/{finding.file}") and not _SYNTAX.fullmatch(
-            finding.key
-        )
+        is_test = _is_aside(job, finding.file) and not _SYNTAX.fullmatch(finding.key)
         lacks_globals = is_test and finding.key == "TS2304"
         if finding.file in paths and not _OF_SETTINGS.match(finding.message) and not lacks_globals:
             yield replace(finding, advisory=is_test)
