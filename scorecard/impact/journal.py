@@ -3,6 +3,7 @@
 import marshal
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ class Journal:
     inputs: dict[str, list[str]] = field(default_factory=dict)
     contexts: dict[str, dict[str, Any]] = field(default_factory=dict)
     writes: list[tuple[list[str], set[str], set[str]]] = field(default_factory=list)
+    marks: dict[tuple[str, str], list[int | None]] = field(default_factory=dict)  # By cell and test.
     collected: dict[str, str] | None = None  # Node id to file. None when collection did not finish.
     failures: dict[str, Failure] = field(default_factory=dict)
     notes: dict[str, set[str]] = field(default_factory=dict)
@@ -50,6 +52,9 @@ class Journal:
                 self.inputs.setdefault(key, []).append(name)
         elif kind == "wrote":
             self.writes.append(values)
+        elif kind == "marks":
+            for name, (cell, mark) in product(values[0], values[1].items()):
+                self.marks.setdefault((cell, name), []).append(mark)
         elif kind == "collected":
             self.collected = (self.collected or {}) | dict(values[0])
         elif kind == "failed":
@@ -150,6 +155,8 @@ def _merge_writes(record: Record, journal: Journal, replaced: int) -> None:
     for names, cells, followed_cells in journal.writes:
         for cell in cells:
             authors.setdefault(cell, ([], []))[cell in followed_cells].extend(names)
+    record.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & replaced}
+    record.marks |= {key: marks for key, marks in journal.marks.items() if None not in marks}
     kept = ~replaced
     record.writers = {
         cell: (mask & kept, exact & kept) for cell, (mask, exact) in record.writers.items() if mask & kept

@@ -16,6 +16,9 @@ from scorecard.git.tree import Entry
 Lines = dict[int, int]
 """Line number to mask. The negative of a function's first line marks the tests that are that function."""
 
+Marks = dict[tuple[str, str], list[int | None]]
+"""By cell and test: digests of what the test left there, where that can be told."""
+
 SESSION = "session"
 STAR_IMPORT = "import_star"
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
@@ -50,6 +53,7 @@ class Record:
     sources: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     inputs: dict[str, tuple[int, str | None]] = field(default_factory=dict)  # Mask and fingerprint.
     writers: dict[str, tuple[int, int]] = field(default_factory=dict)  # By cell: all, and those followed exactly.
+    marks: Marks = field(default_factory=dict)
     importers: dict[str, str] = field(default_factory=dict)  # By file: the context that first imported it.
     apart: set[str] = field(default_factory=set)  # Files that set state at import, and that only some tests import.
     by_library: set[str] = field(default_factory=set)  # Files that a library loads and inspects.

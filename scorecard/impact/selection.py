@@ -10,7 +10,7 @@ from scorecard.engine.job import Job
 from scorecard.git.tree import differing
 from scorecard.impact import edits, names, statements
 from scorecard.impact.facts import Facts
-from scorecard.impact.record import SESSION, Record, union
+from scorecard.impact.record import SESSION, Marks, Record, union
 from scorecard.impact.sharing import Sharing, described
 from scorecard.syntax.python import UNPARSABLE, parse
 
@@ -32,6 +32,7 @@ class Selection:
     everything: str | None = None  # Why no part of the record can be used.
     recollect: set[str] = field(default_factory=set)  # Files whose list of tests may have changed, or that must load.
     edited: set[str] = field(default_factory=set)
+    marks: Marks = field(default_factory=dict)  # From before the change, of the tests that are sure to run again.
     must_start: bool = False  # pytest must run, even if only to import or collect.
 
     @property
@@ -50,7 +51,7 @@ def advance(record: Record, job: Job, facts: Facts) -> Selection:
 
 def spread_state(record: Record, selection: Selection) -> None:
     """Add the tests that read what the selected ones leave behind."""
-    for cell, mask in Sharing(record).affected(selection.mask):
+    for cell, mask in Sharing(record).affected(selection.mask, selection.marks):
         selection.add(f"shares {described(cell)} with an affected test", mask)
 
 
@@ -87,6 +88,9 @@ class _Advance:
                 selection.everything = f"{cause}, and every test can depend on it"
                 return
             selection.add(cause, widened)
+        uncertain = selection.recollect.union(record.names(selection.mask, "file"))
+        may_vanish = union(record.tests_of.get(path, 0) for path in uncertain) & selection.mask
+        selection.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & may_vanish}
         spread_state(record, selection)
 
     def _shown(self, path: str) -> str:

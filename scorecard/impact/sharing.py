@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from scorecard.impact.names import is_imported_elsewhere, is_test_file
-from scorecard.impact.record import SESSION, Record, union
+from scorecard.impact.record import SESSION, Marks, Record, union
 
 EVERYONE = "process"
 _FEW = 3  # A cache with this few fillers is a singleton, and its first filler decides what it holds.
@@ -26,13 +26,21 @@ class Sharing:
             mask |= record.bit(f"file:{path}" if private else SESSION)
         return mask | union(record.tests_of.get(path, 0) for path in record.names(mask, "file"))
 
-    def affected(self, changed: int) -> Iterator[tuple[str, int]]:
-        """Cell by cell, the further contexts that read what a changed one leaves behind."""
+    def affected(self, changed: int, before: Marks) -> Iterator[tuple[str, int]]:
+        """Cell by cell, the further contexts that read what a changed one leaves behind.
+
+        A test whose marks are still those of `before` affects no reader. Until it has run again, they are.
+        """
+        record = self._record
+        sources = {cell: writers & ~exact for cell, (writers, exact) in record.writers.items()}
+        for (cell, test), marks in before.items():
+            mask, bit = sources.get(cell, 0), record.bit(test)
+            sources[cell] = mask & ~bit if record.marks.get((cell, test)) == marks else mask | bit
         reached, grew = changed, True
         while grew:
             grew = False
-            for cell, (writers, exact) in self._record.writers.items():
-                if writers & ~exact & reached and (more := self.widened(self.readers(cell)) & ~reached):
+            for cell, writers in sources.items():
+                if writers & reached and (more := self.widened(self.readers(cell)) & ~reached):
                     reached, grew = reached | more, True
                     yield cell, more
 

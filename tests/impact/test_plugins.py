@@ -215,3 +215,15 @@ def test_mocked():
     repo.commit(SHOP | {"tests/test_mocked.py": test})
     report = repo.analyze("--only", "tests")
     assert (report.exit, len(report["runs"])) == (0, 1)
+
+
+def test_a_singleton_that_comes_out_the_same_affects_no_reader(repo):
+    lazy = "from shop.price import total\n\nIT = []\n\n\ndef get():\n    IT[:] = IT or [total([1])]\n    return IT\n"
+    first = "from shop.lazy import get\n\n\ndef test_first():\n    assert get()\n"
+    second = "from shop.lazy import get\n\n\ndef test_second():\n    assert get() == [1]\n"
+    repo.commit(SHOP | {"src/shop/lazy.py": lazy, "tests/test_price.py": first, "tests/test_second.py": second})
+    repo.analyze("--only", "tests")
+    repo.stage(HARMLESS)
+    assert ran(repo.analyze("--staged", "--only", "tests")) == {"test_first"}
+    repo.stage(BROKEN)
+    assert repo.analyze("--staged", "--only", "tests").new[0]["symbol"] == "test_second"

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-_FOLLOWED_CALLS = 8  # In one test. Each costs a rearming; after these, the whole test counts as the filler.
+_FOLLOWED_CALLS = 32  # In one test. Each costs a rearming; after these, the whole test counts as the filler.
 _GUARDED_VALUES = 16
 
 

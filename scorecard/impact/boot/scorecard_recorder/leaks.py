@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 import time
 
+from .marks import mark
+from .nodes import is_cache
 from .process_state import ProcessState
 
 TYPE_CHECKING = False
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 clock = time.perf_counter  # Tests freeze the module's.
 _CHEAP_LOOK = 12_000  # References. Larger state is looked at after a group of quick tests, and each gets the blame.
 _SECONDS_BETWEEN_LOOKS = 4e-7  # For each reference.
+_MARKING_SECONDS = 0.05  # For one cell. Digests of a registry that every test adds to would take quadratic time.
 _PATCHES = frozenset({"monkeypatch", "mocker", "patch", "mock", "environ", "setattr"})
 
 
@@ -25,6 +28,7 @@ class Leaks:
         self._process = ProcessState()
         self._exact: set[str] = set()
         self._last_look = 0.0
+        self._marking: dict[str, float] = {}
         self.unexamined: list[str] = []
 
     def before_file(self, folder: str) -> None:
@@ -39,6 +43,7 @@ class Leaks:
     def before_tests(self) -> None:
         self._recorder.state.watch(sys.modules["builtins"], "")
         self._recorder.state.changes()
+        self._recorder.caches.finish_test()
         self._process.changes()
 
     def before_test(self, name: str, edited: bool) -> None:
@@ -59,9 +64,17 @@ class Leaks:
             self.settle()
 
     def look(self) -> None:
-        changed = self._recorder.state.changes() | self._process.changes() | self._recorder.outputs.left()
-        if changed:
-            self._recorder.journal.write("wrote", self.unexamined, changed, self._exact)
+        held, other = self._recorder.state.changes(), self._process.changes() | self._recorder.outputs.left()
+        if not (held or other):
+            return
+        self._recorder.journal.write("wrote", self.unexamined, other.union(held), self._exact)
+        marks: dict[str, int | None] = dict.fromkeys(other.union(held))
+        for name in held.keys() - other if len(self.unexamined) == 1 else ():
+            if self._marking.get(name, 0) < _MARKING_SECONDS and not is_cache(name):
+                started = clock()
+                marks[name] = mark(held[name])
+                self._marking[name] = self._marking.get(name, 0) + clock() - started
+        self._recorder.journal.write("marks", self.unexamined, marks)
 
     def settle(self) -> None:
         self.look()

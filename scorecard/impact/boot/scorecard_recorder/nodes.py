@@ -116,21 +116,25 @@ class Node:
         special = name.startswith("__") and name.endswith("__") and self.owner is not None
         return f"name:{self.owner.__name__}" if special else cell(name)
 
-    def review(self) -> set[str] | None:
-        """The cells that changed; None when it holds the very same objects as before."""
+    def review(self) -> list[tuple[str, Any]] | None:
+        """Each cell that changed, with what is new in it. None when it holds the very same objects as before."""
         if not self.is_watched:
             return None
         before, now = self.refresh(), self.seen
         if self.kind == CONTAINER:
-            return None if _same(before, now) else set() if _alike(before, now) else self.cells()
+            if _same(before, now):
+                return None
+            return [] if _alike(before, now) else [(name, self.subject) for name in self.cells()]
         if _same(before.values(), now.values()):
             return None
-        differing = (name for name in {*before, *now} if before.get(name, self) is not now.get(name, self))
+        differing = (name for name in {**before, **now} if before.get(name, self) is not now.get(name, self))
         names = [name for name in differing if self._matters(name, before, now)]
+        return [(each, (name, name in now, now.get(name))) for name in names for each in self._cells_of(name)]
+
+    def _cells_of(self, name: Any) -> set[str]:
         if not self.depth:
-            return set(map(self.root_cell, names))
-        caches = {cell(name) for name in names if isinstance(name, str) and is_cache(cell(name))}
-        return caches | (self.cells() if len(caches) < len(names) else set())
+            return {self.root_cell(name)}
+        return {cell(name)} if isinstance(name, str) and is_cache(cell(name)) else self.cells()
 
     def _matters(self, name: Any, before: dict[Any, Any], now: dict[Any, Any]) -> bool:
         """Whether a namespace's changed entry is a leak, and not an import or a library's lazy setup."""

@@ -226,7 +226,7 @@ class SessionRecorder(Recorder):
 
     def imported(self, module: Any, author: str) -> None:
         """An import may have changed other modules' state, as by registering a plugin. In a test, the test did."""
-        changed = set() if self.in_test else self.state.changes()
+        changed = set() if self.in_test else set(self.state.changes())
         if changed:
             self.journal.write("wrote", [author], changed, set())
         if type(module) is type(sys):

@@ -64,19 +64,20 @@ class State:
         nodes = self._walk(value, name, 1)
         return lambda: self._release({(0, name): (None, nodes)})
 
-    def changes(self) -> set[str]:
-        """The cells that changed since the last look."""
-        changed: set[str] = set()
+    def changes(self) -> dict[str, list[Any]]:
+        """The cells that changed since the last look, each with what is new in it."""
+        changed: dict[str, list[Any]] = {}
         for probe in self._probes:
             if probe.is_watched and probe.refresh() != probe.seen:
-                changed |= probe.cells()
+                for name in probe.cells():
+                    changed.setdefault(name, []).append(probe.owner)
                 self._walk_cached(probe)
-        for chunk in [chunk for chunk in self._chunks if chunk.differs()]:
-            for node in chunk.refresh():
-                cells = node.review()
-                if cells is not None and node.is_watched:
-                    changed |= cells
-                    self._walk_children(node)
+        for node in [node for chunk in self._chunks if chunk.differs() for node in chunk.refresh()]:
+            news = node.review()
+            if news is not None:
+                for name, value in news:
+                    changed.setdefault(name, []).append(value)
+                self._walk_children(node)
         if len(self._chunks) > len(self._nodes) // _CHUNK * 2 + 8:
             self._compact()
         return changed
