@@ -23,7 +23,7 @@ _SETTINGS = {
     "oxlint": (".oxlintrc.json", ".oxlintrc.jsonc", "oxlint.config.ts"),
 }
 _OPTIONS = {
-    "eslint": ("--format=json", "--no-error-on-unmatched-pattern"),
+    "eslint": ("--format=json",),
     "biome": ("--reporter=github", "--max-diagnostics=none", "--no-errors-on-unmatched", "--colors=off"),
     "oxlint": ("--format=github",),
 }

@@ -205,17 +205,17 @@ def _jest_cases(data: bytes) -> Iterator[Case]:
                 (test.get("location") or {}).get("line"),
             )
             name = " ".join(filter(None, (*test["ancestorTitles"], test["title"])))
-            yield Case(name, status, file["name"], file["name"], line, _without_stack(detail), detail)
+            yield Case(name, status, file["name"], file["name"], line, without_stack(detail), detail)
         if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
             detail = COLOUR.sub("", file.get("message") or "a hook failed, or the file could not be loaded")
-            yield Case("", "failed", file["name"], file["name"], None, _without_stack(detail), detail)
+            yield Case("", "failed", file["name"], file["name"], None, without_stack(detail), detail)
 
 
 def _node_cases(data: bytes) -> Iterator[Case]:
     for row in map(json.loads, data.splitlines()):
         file = row["file"]
         whole = file.endswith(row["name"])  # The file failed to load, or has no test in it.
-        message = _without_stack(row["detail"]) if whole and row["detail"] else row["message"]
+        message = without_stack(row["detail"]) if whole and row["detail"] else row["message"]
         yield Case(
             "" if whole else row["name"], row["status"], file, file, row["line"], message, unquote(row["detail"])
         )
@@ -227,8 +227,8 @@ def _printed_cases(done: Completed) -> Iterator[Case]:
     yield from (Case(name, "passed") for name in re.findall(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+)", text, re.MULTILINE))
     summary = re.split(r"^  \d+ failing$", text, flags=re.MULTILINE)[1:] if done.exit_code else []
     for name, detail in _MOCHA_FAILURE.findall("".join(summary)):
-        yield Case(" ".join(name.split()), "failed", message=_without_stack(detail), detail=unquote(detail))
+        yield Case(" ".join(name.split()), "failed", message=without_stack(detail), detail=unquote(detail))
 
 
-def _without_stack(text: str) -> str:
+def without_stack(text: str) -> str:
     return "\n".join(line.strip() for line in text.splitlines() if line.strip() and not re.match(r"\s+at ", line))

@@ -10,7 +10,7 @@ from pathlib import Path
 from scorecard.checks.complexity.javascript import functions
 from scorecard.checks.imports.layout import above
 from scorecard.engine.job import Job
-from scorecard.engine.process import crashed, last_lines
+from scorecard.engine.process import crashed
 from scorecard.errors import ScError
 from scorecard.files import text_of
 from scorecard.formats import Hits, lcov, record
@@ -21,7 +21,7 @@ from scorecard.packs.building import never_reached, no_tests
 from scorecard.packs.diagnostics import repository_path
 from scorecard.packs.node import SUFFIXES, graph, packages, scripts, site, types
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.runners import Result, Start
+from scorecard.packs.node.runners import Result, Start, without_stack
 from scorecard.packs.node.scripts import Command
 from scorecard.packs.selection import Ran, run_tests
 
@@ -139,9 +139,8 @@ class _Suite:
         if done.exit_code and not any(case.status == "failed" for case in cases):
             if done.exit_code < 0 or done.exit_code == 137:
                 raise crashed(done)
-            said = "\n".join(
-                filter(None, (last_lines(replace(done, stderr=""), 6), last_lines(replace(done, stdout=""), 12)))
-            )
+            plain = map(without_stack, (done.stdout, done.stderr))
+            said = "\n".join(line for text in plain for line in text.splitlines()[-6:])
             cases.append(Case("", "failed", shlex.join(result.rerun), message=said, detail=done.stderr + done.stdout))
         failures = [case for case in cases if case.status == "failed"]
         for case in failures:
@@ -216,7 +215,8 @@ def _merge(found: Hits, more: Hits) -> None:
 def _require_installed(job: Job, package: Package, case: Case) -> None:
     """A declared dependency that is not installed is no failing test."""
     missing = re.search(
-        r"""(?:Cannot find (?:module|package)|Failed to resolve import) ["']([^"'.][^"']*)""", case.message
+        r"""(?:Cannot find (?:module|package)|Failed to resolve import) ["']([^"'.][^"']*)""",
+        case.message + case.detail,
     )
     name = graph.package_name(missing[1]) if missing else ""
     folders = [job.side.checkout() / folder for folder in above(f"{package.folder}package.json")]
