@@ -49,7 +49,7 @@ class _Walk:
             raise _Unknown
         if kind in _BY_TEXT:
             return [repr(value)]
-        if kind in (ModuleType, BuiltinFunctionType) or issubclass(kind, type):
+        if kind is ModuleType or issubclass(kind, type):
             return [getattr(value, "__qualname__", None) or value.__name__]
         if kind not in (tuple, CodeType):  # Whether two of these are one object cannot matter.
             if id(value) in self._seen:
@@ -64,6 +64,8 @@ def _parts(value: Any) -> list[Any]:
     kind = type(value)
     if kind is re.Pattern:
         return [value.pattern, value.flags]
+    if kind is BuiltinFunctionType or kind.__name__ == "builtin_method":
+        return [value.__name__, value.__self__]
     if kind is FunctionType:
         return [value.__code__, value.__defaults__, value.__closure__]
     if kind is CodeType:  # A test that runs the project's code is selected by its lines.
