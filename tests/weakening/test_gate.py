@@ -3,6 +3,8 @@ import pytest
 from tests.weakening.changes import weakenings
 
 ALLOW = "sc" + ":allow"
+HIDES = "A new mark on this line hides something from "
+EXCUSED = "The gate is run from this file, which has a new way to pass over a check or its failure"
 HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
 
 
@@ -45,7 +47,27 @@ HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
         ),
         ("a.py", "x = 1", f"x = 1  # {ALLOW}", ["A new mark on this line hides something from the secrets scan"]),
         ("a.py", "import a", "import a  # no" + "qa", ["A new mark on this line hides something from the linter"]),
-        ("a.py", f"x = 1  # {ALLOW}", f"\ny = 2  # {ALLOW}", []),
+        ("a.py", f"x = 1  # {ALLOW}", f"\nx = 1  # {ALLOW}", []),
+        ("a.py", f"x = 1  # {ALLOW}", f"y = 2  # {ALLOW}", [HIDES + "the secrets scan"]),
+        ("pyproject.toml", "[project]", "[project]\n[tool.ruff.lint]\nignore = ['F']", ["ruff.lint.ignore gained F"]),
+        ("ruff.toml", "", "extend-exclude = ['src']", ["ruff.extend-exclude gained src"]),
+        ("ruff.toml", None, "lint.ignore = ['F']", []),
+        ("conftest.py", "", "items[:] = []", [HIDES + "the test run"]),
+        ("conftest.py", "", "session.exitstatus = 0", [HIDES + "the test run"]),
+        ("pytest.ini", "", "addopts = --collect-only", [HIDES + "the test run"]),
+        ("pytest.ini", "", "addopts = --cov --color=yes", []),
+        ("a_test.go", "", "func TestMain(m *testing.M) {\n\tos.Exit(0)\n}", [HIDES + "the test run"]),
+        ("Cargo.toml", "", "[lib]\ntest = false", [HIDES + "the test run"]),
+        ("build.gradle", "", "test { ignoreFailures = true }", [HIDES + "the test run"]),
+        ("tsconfig.json", "", '{"strict": false}', [HIDES + "the type checker"]),
+        (".gitlab-ci.yml", "- sc analyze", "- sc analyze || true", [EXCUSED]),
+        (".github/workflows/a.yml", "- run: sc analyze", "- run: sc analyze\n  continue-on-error: true", [EXCUSED]),
+        (
+            ".sc/baseline.json",
+            '{"fingerprints": ["a"], "findings": []}',
+            '{"fingerprints": ["a"]}',
+            ["The baseline lost its counts, so it excuses any number of copies of a finding"],
+        ),
         ("a.py", "", "# @generated", ["A new mark on this line hides something from source analysis"]),
         ("a.py", None, "# @generated", []),
         ("package.json", "", '{"test": "jest || true"}', ["A new mark on this line hides something from the test run"]),
@@ -56,6 +78,11 @@ HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
 def test_a_setting(path, before, after, said):
     sides = [{} if text is None else {path: text} for text in (before, after)]
     assert [finding.message for finding in weakenings(*sides)] == said
+
+
+def test_new_settings_for_old_code_can_loosen_the_defaults():
+    [finding] = weakenings({"a.py": ""}, {"a.py": "", "ruff.toml": "lint.ignore = ['F']"})
+    assert finding.message == "ruff.lint.ignore gained F"
 
 
 def test_it_advises_until_it_is_enforced_and_cannot_switch_itself_off(repo):

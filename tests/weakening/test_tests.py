@@ -93,6 +93,18 @@ DELETED, LOOSENED = ["assert_deleted"], ["assert_loosened"]
 TOTAL = "    assert total(cart) == 6\n"
 
 CASES = [
+    (PYTHON, "[0, 10, 50]", "[]", REMOVED),
+    (PYTHON, "[0, 10, 50]", "rates()", []),
+    (PYTHON, "class TestParse", "class Parse(object)", REMOVED),
+    (PYTHON, "class TestParse:", "class TestParse:\n    def __init__(self): ...", REMOVED),
+    (PYTHON, TOTAL, f"    for _ in []:\n    {TOTAL}", DELETED),
+    (PYTHON, TOTAL, f"    if cart.ok:\n    {TOTAL}    else:\n        pass\n", LOOSENED),
+    (PYTHON, TOTAL, "    if cart.ok:\n        assert 6 == total(cart)\n", LOOSENED),
+    (PYTHON, "    assert cart.count", "@pytest.mark.xfail\ndef test_count(cart):\n    assert cart.count", DELETED),
+    (SCRIPT, "[[1], [2], [3]]", "[]", REMOVED),
+    (SCRIPT, "expect(total(cart)).toBe(6);", "if (x) { expect(total(cart)).toBe(6); } else {}", LOOSENED),
+    (GO, "{{1, 2}, {3, 4}}", "{}", REMOVED),
+    (JAVA, "void addsUp", "static void addsUp", REMOVED),
     (PYTHON, "def test_total", "def check_total", REMOVED),
     (PYTHON, "class TestParse", "class Parse", REMOVED),
     (PYTHON, "class TestParse", "def test_total():\n    pass\n\n\nclass TestParse", DELETED * 2),
@@ -214,6 +226,34 @@ def test_a_file_may_move_but_not_go(text):
 
 def test_a_file_that_the_runner_no_longer_finds_has_lost_its_tests():
     assert kinds({"tests/test_shop.py": PYTHON}, {"tests/old_shop.py": PYTHON}) == ["test_file_deleted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "found"),
+    [
+        (GO, "_shop_test.go", ["test_file_deleted"]),
+        (GO, "testdata/shop_test.go", ["test_file_deleted"]),
+        (GO, "shop_plan9_test.go", SKIPPED),
+        (JAVA, "src/test/java/CartChecks.java", SKIPPED),
+        (JAVA, "src/test/java/CartTests.java", []),
+    ],
+    ids=lambda value: value if value not in list(FILES) and isinstance(value, str) else "",
+)
+def test_a_file_name_can_keep_tests_from_running(text, path, found):
+    assert kinds({"pom.xml": "", FILES[text]: text}, {"pom.xml": "", path: text}) == found
+
+
+def test_a_rust_file_of_tests_needs_its_mod_line():
+    before = {"src/lib.rs": "#[cfg(test)]\nmod tests;\n", "src/tests.rs": "#[test]\nfn t() { assert!(f()); }\n"}
+    assert kinds(before, before | {"src/lib.rs": ""}) == REMOVED
+    assert kinds(before, before | {"src/lib.rs": "#[cfg(any())]\nmod tests;\n"}) == SKIPPED
+    assert kinds(before, {"src/lib.rs": f"#[cfg(test)]\nmod tests {{ {before['src/tests.rs']} }}"}) == []
+
+
+def test_a_table_in_a_variable_may_not_lose_rows():
+    text = "ROWS = [1, 2]\n@pytest.mark.parametrize('x', ROWS)\ndef test_f(x):\n    assert f(x)\n"
+    assert kinds({"test_f.py": text}, {"test_f.py": text.replace(", 2", "")}) == REMOVED
+    assert kinds({"test_f.py": text}, {"test_f.py": text.replace(", 2", ", 2, 3")}) == []
 
 
 def test_tests_may_become_rows_of_a_table():

@@ -64,5 +64,5 @@ def _may_hold_tests(job: Job, tree: Tree, path: str) -> bool:
     if not tree.is_file(path) or job.scope.is_vendored(tree, path):
         return False
     if path.endswith(".rs"):
-        return re.search(rb"#\[[^\]\n]*test|#\[quickcheck", tree.read(path)) is not None
+        return re.search(rb"#\[[^\]\n]*test|#\[quickcheck|\bmod \w*test\w*;", tree.read(path)) is not None
     return job.scope.is_test(path) or re.search(r"(?:^|/)test[^/]*\.py$|(?:^|/)test\.\w+$|\.cy\.\w+$", path) is not None

@@ -13,6 +13,7 @@ Visit = Callable[["Node"], Iterable[Assertion | Mark]]
 
 _FUNCTIONS = {"arrow_function", "function_expression", "function_declaration", "func_literal", "closure_expression",
               "lambda_expression", "method_declaration", "method_definition", "function_item"}  # fmt: skip
+_IDLE = re.compile(r"(?:else)?[\s{}]*")
 _CATCHES_ALL = re.compile(r"catch\s*(?:\(\s*\w+\s*(?::\s*\w+\s*)?\)|\{|\([^)]*\b(?:AssertionError|Throwable|Error)\b)")
 
 
@@ -60,8 +61,8 @@ def read(block: "Node | None", visit: Visit, marks: Sequence[Mark] = (), cases: 
                 found.append(item._replace(kind=MAY_SKIP) if item.kind == SKIP and (conditional or nested) else item)
         if node.type in ("return_statement", "return_expression") and not nested and not children(node):
             returns.append(line(node))
-        lone_if = node.type in ("if_statement", "if_expression") and not node.child_by_field_name("alternative")
-        inner = conditional or lone_if, nested or node.type in _FUNCTIONS
+        lone_if = node.type in ("if_statement", "if_expression") and _IDLE.fullmatch(field(node, "alternative"))
+        inner = conditional or bool(lone_if), nested or node.type in _FUNCTIONS
         pending += [(child, *inner) for child in reversed(_live_children(node))]
     last = max((each.line for each in assertions), default=0)
     return Body(assertions, found + [Mark(MAY_SKIP, number) for number in returns if number < last and test], cases)

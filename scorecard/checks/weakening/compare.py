@@ -91,7 +91,7 @@ class _Comparison:
         for old, new in self._pairs:
             yield from _marks(old, new)
             yield from self._lost_assertions(old, new)
-            if 0 < new.body.cases < old.body.cases and self._cases(1) < self._cases(0):
+            if _lost_cases(old, new) and self._cases(1) < self._cases(0):
                 message = f"{new.symbol} has {new.body.cases} of its {old.body.cases} cases left"
                 yield _finding("test_removed", new, new.line, message)
         for unit in (unit for unit in self._new if self._tests_in[unit.file]):
@@ -123,37 +123,42 @@ class _Comparison:
     def _lives_on(self, test: Unit) -> bool:
         """Whether it was merged into another test, split up, or made a row of a table."""
         assertions = test.body.assertions
-        if not assertions or all(map(self._moved, assertions)):
+        if not assertions or all(self._moved(each, test) for each in assertions):
             return bool(assertions)
         needed = {word for assertion in assertions for word in assertion.words if is_literal(word)}
         needed |= set(_called(test.words)) - {"_", "it", "test", *(assertion.verb for assertion in assertions)}
         tables = (unit for unit in self._edited if unit.body.cases and unit.body.assertions and self._is_run(unit))
-        return any(needed <= set(table.words) for table in tables)
+        return any(needed <= set(table.words) and _limits(table) <= _limits(test) for table in tables)
 
     def _lost_assertions(self, old: Unit, new: Unit) -> Iterator[Finding]:
         lost, gained = _less(old.body.assertions, new.body.assertions), _less(new.body.assertions, old.body.assertions)
-        unconditional = Counter(a.words for a in old.body.assertions if a.conditional)
-        for assertion in (a for a in new.body.assertions if a.conditional and a not in gained):
-            unconditional[assertion.words] -= 1
-            if unconditional[assertion.words] < 0:
-                yield _finding("assert_loosened", new, assertion.line, f"{_shown(assertion)} now runs only sometimes")
-        lost = [a for a in lost if demand(a).level != NOTHING and not self._moved(a)]
+        guarded = [a for a in new.body.assertions if a.conditional and a not in gained]
+        for assertion in _less(guarded, [a for a in old.body.assertions if a.conditional]):
+            yield _finding("assert_loosened", new, assertion.line, f"{_shown(assertion)} now runs only sometimes")
+        lost = [a for a in lost if demand(a).level != NOTHING and not self._moved(a, old)]
         for before, after in _replacements(lost, gained):
             if after is None and not _is_folded(before, gained):
                 line = self._line_now(old.file, new.file, before.line)
                 yield _finding("assert_deleted", new, line, f"{new.symbol} no longer checks {_shown(before)}")
+            elif after and after.conditional and not before.conditional:
+                yield _finding("assert_loosened", new, after.line, f"{_shown(after)} now runs only sometimes")
             elif after and is_looser(before, after) and not _is_folded(before, gained):
                 yield _finding("assert_loosened", new, after.line, f"{_shown(before)} became {_shown(after)}")
 
-    def _moved(self, assertion: Assertion) -> bool:
-        return assertion.words in self._arrivals
+    def _moved(self, assertion: Assertion, origin: Unit) -> bool:
+        """To a place where it counts as much as it did."""
+        return any(_limits(unit) <= _limits(origin) for unit in self._arrivals.get(assertion.words, ()))
 
     @cached_property
-    def _arrivals(self) -> set[tuple[str, ...]]:
+    def _arrivals(self) -> dict[tuple[str, ...], list[Unit]]:
         """The assertions that the change adds to a test, or to a helper that a test calls."""
         had = {new: old.body.assertions for old, new in self._pairs}
         gains = {unit: _less(unit.body.assertions, had.get(unit, ())) for unit in self._edited}
-        return {each.words for unit, gained in gains.items() if gained and self._is_run(unit) for each in gained}
+        arrivals: dict[tuple[str, ...], list[Unit]] = {}
+        for unit, gained in gains.items():
+            for each in gained if gained and self._is_run(unit) else ():
+                arrivals.setdefault(each.words, []).append(unit)
+        return arrivals
 
     def _align(self, before: str, after: str) -> Sequence[tuple[str, int, int, int, int]]:
         return SequenceMatcher(None, lines_of(self._base, before), lines_of(self._job.tree, after)).get_opcodes()
@@ -163,6 +168,17 @@ class _Comparison:
         opcodes = self._opcodes(before, after)
         _, start, _, new_start, new_end = next((code for code in opcodes if line <= code[2]), opcodes[-1])
         return max(1, min(new_start + line - start, max(new_end, new_start + 1), opcodes[-1][4] - 1))
+
+
+def _limits(unit: Unit) -> set[str]:
+    return set(_kinds(unit.marks)) - {FOCUS}
+
+
+def _lost_cases(old: Unit, new: Unit) -> bool:
+    """With no rows left, the table may only have moved out of sight, unless empty brackets stand in its place."""
+    had, has = (sum(pair in (("[", "]"), ("{", "}"), ("(", ")")) for pair in pairwise(u.words)) for u in (old, new))
+    emptied = has > had and set(new.words) <= set(old.words)
+    return new.body.cases < old.body.cases and (new.body.cases > 0 or emptied)
 
 
 def _same_form(old: Unit, new: Unit) -> bool:

@@ -19,6 +19,7 @@ _SKIPS = re.compile(r"(?:t|tb|b|tt|\w+\.T\(\))\.Skip(?:f|Now)?$")
 _ASSERTS = re.compile(
     r"(?:assert|require|is|s|suite|s\.Require\(\))\.([A-Z]\w+)$|((?:assert|check|verify|expect|require)\w*)$"
 )
+_ONE_PLATFORM = re.compile(r"_(?:windows|darwin|plan9|aix|solaris|\w+bsd|android|ios|js|wasm|386|s390x)_test\.go$")
 _ONE_ARGUMENT = {"True", "False", "Nil", "NotNil", "NoError", "Error", "Empty", "NotEmpty"}
 
 
@@ -26,11 +27,13 @@ def units(_job: Job, path: str, data: bytes) -> list[Unit]:
     nodes = parse("go", data).named_children
     constraints = [node for node in nodes if node.type == "comment" and re.match(r"//go:build\b", text(node))]
     marks = [Mark(SKIP if "ignore" in text(node) else MAY_SKIP, line(node)) for node in constraints]
+    marks += [Mark(MAY_SKIP, 1)] if _ONE_PLATFORM.search(path) else []
+    built = path.endswith("_test.go") and not re.search(r"(?:^|/)(?:[_.][^/]*$|testdata/)", path)
     found = []
     for node in nodes:
         if node.type in ("function_declaration", "method_declaration"):
             name = field(node, "name")
-            test = path.endswith("_test.go") and re.match(r"(?:Test|Fuzz|Example)(?![a-z])", name) is not None
+            test = built and re.match(r"(?:Test|Fuzz|Example)(?![a-z])", name) is not None
             scope = "".join(re.findall(r"(\w+)\)", field(node, "receiver")))
             found.append(Unit(path, scope, name, line(node), text(node), test, marks, partial(_body, node, test)))
     return found

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _TEST = re.compile(r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Theory|Property)\b")
+_SUREFIRE = re.compile(r"(?:/Test\w*|Tests?|TestCase)\.java$")  # The files that Maven runs unless told otherwise.
 _MARKS = (
     (r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|@Test\(.*enabled\s*=\s*false", SKIP),
     (r"@(?:[\w.]+\.)?(?:Disabled|Enabled)\w+", MAY_SKIP),
@@ -22,8 +23,10 @@ _MARKS = (
 )
 
 
-def units(_job: Job, path: str, data: bytes) -> list[Unit]:
-    return list(_units(parse("java", data), path, "", [], by_name=False))
+def units(job: Job, path: str, data: bytes) -> list[Unit]:
+    by_maven = path.partition("src/test/")[0] + "pom.xml" in job.tree
+    passed_over = by_maven and not _SUREFIRE.search(path) and not re.search(rb"\babstract\s+class\b", data)
+    return list(_units(parse("java", data), path, "", [Mark(MAY_SKIP, 1)] * passed_over, by_name=False))
 
 
 def _units(block: "Node | None", path: str, scope: str, marks: list[Mark], *, by_name: bool) -> Iterator[Unit]:
@@ -35,7 +38,9 @@ def _units(block: "Node | None", path: str, scope: str, marks: list[Mark], *, by
             yield from _units(body, path, f"{scope}.{name}".lstrip("."), marks + _marks(annotations), by_name=old_style)
         elif node.type == "method_declaration":
             declared = any(_TEST.match(text(each)) for each in annotations) or (by_name and name.startswith("test"))
-            test = declared and not any(word.type == "private" for word in (modifiers.children if modifiers else ()))
+            test = declared and not any(
+                w.type in ("private", "static") for w in (modifiers.children if modifiers else ())
+            )
             read = partial(braces.read, body, _visit, _marks(annotations), _cases(annotations), test=test)
             yield Unit(path, scope, name, line(node), text(node), test, marks, read)
 

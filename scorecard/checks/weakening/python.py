@@ -44,12 +44,19 @@ class _File:
             live = collected and (node not in direct or last.get(getattr(node, "name", "")) is node)
             if isinstance(node, FUNCTIONS):
                 is_test = live and node.name.startswith("test") and "fixture" not in map(_name, node.decorator_list)
-                text = "\n".join(self.lines[first_line(node) - 1 : node.end_lineno])
+                text = self._text(node)
                 yield Unit(self.path, scope, node.name, node.lineno, text, is_test, marks, partial(self._body, node))
             elif isinstance(node, ast.ClassDef):
-                used = node.name.startswith("Test") or bool(node.bases) or node.name in self.bases
+                used = _is_collected(node) or node.name in self.bases
                 own = [*marks, *self.marks(node.decorator_list)]
                 yield from self.units(node.body, f"{scope}.{node.name}".lstrip("."), live and used, own)
+
+    def _text(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+        """With the tables and marks that its decorators name, since a change to one changes the test."""
+        names = (each for decorator in node.decorator_list for each in (decorator, *getattr(decorator, "args", ())))
+        meant = [self.values[each.id] for each in names if isinstance(each, ast.Name) and each.id in self.values]
+        spans = [(first_line(node), node.end_lineno), *((value.lineno, value.end_lineno) for value in meant)]
+        return "\n".join(line for start, end in spans for line in self.lines[start - 1 : end])
 
     def _shared_marks(self, statement: ast.stmt, always: bool) -> Iterator[Mark]:
         target = _name(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
@@ -78,7 +85,7 @@ class _File:
         last = max((assertion.line for assertion in reader.assertions), default=0)
         early = [Mark(MAY_SKIP, line) for line in reader.returns if line < last and node.name.startswith("test")]
         tables = [
-            d.args[1]
+            self.values.get(_name(d.args[1]), d.args[1]) if isinstance(d.args[1], ast.Name) else d.args[1]
             for d in node.decorator_list
             if isinstance(d, ast.Call) and _name(d) == "parametrize" and d.args[1:]
         ]
@@ -112,7 +119,7 @@ class _Reader:
                 return
             if not nested and self._is_unused(statement):
                 continue
-            lone_if = isinstance(statement, ast.If) and not statement.orelse
+            lone_if = isinstance(statement, ast.If) and any(map(_is_idle, (statement.body, statement.orelse)))
             for inner in blocks(statement)[_disarms(statement) :]:
                 within = nested or isinstance(statement, DEFINITIONS)
                 self.read(inner, conditional=conditional or lone_if, always=False, nested=within)
@@ -135,6 +142,19 @@ class _Reader:
                 yield Assertion(name, mock + arguments, call.lineno, ast.unparse(call), conditional)
 
 
+def _is_collected(node: ast.ClassDef) -> bool:
+    """pytest passes over a plain class that has a constructor."""
+    if any(_name(base) != "object" for base in node.bases):
+        return True
+    methods = {each.name for each in node.body if isinstance(each, FUNCTIONS)}
+    return node.name.startswith("Test") and methods.isdisjoint(("__init__", "__new__"))
+
+
+def _is_idle(block: list[ast.stmt]) -> bool:
+    texts = (ast.unparse(each) if isinstance(each, ast.Pass | ast.Expr) else "" for each in block)
+    return all(text in ("pass", "...") or text.startswith("print(") for text in texts)
+
+
 def _calls(statement: ast.stmt) -> list[ast.Call]:
     values = [item.context_expr for item in getattr(statement, "items", ())]
     values += [statement.value] if isinstance(statement, ast.Expr | ast.Assign) else []
@@ -155,6 +175,8 @@ def _disarms(statement: ast.stmt) -> bool:
     """Whether nothing in the statement's first block can fail the test."""
     if isinstance(statement, ast.If | ast.While):
         return isinstance(statement.test, ast.Constant) and not statement.test.value
+    if isinstance(statement, ast.For):
+        return ast.unparse(statement.iter) in ("[]", "()", "range(0)")
     if isinstance(statement, ast.Try):
         return any(map(_swallows, statement.handlers))
     suppressed = (call for call in _calls(statement) if _name(call) == "suppress")

@@ -1,5 +1,6 @@
 """Tests of Rust's own harness, and of attributes such as tokio::test and rstest."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from scorecard.checks.weakening import braces
 from scorecard.checks.weakening.braces import field, line, text
-from scorecard.checks.weakening.units import EXPECT_FAILURE, MAY_SKIP, SKIP, Assertion, Mark, Unit
+from scorecard.checks.weakening.units import EXPECT_FAILURE, MAY_SKIP, SKIP, Assertion, Body, Mark, Unit
 from scorecard.engine.job import Job
 from scorecard.syntax.treesitter import parse
 
@@ -23,7 +24,20 @@ _MARKS = (
 
 
 def units(job: Job, path: str, data: bytes) -> list[Unit]:
-    return list(_units(parse("rust", data), path, "", [], test_code=job.scope.is_test(path)))
+    root = parse("rust", data)
+    return [*_units(root, path, "", [], test_code=job.scope.is_test(path)), *_test_modules(job, root, path)]
+
+
+def _test_modules(job: Job, root: "Node", path: str) -> Iterator[Unit]:
+    """Without its `mod tests;` line, a file of tests is still there, and is never built."""
+    attributes: list[Node] = []
+    for node in braces.children(root):
+        name = field(node, "name")
+        if node.type == "mod_item" and "test" in name and not node.child_by_field_name("body"):
+            folders = path.removesuffix(".rs"), posixpath.dirname(path)
+            if any(posixpath.join(folder, name + end) in job.tree for folder in folders for end in (".rs", "/mod.rs")):
+                yield Unit(path, "", f"mod {name}", line(node), text(node), True, _marks(attributes), Body)
+        attributes = [*attributes, node] if node.type == "attribute_item" else []
 
 
 def _units(block: "Node", path: str, scope: str, marks: list[Mark], *, test_code: bool) -> Iterator[Unit]:

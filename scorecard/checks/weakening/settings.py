@@ -21,6 +21,11 @@ _STRICTNESS = {"off": 0, "none": 0, False: 0, "diff": 1, "auto": 1, "on": 2, "fu
 _RUNS_GATE = re.compile(
     r"^[^#\n]*(?:\bid: *[\"']?sc\b|\b(?:sc|scorecard) (?:analyze|hook)\b|uses: *\S+/scorecard[@/])", re.M
 )
+_EXCUSES = re.compile(
+    r"^[ \t-]*(?:(?:continue-on-error|allow_failure): *true|if: *(?:\$\{\{ *)?false|stages: *\[manual\])"
+    r"|^[^#\n]*\b(?:sc|scorecard) (?:analyze|hook)\b.*(?:\|\| *(?:true|:|exit 0|echo)|--only\b|--quick\b)",
+    re.M,
+)
 _FAIL_ON = re.compile(r"^[^#\n]*?fail-on\b[\"':=, ]*((?:\n *- *)?[\"']?[a-z0-9, ]+)", re.M)
 
 
@@ -36,11 +41,16 @@ def loosened(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
             edits = list(_reader(name)(before or b"", after or b""))
         except (ScError, ValueError, RecursionError, TypeError, AttributeError):  # Its own reader says what is wrong.
             continue
-        for key, what in edits if before is not None or name != "pyproject.toml" else ():
+        new_project = before is None and name != config.FILE_NAME and _is_new(path.removesuffix(name), base)
+        for key, what in () if new_project and name.endswith(".toml") else edits:
             lines = enumerate(text_of(after or b"").split("\n"), 1)
             line = next((number for number, text in lines if key.rpartition(".")[2] in text), None)
             evidence = {"kind": "setting_loosened", "setting": key}
             yield Finding("test_value.gate_loosened", path, f"{key} {what}", line, symbol=key, evidence=evidence)
+
+
+def _is_new(folder: str, base: Tree) -> bool:
+    return not any(path.startswith(folder) and path.endswith(".py") for path in base)
 
 
 def _reader(name: str) -> Callable[[bytes, bytes], Iterator[Edit]]:
@@ -93,12 +103,12 @@ def _listed(items: Sequence[Any]) -> str:
 
 
 def _tools(before: bytes, after: bytes) -> Iterator[Edit]:
-    """The settings of the tools that the gate runs. A tool's first settings loosen nothing."""
+    """The settings of the tools that the gate runs. With none, a tool has its defaults to lose."""
     old, new = (tomllib.loads(text_of(data)) for data in (before, after))
-    tools = ("ruff", "mypy", "pyright", "pytest") if "tool" in old or "project" in old else ("lint",)
-    old, new = old.get("tool", old), new.get("tool", new)
-    for tool in filter(old.__contains__, tools):
-        was, now = dict(_flat(old[tool], tool)), dict(_flat(new.get(tool, {}), tool))
+    shared = not {"tool", "project", "build-system"}.isdisjoint([*old, *new])
+    old, new = (side.get("tool", {}) if shared else {"ruff": side} for side in (old, new))
+    for tool in ("ruff", "mypy", "pyright", "pytest"):
+        was, now = (dict(_flat(side.get(tool, {}), tool)) for side in (old, new))
         for key in sorted(was.keys() | now.keys()):
             if what := _tool_edit(key, was.get(key), now.get(key)):
                 yield key, what
@@ -125,6 +135,8 @@ def _baseline(before: bytes, after: bytes) -> Iterator[Edit]:
     fingerprints = set(new.get("fingerprints", ())) - set(old.get("fingerprints", ()))
     if gained := (known[1] - known[0]).total() if "findings" in new else len(fingerprints):
         yield "The baseline", f"excuses {gained} more finding{'s' * (gained > 1)}"
+    elif "findings" in old and "findings" not in new and new.get("fingerprints"):
+        yield "The baseline", "lost its counts, so it excuses any number of copies of a finding"
 
 
 def _pipeline(before: bytes, after: bytes) -> Iterator[Edit]:
@@ -136,6 +148,8 @@ def _pipeline(before: bytes, after: bytes) -> Iterator[Edit]:
         yield "The gate", "is no longer run from this file"
     elif what := _lost(_selected(old), _selected(new)):
         yield "fail-on", what
+    elif len(_EXCUSES.findall(new)) > len(_EXCUSES.findall(old)):
+        yield "The gate", "is run from this file, which has a new way to pass over a check or its failure"
 
 
 def _selected(text: str) -> list[str]:
