@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from scorecard.agents import saved
-from scorecard.agents.catalog import Json
+from scorecard.agents.catalog import TOOLS, Json
 from scorecard.engine import verdict
 from scorecard.engine.analyze import Request, analyze
 from scorecard.engine.cache import LAST_REPORT
@@ -128,6 +129,14 @@ def _completed(report: Report) -> Report:
         stop = next(filter(verdict.is_stop, report["findings"]))
         raise ScError(stop["message"], stop["suggested_action"])
     return report
+
+
+def sc_agent_manifest(given: Json, _watch: Watch) -> Answer:
+    """Without git there is no change to judge."""
+    folder = Path(given["path"]).resolve()
+    first = ["analyze_diff" if any((each / ".git").exists() for each in (folder, *folder.parents)) else "analyze_paths"]
+    first += ["compare_to_baseline"] if saved.folder_with(given["path"], "baseline.json") else []
+    return Answer({"recommended_first_calls": first, "standard_tools": list(TOOLS)})
 
 
 def grade_harness(given: Json, _watch: Watch) -> Answer:

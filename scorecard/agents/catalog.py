@@ -128,6 +128,12 @@ TOOLS = {
         _arguments({}),
         _object({"problems": _list(_object({"engine": _TEXT, "message": _TEXT, "fix": _TEXT}))}),
     ),
+    "sc_agent_manifest": Tool(
+        "Say where to start",
+        "Name the tool to call first in this project, and the tools for the rest of the loop. Runs nothing.",
+        _arguments({}),
+        _object({"recommended_first_calls": _list(_TEXT), "standard_tools": _list(_TEXT)}),
+    ),
     "grade_harness": Tool(
         "Grade readiness for agents",
         "Grade how ready the repository is for coding agents, from L0 to L4, and list the checks that it fails, each "

@@ -15,7 +15,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from scorecard import __version__, processes
+from scorecard.agents import resources
 from scorecard.agents.catalog import TOOLS, Json, Tool
+from scorecard.agents.framing import Wire
 
 _INSTRUCTIONS = (
     'Scorecard judges a change to the project. After editing code, call analyze_diff with {"base": "HEAD"}, fix its '
@@ -141,8 +143,11 @@ def serve() -> None:
             instructions=_INSTRUCTIONS,
             on_list_tools=list_tools,
             on_call_tool=call_tool,
+            on_list_resources=resources.listed,
+            on_read_resource=resources.read,
         )
-        async with stdio_server() as (reader, writer):
+        wire: Any = Wire(sys.stdin.buffer, sys.stdout.buffer)
+        async with stdio_server(wire, wire) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     try:

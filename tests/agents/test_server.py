@@ -78,6 +78,11 @@ def test_pages_baseline_and_wrong_calls(repo):
         compared = await data(client, "compare_to_baseline")
         assert (compared["gates_failing_on_new_findings"], compared["resolved_findings"]) == (["lint"], 60)
         assert (await data(client, "grade_harness"))["failed_checks"]
+        first = (await data(client, "sc_agent_manifest"))["recommended_first_calls"]
+        assert first == ["analyze_diff", "compare_to_baseline"]
+        listed = (await client.list_resources()).resources
+        texts = [(await client.read_resource(each.uri)).contents[0].text for each in listed]
+        assert ["analyze_diff" in texts[0], "test.failed" in json.loads(texts[1]), "$schema" in texts[2]] == [True] * 3
         repo.git("add", "app.py")
         assert (await data(client, "analyze_diff", staged=True))["scope"]["staged"]
         wrong = [("analyze_diff", {"base": "none"}), ("analyze_paths", {"paths": "a"}), ("explain", {}), ("other", {})]
@@ -114,9 +119,9 @@ def test_cancelling_ends_the_tests_and_their_children(repo, tmp_path):
     talk(repo, conversation)
 
 
-def test_the_oldest_revision_in_a_project_that_shadows_our_modules(repo):
+def test_the_oldest_revision_with_headers_in_a_project_that_shadows_our_modules(repo):
     repo.commit(PROJECT)
-    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "é", "version": "1"}}
     call = {"name": "rerun_gate", "arguments": {"gate": "secrets"}}
     answers = []
     with subprocess.Popen([BIN / "sc-mcp"], cwd=repo.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
@@ -125,9 +130,13 @@ def test_the_oldest_revision_in_a_project_that_shadows_our_modules(repo):
             {"method": "notifications/initialized"},
             {"id": 2, "method": "tools/call", "params": call},
         ]:
-            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            body = json.dumps({"jsonrpc": "2.0", **message}, indent=1, ensure_ascii=False).encode()
+            server.stdin.write(b"Content-Length: %d\r\nContent-Type: application/json\r\n\r\n%b" % (len(body), body))
             server.stdin.flush()
-            answers += [json.loads(server.stdout.readline())["result"]] if "id" in message else []
+            if "id" in message:
+                length = int(server.stdout.readline().removeprefix(b"Content-Length:"))
+                assert server.stdout.readline() == b"\r\n"
+                answers.append(json.loads(server.stdout.read(length))["result"])
     assert (answers[0]["protocolVersion"], server.returncode) == ("2024-11-05", 0)
     assert json.loads(answers[1]["content"][0]["text"])["pass"]
 
