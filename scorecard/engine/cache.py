@@ -13,7 +13,7 @@ from scorecard.files import write_atomically
 
 FOLDER = ".sc"
 LAST_REPORT = "last-scorecard.json"
-_HEADER = f"scorecard {__version__} cache 1\n".encode()
+_HEADER = f"scorecard {__version__} cache 2\n".encode()
 
 
 class Cache:

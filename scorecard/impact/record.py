@@ -45,6 +45,7 @@ class Record:
     environment: str = ""
     entries: dict[str, Entry] = field(default_factory=dict)
     slots: dict[str, int] = field(default_factory=dict)
+    kinds: dict[str, int] = field(default_factory=dict)
     tests_of: dict[str, int] = field(default_factory=dict)  # By test file.
     seconds: dict[str, float] = field(default_factory=dict)  # By node id.
     stale: int = 0  # Contexts that failed, or have not run since a change reached them.
@@ -64,7 +65,7 @@ class Record:
 
     def __post_init__(self) -> None:
         self._lines: dict[str, Lines] = {}
-        self._kinds: dict[str, int] = {}
+        self._names: dict[int, str] = {}
         self._free: list[int] = []
 
     def plain(self) -> dict[str, Any]:
@@ -85,15 +86,21 @@ class Record:
             if not self._free:
                 taken = set(self.slots.values())
                 self._free = [slot for slot in reversed(range(2 * len(taken) + 64)) if slot not in taken]
-            self.slots[name] = self._free.pop()
-            self._kinds = {}
+            slot = self.slots[name] = self._free.pop()
+            kind = name.partition(":")[0]
+            self.kinds[kind] = self.kind(kind) | 1 << slot
+            if self._names:
+                self._names[slot] = name
         return self.slots[name]
 
     def kind(self, kind: str) -> int:
         """The mask of all tests, files, imports or caches."""
-        if kind not in self._kinds:
-            self._kinds[kind] = mask_of(slot for name, slot in self.slots.items() if name.startswith(kind + ":"))
-        return self._kinds[kind]
+        return self.kinds.get(kind, 0)
+
+    def _name(self, slot: int) -> str:
+        if not self._names:
+            self._names = dict(zip(self.slots.values(), self.slots, strict=True))
+        return self._names[slot]
 
     @property
     def runnable(self) -> int:
@@ -101,9 +108,7 @@ class Record:
 
     def names(self, mask: int, kind: str) -> list[str]:
         """What the mask's contexts of one kind stand for: node ids, or paths."""
-        mask &= self.kind(kind)
-        wanted = set(slots_of(mask))
-        return [name[len(kind) + 1 :] for name, slot in self.slots.items() if slot in wanted] if mask else []
+        return [self._name(slot)[len(kind) + 1 :] for slot in slots_of(mask & self.kind(kind))]
 
     def source(self, path: str) -> Source:
         return Source(*self.sources[path])
@@ -135,14 +140,13 @@ class Record:
 
     def remove(self, mask: int) -> None:
         """Free the slots of contexts that no longer exist, and that nothing refers to."""
-        gone = set(slots_of(mask))
-        for name in [name for name, slot in self.slots.items() if slot in gone] if mask else ():
+        for name in list(map(self._name, slots_of(mask))):
             del self.slots[name]
             self.seconds.pop(name.removeprefix("test:"), None)
         self.stale &= ~mask
         self.skipped &= ~mask
         self.tests_of = {path: tests & ~mask for path, tests in self.tests_of.items() if f"file:{path}" in self.slots}
-        self._kinds = {}
+        self.kinds = {kind: members & ~mask for kind, members in self.kinds.items()}
 
 
 def _words(text: bytes) -> bytes:

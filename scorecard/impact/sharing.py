@@ -15,6 +15,7 @@ class Sharing:
     def __init__(self, record: Record) -> None:
         self._record = record
         self.readers = cache(self._readers)
+        self._text = cache(lambda path: b"\n".join(record.source(path).text.splitlines()))
 
     def widened(self, mask: int) -> int:
         """The mask with the tests of its files and the readers of its caches. The session's bit means all."""
@@ -83,11 +84,15 @@ class Sharing:
     def _mentioners(self, name: str) -> int:
         """Every context that ran a line with the name on it."""
         name = re.sub(r"^_[A-Za-z]\w*?(?=__\w)", "", name)  # As written, before Python mangles a private name.
-        word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(name.encode("utf-8", "replace")))
+        encoded = re.escape(name.encode("utf-8", "replace"))
+        word = re.compile(rb"%b(?<!\w%b)(?!\w)" % (encoded, encoded))  # A literal comes first, to be sought quickly.
         mask = 0
         for path in self._record.mentioning(name):
-            lines, text = self._record.lines(path), self._record.source(path).text.splitlines()
-            mask |= union(lines.get(number, 0) for number, line in enumerate(text, 1) if word.search(line))
+            lines, text, number, counted = self._record.lines(path), self._text(path), 1, 0
+            for match in word.finditer(text):
+                number += text.count(b"\n", counted, match.start())
+                counted = match.start()
+                mask |= lines.get(number, 0)
         return mask
 
 

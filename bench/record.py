@@ -1,0 +1,58 @@
+"""The size of a large suite's record, and the time to select from it.
+
+    python bench/record.py CHECKOUT PACKAGE_FOLDER
+
+Run `sc analyze` in the checkout first. No test runs here: the time is that of loading the record, comparing it with
+an edited tree, and making pytest's plan.
+"""
+
+import statistics
+import sys
+import time
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+from edits import seeded
+
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.assemble import Facts
+from scorecard.engine.discover import discover
+from scorecard.impact.plans import Part
+from scorecard.impact.selection import advance
+from scorecard.impact.sharing import Sharing
+from scorecard.packs.python import environment, tests
+
+
+def select(root):
+    with ExitStack() as stack:
+        job = discover(open_job(Facts(Request(path=str(root), diff="HEAD")), stack), "python")[0].job
+        facts = tests.facts_for(job, environment.require(job))
+        started = time.perf_counter()
+        record = tests.load_record(job).copy()
+        selection = advance(record, job, facts)
+        running = selection.mask
+        for _, more in Sharing(record).needed(running, 0):
+            running |= more
+        Part(record, running, selection).plan()
+        return time.perf_counter() - started, record.kind("test").bit_count()
+
+
+def main(root, package):
+    times = []
+    for edit in islice(seeded(root, package, 1), 30):
+        before = (root / edit.path).read_bytes()
+        edit.apply(root)
+        try:
+            seconds, total = select(root)
+        finally:
+            (root / edit.path).write_bytes(before)
+        times.append(seconds)
+    size = (root / ".sc/cache/tests-").stat().st_size / 1e6
+    print(
+        f"{total:,} tests, {size:.1f} MB; selection: median {statistics.median(times):.2f} s, worst {max(times):.2f} s"
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), sys.argv[2])
