@@ -103,7 +103,7 @@ def test_only_new_phpstan_findings_fail(shop):
     echo json_encode(['totals' => ['errors' => 0], 'files' => $files, 'errors' => []]);
     exit($files ? 1 : 0);"""
     shop.commit({"phpstan.neon": "parameters:\n  level: 5\n", "src/old.php": "<?php\nundefinedOld();\n"})
-    assert shop.analyze("--only", "lint").exit == 2
+    assert "phpstan is not installed" in str(shop.analyze("--only", "lint")["gates"])
     shop.write({"vendor/bin/phpstan": script})
     shop.stage({"src/old.php": "<?php\nundefinedNew();\nundefinedOld();\n"})
     assert places(shop.analyze("--staged", "--only", "lint"), "lint.failed") == [("src/old.php", 2)]

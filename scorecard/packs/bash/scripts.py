@@ -8,12 +8,14 @@ from scorecard.checks.imports.layout import name_of
 from scorecard.engine.job import Job, Tool
 from scorecard.engine.process import crashed
 from scorecard.model import Finding, Outcome, Step
-from scorecard.packs import diagnostics
+from scorecard.packs import building, diagnostics
 from scorecard.packs.building import syntax
 
 BASH = Tool("bash", "Install Bash: `apt install bash` or `brew install bash`.")
 BATS = Tool("bats", "Install Bats: `apt install bats` or `brew install bats-core`.")
-SHELLCHECK = Tool("shellcheck", "Install ShellCheck: `apt install shellcheck` or `brew install shellcheck`.")
+SHELLCHECK = Tool(
+    "shellcheck", "Install ShellCheck: `apt install shellcheck` or `brew install shellcheck`.", required=False
+)
 
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*?\b(bash|sh|dash|bats|zsh|ksh|fish|python|perl|node|ruby)\d*\b")
 _ERROR = re.compile(r"^.*?bash(?:\.exe)?: line (?P<line>\d+): (?!warning: )(?P<message>.*)", re.M)
@@ -66,6 +68,8 @@ def types(job: Job) -> Outcome:
 
 def lint(job: Job) -> Outcome:
     paths = _to_lint(job)
+    if paths and not job.runner.has(SHELLCHECK.name):
+        return building.lacks_linter(SHELLCHECK.name, SHELLCHECK.install)
     declared = [path for path in paths if shell_of(job, path) or b"shellcheck shell=" in job.tree.read(path)]
     bare = [path for path in paths if path not in declared]  # A library that is only sourced needs no shebang.
     return Outcome((*_shellcheck(job, declared), *_shellcheck(job, bare, "--shell=bash")))

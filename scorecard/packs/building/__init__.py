@@ -10,7 +10,6 @@ from scorecard.engine.job import Job
 from scorecard.errors import ScError
 from scorecard.model import Completed, Coverage, Finding, Outcome, TestRun
 from scorecard.packs import diagnostics
-from scorecard.packs.building.workshop import until_closed
 from scorecard.packs.diagnostics import COLOUR, always_new, cleaned, repository_path
 
 T = TypeVar("T")
@@ -33,7 +32,7 @@ def once(job: Job, work: Callable[[Job], T]) -> T:
     key = job.side, job.prefix, work
     if (slot := _slots.get(key)) is None:
         slot = _slots[key] = _Slot()
-        until_closed(job).callback(_slots.pop, key)
+        job.side.until_closed.callback(_slots.pop, key)
         try:
             slot.value = work(job)
         except BaseException as error:
@@ -129,6 +128,11 @@ def unavailable(error: ScError) -> Coverage:
 
 def no_linter(_: Job) -> Outcome:
     return Outcome(absent="no linter; set commands.lint")
+
+
+def lacks_linter(name: str, install: str) -> Outcome:
+    """A linter is optional: without it the gate is advisory. One in `commands.lint` is required."""
+    return Outcome(absent=f"{name} is not installed. {install}")
 
 
 def output(done: Completed) -> str:

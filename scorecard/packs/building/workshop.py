@@ -11,14 +11,16 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from scorecard.engine.job import Job
 from scorecard.errors import ScError
 from scorecard.files import write_atomically
-from scorecard.git import scratch
-from scorecard.git.tree import EXECUTABLE, SUBMODULE, SYMLINK
+from scorecard.git import copies
+from scorecard.git.copies import remove as remove
+from scorecard.git.scratch import Side
+from scorecard.git.tree import SUBMODULE, SYMLINK
 from scorecard.locks import held
 
 Version = tuple[object, ...]  # What tells one content of a path from another. It starts with one of these:
@@ -30,11 +32,7 @@ _MAX_COPIED_FILES, _MAX_COPIED_BYTES = 20_000, 256 << 20
 _LONG_AGO_NS = 10**18  # In 2001. Make rebuilds a lent file that it has a rule for.
 
 
-def until_closed(job: Job) -> ExitStack:
-    return job.side._held
-
-
-class Workshop(scratch.Side):
+class Workshop(Side):
     """Holds the judged files, and copies of the ignored ones that are not build products."""
 
     def __init__(self, job: Job, is_product: Callable[[str], bool], always_copied: str = "") -> None:
@@ -44,12 +42,12 @@ class Workshop(scratch.Side):
         self._job, self._is_product, self._always_copied = job, is_product, always_copied
         self._user = job.change.root
         project = hashlib.sha256(os.fsencode(job.prefix)).hexdigest()[:8]
-        self._home = scratch._home(self._user) / f"{job.pack}-{project}-{self.name}"
+        self._home = copies.home_of(self._user) / f"{job.pack}-{project}-{self.name}"
         self.shared = self._home.parent  # Outlives every build of the repository.
         self.own = self._home / "own"  # For products that can live outside the tree.
         self.root = self._home / "tree" / (self._user.name or "root")
         self._home.mkdir(exist_ok=True)
-        until_closed(job).enter_context(held(self._home / "lock"))
+        job.side.until_closed.enter_context(held(self._home / "lock"))
         self._wanted = dict(self._versions())
         self._known = self._load()
 
@@ -87,9 +85,9 @@ class Workshop(scratch.Side):
         sound, now = self._sweep(keep if self._known else lambda _: False), time.time_ns()
         for path in self._wanted.keys() - sound.keys():
             self._write(path, now)
-            sound[path] = self._wanted[path], scratch._stamp(os.lstat(self.root / path))
+            sound[path] = self._wanted[path], copies.stamp(os.lstat(self.root / path))
         if repository := self._job.change.repository:
-            scratch._Copy(self.tree, repository, self._home)._lend_history()
+            copies.lend_history(self.root, self.tree, repository)
         self._known = sound
         self._save()
 
@@ -103,7 +101,7 @@ class Workshop(scratch.Side):
     def _save(self) -> None:
         write_atomically(self._home / "manifest", marshal.dumps((self._environment(), self._known)))
 
-    def _load(self) -> dict[str, tuple[Version, scratch.Stamp]]:
+    def _load(self) -> dict[str, tuple[Version, copies.Stamp]]:
         with suppress(OSError, ValueError, EOFError, TypeError):
             environment, known = marshal.loads((self._home / "manifest").read_bytes())
             return dict(known) if environment == self._environment() else {}
@@ -146,7 +144,7 @@ class Workshop(scratch.Side):
 
     def _is_shadowed(self, path: str) -> bool:
         """Whether the judged tree has a file where the path needs a folder."""
-        return any(path[: slash.start()] in self.tree for slash in re.finditer("/", path))
+        return any(folder in self.tree for folder in copies.parents(path))
 
     def _lent(self, path: str) -> list[tuple[str, Version]]:
         """An ignored file or folder. One that is too big to copy, or is another project's, is linked."""
@@ -156,7 +154,7 @@ class Workshop(scratch.Side):
         if not os.path.lexists(source) or (not whole and (_NEVER_LENT.search(name) or self._is_product(name))):
             return []
         if not name.endswith("/"):
-            return [(path, (_COPIED, *scratch._stamp(os.lstat(source))))]
+            return [(path, (_COPIED, *copies.stamp(os.lstat(source))))]
         linked: list[tuple[str, Version]] = [(path, (_LINKED,))]
         if not whole and any(other.startswith(name) for other in self.tree):  # A commit may have files in it.
             return [pair for child in os.listdir(source) for pair in self._lent(name + child)]
@@ -165,7 +163,7 @@ class Workshop(scratch.Side):
         found: list[tuple[str, Version]] = []
         size = 0
         for file, status in self._files(name, whole):
-            found.append((file, (_COPIED, *scratch._stamp(status))))
+            found.append((file, (_COPIED, *copies.stamp(status))))
             size += status.st_size
             if not whole and (len(found) > _MAX_COPIED_FILES or size > _MAX_COPIED_BYTES):
                 return linked
@@ -174,7 +172,7 @@ class Workshop(scratch.Side):
     def _files(self, top: str, whole: bool) -> Iterator[tuple[str, os.stat_result]]:
         folders = [top]
         for folder in folders:
-            for item in list(os.scandir(self._user / folder)):
+            for item in list(os.scandir(self._user / folder)) if copies.can_list(self._user / folder) else ():
                 path = folder + item.name + "/" * item.is_dir(follow_symlinks=False)
                 if item.name == ".git" or (not whole and self._is_product(path)):
                     continue
@@ -183,19 +181,19 @@ class Workshop(scratch.Side):
                 elif item.is_symlink() or item.is_file():
                     yield path, item.stat(follow_symlinks=False)
 
-    def _sweep(self, keep: Callable[[str], bool]) -> dict[str, tuple[Version, scratch.Stamp]]:
+    def _sweep(self, keep: Callable[[str], bool]) -> dict[str, tuple[Version, copies.Stamp]]:
         """Delete what does not belong, and return what is already right."""
-        needed = {path[: slash.end()] for path in self._wanted for slash in re.finditer("/", path)}
+        needed = {f"{folder}/" for path in self._wanted for folder in copies.parents(path)}
         sound, folders = {}, [""]
         for folder in folders:
-            for item in list(os.scandir(self.root / folder)):
+            for item in copies.listing(self.root / folder):
                 path = folder + item.name + "/" * item.is_dir(follow_symlinks=False)
                 bare = path.rstrip("/")
                 if path in needed:
                     folders.append(path)
                 elif self._known.get(path) == (
                     self._wanted.get(path),
-                    scratch._stamp(item.stat(follow_symlinks=False)),
+                    copies.stamp(item.stat(follow_symlinks=False)),
                 ):
                     sound[path] = self._known[path]
                 elif bare in self._wanted or f"{bare}/" in needed or bare == ".git" or not keep(path):
@@ -203,10 +201,7 @@ class Workshop(scratch.Side):
         return sound
 
     def _write(self, path: str, now_ns: int) -> None:
-        if not {"..", ".git"}.isdisjoint(path.lower().split("/")):
-            raise OSError(f"the tree holds a path that git would not check out: {path}")
-        target, source, (kind, *entry) = self.root / path, self._user / path, self._wanted[path]
-        target.parent.mkdir(parents=True, exist_ok=True)
+        target, source, (kind, *entry) = copies.place(self.root, path), self._user / path, self._wanted[path]
         if kind == _LINKED:
             target.symlink_to(source, target_is_directory=True)
         elif entry[0] == SYMLINK if kind == _JUDGED else source.is_symlink():
@@ -219,13 +214,8 @@ class Workshop(scratch.Side):
                 target.touch()
             os.utime(target, ns=(_LONG_AGO_NS,) * 2)
         else:
-            target.write_bytes(self._content(path))
-            target.chmod(0o755 if entry[0] == EXECUTABLE else 0o644)
+            copies.write_file(target, path, self.tree, self._job.change.repository)
             os.utime(target, ns=(now_ns,) * 2)  # One time for all, so that no checked-in file looks out of date.
-
-    def _content(self, path: str) -> bytes:
-        repository = self._job.change.repository
-        return scratch._Copy(self.tree, repository, self._home)._content(path) if repository else self.tree.read(path)
 
     def _redirected(self, source: Path, link: str) -> Path:
         """A link into the repository leads into the copy; one out of it leads where it did."""
@@ -245,15 +235,6 @@ def folders_named(job: Job, names: str, beside: tuple[str, ...]) -> Callable[[st
     owners = {path[: path.rfind("/") + 1] for path in job.tree if path.endswith(beside)}
     pattern = re.compile(rf"(?<![^/])(?:{names})/")
     return lambda path: any(path[: found.start()] in owners for found in pattern.finditer(path))
-
-
-def remove(path: Path) -> None:
-    """Never follows a link."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
 
 
 def found_in(top: Path, suffix: str, skipped: tuple[str, ...] = ()) -> list[Path]:

@@ -1,5 +1,6 @@
 """The types and tests gates of a C or C++ project: one incremental build, then its tests."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +10,11 @@ from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.errors import ScError
 from scorecard.formats.junit import Case
+from scorecard.git.copies import remove
 from scorecard.model import Completed, Finding, Outcome
 from scorecard.packs import building, results
 from scorecard.packs.building import failed, once, output
-from scorecard.packs.building.workshop import Workshop, found_in, remove, workshop_of
+from scorecard.packs.building.workshop import Workshop, found_in, workshop_of
 from scorecard.packs.cpp import UNITS, cmake, coverage, make, messages, project
 
 _PRODUCT = re.compile(
@@ -81,12 +83,12 @@ def built(job: Job) -> Build:
 def _is_product(job: Job, path: str) -> bool:
     file = job.change.root / path
     if path.endswith("/"):
-        return bool(_PRODUCT.search(path)) or (file / "CMakeCache.txt").exists()
+        return bool(_PRODUCT.search(path)) or os.path.exists(file / "CMakeCache.txt")
     if _PRODUCT.search(path) or any((job.change.root / top / "CMakeCache.txt").exists() for top in _below(job, path)):
         return True
     if file.name == "Makefile":
         return any((job.home / name).exists() for name in ("config.status", "CMakeCache.txt"))
-    if project.is_third_party(path) or not file.is_file():
+    if project.is_third_party(path) or not file.is_file() or not os.access(file, os.R_OK):
         return False
     with file.open("rb") as stream:
         return stream.read(4) in _BINARY

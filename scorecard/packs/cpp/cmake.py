@@ -13,10 +13,11 @@ from scorecard.engine.process import crashed
 from scorecard.errors import ScError
 from scorecard.formats import junit
 from scorecard.formats.junit import Case
+from scorecard.git.copies import remove
 from scorecard.model import Completed, Finding, Step
 from scorecard.packs import results
 from scorecard.packs.building import compile_errors, failed, output
-from scorecard.packs.building.workshop import found_in, remove, workshop_of
+from scorecard.packs.building.workshop import found_in, workshop_of
 from scorecard.packs.cpp import HEADERS, UNITS, project
 from scorecard.packs.cpp.messages import at_failing_line
 

@@ -31,6 +31,8 @@ def check(job: Job) -> Outcome:
         return Outcome(absent="no .clang-tidy file")
     if not (wanted := _units(job)):
         return Outcome()
+    if not job.runner.has(project.TIDY.name):
+        return building.lacks_linter(project.TIDY.name, project.TIDY.install)
     build = building.once(job, built)
     if build.errors:
         return Outcome(absent="the build fails")

@@ -12,8 +12,9 @@ from scorecard.checks.imports.layout import Layout
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.errors import ScError
+from scorecard.git.copies import remove
 from scorecard.model import Completed, Step
-from scorecard.packs.building.workshop import found_in, remove, workshop_of
+from scorecard.packs.building.workshop import found_in, workshop_of
 from scorecard.packs.cpp import MAKEFILES, UNITS, project
 
 # A Makefile may set CC and CFLAGS as it likes, so each compiler's name leads to this script first.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from scorecard.checks.imports.layout import Layout, above, folder_of, join, name_of, subfolder
 from scorecard.engine.job import Job, Tool
@@ -13,7 +12,7 @@ CMAKE = Tool("cmake", "Install CMake 3.21 or later: `apt install cmake` or `brew
 MAKE = Tool("make", "Install Make: `apt install make` or `xcode-select --install`.")
 COMPILER = Tool("cc", "Install a compiler: `apt install gcc g++` or `xcode-select --install`.")
 GCOV = Tool("gcov", "Install the compiler's gcov: `apt install gcc`, or `apt install llvm` for Clang.")
-TIDY = Tool("clang-tidy", "Install clang-tidy: `apt install clang-tidy` or `brew install llvm`.")
+TIDY = Tool("clang-tidy", "Install clang-tidy: `apt install clang-tidy` or `brew install llvm`.", required=False)
 AUTOTOOLS = Tool("autoreconf", "Install Autotools: `apt install autoconf automake libtool`.")
 
 _OTHER_LANGUAGES = {
@@ -80,6 +79,19 @@ def inputs(job: Job) -> Iterator[str]:
             named = join(folder_of(path), relative)
             yield named if named in job.tree else subfolder(folder_of(path), relative)
     yield from (f"{folder}.clang-tidy" for folder in above(job.prefix))
+    yield from _named_by_build(job)
+
+
+def _named_by_build(job: Job) -> Iterator[str]:
+    """A generator or a test script is the build's too, though another language's project holds it."""
+    own = [path for path in (*job.tree, *(job.changed or ())) if path.startswith(job.prefix)]
+    text = "\n".join(map(Layout(job.tree).text, filter(is_build_file, own)))
+    words = set(re.findall(r"[\w+][\w.+-]*", text))
+    kinds = tuple(re.findall(r"[*%](\.\w+)", text))
+    for path in own:
+        named = is_build_file(path) or name_of(path) in words or path.endswith(kinds)
+        if named and not path.endswith((*UNITS, *HEADERS)):
+            yield path
 
 
 def tidy_is_configured(job: Job) -> bool:
@@ -94,8 +106,7 @@ def is_third_party(path: str) -> bool:
 
 
 def tools(job: Job) -> list[Tool]:
-    wanted = [CMAKE if uses_cmake(job) else MAKE, COMPILER, GCOV]
-    return [*wanted, replace(TIDY, required=tidy_is_configured(job))]
+    return [CMAKE if uses_cmake(job) else MAKE, COMPILER, GCOV, TIDY]
 
 
 def including(job: Job, paths: Iterable[str]) -> set[str]:

@@ -49,5 +49,6 @@ def inputs(job: Job) -> Iterator[str]:
     layout = Layout(job.tree)
     for script in (path for path in job.tree if path.startswith(job.prefix) and path.endswith(SCRIPTS)):
         folder = script[: script.rfind("/") + 1]
+        yield f"{folder}src/"  # A resource may be in the language of another project in the same folder.
         for relative in re.findall(r"""["'/](\.\./[^"'$]+)["']""", layout.text(script)):
             yield join(folder, relative) if join(folder, relative) in job.tree else subfolder(folder, relative)

@@ -20,7 +20,7 @@ def check(job: Job) -> Outcome:
     config = project.config_file(job, project.PHPSTAN_CONFIGS)
     program = project.program(job, "phpstan")
     if program is None and (config or "phpstan/phpstan" in project.required(project.manifest(job), "require-dev")):
-        raise ScError("phpstan is not installed", project.install_hint(job, "phpstan/phpstan"))
+        return building.lacks_linter("phpstan", project.install_hint(job, "phpstan/phpstan"))
     if program is None:
         return building.no_linter(job)
     if job.touched is not None and not any(re.search(r"\.(?:php|neon|dist|stub|json|lock)$", p) for p in job.touched):

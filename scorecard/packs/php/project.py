@@ -86,7 +86,8 @@ def tools(job: Job) -> Iterator[Tool]:
         wanted[test_runner(job)] = {"pest": "pestphp/pest", "phpunit": "phpunit/phpunit"}[test_runner(job)]
         yield PCOV
     for name, package in wanted.items():
-        yield Tool((program(job, name) or f"vendor/bin/{name}").removeprefix(job.prefix), install_hint(job, package))
+        place = (program(job, name) or f"vendor/bin/{name}").removeprefix(job.prefix)
+        yield Tool(place, install_hint(job, package), required=name != "phpstan")
 
 
 def includes(job: Job, folder: str) -> bool:

@@ -1,0 +1,83 @@
+"""What the packs that build have in common: their copies, their optional linters, and what reaches them."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.assemble import Facts
+from scorecard.engine.discover import discover
+from scorecard.git.copies import listing, remove
+from scorecard.packs.building.workshop import Workshop
+
+MAIN = "int main(void) { return 0; }\n"
+GENERATED = "project(shop C)\nadd_custom_command(OUTPUT table.h COMMAND python3 ${CMAKE_SOURCE_DIR}/tools/table.py)\n"
+NATIVE = {"a.c": MAIN, "b.c": MAIN, "c.c": MAIN, "pyproject.toml": "", "tools/table.py": "", "tools/release.py": ""}
+GRADLE = {"build.gradle": "", "src/main/java/A.java": "class A {}\n", "package.json": "{}", "web/app.js": "1;\n"}
+
+
+@pytest.fixture
+def opened(repo):
+    with ExitStack() as stack:
+        yield lambda **flags: open_job(Facts(Request(path=str(repo.root), **flags)), stack)
+
+
+def test_remove_deletes_read_only_folders_and_follows_no_link(tmp_path):
+    (kept := tmp_path / "kept").mkdir()
+    (kept / "file").touch()
+    (inner := tmp_path / "gone" / "inner").mkdir(parents=True)
+    (inner / "link").symlink_to(kept)
+    for folder, mode in ((kept, 0o555), (inner, 0), (inner.parent, 0o555)):
+        folder.chmod(mode)
+    remove(inner.parent)
+    assert (os.listdir(tmp_path).count("gone"), os.listdir(kept), kept.stat().st_mode & 0o777) == (0, ["file"], 0o555)
+    assert [item.name for item in listing(kept)] == ["file"]
+    assert os.access(kept, os.W_OK)
+
+
+def test_an_ignored_folder_that_cannot_be_read_stops_no_copy(repo, opened):
+    repo.commit({".gitignore": "db/\n", "a.c": MAIN})
+    (locked := repo.root / "db" / "data").mkdir(parents=True)
+    (repo.root / "db" / "seed").touch()
+    locked.chmod(0)
+    (repo.root / "a.c").write_text("unstaged")
+    job = opened(staged=True)
+    shop = Workshop(job, lambda _: False)
+    try:
+        shop.update(keep=lambda _: False)
+        assert [(side.checkout() / "a.c").read_text() for side in (job.side, shop)] == [MAIN, MAIN]
+    finally:
+        locked.chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    ("linter", "files"),
+    [
+        ("phpstan", {"composer.json": "{}", "phpstan.neon": "", "src/A.php": "<?php\n"}),
+        ("shellcheck", {"run.sh": "echo 1\n"}),
+        ("clang-tidy", {"CMakeLists.txt": "project(shop C)\n", ".clang-tidy": "", "a.c": MAIN}),
+    ],
+)
+def test_a_missing_linter_is_advisory(repo, opened, linter, files):
+    repo.commit(files)
+    [project] = discover(opened(), "")
+    project.job.runner.env["PATH"] = str(repo.root)
+    outcome = project.pack.checks["lint"](project.job)
+    assert outcome.absent.startswith(f"{linter} is not installed")
+    assert [tool.required for tool in project.pack.tools(project.job) if tool.name.endswith(linter)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("files", "edited", "reached"),
+    [
+        (NATIVE | {"CMakeLists.txt": GENERATED}, "tools/table.py", {"cpp", "python"}),
+        (NATIVE | {"Makefile": "check:\n\t$(CC) a.c && pytest tools/*.py\n"}, "tools/table.py", {"cpp", "python"}),
+        (NATIVE | {"CMakeLists.txt": "project(shop C)\n"}, "tools/table.py", {"python"}),
+        (GRADLE, "src/main/resources/rules.js", {"java", "node"}),
+    ],
+)
+def test_a_build_is_reached_through_its_files_in_another_language(repo, opened, files, edited, reached):
+    repo.commit(files | {edited: ""})
+    (repo.root / edited).write_text("1\n")
+    assert {each.pack.name for each in discover(opened(diff="HEAD"), "") if each.reached} == reached
