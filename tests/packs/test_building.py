@@ -10,6 +10,7 @@ from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.git.copies import listing, remove
 from scorecard.packs.building.workshop import Workshop
+from tests.support import need
 
 MAIN = "int main(void) { return 0; }\n"
 GENERATED = "project(shop C)\nadd_custom_command(OUTPUT table.h COMMAND python3 ${CMAKE_SOURCE_DIR}/tools/table.py)\n"
@@ -81,3 +82,30 @@ def test_a_build_is_reached_through_its_files_in_another_language(repo, opened, 
     repo.commit(files | {edited: ""})
     (repo.root / edited).write_text("1\n")
     assert {each.pack.name for each in discover(opened(diff="HEAD"), "") if each.reached} == reached
+
+
+@pytest.mark.parametrize(
+    ("line", "roots"),
+    [("", [".", "uploader"]), ("add_subdirectory(uploader)", ["."]), ("add_subdirectory(${part})", ["."])],
+)
+def test_a_cmake_project_that_the_outer_build_leaves_out_is_its_own(repo, opened, line, roots):
+    whole = "cmake_minimum_required(VERSION 3.21)\nproject(shop C)\n"
+    repo.commit({"CMakeLists.txt": whole + line, "a.c": MAIN, "uploader/CMakeLists.txt": whole, "uploader/b.c": MAIN})
+    assert [each.root for each in discover(opened(), "")] == roots
+
+
+def test_data_that_a_cmake_step_copies_is_never_stale(repo):
+    need("cmake"), need("cc")
+    lists = """\
+cmake_minimum_required(VERSION 3.21)
+project(shop C)
+enable_testing()
+add_executable(check check.c)
+add_custom_command(TARGET check POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_SOURCE_DIR}/data .)
+add_test(NAME rate COMMAND check)
+"""
+    check = '#include <stdio.h>\nint main(void) { return fgetc(fopen("rate", "r")) != \'5\'; }\n'
+    repo.commit({"CMakeLists.txt": lists, "check.c": check, "data/rate": "5"})
+    assert repo.analyze("--only", "tests").exit == 0
+    (repo.root / "data" / "rate").write_text("6")
+    assert repo.analyze("--only", "tests", "--diff", "HEAD").exit == 1

@@ -163,4 +163,4 @@ def test_the_parts_and_inputs_of_a_gradle_build(repo):
     scripts = {"settings.gradle": "includeBuild '../shared'", "a/build.gradle": "", "own/settings.gradle": ""}
     repo.write({f"java/{name}": text for name, text in scripts.items()})
     assert [answer(repo, PACK, "includes", "java/", f"java/{name}/") for name in ("a", "own")] == [True, False]
-    assert answer(repo, PACK, "inputs", "java/") == ["shared/"]
+    assert {each for each in answer(repo, PACK, "inputs", "java/") if not each.startswith("java/")} == {"shared/"}

@@ -9,6 +9,7 @@ from typing import Any
 
 from scorecard.checks.imports.layout import Layout, name_of
 from scorecard.engine.job import Job
+from scorecard.engine.mentions import FOR_PEOPLE
 from scorecard.engine.process import crashed
 from scorecard.errors import ScError
 from scorecard.formats import junit
@@ -34,6 +35,7 @@ _NOT_THE_CODE = re.compile(
     r"|or higher is required|Compatibility with CMake <|is not able to compile"
     r"|[Ff]ailed to (?:clone|download)|download failed|step for \S+ failed"
 )
+_OWN_STEP = re.compile(r"add_custom_command|file\s*\(\s*COPY", re.I)
 _TEST_OPTION = re.compile(r"^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)", re.I | re.M)
 _TURNS_TESTS_ON = re.compile(r"(?:(?:\w+_)?(?:BUILD|ENABLE|WITH)_|[A-Z\d]+_)?(?:UNIT_?)?TEST(?:S|ING)?", re.I)
 
@@ -47,9 +49,17 @@ def prepare(job: Job) -> None:
     shop = workshop_of(job)
     settings = (".in", "CMakePresets.json", "vcpkg.json")
     moved = shop.moved(project.inputs(job))
-    if any(project.is_build_file(path) or path.endswith(settings) or _is_lent_or_gone(job, path) for path in moved):
+    stale = any(project.is_build_file(path) or path.endswith(settings) or _is_lent_or_gone(job, path) for path in moved)
+    if stale or _may_miss(job, moved):
         remove(folder(job))
     shop.update(keep=lambda _: False)
+
+
+def _may_miss(job: Job, moved: list[str]) -> bool:
+    """A step that copies data or generates code seldom lists all that it reads, and then is not run again."""
+    data = [path for path in moved if not path.endswith((*UNITS, *HEADERS))]
+    text = project.build_text(job) if data else ""
+    return bool(_OWN_STEP.search(text)) and any(not FOR_PEOPLE.search(path) or name_of(path) in text for path in data)
 
 
 def _is_lent_or_gone(job: Job, path: str) -> bool:

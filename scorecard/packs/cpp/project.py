@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from scorecard.checks.imports.layout import Layout, above, folder_of, join, name_of, subfolder
+from scorecard.engine.discover import is_sample
 from scorecard.engine.job import Job, Tool
 from scorecard.packs.building import reach
 from scorecard.packs.cpp import HEADERS, MAKEFILES, UNITS
@@ -28,6 +29,7 @@ _OTHER_LANGUAGES = {
 _COMPILES = re.compile(
     r"AC_PROG_C|\b(?:CC|CXX|CFLAGS|CXXFLAGS|cc|gcc|clang)\b|[gc]\+\+|\.(?:o|c|cc|cpp)\b|^include ", re.M
 )
+_ANY_FOLDER = re.compile(r"add_subdirectory\s*\([^)]*\$|GLOB_RECURSE|\$\((?:wildcard|shell)\b", re.I)
 _INCLUDE = re.compile(rb"""^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)""", re.M)
 
 
@@ -41,6 +43,12 @@ def makefile(job: Job, folder: str) -> str | None:
 
 def is_build_file(path: str) -> bool:
     return name_of(path) in ("CMakeLists.txt", *MAKEFILES) or path.endswith((".cmake", ".mk", ".am", ".ac"))
+
+
+def build_text(job: Job, without: tuple[str, ...] = ()) -> str:
+    """The project's build files, but for those in some folders."""
+    own = (path for path in job.tree if path.startswith(job.prefix) and not path.startswith(without))
+    return "\n".join(map(Layout(job.tree).text, filter(is_build_file, own)))
 
 
 def claims(job: Job) -> bool:
@@ -62,8 +70,16 @@ def claims(job: Job) -> bool:
 
 
 def includes(job: Job, folder: str) -> bool:
-    """A build's subfolders have build files of their own, which seldom work alone."""
-    return True
+    """A build's subfolders have build files of their own, which seldom work alone.
+
+    The exception is a whole CMake project that the build has no way to name.
+    """
+    inner = folder.removeprefix(job.prefix)
+    is_whole = re.search(r"^\s*cmake_minimum_required", Layout(job.tree).text(f"{folder}CMakeLists.txt"), re.I | re.M)
+    if not is_whole or is_third_party(inner) or is_sample(inner) or re.search(r"(?:^|/)(?:tests?|spec)/", inner):
+        return True
+    text = build_text(job, without=(folder,))
+    return bool(_ANY_FOLDER.search(text)) or name_of(inner.rstrip("/")) in text
 
 
 def inputs(job: Job) -> Iterator[str]:
@@ -85,7 +101,7 @@ def inputs(job: Job) -> Iterator[str]:
 def _named_by_build(job: Job) -> Iterator[str]:
     """A generator or a test script is the build's too, though another language's project holds it."""
     own = [path for path in (*job.tree, *(job.changed or ())) if path.startswith(job.prefix)]
-    text = "\n".join(map(Layout(job.tree).text, filter(is_build_file, own)))
+    text = build_text(job)
     words = set(re.findall(r"[\w+][\w.+-]*", text))
     kinds = tuple(re.findall(r"[*%](\.\w+)", text))
     for path in own:
