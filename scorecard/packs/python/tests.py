@@ -61,7 +61,7 @@ def environment_key(job: Job, python: Environment, arguments: list[str]) -> str:
 
 def load_record(job: Job) -> Record | None:
     stored = job.cache.load(f"tests-{job.prefix}")
-    return Record(**stored) if stored else None
+    return Record(**stored) if stored and stored.keys() == Record().plain().keys() else None
 
 
 def current_record(job: Job) -> Record | None:
