@@ -19,7 +19,11 @@ from scorecard.git.tree import Tree
 _MAX_FILE = 1 << 20
 _MAX_ANSWER = 12_000
 _MAX_MATCHES = 60
-_CREDENTIALS = re.compile(r"(?:^|/)(?:\.env(?:\.[^/]*)?|\.netrc|\.npmrc|\.pypirc|[^/]*\.(?:pem|key|p12|pfx))$")
+_CREDENTIALS = re.compile(
+    r"(?:^|/)(?:\.env\.[^/]*|\.(?:envrc|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)|credentials"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]*\.(?:env|pem|key|p12|pfx|ppk|tfvars|tfstate))$",
+    re.IGNORECASE,
+)
 
 _TOOLS = {
     "get_file": ("Read a file from its start, with line numbers.", {"path": "string"}),
