@@ -36,6 +36,8 @@ def read(job: Job, name: str) -> Spec:
         raise ScError(
             f"the spec {name} is not UTF-8 text of up to 1 MiB", "Save it as plain text or Markdown, in UTF-8."
         )
+    if not text_of(data).strip():
+        raise ScError(f"the spec {name} is empty", "Restore its text, or leave --spec out.")
     return Spec(text_of(data), path if path in job.tree else None)
 
 
