@@ -1,6 +1,6 @@
 """Time `sc analyze --staged` after an edit in a leaf package, beside the project's own build, tests and lint.
 
-    python bench/packs.py --case PROJECT FILE 'FULL COMMAND' [--case ...] [--repeats N]
+    python bench/packs.py --case PROJECT FILE 'FULL COMMAND' [--case ...] [--repeats N] [--warm]
 
 PROJECT is a clean git checkout with its dependencies installed, and FILE a source file of a leaf package in it. Each
 timed run follows a fresh edit, so both sides build incrementally. The file and the index are put back afterwards.
@@ -46,7 +46,7 @@ def timed(argv, project):
     started = time.perf_counter()
     done = subprocess.run(argv, cwd=project, capture_output=True, text=True, check=False)
     if done.returncode:
-        sys.exit(f"{project}: exit status {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")
+        raise ChildProcessError(f"exit status {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")
     return time.perf_counter() - started, done
 
 
@@ -57,11 +57,11 @@ def edit(project, file, original):
     subprocess.run(["git", "add", "--", file], cwd=project, check=True)
 
 
-def measure(project, file, full, repeats):
+def measure(project, file, full, repeats, warmups):
     original = (project / file).read_bytes()
     ours, theirs = [], []
     try:
-        for _ in range(repeats + 1):  # The first round warms both sides' caches.
+        for _ in range(warmups + repeats):
             edit(project, file, original)
             seconds, done = timed([sys.executable, "-P", "-c", WATCHED, *SC_ARGUMENTS], project)
             ours.append((seconds, seconds - float(done.stderr.split()[-1])))
@@ -70,22 +70,33 @@ def measure(project, file, full, repeats):
     finally:
         (project / file).write_bytes(original)
         subprocess.run(["git", "add", "--", file], cwd=project, check=True)
-    return json.loads(done.stdout), *min(ours[1:]), min(theirs[1:])
+    return json.loads(done.stdout), *min(ours[warmups:]), min(theirs[warmups:])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--case", nargs=3, action="append", required=True, metavar=("PROJECT", "FILE", "FULL"))
     parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--warm", action="store_true", help="both sides' caches are warm: skip the untimed round")
     args = parser.parse_args()
+    if args.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    failed = False
     print(f"{'project':<16}{'pack':<7}{'tests run':>12}{'full':>9}{'sc':>9}{'ratio':>7}{'overhead':>10}")
     for folder, file, full in args.case:
         project = Path(folder).resolve()
-        report, seconds, overhead, whole = measure(project, file, full, args.repeats)
-        tests = f"{report['tests']['selected']}/{report['tests']['total']}"
+        try:
+            report, seconds, overhead, whole = measure(project, file, full, args.repeats, 0 if args.warm else 1)
+        except (OSError, subprocess.CalledProcessError) as error:  # The other projects are still worth timing.
+            print(f"{project}: {error}", file=sys.stderr, flush=True)
+            failed = True
+            continue
+        counts = report.get("tests") or {}
+        tests = f"{counts.get('selected', '?')}/{counts.get('total', '?')}"
         times = f"{whole:>8.2f}s{seconds:>8.2f}s{seconds / whole:>7.2f}{overhead:>9.2f}s"
         print(f"{project.name:<16}{report['pack']:<7}{tests:>12}{times}", flush=True)
+    return int(failed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
