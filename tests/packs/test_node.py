@@ -192,11 +192,14 @@ def test_only_new_type_errors_fail_and_files_outside_include_are_checked(repo):
         ("oxlint", {".oxlintrc.json": '{"rules": {"no-debugger": "error"}}'}),
     ],
 )
-def test_only_new_lint_fails_and_a_missing_linter_stops_the_run(repo, linter, settings):
+def test_only_new_lint_fails_and_a_missing_linter_is_advisory(repo, linter, settings):
     old = "export function old() {\n  debugger;\n}\n"
     repo.commit({".gitignore": "node_modules\n", "package.json": package(), "a b.js": old, **settings})
     repo.stage({"a b.js": old + "export function fresh() {\n  var unused;\n  debugger; // New.\n}\n"})
-    assert repo.analyze("--staged", "--only", "lint").exit == 2
+    report = repo.analyze("--staged", "--only", "lint")
+    gate = next(gate for gate in report["gates"] if gate["id"] == "lint")
+    assert (report.exit, gate["pass"], gate["enforced"]) == (0, False, False)
+    assert "is not installed" in gate["reason"]
     install(repo, linter)
     report = repo.analyze("--staged", "--only", "lint")
     assert (places(report, "lint.failed"), len(report["findings"])) == ([("a b.js", 6)], 2)

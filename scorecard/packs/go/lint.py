@@ -8,6 +8,7 @@ from typing import Any
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.model import Finding, Outcome, Step
+from scorecard.packs.building import lacks_linter
 from scorecard.packs.diagnostics import located
 from scorecard.packs.go import build, project
 from scorecard.packs.go.module import build_flags, go, load, objects
@@ -23,6 +24,8 @@ def check(job: Job) -> Outcome:
     if not packages:
         return Outcome()
     settings = project.linter_settings(job)
+    if settings and not job.runner.has("golangci-lint"):
+        return lacks_linter("golangci-lint", project.INSTALL_LINTER)
     named = module.arguments(packages)
     found, compiles = _golangci(job, settings, named) if settings else _vet(job, named)
     findings = only_listed(job, (each for each in found if job.scope.is_source(job.tree, each.file)))

@@ -10,6 +10,7 @@ from scorecard.checks.imports.layout import above, folder_of, join, name_of
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.model import Completed, Finding, Outcome
+from scorecard.packs.building import lacks_linter
 from scorecard.packs.diagnostics import batches, located
 from scorecard.packs.node import graph, packages, programs, scripts, site
 from scorecard.packs.node.scripts import Command
@@ -63,15 +64,26 @@ def check(job: Job) -> Outcome:
     if not any(linters.values()):
         return Outcome(absent="no linter is configured")
     findings: list[Finding] = []
+    lacking = None
     for name, settings in dict.fromkeys(pair for pairs in linters.values() for pair in pairs):
         paths = [
             path
             for path in _files(job, name, settings)
             if (name, settings) in linters.get(files.owner(path) or files.own[0], ())
         ]
-        if paths:
-            findings += _run(site.load(job).job, name, settings, paths)
-    return Outcome(tuple(findings))
+        if not paths:
+            continue
+        there = site.load(job).job
+        if program := _program(there, name, settings):
+            findings += _run(there, program, name, settings, paths)
+        else:
+            lacking = lacks_linter(name, programs.remedy(job, job.prefix, name))
+    # One linter's absence does not excuse what another found.
+    return lacking if lacking and not findings else Outcome(tuple(findings))
+
+
+def _program(job: Job, name: str, settings: str) -> list[str] | None:
+    return programs.find(job, folder_of(settings), name) or programs.find(job, job.prefix, name)
 
 
 def _files(job: Job, name: str, settings: str) -> list[str]:
@@ -91,13 +103,12 @@ def _files(job: Job, name: str, settings: str) -> list[str]:
     )
 
 
-def _run(job: Job, name: str, settings: str, paths: list[str]) -> Iterator[Finding]:
+def _run(job: Job, program: list[str], name: str, settings: str, paths: list[str]) -> Iterator[Finding]:
     folder = folder_of(settings)
     command = _command(job, folder, name) or Command("gate", (name,))
     options, places = _arguments(job, folder, command.argv[1:])
     if name == "biome":
         options.insert(0, "check" if {"check", "ci"} & set(command.argv) else "lint")
-    program = programs.find(job, folder, name) or programs.require(job, job.prefix, name)
     legacy = {"ESLINT_USE_FLAT_CONFIG": "false"} if name == "eslint" and "eslint.config." not in settings else {}
     strict = _STRICT.search(" ".join(command.argv)) is not None
     named = [path for path in paths if not places or any(fnmatch(path, place) for place in places)]
