@@ -51,7 +51,7 @@ def open_job(facts: Facts, stack: ExitStack) -> Job:
     tracked = change.repository is not None and change.repository.tracks(f"{change.prefix}{FOLDER}/cache/")
     cache = facts.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
     stack.callback(cache.close)
-    config = facts.config = load_config(request, change)
+    config = facts.config = load_config(request, change, cache)
     if request.fail_on is None:
         facts.fail_on = gate_list(config["gates.fail_on"], f"gates.fail_on in {config.source}")
     else:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from scorecard import config
 from scorecard.config import Config
+from scorecard.engine.cache import Cache
 from scorecard.engine.scope import skips_folder
 from scorecard.errors import ScError
 from scorecard.git import change
@@ -95,17 +96,28 @@ def _listing(whole: Change, listed: Sequence[str] | None) -> Change:
     return replace(whole, paths=sorted(paths))
 
 
-def load_config(request: Request, judged: Change) -> Config:
+def load_config(request: Request, judged: Change, cache: Cache) -> Config:
     """The project's file comes from the judged content, so that an unstaged edit cannot loosen the gate."""
     if request.config:
         return _read(Path(request.config))
     path = judged.prefix + config.FILE_NAME
     if (data := judged.head.tree.get(path)) is not None:
-        return config.parse(data, config.FILE_NAME, path)
+        return _parsed(data, path, cache)
     local = judged.root / path
     if local.is_file() and not any(path in base.tree for base in judged.bases):  # Untracked, ignored or a link.
         return _read(local)
     return _read(config.user_path()) if config.user_path().is_file() else Config()
+
+
+def _parsed(data: bytes, path: str, cache: Cache) -> Config:
+    """Validating loads jsonschema, and every command would wait for that."""
+    known, values = cache.load("config") or (None, {})
+    if known == data:
+        return Config(values)
+    parsed = config.parse(data, config.FILE_NAME, path)
+    if not parsed.warnings:
+        cache.store("config", (data, parsed.values))
+    return parsed
 
 
 def _read(file: Path) -> Config:

@@ -7,7 +7,7 @@ from typing import Any
 from scorecard import __version__
 from scorecard.engine.verdict import by_urgency, exit_status, failed_gates, is_stop
 from scorecard.model import Report
-from scorecard.report.ansi import Paint, painter, plain, wants_color  # noqa: F401
+from scorecard.report.ansi import Paint, painter, plain
 from scorecard.report.text import count
 
 Row = dict[str, Any]

@@ -98,3 +98,11 @@ def test_a_workspace_s_type_checker_serves_its_members(repo, tools):
     assert [f["file"] for f in repo.analyze("--staged", "--only", "types", env=tools).new] == [
         "libs/shop/src/shop/tax.py"
     ]
+
+
+def test_a_type_checker_that_crashes_stops_the_run_only_if_it_is_the_project_s_own(repo, tools):
+    repo.commit(SHOP | {"mypy.ini": "[mypy]\nplugins = gone\n"})
+    assert repo.analyze("--only", "types", env=tools).exit == 2
+    make_venv(repo.root / ".venv", NEW)
+    report = repo.analyze("--only", "types", env=tools)
+    assert (report.exit, report["gates"][0]["pass"]) == (0, False)

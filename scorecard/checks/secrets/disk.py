@@ -25,9 +25,13 @@ def scan_files(folder: str, paths: Sequence[str], team: Sequence[Kind], waiting:
         return _scan_here(folder, paths, team)
     from concurrent.futures import ThreadPoolExecutor
 
+    # This process has the report to prepare, and so takes a smaller share.
+    ahead = min(_FILES_WORTH_A_PROCESS, len(paths) // 8) * (count - 1)
+    first, rest = paths[:ahead], paths[ahead:]
+    shares = [[*first[share - 1 :: count - 1], *rest[share::count]] for share in range(1, count)]
     with ThreadPoolExecutor(count) as pool:
-        others = [pool.submit(_scan_elsewhere, folder, paths[share::count], team) for share in range(1, count)]
-        results = _scan_here(folder, paths[::count], team)
+        others = [pool.submit(_scan_elsewhere, folder, share, team) for share in shares]
+        results = _scan_here(folder, rest[::count], team)
         with waiting():
             for other in others:
                 results |= other.result()

@@ -90,7 +90,8 @@ class PytestCommand:
         return job.start(self._step(job, env, "-p", "scorecard_recorder.plugin")), folder
 
     def _step(self, job: Job, env: dict[str, str], *words: str) -> Step:
-        options = ["-q", "--tb=short", "--no-header", "--no-summary", "-o", f"cache_dir={job.cache.temporary()}"]
+        # Any other style of traceback parses each file that it passes through, which can take seconds.
+        options = ["-q", "--tb=native", "--no-header", "--no-summary", "-o", f"cache_dir={job.cache.temporary()}"]
         argv = self._python.python, "-m", "pytest", *options, *self.arguments, *words
         return Step("tests", argv, variables(job, self._python) | env)
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, replace
+from pathlib import Path
 from typing import Any
 
 from scorecard.engine.job import Job
@@ -36,12 +37,23 @@ def check(job: Job) -> Outcome:
     python = environment.require(job)
     for name in wanted:
         if program := settings.program(job, python, name):
-            listed = job.change.paths if job.change.mode == "paths" else None
-            own = (finding for finding in _remembered(job, home, python, name, program) if job.owns(finding.file))
-            return Outcome(tuple(finding for finding in own if listed is None or finding.file in listed))
+            try:
+                return _own(job, _remembered(job, home, python, name, program))
+            except ScError as error:
+                job.runner.require_time(name)
+                if chosen != "auto" or Path(program).is_relative_to(python.prefix):
+                    raise
+                # One from PATH may lack the project's plugins, or be of another version.
+                why = error.message.splitlines()[-1]
+                return Outcome(absent=f"only syntax was checked: the {name} on PATH cannot check this project: {why}")
     if chosen != "auto":
         raise ScError(f"{chosen} is not installed", environment.install_hint(job, chosen))
     return Outcome(absent=f"only syntax was checked: {wanted[0]} is configured but not installed")
+
+
+def _own(job: Job, findings: list[Finding]) -> Outcome:
+    listed = job.change.paths if job.change.mode == "paths" else None
+    return Outcome(tuple(each for each in findings if job.owns(each.file) and (listed is None or each.file in listed)))
 
 
 def _configured(job: Job) -> tuple[Job, list[str]]:
