@@ -36,9 +36,14 @@ def is_unread_prose(job: Job, path: str, suffixes: tuple[str, ...]) -> bool:
     if not _PROSE.search(path) or job.scope.is_test(path) or re.search("fixture|snapshot|(?:^|/)src/", path):
         return False
     *folders, name = path.removeprefix(job.prefix).split("/")
-    kind = "." + name.rpartition(".")[2]
-    words = b"|".join(re.escape(word.encode(errors="replace")) for word in (name, kind, f"*{kind}", *folders[:1]))
-    named = re.compile(rb"""["'`](?:[^\s"'`:]*/)?(?:%b)/?(?:\?\w+)?["'`]""" % words)
+    stem, _, kind = name.rpartition(".")
+    # Imports name the folders that hold a README, and read none.
+    places = "|".join(map(re.escape, folders[:1] if (stem or kind).isupper() else folders)) or "(?!)"
+    # A glob or a template may stand for the file's name, or for all that follows a folder.
+    words = rf"{re.escape(name)}|(?:[^\s\"'`:/]*(?:[*}}]|%[sv]))?\.(?:\{{[\w,]*)?{re.escape(kind)}(?:[\w,]*\}})?"
+    words += rf"|(?:{places})(?:/[*{{%$][^\s\"'`.]*)?" + "|CARGO_PKG_README" * (stem == "README")
+    pattern = rf"""["'`](?:[^\s"'`:]*/)?(?:{words})/?(?:\?\w+)?["'`]"""
+    named = re.compile(pattern.encode(errors="replace"))
     return not any(named.search(job.tree.get(source) or b"") for source in own_files(job, suffixes))
 
 

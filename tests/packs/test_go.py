@@ -1,9 +1,13 @@
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.assemble import Facts
 from scorecard.formats import goprofile
+from scorecard.packs.go import module, project
 from tests.support import need
 
 CALC = "package calc\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n"
@@ -178,6 +182,33 @@ def test_a_newer_go_is_not_downloaded(shop):
     report = shop.analyze("--staged", "--only", "types", env={"GOTOOLCHAIN": "auto"})
     assert report.exit == 2
     assert "version of Go that is not installed" in report.new[0]["message"]
+
+
+def test_packages_that_use_a_file_without_importing_its_package_are_selected(shop, monkeypatch):
+    monkeypatch.setenv("GOPROXY", "off")
+    replaced = "require example.com/kit v0.0.0\nreplace example.com/kit => ./kit\nreplace example.com/shop => ./\n"
+    shop.commit(
+        {
+            ".golangci.yml": "",
+            "go.mod": FILES["go.mod"] + replaced,
+            "kit/go.mod": "module example.com/kit\n\ngo 1.21\n\nrequire example.com/shop v0.0.0\n",
+            "kit/kit.go": 'package kit\n\nimport _ "example.com/shop/calc"\n',
+            "via/via_test.go": 'package via\n\nimport _ "example.com/kit"\n',
+            "walk/walk_test.go": 'package walk\n\nimport "path/filepath"\n\nvar _, _ = filepath.Glob("*/*.go")\n',
+            "shop.go": 'package shop\n\nimport _ "embed"\n\n//go:embed calc/calc.go\nvar Source string\n',
+        }
+    )
+    with ExitStack() as stack:
+        job = open_job(Facts(Request(path=str(shop.root))), stack)
+        stack.enter_context(job.runner.turn)
+        testing = module.Module(job).testing
+        selected = {
+            path: {name.rpartition("/")[2] for name in testing(path)}
+            for path in ("calc/calc.go", "text/testdata/want.txt")
+        }
+        assert [tool.required for tool in project.tools(job)] == [True, False]
+    assert selected["calc/calc.go"] == {"calc", "app", "shop", "via", "walk"}
+    assert "shop" in selected["text/testdata/want.txt"] and "app" not in selected["text/testdata/want.txt"]
 
 
 def test_profile():

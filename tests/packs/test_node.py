@@ -242,3 +242,50 @@ def test_the_root_config_checks_members_and_references_are_built_in_the_copy(rep
     report = repo.analyze("--staged", "--only", "types")
     assert places(report, "compile.error") == [("libs/app/index.ts", 2), ("libs/loose/a.ts", 1)]
     assert not (repo.root / "libs/calc/dist").exists()
+
+
+def test_a_folder_with_a_config_of_its_own_is_checked(repo):
+    install(repo, "typescript")
+    settings = json.dumps({"compilerOptions": {"lib": ["es5"], "types": [], "skipLibCheck": True}})
+    old = "export const old: string = 1;\n"
+    repo.commit({".gitignore": "node_modules\n", "package.json": package(), "client/tsconfig.json": settings})
+    repo.commit({"client/a.ts": old})
+    repo.stage({"client/a.ts": old + "export const fresh: boolean = 1;\n"})
+    assert places(repo.analyze("--staged", "--only", "types"), "compile.error") == [("client/a.ts", 2)]
+
+
+def test_a_missing_linter_is_named_beside_one_that_runs(repo):
+    install(repo, "oxlint")
+    settings = {".oxlintrc.json": '{"rules": {"no-debugger": "error"}}', "biome.json": "{}", "eslint.config.js": ""}
+    repo.commit({".gitignore": "node_modules\n", "package.json": package(), "a.js": "debugger;\n", **settings})
+    repo.stage({"a.js": "debugger;\n" + CALC})
+    report = repo.analyze("--staged", "--only", "lint")
+    reason = next(gate["reason"] for gate in report["gates"] if gate["id"] == "lint")
+    assert (report.exit, len(report["findings"])) == (0, 1)
+    assert "eslint is not installed" in reason and "biome is not installed" in reason
+
+
+def test_lint_fails_on_syntax_that_its_settings_refuse_and_on_a_stricter_script(repo):
+    install(repo, "eslint")
+    rules = 'export default [{ files: ["src/*"], languageOptions: { ecmaVersion: 2018 }, rules: { "no-var": 1 } }];\n'
+    repo.commit({".gitignore": "node_modules\n", "package.json": package(), "eslint.config.js": rules})
+    repo.commit({"src/old.js": "var a;\n"})
+    repo.stage(
+        {
+            "package.json": package(scripts={"lint": "eslint . --max-warnings 0"}),
+            "src/modern.js": "a?.b;\n",
+            "src/broken.js": "a +* b;\n",
+        }
+    )
+    report = repo.analyze("--staged", "--only", "lint")
+    assert places(report, "lint.failed") == [("src/modern.js", 1), ("src/old.js", 1)]
+
+
+def test_only_new_barriers_in_jsx_count_and_they_fail_when_asked(repo):
+    old = 'export const Old = () => <img src="a" />;\n'
+    repo.commit({"package.json": package(), "src/page.jsx": old})
+    repo.stage({"src/page.jsx": old + "export const New = () => <button />;\n", "src/page.test.tsx": old})
+    report = repo.analyze("--staged", "--only", "a11y")
+    assert (report.exit, [(f["rule"], f["file"]) for f in report.new]) == (0, [("a11y.name", "src/page.jsx")])
+    report = repo.analyze("--staged", "--only", "a11y", "--fail-on", "a11y")
+    assert (report.exit, report.failed_gates, places(report, "a11y.name")) == (1, ["a11y"], [("src/page.jsx", 2)])

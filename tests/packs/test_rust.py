@@ -1,9 +1,12 @@
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
-from scorecard.packs.rust import libtest, perf
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.assemble import Facts
+from scorecard.packs.rust import libtest, perf, workspace
 from tests.support import need
 
 CALC = "pub fn add(a: i32, b: i32) -> i32 {\n    a + b\n}\n"
@@ -157,6 +160,22 @@ def test_without_the_coverage_tool_the_tests_still_judge(shop, tmp_path):
     report = shop.analyze("--only", "tests,crap", env={"PATH": path})
     assert (report.exit, [f["rule"] for f in report.new], report["tests"]["selected"]) == (0, ["coverage.missing"], 2)
     assert not next(gate for gate in report["gates"] if gate["id"] == "crap")["pass"]
+
+
+def test_a_crate_whose_tests_start_a_program_is_selected_with_it(shop):
+    shop.commit(
+        {
+            "README.md": "Shop\n",
+            "crates/app/src/main.rs": '#![doc = include_str!(env!("CARGO_PKG_README"))]\nfn main() {}\n',
+            "crates/text/tests/run.rs": '#[test]\nfn runs() {\n    Command::new(env!("CARGO")).arg("run");\n}\n',
+        }
+    )
+    with ExitStack() as stack:
+        job = open_job(Facts(Request(path=str(shop.root))), stack)
+        stack.enter_context(job.runner.turn)
+        reaching = workspace.Workspace(job).reaching
+        assert reaching("crates/calc/src/lib.rs") == {"calc", "app", "text"}
+        assert (reaching("crates/text/src/lib.rs"), reaching("README.md")) == ({"text"}, None)
 
 
 def test_perf_hints():

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from scorecard.checks.imports.layout import join
+from scorecard.checks.imports.layout import above, folder_of, join, name_of
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed, last_lines
 from scorecard.errors import ScError
 from scorecard.model import Completed, Step
 from scorecard.packs.building import once
-from scorecard.packs.go.project import INSTALL_GO, module_path
+from scorecard.packs.go.project import INSTALL_GO, module_path, read
 from scorecard.packs.selection import is_unread_prose
 
 _EMBEDDED = ("EmbedFiles", "TestEmbedFiles", "XTestEmbedFiles")
@@ -25,6 +25,7 @@ _FIELDS = (
     *_EMBEDDED,
 )
 _LEAVES_FOLDER = re.compile(rb'["`]\.\.[/"`]|runtime\.Caller|os\.Getwd|go\.mod"')
+_LISTS_FILES = re.compile(rb"\.(?:Walk(?:Dir)?|Glob|ReadDir)\(")
 _RUNS_GO = re.compile(
     rb'Command(?:Context)?\((?:\w+(?:\.\w+\(\))?, *)?(?:"(?:go|make|sh|bash)"|go\w*)|go/packages"|gexec"'
 )
@@ -84,6 +85,7 @@ class Module:
         """The packages whose code or tests are built from any of these."""
         used = set(packages)
         built = used | {name for name, listed in self.packages.items() if not used.isdisjoint(listed.get("Deps", ()))}
+        built |= self._unlisted if used else set()
         return {
             name
             for name, listed in self.packages.items()
@@ -94,24 +96,38 @@ class Module:
         """The packages whose build or lint the path can affect."""
         if not self._job.owns(path):
             return set() if is_unread_prose(self._job, path, (".go",)) else None
-        if embedders := self._embedders.get(path):
-            return self.users(embedders)
+        embedding = self.users(self._embedders.get(path, ()))
         hidden = re.search(r"(?:^|/)(?:testdata|vendor|[._][^/]*)/", path.removeprefix(self._job.prefix))
         if path.endswith(".go") and not hidden:
             package = self.package(posixpath.dirname(path))
-            return {package} & self.packages.keys() if path.endswith("_test.go") else self.users([package])
-        return set() if self._is_prose(path) else None
+            own = {package} & self.packages.keys() if path.endswith("_test.go") else self.users([package])
+            return own | embedding
+        return embedding if embedding or self._is_prose(path) else None
 
     def testing(self, path: str) -> set[str] | None:
         """The packages whose tests the path can affect."""
         outer, is_data, _ = f"/{path}".partition("/testdata/")
         owner = self.package(outer[1:])
         if is_data and self._job.owns(path) and owner in self.packages and not path.endswith(".go"):
-            return self.users([owner, *self._embedders.get(path, ())]) | self._roaming[0] | self._roaming[1]
+            return self.users([owner, *self._embedders.get(path, ())]) | self._readers(path)
         found = self.compiling(path)
         if found is None or not (path.endswith(".go") or path in self._embedders):
             return found
-        return found | self._roaming[1] | (set() if path.endswith(".go") else self._roaming[0])
+        return found | (self._roaming[1] if path.endswith(".go") else self._readers(path))
+
+    def _readers(self, path: str) -> set[str]:
+        """The packages whose tests may open a file of data: those above it, and those that leave their folder."""
+        outer = {self.package(folder.rstrip("/")) for folder in above(path) if folder.startswith(self._job.prefix)}
+        return outer & self.packages.keys() | self._roaming[0] | self._roaming[1]
+
+    @cached_property
+    def _unlisted(self) -> set[str]:
+        """What tests import that `./...` leaves out and that may import this module, as a nested module may."""
+        job = self._job
+        manifests = (path for path in job.tree if name_of(path) == "go.mod" and self.path in read(job, path))
+        local = tuple(f"{module_path(job, folder_of(path))}/" for path in manifests)
+        lists = (listed.get(kind, ()) for listed in self.packages.values() for kind in ("TestImports", "XTestImports"))
+        return {name for names in lists for name in names if name not in self.packages and f"{name}/".startswith(local)}
 
     def _is_prose(self, path: str) -> bool:
         # A deleted file is in no list of embedded files.
@@ -134,10 +150,11 @@ class Module:
             helper = "test" in package.removeprefix(self.path)
             paths = self.files(package, "TestGoFiles", "XTestGoFiles", *["GoFiles"] * helper)
             for text in (self._job.tree.get(path) or b"" for path in paths):
-                leaves = _LEAVES_FOLDER.search(text)
-                reached = self.users([package]) if helper and (leaves or _RUNS_GO.search(text)) else {package}
+                leaves, runs = _LEAVES_FOLDER.search(text), _RUNS_GO.search(text)
+                reached = self.users([package]) if helper and (leaves or runs) else {package}
+                reads = b'.go"' in text and (leaves or _LISTS_FILES.search(text))
                 data |= reached if leaves else set()
-                source |= reached if _RUNS_GO.search(text) or (leaves and b'.go"' in text) else set()
+                source |= reached if runs or reads else set()
         return data, source
 
 

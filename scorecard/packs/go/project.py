@@ -51,4 +51,4 @@ def inputs(job: Job) -> Iterator[str]:
 def tools(job: Job) -> Iterator[Tool]:
     yield Tool("go", INSTALL_GO)
     if linter_settings(job):
-        yield Tool("golangci-lint", INSTALL_LINTER)
+        yield Tool("golangci-lint", INSTALL_LINTER, required=False)

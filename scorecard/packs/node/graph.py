@@ -1,16 +1,16 @@
 """Which files of a Node project can see which: every string that names a file or a package is an edge."""
 
 import os
-import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 
 from scorecard.checks.imports.core import words
 from scorecard.checks.imports.layout import above, folder_of, join, name_of
 from scorecard.engine.job import Job
 from scorecard.packs.building import once, reach, reversed_edges
-from scorecard.packs.node import SUFFIXES, packages
+from scorecard.packs.node import SUFFIXES, packages, scripts
+from scorecard.packs.node.names import Names
 from scorecard.packs.node.packages import Package
 from scorecard.packs.selection import is_unread_prose
 
@@ -31,6 +31,8 @@ _SETTINGS = re.compile(
 )
 _OTHER_TOOL = re.compile(r"\.?(?:eslint|prettier|rollup|rolldown|tsup|tsdown|webpack|build|knip|typedoc|tailwind)\b")
 _DATA = re.compile(r"(?:^|/)(?:__mocks__|_*fixtures?_*|testdata)/")
+_PRELOADED = re.compile(r"""\s(?:-r|--(?:require|import|loader|setup\w*|globalSetup))[ =]["']?([^\s"']+)""")
+_CHECKS_PROSE = re.compile(r"prettier|markdown|remark|cspell|textlint|\.md\b")
 _NAME = re.compile(r"(?:@[^/]+/)?[^/]+")
 
 
@@ -55,29 +57,53 @@ class Graph:
     def users(self, path: str) -> set[str] | None:
         """The modules that a change to the path can affect, itself included. None when it can affect any."""
         owner = self.owner(path)
-        if is_unread_prose(self._job, path, MODULES):
+        if is_unread_prose(self._job, path, MODULES) and not self._checks_prose:
             return set()
-        if owner is None or (owner is self.usable[0] and not self._is_traced(path)):
+        traced = self.is_traced(path)
+        if owner is None or (owner is self.usable[0] and not traced):
             return None
         found = reach([path, *above(path)], self._users)
-        whole = set() if self._is_traced(path) else {owner}
+        whole = set() if traced else {owner}
         # A runner loads its settings, and whatever they name, for every test.
         whole |= {self.owner(each) or owner for each in found if _is_loaded_by_runner(each)}
         if self.usable[0] in whole:
             return None
-        exported = {self.files[each] for each in found if each in self.files and not self._job.scope.is_test(each)}
-        found |= {each for each, package in self.files.items() if package in whole}
-        for package in exported | whole:
-            whole |= self.dependents(package) - {package}
-        touched = whole | {owner} | exported
-        seeds = [each for each, package in self.files.items() if package in whole]
-        seeds += [
-            each for each in self._edges[1] if self.files.get(each) in touched or self.files.get(each) is self.usable[0]
-        ]
-        found |= reach(seeds, self._users)
-        return found & self.files.keys()
+        found &= self.files.keys()
+        return found | self._beyond_imports(owner, found, whole)
 
-    def _is_traced(self, path: str) -> bool:
+    def _beyond_imports(self, owner: Package, found: set[str], whole: set[Package]) -> set[str]:
+        """Every module of `whole` and of the packages that depend on the change, and those that may load anything."""
+        exported = {self.files[each] for each in found if not self._is_private(each)}
+        whole = whole.union(*(self.dependents(package) - {package} for package in exported | whole))
+        touched = whole | exported | {owner, self.usable[0]}
+        seeds = [each for each, package in self.files.items() if package in whole]
+        return self.importers([*seeds, *(each for each in self._edges[1] if self.files[each] in touched)])
+
+    def _is_private(self, path: str) -> bool:
+        """Whether it is test code that no other package can load by its package's name."""
+        package = self.files[path]
+        is_test = self._job.scope.is_test(path) and is_test_file(path.removeprefix(package.folder))
+        return is_test and package not in self._lend_tests
+
+    @cached_property
+    def _lend_tests(self) -> set[Package]:
+        specifiers = {each for _, _, listed, _ in self.strings.values() for each in listed if "test" in each}
+        named = {package_name(each) for each in specifiers if "test" in each.removeprefix(package_name(each))}
+        return {
+            package
+            for package in self.usable
+            if package.name in named
+            or any(is_test_file(entry.removeprefix(package.folder)) for entry in package.entry_points())
+        }
+
+    @cached_property
+    def _checks_prose(self) -> bool:
+        """Whether a test script checks the documentation too."""
+        texts = [package.scripts.get("test", "") for package in self.own]
+        texts += [" ".join(each.words) for package in self.own for each in scripts.test_commands(package)]
+        return any(map(_CHECKS_PROSE.search, texts))
+
+    def is_traced(self, path: str) -> bool:
         """Whether imports explain how the file is used: it is a test, or a test leads to it."""
         if path not in self.files or _SETTINGS.search(path) or _DATA.search(path):
             return False
@@ -126,12 +152,13 @@ class Graph:
         edges: dict[str, set[str]] = {}
         loose: set[str] = set()
         imported: dict[Package, set[Package]] = {}
+        resolve = cache(self._aliased)
         for path, (_, paths, specifiers, is_open) in self.strings.items():
             owner = self.owner(path) or self.usable[0]
             edges[path] = set() if name_of(path).startswith("tsconfig") else self._named(path, owner, paths)
             for specifier in specifiers:
                 used = self._by_name.get(package_name(specifier))
-                aliased = self._aliased(specifier) if used is None else None
+                aliased = resolve(specifier) if used is None else None
                 imported.setdefault(owner, set()).update(filter(None, [used]))
                 edges[path].update(aliased or ())
                 is_open = is_open or used is owner or aliased == []
@@ -140,39 +167,38 @@ class Graph:
         return edges, loose, imported
 
     def _named(self, path: str, owner: Package, names: list[str]) -> set[str]:
-        if name_of(path) == "package.json":  # Its entry points are not what its runner loads.
-            settings = {key: owner.manifest.get(key) for key in ("jest", "mocha", "ava", "babel")}
-            scripts = " ".join(text for name, text in owner.scripts.items() if "test" in name)
-            names = _scan(str([settings, re.split(r"[\s=]", scripts)]).encode())[0]
-            return {
-                file for name in names for file in self._resolve(join(owner.folder, name)) if not is_test_file(file)
-            }
-        found = {file for name in names if name[0] != "." for file in self._ending_in(name.lstrip("/"))}
+        if name_of(path) == "package.json":
+            return self._loaded_for_tests(owner)
+        found = {file for name in names if name[0] != "." for file in self._names.ending_in(name.lstrip("/"))}
         for name in (name for name in names if name[0] == "."):
             target = join(folder_of(path), name)
-            found.update(self._resolve(join(owner.folder, name)) if name.startswith("./") and len(name) > 2 else ())
-            found.update(self._resolve(target))
+            found.update(self._names.at(join(owner.folder, name)) if name.startswith("./") and len(name) > 2 else ())
+            found.update(self._names.at(target))
             if self.owner(f"{target}/x".lstrip("/")) is not owner:  # Another package's data, or a folder of it.
                 found.update([target, f"{target}/".lstrip("/")])
         return found
 
-    def _resolve(self, target: str) -> Iterator[str]:
-        yield from self._stems.get(_stem(target), ())
-        if package := self._by_folder.get(f"{target}/".lstrip("/")):
-            yield from (file for entry in package.entry_points() for file in self._stems.get(_stem(entry), ()))
-        yield from self._stems.get(join(target, "index"), ())
+    def _loaded_for_tests(self, package: Package) -> set[str]:
+        """What a manifest makes its runner load for every test: neither its entry points, nor the tests themselves."""
+
+        def named(value: object) -> set[str]:
+            names = _scan(str(value).encode())[0]
+            return {file for name in names for file in self._names.at(join(package.folder, name))}
+
+        settings = [package.manifest.get(key) for key in ("jest", "mocha", "ava", "babel")]
+        text = " ".join(text for name, text in package.scripts.items() if "test" in name)
+        others = {file for file in named(re.split(r"[\s=]", text)) if not is_test_file(file)}
+        return named([settings, _PRELOADED.findall(text)]) | others
 
     def _aliased(self, specifier: str) -> list[str] | None:
         """The files that an alias such as `@/lib/x` may mean: none when it is unknown. None for a package."""
-        name = package_name(specifier)
-        if ":" in name or name in self._built_in or self._is_package(name):
+        name, names = package_name(specifier), self._names
+        if ":" in name or specifier in self._built_in:
             return None
-        return [*self._ending_in(specifier.lstrip("@~#$/")), *self._ending_in(specifier.partition("/")[2])]
-
-    def _ending_in(self, tail: str) -> list[str]:
-        ends = (f"/{_stem(tail)}", f"/{tail}/index") if tail else ()
-        stems = (stem for end in ends for stem in self._by_last.get(name_of(end), ()) if f"/{stem}".endswith(end))
-        return [file for stem in stems for file in self._stems[stem]]
+        mapped = list(names.mapped(specifier))
+        if self._is_package(name):  # With a `baseUrl`, config/db may be a file although config is a package.
+            return mapped + names.ending_in(specifier if name != specifier else "") or None
+        return [*mapped, *names.ending_in(specifier.lstrip("@~#$/")), *names.ending_in(specifier.partition("/")[2])]
 
     def _is_package(self, name: str) -> bool:
         if name not in self._installed and name and (self._job.home / "node_modules" / name).is_dir():
@@ -184,19 +210,8 @@ class Graph:
         return frozenset(words("node-builtins"))
 
     @cached_property
-    def _stems(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self._job.tree:
-            if path.endswith(MODULES):
-                found.setdefault(_stem(path), []).append(path)
-        return found
-
-    @cached_property
-    def _by_last(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for stem in self._stems:
-            found.setdefault(posixpath.basename(stem), []).append(stem)
-        return found
+    def _names(self) -> Names:
+        return Names(self._job, (path for path in self._job.tree if path.endswith(MODULES)), self._by_folder)
 
 
 def _is_loaded_by_runner(path: str) -> bool:
@@ -215,11 +230,6 @@ def is_data(path: str) -> bool:
 def package_name(specifier: str) -> str:
     found = _NAME.match(specifier)
     return found[0] if found else ""
-
-
-def _stem(path: str) -> str:
-    """`./a.js` may mean a.ts, and `./a` may mean a.ios.tsx."""
-    return re.sub(r"(?:\.(?:d|ios|android|native|web))?\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx)$", "", path)
 
 
 def _scan(data: bytes) -> tuple[list[str], list[str], bool]:

@@ -11,9 +11,11 @@ from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.model import Completed, Finding, Outcome
 from scorecard.packs.building import lacks_linter
-from scorecard.packs.diagnostics import batches, located
-from scorecard.packs.node import graph, packages, programs, scripts, site
+from scorecard.packs.diagnostics import batches, located, repository_path
+from scorecard.packs.node import graph, packages, programs, scripts, site, syntax
 from scorecard.packs.node.scripts import Command
+
+Row = tuple[bool, str, int, int, str, str]  # Whether it is an error, its file, line and column, its rule, its message.
 
 _SETTINGS = {
     "eslint": (
@@ -64,7 +66,7 @@ def check(job: Job) -> Outcome:
     if not any(linters.values()):
         return Outcome(absent="no linter is configured")
     findings: list[Finding] = []
-    lacking = None
+    lacking = []
     for name, settings in dict.fromkeys(pair for pairs in linters.values() for pair in pairs):
         paths = [
             path
@@ -77,9 +79,9 @@ def check(job: Job) -> Outcome:
         if program := _program(there, name, settings):
             findings += _run(there, program, name, settings, paths)
         else:
-            lacking = lacks_linter(name, programs.remedy(job, job.prefix, name))
+            lacking.append(str(lacks_linter(name, programs.remedy(job, job.prefix, name)).absent))
     # One linter's absence does not excuse what another found.
-    return lacking if lacking and not findings else Outcome(tuple(findings))
+    return Outcome(tuple(findings), absent="; ".join(dict.fromkeys(lacking)) or None)
 
 
 def _program(job: Job, name: str, settings: str) -> list[str] | None:
@@ -92,10 +94,9 @@ def _files(job: Job, name: str, settings: str) -> list[str]:
     changed = job.touched or ()
     if job.change.mode != "diff":
         return job.sources(suffixes)
-    if any(
-        name_of(path) in (*_SETTINGS[name], f".{name}ignore") or settings in graph.load(job).importers([path])
-        for path in changed
-    ):
+    named = any(name_of(path) in (*_SETTINGS[name], f".{name}ignore") for path in changed)
+    # The manifest holds the linter's version and options, and may hold its rules.
+    if named or f"{folder_of(settings)}package.json" in changed or settings in graph.load(job).importers(changed):
         return job.sources(suffixes, everything=True)
     users = graph.load(job).importers(changed) if _READS_IMPORTS.search(job.tree.get(settings) or b"") else set()
     return sorted(
@@ -107,8 +108,7 @@ def _run(job: Job, program: list[str], name: str, settings: str, paths: list[str
     folder = folder_of(settings)
     command = _command(job, folder, name) or Command("gate", (name,))
     options, places = _arguments(job, folder, command.argv[1:])
-    if name == "biome":
-        options.insert(0, "check" if {"check", "ci"} & set(command.argv) else "lint")
+    options[:0] = _subcommand(command)
     legacy = {"ESLINT_USE_FLAT_CONFIG": "false"} if name == "eslint" and "eslint.config." not in settings else {}
     strict = _STRICT.search(" ".join(command.argv)) is not None
     named = [path for path in paths if not places or any(fnmatch(path, place) for place in places)]
@@ -116,15 +116,33 @@ def _run(job: Job, program: list[str], name: str, settings: str, paths: list[str
         done = programs.run(
             job, "lint", folder, [*program, *options, *_OPTIONS[name], *batch], legacy | dict(command.env)
         )
-        rows = list(_eslint(done) if name == "eslint" else _annotations(done))
-        if done.exit_code not in (0, 1) or (done.exit_code and not rows and "No files found" not in done.stdout):
-            raise crashed(done)
-        for is_error, shown, line, column, code, message in rows:
-            # What does not parse has no code, and is the types gate's to report.
-            if code and code != "parse" and (is_error or strict):
-                yield from located(
-                    job, "lint.failed", str(job.side.checkout() / folder / shown), line, column, code, message
-                )
+        for is_error, shown, line, column, code, message in _rows(name, done):
+            file = str(job.side.checkout() / folder / shown)
+            has_rule = code not in ("", "parse")
+            if (has_rule and (is_error or strict)) or (is_error and _is_own(job, file, bool(legacy))):
+                yield from located(job, "lint.failed", file, line, column, code, message)
+
+
+def _subcommand(command: Command) -> list[str]:
+    if command.words[0] != "biome":
+        return []
+    return ["check" if {"check", "ci"} & set(command.argv) else "lint"]
+
+
+def _rows(name: str, done: Completed) -> list[Row]:
+    rows = list(_eslint(done) if name == "eslint" else _annotations(done))
+    if done.exit_code not in (0, 1) or (done.exit_code and not rows and "No files found" not in done.stdout):
+        raise crashed(done)
+    return rows
+
+
+def _is_own(job: Job, file: str, legacy: bool) -> bool:
+    """Whether an error with no rule is the linter's to report, as for syntax that only its settings refuse.
+
+    Broken syntax is the types gate's. With an .eslintrc, ESLint parses any file that it is given, meant for it or not.
+    """
+    path = repository_path(job, file)
+    return path is not None and (path.endswith(".js") or not legacy) and not syntax.is_malformed(job, path)
 
 
 def _arguments(job: Job, folder: str, words: list[str]) -> tuple[list[str], list[str]]:
@@ -142,9 +160,6 @@ def _arguments(job: Job, folder: str, words: list[str]) -> tuple[list[str], list
             if "*" in word or any(path.startswith(start) for path in job.tree):
                 places.append(f"{start}*")
     return options, places
-
-
-Row = tuple[bool, str, int, int, str, str]
 
 
 def _eslint(done: Completed) -> Iterator[Row]:

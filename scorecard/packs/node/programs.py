@@ -95,4 +95,4 @@ def tools(job: Job) -> Iterator[Tool]:
         for name in {*names, *(name for name, _ in configured(job, package.folder))} - seen:
             seen.add(name)
             found = shutil.which(name, path=search_path(job, package.folder, job.change.root))
-            yield Tool(found or f"node_modules/.bin/{name}", remedy(job, package.folder, name))
+            yield Tool(found or f"node_modules/.bin/{name}", remedy(job, package.folder, name), required=name in names)

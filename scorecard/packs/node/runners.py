@@ -1,23 +1,19 @@
 """Starting each test runner, and reading what it says."""
 
 import glob
-import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
-from urllib.parse import unquote
 
+from scorecard.checks.imports.layout import strings
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.formats.junit import Case
 from scorecard.model import Completed
 from scorecard.packs import results
-from scorecard.packs.diagnostics import COLOUR
-from scorecard.packs.node import packages, programs
+from scorecard.packs.node import cases, packages, programs, tsconfig
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.scripts import Command
 
@@ -27,12 +23,15 @@ _DROPPED = re.compile(
     r"|pass-?[wW]ith\S*|experimental-test-coverage|test-(?:reporter|coverage|update)\S*)|-u"
 )
 _TAKES_VALUE = re.compile(
-    r"--(?:reporters?|outputFile|coverage(?:Directory|Reporters|Provider|\.(?!enabled)\S+)|test-reporter\S*)"
+    r"--(?:reporters?|output-?[fF]ile\S*|coverage(?:[A-Z-]|\.(?!enabled))\S+|collect-?[cC]overage-?[fF]rom"
+    r"|watch-?[pP]ath\S+|test-(?:reporter|coverage)\S*)"
 )
-_NAMES_FILE = re.compile(r"-[cr]|--(?:config|import|require|loader|experimental-loader|env-file\S*|root|dir|project)")
+_TAKES_LIST = re.compile(r"--(?:reporters|coverage-?[rR]eporters|\S+[pP]atterns)")
+_NAMES_FILE = re.compile(
+    r"-[crC]|--(?:config|import|require|loader|experimental-loader|env-file[^=]*|root|dir|project|conditions"
+    r"|disable-warning)"
+)
 _NODE_DEFAULT = re.compile(r"(?:^|/)(?:test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$")
-_STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
-_MOCHA_FAILURE = re.compile(r"^  \d+\) ((?:.+\n)*?.+):\n\n?((?:(?!  \d+\) ).*\n)*)", re.MULTILINE)
 
 
 @dataclass
@@ -53,21 +52,41 @@ class Start:
     command: Command
     files: list[str] | None
     coverage: Path | None
+    has_tests: bool = False  # The script is meant to find some, so the runner may fail when it finds none.
 
     def run(self) -> Result:
         return {"vitest": self._vitest, "jest": self._jest, "node": self._node}.get(self.command.kind, self._other)()
 
     def _run(self, argv: list[str], **env: str) -> Completed:
-        return programs.run(self.job, "tests", self.package.folder, argv, dict(self.command.env) | env)
+        variables = dict(self.command.env) | self._preloading() | env
+        return programs.run(self.job, "tests", self.package.folder, argv, variables)
+
+    def _preloading(self) -> dict[str, str]:
+        """nyc is left out, but not the compilers that it loads first."""
+        if self.command.wrapper[:1] != ("nyc",):
+            return {}
+        files = (tsconfig.read(self.job, self.package.folder + name) for name in (".nycrc", ".nycrc.json"))
+        names = strings([self.package.manifest.get("nyc"), *files], "*", "require", "*")
+        names += re.findall(r""" (?:--require|-i)[ =]["']?([^\s"']+)""", " ".join(self.command.wrapper))
+        given = {**self.job.runner.env, **dict(self.command.env)}.get("NODE_OPTIONS", "")
+        return {"NODE_OPTIONS": " ".join([given, *(f'--require "{name}"' for name in names)]).strip()}
 
     def _words(self) -> list[str]:
-        kept, words = [], iter([*self.command.argv, *self.job.test_args])
-        for word in words:
-            if not _DROPPED.fullmatch(word):
+        """A value that stayed behind its option would be taken for a pattern, and match no test."""
+        kept, dropped = [], ""
+        for word in (*self.command.argv, *self.job.test_args):
+            if _DROPPED.fullmatch(word.partition("=")[0]):
+                dropped = word
+            elif not _is_value(dropped, word):
                 kept.append(word)
-            elif _TAKES_VALUE.fullmatch(word) and "=" not in word:
-                next(words, None)
+                dropped = ""
+            elif not _TAKES_LIST.fullmatch(dropped):
+                dropped = ""
         return kept
+
+    def _leniency(self, filters: list[str]) -> list[str]:
+        asked = any(re.match("--pass-?[wW]ith", word) for word in (*self.command.argv, *self.job.test_args))
+        return ["--passWithNoTests"] if filters or asked or not self.has_tests else []
 
     def _program(self, name: str) -> list[str]:
         return programs.require(self.job, self.package.folder, name.rpartition("/")[2])
@@ -85,7 +104,7 @@ class Start:
         arguments = arguments[1:] if arguments[:1] in (["run"], ["watch"], ["dev"]) else arguments
         report, filters = self.job.cache.temporary() / "vitest.json", self._filters(arguments)
         options = [
-            "--passWithNoTests",
+            *self._leniency(filters),
             "--reporter=dot",
             "--reporter=json",
             f"--outputFile.json={report}",
@@ -121,7 +140,7 @@ class Start:
         report, filters = self.job.cache.temporary() / "jest.json", self._filters(arguments)
         options = [
             "--ci",
-            "--passWithNoTests",
+            *self._leniency(filters),
             "--json",
             f"--outputFile={report}",
             "--testLocationInResults",
@@ -139,32 +158,17 @@ class Start:
 
     def _reported(self, done: Completed, report: Path) -> list[Case]:
         if not report.exists():
+            if done.exit_code and re.search("No test(?:s| files) found", done.stdout + done.stderr):
+                return []
             raise crashed(done)
-        return results.read(report, lambda data: list(_jest_cases(data)))
+        return results.read(report, lambda data: list(cases.of_jest(data)))
 
     def _node(self) -> Result:
         program, *arguments = self._words()
-        named = [
-            word
-            for before, word in zip(["", *arguments], arguments, strict=False)
-            if not word.startswith("-")
-            and not _NAMES_FILE.fullmatch(before)
-            and not re.match(r"--test-\w[^=]*$", before)
-        ]
+        named = _positional(arguments)
         flags = [word for word in arguments if word not in named]
-        folder = self.job.side.checkout() / self.package.folder
-        # A shell expands a pattern without quotes, and there `**` is `*`.
-        expanded = [
-            path for word in named for path in (_expand(folder, word) if word in self.command.words else [word])
-        ]
-        if named:
-            known = expanded if all((folder / each).is_file() for each in expanded) else None
-        else:
-            scripted = self.files is not None and not any(each.endswith("ts") for each in self.files)
-            known = list(filter(_NODE_DEFAULT.search, self.files or ())) if scripted else None
-        wanted = set(self.files or ())
-        own = known is not None and all(self.package.folder + os.path.normpath(each) in self.job.tree for each in known)
-        chosen = [each for each in known or () if os.path.normpath(each) in wanted] if own else []
+        expanded = [path for word in named for path in self._expand(word)]
+        chosen = self._wanted(expanded or self._found_by_node())
         report = self.job.cache.temporary() / "node.jsonl"
         options = [
             f"--test-reporter={(programs.BOOT / 'reporter.mjs').as_uri()}",
@@ -173,8 +177,24 @@ class Start:
         done = self._run([*self._program(program), *options, *flags, *(chosen or expanded)], **self._measuring())
         if not report.exists():
             raise crashed(done)
-        cases = results.read(report, lambda data: list(_node_cases(data)))
-        return Result(done, cases, [program, *flags], "", bool(chosen))
+        ran = results.read(report, lambda data: list(cases.of_node(data)))
+        return Result(done, ran, [program, *flags], "", bool(chosen))
+
+    def _expand(self, word: str) -> list[str]:
+        """A shell expands a pattern without quotes, and there `**` is `*`."""
+        folder = self.job.side.checkout() / self.package.folder
+        return sorted(glob.glob(word, root_dir=folder) if word in self.command.words else ()) or [word]
+
+    def _found_by_node(self) -> list[str]:
+        """Which TypeScript files it takes for tests depends on its version."""
+        files = self.files or []
+        return [] if any(each.endswith("ts") for each in files) else list(filter(_NODE_DEFAULT.search, files))
+
+    def _wanted(self, tests: list[str]) -> list[str]:
+        """Those among `files`. None if one is a folder, a pattern or a build product: all must run then."""
+        paths, wanted = {each: os.path.normpath(each) for each in tests}, set(self.files or ())
+        known = all(self.package.folder + path in self.job.tree for path in paths.values())
+        return [each for each, path in paths.items() if known and path in wanted]
 
     def _measuring(self) -> dict[str, str]:
         return {"NODE_V8_COVERAGE": str(self.coverage)} if self.coverage else {}
@@ -187,48 +207,18 @@ class Start:
             words = [*self.command.words, *map(shlex.quote, extra if self.command.kind == "runner" else ())]
             argv, rerun = ["sh", "-c", " ".join(words)], [manager, "test"]
         done = self._run(argv, **(self._measuring() if self.command.kind != "check" else {}))
-        return Result(done, list(_printed_cases(done)), rerun)
+        return Result(done, list(cases.printed(done)), rerun)
 
 
-def _expand(folder: Path, word: str) -> list[str]:
-    return sorted(glob.glob(word, root_dir=folder)) or [word]
+def _positional(arguments: list[str]) -> list[str]:
+    """The files and patterns among the arguments of `node --test`."""
+    return [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if not word.startswith("-") and not _NAMES_FILE.fullmatch(before) and not re.match(r"--test-\w[^=]*$", before)
+    ]
 
 
-def _jest_cases(data: bytes) -> Iterator[Case]:
-    """Jest's JSON, which Vitest writes too."""
-    for file in json.loads(data).get("testResults", ()):
-        tests = file["assertionResults"]
-        for test in tests:
-            status = _STATUS.get(test["status"], "skipped")
-            detail, line = (
-                COLOUR.sub("", "\n".join(test.get("failureMessages") or ())),
-                (test.get("location") or {}).get("line"),
-            )
-            name = " ".join(filter(None, (*test["ancestorTitles"], test["title"])))
-            yield Case(name, status, file["name"], file["name"], line, without_stack(detail), detail)
-        if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
-            detail = COLOUR.sub("", file.get("message") or "a hook failed, or the file could not be loaded")
-            yield Case("", "failed", file["name"], file["name"], None, without_stack(detail), detail)
-
-
-def _node_cases(data: bytes) -> Iterator[Case]:
-    for row in map(json.loads, data.splitlines()):
-        file = row["file"]
-        whole = file.endswith(row["name"])  # The file failed to load, or has no test in it.
-        message = without_stack(row["detail"]) if whole and row["detail"] else row["message"]
-        yield Case(
-            "" if whole else row["name"], row["status"], file, file, row["line"], message, unquote(row["detail"])
-        )
-
-
-def _printed_cases(done: Completed) -> Iterator[Case]:
-    """What can be told from the text of Mocha and its like."""
-    text = COLOUR.sub("", f"{done.stdout}\n")
-    yield from (Case(name, "passed") for name in re.findall(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+)", text, re.MULTILINE))
-    summary = re.split(r"^  \d+ failing$", text, flags=re.MULTILINE)[1:] if done.exit_code else []
-    for name, detail in _MOCHA_FAILURE.findall("".join(summary)):
-        yield Case(" ".join(name.split()), "failed", message=without_stack(detail), detail=unquote(detail))
-
-
-def without_stack(text: str) -> str:
-    return "\n".join(line.strip() for line in text.splitlines() if line.strip() and not re.match(r"\s+at ", line))
+def _is_value(option: str, word: str) -> bool:
+    takes = _TAKES_VALUE.fullmatch(option) is not None or word in ("true", "false")
+    return bool(option) and "=" not in option and not word.startswith("-") and takes

@@ -13,7 +13,10 @@ READ = ("vitest", "jest", "node")
 _OTHER_RUNNERS = ("mocha", "ava", "tape", "tap", "uvu", "jasmine", "qunit", "borp")
 _LINTERS = ("eslint", "oxlint", "biome")
 _ONLY_READ = ("prettier", "xo", "standard", "tsd", "knip", "publint", "stylelint", "echo", "true", "exit")
-_FANS_OUT = re.compile(r"\b(?:turbo|lerna|nx|workspaces?|wireit|moon|lage)\b|\s-(?:r|ws?|F|-recursive|-filter)\b")
+_FANS_OUT = re.compile(
+    r"\b(?:turbo|lerna|nx|workspaces?|wireit|moon|lage)\b"
+    r"|\b(?:npm|pnpm|yarn|bun)\b[^&|;]*\s-(?:r|ws?|F|-recursive|-filter)\b"
+)
 _NEEDS_SHELL = re.compile(r"[|;<>`$()\n\\]|(?<!&)&(?!&)|(?:^|&&)\s*(?:cd|export|set|source|\.) ")
 _WORD = re.compile(r"""(?:[^\s"'&]|"[^"$`\\]*"|'[^']*')+|&&""")
 _QUOTED = re.compile(r""""[^"$`\\]*"|'[^']*'""")
@@ -23,6 +26,7 @@ class Command(NamedTuple):
     kind: str  # One of READ; "runner" for another; "gate" for what the types or lint gate does; "check"; "any".
     words: tuple[str, ...]  # As the script has them, with their quotes.
     env: tuple[tuple[str, str], ...] = ()
+    wrapper: tuple[str, ...] = ()  # The coverage tool that was left out, with its options.
 
     @property
     def argv(self) -> list[str]:
@@ -65,14 +69,18 @@ def _called(package: Package, command: Command) -> str | None:
 
 def _command(words: list[str]) -> Command:
     env = []
-    while len(words) > 1 and (words[0] in ("cross-env", "env", "npx") or re.match(r"\w+=", words[0])):
+    while len(words) > 1 and (re.match(r"\w+=", words[0]) or _only_starts(*words[:2])):
         name, is_set, value = unquoted(words.pop(0)).partition("=")
         env += [(name, value)] if is_set else []
-    runners = (*READ, *_OTHER_RUNNERS, "tsx")
-    # These would take the coverage for themselves, and write it among the user's files.
-    if words[0] in ("c8", "nyc") and (start := next((at for at, word in enumerate(words) if word in runners), 0)):
-        words = words[start:]
-    return Command(_kind(words), tuple(words), tuple(env))
+    start = 0
+    if words[0] in ("c8", "nyc"):  # These would take the coverage for themselves, and write it among the user's files.
+        runners = (at for at, word in enumerate(words) if word in (*READ, *_OTHER_RUNNERS, "tsx"))
+        start = next((at for at in runners if words[at - 1] not in ("--require", "-i")), 0)
+    return Command(_kind(words[start:]), tuple(words[start:]), tuple(env), tuple(words[:start]))
+
+
+def _only_starts(program: str, argument: str) -> bool:
+    return program in ("cross-env", "env", "npx") and not argument.startswith("-")
 
 
 def _kind(words: list[str]) -> str:
@@ -92,18 +100,28 @@ def _kind(words: list[str]) -> str:
     return "runner" if program in _OTHER_RUNNERS else "any"
 
 
+def has_test_script(package: Package) -> bool:
+    text = package.scripts.get("test", "")
+    return bool(text) and "no test specified" not in text
+
+
+def _starts_members(text: str) -> bool:
+    """Whether the members' own `test` scripts do its work. They do not for `pnpm -r test:unit`."""
+    names = re.findall(r"(?<![^\s=,])(?:[\w:-]+:)?test[\w:-]*(?![^\s,])", text)
+    return _FANS_OUT.search(text) is not None and set(names) <= {"test"}
+
+
 def test_commands(package: Package, *, has_members: bool = False) -> list[Command]:
     """What tests the package. A script that cannot be taken apart is one command of the kind "script"."""
-    text = package.scripts.get("test", "")
-    if not text or "no test specified" in text:
+    if not has_test_script(package):
         runner = next((name for name in ("vitest", "jest") if name in package.dependencies), None)
         return [Command(runner, (runner,))] if runner else []
     found = commands(package, "test")
     if found is None:
-        return [] if has_members and _FANS_OUT.search(text) else [Command("script", ("test",))]
+        return [] if has_members and _starts_members(package.scripts["test"]) else [Command("script", ("test",))]
     # The members' own scripts run in place of one that starts them all.
     kept = [
-        each for each in found if not (has_members and each.kind == "any" and _FANS_OUT.search(" ".join(each.words)))
+        each for each in found if not (has_members and each.kind == "any" and _starts_members(" ".join(each.words)))
     ]
     kept = [each for each in kept if each.kind != "gate" and each.words[0] not in ("echo", "true")]
     return [] if all(each.kind == "check" and each.words != ("exit", "1") for each in kept) else kept

@@ -81,33 +81,41 @@ class Site:
         return ordered + [package] * (self._is_built(package) and package in self._load_own_products)
 
     def _exports_products(self, package: Package) -> bool:
-        return any(
-            f"{entry}/".startswith(self._products[package]) or entry in self._products[package]
-            for entry in package.entry_points()
-        )
+        products = self._products[package]
+        is_product = (f"{entry}/".startswith(products) or entry in products for entry in package.entry_points())
+        return any(is_product) or bool(self._forwarders(package))
+
+    def _forwarders(self, package: Package) -> list[str]:
+        """The entry points that git has, and that load the package's build, as `require("./dist")` does."""
+        entries = {*package.entry_points(), f"{package.folder}index.js"} & self.graph.files.keys()
+        return [
+            entry
+            for entry in entries
+            for name in self.graph.strings[entry][1]
+            if name[0] == "." and f"{join(folder_of(entry), name)}/".startswith(self._products[package])
+        ]
 
     @cached_property
     def _load_own_products(self) -> set[Package]:
         """The packages whose tests name their build's output, their own name or their own folder."""
-        found = set()
-        for path, package in self.graph.files.items():
-            if self._is_built(package) and (
-                self.job.scope.is_test(path) or f"/{path}".rpartition("/")[0].endswith("/bin")
-            ):
-                _, paths, specifiers, _ = self.graph.strings[path]
-                named = [
-                    f"{join(start, name)}/".lstrip("/") for name in paths for start in (folder_of(path), package.folder)
-                ]
-                itself = package.folder in named[::2] or package.name in map(graph.package_name, specifiers)
-                if any(each.startswith(self._products[package]) for each in named) or (
-                    itself and self._exports_products(package)
-                ):
-                    found.add(package)
-        for package in filter(self._is_built, self.graph.own):
+        built = set(filter(self._is_built, self.graph.usable))
+        found = {package for path, package in self.graph.files.items() if package in built and self._loads_build(path)}
+        for package in built.intersection(self.graph.own):
             runners = [each for each in scripts.test_commands(package) if each.kind in (*scripts.READ, "runner")]
             named = [f"{join(package.folder, word)}/" for each in runners for word in each.argv]
-            found |= {package} if any(each.startswith(self._products[package]) for each in named) else set()
-        return found
+            if any(each.startswith(self._products[package]) for each in named):
+                found.add(package)
+        return found | {package for package in built if any(map(self.graph.is_traced, self._forwarders(package)))}
+
+    def _loads_build(self, path: str) -> bool:
+        if not self.job.scope.is_test(path) and not f"/{folder_of(path)}".endswith("/bin/"):
+            return False
+        package, (_, paths, specifiers, _) = self.graph.files[path], self.graph.strings[path]
+        named = [f"{join(start, name)}/".lstrip("/") for name in paths for start in (folder_of(path), package.folder)]
+        itself = package.folder in named[::2] or package.name in map(graph.package_name, specifiers)
+        return any(each.startswith(self._products[package]) for each in named) or (
+            itself and self._exports_products(package)
+        )
 
     def build_for(self, package: Package) -> tuple[Package, Completed] | None:
         """Build what the package loads. Gives the first build that fails."""

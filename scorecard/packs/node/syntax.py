@@ -11,7 +11,7 @@ from scorecard.engine.process import crashed
 from scorecard.files import text_of
 from scorecard.model import Finding
 from scorecard.packs.diagnostics import always_new
-from scorecard.packs.node import packages, programs
+from scorecard.packs.node import SUFFIXES, packages, programs
 from scorecard.packs.node.packages import Package
 
 if TYPE_CHECKING:
@@ -41,6 +41,10 @@ def errors(job: Job, paths: list[str]) -> Iterator[Finding]:
             yield from _by_grammar(job, path)
         else:
             yield always_new(job, Finding("compile.error", path, f"SyntaxError: {message}", line, column))
+
+
+def is_malformed(job: Job, path: str) -> bool:
+    return path.endswith(SUFFIXES) and any(_by_grammar(job, path))
 
 
 def _by_node(job: Job, paths: list[str]) -> list[tuple[str, int, int, str]]:

@@ -20,8 +20,9 @@ from scorecard.packs import results
 from scorecard.packs.building import never_reached, no_tests
 from scorecard.packs.diagnostics import repository_path
 from scorecard.packs.node import SUFFIXES, graph, packages, scripts, site, types
+from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.runners import Result, Start, without_stack
+from scorecard.packs.node.runners import Result, Start
 from scorecard.packs.node.scripts import Command
 from scorecard.packs.selection import Ran, run_tests
 
@@ -48,10 +49,7 @@ class _Suite:
         self.reaching = self._graph.users
         root, *members = self._graph.own
         self._commands = {root: self._commands_of(root, has_members=bool(members))}
-        shared = {each.kind for each in self._commands[root]}.intersection(scripts.READ)
-        for member in members:  # A runner at the root finds its members' tests.
-            own = self._commands_of(member, inherited=bool(shared))
-            self._commands[member] = [] if {each.kind for each in own} <= shared and self._is_shared(member) else own
+        self._commands |= {member: self._left_to(member, self._commands[root]) for member in members}
         testing = {path: owner if self._commands.get(owner) else root for path, owner in self._graph.files.items()}
         self.units = {path: package for path, package in testing.items() if self._commands[package] and job.owns(path)}
         self.found_none = False
@@ -66,6 +64,15 @@ class _Suite:
         if "vitest" in imported:
             return [Command("vitest", ("vitest",))]
         return [Command("node", ("node", "--test"))] if "node:test" in imported and not has_members else []
+
+    def _left_to(self, member: Package, at_root: list[Command]) -> list[Command]:
+        """A runner at the root finds its members' tests, and a script that is not understood may."""
+        kinds = {each.kind for each in at_root}
+        if kinds & {"any", "script"} and not scripts.has_test_script(member):
+            return []
+        shared = kinds.intersection(scripts.READ)
+        own = self._commands_of(member, inherited=bool(shared))
+        return [] if {each.kind for each in own} <= shared and self._is_shared(member) else own
 
     def _is_shared(self, member: Package) -> bool:
         """Whether the member has no script of its own, or the root's settings name projects."""
@@ -119,12 +126,12 @@ class _Suite:
             and all(each.kind != "any" for each in commands)
         )
         files = sorted(path.removeprefix(package.folder) for path in chosen) if traced else None
-        narrowed = False
+        narrowed, has_tests = False, scripts.has_test_script(package) and any(map(self.size, own))
         for command in commands:
             folder = job.cache.temporary() if job.config["engines.coverage"] else None
-            result = Start(job, package, command, files, folder).run()
+            result = Start(job, package, command, files, folder, has_tests).run()
             if result.narrowed and not result.cases:  # The runner may name its files in another way.
-                result = Start(job, package, command, None, folder).run()
+                result = Start(job, package, command, None, folder, has_tests).run()
             narrowed |= result.narrowed
             folders += [(package, folder)] if folder else []
             if self._judge(job, package, result, ran, chosen) and command.kind == "any":

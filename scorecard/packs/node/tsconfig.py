@@ -21,9 +21,9 @@ def references(job: Job, path: str) -> list[str]:
     return [each if each.endswith(".json") else join(each, "tsconfig.json") for each in named]
 
 
-def projects(job: Job, package: Package) -> list[str]:
+def projects(job: Job, folder: str) -> list[str]:
     """The configs to check. One that only lists others, as Vite's templates have it, stands for them."""
-    top = f"{package.folder}tsconfig.json"
+    top = f"{folder}tsconfig.json"
     if top not in job.tree:
         return []
     settings = read(job, top)
@@ -40,7 +40,7 @@ def repeats_root(job: Job, package: Package) -> bool:
 
 def must_build(job: Job, package: Package) -> bool:
     """A project reads the declarations that the projects it refers to emit."""
-    return any(references(job, path) for path in projects(job, package))
+    return any(references(job, path) for path in projects(job, package.folder))
 
 
 def output_folders(job: Job, package: Package) -> set[str]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from scorecard.checks.imports.layout import above, folder_of
+from scorecard.engine.discover import is_sample
 from scorecard.engine.job import Job
 from scorecard.engine.process import crashed
 from scorecard.model import Completed, Finding, Outcome
@@ -39,18 +40,10 @@ def check(job: Job) -> Outcome:
         return Outcome()
     place = site.load(job)
     findings = list(syntax.manifest_errors(job, files.own))
-    checked: set[str] = set()
-    typed = {package for package in files.own if _has_compiler(place.job, package)}
-    for package in filter(typed.__contains__, files.own):
-        # The root's config may take in its members. One that names no files is only what theirs extend.
-        settings = tsconfig.read(job, f"{package.folder}tsconfig.json")
-        others = () if "include" in settings or settings.get("files") else typed - {package}
-        foreign = tuple(other.folder for other in others if other.folder.startswith(package.folder))
-        if any(unit.startswith(package.folder) and not unit.startswith(foreign) for unit in selection.units):
-            found = _check_package(place, package, selection.units, checked, typed)
-            findings += (finding for finding in found if not finding.file.startswith(foreign))
+    compiler = _Compiler(place, selection.units)
+    findings += compiler.errors()
     again = [path for path in selection.failed if path in files.files and job.scope.is_source(job.tree, path)]
-    unchecked = [path for path in {*job.sources(SUFFIXES), *again} if path not in checked]
+    unchecked = [path for path in {*job.sources(SUFFIXES), *again} if path not in compiler.checked]
     findings += syntax.errors(place.job, sorted(path for path in unchecked if not graph.is_data(path)))
     selection.remember(selection.units, (finding.file for finding in findings if finding.status))
     return Outcome(only_listed(job, findings))
@@ -62,45 +55,81 @@ def _users(files: graph.Graph, path: str) -> set[str] | None:
     return users and users | {package.folder for package in files.dependents(owner)} if owner else users
 
 
-def _has_compiler(job: Job, package: Package) -> bool:
-    if f"{package.folder}tsconfig.json" not in job.tree or tsconfig.repeats_root(job, package):
-        return False
+def _has_tsc(job: Job, package: Package) -> bool:
     return programs.is_declared(job, package.folder, "tsc") or programs.find(job, package.folder, "tsc") is not None
 
 
-def _check_package(
-    place: Site, package: Package, affected: set[str], checked: set[str], typed: set[Package]
-) -> Iterator[Finding]:
-    job = place.job
-    inside = [each for each in place.graph.own if each.folder.startswith(package.folder) and each not in typed]
-    if failure := next(filter(None, map(place.build_for, (package, *inside))), None):
-        yield from build_errors(job, *failure)
-        return
-    name = "vue-tsc" if programs.is_declared(job, package.folder, "vue-tsc") else "tsc"
-    tsc = [*programs.require(job, package.folder, name), "--pretty", "false"]
-    configs = tsconfig.projects(job, package)
-    # A member with a tsconfig.json of its own is checked when the change reaches it.
-    configs = [each for each in configs if each not in {f"{other.folder}tsconfig.json" for other in typed - {package}}]
-    for config in configs:
-        shown = os.path.relpath(config, package.folder or ".")
+class _Compiler:
+    """Runs tsc for each config that the affected files need. `checked` gathers the files that it read."""
+
+    def __init__(self, place: Site, affected: set[str]) -> None:
+        self._place, self._job, self._affected = place, place.job, affected
+        own = (each for each in place.graph.own if f"{each.folder}tsconfig.json" in place.job.tree)
+        self._typed = [each for each in own if not tsconfig.repeats_root(place.job, each) and _has_tsc(place.job, each)]
+        self.checked: set[str] = set()
+
+    def errors(self) -> Iterator[Finding]:
+        for package in self._typed:
+            foreign = self._foreign(package)
+            if any(unit.startswith(package.folder) and not unit.startswith(foreign) for unit in self._affected):
+                yield from (finding for finding in self._package(package) if not finding.file.startswith(foreign))
+        for folder in sorted({_nearest(self._job, path) for path in self._unchecked()}):
+            yield from self._inner(folder)
+
+    def _foreign(self, package: Package) -> tuple[str, ...]:
+        """The root's config may take in its members. One that names no files is only what theirs extend."""
+        settings = tsconfig.read(self._job, f"{package.folder}tsconfig.json")
+        others = () if "include" in settings or settings.get("files") else self._typed
+        return tuple(each.folder for each in others if each is not package and each.folder.startswith(package.folder))
+
+    def _package(self, package: Package) -> Iterator[Finding]:
+        job, own = self._job, self._place.graph.own
+        inside = [each for each in own if each.folder.startswith(package.folder) and each not in self._typed]
+        if failure := next(filter(None, map(self._place.build_for, (package, *inside))), None):
+            yield from build_errors(job, *failure)
+            return
+        # A member with a tsconfig.json of its own is checked when the change reaches it.
+        others = {f"{other.folder}tsconfig.json" for other in self._typed if other is not package}
+        configs = [each for each in tsconfig.projects(job, package.folder) if each not in others]
+        for config in configs:
+            yield from self._config(package, config)
+        if configs and (outside := [path for path in self._unchecked() if _nearest(job, path) == package.folder]):
+            yield from _check_outside(job, package, self._tsc(package), configs[0], outside, self.checked)
+
+    def _inner(self, folder: str) -> Iterator[Finding]:
+        """A folder with a config and no manifest, such as client/ beside server/."""
+        job, top = self._job, f"{folder}tsconfig.json"
+        package, shown = self._place.graph.owner(top), folder.removeprefix(job.prefix)
+        aside = _is_aside(job, top) or is_sample(shown) or re.search("(?:^|/)(?:cypress|e2e)/", shown)
+        if aside or package is None or f"{folder}package.json" in job.tree or not _has_tsc(job, package):
+            return
+        if failure := self._place.build_for(package):
+            yield from build_errors(job, *failure)
+            return
+        for config in tsconfig.projects(job, folder):
+            if not tsconfig.references(job, config):  # Building those would write among the user's files.
+                yield from self._config(package, config)
+
+    def _config(self, package: Package, config: str) -> Iterator[Finding]:
+        job, tsc, start = self._job, self._tsc(package), package.folder or "."
         for reference in tsconfig.references(job, config):
-            built = programs.run(
-                job,
-                "compile",
-                package.folder,
-                [*tsc[:-2], "-b", os.path.relpath(reference, package.folder or "."), *tsc[-2:]],
-            )
-            yield from _errors(job, package, built)
-        done = programs.run(job, "compile", package.folder, [*tsc, "-p", shown, *_quietly(job, config)])
+            argv = [*tsc[:-2], "-b", os.path.relpath(reference, start), *tsc[-2:]]
+            yield from _errors(job, package, programs.run(job, "compile", package.folder, argv))
+        argv = [*tsc, "-p", os.path.relpath(config, start), *_quietly(job, config)]
+        done = programs.run(job, "compile", package.folder, argv)
         yield from _errors(job, package, done)
-        checked.update(_listed(job, done))
-    own = (path for path in affected - checked if path.endswith(_TYPESCRIPT) and _is_under(job, path, package))
-    if job.changed is not None:  # What is only a warning is not worth a second run of tsc for a file left as it was.
-        own = (path for path in list(own) if path in job.changed or not _is_aside(job, path))
-    if configs and (
-        outside := [path for path in own if job.scope.is_source(job.tree, path) and not graph.is_data(path)]
-    ):
-        yield from _check_outside(job, package, tsc, configs[0], outside, checked)
+        self.checked.update(_listed(job, done))
+
+    def _tsc(self, package: Package) -> list[str]:
+        name = "vue-tsc" if programs.is_declared(self._job, package.folder, "vue-tsc") else "tsc"
+        return [*programs.require(self._job, package.folder, name), "--pretty", "false"]
+
+    def _unchecked(self) -> list[str]:
+        job = self._job
+        paths = [path for path in self._affected - self.checked if path.endswith(_TYPESCRIPT) and job.owns(path)]
+        if job.changed is not None:  # What is only a warning is not worth a second run for a file left as it was.
+            paths = [path for path in paths if path in job.changed or not _is_aside(job, path)]
+        return [path for path in paths if job.scope.is_source(job.tree, path) and not graph.is_data(path)]
 
 
 def _is_aside(job: Job, path: str) -> bool:
@@ -108,13 +137,10 @@ def _is_aside(job: Job, path: str) -> bool:
     return job.scope.is_test(path) or "/examples/" in f"/{path}"
 
 
-def _is_under(job: Job, path: str, package: Package) -> bool:
-    """Whether the package's config is the nearest, and no other beside it may be meant for the file."""
-    nearest = next(
-        (each for each in above(path) if {f"{each}tsconfig.json", f"{each}package.json"} & job.tree.entries().keys()),
-        None,
-    )
-    return nearest == package.folder
+def _nearest(job: Job, path: str) -> str:
+    """The folder whose config, or lack of one, is meant for the file."""
+    marked = (each for each in above(path) if f"{each}tsconfig.json" in job.tree or f"{each}package.json" in job.tree)
+    return next(marked, job.prefix)
 
 
 def _quietly(job: Job, config: str) -> list[str]:

@@ -27,6 +27,7 @@ from scorecard.packs.selection import is_unread_prose, is_within, own_files
 
 _OUTWARD = re.compile(rb'"/?(\.\./[^"\s{*]*|\.\.(?="))')
 _PROGRAM = re.compile(rb'(?:cargo_bin\w*!?\(|"--bin",|"-p",|"--package",)\s*"([\w-]+)"')
+_ANY_PROGRAM = re.compile(rb'current_exe\(|target/(?:debug|release)|Command::new\((?:"cargo"|env!\("CARGO"\))')
 _WALKS_UP = re.compile(rb'CARGO_MANIFEST_DIR"\)[^;]{0,200}\.(?:parent|ancestors)\(')
 
 
@@ -157,7 +158,8 @@ class Workspace:
         patched = {crate.folder for crate in self._all if any(crate.name in listed for listed in patches.values())}
         edges = {}
         for crate in self._all:
-            programs = {other.folder for other in self._all if other.programs & self._programs.get(crate.folder, set())}
+            started = self._programs.get(crate.folder, set())
+            programs = {other.folder for other in self._all if other.programs & started or other.name in started}
             edges[crate.folder] = (
                 members if (crate.needs | crate.tests_need) - members else crate.needs | patched | programs
             )
@@ -176,9 +178,13 @@ class Workspace:
 
     @cached_property
     def _programs(self) -> dict[str, set[str]]:
+        """For each crate, the programs and packages that it may start. Tests that name none may start any."""
         found: dict[str, set[str]] = {}
-        for crate, _, text in self._sources:
-            found.setdefault(crate.folder, set()).update(map(os.fsdecode, _PROGRAM.findall(text)))
+        for crate, path, text in self._sources:
+            started = found.setdefault(crate.folder, set())
+            started.update(map(os.fsdecode, _PROGRAM.findall(text)))
+            if self.job.scope.is_test(path) and _ANY_PROGRAM.search(text):
+                started.update(*(other.programs for other in self._all))
         return found
 
     @cached_property
@@ -186,7 +192,7 @@ class Workspace:
         """Those that may name something of another crate."""
         paths = own_files(self.job, (".rs",)) if len(self._all) > 1 else []
         texts = ((path, self.job.tree.get(path) or b"") for path in paths)
-        marks = (b'"..', b'"/..', b"CARGO_MANIFEST_DIR", b"cargo_bin", b'"--bin"', b'"-p"', b'"--package"')
+        marks = b"""".. "/.. "CARGO "cargo" cargo_bin "--bin" "-p" "--package" current_exe target/""".split()
         marked = ((path, text) for path, text in texts if any(mark in text for mark in marks))
         return [(crate, path, text) for path, text in marked if (crate := self.owner(path))]
 
