@@ -289,3 +289,11 @@ def test_only_new_barriers_in_jsx_count_and_they_fail_when_asked(repo):
     assert (report.exit, [(f["rule"], f["file"]) for f in report.new]) == (0, [("a11y.name", "src/page.jsx")])
     report = repo.analyze("--staged", "--only", "a11y", "--fail-on", "a11y")
     assert (report.exit, report.failed_gates, places(report, "a11y.name")) == (1, ["a11y"], [("src/page.jsx", 2)])
+
+
+def test_a_mocked_file_system_does_not_upset_coverage(repo):
+    shop(repo, "vitest")
+    mocked = 'import { vi } from "vitest";\nvi.mock("node:fs", () => ({}));\n'
+    repo.write({"test/app.test.js": mocked + a_test("vitest", "../src/app.js", "total", "total() === 3")})
+    report = repo.analyze("--only", "tests,crap")
+    assert (report.exit, {point["coverage"] for point in report["crap"]["worst"]}) == (0, {1})

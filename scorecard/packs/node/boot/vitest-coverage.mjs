@@ -1,10 +1,14 @@
 // A coverage provider for Vitest that writes V8's data as NODE_V8_COVERAGE does.
 // It needs no package in the project, and the project's thresholds and filters, meant for whole runs, do not apply.
-import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
-import { Session } from "node:inspector";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { createRequire } from "node:module";
+
+// A test's vi.mock("node:fs") would reach an import here, but not a require.
+const builtin = createRequire(process.execPath);
+const { randomUUID } = builtin("node:crypto");
+const { writeFileSync } = builtin("node:fs");
+const { Session } = builtin("node:inspector");
+const { join } = builtin("node:path");
+const { pathToFileURL } = builtin("node:url");
 
 const folder = process.env.SC_V8_COVERAGE;
 const INLINE_MAP = "//# source" + "MappingURL=data:application/json;";
