@@ -289,3 +289,8 @@ def test_a_run_leaves_nothing_for_git_to_add(repo):
     repo.commit(SHOP | {".gitignore": ""})
     assert repo.analyze(env={"PYTHONDONTWRITEBYTECODE": ""}).exit == 0
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_settings_that_hide_every_test_do_not_pass(shop):
+    shop.stage(BROKEN | {"pyproject.toml": SHOP["pyproject.toml"] + 'addopts = "-k nothing"\n'})
+    assert [shop.analyze("--staged", "--only", "tests").exit for _ in range(2)] == [2, 2]

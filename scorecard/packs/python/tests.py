@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 from scorecard.engine.job import Job
 from scorecard.engine.process import Runner
+from scorecard.errors import ScError
 from scorecard.git.tree import differing
 from scorecard.impact import coverage
 from scorecard.impact.facts import Facts, digest
@@ -19,7 +20,7 @@ from scorecard.impact.journal import Failure
 from scorecard.impact.record import Record, slots_of
 from scorecard.impact.suite import Result, Suite, changed_since
 from scorecard.model import Finding, Outcome, TestRun
-from scorecard.packs.python import environment
+from scorecard.packs.python import environment, settings
 from scorecard.packs.python.environment import Environment
 from scorecard.packs.python.pytest_command import PytestCommand, has_tests, target, test_files
 
@@ -109,9 +110,17 @@ def _no_tests(job: Job) -> Outcome:
     return Outcome(absent="no tests found", coverage=partial(coverage.line_hits, Record(), job) if had_tests else None)
 
 
+def _settings_changed(job: Job) -> bool:
+    now = list(settings.texts(job, "pytest"))
+    bases = (job.on_base(side) for side in job.change.bases if job.focus is None)
+    return any(test_files(base) and list(settings.texts(base, "pytest")) != now for base in bases)
+
+
 def _outcome(job: Job, python: Environment, result: Result) -> Outcome:
     record = result.record
     if not record.kind("test") and not result.failures:
+        if _settings_changed(job) and test_files(job):
+            raise ScError("pytest finds no test with its changed settings", "Correct them, so that the tests run.")
         return _no_tests(job)
     reason = result.reason + ("; stopped at the first failure" if result.stopped else "")
     ran = {cause: tuple(nodes) for cause, nodes in result.ran.items()}
