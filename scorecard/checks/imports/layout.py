@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from scorecard import jsonc
 from scorecard.errors import ScError
 from scorecard.files import text_of
 from scorecard.git.tree import Tree
@@ -74,9 +75,7 @@ def table(value: Any, *keys: str) -> Table:
 
 def json_with_comments(text: str) -> Any:
     """JSON as tsconfig.json has it: with comments and trailing commas."""
-    for noise in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
-        text = re.sub(rf'("(?:[^"\\]|\\.)*")|{noise}', lambda m: m[1] or "\n" * m[0].count("\n"), text, flags=re.S)
-    return json.loads(text.rstrip() or "{}")
+    return json.loads(jsonc.as_json(text).rstrip() or "{}")
 
 
 def unreadable(path: str, why: object) -> ScError:
