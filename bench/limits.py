@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.timing import git, heading, row, timed
+from scorecard.base.errors import EXPLAINED, explained
 from scorecard.engine.analyze import Request, analyze, open_job
 from scorecard.engine.assemble import Facts
-from scorecard.errors import EXPLAINED, explained
 from scorecard.packs import ALL
 
 

@@ -13,7 +13,7 @@ import time
 from functools import partial
 
 from bench.timing import SC, Sample, side_by_side, timed
-from scorecard import processes
+from scorecard.base import processes
 from scorecard.mcp_audit.model import Options, Target
 from scorecard.mcp_audit.probe.session import probe
 from scorecard.mcp_audit.probe.stdio import Stdio, environment

@@ -18,10 +18,10 @@ from edits import seeded
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
-from scorecard.impact.plans import Part
-from scorecard.impact.selection import advance
-from scorecard.impact.sharing import Sharing
 from scorecard.packs.python import environment, records
+from scorecard.packs.python.impact.plans import Part
+from scorecard.packs.python.impact.selection import advance
+from scorecard.packs.python.impact.sharing import Sharing
 
 
 def select(root):

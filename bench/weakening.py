@@ -12,17 +12,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding
 from scorecard.checks import weakening
-from scorecard.config import Config
-from scorecard.engine.cache import Cache
-from scorecard.engine.job import Job
-from scorecard.engine.process import Runner
-from scorecard.engine.scope import Scope
-from scorecard.errors import ScError
 from scorecard.git.backend import Location
-from scorecard.git.change import since
 from scorecard.git.repository import Repository
-from scorecard.model import Finding
+from scorecard.job import Job
+from scorecard.job.cache import Cache
+from scorecard.job.change import since
+from scorecard.job.config import Config
+from scorecard.job.runner import Runner
+from scorecard.job.scope import Scope
 
 
 def recent(git_dir: Path, args: argparse.Namespace) -> list[str]:

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from scorecard import config, rules
+from scorecard.base import rules
+from scorecard.job import config
 
 DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Made by `python -m scripts.reference`. -->\n\n"

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from scorecard.agents.homes import MOVED_BY
+from scorecard.harness.homes import MOVED_BY
 from tests.support import Repo
 
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from scorecard.locks import held
+from scorecard.base.locks import held
 from tests.support import need
 
 OLD, NEW = "3.11", "3.13"  # One for each of the recorder's two ways of tracing.

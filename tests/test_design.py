@@ -1,7 +1,9 @@
-"""The boundaries that docs/architecture.md describes."""
+"""The layers that docs/architecture.md describes."""
 
 import ast
+import re
 from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -10,49 +12,78 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "scorecard"
 
+LAYERS = (
+    ("cli",),
+    ("github", "agents", "llm", "harness", "mcp_audit"),
+    ("report",),
+    ("engine",),
+    ("packs",),
+    ("selection", "checks"),
+    ("job",),
+    ("git", "formats", "syntax", "secrets"),
+    ("base",),
+)
+DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
+
 
 @cache
-def nodes(folder):
-    trees = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in (PACKAGE / folder).rglob("*.py")}
-    assert trees
+def nodes():
+    """Each node of each module, with the module's path in the package."""
+    trees = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.glob("*/**/*.py")}
     return [(path, node) for path, tree in trees.items() for node in ast.walk(tree)]
 
 
 def imported(node):
+    """A string that names a module counts too: `late` and `python -m` import by name."""
     if isinstance(node, ast.ImportFrom):
         return [f"{node.module}.{alias.name}" for alias in node.names]
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
-    late = isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.startswith("scorecard.")
-    return [node.value.replace(":", ".")] if late else []
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return re.findall(r"(?:^|from |import )(scorecard\.[\w.]+)", node.value)
+    return []
 
 
-CALLERS = [f"scorecard.{name}" for name in ("cli", "github", "agents", "harness", "mcp_audit")]
-STARTING = ["subprocess", "scorecard.processes"]
+@cache
+def imports():
+    """Each module's path, with the dotted name of something of ours that it imports, less `scorecard`."""
+    found = [(path, name.split(".")) for path, node in nodes() for name in imported(node)]
+    return [(path, parts[1:]) for path, parts in found if parts[0] == "scorecard" and parts[1:] and parts[1] in DEPTH]
 
 
-@pytest.mark.parametrize(
-    ("folder", "barred"),
-    [
-        ("engine", [*CALLERS, "scorecard.impact", *(f"scorecard.packs.{pack.name}" for pack in packs.ALL)]),
-        ("packs", [*CALLERS, *STARTING, "scorecard.report", "scorecard.engine.verdict"]),
-        ("checks", [*CALLERS, "scorecard.engine.verdict"]),
-        ("formats", [*CALLERS, *STARTING, "scorecard.engine", "scorecard.packs"]),
-        ("git", [*CALLERS, "scorecard.packs", "scorecard.checks", "scorecard.report"]),
-        ("report", [*CALLERS, "scorecard.packs", "scorecard.checks"]),
-        ("impact/boot", ["scorecard"]),
-        ("mutation/boot", ["scorecard"]),
-    ],
-)
-def test_imports_lead_one_way(folder, barred):
-    starts = tuple(f"{name}." for name in barred)
-    found = [
-        f"{path}: {name}" for path, node in nodes(folder) for name in imported(node) if f"{name}.".startswith(starts)
-    ]
-    assert found == []
+def test_every_module_is_in_a_layer():
+    assert {path.parts[0] for path, _ in nodes()} == set(DEPTH)
+    assert sorted(path.name for path in PACKAGE.glob("*.py")) == ["__init__.py", "__main__.py"]
+
+
+def test_no_folder_imports_from_a_layer_above_it():
+    assert [f"{path}: {'.'.join(name)}" for path, name in imports() if DEPTH[name[0]] < DEPTH[path.parts[0]]] == []
+
+
+def test_the_folders_form_no_cycle():
+    graph = {folder: {name[0] for path, name in imports() if path.parts[0] == folder} - {folder} for folder in DEPTH}
+    assert set(TopologicalSorter(graph).static_order()) == set(DEPTH)
+
+
+def test_only_the_registry_imports_a_pack():
+    names = {pack.name for pack in packs.ALL}
+    reaching = [(path, name[1]) for path, name in imports() if name[0] == "packs" and name[1:] and name[1] in names]
+    strangers = {path.as_posix() for path, pack in reaching if path.parts[:2] != ("packs", pack)}
+    assert strangers == {"packs/__init__.py"}
+
+
+def test_code_for_the_projects_own_interpreter_imports_nothing_of_ours():
+    assert [str(path) for path, _ in imports() if "boot" in path.parts] == []
+
+
+@pytest.mark.parametrize("folder", ["packs", "checks", "selection", "formats"])
+def test_a_check_starts_no_process_of_its_own(folder):
+    own = [(path, node) for path, node in nodes() if path.parts[0] == folder and "boot" not in path.parts]
+    starting = ("subprocess.", "scorecard.base.processes.")
+    assert [str(path) for path, node in own for name in imported(node) if f"{name}.".startswith(starting)] == []
 
 
 def test_the_engine_names_no_pack():
     names = {pack.name for pack in packs.ALL} - {"command"}  # That is also a field of the report.
-    constants = [(path, node) for path, node in nodes("engine") if isinstance(node, ast.Constant)]
+    constants = [(path, node) for path, node in nodes() if path.parts[0] == "engine" and isinstance(node, ast.Constant)]
     assert [f"{path}:{node.lineno}" for path, node in constants if node.value in names] == []

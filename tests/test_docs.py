@@ -13,7 +13,9 @@ from importlib import import_module
 import pytest
 import yaml
 
-from scorecard import __version__, cli, config, schema
+from scorecard import __version__, cli
+from scorecard.base import schema
+from scorecard.job import config
 from scripts.reference import pages
 from tests.support import BIN, ROOT, need
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from scorecard.agents import saved
 from scorecard.agents.catalog import TOOLS, Json
+from scorecard.base.errors import ScError
+from scorecard.base.model import Report
+from scorecard.base.rules import ENGINES
 from scorecard.engine import verdict
 from scorecard.engine.analyze import Request, analyze
-from scorecard.engine.cache import LAST_REPORT
-from scorecard.engine.process import Runner
-from scorecard.errors import ScError
-from scorecard.model import Report
-from scorecard.rules import ENGINES
+from scorecard.job.cache import LAST_REPORT
+from scorecard.job.runner import Runner
 
 Watch = Callable[[Runner], None]
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from scorecard.rules import GATES
+from scorecard.base.rules import GATES
 
 Json = dict[str, Any]
 

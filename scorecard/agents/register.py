@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scorecard.agents.skills import Step
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
-from scorecard.json_edit import with_added
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
+from scorecard.formats.json_edit import with_added
 
 _BOM = "\ufeff"
 

@@ -7,8 +7,8 @@ from typing import Any
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from scorecard import rules, schema
 from scorecard.agents.skills import skill
+from scorecard.base import rules, schema
 
 
 def _rules() -> str:

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from scorecard import rules, schema
-from scorecard.engine.cache import FOLDER, LAST_REPORT
-from scorecard.errors import ScError
-from scorecard.model import Report
+from scorecard.base import rules, schema
+from scorecard.base.errors import ScError
+from scorecard.base.model import Report
+from scorecard.job.cache import FOLDER, LAST_REPORT
 
 Row = dict[str, Any]
 

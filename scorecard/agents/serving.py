@@ -12,10 +12,10 @@ import mcp_types as types
 from jsonschema import Draft202012Validator
 from mcp.server.context import ServerRequestContext
 
-from scorecard import processes
 from scorecard.agents import protocol, resources
 from scorecard.agents.catalog import TOOLS, Json, Tool
 from scorecard.agents.framing import Wire
+from scorecard.base import processes
 
 _INSTRUCTIONS = (
     'Scorecard judges a change to the project. After editing code, call analyze_diff with {"base": "HEAD"}, fix its '

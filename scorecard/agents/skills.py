@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.agents.homes import place
-from scorecard.files import text_of, write_atomically
+from scorecard.base.files import text_of, write_atomically
+from scorecard.harness.homes import place
 
 
 class Agent(NamedTuple):

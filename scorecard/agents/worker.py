@@ -16,13 +16,13 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from scorecard import schema
-from scorecard.errors import ScError
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 
 if TYPE_CHECKING:
-    from scorecard.engine.process import Runner
+    from scorecard.job.runner import Runner
 
-_AHEAD = "agents.answers git.libgit checks.secrets.gate engine.crap_gate".split()
+_AHEAD = "agents.answers git.libgit checks.secrets checks.crap.gate".split()
 _AHEAD += [f"packs.python.{name}" for name in ("tests", "records", "outcomes", "lint")]
 
 

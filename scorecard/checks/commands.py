@@ -8,15 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scorecard.config import FILE_NAME
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.engine.scope import matcher
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome, Step, TestRun
+from scorecard.base.rules import ENGINES
 from scorecard.formats import Hits, cobertura, junit, lcov, sarif
-from scorecard.model import Completed, Finding, Outcome, Step, TestRun
-from scorecard.packs import diagnostics, results
-from scorecard.rules import ENGINES
+from scorecard.job import Job, diagnostics, results
+from scorecard.job.config import FILE_NAME
+from scorecard.job.runner import crashed
+from scorecard.job.scope import matcher
 
 Table = dict[str, Any]
 

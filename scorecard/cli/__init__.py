@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from scorecard import __version__, interrupts
-from scorecard.errors import EXPLAINED, ScError, explained
+from scorecard import __version__
+from scorecard.base import interrupts
+from scorecard.base.errors import EXPLAINED, ScError, explained
 
 COMMANDS = {
     "analyze": "judge a project or a change",

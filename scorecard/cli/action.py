@@ -6,17 +6,17 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from scorecard import schema
+from scorecard.base import schema
+from scorecard.base.errors import ScError
+from scorecard.base.model import Report
 from scorecard.engine.analyze import Request, analyze
 from scorecard.engine.assemble import Facts, assemble
 from scorecard.engine.verdict import exit_status
-from scorecard.errors import ScError
 from scorecard.github import inputs, owner, publish, workflow
 from scorecard.github.base import Base, fetch_parent, find_base
 from scorecard.github.event import Event, read_event, refuse_untrusted
 from scorecard.github.install import install
 from scorecard.github.token import take_token
-from scorecard.model import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.report import formats
 
 if TYPE_CHECKING:
+    from scorecard.base.model import Report
     from scorecard.engine.request import Request
-    from scorecard.model import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def configure_shared(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.only == "secrets" and not args.staged and args.diff is None and args.paths is None:
-        from scorecard.checks.secrets.helpers import start_ahead
+        from scorecard.secrets.helpers import start_ahead
 
         start_ahead(args.path)  # Before the engine is imported, while the other core is idle.
     from scorecard.engine.request import Request

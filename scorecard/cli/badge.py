@@ -4,10 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from scorecard import schema
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
-from scorecard.model import Report
+from scorecard.base import schema
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
+from scorecard.base.model import Report
 from scorecard.report import badge, gate
 
 

@@ -4,8 +4,8 @@ import argparse
 import json
 from collections.abc import Iterator
 
-from scorecard import config
-from scorecard.files import write_atomically
+from scorecard.base.files import write_atomically
+from scorecard.job import config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,15 +9,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
+from scorecard.base.errors import ScError
+from scorecard.base.model import Step
+from scorecard.base.rules import ENGINES
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import Search
-from scorecard.engine.job import Job, Tool
 from scorecard.engine.project import Project
-from scorecard.errors import ScError
-from scorecard.model import Step
+from scorecard.job import Job
+from scorecard.job.pack import Tool
 from scorecard.report.ansi import Paint, painter, plain, wants_color
-from scorecard.rules import ENGINES
 
 _BUILT_IN = frozenset(
     ". : ! [ ( { case cd command echo eval exec exit export for if set source test umask while".split()

@@ -4,9 +4,9 @@ import argparse
 import textwrap
 
 from scorecard.agents.saved import explained, finding_named, last_report
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.rules import ENGINES, GATES, RULES, Rule, lookup
 from scorecard.report.ansi import plain
-from scorecard.rules import ENGINES, GATES, RULES, Rule, lookup
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

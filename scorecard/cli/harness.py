@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from scorecard import __version__
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.harness.worker import Worker, beside
 
 _FILES = {"md": "a Markdown report", "html": "an HTML report", "sarif": "SARIF", "badge": "an SVG badge"}
@@ -101,9 +101,9 @@ def _write_files(report: dict[str, Any], changes: dict[str, Any] | None, args: a
 
 def _fix(report: dict[str, Any], args: argparse.Namespace, stream: IO[str]) -> bool:
     """Whether anything was written."""
-    from scorecard.checks.secrets.redact import redact
     from scorecard.harness import fix
     from scorecard.report.ansi import plain
+    from scorecard.secrets.redact import redact
 
     def say(*lines: str) -> None:
         stream.writelines(plain(redact(line).expandtabs(4)) + "\n" for line in lines)

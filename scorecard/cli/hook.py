@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from scorecard import processes
+from scorecard.base import processes
 from scorecard.cli.analyze import configure_shared, judge
 from scorecard.engine.request import Request
 from scorecard.git.repository import Repository, locate

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from scorecard import precommit_config
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
 from scorecard.git.repository import locate
+from scorecard.harness.install import precommit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,16 +23,16 @@ def run(args: argparse.Namespace) -> int:
     location = locate(folder) if folder.is_dir() else None
     if location is None:
         raise ScError(f"{args.path} is not a folder in a git repository", "Check the path, or run `git init` first.")
-    source = (args.repo, args.rev) if args.repo else precommit_config.installed_from()
-    item = precommit_config.entry("sc", source)
+    source = (args.repo, args.rev) if args.repo else precommit.installed_from()
+    item = precommit.entry("sc", source)
     if args.quick:
-        quick = precommit_config.entry("sc-quick", source)["hooks"][0] | {"stages": ["pre-commit", "pre-merge-commit"]}
+        quick = precommit.entry("sc-quick", source)["hooks"][0] | {"stages": ["pre-commit", "pre-merge-commit"]}
         item["hooks"] = [quick, item["hooks"][0] | {"stages": ["pre-push"]}]
     for hook in item["hooks"] if folder != location.root else []:
         hook["args"] = ["./" + folder.relative_to(location.root).as_posix()]
-    file = location.root / precommit_config.FILE_NAME
+    file = location.root / precommit.FILE_NAME
     before = file.read_bytes() if file.exists() else b""
-    after = precommit_config.with_hook(before, item)
+    after = precommit.with_hook(before, item)
     if after != before:
         write_atomically(file, after)
     print(f"{file.name} {'already has' if after == before else 'now has'} the {item['hooks'][0]['id']} hook.")

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scorecard import __version__
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit import orphans
 from scorecard.mcp_audit.audit import Audit, audit, audit_all
 from scorecard.mcp_audit.gate import Gate, read_baseline, with_baseline

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from scorecard.cli.analyze import deliver
-from scorecard.engine.cache import FOLDER, Cache
 from scorecard.engine.merge import merge
 from scorecard.engine.shards import read_report
+from scorecard.job.cache import FOLDER, Cache
 from scorecard.report import formats
 
 

@@ -3,8 +3,8 @@
 import argparse
 
 from scorecard.agents import register, skills
-from scorecard.agents.homes import place
 from scorecard.agents.server import INSTALL, has_sdk
+from scorecard.harness.homes import place
 from scorecard.report.ansi import plain
 
 _SKILLS = (".claude", ".cursor", ".grok", ".agents")

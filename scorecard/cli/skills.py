@@ -3,9 +3,10 @@
 import argparse
 import os
 
-from scorecard import __version__, config
+from scorecard import __version__
 from scorecard.agents import skills
-from scorecard.files import write_atomically
+from scorecard.base.files import write_atomically
+from scorecard.job import config
 from scorecard.report.ansi import plain
 
 

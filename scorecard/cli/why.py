@@ -3,9 +3,10 @@
 import argparse
 from contextlib import ExitStack
 
+from scorecard.base.errors import ScError
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
-from scorecard.packs.python.why import explain
+from scorecard.engine.discover import discover
 from scorecard.report.ansi import plain
 
 
@@ -18,6 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
         job = open_job(Facts(Request(path=args.path)), stack)
-        for line in explain(job, args.subject, None if args.all else 20):
+        projects = [project for project in discover(job, job.config["pack"]) if project.pack.why]
+        if not (explain := projects[0].pack.why if projects else None):
+            raise ScError("no run of this project's Python tests is on record", "Run `sc analyze` first.")
+        for line in explain([project.job for project in projects], args.subject, None if args.all else 20):
             print(plain(line))
     return 0

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 
-from scorecard import schema
-from scorecard.config import gate_list, invalid
+from scorecard import packs
+from scorecard.base import schema
+from scorecard.base.errors import EXPLAINED, ScError, explained
+from scorecard.base.model import Report
 from scorecard.engine import extras, verdict
 from scorecard.engine.assemble import Facts, assemble
-from scorecard.engine.cache import FOLDER, Cache
 from scorecard.engine.discover import discover
-from scorecard.engine.job import Job
 from scorecard.engine.plan import execute, plan
-from scorecard.engine.process import Runner
 from scorecard.engine.request import Request, load_config, open_change
-from scorecard.engine.scope import Scope
-from scorecard.errors import EXPLAINED, ScError, explained
-from scorecard.model import Report
+from scorecard.job import Job
+from scorecard.job.cache import FOLDER, Cache
+from scorecard.job.config import gate_list, invalid
+from scorecard.job.runner import Runner
+from scorecard.job.scope import Scope
 
 __all__ = ["Request", "analyze", "open_job"]
 
@@ -61,7 +62,9 @@ def open_job(facts: Facts, stack: ExitStack) -> Job:
     runner = facts.runner = Runner(budget, config["tools.image"], change.root)
     stack.callback(runner.close)
     fail_fast = "tests" in facts.fail_on and change.mode != "tree" and not request.all_tests
-    return Job(change.prefix, change.head, change, config, scope, cache, runner, request.all_tests, fail_fast)
+    return Job(
+        change.prefix, change.head, change, config, scope, cache, runner, request.all_tests, fail_fast, packs=packs.ALL
+    )
 
 
 def _judge(facts: Facts, job: Job) -> None:

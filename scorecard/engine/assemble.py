@@ -8,20 +8,20 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
-from scorecard.config import Config
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Report, Score, TestRun
+from scorecard.base.rules import DEFAULT_GATES, ENGINES
 from scorecard.engine import verdict
-from scorecard.engine.cache import Cache
 from scorecard.engine.findings import relative, rows, without_secrets
 from scorecard.engine.plan import Task
-from scorecard.engine.process import Runner
 from scorecard.engine.project import Project
 from scorecard.engine.request import Request
-from scorecard.engine.scope import Scope
-from scorecard.errors import ScError
-from scorecard.git.change import Change
 from scorecard.git.tree import Tree, differing
-from scorecard.model import Finding, Report, Score, TestRun
-from scorecard.rules import DEFAULT_GATES, ENGINES
+from scorecard.job.cache import Cache
+from scorecard.job.change import Change
+from scorecard.job.config import Config
+from scorecard.job.runner import Runner
+from scorecard.job.scope import Scope
 
 if TYPE_CHECKING:
     from scorecard.engine.shards import Share

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scorecard.engine.cache import FOLDER
-from scorecard.engine.job import Pack
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
+from scorecard.base.fingerprint import lasting
+from scorecard.base.model import Report
+from scorecard.base.rules import ENGINES
 from scorecard.engine.verdict import counts_against
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
-from scorecard.git.change import Change
-from scorecard.model import Report
-from scorecard.report.fingerprint import lasting
-from scorecard.rules import ENGINES
+from scorecard.job.cache import FOLDER
+from scorecard.job.change import Change
+from scorecard.job.pack import Pack
 
 Row = dict[str, Any]
 

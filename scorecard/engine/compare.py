@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from scorecard.engine.job import Check, Job
-from scorecard.errors import ScError
-from scorecard.git.tree import Tree
-from scorecard.model import Finding, Outcome
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Outcome
+from scorecard.git.tree import Tree, lines_of
+from scorecard.job import Check, Job
 
 _DEFINITION = re.compile(rb"(?:\w+ )*(?:def|class|func|fn|function) [^(:{]*")
 
@@ -34,10 +34,6 @@ def with_status(check: Check, job: Job, outcome: Outcome) -> Outcome:
         for position in matcher.match(before, [findings[index] for index in undecided]):
             findings[undecided[position]] = replace(findings[undecided[position]], status="existing")
     return replace(outcome, findings=tuple(f if f.status else replace(f, status="new") for f in findings))
-
-
-def lines_of(tree: Tree, path: str) -> list[bytes]:
-    return [line.strip() for line in (tree.get(path) or b"").removeprefix(b"\xef\xbb\xbf").split(b"\n")]
 
 
 def _kind(finding: Finding) -> Hashable:

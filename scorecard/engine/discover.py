@@ -9,16 +9,13 @@ from functools import cached_property
 from itertools import takewhile
 
 from scorecard import packs
-from scorecard.config import invalid
-from scorecard.engine.job import Job, Pack
+from scorecard.base.errors import ScError
 from scorecard.engine.project import Project, Settings
-from scorecard.errors import ScError
+from scorecard.job import Job
+from scorecard.job.config import invalid
+from scorecard.job.pack import Pack
+from scorecard.job.scope import is_sample
 
-_SAMPLES = re.compile(
-    r"(?:^|/)(?:(?:[\w.]+[-_])?_*fixtures?_*|test[-_]?(?:data|cases|projects)|__mocks__|_?examples?|samples?|demos"
-    r"|templates|docs?|third[-_]?party|src/(?:it|\w+/resources)|[^/]*\{\{[^/]*)/",
-    re.IGNORECASE,
-)
 _TESTS = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)/")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".d.ts")
 
@@ -31,10 +28,6 @@ def discover(job: Job, chosen: str) -> list[Project]:
     from scorecard.engine.reach import with_reach
 
     return with_reach(projects)
-
-
-def is_sample(folder: str) -> bool:
-    return _SAMPLES.search(folder) is not None
 
 
 def _is_aside(path: str) -> bool:

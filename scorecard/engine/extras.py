@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from scorecard import config, packs
+from scorecard import packs
+from scorecard.base.errors import ScError
+from scorecard.base.model import Outcome, Report
 from scorecard.engine.assemble import Facts
 from scorecard.engine.findings import without_secrets
-from scorecard.engine.job import Job, late
 from scorecard.engine.plan import Task, execute
 from scorecard.engine.project import Project
-from scorecard.errors import ScError
-from scorecard.model import Outcome, Report
+from scorecard.job import Job, config, late
 
 Gates = tuple[str, ...] | None
 
@@ -96,19 +96,19 @@ def _run(facts: Facts, job: Job, tasks: list[Task], seconds: float) -> None:
 
 
 def _mutation(project: Project, earlier: list[Task]) -> Outcome:
-    from scorecard.mutation import common
+    from scorecard.checks import mutation
 
     job, check = project.job, project.pack.checks.get("mutation")
-    if project.pack.suffixes and not common.targets(job, project.pack.suffixes):
-        return common.outcome(job, {}, [], 0, None)
+    if project.pack.suffixes and not mutation.targets(job, project.pack.suffixes):
+        return mutation.outcome(job, {}, [], 0, None)
     if check is None or "tests" in project.commands:
         what = f"the {project.pack.name} pack" if check is None else "a project with its own commands.tests"
         having = ", ".join(pack.name for pack in packs.ALL if "mutation" in pack.checks)
         action = f"Only these packs have it: {having}. Leave --mutation out."
-        return common.not_run(job, f"{what} has no mutation testing", action, "unavailable")
+        return mutation.not_run(job, f"{what} has no mutation testing", action, "unavailable")
     tests = [task for task in earlier if task.engine == "tests" and (task.prefix, task.pack) == project.key]
     if any(task.error or task.outcome.findings for task in tests):
-        return common.tests_fail(job)
+        return mutation.tests_fail(job)
     return check(job)
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from scorecard import rules
-from scorecard.files import text_of
-from scorecard.git.change import Change
-from scorecard.model import Finding
-from scorecard.report.fingerprint import fingerprint
+from scorecard.base import rules
+from scorecard.base.files import text_of
+from scorecard.base.fingerprint import fingerprint
+from scorecard.base.model import Finding
+from scorecard.job.change import Change
 
 _MAX_MESSAGE = 4000
 _MAX_EXCERPTS = 1000
@@ -27,7 +27,7 @@ def relative(path: str, prefix: str) -> str:
 
 
 def without_secrets(value: Any, patterns: Sequence[Any]) -> Any:
-    from scorecard.checks.secrets.redact import redact
+    from scorecard.secrets.redact import redact
 
     return _each_text(value, lambda text: redact(text, patterns))
 

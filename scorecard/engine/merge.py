@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard import schema
+from scorecard.base import schema
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Function, LineHits, Outcome, Report, Score
+from scorecard.base.rules import ENGINES
 from scorecard.checks import crap
+from scorecard.checks.crap.gate import LEFT_TO_MERGE, is_no_worse
 from scorecard.engine import verdict
 from scorecard.engine.assemble import point, selection
-from scorecard.engine.crap_gate import LEFT_TO_MERGE, is_no_worse
 from scorecard.engine.findings import rows
 from scorecard.engine.plan import Task
-from scorecard.errors import ScError
-from scorecard.model import Finding, Function, LineHits, Outcome, Report, Score
-from scorecard.rules import ENGINES
 
 Row = dict[str, Any]
 

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from scorecard import interrupts, schema
+from scorecard.base import interrupts, schema
+from scorecard.base.errors import EXPLAINED, ScError, explained
+from scorecard.base.model import Outcome
+from scorecard.base.rules import ENGINES
 from scorecard.engine.compare import with_status
-from scorecard.engine.job import Check, Job
-from scorecard.engine.process import Runner
 from scorecard.engine.project import Project
-from scorecard.errors import EXPLAINED, ScError, explained
-from scorecard.model import Outcome
-from scorecard.rules import ENGINES
+from scorecard.job import Check, Job
+from scorecard.job.runner import Runner
 
 _FIRST = ("tests", "compile", "lint")  # Their commands take longest, so they start first.
 
@@ -91,20 +91,20 @@ def _compared(check: Check, job: Job) -> Outcome:
 
 
 def _secrets(job: Job) -> Outcome:
-    from scorecard.checks.secrets.gate import check
+    from scorecard.checks.secrets import check
 
     return check(job)
 
 
 def _crap(job: Job, project: Project, tests: Task) -> Outcome:
-    from scorecard.engine import crap_gate
+    from scorecard.checks.crap import gate
 
     def tested() -> Outcome:
         with job.runner.waiting():
             tests.done.wait()
         return Outcome(absent="the tests could not run") if tests.error else tests.outcome
 
-    return crap_gate.check(job, project.pack, tested)
+    return gate.check(job, project.pack, tested)
 
 
 def execute(tasks: list[Task], runner: Runner, *, parallel: bool = True) -> None:

@@ -7,10 +7,11 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
-from scorecard import schema
-from scorecard.config import invalid
-from scorecard.engine.job import Job, Pack, late
-from scorecard.rules import ENGINES
+from scorecard.base import schema
+from scorecard.base.rules import ENGINES
+from scorecard.job import Job, late
+from scorecard.job.config import invalid
+from scorecard.job.pack import Pack
 
 Table = dict[str, Any]
 

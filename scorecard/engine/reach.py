@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from scorecard.engine.job import Job, Pack
-from scorecard.engine.mentions import FOR_PEOPLE, mentioned
+from scorecard.base.errors import ScError
+from scorecard.base.paths import is_under
 from scorecard.engine.project import Project
-from scorecard.engine.scope import matcher
-from scorecard.errors import ScError
+from scorecard.job import Job
+from scorecard.job.pack import Pack
+from scorecard.job.scope import matcher
+from scorecard.selection.mentions import FOR_PEOPLE, mentioned
 
 _MANIFEST_OF = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", ".python-version"), "pyproject.toml"),
@@ -33,10 +35,6 @@ def with_reach(projects: list[Project]) -> list[Project]:
         replace(project, job=replace(project.job, reaching=sorted(paths)), reached=bool(paths))
         for project, paths in touched.items()
     ]
-
-
-def _is_under(path: str, target: str) -> bool:
-    return not target or path == target or path.startswith(f"{target}/")
 
 
 def _is_kind(project: Project, path: str) -> bool:
@@ -137,7 +135,7 @@ class _Graph:
 
     def _built_from(self, target: str) -> Iterator[Project]:
         """The projects whose code the target is, holds, or is part of."""
-        yield from (project for project in self._projects if _is_under(project.prefix.rstrip("/"), target))
+        yield from (project for project in self._projects if is_under(project.prefix.rstrip("/"), target))
         for project in self._holders(f"{target}/" if target in self._folders else target):
             suffixes = self._folders.get(target, set())
             if project.pack.markers and (_is_kind(project, target) or not suffixes.isdisjoint(project.pack.suffixes)):

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scorecard import config
-from scorecard.config import Config
-from scorecard.engine.cache import Cache
-from scorecard.engine.scope import skips_folder
-from scorecard.errors import ScError
-from scorecard.files import relative
-from scorecard.git import change
-from scorecard.git.change import Change
+from scorecard.base.errors import ScError
+from scorecard.base.files import relative
 from scorecard.git.repository import Repository, locate
-from scorecard.git.scratch import Side
+from scorecard.job import change, config
+from scorecard.job.cache import Cache
+from scorecard.job.change import Change
+from scorecard.job.checkout import Side
+from scorecard.job.config import Config
+from scorecard.job.scope import skips_folder
 
 
 @dataclass(frozen=True)

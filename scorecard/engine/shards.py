@@ -13,16 +13,17 @@ from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
 
-from scorecard import __version__, schema
-from scorecard.config import invalid
+from scorecard import __version__
+from scorecard.base import schema
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Report
 from scorecard.engine import verdict
 from scorecard.engine.findings import relative, rows
-from scorecard.engine.job import Job
 from scorecard.engine.plan import Task
 from scorecard.engine.project import Project
 from scorecard.engine.request import Request
-from scorecard.errors import ScError
-from scorecard.model import Finding, Report
+from scorecard.job import Job
+from scorecard.job.config import invalid
 
 if TYPE_CHECKING:
     from scorecard.engine.assemble import Facts

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from scorecard.model import Report
-from scorecard.report.text import count
-from scorecard.rules import DEFAULT_GATES, ENGINES, GATES
+from scorecard.base.model import Report
+from scorecard.base.rules import DEFAULT_GATES, ENGINES, GATES
+from scorecard.base.text import count
 
 if TYPE_CHECKING:
-    from scorecard.config import Config
     from scorecard.engine.plan import Task
+    from scorecard.job.config import Config
 
 Row = dict[str, Any]
 

@@ -1,6 +1,6 @@
 """The profile that `go test -coverprofile` writes."""
 
-from scorecard.files import text_of
+from scorecard.base.files import text_of
 from scorecard.formats import Hits, record
 
 _MAX_BLOCK = 1_000_000

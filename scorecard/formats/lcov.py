@@ -1,6 +1,6 @@
 """LCOV tracefiles."""
 
-from scorecard.files import text_of
+from scorecard.base.files import text_of
 from scorecard.formats import Hits, record
 
 

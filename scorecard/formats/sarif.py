@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
-from scorecard.files import text_of
+from scorecard.base.files import text_of
 
 Table = dict[str, Any]
 

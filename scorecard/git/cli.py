@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.git.backend import Index, Location
 from scorecard.git.tree import Entry
 

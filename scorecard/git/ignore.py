@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from scorecard.files import text_of
+from scorecard.base.files import text_of
 from scorecard.git.repository import disk_entry
 from scorecard.git.tree import Entry, Tree
 

@@ -11,7 +11,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.git.backend import Backend, Index, Location
 from scorecard.git.cli import GitCli
 from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Tree

@@ -108,3 +108,8 @@ class Tree:
 def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> list[str]:
     """The paths that were added, deleted or edited, in order."""
     return sorted({path for path, _ in old.items() ^ new.items()})
+
+
+def lines_of(tree: Tree, path: str) -> list[bytes]:
+    """A file's lines, stripped. A missing file has one, which is empty."""
+    return [line.strip() for line in (tree.get(path) or b"").removeprefix(b"\xef\xbb\xbf").split(b"\n")]

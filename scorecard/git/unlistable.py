@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from scorecard.git.copies import parents
+from scorecard.base.paths import parents
 from scorecard.git.repository import TOOL_FOLDERS, Repository
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from scorecard import __version__
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.text import clip
 from scorecard.github.event import Event
-from scorecard.report.text import clip
 
 if TYPE_CHECKING:
     from requests import Response

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.github import workflow
 from scorecard.github.checkout import Checkout
 from scorecard.github.event import Event

@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.github import workflow
 from scorecard.github.api import Api, ApiError
 from scorecard.github.event import Event

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.github import workflow
 from scorecard.github.api import Api, ApiError
 from scorecard.github.event import Event

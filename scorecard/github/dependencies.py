@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
-from scorecard.shapes import obj
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.shapes import obj
 
 # Extras and groups with these names hold what the gates run. Others may conflict, or be huge.
 _FOR_CHECKS = ("dev", "test", "tests", "testing", "lint", "typing", "types")

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 
 
 class Event(NamedTuple):

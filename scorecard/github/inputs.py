@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.config import invalid
 from scorecard.engine.request import Request
 from scorecard.github.event import Event
 from scorecard.github.workflow import get_choice, get_flag, get_input
+from scorecard.job.config import invalid
 
 
 class Publishing(NamedTuple):

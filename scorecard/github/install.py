@@ -6,15 +6,15 @@ import zlib
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from scorecard.base.errors import ScError
+from scorecard.base.model import Step
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.engine.findings import without_secrets
-from scorecard.engine.process import Runner, crashed
-from scorecard.errors import ScError
 from scorecard.github import dependencies, workflow
 from scorecard.github.dependencies import Command
-from scorecard.model import Step
+from scorecard.job.runner import Runner, crashed
 
 _BUDGET_SECONDS = 1800
 _OWN_VENV = ".sc/venv"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from scorecard.base.model import Report
 from scorecard.engine import verdict
 from scorecard.github import results, workflow
 from scorecard.github.checkout import Checkout
@@ -9,7 +10,6 @@ from scorecard.github.code_scanning import upload_sarif
 from scorecard.github.comment import COMMENT_LIMIT, post_comment
 from scorecard.github.event import Event
 from scorecard.github.inputs import Publishing
-from scorecard.model import Report
 from scorecard.report import formats, gate, markdown, terminal
 
 RESULTS = Path("sc-results.json")

@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from scorecard.base.model import Report
 from scorecard.engine.verdict import failed_gates
 from scorecard.github.checkout import Checkout
 from scorecard.github.event import Event
-from scorecard.model import Report
 from scorecard.report.document import Document, Item
 
 

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.text import clip, count, visible
 from scorecard.report import markdown
 from scorecard.report.alerts import alerts, full_message
 from scorecard.report.document import Document
-from scorecard.report.text import clip, count, visible
 
 SUMMARY_LIMIT = 1_000_000  # The runner drops a summary of over 1 MiB whole.
 _ANNOTATIONS = 10  # Of each level, in one step. The runner drops the rest.

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.github import workflow
 from scorecard.github.base import find_base
 from scorecard.github.comment import COMMENT_LIMIT, post_comment

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.harness.catalog import BY_ID, CREDENTIAL_CHECKS, PRESETS
 from scorecard.harness.worker import Worker
 

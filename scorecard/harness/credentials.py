@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from scorecard.checks.secrets.scan import scan
-from scorecard.checks.secrets.values import is_placeholder, is_random
+from scorecard.base.shapes import obj
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.formats import json_of, toml_of
 from scorecard.harness.walk import Files
-from scorecard.shapes import obj
+from scorecard.secrets.scan import scan
+from scorecard.secrets.values import is_placeholder, is_random
 
 _SECRET_WORD = re.compile(r"(?:token|key|secret|password|passwd|auth|apikey|authorization|pat)s?")
 # MAX_TOKENS, KEY_FILE and AUTH_MODE say something about a credential without holding it.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard import schema
-from scorecard.errors import ScError
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.harness.config import read_json, schema_fault
 from scorecard.harness.worker import Worker
 

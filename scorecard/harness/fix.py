@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard import precommit_config
-from scorecard.errors import ScError
-from scorecard.files import text_of, write_atomically
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of, write_atomically
+from scorecard.formats.json_edit import with_added
 from scorecard.harness import wording
 from scorecard.harness.checks.hygiene import env_files
 from scorecard.harness.config import Config
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.formats import json_of
 from scorecard.harness.hooks import codex_hooks_off
+from scorecard.harness.install import precommit
 from scorecard.harness.project import Project
 from scorecard.harness.report import open_project
 from scorecard.harness.walk import Files
-from scorecard.json_edit import with_added
 
 # Exit 2 hands the output back to the agent. The first test lets it stop after one such round.
 STOP_HOOK = (
@@ -129,9 +129,9 @@ def _git_hook(project: Project) -> Iterator[Edit]:
     root = _need_gate(project)
     if project.files.folders_named((".husky", ".githooks")):
         raise ScError("this repository has its own folder of git hooks", "Run `scorecard hook` from its pre-commit.")
-    before = _current(root, precommit_config.FILE_NAME)
-    after = precommit_config.with_hook(before or b"", precommit_config.entry("sc", precommit_config.installed_from()))
-    yield Edit(precommit_config.FILE_NAME, before, after, "Run `pre-commit install`.")
+    before = _current(root, precommit.FILE_NAME)
+    after = precommit.with_hook(before or b"", precommit.entry("sc", precommit.installed_from()))
+    yield Edit(precommit.FILE_NAME, before, after, "Run `pre-commit install`.")
 
 
 def _agent_hook(project: Project) -> Iterator[Edit]:

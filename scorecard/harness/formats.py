@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from scorecard import jsonc
+from scorecard.formats import jsonc
 
 MAX_NESTING = 100
 

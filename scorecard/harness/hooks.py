@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from scorecard.base.shapes import obj
 from scorecard.harness import hook_paths, shell
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.formats import is_blank, items, json_of, strings, toml_of
 from scorecard.harness.runs import moved
 from scorecard.harness.walk import Files, join
-from scorecard.shapes import obj
 
 
 class Dialect(NamedTuple):

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
 from scorecard.harness import wording
 from scorecard.harness.diff import Report, is_complete
 

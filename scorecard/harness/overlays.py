@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scorecard.agents.homes import MOVED_BY, place
+from scorecard.base.shapes import obj
 from scorecard.harness import artifacts
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.formats import items, json_of
+from scorecard.harness.homes import MOVED_BY, place
 from scorecard.harness.walk import OVERLAY, Files, Reason
-from scorecard.shapes import obj
 
 _SAME_PLACE = (
     ".cursor/rules .cursor/skills .cursor/commands .cursor/agents .cursor/mcp.json .cursor/hooks.json .claude/skills "

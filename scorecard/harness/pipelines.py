@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from scorecard.base.shapes import obj
 from scorecard.harness import shell
 from scorecard.harness.formats import strings, yaml_of
 from scorecard.harness.project import Project
 from scorecard.harness.runs import moved
 from scorecard.harness.walk import join, shallowest
-from scorecard.shapes import obj
 
 _GITHUB = ("run",)
 _BUILDKITE = ("command", "commands")

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from scorecard.base.paths import is_under
+from scorecard.base.shapes import obj
 from scorecard.harness.artifacts import GUIDES, Artifact
 from scorecard.harness.formats import is_blank, json_of
 from scorecard.harness.ignore import Ignore
 from scorecard.harness.tasks import Tasks
 from scorecard.harness.walk import Files
-from scorecard.shapes import obj
 
 _FIXTURES = re.compile(
     r"(?:^|/)(?:_*(?:\w+[-_])?fixtures?_*|test[-_]?data|__snapshots__|__mocks__|test/resources|[^/]*\{\{[^/]*)/", re.I
@@ -23,10 +24,6 @@ _DEEP_SAMPLE = re.compile(_SAMPLES + "[^/]+/[^/]+/")
 
 def is_fixture(path: str) -> bool:
     return bool(_FIXTURES.search(path))
-
-
-def is_under(path: str, folders: Iterable[str]) -> bool:
-    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
 
 
 class Project:
@@ -49,9 +46,12 @@ class Project:
         sample = _DEEP_SAMPLE if nested_guide else _SAMPLE_PROJECT
         return is_fixture(folder) or bool(sample.search(folder))
 
+    def is_excluded(self, path: str) -> bool:
+        return any(is_under(path, folder) for folder in self.excluded)
+
     def owns(self, path: str) -> bool:
         is_sample = _SAMPLE_PROJECT.search(path) and not _TEST_PROJECT.search(path)
-        return not (is_fixture(path) or is_sample or is_under(path, self.excluded))
+        return not (is_fixture(path) or is_sample or self.is_excluded(path))
 
     def of_kind(self, kind: str) -> list[Artifact]:
         """The artifacts that can earn points. A file that several links lead to counts once."""
@@ -66,7 +66,7 @@ class Project:
             real = item.files.root, item.files.real(item.path)
             if (real, item.kind) in seen or (item.kind == "rule" and (real, "guide") in seen):
                 continue
-            if item.scope or not is_under(item.path, self.excluded):
+            if item.scope or not self.is_excluded(item.path):
                 seen.add((real, item.kind))
                 kinds.setdefault(item.kind, []).append(item)
         return kinds

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from scorecard import __version__, schema
-from scorecard.checks.secrets.redact import redact
-from scorecard.errors import ScError
+from scorecard import __version__
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.harness import artifacts, config, drift, overlays, score
 from scorecard.harness.catalog import CHECKS, DOCS, Check
 from scorecard.harness.checks import Result, ci, context, hooks, hygiene, sensors, skills
 from scorecard.harness.config import Config
-from scorecard.harness.project import Project, is_under
+from scorecard.harness.project import Project
 from scorecard.harness.walk import Files, Reason
 from scorecard.harness.worker import Worker
+from scorecard.secrets.redact import redact
 
 Report = dict[str, Any]
 """A report as `schemas/harness.schema.json` describes it."""
@@ -106,7 +107,7 @@ def _reasons(project: Project) -> tuple[list[Reason], list[str]]:
     for reason in project.files.reasons:
         path = reason.path or ""
         # A file that could not be read may hold a credential, so no exclusion excuses it.
-        if reason.code != "unreadable-path" and is_under(path, project.excluded):
+        if reason.code != "unreadable-path" and project.is_excluded(path):
             continue
         if reason.code == "outside-root-symlink" and project.ignore.matches(path):
             ignored.append(path)

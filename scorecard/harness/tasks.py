@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from scorecard.base.shapes import obj
 from scorecard.harness.formats import items, json_of, strings, toml_of, yaml_of
 from scorecard.harness.walk import Files, join
-from scorecard.shapes import obj
 
 Table = dict[str, str]
 """Each task's name, and a shell script of what it runs, calls of the tasks that it depends on included."""

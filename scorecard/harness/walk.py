@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from scorecard.files import text_of
+from scorecard.base.files import text_of
 
 MAX_BYTES = 512 * 1024
 SKIPPED = frozenset({

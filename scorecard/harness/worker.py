@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, NamedTuple
 
-from scorecard import schema
+from scorecard.base import schema
 from scorecard.harness.walk import Files
 
 

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 import requests
 
-from scorecard.config import Config
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.job.config import Config
 
 Message = dict[str, Any]
 

@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
+from scorecard.base.model import Step
+from scorecard.job import Job
+from scorecard.job.runner import crashed
 from scorecard.llm.project import Project
-from scorecard.model import Step
 
 
 def model(job: Job) -> str:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from scorecard.checks.secrets.kinds import team_kinds
-from scorecard.checks.secrets.redact import redact, remember
-from scorecard.checks.secrets.scan import scan_bytes
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.git.tree import Tree
+from scorecard.job import Job
+from scorecard.secrets.kinds import team_kinds
+from scorecard.secrets.redact import redact, remember
+from scorecard.secrets.scan import scan_bytes
 
 _MAX_FILE = 1 << 20
 _MAX_ANSWER = 12_000

@@ -5,12 +5,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Outcome
 from scorecard.checks import spec as specs
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
+from scorecard.job import Job
 from scorecard.llm import chat, cursor
 from scorecard.llm.project import TOOLS, Project
-from scorecard.model import Finding, Outcome
 
 Answer = dict[str, Any]
 

@@ -4,8 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
 from scorecard.github import workflow
 from scorecard.github.code_scanning import upload_sarif
 from scorecard.github.comment import COMMENT_LIMIT, post_comment

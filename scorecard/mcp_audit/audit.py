@@ -6,8 +6,8 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from scorecard import schema
-from scorecard.errors import ScError
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.children import in_background
 from scorecard.mcp_audit.model import Json, Listing, Options, Target
 from scorecard.mcp_audit.probe.session import probe

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from scorecard import processes
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base import processes
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.mcp_audit import orphans
 
 INSTALL_SECONDS = 300

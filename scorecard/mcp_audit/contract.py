@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.model import Json, Tool
 from scorecard.mcp_audit.tools import writes
-from scorecard.shapes import obj, seq, string
 
 MAX_FIELDS = 1000
 _MAX_SIZE = 500_000

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard import schema
-from scorecard.errors import ScError
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.model import Json
 from scorecard.mcp_audit.targets.manifests import read_json
 

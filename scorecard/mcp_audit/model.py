@@ -5,7 +5,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from scorecard.shapes import obj
+from scorecard.base.shapes import obj
 
 Json = dict[str, Any]
 

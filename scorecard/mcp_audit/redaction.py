@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from scorecard.checks.secrets.redact import redact
+from scorecard.secrets.redact import redact
 
 MASK = "[REDACTED]"
 LONGEST = 600

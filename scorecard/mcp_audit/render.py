@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from scorecard.base.fingerprint import fingerprint
+from scorecard.base.text import count
 from scorecard.mcp_audit.catalog import CHECKS, RULES
 from scorecard.mcp_audit.gate import Gate
 from scorecard.mcp_audit.model import Json, Target
 from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
-from scorecard.report.fingerprint import fingerprint
 from scorecard.report.markdown import code, escape
-from scorecard.report.text import count
 
 _COLORS = {"A": "brightgreen", "B": "green", "C": "yellow", "D": "orange", "F": "red"}
 _TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad"}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from scorecard import __version__
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit import contract
 from scorecard.mcp_audit.catalog import CHECKS, RULES
 from scorecard.mcp_audit.checks import findings, schemas, scored

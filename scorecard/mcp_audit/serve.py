@@ -14,9 +14,10 @@ import mcp_types as types
 from mcp.server.lowlevel import Server
 from mcp.server.transport_security import TransportSecuritySettings
 
-from scorecard import __version__, schema
+from scorecard import __version__
 from scorecard.agents import protocol
-from scorecard.errors import ScError
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.audit import SIDE_BY_SIDE
 from scorecard.mcp_audit.model import Json, Options

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 
 
 def parse_env(items: Iterable[str]) -> dict[str, str]:

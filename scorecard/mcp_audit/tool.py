@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.audit import audit
 from scorecard.mcp_audit.model import PROFILES, Json, Options
 

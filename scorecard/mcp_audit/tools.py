@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Literal
 
+from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit.model import Tool
-from scorecard.shapes import obj, string
 
 MAX_DEPTH = 64
 MAX_VALUES = 20_000

@@ -1,6 +1,6 @@
 """One module a language: markers, commands and manifests. A pack starts no process and decides no verdict."""
 
-from scorecard.engine.job import Pack
+from scorecard.job.pack import Pack
 from scorecard.packs import bash, command, cpp, csharp, go, java, node, php, python, rust, web
 
 ALL: tuple[Pack, ...] = tuple(

@@ -7,9 +7,9 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
+from scorecard.base.fingerprint import fingerprint
+from scorecard.base.text import visible
 from scorecard.report.document import Document, Item
-from scorecard.report.fingerprint import fingerprint
-from scorecard.report.text import visible
 
 _ANCHORS = (
     "pyproject.toml", "Cargo.toml", "go.mod", "package.json", "pom.xml", "build.gradle", "build.gradle.kts",

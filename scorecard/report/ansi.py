@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import IO
 
-from scorecard.report.text import visible
+from scorecard.base.text import visible
 
 Paint = Callable[[str, str], str]
 

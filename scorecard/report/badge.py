@@ -3,8 +3,8 @@
 import json
 from html import escape
 
+from scorecard.base.text import visible
 from scorecard.report.document import Badge
-from scorecard.report.text import visible
 
 # Dark enough for white text, unlike the shields.io colours of the same names.
 _COLORS = {

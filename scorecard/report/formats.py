@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import ScError
-from scorecard.files import write_atomically
+from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
 
 FORMATS = ("json", "pretty", "md", "sarif", "html", "gitlab", "all")
 _ALL = ("json", "md", "sarif", "html")

@@ -3,13 +3,13 @@
 from collections import Counter
 from typing import Any
 
-from scorecard import rules
+from scorecard.base import rules
+from scorecard.base.fingerprint import lasting
+from scorecard.base.model import Report
+from scorecard.base.text import count, duration
 from scorecard.engine.verdict import counts_against, failed_gates, is_stop
-from scorecard.model import Report
 from scorecard.report import gate_appendix
 from scorecard.report.document import Badge, Document, Item, Mark, RuleHelp, Section, Tone
-from scorecard.report.fingerprint import lasting
-from scorecard.report.text import count, duration
 
 Json = dict[str, Any]
 _GRADES = ((90, "A", "brightgreen"), (80, "B", "green"), (70, "C", "yellow"), (60, "D", "orange"), (0, "F", "red"))

@@ -1,8 +1,8 @@
 """What follows the findings in the gate's reports."""
 
-from scorecard.model import Report
+from scorecard.base.model import Report
+from scorecard.base.text import count, duration
 from scorecard.report.document import Bar, Code, Mark, Section
-from scorecard.report.text import count, duration
 
 _MUTANTS = {"killed": "Killed", "survived": "Survived", "timeout": "Timed out", "unviable": "Not viable"}
 

@@ -1,6 +1,6 @@
 """The gate's HTML page: the shared page, with the CRAP plot, the tests that ran and the timings."""
 
-from scorecard.model import Report
+from scorecard.base.model import Report
 from scorecard.report import gate, gate_appendix, html
 from scorecard.report.plot import plot
 

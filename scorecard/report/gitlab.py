@@ -2,9 +2,9 @@
 
 import json
 
+from scorecard.base.text import clip, visible
 from scorecard.report.alerts import alerts
 from scorecard.report.document import Document, Item
-from scorecard.report.text import clip, visible
 
 
 def render(document: Document) -> str:

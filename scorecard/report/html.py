@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from scorecard import __version__
+from scorecard.base.text import count, duration, split_code, visible
 from scorecard.report.document import Bar, Code, Document, Item, Mark
-from scorecard.report.text import count, duration, split_code, visible
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from scorecard.base.text import clip, count, split_code, visible
 from scorecard.report.document import Bar, Cell, Code, Document, Item, Mark, Section
-from scorecard.report.text import clip, count, split_code, visible
 
 _ICONS = {"good": "✅", "bad": "❌", "warn": "⚠️", "neutral": "⚪"}
 _SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")

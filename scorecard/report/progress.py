@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scorecard.engine.process import Runner
+    from scorecard.job.runner import Runner
 
 _PATIENCE_SECONDS = 0.7  # A quicker run shows nothing, and never pays for importing rich.
 

@@ -5,9 +5,9 @@ from typing import Any
 from urllib.parse import quote
 
 from scorecard import __version__
+from scorecard.base.text import clip
 from scorecard.report.alerts import Alert, alerts, full_message
 from scorecard.report.document import Document, Item, RuleHelp
-from scorecard.report.text import clip
 
 # GitHub keeps 5,000 results of a run and refuses a file of over 10 MB gzipped. Staying under 10 MB of text is enough.
 MAX_RESULTS = 5000

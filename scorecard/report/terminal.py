@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from scorecard import __version__
+from scorecard.base.model import Report
+from scorecard.base.text import count
 from scorecard.engine.verdict import by_urgency, exit_status, failed_gates, is_stop
-from scorecard.model import Report
 from scorecard.report.ansi import Paint, painter, plain
-from scorecard.report.text import count
 
 Row = dict[str, Any]
 

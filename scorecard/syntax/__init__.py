@@ -1,6 +1,6 @@
 """Parsers that several checks share, and their limits."""
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 4000  # Of a syntax tree. Each `else if` of a chain adds one or two.

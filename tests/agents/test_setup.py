@@ -7,8 +7,8 @@ import pytest
 
 from scorecard.agents.register import register
 from scorecard.agents.skills import skill
+from scorecard.base.rules import RULES
 from scorecard.cli import explain
-from scorecard.rules import RULES
 from tests.support import BIN, sc
 
 ENTRY = {"command": "/a b/é/sc-mcp", "args": []}

@@ -12,12 +12,12 @@ import pytest
 
 from bench import growth
 from bench.trial import Project, is_right
-from scorecard import stored
-from scorecard.engine import cache, output
-from scorecard.engine.cache import Cache
+from scorecard.base import stored
+from scorecard.base.errors import ScError
 from scorecard.engine.request import Request, open_change
-from scorecard.errors import ScError
-from scorecard.git import copies
+from scorecard.job import cache, output
+from scorecard.job.cache import Cache
+from scorecard.job.checkout import copies
 from scorecard.mcp_audit.targets import cache as servers
 from tests.projects.opening import judged
 from tests.support import BIN, need

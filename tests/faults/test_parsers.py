@@ -13,7 +13,8 @@ import pytest
 import yaml
 
 from bench import limits
-from scorecard import config, jsonc, precommit_config, schema
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.checks import weakening
 from scorecard.checks.spec import items, mentions
 from scorecard.engine import baseline, verdict
@@ -21,12 +22,14 @@ from scorecard.engine.analyze import Request, analyze, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.merge import merge
 from scorecard.engine.shards import read_report
-from scorecard.errors import ScError
+from scorecard.formats import jsonc
 from scorecard.git.backend import Location
 from scorecard.git.cli import GitCli
 from scorecard.git.libgit import Libgit
-from scorecard.git.scratch import Side
 from scorecard.git.tree import FILE, Tree
+from scorecard.harness.install import precommit
+from scorecard.job import config
+from scorecard.job.checkout import Side
 from scorecard.llm import chat, review
 from scorecard.mcp_audit.model import Options
 from scorecard.mcp_audit.redaction import Redactor
@@ -126,15 +129,15 @@ def test_the_config(tmp_path):
 
 
 def test_the_hook_is_added_and_all_else_stays():
-    item = precommit_config.entry("sc", None)
+    item = precommit.entry("sc", None)
 
     def read(data):
-        before, after = (yaml.safe_load(each) or {} for each in (data, precommit_config.with_hook(data, item)))
+        before, after = (yaml.safe_load(each) or {} for each in (data, precommit.with_hook(data, item)))
         assert after == before | {"repos": [*(before.get("repos") or []), item]}
 
     def parses(data):
         with suppress(ScError):
-            return precommit_config.with_hook(data, item)
+            return precommit.with_hook(data, item)
 
     survives(read, filter(parses, damaged(HOOKS, 100 * ROUNDS)))
 
@@ -142,7 +145,7 @@ def test_the_hook_is_added_and_all_else_stays():
 def test_yaml_aliases_that_stand_for_billions_of_values(tmp_path):
     laughs = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30))
     with pytest.raises(ScError, match="values"):
-        precommit_config.with_hook(laughs.encode(), precommit_config.entry("sc", None))
+        precommit.with_hook(laughs.encode(), precommit.entry("sc", None))
     jobs = "on: push\njobs: {a: {steps: *a30, script: *a30}}\ntest: {script: *a30, extends: *a30}\nrepos: *a30\n"
     names = ".gitlab-ci.yml .github/workflows/ci.yml .pre-commit-config.yaml .circleci/config.yml azure-pipelines.yml"
     assert "CI-02" not in trees.passed(trees.graded(tmp_path, dict.fromkeys(names.split(), laughs + jobs)))

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from scorecard import processes
+from scorecard.base import processes
 from tests.support import BIN, ROOT
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to a parent that asks")

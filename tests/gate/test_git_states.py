@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from scorecard.base.errors import ScError
 from scorecard.engine.request import Request, open_change
-from scorecard.errors import ScError
 from scorecard.git.cli import GitCli
 from scorecard.git.libgit import Libgit
 from scorecard.git.repository import locate

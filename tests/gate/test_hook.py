@@ -7,8 +7,8 @@ import subprocess
 import pytest
 import yaml
 
-from scorecard import precommit_config
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.harness.install import precommit
 from tests.gate.shop import BROKEN, HARMLESS, SHOP, SOUND
 from tests.pythons import UV_CACHE, shared_venv
 from tests.support import BIN, ROOT, Repo, need
@@ -104,18 +104,18 @@ OTHER = "repo: local\n{0}  hooks:\n{0}  - {{id: other, name: é, entry: x, langu
     ],
 )
 def test_init_keeps_what_is_there(before):
-    item = precommit_config.entry("sc", ("https://example.com/scorecard", "1.0"))
-    after = precommit_config.with_hook(before.encode(), item)
+    item = precommit.entry("sc", ("https://example.com/scorecard", "1.0"))
+    after = precommit.with_hook(before.encode(), item)
     assert yaml.safe_load(after)["repos"][-1] == item
     remaining = iter(after.decode())
     assert all(character in remaining for character in before.replace(" []", ""))
-    assert precommit_config.with_hook(after, item) == after
+    assert precommit.with_hook(after, item) == after
 
 
 @pytest.mark.parametrize("before", ["repos: [", "- a list", "repos: 3"])
 def test_init_refuses_a_file_that_it_cannot_edit(before):
     with pytest.raises(ScError, match="is not a pre-commit config"):
-        precommit_config.with_hook(before.encode(), precommit_config.entry("sc", None))
+        precommit.with_hook(before.encode(), precommit.entry("sc", None))
 
 
 def test_init_writes_a_config_that_pre_commit_accepts(repo):

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from scorecard.base.model import Finding
 from scorecard.engine.compare import _Matcher
 from scorecard.git.tree import FILE, Tree
-from scorecard.model import Finding
 
 
 def side(files):

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from scorecard import schema
+from scorecard.base import schema
 from tests.damage import reshaped
 from tests.support import sc
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.github.base import find_base
 from tests.support import Repo
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from scorecard.base.errors import ScError
 from scorecard.engine.request import Request
-from scorecard.errors import ScError
 from scorecard.github import dependencies, install
 
 APP = '[project]\nname = "a"\ndependencies = ["six"]\n[project.optional-dependencies]\ntest = []\ngpu = []\n'

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.github import inputs, workflow
 from scorecard.github.event import refuse_untrusted
 from scorecard.report import gate

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from scorecard import schema
+from scorecard.base import schema
 from scorecard.harness import diff, document, score, terminal, worker
 from scorecard.harness.catalog import BY_ID, CHECKS
 from scorecard.harness.report import grade

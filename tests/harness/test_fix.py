@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.harness import fix
 from scorecard.harness.report import grade
 from tests.harness.trees import GUIDE, claude_hooks, passed, token

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.harness import walk
 from scorecard.harness.ignore import Ignore
 from scorecard.harness.report import grade

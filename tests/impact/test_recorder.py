@@ -7,15 +7,15 @@ import subprocess
 
 import pytest
 
-from scorecard.impact import journal
-from scorecard.impact.boot.scorecard_recorder import CHILD, JOURNALS, ROOT, WORK_TREE, identity
+from scorecard.packs.python.boot.scorecard_recorder import CHILD, JOURNALS, ROOT, WORK_TREE, identity
+from scorecard.packs.python.impact import journal
 from tests import support
 from tests.gate.shop import BROKEN, PRICE, SHOP
 from tests.impact.kinds import PROJECT
 from tests.pythons import NEW, shared_venv
 from tests.support import Repo
 
-NAME = "scorecard.impact.boot.scorecard_recorder"
+NAME = "scorecard.packs.python.boot.scorecard_recorder"
 DRIVER = """\
 import importlib, os, sys
 sys.path.append({checkout!r})

@@ -2,7 +2,10 @@
 
 import pytest
 
-from scorecard.checks.imports import go, node, python, rust
+from scorecard.packs.go import imports as go
+from scorecard.packs.node import imports as node
+from scorecard.packs.python import imports as python
+from scorecard.packs.rust import imports as rust
 from tests.imports.judging import brief, outcome
 
 CRATE = "[package]\nname = 'a'\nedition = '2021'\n"

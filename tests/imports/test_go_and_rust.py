@@ -1,7 +1,8 @@
 import pytest
 
-from scorecard.checks.imports import go, rust
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.packs.go import imports as go
+from scorecard.packs.rust import imports as rust
 from tests.imports.judging import judge
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from scorecard.checks.imports.node import check
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.packs.node.imports import check
 from tests.imports.judging import judge
 
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from scorecard.checks.imports.python import check, stdlib, syntax
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.packs.python.imports import check, stdlib, syntax
 from tests.imports.judging import environment, judge, outcome
 
 

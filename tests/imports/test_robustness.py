@@ -5,8 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from scorecard.checks.imports import go, node, python, rust
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.packs.go import imports as go
+from scorecard.packs.node import imports as node
+from scorecard.packs.python import imports as python
+from scorecard.packs.rust import imports as rust
 from tests.damage import damaged, reshaped
 from tests.imports.judging import brief, outcome
 

@@ -1,6 +1,6 @@
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.gate import with_baseline
 from tests.mcp_audit.kit import judge, tool
 

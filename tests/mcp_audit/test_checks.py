@@ -4,8 +4,8 @@ import random
 import jsonschema
 import pytest
 
-from scorecard import schema
-from scorecard.errors import ScError
+from scorecard.base import schema
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.catalog import CHECKS, RULES
 from scorecard.mcp_audit.checks.dialects import meta_fault
 from scorecard.mcp_audit.checks.smoke import smoke_test

@@ -11,7 +11,7 @@ import requests
 import yaml
 
 from mcp import Client, StdioServerParameters
-from scorecard import schema
+from scorecard.base import schema
 from scorecard.cli import main
 from scorecard.mcp_audit import orphans
 from tests.github.server import GitHub, Runner

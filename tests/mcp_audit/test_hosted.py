@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.audit import audit
 from scorecard.mcp_audit.checks import hosted
 from scorecard.mcp_audit.gate import Gate, with_baseline

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.redaction import Redactor
 from tests.mcp_audit.kit import rules, scores, tool
 from tests.secrets import samples

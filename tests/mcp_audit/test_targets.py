@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.audit import audit
 from scorecard.mcp_audit.model import Options
 from scorecard.mcp_audit.targets import expand, resolve, venvs

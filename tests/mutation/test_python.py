@@ -2,8 +2,8 @@ import ast
 
 import pytest
 
-from scorecard.mutation.boot.scorecard_mutants.swap import edited
-from scorecard.mutation.operators import mutants
+from scorecard.packs.python.mutation.boot.scorecard_mutants.swap import edited
+from scorecard.packs.python.mutation.operators import mutants
 from tests.support import ROOT
 
 PROJECT = {"pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['.']\n", ".gitignore": "__pycache__\n"}
@@ -36,7 +36,7 @@ def test_operators(body, made):
 
 
 def test_every_mutant_of_real_code_is_other_python_on_the_same_lines():
-    source = (ROOT / "scorecard/processes.py").read_bytes()
+    source = (ROOT / "scorecard/base/processes.py").read_bytes()
     tree = ast.parse(source)
     found = list(mutants(tree, source.decode().split("\n")))
     assert len(found) > 20

@@ -6,18 +6,20 @@ from dataclasses import replace
 
 import pytest
 
-from scorecard.checks.a11y import html, jsx, rules
-from scorecard.checks.html import gate
-from scorecard.checks.html.page import Page
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed
+from scorecard.checks.a11y import rules
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import pack_named
-from scorecard.errors import ScError
 from scorecard.formats import clover, gcov, goprofile, jacoco, trx, v8
-from scorecard.model import Completed
-from scorecard.packs import results
+from scorecard.job import results
+from scorecard.packs.node import a11y as jsx
 from scorecard.packs.node import cases, linters, scripts
 from scorecard.packs.node.packages import Package
+from scorecard.packs.web import a11y as html
+from scorecard.packs.web import markup
+from scorecard.packs.web.page import Page
 from tests.damage import damaged, reshaped
 
 COUNT = 12
@@ -114,7 +116,7 @@ def test_any_page_is_judged():
     <p style="background:rgb(1 2 3/50%)" tabindex=1>a</b><svg><title>{{ b }}</svg><label for=a><input id=a :alt=b>"""
     for data in damaged(text, 150):
         page = Page("index.html", data)
-        found = (*gate.findings(page), *rules.findings(html.markup(page)), *rules.findings(jsx.markup("a.jsx", data)))
+        found = (*markup.findings(page), *rules.findings(html.markup(page)), *rules.findings(jsx.markup("a.jsx", data)))
         assert all(each.line >= 1 for each in found)
 
 

@@ -8,8 +8,8 @@ import pytest
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
-from scorecard.git.copies import listing, remove
-from scorecard.packs.building.workshop import Workshop
+from scorecard.job.checkout.copies import listing, remove
+from scorecard.job.checkout.workshop import Workshop
 from tests.support import need
 
 MAIN = "int main(void) { return 0; }\n"

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from scorecard.checks.complexity.cpp import functions
 from scorecard.packs.cpp import PACK
+from scorecard.packs.cpp.complexity import functions
 from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need
 

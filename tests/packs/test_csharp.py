@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from scorecard.checks.imports.csharp import check as imports
 from scorecard.formats import trx
 from scorecard.packs.csharp import PACK
+from scorecard.packs.csharp.imports import check as imports
 from tests.imports.judging import judge
 from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need

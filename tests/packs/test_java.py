@@ -1,8 +1,8 @@
 import pytest
 
-from scorecard.checks.imports.java import check as imports
 from scorecard.git.tree import FILE, Tree
 from scorecard.packs.java import PACK
+from scorecard.packs.java.imports import check as imports
 from scorecard.packs.java.poms import Reactor
 from tests.imports.judging import judge
 from tests.packs.built import answer, branches, places, rules, snapshot

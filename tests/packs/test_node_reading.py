@@ -4,11 +4,14 @@ import json
 
 import pytest
 
-from scorecard.checks.complexity import go, javascript, parsed, rust, with_own_lines
+from scorecard.base.model import Completed
+from scorecard.checks.complexity import parsed, with_own_lines
 from scorecard.formats import v8
-from scorecard.model import Completed
+from scorecard.packs.go import complexity as go
 from scorecard.packs.node import cases, scripts
+from scorecard.packs.node import complexity as javascript
 from scorecard.packs.node.packages import Package
+from scorecard.packs.rust import complexity as rust
 from scorecard.syntax import treesitter
 
 

@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
-from scorecard.checks.imports.php import check as imports
 from scorecard.formats import clover
 from scorecard.packs.php import PACK
+from scorecard.packs.php.imports import check as imports
 from tests.imports.judging import judge
 from tests.packs.built import answer, branches, places, rules, snapshot
 from tests.support import need

@@ -3,7 +3,7 @@
 import pytest
 from pytest import param
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from tests.projects.opening import judged, places, projects
 
 

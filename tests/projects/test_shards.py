@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
+from scorecard.base.errors import ScError
 from scorecard.engine.merge import merge
 from scorecard.engine.shards import _balanced
-from scorecard.errors import ScError
 from tests.projects.opening import judged
 from tests.support import Repo
 

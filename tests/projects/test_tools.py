@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import pytest
 
-from scorecard.engine.process import Runner
-from scorecard.errors import ScError
-from scorecard.model import Step
+from scorecard.base.errors import ScError
+from scorecard.base.model import Step
+from scorecard.job.runner import Runner
 
 DOCKER = """#!{python}
 import json, os, sys

@@ -2,8 +2,8 @@
 
 import random
 
-from scorecard import rules, schema
-from scorecard.report.fingerprint import fingerprint
+from scorecard.base import rules, schema
+from scorecard.base.fingerprint import fingerprint
 
 MARKUP = (
     "</script><script>window.ran=1</script>",

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from scorecard import rules
+from scorecard.base import rules
 from scorecard.report import formats, gate, sarif
 from tests.report.samples import finding, many, report
 

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from scorecard.base.errors import ScError
 from scorecard.cli import main
-from scorecard.errors import ScError
 from scorecard.report import badge, formats
 from scorecard.report.document import Badge
 from tests.report.samples import finding, report

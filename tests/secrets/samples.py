@@ -6,7 +6,7 @@ import re
 import string
 from re import _parser
 
-from scorecard.checks.secrets.kinds import expand
+from scorecard.secrets.kinds import expand
 
 _LETTERS_AND_DIGITS = string.ascii_letters + string.digits
 _ALPHABETS = {

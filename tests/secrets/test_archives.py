@@ -11,7 +11,7 @@ import zlib
 import brotli
 import pytest
 
-from scorecard.checks.secrets import packed
+from scorecard.secrets import packed
 from tests.secrets.samples import fill, token
 
 LEAK = f"first line\n{token()}\n".encode() + b"padding\n" * 50

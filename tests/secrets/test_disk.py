@@ -4,8 +4,8 @@ import pickle
 
 import pytest
 
-from scorecard.checks.secrets import disk, helpers
-from scorecard.checks.secrets.kinds import team_kinds
+from scorecard.secrets import disk, helpers
+from scorecard.secrets.kinds import team_kinds
 from tests.secrets.samples import token
 
 TEAM = team_kinds([{"id": "acme", "regex": "acme-[0-9]"}])

@@ -44,11 +44,11 @@ def test_a_scan_of_nothing_fails_but_an_empty_change_passes(repo):
 
 
 def test_an_unreadable_file_fails(repo):
-    from scorecard.checks.secrets import gate
+    from scorecard.checks import secrets
     from scorecard.git.tree import FILE, Tree
 
     (repo.root / "a").mkdir()  # Root can read any file, but nobody can read a folder as one.
-    (scanned,) = gate._scan_all(Tree({"a": (FILE, "")}, folder=repo.root), ["a"], ())
+    (scanned,) = secrets._scan_all(Tree({"a": (FILE, "")}, folder=repo.root), ["a"], ())
     assert scanned.problem.rule == "secrets.unreadable"
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from scorecard.checks.secrets import kinds, sieve
-from scorecard.checks.secrets.redact import redact, remember
-from scorecard.checks.secrets.scan import BLOCK, scan
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.secrets import kinds, sieve
+from scorecard.secrets.redact import redact, remember
+from scorecard.secrets.scan import BLOCK, scan
 from tests.damage import damaged
 from tests.secrets.samples import fill, matching, pem, token
 

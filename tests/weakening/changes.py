@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from scorecard.checks.weakening import check
-from scorecard.config import Config
-from scorecard.engine.job import Job
-from scorecard.engine.scope import Scope
-from scorecard.git.change import Change
-from scorecard.git.scratch import Side
 from scorecard.git.tree import FILE, Tree, blob_id, differing
+from scorecard.job import Job
+from scorecard.job.change import Change
+from scorecard.job.checkout import Side
+from scorecard.job.config import Config
+from scorecard.job.scope import Scope
 
 
 def tree_of(files):

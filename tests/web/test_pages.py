@@ -4,9 +4,11 @@ import random
 
 import pytest
 
-from scorecard.checks.a11y import html, jsx, rules
-from scorecard.checks.html import gate
-from scorecard.checks.html.page import Page
+from scorecard.checks.a11y import rules
+from scorecard.packs.node import a11y as jsx
+from scorecard.packs.web import a11y as html
+from scorecard.packs.web import markup
+from scorecard.packs.web.page import Page
 
 HEAD = '<!doctype html><html lang="en"><head><meta name="viewport" content="width=device-width"><title>T</title>'
 
@@ -17,7 +19,7 @@ def page(body, head=""):
 
 def markup_errors(text, path="index.html"):
     data = text if isinstance(text, bytes) else text.encode()
-    return [(each.rule.removeprefix("html."), each.line) for each in gate.findings(Page(path, data))]
+    return [(each.rule.removeprefix("html."), each.line) for each in markup.findings(Page(path, data))]
 
 
 def barriers(text):
@@ -93,9 +95,9 @@ def test_an_included_head_may_hold_the_viewport():
 
 def test_a_template_with_branches_is_only_advised():
     text = page("{% if a %}<div class=a>{% else %}<div>{% endif %}</div>")
-    assert [each.advisory for each in gate.findings(Page("index.html", text.encode()))] == [True]
+    assert [each.advisory for each in markup.findings(Page("index.html", text.encode()))] == [True]
     text = page("<pre><code>{% if a %}</code></pre><script type=text/template><% a %></script><span>")
-    assert [each.advisory for each in gate.findings(Page("index.html", text.encode()))] == [False]
+    assert [each.advisory for each in markup.findings(Page("index.html", text.encode()))] == [False]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])

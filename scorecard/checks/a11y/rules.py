@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from scorecard.base.model import Finding, Outcome
 from scorecard.checks.a11y.contrast import too_low
 from scorecard.checks.a11y.tree import UNKNOWN, Tag
-from scorecard.config import Config
-from scorecard.model import Finding, Outcome
+from scorecard.job.config import Config
 
 Problems = Iterator[tuple[Tag, str]]
 

@@ -7,7 +7,7 @@ A module for each language turns one of the two into its pack's `functions`.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from scorecard.model import Function
+from scorecard.base.model import Function
 
 
 class Span(NamedTuple):

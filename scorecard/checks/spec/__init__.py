@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.checks.spec import items, mentions
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.files import relative, text_of
-from scorecard.model import Finding, Outcome
+from scorecard.base.errors import ScError
+from scorecard.base.files import relative, text_of
+from scorecard.base.model import Finding, Outcome
+from scorecard.checks.spec import mentions
+from scorecard.job import Job
 
 _MAX_BYTES = 1 << 20
 
@@ -80,7 +80,8 @@ def _missing_items(
         each
         for path in paths
         if any(map(job.tree.read(path).__contains__, names))
-        for each in items.declared(job, path)
+        if (pack := job.pack_of(path)) and pack.declarations
+        for each in pack.declarations(job, path)
         if each.name.encode() in names
     ]
     for item, line in named.items():

@@ -1,13 +1,11 @@
 """The items that a source file declares, and which of them are public."""
 
-import ast
 import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from scorecard.checks.spec.mentions import CLASS, CONSTANT, ENUM, FUNCTION, INTERFACE, STRUCT, TYPE
-from scorecard.engine.job import Job
-from scorecard.files import text_of
+from scorecard.job import Job
 from scorecard.syntax import treesitter
 
 if TYPE_CHECKING:
@@ -30,58 +28,11 @@ _BY_NODE = (
     (r"const_|static_item|var_spec|variable_declarator|field_definition", (CONSTANT,)),
 )
 _BODIES = {"block", "statement_block", "compound_statement", "constructor_body", "macro_definition"}
-_C_TYPE = re.compile(r"\b(class|struct|enum|union)\s+(?:class\s+)?(?:[A-Z_]+\s+)?(\w+)\s*(?:final\s*)?[:{]")
-_C_OTHER = (
-    (re.compile(r"\btypedef\b[^;{]*(?:\{[^}]*\}[^;{]*?)?\b(\w+)\s*;|\busing\s+(\w+)\s*="), (TYPE, STRUCT, ENUM)),
-    (re.compile(r"#\s*define\s+(\w+)|\bconst(?:expr)?\b[^;=(){}]*\b(\w+)\s*(?:\[\w*\]\s*)?="), (CONSTANT,)),
-)
 
 
-def declared(job: Job, path: str) -> Iterator[Declared]:
-    suffix, data = path[path.rfind(".") :], job.tree.read(path)
-    if suffix == ".py":
-        from scorecard.syntax.python import parse
-
-        tree = parse(data, job)
-        return _python(tree.body if tree else [], True)
-    if suffix in _GRAMMARS:
-        grammar, is_public = _GRAMMARS[suffix]
-        return _parsed(treesitter.parse(grammar, data, path), is_public)
-    return _c(path, text_of(data)) if suffix.startswith((".c", ".h")) and not suffix.startswith(".ht") else iter(())
-
-
-def _python(block: list[ast.stmt], public: bool) -> Iterator[Declared]:
-    from scorecard.syntax.python import FUNCTIONS, blocks
-
-    for node in block:
-        name = getattr(node, "name", "")
-        if isinstance(node, FUNCTIONS):
-            yield Declared(name, (FUNCTION,), public and _is_open(name))
-            continue
-        if isinstance(node, ast.ClassDef):
-            bases = " ".join(map(ast.unparse, [*node.bases, *node.keywords]))
-            special = [
-                kind for kind, hint in ((ENUM, "Enum|Flag"), (INTERFACE, "Protocol|ABC")) if re.search(hint, bases)
-            ]
-            yield Declared(name, (CLASS, STRUCT, TYPE, *special), public and _is_open(name))
-        yield from (Declared(each, (CONSTANT, TYPE), public and _is_open(each)) for each in _assigned(node))
-        for inner in blocks(node):
-            yield from _python(inner, public and (not isinstance(node, ast.ClassDef) or _is_open(name)))
-
-
-def _assigned(node: ast.stmt) -> list[str]:
-    if not isinstance(node, ast.Assign | ast.AnnAssign) and type(node).__name__ != "TypeAlias":
-        return []
-    targets = getattr(node, "targets", None) or [getattr(node, "target", None) or vars(node)["name"]]
-    return [each.id for target in targets for each in ast.walk(target) if isinstance(each, ast.Name)]
-
-
-def _is_open(name: str) -> bool:
-    return not name.startswith("_") or name.endswith("__")
-
-
-def _parsed(root: "Node", is_public: Callable[["Node", str], bool]) -> Iterator[Declared]:
-    pending = [root]
+def parsed(grammar: str, is_public: Callable[["Node", str], bool], job: Job, path: str) -> Iterator[Declared]:
+    """For any language whose tree-sitter grammar names its declarations in the usual way."""
+    pending = [treesitter.parse(grammar, job.tree.read(path), path)]
     while pending:
         node = pending.pop()
         pending += [] if node.type in _BODIES else node.named_children
@@ -124,69 +75,33 @@ def _exported_value(node: "Node") -> str | None:
     )
 
 
-def _ancestors(node: "Node") -> Iterator["Node"]:
+def ancestors(node: "Node") -> Iterator["Node"]:
     while parent := node.parent:
         yield (node := parent)
 
 
-def _header(node: "Node", name: str) -> str:
+def header(node: "Node", name: str) -> str:
     """The words before its name, on the declaration that holds it."""
-    outer = next((each for each in _ancestors(node) if each.type in ("field_declaration", "const_declaration")), node)
+    outer = next((each for each in ancestors(node) if each.type in ("field_declaration", "const_declaration")), node)
     return re.split(rf"\b{re.escape(name)}\b(?!\"|\))", treesitter.text(outer), maxsplit=1)[0]
 
 
-def _in_script(node: "Node", name: str) -> bool:
-    ancestors = list(_ancestors(node))
-    if node.type.startswith(("method", "abstract_method")):
-        return not re.search(r"\b(?:private|protected)\b", _header(node, name))
-    source = treesitter.text(ancestors[-1])
-    exporting = r"\bexport\s*(?:type\s*)?\{[^}]*|\bexport\s+default\s+|\bexports(?:\.\w+)?\s*=\s*(?:\{[^;]*|\w+\s+)?"
-    listed = rf"(?:{exporting})\b{re.escape(name)}\b"
-    is_module = re.search(r"^\s*(?:import|export)\b|\bexports\b|\brequire\(", source, re.MULTILINE)
-    return (
-        not is_module or any(each.type == "export_statement" for each in ancestors) or bool(re.search(listed, source))
+def by_modifier(node: "Node", name: str) -> bool:
+    words = header(node, name)
+    in_interface = any(each.type == "interface_declaration" for each in ancestors(node))
+    return bool(re.search(r"\bpublic\b", words)) or (in_interface and not re.search(r"\bprivate\b", words))
+
+
+def unless_hidden(node: "Node", name: str) -> bool:
+    return not re.search(r"\b(?:private|protected)\b", header(node, name))
+
+
+def by_capital(_node: "Node", name: str) -> bool:
+    return name[0].isupper()
+
+
+def in_grammar(job: Job, path: str, grammar: str, rule: str) -> Iterator[Declared]:
+    """`rule` says which items are public: those with `public`, all but the private ones, or those with a capital."""
+    return parsed(
+        grammar, {"modifier": by_modifier, "unless hidden": unless_hidden, "capital": by_capital}[rule], job, path
     )
-
-
-def _in_rust(node: "Node", _name: str) -> bool:
-    owner = node.parent and node.parent.parent
-    if owner and (owner.type == "trait_item" or owner.child_by_field_name("trait")):
-        return owner.type == "impl_item" or _in_rust(owner, "")
-    return node.type == "macro_definition" or re.match(r"pub\s", treesitter.text(node)) is not None
-
-
-def _by_modifier(node: "Node", name: str) -> bool:
-    header = _header(node, name)
-    in_interface = any(each.type == "interface_declaration" for each in _ancestors(node))
-    return bool(re.search(r"\bpublic\b", header)) or (in_interface and not re.search(r"\bprivate\b", header))
-
-
-def _unless_hidden(node: "Node", name: str) -> bool:
-    return not re.search(r"\b(?:private|protected)\b", _header(node, name))
-
-
-def _c(path: str, source: str) -> Iterator[Declared]:
-    """C and C++ have no grammar here: lizard finds the functions, and patterns the rest."""
-    import lizard
-
-    code = re.sub(r"//[^\n]*|/\*.*?\*/", " ", source, flags=re.DOTALL)
-    for function in lizard.analyze_file.analyze_source_code(path, source).function_list:
-        name = function.name.rpartition("::")[2]
-        yield Declared(
-            name, (FUNCTION,), not re.search(rf"^static\b(?! inline)[^;{{(]*\b{re.escape(name)}\(", code, re.M)
-        )
-    yield from (Declared(name, (word, TYPE), True) for word, name in _C_TYPE.findall(code))
-    yield from (Declared("".join(names), kinds, True) for pattern, kinds in _C_OTHER for names in pattern.findall(code))
-
-
-_GRAMMARS: dict[str, tuple[str, Callable[["Node", str], bool]]] = {
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), ("javascript", _in_script)),
-    **dict.fromkeys((".ts", ".mts", ".cts"), ("typescript", _in_script)),
-    **dict.fromkeys((".sh", ".bash"), ("bash", _unless_hidden)),
-    ".tsx": ("tsx", _in_script),
-    ".go": ("go", lambda _, name: name[0].isupper()),
-    ".rs": ("rust", _in_rust),
-    ".java": ("java", _by_modifier),
-    ".cs": ("c_sharp", _by_modifier),
-    ".php": ("php", _unless_hidden),
-}

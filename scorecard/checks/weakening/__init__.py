@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from scorecard.base.model import Finding, Outcome
 from scorecard.checks.weakening import comments
-from scorecard.engine.job import Job
 from scorecard.git.tree import Tree
-from scorecard.model import Finding, Outcome
+from scorecard.job import Job
 
-_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-_LANGUAGES = {".py": "python", ".go": "go", ".rs": "rust", ".java": "java"} | dict.fromkeys(_SCRIPTS, "script")
 _SETTINGS = re.compile(
     r"(?:^|/)(?:analyzer\.toml|pyproject\.toml|\.?ruff\.toml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml"
     r"|\.sc/baseline\.json|\.github/workflows/[^/]+)$"
@@ -47,8 +45,8 @@ def _against(job: Job, base: Tree, unread: list[str]) -> Iterator[Finding]:
         yield from loosened(job, base, settings)
     by_language: dict[str, list[str]] = {}
     for path in changed:
-        if language := _LANGUAGES.get(path[path.rfind(".") :]):
-            by_language.setdefault(language, []).append(path)
+        if (pack := job.pack_of(path)) and pack.weakening:
+            by_language.setdefault(pack.weakening, []).append(path)
     for language, paths in by_language.items():
         if before := [path for path in paths if _may_hold_tests(job, base, path)]:
             from scorecard.checks.weakening.compare import weakened

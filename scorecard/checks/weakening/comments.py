@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from scorecard.engine.job import Job
+from scorecard.base.model import Finding
 from scorecard.git.tree import Tree
-from scorecard.model import Finding
+from scorecard.job import Job
 
 _MAX_BYTES = 2 << 20
 _ANALYSIS = "source analysis"  # Only a file that was written by hand can lose it.

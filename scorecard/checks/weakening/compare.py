@@ -8,12 +8,11 @@ from functools import cache, cached_property
 from importlib import import_module
 from itertools import pairwise, zip_longest
 
+from scorecard.base.model import Finding
 from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal
-from scorecard.engine.compare import lines_of
-from scorecard.engine.job import Job
-from scorecard.git.tree import Tree
-from scorecard.model import Finding
+from scorecard.git.tree import Tree, lines_of
+from scorecard.job import Job
 
 _ALIKE = 0.7  # Of their words, for a test that was both renamed and edited.
 _MAX_PAIRINGS = 20_000
@@ -29,7 +28,7 @@ def weakened(
     job: Job, base: Tree, language: str, before: Sequence[str], after: Sequence[str], unread: list[str]
 ) -> Iterator[Finding]:
     """`before` and `after` are the changed test files of each side. Those that do not parse are added to `unread`."""
-    read: Callable[[Job, str, bytes], list[Unit] | None] = import_module(f"{__package__}.{language}").units
+    read: Callable[[Job, str, bytes], list[Unit] | None] = import_module(language).units
     now = {path: read(job, path, job.tree.read(path)) for path in after}
     broken = [path for path, units in now.items() if units is None]
     unread += broken

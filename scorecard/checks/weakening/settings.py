@@ -7,13 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scorecard import config
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.model import Finding
+from scorecard.base.rules import DEFAULT_GATES
 from scorecard.git.tree import Tree
-from scorecard.model import Finding
-from scorecard.rules import DEFAULT_GATES
+from scorecard.job import Job, config
 
 Edit = tuple[str, str]  # A setting, and what happened to it.
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from scorecard.base.shapes import obj
 from scorecard.harness import pipelines, runs, shell
 from scorecard.harness.checks import Result, listed
 from scorecard.harness.pipelines import Pipeline, Step
 from scorecard.harness.project import Project
 from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
-from scorecard.shapes import obj
 
 _HOOK_PACKAGES = ("husky", "simple-git-hooks", "lint-staged", "lefthook")
 _HOOK_CONFIGS = (

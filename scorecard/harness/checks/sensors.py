@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from scorecard.base.shapes import obj
 from scorecard.harness import globs, pipelines, shell
 from scorecard.harness.checks import Result
 from scorecard.harness.formats import strings
-from scorecard.harness.project import Project, is_fixture, is_under
+from scorecard.harness.project import Project, is_fixture
 from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
-from scorecard.shapes import obj
 
 
 class Sensor(NamedTuple):
@@ -185,7 +185,7 @@ def _built_in_tests(project: Project) -> Iterator[str]:
 
 
 def _is_test(project: Project, path: str) -> bool:
-    return not is_fixture(path) and not is_under(path, project.excluded) and project.has_content(path)
+    return not is_fixture(path) and not project.is_excluded(path) and project.has_content(path)
 
 
 def _tests_ending(project: Project, ending: str) -> Iterator[str]:

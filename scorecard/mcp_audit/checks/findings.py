@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit.checks import schemas, wording
 from scorecard.mcp_audit.contract import branches
 from scorecard.mcp_audit.model import Finding, Listing, Tool
 from scorecard.mcp_audit.redaction import hidden_characters
 from scorecard.mcp_audit.tools import name_says, values, words
-from scorecard.shapes import obj, string
 
 TOKEN_BUDGET = 20_000
 SLOW_START_MS, SLOW_LIST_MS = 10_000, 2_000

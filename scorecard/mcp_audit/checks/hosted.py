@@ -2,10 +2,10 @@
 
 import re
 
+from scorecard.base.shapes import obj
 from scorecard.mcp_audit.model import Result
 from scorecard.mcp_audit.probe.site import FOREIGN_ORIGIN, NO_SUCH_PATH, Site
 from scorecard.mcp_audit.probe.web import Page
-from scorecard.shapes import obj
 
 _HEADERS = (
     "Strict-Transport-Security", "Content-Security-Policy", "X-Content-Type-Options", "Referrer-Policy",

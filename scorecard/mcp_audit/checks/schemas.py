@@ -11,10 +11,10 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.checks.dialects import DEFAULT, dialect_named, meta_fault
 from scorecard.mcp_audit.model import Json, Tool
 from scorecard.mcp_audit.tools import MAX_DEPTH, MAX_VALUES
-from scorecard.shapes import obj, seq, string
 
 MAX_ALTERNATIVES = 1000
 _MAPS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies")

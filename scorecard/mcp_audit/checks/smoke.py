@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit.model import Result
 from scorecard.mcp_audit.targets.manifests import read_manifest
-from scorecard.shapes import obj, string
 
 _SMOKE = re.compile(r"smoke[\w-]*\.(?:mjs|js|ts|py|sh)", re.IGNORECASE | re.ASCII)
 _TEST_FILES = {

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.mcp_audit.model import Json
 
 MAX_BYTES = 16 * 2**20

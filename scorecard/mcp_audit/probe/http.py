@@ -9,8 +9,8 @@ from urllib.parse import urljoin
 
 import requests
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.mcp_audit.children import in_background
 from scorecard.mcp_audit.model import Json
 from scorecard.mcp_audit.probe.channel import Channel, parse

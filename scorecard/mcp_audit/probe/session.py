@@ -7,11 +7,11 @@ from contextlib import closing
 from typing import Any
 
 from scorecard import __version__
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.model import Finding, Json, Listing, Manifest, Tool
 from scorecard.mcp_audit.probe.channel import Channel, Gone
 from scorecard.mcp_audit.tools import manifest_tools, read_tool, safe_to_call
-from scorecard.shapes import obj, seq, string
 
 MODERN = "2026-07-28"
 HANDSHAKES = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")

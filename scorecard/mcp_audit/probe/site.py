@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.children import in_background
 from scorecard.mcp_audit.model import NOTHING, Listing, Target
 from scorecard.mcp_audit.probe.http import EventStream, Streamable
 from scorecard.mcp_audit.probe.session import probe
 from scorecard.mcp_audit.probe.web import Page, Web, origin
-from scorecard.shapes import obj, seq, string
 
 FOREIGN_ORIGIN = "https://scorecard-probe.test"
 NO_SUCH_PATH = "/.well-known/scorecard-no-such-page"

@@ -8,8 +8,8 @@ import subprocess
 from contextlib import suppress
 from typing import IO
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.model import Json, Target
 from scorecard.mcp_audit.probe.channel import MAX_BYTES, Channel, Gone

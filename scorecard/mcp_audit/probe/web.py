@@ -13,7 +13,7 @@ import requests
 import urllib3
 
 from scorecard import __version__
-from scorecard.files import text_of
+from scorecard.base.files import text_of
 from scorecard.mcp_audit.model import NOTHING
 
 MAX_PAGE = 2**20

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
 from scorecard.mcp_audit.model import Options, Target
 from scorecard.mcp_audit.targets import config, node, python
 from scorecard.mcp_audit.targets.command import from_command

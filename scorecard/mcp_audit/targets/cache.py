@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from scorecard import stored
-from scorecard.files import write_atomically
+from scorecard.base import stored
+from scorecard.base.files import write_atomically
 
 _REGISTRY_SETTING = re.compile(r"(?i)npm_config_.*registry|(?:pip|uv)_.*(?:index|index_url|find_links)")
 

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from scorecard.base.shapes import obj
 from scorecard.mcp_audit.model import Target
 from scorecard.mcp_audit.targets.manifests import project_of, read_manifest
-from scorecard.shapes import obj
 
 _SOURCES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".go", ".jar", ".rb", ".php", ".sh")
 _RUN_THE_PROJECT = ("cargo run", "go run .", "go run ./", "npm start", "npm run", "pnpm start", "yarn start", "node .")

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.model import Json, Target
 from scorecard.mcp_audit.targets.command import from_command
-from scorecard.shapes import obj, seq, string
 
 _TABLES = ("mcpServers", "servers", "mcp_servers", "context_servers")
 _VARIABLE = re.compile(r"(?:\$\{(?:env:)?|\{env:)([^}:]+(?::(?!-)[^}]*)?)(?::-([^}]*))?\}")

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.model import Target
 from scorecard.mcp_audit.targets import cache, node, python
 from scorecard.mcp_audit.targets.manifests import read_manifest
-from scorecard.shapes import obj, string
 
 _PATH = re.compile(r"([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?(?:/tree/([^/]+)(?:/(.+))?)?", re.ASCII)
 _REF = re.compile(r"\w[\w./@+-]*", re.ASCII)

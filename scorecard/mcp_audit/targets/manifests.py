@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scorecard import jsonc
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.shapes import obj
+from scorecard.formats import jsonc
 from scorecard.mcp_audit.model import Json
-from scorecard.shapes import obj
 
 MAX_FILE = 32 * 2**20
 MARKERS = (

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.model import Json, Target
 from scorecard.mcp_audit.targets import cache
 from scorecard.mcp_audit.targets.manifests import project_of, read_manifest
-from scorecard.shapes import obj, seq, string
 
 # Only a registry's name and a version, tag or range: npm would also take a URL, a path or an option here.
 PACKAGE = re.compile(r"((?:@[A-Za-z0-9~][\w.~-]*/)?[A-Za-z0-9][\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*|+ -]*))?", re.ASCII)

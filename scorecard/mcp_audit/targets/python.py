@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.model import Json, Target
 from scorecard.mcp_audit.targets import cache
 from scorecard.mcp_audit.targets.manifests import parse_toml, project_of, read_manifest
 from scorecard.mcp_audit.targets.venvs import BIN, canonical, install, interpreter, latest, site
-from scorecard.shapes import obj, seq, string
 
 _PACKAGE = re.compile(r"([A-Za-z0-9][\w.-]*)(\[[\w,.-]+\])?(?:(?:==|@)(\d[\w.!+-]*)|@latest)?", re.ASCII)
 _INLINE = re.compile(r"(?m)^# /// script\r?\n((?:#(?: .*|\r?)\n)+?)# ///\r?$")

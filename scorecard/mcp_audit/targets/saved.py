@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.model import Json, Listing
 from scorecard.mcp_audit.tools import read_tool
-from scorecard.shapes import obj, seq, string
 
 
 def saved_lists(content: Any) -> Json | None:

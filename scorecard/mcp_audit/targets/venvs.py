@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.model import Json
 from scorecard.mcp_audit.targets import cache
 from scorecard.mcp_audit.targets.manifests import read_manifest
-from scorecard.shapes import obj, string
 
 BIN, _EXE = ("Scripts", ".exe") if os.name == "nt" else ("bin", "")
 _OWN_VENV = "Make a .venv in the project, or give its command after --."

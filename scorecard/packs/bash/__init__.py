@@ -1,6 +1,7 @@
 """Shell scripts."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="bash",
@@ -11,9 +12,10 @@ PACK = Pack(
         "tests": late("scorecard.packs.bash.tests:check"),
         "lint": late("scorecard.packs.bash.scripts:lint"),
     },
-    functions=late("scorecard.checks.complexity.bash:functions"),
+    functions=late("scorecard.packs.bash.complexity:functions"),
     tools=late("scorecard.packs.bash.scripts:tools"),
     fallback=True,
     loose_folders=("", "bin", "scripts", "lib", "libexec", "src", "test", "tests"),
     sources=late("scorecard.packs.bash.scripts:scripts"),
+    declarations=late("scorecard.checks.spec.items:in_grammar", grammar="bash", rule="unless hidden"),
 )

@@ -8,16 +8,15 @@ import shlex
 from dataclasses import replace
 from functools import cache
 
+from scorecard.base.model import Coverage, LineHits, Step
 from scorecard.checks.complexity import parsed
-from scorecard.checks.complexity.bash import functions
 from scorecard.checks.crap import crap
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
 from scorecard.formats import Hits, cobertura, record
-from scorecard.model import Coverage, LineHits, Step
-from scorecard.packs import results
+from scorecard.job import Job, results
+from scorecard.job.checkout.workshop import found_in
+from scorecard.job.runner import crashed
 from scorecard.packs.bash import scripts
-from scorecard.packs.building.workshop import found_in
+from scorecard.packs.bash.complexity import functions
 from scorecard.syntax import treesitter
 
 # Every Bash that is not interactive reads $BASH_ENV first. The trace goes to a descriptor that scripts do not use.

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 
-from scorecard.checks.imports.layout import name_of
-from scorecard.engine.job import Job, Tool
-from scorecard.engine.process import crashed
-from scorecard.model import Finding, Outcome, Step
-from scorecard.packs import building, diagnostics
-from scorecard.packs.building import syntax
+from scorecard.base.model import Finding, Outcome, Step
+from scorecard.base.paths import name_of
+from scorecard.checks import syntax_command
+from scorecard.job import Job, building, diagnostics
+from scorecard.job.pack import Tool
+from scorecard.job.runner import crashed
 
 BASH = Tool("bash", "Install Bash: `apt install bash` or `brew install bash`.")
 BATS = Tool("bats", "Install Bats: `apt install bats` or `brew install bats-core`.")
@@ -63,7 +63,7 @@ def _is_shell(job: Job, path: str) -> bool:
 
 def types(job: Job) -> Outcome:
     """With extglob, since a script that turns it on is not run here."""
-    return syntax.check(job, BASH, ("-O", "extglob", "-n"), scripts(job), _ERROR)
+    return syntax_command.check(job, BASH, ("-O", "extglob", "-n"), scripts(job), _ERROR)
 
 
 def lint(job: Job) -> Outcome:

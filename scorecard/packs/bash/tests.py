@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
+from scorecard.base.model import Finding, Outcome, Step
 from scorecard.formats.junit import Case
-from scorecard.model import Finding, Outcome, Step
-from scorecard.packs import building, diagnostics, results
+from scorecard.job import Job, building, diagnostics, results
+from scorecard.job.runner import crashed
 from scorecard.packs.bash import coverage, scripts
 
 _RESULT = re.compile(r"^(not )?ok \d+ (.*?)( # skip.*)?(?: # timeout.*)?$((?:\n#.*)*)", re.M)

@@ -1,6 +1,7 @@
 """C and C++, built by CMake or Make."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++")
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl", ".tpp")
@@ -15,9 +16,10 @@ PACK = Pack(
         "tests": late("scorecard.packs.cpp.checks:tests"),
         "lint": late("scorecard.packs.cpp.lint:check"),
     },
-    functions=late("scorecard.checks.complexity.cpp:functions"),
+    functions=late("scorecard.packs.cpp.complexity:functions"),
     claims=late("scorecard.packs.cpp.project:claims"),
     includes=late("scorecard.packs.cpp.project:includes"),
     inputs=late("scorecard.packs.cpp.project:inputs"),
     tools=late("scorecard.packs.cpp.project:tools"),
+    declarations=late("scorecard.packs.cpp.declarations:declared"),
 )

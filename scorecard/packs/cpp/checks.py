@@ -5,15 +5,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.formats.junit import Case
-from scorecard.git.copies import remove
-from scorecard.model import Completed, Finding, Outcome
-from scorecard.packs import building, results
-from scorecard.packs.building import failed, once, output
-from scorecard.packs.building.workshop import Workshop, found_in, workshop_of
+from scorecard.job import Job, building, results
+from scorecard.job.building import failed, once, output
+from scorecard.job.checkout.copies import remove
+from scorecard.job.checkout.workshop import Workshop, found_in, workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.cpp import UNITS, cmake, coverage, make, messages, project
 
 _PRODUCT = re.compile(

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.checks.imports.layout import Layout, join, name_of
-from scorecard.engine.job import Job
-from scorecard.engine.mentions import FOR_PEOPLE
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Step
+from scorecard.base.paths import join, name_of
 from scorecard.formats import junit
 from scorecard.formats.junit import Case
-from scorecard.git.copies import remove
-from scorecard.model import Completed, Finding, Step
-from scorecard.packs import results
-from scorecard.packs.building import compile_errors, failed, output
-from scorecard.packs.building.workshop import found_in, workshop_of
+from scorecard.git.layout import Layout
+from scorecard.job import Job, results
+from scorecard.job.building import compile_errors, failed, output
+from scorecard.job.checkout.copies import remove
+from scorecard.job.checkout.workshop import found_in, workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.cpp import HEADERS, UNITS, project
 from scorecard.packs.cpp.messages import at_failing_line
+from scorecard.selection.mentions import FOR_PEOPLE
 
 # Read after each project(), since a project may overwrite CMAKE_C_FLAGS. -g1 lets the linker name lines.
 _COVERAGE = """\

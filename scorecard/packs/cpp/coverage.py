@@ -5,17 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from scorecard.checks.complexity import cpp
-from scorecard.checks.imports.layout import name_of
-from scorecard.engine.job import Job
-from scorecard.engine.process import last_lines
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.model import Coverage, LineHits, Step
+from scorecard.base.paths import name_of
 from scorecard.formats import Hits, gcov
-from scorecard.model import Coverage, LineHits, Step
-from scorecard.packs import diagnostics, results
-from scorecard.packs.building.workshop import found_in
-from scorecard.packs.cpp import HEADERS, project
+from scorecard.job import Job, diagnostics, results
+from scorecard.job.checkout.workshop import found_in
+from scorecard.job.runner import last_lines
+from scorecard.packs.cpp import HEADERS, complexity, project
 
 
 def of(job: Job, products: Path) -> Coverage:
@@ -36,16 +34,16 @@ def _is_optional(job: Job, header: str) -> bool:
     conditional = []
     for path in project.including(job, [header]):
         text = text_of(job.tree.get(path) or b"")
-        optional = cpp.conditional_lines(cpp.code_of(text.encode()))
+        optional = complexity.conditional_lines(complexity.code_of(text.encode()))
         conditional += [number in optional for number, line in enumerate(text.split("\n"), 1) if include.match(line)]
     return bool(conditional) and all(conditional)
 
 
 def _never_emitted(job: Job, path: str, hits: LineHits) -> Iterator[int]:
     """A template or an inline function that nothing uses gets no code, so gcov does not know that it is untested."""
-    text = cpp.code_of(job.tree.read(path))
-    optional, lines = cpp.conditional_lines(text), text.split("\n")
-    for function in cpp.functions(job, path):
+    text = complexity.code_of(job.tree.read(path))
+    optional, lines = complexity.conditional_lines(text), text.split("\n")
+    for function in complexity.functions(job, path):
         header = " ".join(lines[max(function.line - 2, 0) : function.line])
         runs_in_compiler = re.search("consteval|constexpr", header, re.I)
         if function.lines.isdisjoint(hits) and function.line not in optional and not runs_in_compiler:

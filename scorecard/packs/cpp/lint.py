@@ -5,11 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from scorecard.checks.imports.layout import name_of
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.model import Completed, Finding, Outcome, Step
-from scorecard.packs import building, diagnostics, results
+from scorecard.base.model import Completed, Finding, Outcome, Step
+from scorecard.base.paths import name_of
+from scorecard.job import Job, building, diagnostics, results
+from scorecard.job.runner import crashed
 from scorecard.packs.cpp import HEADERS, UNITS, cmake, make, project
 from scorecard.packs.cpp.checks import built, starts
 

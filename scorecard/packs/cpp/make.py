@@ -8,13 +8,13 @@ import shutil
 import sys
 from pathlib import Path
 
-from scorecard.checks.imports.layout import Layout
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.git.copies import remove
-from scorecard.model import Completed, Step
-from scorecard.packs.building.workshop import found_in, workshop_of
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Step
+from scorecard.git.layout import Layout
+from scorecard.job import Job
+from scorecard.job.checkout.copies import remove
+from scorecard.job.checkout.workshop import found_in, workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.cpp import MAKEFILES, UNITS, project
 
 # A Makefile may set CC and CFLAGS as it likes, so each compiler's name leads to this script first.

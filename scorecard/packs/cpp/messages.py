@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 from itertools import takewhile
 
-from scorecard.engine.job import Job
+from scorecard.base.model import Finding
 from scorecard.formats.junit import Case
-from scorecard.model import Finding
-from scorecard.packs.building import compile_errors
-from scorecard.packs.diagnostics import repository_path
+from scorecard.job import Job
+from scorecard.job.building import compile_errors
+from scorecard.job.diagnostics import repository_path
 
 _FILE = r"(?P<file>(?:[A-Z]:)?[^\s:][^\n:]*)"
 _ERRORS = (

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from scorecard.checks.imports.layout import Layout, above, folder_of, join, name_of, subfolder
-from scorecard.engine.discover import is_sample
-from scorecard.engine.job import Job, Tool
-from scorecard.packs.building import reach
+from scorecard.base.paths import above, folder_of, join, name_of, subfolder
+from scorecard.git.layout import Layout
+from scorecard.job import Job
+from scorecard.job.building import reach
+from scorecard.job.pack import Tool
+from scorecard.job.scope import is_sample
 from scorecard.packs.cpp import HEADERS, MAKEFILES, UNITS
 
 CMAKE = Tool("cmake", "Install CMake 3.21 or later: `apt install cmake` or `brew install cmake`.")

@@ -1,6 +1,7 @@
 """C#, built by the .NET SDK."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="csharp",
@@ -9,12 +10,13 @@ PACK = Pack(
     checks={
         "compile": late("scorecard.packs.csharp.checks:types"),
         "tests": late("scorecard.packs.csharp.checks:tests"),
-        "lint": late("scorecard.packs.building:no_linter"),
-        "sca": late("scorecard.checks.imports.csharp:check"),
+        "lint": late("scorecard.job.building:no_linter"),
+        "sca": late("scorecard.packs.csharp.imports:check"),
     },
-    functions=late("scorecard.checks.complexity.csharp:functions"),
+    functions=late("scorecard.packs.csharp.complexity:functions"),
     claims=late("scorecard.packs.csharp.project:claims"),
     includes=late("scorecard.packs.csharp.project:includes"),
     inputs=late("scorecard.packs.csharp.project:inputs"),
     tools=late("scorecard.packs.csharp.project:tools"),
+    declarations=late("scorecard.checks.spec.items:in_grammar", grammar="c_sharp", rule="modifier"),
 )

@@ -7,19 +7,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from scorecard.checks.imports.layout import folder_of, name_of
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Coverage, Finding, LineHits, Outcome, Step
+from scorecard.base.paths import folder_of, name_of
 from scorecard.formats import Hits, cobertura, trx
 from scorecard.formats.junit import Case
-from scorecard.model import Completed, Coverage, Finding, LineHits, Outcome, Step
-from scorecard.packs import building, results
-from scorecard.packs.building import compile_errors, failed, once, output
-from scorecard.packs.building.choosing import choose
-from scorecard.packs.building.workshop import Workshop, folders_named, found_in, workshop_of
+from scorecard.job import Job, building, results
+from scorecard.job.building import compile_errors, failed, once, output
+from scorecard.job.checkout.workshop import Workshop, folders_named, found_in, workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.csharp.project import DOTNET, PROJECT_FILES, Solution, inputs
-from scorecard.packs.selection import Selection
+from scorecard.selection.graph import Selection
+from scorecard.selection.modules import choose
 
 _ENV = {
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from scorecard.checks.imports.layout import Layout, above, folder_of, join, name_of, subfolder
-from scorecard.engine.job import Job, Tool
-from scorecard.packs.building import reach, reversed_edges
+from scorecard.base.paths import above, folder_of, join, name_of, subfolder
+from scorecard.git.layout import Layout
+from scorecard.job import Job
+from scorecard.job.building import reach, reversed_edges
+from scorecard.job.pack import Tool
 
 DOTNET = Tool("dotnet", "Install the .NET SDK: `brew install dotnet-sdk`, or see https://dot.net/download.")
 PROJECT_FILES = (".csproj", ".fsproj", ".vbproj")

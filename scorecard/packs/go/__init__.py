@@ -1,6 +1,7 @@
 """Go."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="go",
@@ -10,9 +11,11 @@ PACK = Pack(
         "compile": late("scorecard.packs.go.build:check"),
         "tests": late("scorecard.packs.go.tests:check"),
         "lint": late("scorecard.packs.go.lint:check"),
-        "sca": late("scorecard.checks.imports.go:check"),
+        "sca": late("scorecard.packs.go.imports:check"),
     },
-    functions=late("scorecard.checks.complexity.go:functions"),
+    functions=late("scorecard.packs.go.complexity:functions"),
     inputs=late("scorecard.packs.go.project:inputs"),
     tools=late("scorecard.packs.go.project:tools"),
+    declarations=late("scorecard.checks.spec.items:in_grammar", grammar="go", rule="capital"),
+    weakening="scorecard.packs.go.weakening",
 )

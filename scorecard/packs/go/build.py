@@ -3,13 +3,13 @@
 import os
 import re
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.model import Completed, Finding, Outcome
-from scorecard.packs.building import compile_errors
-from scorecard.packs.diagnostics import failed
+from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.job import Job
+from scorecard.job.building import compile_errors
+from scorecard.job.diagnostics import failed
+from scorecard.job.runner import crashed
 from scorecard.packs.go.module import build_flags, go, load
-from scorecard.packs.selection import Selection
+from scorecard.selection.graph import Selection
 
 ERROR = re.compile(
     r"^(?:vet: |\t)?(?P<file>[^\s#][^:\n]*\.(?:go|[chs]|cc|cpp)):(?P<line>\d+)(?::(?P<column>\d+))?: "

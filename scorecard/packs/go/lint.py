@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.model import Finding, Outcome, Step
-from scorecard.packs.building import lacks_linter
-from scorecard.packs.diagnostics import located
+from scorecard.base.model import Finding, Outcome, Step
+from scorecard.job import Job
+from scorecard.job.building import lacks_linter
+from scorecard.job.diagnostics import located
+from scorecard.job.runner import crashed
 from scorecard.packs.go import build, project
 from scorecard.packs.go.module import build_flags, go, load, objects
-from scorecard.packs.selection import Selection, only_listed
+from scorecard.selection.graph import Selection, only_listed
 
 _BROKEN = "not linted: the code does not compile"
 _EVERY_ISSUE = ("--max-issues-per-linter=0", "--max-same-issues=0", "--uniq-by-line=false", "--issues-exit-code=0")

@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from scorecard.checks.imports.layout import above, folder_of, join, name_of
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed, last_lines
-from scorecard.errors import ScError
-from scorecard.model import Completed, Step
-from scorecard.packs.building import once
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Step
+from scorecard.base.paths import above, folder_of, join, name_of
+from scorecard.job import Job
+from scorecard.job.building import once
+from scorecard.job.runner import crashed, last_lines
 from scorecard.packs.go.project import INSTALL_GO, module_path, read
-from scorecard.packs.selection import is_unread_prose
+from scorecard.selection.graph import is_unread_prose
 
 _EMBEDDED = ("EmbedFiles", "TestEmbedFiles", "XTestEmbedFiles")
 _PATTERNS = ("EmbedPatterns", "TestEmbedPatterns", "XTestEmbedPatterns")

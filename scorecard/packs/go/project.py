@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from scorecard.checks.imports.layout import above, join
-from scorecard.engine.job import Job, Tool
-from scorecard.files import text_of
+from scorecard.base.files import text_of
+from scorecard.base.paths import above, join
+from scorecard.job import Job
+from scorecard.job.pack import Tool
 
 INSTALL_GO = "Install Go from https://go.dev/dl, and put `go` on PATH."
 INSTALL_LINTER = "go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@latest"

@@ -9,19 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from scorecard.checks.complexity.go import functions
-from scorecard.checks.imports.layout import join
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
+from scorecard.base.model import Finding, LineHits, Outcome
+from scorecard.base.paths import join
 from scorecard.formats import Hits, goprofile
 from scorecard.formats.junit import Case
-from scorecard.model import Finding, LineHits, Outcome
-from scorecard.packs import results
-from scorecard.packs.building import never_reached, no_tests
-from scorecard.packs.diagnostics import failed
+from scorecard.job import Job, results
+from scorecard.job.building import never_reached, no_tests
+from scorecard.job.diagnostics import failed
+from scorecard.job.runner import crashed
 from scorecard.packs.go import build
+from scorecard.packs.go.complexity import functions
 from scorecard.packs.go.module import go, load, objects
-from scorecard.packs.selection import Ran, own_files, run_tests
+from scorecard.selection.graph import Ran, own_files, run_tests
 
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _DECLARED = re.compile(rb"^func (?:Test(?!Main\()|Example|Fuzz)", re.MULTILINE)

@@ -1,6 +1,7 @@
 """Java, built by Maven or Gradle."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="java",
@@ -9,11 +10,13 @@ PACK = Pack(
     checks={
         "compile": late("scorecard.packs.java.checks:types"),
         "tests": late("scorecard.packs.java.checks:tests"),
-        "lint": late("scorecard.packs.building:no_linter"),
-        "sca": late("scorecard.checks.imports.java:check"),
+        "lint": late("scorecard.job.building:no_linter"),
+        "sca": late("scorecard.packs.java.imports:check"),
     },
-    functions=late("scorecard.checks.complexity.java:functions"),
+    functions=late("scorecard.packs.java.complexity:functions"),
     includes=late("scorecard.packs.java.project:includes"),
     inputs=late("scorecard.packs.java.project:inputs"),
     tools=late("scorecard.packs.java.project:tools"),
+    declarations=late("scorecard.checks.spec.items:in_grammar", grammar="java", rule="modifier"),
+    weakening="scorecard.packs.java.weakening",
 )

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scorecard.engine.job import Job, Tool
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Step
 from scorecard.formats import junit
 from scorecard.formats.junit import Case
-from scorecard.model import Completed, Finding, Step
-from scorecard.packs import results
-from scorecard.packs.building import output
-from scorecard.packs.building.workshop import Workshop, folders_named
+from scorecard.job import Job, results
+from scorecard.job.building import output
+from scorecard.job.checkout.workshop import Workshop, folders_named
+from scorecard.job.pack import Tool
 from scorecard.packs.java import project
 
 CODE = (".java", ".kt", ".groovy", ".scala")

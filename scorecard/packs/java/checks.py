@@ -2,10 +2,9 @@
 
 from functools import cache
 
-from scorecard.engine.job import Job
-from scorecard.model import Coverage, LineHits, Outcome
-from scorecard.packs import building, results
-from scorecard.packs.building import once
+from scorecard.base.model import Coverage, LineHits, Outcome
+from scorecard.job import Job, building, results
+from scorecard.job.building import once
 from scorecard.packs.java import gradle, jacoco, maven, project
 from scorecard.packs.java.build import Build, workshop
 

@@ -5,17 +5,16 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.files import relative
-from scorecard.model import Completed, Finding
-from scorecard.packs import results
-from scorecard.packs.building import compile_errors, failed, output
-from scorecard.packs.building.choosing import choose
-from scorecard.packs.building.workshop import workshop_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import relative
+from scorecard.base.model import Completed, Finding
+from scorecard.job import Job, results
+from scorecard.job.building import compile_errors, failed, output
+from scorecard.job.checkout.workshop import workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.java import jacoco, project
 from scorecard.packs.java.build import CODE, Build, launch, read_reports
+from scorecard.selection.modules import choose
 
 _INIT = Path(__file__).with_name("scorecard.init.gradle")
 _OPTIONS = ("--no-daemon", "--console=plain", "--continue", "--no-configuration-cache", "--no-configure-on-demand")

@@ -4,14 +4,13 @@ import re
 from functools import cache
 from pathlib import Path
 
-from scorecard.checks.imports.layout import above, folder_of, name_of
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.files import text_of, write_atomically
+from scorecard.base.files import text_of, write_atomically
+from scorecard.base.model import Coverage, LineHits, Step
+from scorecard.base.paths import above, folder_of, name_of
 from scorecard.formats import Hits, jacoco
-from scorecard.model import Coverage, LineHits, Step
-from scorecard.packs import results
-from scorecard.packs.building.workshop import workshop_of
+from scorecard.job import Job, results
+from scorecard.job.checkout.workshop import workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.java import project
 from scorecard.packs.java.build import Build, java
 

@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scorecard.checks.imports.layout import line_at
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.model import Completed, Finding
-from scorecard.packs.building import compile_errors, failed, output, reach
-from scorecard.packs.building.choosing import choose
-from scorecard.packs.building.workshop import found_in, workshop_of
-from scorecard.packs.diagnostics import always_new
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding
+from scorecard.base.text import line_at
+from scorecard.job import Job
+from scorecard.job.building import compile_errors, failed, output, reach
+from scorecard.job.checkout.workshop import found_in, workshop_of
+from scorecard.job.diagnostics import always_new
+from scorecard.job.runner import crashed
 from scorecard.packs.java import jacoco, project
 from scorecard.packs.java.build import CODE, Build, launch, read_reports
 from scorecard.packs.java.poms import Pom, Reactor
+from scorecard.selection.modules import choose
 
 _ERROR = re.compile(
     r"^\[(?:ERROR|FATAL)\] (?:file://)?(?P<file>[^\n]+?\.\w+): ?[\[(]?(?P<line>\d+)(?:[,:] ?(?P<column>\d+))?[\])]?:? "

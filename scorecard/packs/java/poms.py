@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
-from scorecard.checks.imports.layout import Layout, above, folder_of, join, name_of, subfolder
+from scorecard.base.paths import above, folder_of, join, name_of, subfolder
 from scorecard.formats import xml
+from scorecard.git.layout import Layout
 from scorecard.git.tree import Tree
-from scorecard.packs.building import reach, reversed_edges
+from scorecard.job.building import reach, reversed_edges
 
 
 def _texts(element: Element, path: str) -> list[str]:

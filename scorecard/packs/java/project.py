@@ -4,8 +4,10 @@ import re
 import sys
 from collections.abc import Iterator
 
-from scorecard.checks.imports.layout import Layout, join, subfolder
-from scorecard.engine.job import Job, Tool
+from scorecard.base.paths import join, subfolder
+from scorecard.git.layout import Layout
+from scorecard.job import Job
+from scorecard.job.pack import Tool
 from scorecard.packs.java.poms import Reactor
 
 JDK = Tool("java", "Install a JDK: `apt install default-jdk-headless` or `brew install openjdk`.")

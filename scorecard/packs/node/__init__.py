@@ -1,6 +1,7 @@
 """JavaScript and TypeScript."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
@@ -12,12 +13,14 @@ PACK = Pack(
         "compile": late("scorecard.packs.node.types:check"),
         "tests": late("scorecard.packs.node.tests:check"),
         "lint": late("scorecard.packs.node.lint:check"),
-        "sca": late("scorecard.checks.imports.node:check"),
-        "a11y": late("scorecard.checks.a11y.jsx:check"),
+        "sca": late("scorecard.packs.node.imports:check"),
+        "a11y": late("scorecard.packs.node.a11y:check"),
     },
     runs_with_type_errors=True,
-    functions=late("scorecard.checks.complexity.javascript:functions"),
+    functions=late("scorecard.packs.node.complexity:functions"),
     includes=late("scorecard.packs.node.packages:includes"),
     inputs=late("scorecard.packs.node.packages:inputs"),
     tools=late("scorecard.packs.node.programs:tools"),
+    declarations=late("scorecard.packs.node.declarations:declared"),
+    weakening="scorecard.packs.node.weakening",
 )

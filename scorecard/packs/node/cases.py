@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Literal
 from urllib.parse import unquote
 
+from scorecard.base.model import Completed
 from scorecard.formats.junit import Case
-from scorecard.model import Completed
-from scorecard.packs.diagnostics import COLOUR
+from scorecard.job.diagnostics import COLOUR
 
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
 _MOCHA_FAILURE = re.compile(r"^  \d+\) ((?:.+\n)*?.+):\n\n?((?:(?!  \d+\) ).*\n)*)", re.MULTILINE)

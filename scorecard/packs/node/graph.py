@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from scorecard.checks.imports.core import words
-from scorecard.checks.imports.layout import above, folder_of, join, name_of
-from scorecard.engine.job import Job
-from scorecard.packs.building import once, reach, reversed_edges
+from scorecard.base.paths import above, folder_of, join, name_of
+from scorecard.checks.imports import words
+from scorecard.job import Job
+from scorecard.job.building import once, reach, reversed_edges
 from scorecard.packs.node import SUFFIXES, packages, scripts
 from scorecard.packs.node.names import Names
 from scorecard.packs.node.packages import Package
-from scorecard.packs.selection import is_unread_prose
+from scorecard.selection.graph import is_unread_prose
 
 MODULES = (*SUFFIXES, ".vue", ".svelte", ".astro", ".mdx")
 
@@ -210,7 +210,7 @@ class Graph:
 
     @cached_property
     def _built_in(self) -> frozenset[str]:
-        return frozenset(words("node-builtins"))
+        return frozenset(words("node", "builtins"))
 
     @cached_property
     def _names(self) -> Names:

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from scorecard.git import copies
+from scorecard.job.checkout import copies
 
 _GENERATED = (".nuxt", ".svelte-kit", ".astro", ".wxt", ".react-router", ".next/types", ".yarn")
 _TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")

@@ -8,13 +8,13 @@ from fnmatch import fnmatch
 from functools import cache, partial
 from urllib.parse import unquote
 
-from scorecard.checks.imports.layout import join, name_of
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.model import Completed, Finding, Outcome
-from scorecard.packs.building import lacks_linter
-from scorecard.packs.diagnostics import COLOUR, batches, located, repository_path
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.base.paths import join, name_of
+from scorecard.job import Job
+from scorecard.job.building import lacks_linter
+from scorecard.job.diagnostics import COLOUR, batches, located, repository_path
+from scorecard.job.runner import crashed
 from scorecard.packs.node import graph, linters, programs, site, syntax
 from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.linters import Linter

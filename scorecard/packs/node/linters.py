@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from scorecard.checks.imports.layout import above, folder_of, join, name_of
-from scorecard.engine.job import Job
+from scorecard.base.paths import above, folder_of, join, name_of
+from scorecard.job import Job
 from scorecard.packs.node import packages, scripts
 from scorecard.packs.node.scripts import Command
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from scorecard.checks.imports.layout import join, name_of, strings, table
-from scorecard.engine.job import Job
+from scorecard.base.paths import join, name_of
+from scorecard.base.shapes import strings, table
+from scorecard.job import Job
 from scorecard.packs.node import tsconfig
 from scorecard.packs.node.packages import Package
 

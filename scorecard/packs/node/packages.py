@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from scorecard.checks.imports.layout import above, folder_of, join, strings, subfolder, table
-from scorecard.engine.job import Job
-from scorecard.files import text_of
+from scorecard.base.files import text_of
+from scorecard.base.paths import above, folder_of, join, subfolder
+from scorecard.base.shapes import strings, table
+from scorecard.job import Job
 
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}

@@ -5,10 +5,11 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scorecard.checks.imports.layout import above
-from scorecard.engine.job import Job, Tool
-from scorecard.errors import ScError
-from scorecard.model import Completed, Step
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Step
+from scorecard.base.paths import above
+from scorecard.job import Job
+from scorecard.job.pack import Tool
 from scorecard.packs.node import linters, packages, scripts
 
 BOOT = Path(__file__).with_name("boot")

@@ -7,12 +7,11 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scorecard.checks.imports.layout import strings
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
+from scorecard.base.model import Completed
+from scorecard.base.shapes import strings
 from scorecard.formats.junit import Case
-from scorecard.model import Completed
-from scorecard.packs import results
+from scorecard.job import Job, results
+from scorecard.job.runner import crashed
 from scorecard.packs.node import cases, packages, programs, tsconfig
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.scripts import Command

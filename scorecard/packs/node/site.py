@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from scorecard.checks.imports.layout import above, folder_of, join
-from scorecard.engine.job import Job
-from scorecard.model import Completed
-from scorecard.packs.building import once, reach
-from scorecard.packs.building.workshop import Workshop, remove
+from scorecard.base.model import Completed
+from scorecard.base.paths import above, folder_of, join
+from scorecard.job import Job
+from scorecard.job.building import once, reach
+from scorecard.job.checkout.workshop import Workshop, remove
 from scorecard.packs.node import graph, installed, packages, programs, scripts, tsconfig
 from scorecard.packs.node.packages import Package
 

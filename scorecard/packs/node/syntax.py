@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from scorecard.checks.imports.layout import above
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.files import text_of
-from scorecard.model import Finding
-from scorecard.packs.diagnostics import always_new
+from scorecard.base.files import text_of
+from scorecard.base.model import Finding
+from scorecard.base.paths import above
+from scorecard.job import Job
+from scorecard.job.diagnostics import always_new
+from scorecard.job.runner import crashed
 from scorecard.packs.node import SUFFIXES, packages, programs
 from scorecard.packs.node.packages import Package
 
@@ -71,7 +71,7 @@ def _module_kind(job: Job, path: str) -> str:
 
 
 def _by_grammar(job: Job, path: str) -> Iterator[Finding]:
-    from scorecard.checks.complexity.javascript import parse
+    from scorecard.packs.node.complexity import parse
 
     data = job.tree.read(path)
     root = parse(path, data)[1]

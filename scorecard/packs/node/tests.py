@@ -8,24 +8,23 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from scorecard.checks.complexity.javascript import functions
-from scorecard.checks.imports.layout import above
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.model import Finding, LineHits, Outcome
+from scorecard.base.paths import above
 from scorecard.formats import Hits, lcov, record
 from scorecard.formats.junit import Case
-from scorecard.model import Finding, LineHits, Outcome
-from scorecard.packs import results
-from scorecard.packs.building import never_reached, no_tests
-from scorecard.packs.diagnostics import repository_path
+from scorecard.job import Job, results
+from scorecard.job.building import never_reached, no_tests
+from scorecard.job.diagnostics import repository_path
+from scorecard.job.runner import crashed
 from scorecard.packs.node import SUFFIXES, graph, packages, scripts, site, types
 from scorecard.packs.node.cases import without_stack
+from scorecard.packs.node.complexity import functions
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import Result, Start
 from scorecard.packs.node.scripts import Command
-from scorecard.packs.selection import Ran, run_tests
+from scorecard.selection.graph import Ran, run_tests
 
 _DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
 _NO_CODE = re.compile(rb"\s*(?:[})\];,]*\s*(?://.*)?|/\*.*|\*.*)\s*")

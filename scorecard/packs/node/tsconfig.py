@@ -3,9 +3,11 @@
 import re
 from typing import Any
 
-from scorecard.checks.imports.layout import join, json_with_comments, strings, table
-from scorecard.engine.job import Job
-from scorecard.files import text_of
+from scorecard.base.files import text_of
+from scorecard.base.paths import join
+from scorecard.base.shapes import strings, table
+from scorecard.formats.jsonc import json_with_comments
+from scorecard.job import Job
 from scorecard.packs.node.packages import Package
 
 

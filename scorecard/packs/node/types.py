@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from scorecard.checks.imports.layout import above, folder_of
-from scorecard.engine.discover import is_sample
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.model import Completed, Finding, Outcome
-from scorecard.packs.diagnostics import always_new, cleaned, failed, repository_path
+from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.base.paths import above, folder_of
+from scorecard.job import Job
+from scorecard.job.diagnostics import always_new, cleaned, failed, repository_path
+from scorecard.job.runner import crashed
+from scorecard.job.scope import is_sample
 from scorecard.packs.node import SUFFIXES, graph, programs, site, syntax, tsconfig
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.site import Site
-from scorecard.packs.selection import Selection, only_listed
+from scorecard.selection.graph import Selection, only_listed
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _ERROR = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n  .*)*)", re.MULTILINE)

@@ -1,6 +1,7 @@
 """PHP, with Composer."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="php",
@@ -10,10 +11,11 @@ PACK = Pack(
         "compile": late("scorecard.packs.php.syntax:check"),
         "tests": late("scorecard.packs.php.tests:check"),
         "lint": late("scorecard.packs.php.lint:check"),
-        "sca": late("scorecard.checks.imports.php:check"),
+        "sca": late("scorecard.packs.php.imports:check"),
     },
-    functions=late("scorecard.checks.complexity.php:functions"),
+    functions=late("scorecard.packs.php.complexity:functions"),
     includes=late("scorecard.packs.php.project:includes"),
     inputs=late("scorecard.packs.php.project:inputs"),
     tools=late("scorecard.packs.php.project:tools"),
+    declarations=late("scorecard.checks.spec.items:in_grammar", grammar="php", rule="unless hidden"),
 )

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.checks.imports.layout import join, strings
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.files import text_of
-from scorecard.model import Finding, Outcome, Step
-from scorecard.packs import building, diagnostics
-from scorecard.packs.building.workshop import workshop_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.model import Finding, Outcome, Step
+from scorecard.base.paths import join
+from scorecard.base.shapes import strings
+from scorecard.job import Job, building, diagnostics
+from scorecard.job.checkout.workshop import workshop_of
+from scorecard.job.runner import crashed
 from scorecard.packs.php import project
 
 _INCLUDED = re.compile(r"""^\s*-\s*["']?(?:%currentWorkingDirectory%/)?([^\s"']+\.(?:neon|dist))""", re.M)

@@ -6,12 +6,15 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scorecard.checks.imports.layout import Layout, Table, dig, join, strings, subfolder, table
-from scorecard.engine.job import Job, Tool
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.model import Step
-from scorecard.packs.building.workshop import Workshop
+from scorecard.base.errors import ScError
+from scorecard.base.model import Step
+from scorecard.base.paths import join, subfolder
+from scorecard.base.shapes import Table, dig, strings, table
+from scorecard.git.layout import Layout
+from scorecard.job import Job
+from scorecard.job.checkout.workshop import Workshop
+from scorecard.job.pack import Tool
+from scorecard.job.runner import crashed
 
 PHP = Tool("php", "Install PHP: `apt install php-cli php-xml php-mbstring` or `brew install php`.")
 COMPOSER = Tool("composer", "Install Composer: `apt install composer` or `brew install composer`.")

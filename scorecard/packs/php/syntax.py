@@ -2,9 +2,9 @@
 
 import re
 
-from scorecard.engine.job import Job
-from scorecard.model import Outcome
-from scorecard.packs.building import syntax
+from scorecard.base.model import Outcome
+from scorecard.checks import syntax_command
+from scorecard.job import Job
 from scorecard.packs.php.project import PHP
 
 _ERROR = re.compile(r"(?:Parse|Fatal) error: +(?P<message>.*) in (?:Standard input code|-) on line (?P<line>\d+)")
@@ -12,4 +12,4 @@ _OPTIONS = ("-d", "display_errors=1", "-d", "log_errors=0", "-d", "html_errors=0
 
 
 def check(job: Job) -> Outcome:
-    return syntax.check(job, PHP, _OPTIONS, job.sources((".php",)), _ERROR)
+    return syntax_command.check(job, PHP, _OPTIONS, job.sources((".php",)), _ERROR)

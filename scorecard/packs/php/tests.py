@@ -6,15 +6,14 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from scorecard.checks.imports.layout import Layout
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Coverage, Finding, Outcome, Step
 from scorecard.formats import clover, junit
 from scorecard.formats.junit import Case
-from scorecard.model import Completed, Coverage, Finding, Outcome, Step
-from scorecard.packs import building, diagnostics, results
-from scorecard.packs.building import once, output
+from scorecard.git.layout import Layout
+from scorecard.job import Job, building, diagnostics, results
+from scorecard.job.building import once, output
+from scorecard.job.runner import crashed
 from scorecard.packs.php import project
 
 _FATAL = re.compile(r"(?:Fatal|Parse) error: +(?P<message>.*?) in (?P<file>\S.*?)(?: on line |:)(?P<line>\d+)")

@@ -1,6 +1,7 @@
 """Python."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="python",
@@ -10,8 +11,8 @@ PACK = Pack(
         "compile": late("scorecard.packs.python.types:check"),
         "tests": late("scorecard.packs.python.tests:check"),
         "lint": late("scorecard.packs.python.lint:check"),
-        "sca": late("scorecard.checks.imports.python:check"),
-        "mutation": late("scorecard.mutation.python:check"),
+        "sca": late("scorecard.packs.python.imports:check"),
+        "mutation": late("scorecard.packs.python.mutation:check"),
     },
     functions=late("scorecard.packs.python.functions:functions"),
     includes=late("scorecard.packs.python.project:includes"),
@@ -20,4 +21,7 @@ PACK = Pack(
     variables=late("scorecard.packs.python.project:variables"),
     runs_with_type_errors=True,
     test_files=late("scorecard.packs.python.project:test_files"),
+    declarations=late("scorecard.packs.python.declarations:declared"),
+    why=late("scorecard.packs.python.why:explain"),
+    weakening="scorecard.packs.python.weakening",
 )

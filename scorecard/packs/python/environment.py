@@ -13,14 +13,14 @@ from itertools import islice
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from scorecard.config import invalid
-from scorecard.engine.job import Job
-from scorecard.engine.process import Runner, crashed
-from scorecard.errors import ScError
-from scorecard.impact.boot.scorecard_recorder import ROOT, SOURCES, WORK_TREE
-from scorecard.model import Step
+from scorecard.base.errors import ScError
+from scorecard.base.model import Step
+from scorecard.job import Job
+from scorecard.job.config import invalid
+from scorecard.job.runner import Runner, crashed
+from scorecard.packs.python.boot.scorecard_recorder import ROOT, SOURCES, WORK_TREE
 
-BOOT = Path(__file__).parents[2] / "impact" / "boot"
+BOOT = Path(__file__).with_name("boot")
 """On PYTHONPATH, it makes an editable install resolve to the scratch copy, and starts the recorder if asked."""
 
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
@@ -95,7 +95,7 @@ class Environment:
 
 def _boot(job: Job) -> Path:
     """A recorder cannot measure its own files, so a Scorecard that judges its own checkout records with a copy."""
-    if job.change.root / job.prefix != BOOT.parents[2]:
+    if job.change.root / job.prefix != BOOT.parents[3]:
         return BOOT
     return shutil.copytree(BOOT, job.cache.temporary() / "boot")
 

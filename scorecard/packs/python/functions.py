@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from scorecard.engine.job import Job
-from scorecard.impact.facts import digest
-from scorecard.model import Function
-from scorecard.syntax.python import DEFINITIONS, FUNCTIONS, blocks, parse, source_lines, span
+from scorecard.base.model import Function
+from scorecard.job import Job
+from scorecard.packs.python.impact.facts import digest
+from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, parse, source_lines, span
 
 _LONG_FILE = 200
 

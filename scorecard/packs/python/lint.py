@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome, Step
 from scorecard.git.tree import differing
-from scorecard.model import Completed, Finding, Outcome, Step
-from scorecard.packs import diagnostics
+from scorecard.job import Job, diagnostics
+from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, settings
 
 _LINE = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): (?P<code>[\w-]+) (?P<message>.*)")

@@ -6,16 +6,16 @@ import shlex
 import shutil
 from functools import partial
 
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.files import relative
-from scorecard.impact import coverage
-from scorecard.impact.journal import Failure
-from scorecard.impact.record import Record, slots_of
-from scorecard.impact.suite import Result
-from scorecard.model import Finding, Outcome, TestRun
+from scorecard.base.errors import ScError
+from scorecard.base.files import relative
+from scorecard.base.model import Finding, Outcome, TestRun
+from scorecard.job import Job
 from scorecard.packs.python import settings
 from scorecard.packs.python.environment import Environment
+from scorecard.packs.python.impact import coverage
+from scorecard.packs.python.impact.journal import Failure
+from scorecard.packs.python.impact.record import Record, slots_of
+from scorecard.packs.python.impact.suite import Result
 from scorecard.packs.python.pytest_command import target, test_files
 
 

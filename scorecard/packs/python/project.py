@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from scorecard.engine.discover import is_sample
-from scorecard.engine.job import Job, Tool
-from scorecard.engine.mentions import by_file
-from scorecard.files import text_of
+from scorecard.base.files import text_of
+from scorecard.job import Job
+from scorecard.job.pack import Tool
+from scorecard.job.scope import is_sample
 from scorecard.packs.python import environment, settings
+from scorecard.selection.mentions import by_file
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", "requirements-dev.txt")
 _PACKAGE = re.compile(r"^\[(?:project|tool\.poetry|metadata)\]", re.MULTILINE)

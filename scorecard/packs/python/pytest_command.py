@@ -10,17 +10,17 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import Process, crashed
-from scorecard.errors import ScError
-from scorecard.impact.boot.scorecard_recorder import JOURNALS, TRACER
-from scorecard.model import Completed, Step
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Step
+from scorecard.job import Job
+from scorecard.job.runner import Process, crashed
 from scorecard.packs.python import environment, settings
+from scorecard.packs.python.boot.scorecard_recorder import JOURNALS, TRACER
 from scorecard.packs.python.environment import Environment
 
 if TYPE_CHECKING:
-    from scorecard.impact.journal import Failure, Journal
-    from scorecard.impact.plans import Plan
+    from scorecard.packs.python.impact.journal import Failure, Journal
+    from scorecard.packs.python.impact.plans import Plan
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
 _PYTEST_FILE = re.compile(r"(?:^|/)test_[^/]*$|_test\.py$")
@@ -60,7 +60,7 @@ class PytestCommand:
             self._ahead[1].cancel()
 
     def record(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
-        from scorecard.impact import journal as journals
+        from scorecard.packs.python.impact import journal as journals
 
         if self._ahead and self._ahead[0] is job:
             (_, process, folder), self._ahead = self._ahead, None

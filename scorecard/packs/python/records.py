@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import Runner
 from scorecard.git.tree import differing
-from scorecard.impact.facts import Facts, digest
-from scorecard.impact.record import Record
-from scorecard.impact.suite import Result, Suite, changed_since
+from scorecard.job import Job
+from scorecard.job.runner import Runner
 from scorecard.packs.python.environment import Environment
+from scorecard.packs.python.impact.facts import Facts, digest
+from scorecard.packs.python.impact.record import Record
+from scorecard.packs.python.impact.suite import Result, Suite, changed_since
 from scorecard.packs.python.pytest_command import PytestCommand
 
 _READ_BY_PYTHON = ("PYTHON", "PYTEST_", "LC_", "LANG", "TZ", "LD_", "DYLD_")

@@ -5,9 +5,9 @@ import re
 import shutil
 from collections.abc import Iterator
 
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.files import text_of
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.job import Job
 from scorecard.packs.python.environment import Environment
 
 _SHARED = ("pyproject.toml", "setup.cfg", "tox.ini")

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from scorecard.engine.job import Job
-from scorecard.model import Outcome
+from scorecard.base.model import Outcome
+from scorecard.job import Job
 from scorecard.packs.python import environment
 from scorecard.packs.python.pytest_command import PytestCommand, has_tests
 

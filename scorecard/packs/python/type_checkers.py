@@ -9,14 +9,13 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.errors import ScError
-from scorecard.impact.facts import digest
-from scorecard.model import Completed, Finding, Outcome, Step
-from scorecard.packs import diagnostics
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome, Step
+from scorecard.job import Job, diagnostics
+from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, settings
 from scorecard.packs.python.environment import Environment
+from scorecard.packs.python.impact.facts import digest
 
 _RULE = "compile.error"
 _KEPT_RESULTS = 4

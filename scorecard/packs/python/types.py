@@ -3,12 +3,12 @@
 import json
 import sys
 
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
-from scorecard.model import Finding, Outcome, Step
+from scorecard.base.model import Finding, Outcome, Step
+from scorecard.job import Job
+from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, type_checkers
-from scorecard.syntax.python import REMOTE
-from scorecard.syntax.python_remote import syntax_error
+from scorecard.packs.python.syntax import REMOTE
+from scorecard.packs.python.syntax_remote import syntax_error
 
 
 def check(job: Job) -> Outcome:

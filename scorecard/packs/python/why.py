@@ -4,24 +4,24 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from scorecard.engine.discover import discover
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.impact.record import SESSION, Record, union
-from scorecard.impact.selection import advance
-from scorecard.impact.sharing import Sharing, described
+from scorecard.base.errors import ScError
+from scorecard.job import Job
 from scorecard.packs.python import environment, records
+from scorecard.packs.python.impact.record import SESSION, Record, union
+from scorecard.packs.python.impact.selection import advance
+from scorecard.packs.python.impact.sharing import Sharing, described
 from scorecard.packs.python.pytest_command import PytestCommand
 
 _NOUNS = {"read": "reads", "list": "lists", "exists": "looks for", "env": "reads $", "fixture": "uses the fixture"}
 
 
-def explain(job: Job, subject: str, limit: int | None) -> Iterator[str]:
+def explain(projects: list[Job], subject: str, limit: int | None) -> Iterator[str]:
+    job = projects[0]
     name, _, line = subject.rpartition(":") if subject.rpartition(":")[2].isdecimal() else (subject, "", "")
     path = Path(os.path.relpath(os.path.abspath(name.partition("::")[0]), job.change.root)).as_posix()
-    path = path if path in job.tree else job.prefix + name.partition("::")[0]
+    path = path if path in job.tree else job.change.prefix + name.partition("::")[0]
     answers = 0
-    for project, record in _records(job):
+    for project, record in _records(projects):
         if "::" not in name and path in job.tree:
             answers += 1
             yield from _file(record, path, int(line or 0), limit)
@@ -33,8 +33,7 @@ def explain(job: Job, subject: str, limit: int | None) -> Iterator[str]:
         raise ScError(f"no recorded test or file is named {subject}", "Pass a file, or an id that pytest prints.")
 
 
-def _records(job: Job) -> list[tuple[Job, Record]]:
-    projects = [project.job for project in discover(job, job.config["pack"]) if project.pack.name == "python"]
+def _records(projects: list[Job]) -> list[tuple[Job, Record]]:
     found = [(project, record) for project in projects if (record := records.load_record(project))]
     if not found:
         raise ScError("no run of this project's Python tests is on record", "Run `sc analyze` first.")

@@ -1,6 +1,7 @@
 """Rust."""
 
-from scorecard.engine.job import Pack, late
+from scorecard.job import late
+from scorecard.job.pack import Pack
 
 PACK = Pack(
     name="rust",
@@ -10,14 +11,16 @@ PACK = Pack(
         "compile": late("scorecard.packs.rust.compiler:check"),
         "tests": late("scorecard.packs.rust.tests:check"),
         "lint": late("scorecard.packs.rust.compiler:lint"),
-        "sca": late("scorecard.checks.imports.rust:check"),
-        "mutation": late("scorecard.mutation.rust:check"),
+        "sca": late("scorecard.packs.rust.imports:check"),
+        "mutation": late("scorecard.packs.rust.mutation:check"),
         "perf": late("scorecard.packs.rust.perf:check"),
     },
-    functions=late("scorecard.checks.complexity.rust:functions"),
+    functions=late("scorecard.packs.rust.complexity:functions"),
     includes=late("scorecard.packs.rust.project:includes"),
     inputs=late("scorecard.packs.rust.project:inputs"),
     tools=late("scorecard.packs.rust.project:tools"),
     own_linter="cargo clippy",
-    test_lines=late("scorecard.checks.complexity.rust:test_lines"),
+    test_lines=late("scorecard.packs.rust.complexity:test_lines"),
+    declarations=late("scorecard.packs.rust.declarations:declared"),
+    weakening="scorecard.packs.rust.weakening",
 )

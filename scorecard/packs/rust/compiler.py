@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from scorecard.engine.job import Job
-from scorecard.errors import ScError
-from scorecard.model import Completed, Finding, Outcome
-from scorecard.packs.building import once
-from scorecard.packs.diagnostics import always_new, cleaned, failed, repository_path
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.job import Job
+from scorecard.job.building import once
+from scorecard.job.diagnostics import always_new, cleaned, failed, repository_path
 from scorecard.packs.rust import project
 from scorecard.packs.rust.workspace import Workspace, load
-from scorecard.packs.selection import is_idle, only_listed
+from scorecard.selection.graph import is_idle, only_listed
 
 Message = dict[str, Any]
 

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.engine.process import crashed
+from scorecard.base.model import Step
 from scorecard.formats import Hits, lcov
-from scorecard.model import Step
-from scorecard.packs import results
+from scorecard.job import results
+from scorecard.job.runner import crashed
 from scorecard.packs.rust.workspace import Workspace
 
 

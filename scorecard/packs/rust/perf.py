@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from scorecard.checks.complexity import parsed, rust
-from scorecard.engine.job import Job
-from scorecard.model import Finding, Outcome
+from scorecard.base.model import Finding, Outcome
+from scorecard.checks.complexity import parsed
+from scorecard.job import Job
+from scorecard.packs.rust import complexity
 from scorecard.packs.rust.project import is_test_only
 from scorecard.syntax import treesitter
 
@@ -31,7 +32,7 @@ def hints(path: str, data: bytes) -> Iterator[Finding]:
     root = treesitter.parse("rust", data, path)
     found = parsed.captures("rust", _QUERY, root)
     lines = {rule: sorted(node.start_point.row + 1 for node in found.get(rule, ()) if _repeats(node)) for rule in _SAYS}
-    for function in parsed.spans(rust.SYNTAX, "rust", root):
+    for function in parsed.spans(complexity.SYNTAX, "rust", root):
         for rule, says in _SAYS.items():
             if line := next((line for line in lines[rule] if line in function.body), None):
                 yield Finding(rule, path, f"{function.symbol} {says}", line=line, symbol=function.symbol)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from scorecard.checks.imports.layout import above, folder_of, join, strings, subfolder, table
-from scorecard.engine.job import Job, Tool
-from scorecard.files import text_of
+from scorecard.base.files import text_of
+from scorecard.base.paths import above, folder_of, join, subfolder
+from scorecard.base.shapes import strings, table
+from scorecard.job import Job
+from scorecard.job.pack import Tool
 
 INSTALL_RUST = "Install Rust from https://rustup.rs, and put `cargo` on PATH."
 INSTALL_CLIPPY = "rustup component add clippy"
@@ -88,10 +90,10 @@ def is_test_only(job: Job, path: str) -> bool:
 def _declares_for_tests(data: bytes, name: str) -> bool:
     if b"test" not in data or f"mod {name};".encode(errors="replace") not in data:
         return False
-    from scorecard.checks.complexity import rust
+    from scorecard.packs.rust import complexity
     from scorecard.syntax import treesitter
 
     return any(
         item.type == "mod_item" and treesitter.field(item) == name
-        for item in rust.test_items(treesitter.parse("rust", data))
+        for item in complexity.test_items(treesitter.parse("rust", data))
     )

@@ -8,18 +8,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scorecard.checks.complexity.rust import functions
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed
+from scorecard.base.model import Completed, Finding, LineHits, Outcome
 from scorecard.formats.junit import Case
-from scorecard.model import Completed, Finding, LineHits, Outcome
-from scorecard.packs import results
-from scorecard.packs.building import UNAFFECTED
-from scorecard.packs.building.workshop import remove
-from scorecard.packs.diagnostics import always_new, repository_path
+from scorecard.job import Job, results
+from scorecard.job.building import UNAFFECTED
+from scorecard.job.checkout.workshop import remove
+from scorecard.job.diagnostics import always_new, repository_path
+from scorecard.job.runner import crashed
 from scorecard.packs.rust import compiler, coverage, libtest, project
+from scorecard.packs.rust.complexity import functions
 from scorecard.packs.rust.workspace import Workspace, load
-from scorecard.packs.selection import Ran, is_idle, own_files, run_tests
+from scorecard.selection.graph import Ran, is_idle, own_files, run_tests
 
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\).*")
 _DECLARED = re.compile(rb"#\[(?:\w+::)*(?:test|rstest|test_case)\b")

@@ -15,17 +15,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from scorecard.checks.imports.layout import above, folder_of, join
-from scorecard.engine.job import Job
-from scorecard.engine.process import crashed, last_lines
-from scorecard.errors import ScError
-from scorecard.files import relative
-from scorecard.git import copies
-from scorecard.model import Completed, Step
-from scorecard.packs.building import once, reach, reversed_edges
-from scorecard.packs.building.workshop import Workshop
+from scorecard.base.errors import ScError
+from scorecard.base.files import relative
+from scorecard.base.model import Completed, Step
+from scorecard.base.paths import above, folder_of, is_under, join
+from scorecard.job import Job
+from scorecard.job.building import once, reach, reversed_edges
+from scorecard.job.checkout import copies
+from scorecard.job.checkout.workshop import Workshop
+from scorecard.job.runner import crashed, last_lines
 from scorecard.packs.rust import project
-from scorecard.packs.selection import is_unread_prose, is_within, own_files
+from scorecard.selection.graph import is_unread_prose, own_files
 
 _OUTWARD = re.compile(rb'"/?(\.\./[^"\s{*]*|\.\.(?="))')
 _PROGRAM = re.compile(rb'(?:cargo_bin\w*!?\(|"--bin",|"-p",|"--package",)\s*"([\w-]+)"')
@@ -141,7 +141,7 @@ class Workspace:
         if not path.endswith(".rs") or owner is None:
             return set() if is_unread_prose(self.job, path, (".rs",)) else None
         changed = {crate.folder for crate in self._all if path in crate.roots}
-        changed |= {folder for folder, places in self._outward.items() if any(is_within(path, to) for to in places)}
+        changed |= {folder for folder, places in self._outward.items() if any(is_under(path, to) for to in places)}
         if not path.removeprefix(owner.folder).startswith(("tests/", "benches/", "examples/")):
             changed.add(owner.folder)
         elif owner.roots.get(path) in (["test"], ["bench"], ["example"]):

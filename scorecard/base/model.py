@@ -1,0 +1,115 @@
+"""The values that flow from a change to its report. Paths are POSIX, from the repository's root."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from scorecard.base.errors import ScError
+
+Report = dict[str, Any]
+"""A report as `schemas/report.schema.json` describes it. Renderers read nothing else."""
+
+LineHits = Mapping[int, bool]
+"""A file's measurable lines, and whether any test reached each."""
+
+Coverage = Callable[[str], LineHits | None]
+"""The coverage of a path, or None where it was not measured."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One problem at one place. Its gate, severity and usual remedy come from its rule."""
+
+    rule: str
+    file: str  # "." stands for the project as a whole.
+    message: str
+    line: int | None = None
+    column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
+    symbol: str | None = None
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    action: str | None = None  # A remedy more exact than the rule's.
+    key: str = ""  # What tells it from its neighbours, for `{key}` in the rule's id pattern.
+    status: Literal["new", "existing"] | None = None  # Set by a check that knows; else by comparing with the base.
+    advisory: bool = False  # Shown as a warning, and fails no gate.
+    project: str = ""  # The engine names the project that found it, when there are several.
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """A function of product code. `lines` is its own body, less the functions nested in it."""
+
+    file: str
+    symbol: str
+    line: int
+    end_line: int
+    complexity: int
+    lines: frozenset[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A function whose coverage was measured."""
+
+    function: Function
+    coverage: float
+    crap: float
+
+
+@dataclass(frozen=True, slots=True)
+class TestRun:
+    """How much of a suite ran. `ran` maps each cause to the tests that it selected."""
+
+    total: int
+    selected: int
+    reason: str
+    ran: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)  # What each test file takes, for `--shard-times`.
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What one check found. A check that needs something it lacks raises ScError instead."""
+
+    findings: tuple[Finding, ...] = ()
+    absent: str | None = None  # Why there was nothing to run, such as "no tests": the gate is then advisory.
+    silenced: int = 0  # Findings that a comment or the config allowed.
+    tests: TestRun | None = None
+    coverage: Coverage | None = None
+    scores: tuple[Score, ...] = ()
+    partial: Any = None  # JSON that a shard leaves for `sc merge` to judge.
+    section: dict[str, Any] | None = None  # The check's own part of the report.
+    error: ScError | None = None  # What cut it short, when what it had found by then is worth keeping.
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A command that a pack wants run, in its project's folder."""
+
+    engine: str
+    argv: tuple[str, ...]
+    env: Mapping[str, str] = field(default_factory=dict)
+    install: str = "Install it, and put it on PATH."  # The remedy when the program is missing.
+    is_log: bool = False  # No result is read from its output, so only the end is kept.
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A command that was started, as the report lists it. No exit code means that it was ended."""
+
+    engine: str
+    command: str
+    exit_code: int | None
+    duration_ms: int
+    budget_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Completed:
+    """A finished command and its output."""
+
+    command: str
+    exit_code: int
+    stdout: str
+    stderr: str

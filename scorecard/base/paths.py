@@ -1,0 +1,41 @@
+"""Paths as git writes them: POSIX, from the repository's root. A folder is "" or ends in a slash."""
+
+import posixpath
+from collections.abc import Iterator
+
+
+def folder_of(path: str) -> str:
+    return path[: path.rstrip("/").rfind("/") + 1]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def above(path: str) -> Iterator[str]:
+    """The folders that hold a path, nearest first."""
+    while path:
+        path = folder_of(path)
+        yield path
+
+
+def join(folder: str, relative: str) -> str:
+    """A path from the root. It starts with ".." when it leaves the repository."""
+    path = posixpath.normpath(posixpath.join(folder, relative.replace("\\", "/")))
+    return "" if path == "." else path
+
+
+def subfolder(folder: str, relative: str) -> str:
+    path = join(folder, relative)
+    return path and f"{path}/"
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders that lead to a path, with no closing slash."""
+    return (path[:end] for end, character in enumerate(path) if character == "/")
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Whether the path is the folder, or lies below it. The folder's closing slash is optional."""
+    folder = folder.removesuffix("/")
+    return not folder or path == folder or path.startswith(f"{folder}/")

@@ -1,1 +1,0 @@
-"""The `html` gate, and the parsed pages that `links` and `a11y` read too."""

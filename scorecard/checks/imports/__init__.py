@@ -1,1 +1,0 @@
-"""The `sca` gate: every import is built in, local or declared. Each ecosystem's module exposes `check(job)`."""

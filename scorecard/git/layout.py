@@ -1,0 +1,120 @@
+"""Questions about a tree's folders and manifests. A folder is "" or ends in a slash."""
+
+import json
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.paths import above, folder_of, name_of
+from scorecard.base.shapes import Table
+from scorecard.git.tree import Tree
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+def unreadable(path: str, why: object) -> ScError:
+    reason = " ".join(str(why).split())
+    return ScError(f"cannot read {path}: {reason}", "Correct the file, or add its folder to scope.exclude.", file=path)
+
+
+class Layout:
+    """One run's view of a tree. Each answer is worked out on first use, and once."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._parsed: dict[str, Table] = {}
+        self._ignores: dict[str, GitIgnoreSpec] = {}
+
+    def data(self, path: str) -> bytes:
+        try:
+            return self.tree.get(path) or b""
+        except OSError as error:
+            raise unreadable(path, error.strerror) from error
+
+    def text(self, path: str) -> str:
+        """A file's text with Unix line ends; empty when there is no such file."""
+        data = self.data(path)
+        # PowerShell writes `pip freeze > requirements.txt` as UTF-16, and pip reads it.
+        text = data.decode("utf-16", "replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else text_of(data)
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def parsed(self, path: str, parse: Callable[[str], Any] | None = None) -> Table:
+        """A manifest's content, as JSON or TOML unless `parse` is given; empty when there is no such file."""
+        if path not in self.tree:
+            return {}
+        if path not in self._parsed:
+            try:
+                value = (parse or (json.loads if path.endswith(".json") else tomllib.loads))(self.text(path))
+            except (ValueError, RecursionError) as error:
+                raise unreadable(path, error) from error
+            if not isinstance(value, dict):
+                raise unreadable(path, "it does not hold a table of settings")
+            self._parsed[path] = value
+        return self._parsed[path]
+
+    def every(self, name: str) -> Iterator[tuple[str, Table]]:
+        """Each manifest of this name, by folder. A broken one is left to the files that belong to it."""
+        for path in self.named.get(name, ()):
+            with suppress(ScError):
+                yield folder_of(path), self.parsed(path)
+
+    def nearest(self, path: str, name: str) -> str | None:
+        """The closest folder above `path` that holds a file of this name."""
+        return next((folder for folder in above(path) if folder + name in self.tree), None)
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """Each folder's entries. A subfolder's name ends in a slash."""
+        found: dict[str, list[str]] = {"": []}
+        for path in self.tree:
+            cut = path.rfind("/") + 1
+            while (folder := path[:cut]) not in found:
+                found[folder] = [path[cut:]]
+                path, cut = folder, folder.rfind("/", 0, -1) + 1
+            found[folder].append(path[cut:])
+        return found
+
+    @cached_property
+    def named(self) -> dict[str, list[str]]:
+        """The paths of the files that have each name."""
+        found = defaultdict(list)
+        for path in self.tree:
+            found[name_of(path)].append(path)
+        return dict(found)
+
+    def files_under(self, folder: str) -> Iterator[str]:
+        for name in self.children.get(folder, ()):
+            if name.endswith("/"):
+                yield from self.files_under(folder + name)
+            else:
+                yield folder + name
+
+    def out_of_sight(self, *paths: str) -> bool:
+        """Whether a path may exist although the tree lacks it: git ignores it, or it is behind a link or submodule."""
+        return any(path.startswith(("../", "/")) or self._linked(path) or self._ignored(path) for path in paths)
+
+    def _linked(self, path: str) -> bool:
+        places = (path, *(folder[:-1] for folder in above(path)))
+        return any(place in self.tree and not self.tree.is_file(place) for place in places)
+
+    def _ignored(self, path: str) -> bool:
+        folders = (folder for folder in above(path) if f"{folder}.gitignore" in self.tree)
+        return any(self._ignore(folder).match_file(path[len(folder) :]) for folder in folders)
+
+    def _ignore(self, folder: str) -> "GitIgnoreSpec":
+        from pathspec import GitIgnoreSpec
+
+        if folder not in self._ignores:
+            try:
+                spec = GitIgnoreSpec.from_lines(self.text(f"{folder}.gitignore").splitlines())
+            except (ValueError, re.error):  # git passes over a pattern that it cannot use.
+                spec = GitIgnoreSpec.from_lines(re.findall(r"(?m)^!?[\w.*/-]+$", self.text(f"{folder}.gitignore")))
+            self._ignores[folder] = spec
+        return self._ignores[folder]

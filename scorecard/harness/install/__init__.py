@@ -1,0 +1,1 @@
+"""Writing hooks into a repository, for `sc init` and `sc harness --fix`."""

@@ -1,0 +1,111 @@
+"""What is judged, and against what, in each scope."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scorecard.base.errors import ScError
+from scorecard.git.renames import renames
+from scorecard.git.repository import Repository
+from scorecard.git.tree import EXECUTABLE, FILE, Tree, differing
+from scorecard.job.checkout import Side
+
+AUTOMATIC = ""
+"""`--diff` with no base."""
+
+_FETCH = "Run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout"
+
+
+@dataclass(frozen=True)
+class Change:
+    root: Path
+    prefix: str  # The analyzed folder: "" or "some/folder/".
+    head: Side
+    repository: Repository | None = None
+    bases: tuple[Side, ...] = ()  # None in tree and paths scopes, several in a merge.
+    paths: Sequence[str] | None = None  # What differs from the first base, or was listed. None is everything.
+    base_name: str | None = None
+    tip: str | None = None  # The last commit of a range that starts at the first base.
+    _renames: dict[Tree, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def mode(self) -> str:
+        return "diff" if self.bases else "tree" if self.paths is None else "paths"
+
+    def origin(self, path: str, base: Tree) -> str | None:
+        """A judged file's path in a base, through a rename."""
+        if path in base:
+            return path
+        if base not in self._renames:
+            self._renames[base] = renames(base, self.head.tree)
+        return self._renames[base].get(path)
+
+    def history(self) -> Iterator[tuple[str, str, bytes, list[bytes]]]:
+        """Each file version that a commit of the range made: commit, path, content, and content in each parent."""
+        if not (self.repository and self.tip and (base := self.bases[0].tree.commit)):
+            return
+        tip = self.tip
+        for commit in self.repository.ask(lambda git: git.commits(base, tip)):
+            yield from _versions(self.repository, commit)
+
+    def close(self) -> None:
+        for side in (self.head, *self.bases):
+            side.close()
+
+
+def _versions(repository: Repository, commit: str) -> Iterator[tuple[str, str, bytes, list[bytes]]]:
+    parents = repository.ask(lambda git: git.parents(commit))
+    edits = repository.ask(lambda git: [git.edits(parent, commit) for parent in parents])
+    edits = edits or [{path: (entry, "") for path, entry in repository.tree(commit).entries().items()}]
+    moved: list[tuple[Tree, dict[str, str]]] | None = None
+    for path, ((mode, oid), _) in edits[0].items():
+        if mode not in (FILE, EXECUTABLE) or not all(path in edit for edit in edits):
+            continue
+        before = [repository.blob(old) for edit in edits if (old := edit[path][1])]
+        if not before:
+            if moved is None:
+                tree = repository.tree(commit)
+                moved = [(old_tree, renames(old_tree, tree)) for old_tree in map(repository.tree, parents)]
+            before = [old_tree.read(origins[path]) for old_tree, origins in moved if path in origins]
+        yield commit, path, repository.blob(oid), before
+
+
+def staged(repository: Repository, prefix: str) -> Change:
+    trees = [repository.head_tree, *map(repository.tree, repository.merging())]
+    return _between(repository, prefix, trees, repository.staged(), "HEAD", None)
+
+
+def since(repository: Repository, prefix: str, base_name: str, head_name: str | None) -> Change:
+    tip = commit_named(repository, head_name) if head_name else repository.head
+    head = repository.tree(tip) if head_name and tip else repository.work_tree
+    if tip is None and base_name == "HEAD":
+        return _between(repository, prefix, [Tree({})], head, base_name, None)
+    if base_name == AUTOMATIC:
+        base_name = _automatic_base(repository, head_name or "HEAD", tip)
+    base = commit_named(repository, base_name)
+    fork = tip and repository.ask(lambda git: git.merge_base(base, tip))
+    if not fork:
+        raise ScError(f"cannot compare with {base_name}: it shares no commit with {head_name or 'HEAD'}", f"{_FETCH}.")
+    return _between(repository, prefix, [repository.tree(fork)], head, base_name, tip)
+
+
+def _between(
+    repository: Repository, prefix: str, bases: list[Tree], head: Tree, base_name: str, tip: str | None
+) -> Change:
+    sides = tuple(Side(tree, repository, f"base{number}") for number, tree in enumerate(bases))
+    paths = differing(bases[0].entries(), head.entries())
+    return Change(repository.root, prefix, Side(head, repository), repository, sides, paths, base_name, tip)
+
+
+def commit_named(repository: Repository, name: str) -> str:
+    commit = repository.resolve(name)
+    if commit is None:
+        raise ScError(f"{name} is not a commit in this repository", f"Check the name, or fetch it. {_FETCH}.")
+    return commit
+
+
+def _automatic_base(repository: Repository, head_name: str, tip: str | None) -> str:
+    for name in (f"{head_name}~1", "main", "master"):
+        if repository.resolve(name) not in (None, tip):
+            return name
+    raise ScError(f"there is no earlier commit to compare {head_name} with", f"{_FETCH}, or pass `--diff BASE`.")

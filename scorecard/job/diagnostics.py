@@ -1,0 +1,82 @@
+"""What compilers, linters and type checkers print, as findings."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from scorecard.base.model import Completed, Finding
+from scorecard.job import Job
+from scorecard.job.runner import last_lines
+
+_MAX_ARGUMENTS = 24_000  # Characters; Windows allows 32,767 in all.
+COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+
+
+def repository_path(job: Job, shown: str, start: str | Path = "") -> str | None:
+    """A path as a tool printed it, from the project's folder or from `start`; None for one outside the judged files."""
+    root = str(job.side.checkout())
+    full = os.path.join(root, job.prefix, start, shown)
+    with suppress(ValueError):  # Another drive, or not a path at all.
+        for resolve in (os.path.normpath, os.path.realpath):
+            if (path := _relative(resolve(full), root)) in job.tree:
+                return path
+    return None
+
+
+def _relative(path: str, root: str) -> str:
+    inside = path.removeprefix(root + os.sep)  # relpath is many times slower, and runs for every finding.
+    return (os.path.relpath(path, root) if inside == path else inside).replace(os.sep, "/")
+
+
+def cleaned(job: Job, text: str) -> str:
+    """Without colours or the checkout's path, so that it reads the same on every side and machine."""
+    return COLOUR.sub("", text).replace(str(job.side.checkout()) + os.sep, "")
+
+
+def located(job: Job, rule: str, shown: str, line: int, column: int, code: str, message: str) -> Iterator[Finding]:
+    path = repository_path(job, shown)
+    if path and not job.scope.is_excluded(path) and not (rule == "lint.failed" and path.startswith(job.nested)):
+        text = cleaned(job, message)
+        text = f"{code}: {text}" if code else text
+        yield Finding(rule, path, text, line=line or 1, column=column or 1, evidence={"code": code}, key=code)
+
+
+def from_lines(job: Job, rule: str, pattern: re.Pattern[str], output: str) -> Iterator[Finding]:
+    """`pattern` has the groups file, line and message, and may have column and code."""
+    for match in filter(None, map(pattern.fullmatch, COLOUR.sub("", output).splitlines())):
+        found = match.groupdict()
+        place = found["file"], int(found["line"] or 1), int(found.get("column") or 1)
+        yield from located(job, rule, *place, found.get("code") or "", found["message"].strip())
+
+
+def failed(job: Job, rule: str, done: Completed) -> Finding:
+    """For a command that failed and named no line. No base excuses it: the cause there may be another."""
+    message = cleaned(job, f"{done.command} failed with exit status {done.exit_code}{last_lines(done)}")
+    return always_new(job, Finding(rule, job.prefix.rstrip("/") or ".", message, evidence={"command": done.command}))
+
+
+def always_new(job: Job, finding: Finding) -> Finding:
+    """A failing test, or code that does not compile, fails whatever the base does."""
+    return replace(finding, status="new") if job.change.bases else finding
+
+
+def arguments(job: Job, paths: Iterable[str]) -> list[str]:
+    """Paths as a command in the project's folder takes them. `./` keeps a name from being read as a flag."""
+    names = (path.removeprefix(job.prefix) for path in paths)
+    return [f"./{name}" if name.startswith(("-", "@")) else name for name in names]
+
+
+def batches(names: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for name in names:
+        if batch and size + len(name) > _MAX_ARGUMENTS:
+            yield batch
+            batch, size = [], 0
+        batch.append(name)
+        size += len(name) + 1
+    if batch:
+        yield batch

@@ -1,0 +1,52 @@
+"""What a language gives the engine."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scorecard.base.model import Function
+from scorecard.job import Check, Job
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A program that a project's checks use, as `sc doctor` lists it."""
+
+    name: str  # Sought on PATH; with a slash, from the project's folder.
+    install: str  # The command that installs it.
+    required: bool = True  # Whether a run without it ends with exit 2.
+    probe: tuple[str, ...] = ()  # For a plugin or a library: a command that succeeds when it is there.
+
+
+@dataclass(frozen=True)
+class Pack:
+    """A language: how to know its projects, and a check for each engine that it serves."""
+
+    name: str
+    markers: tuple[str, ...]  # File names, or `*.suffix`, that make a folder with source files a project.
+    suffixes: tuple[str, ...]  # Its source files.
+    checks: dict[str, Check]  # By engine.
+    functions: Callable[[Job, str], Iterable[Function]] | None = None  # A file's functions, for CRAP.
+    # Whether a marked folder is a project. Its marker is enough without this.
+    claims: Callable[[Job], bool] | None = None
+    # Whether the project's commands also cover a marked folder below it, as a workspace does its members.
+    # Without this, each such folder is a project of its own.
+    includes: Callable[[Job, str], bool] | None = None
+    # The files, and folders with a closing slash, that the project's manifests say it is built from.
+    inputs: Callable[[Job], Iterable[str]] | None = None
+    tools: Callable[[Job], Iterable[Tool]] | None = None
+    fallback: bool = False  # It has no manifest, so it takes only a folder that no other project holds.
+    loose_folders: tuple[str, ...] = ("",)  # Where a fallback's marker marks the analyzed folder.
+    runs_with_type_errors: bool = False  # They stop no test, so a baseline may accept them where there are no tests.
+    own_linter: str = ""  # How a `commands.lint` starts that this pack runs itself, and no other pack takes.
+    test_files: Callable[[Job], Iterable[str]] | None = None  # Given when its tests honour `Job.shard`.
+    # In place of `Job.sources`, for files that no suffix gives away. It takes the job and `everything`.
+    sources: Callable[[Job, bool], list[str]] | None = None
+    variables: Callable[[Job], Mapping[str, str]] | None = None  # The environment for the user's own commands.
+    test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
+    declarations: Callable[[Job, str], Iterable[Any]] | None = None  # A file's items, for the spec gate.
+    why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
+    weakening: str = ""  # The module that reads its tests, for the weakening gate.
+
+    def is_marker(self, name: str) -> bool:
+        return any(name.endswith(each[1:]) if each[0] == "*" else name == each for each in self.markers)

@@ -1,0 +1,190 @@
+"""Running a project's commands on one clock."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scorecard.base import cleanup, processes
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Run, Step
+from scorecard.job import environ, output
+
+if TYPE_CHECKING:
+    from scorecard.job.image import Image
+
+
+class Runner:
+    """Starts commands, ends them at the deadline, and lists them for the report.
+
+    Checks run in threads that take turns: one computes while the others wait for their commands. Python could
+    not run them in parallel anyway, and so the first check starts its command without competing for the GIL.
+    """
+
+    def __init__(self, budget_seconds: float, image: str = "", root: Path | None = None) -> None:
+        self.budget_seconds = budget_seconds
+        self.deadline = time.monotonic() + budget_seconds
+        self.env = environ.for_children()
+        self.image: Image | None = None
+        if image:
+            from scorecard.job import image as images
+
+            self.image = images.Image(image, root or Path.cwd(), self.env)
+        self.runs: list[Run] = []
+        self.turn = threading.Lock()
+        self._running: set[Process] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def has(self, program: str) -> bool:
+        """Whether a program can be started, on the host or in the image."""
+        return bool(shutil.which(program, path=self.env["PATH"]) or (self.image and self.image.has(program)))
+
+    def start(self, step: Step, folder: Path, *, listed: bool = True, in_image: bool = False) -> "Process":
+        env = self.env | dict(step.env) | {"PWD": str(folder)}
+        if os.name == "nt" and step.engine != "tests":  # Tools in Python would print paths in the ANSI code page.
+            env["PYTHONIOENCODING"] = "utf-8"
+        local = os.path.dirname(step.argv[0])
+        program = _in_folder(folder / step.argv[0]) if local else shutil.which(step.argv[0], path=env["PATH"])
+        argv, container = [str(program), *step.argv[1:]], ""
+        if self.image and (in_image or (program is None and not local)):
+            self.image.require(_shown(step) if in_image else step.argv[0])
+            if self.image.has(step.argv[0]):
+                program = container = f"scorecard-{os.urandom(6).hex()}"
+                argv = self.image.command(step, folder, container)
+        if program is None:
+            raise ScError(f"{step.argv[0]} is not installed", step.install)
+        self.require_time(_shown(step))
+        process = Process(self, step, argv, folder, env, listed)
+        process.container = container
+        self._running.add(process)
+        if self._closed.is_set():
+            process.cancel()
+        return process
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Let another check compute."""
+        self.turn.release()
+        try:
+            yield
+        finally:
+            self.turn.acquire()
+
+    def require_time(self, purpose: str = "the comparison with the base") -> None:
+        if self._closed.is_set() or time.monotonic() >= self.deadline:
+            raise self.timeout(f"no time was left for {purpose}")
+
+    def timeout(self, message: str) -> ScError:
+        return ScError(message, f"Find what hangs, or raise --budget-seconds (now {self.budget_seconds:g}).")
+
+    def active(self) -> list[str]:
+        return sorted({process.step.engine for process in list(self._running)})
+
+    def finished(self, process: "Process") -> None:
+        self._running.discard(process)
+
+    def close(self) -> None:
+        """End every command, and start no more. Any thread may call it, to cancel a run."""
+        self._closed.set()
+        for process in list(self._running):
+            process.kill()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.1):
+            for process in list(self._running):
+                if time.monotonic() >= self.deadline or process.output.floods():
+                    process.kill()
+
+
+class Process:
+    def __init__(
+        self, runner: Runner, step: Step, argv: list[str], folder: Path, env: dict[str, str], listed: bool
+    ) -> None:
+        self.step = step
+        self.container = ""  # Its name, when it runs in the image.
+        self._runner = runner
+        self._listed = listed
+        self._killed = False
+        self._started = self._ended = time.monotonic()
+        self.output = output.Output(is_log=step.is_log)
+        out, err = self.output.files
+        try:
+            self._child = cleanup.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
+        except (OSError, ValueError) as error:
+            self.output.close()
+            fix = step.install if isinstance(error, OSError) else "Correct its arguments."
+            raise ScError(f"{step.argv[0]} cannot be started: {getattr(error, 'strerror', error)}", fix) from None
+
+    def finish(self, stdin: bytes = b"", *, alone: bool = False) -> Completed:
+        """Give the command its input, and wait for its end. `alone` keeps the other checks waiting too."""
+        with nullcontext() if alone else self._runner.waiting():
+            self._child.communicate(stdin)
+            self._ended = time.monotonic()
+        self._leave()
+        with closing(self.output):
+            return self._completed()
+
+    def _completed(self) -> Completed:
+        flooded = self.output.floods()
+        done = Completed(_shown(self.step), self._child.returncode, *(("", "") if flooded else self.output.texts()))
+        seconds = self._ended - self._started
+        if self._listed:
+            budget = round((self._runner.deadline - self._started) * 1000)
+            code = None if self._killed else done.exit_code
+            self._runner.runs.append(Run(self.step.engine, done.command, code, round(seconds * 1000), budget))
+        if flooded:
+            raise ScError(f"{done.command} printed more than {output.MAX_BYTES >> 20} MiB", "Make it print less.")
+        if self._killed:
+            raise self._runner.timeout(f"{done.command} was ended after {seconds:.1f} s{last_lines(done)}")
+        self.output.require_room(done.command)
+        return done
+
+    def cancel(self) -> None:
+        """End a command that was started ahead of need, and has not been given its input."""
+        self.kill()
+        self._leave()
+        self.output.close()
+        if self._child.stdin:
+            self._child.stdin.close()
+
+    def kill(self) -> None:
+        if self._child.returncode is None:
+            self._killed = True
+            if self.container and self._runner.image:
+                self._runner.image.stop(self.container)
+            processes.end(self._child)
+
+    def _leave(self) -> None:
+        processes.end(self._child)
+        cleanup.release(self._child.pid)
+        self._runner.finished(self)
+
+
+def last_lines(done: Completed, count: int = 8) -> str:
+    """The end of a command's output, to follow a message."""
+    lines = [line[:300] for line in (done.stderr.strip() or done.stdout.strip())[-8000:].splitlines() if line.strip()]
+    return "".join(f"\n{line}" for line in lines[-count:])
+
+
+def crashed(done: Completed, fix: str = "Run the command yourself, and mend what stops it.") -> ScError:
+    """For a command whose exit status or output shows that it gave no verdict."""
+    return ScError(f"{done.command} stopped with exit status {done.exit_code}{last_lines(done)}", fix)
+
+
+def _in_folder(program: Path) -> str | None:
+    """On Windows, `which` adds .exe or .cmd only to a bare name before Python 3.12."""
+    names = (f"{program}{suffix}" for suffix in ((".exe", ".cmd", ".bat", "") if os.name == "nt" else ("",)))
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def _shown(step: Step) -> str:
+    words = [os.path.basename(step.argv[0]), *step.argv[1:]]
+    more = f" (and {len(words) - 24} more arguments)" if len(words) > 24 else ""
+    return shlex.join(words[:24]) + more

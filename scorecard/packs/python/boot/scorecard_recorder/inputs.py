@@ -1,0 +1,145 @@
+"""What running code takes from outside itself: files, folders, variables, modules and other programs.
+
+Each becomes a key such as `read:data/rates.json`. scorecard/packs/python/impact/facts.py gives every kind its meaning.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from . import patching, paths
+from .askers import LIBRARY, MACHINERY, asker, called_from
+from .real import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+    from types import FrameType
+    from typing import Any
+
+    from .outputs import Outputs
+    from .recorder import Recorder
+
+_WRITES = os.O_WRONLY | os.O_RDWR
+_ASKS_IF_PRESENT = frozenset(
+    "exists lexists isfile isdir islink ismount is_file is_dir is_symlink realpath _joinrealpath resolve samefile "
+    "makedirs mkdir".split()
+)
+_ITERATING = frozenset({"copy", "__iter__", "__repr__", "__eq__", "__or__", "__ror__"})
+
+
+class Inputs:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._outputs: Outputs | None = getattr(recorder, "outputs", None)  # Only pytest's own process has tests.
+        self._settled = {"PYTEST_CURRENT_TEST"}  # Variables that pytest sets, or that every test depends on.
+        handlers: dict[str, Callable[..., None]] = {
+            "exec": recorder.on_exec,
+            "open": self._on_open,
+            "os.listdir": self._on_list,
+            "os.scandir": self._on_list,
+            "sqlite3.connect": lambda path: self._on_open(path, None, os.O_RDWR),
+            "ctypes.dlopen": lambda path: self._note("read", path),
+            "os.rename": lambda source, target, *_: self._wrote(target),
+            **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty"), lambda *_: recorder.depend("opaque")),
+            "os.mkdir": self._on_mkdir,
+            "os.posix_spawn": self._on_posix_spawn,
+        }
+        handler_of = handlers.get
+
+        def audit(event: str, args: tuple[Any, ...]) -> None:
+            handler = handler_of(event)
+            if handler is not None:
+                handler(*args)
+
+        sys.addaudithook(audit)
+        for name in ("stat", "lstat", "access"):
+            patching.note_calls(name, self._on_stat)
+        patching.after_finding(self._on_find)
+        self._watch_variables()
+
+    def _on_open(self, path: Any, mode: str | None, flags: int) -> None:
+        if not flags & (os.O_TRUNC | os.O_EXCL):
+            self._note("read", path)
+        if flags & _WRITES:
+            self._wrote(path)
+
+    def _on_list(self, path: Any) -> None:
+        opened = f"/proc/self/fd/{path}" if isinstance(path, int) else ""
+        self._note("list", os.readlink(opened) if opened and os.access(opened, os.F_OK) else path or ".")
+
+    def _on_stat(self, path: Any) -> None:
+        self._note("stat", path)
+        if isinstance(path, str) and "bin" in path and called_from("which"):
+            self._recorder.depend(f"which:{os.path.basename(path)}")
+
+    def _on_posix_spawn(self, *args: Any) -> None:
+        if not called_from("_execute_child"):
+            self._recorder.depend("opaque")
+
+    def _wrote(self, given: Any) -> None:
+        path = _absolute(given) if self._recorder.in_test else None
+        if path and self._outputs and asker()[0] != MACHINERY:
+            self._outputs.wrote(path)
+
+    def _on_mkdir(self, given: Any, *_: Any) -> None:
+        path = _absolute(given)
+        if path and self._outputs:
+            self._outputs.made_folder(path)
+
+    def _note(self, kind: str, given: Any) -> None:
+        path = _absolute(given)
+        if path is None or (self._outputs and self._outputs.includes(path)):
+            return
+        name = paths.in_project(path)
+        if name is None:
+            return
+        who, through = asker(is_source=name.endswith(".py"))
+        if who == MACHINERY:
+            return
+        if kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
+            self._recorder.depend(f"exists:{name}")
+        else:
+            # A library may keep what it read, out of our sight, for any later test.
+            hidden = who == LIBRARY and kind != "stat" and not name.endswith(".py")
+            self._recorder.depend(f"{'list' if kind == 'list' else 'read'}:{name}", everywhere=hidden)
+
+    def _on_find(self, name: str, spec: ModuleSpec | None) -> ModuleSpec | None:
+        if spec is None:
+            self._recorder.depend(f"module:{name.rpartition('.')[2]}")
+        elif spec.origin and spec.has_location:
+            self._recorder.found_module(spec.origin)
+        return spec
+
+    def _on_variable(self, name: str, caller: FrameType) -> None:
+        who = MACHINERY if caller.f_code.co_name in _ITERATING else asker()[0]
+        if who == LIBRARY:
+            self._settled.add(name)
+        if who != MACHINERY:
+            self._recorder.depend(f"env:{name}", everywhere=who == LIBRARY)
+
+    def _watch_variables(self) -> None:
+        environ = type(os.environ)
+        get, iterate = environ.__getitem__, environ.__iter__
+
+        def __getitem__(mapping: Any, name: Any) -> Any:
+            __tracebackhide__ = True
+            if isinstance(name, (str, bytes)) and name not in self._settled:
+                self._on_variable(os.fsdecode(name), sys._getframe(1))
+            return get(mapping, name)
+
+        def __iter__(mapping: Any) -> Any:
+            if asker()[0] != MACHINERY:
+                self._recorder.depend("env:")
+            return iterate(mapping)
+
+        environ.__getitem__, environ.__iter__ = __getitem__, __iter__  # type: ignore[method-assign]
+
+
+def _absolute(path: Any) -> str | None:
+    try:
+        text = os.fsdecode(path)
+        return text if text.startswith("/") and "/." not in text else os.path.abspath(text)
+    except (TypeError, OSError):  # A file descriptor; a deleted working folder.
+        return None

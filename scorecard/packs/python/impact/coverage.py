@@ -1,0 +1,39 @@
+"""Statement coverage from the record: every test that reaches a line counts, whether it ran now or before."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from scorecard.base.model import LineHits
+from scorecard.job import Job
+from scorecard.packs.python.impact.record import Record, union
+from scorecard.packs.python.syntax import FUNCTIONS, blocks, first_line, own_lines, parse, runs, source_lines
+
+_NO_COVER = re.compile(r"#\s*pragma[:\s]?\s*no\s*cover", re.IGNORECASE)
+
+
+def line_hits(record: Record, job: Job, path: str, ignored: int = 0) -> LineHits:
+    """A file that no test loads has all its lines, none of them hit."""
+    data = job.tree.read(path)
+    tree = parse(data, job)
+    excluded = {number for number, line in enumerate(source_lines(data), 1) if _NO_COVER.search(line)}
+    lines, counted = record.lines(path), ~(record.kind("cache") | ignored)
+    hits: dict[int, bool] = {}
+    for statement, on_def_line in _measurable(tree.body if tree else [], excluded, 0):
+        mask = union(lines.get(line, 0) for line in own_lines(statement)) & counted
+        hits[statement.lineno] = bool(mask & ~record.bit(f"import:{path}") if on_def_line else mask)
+    return hits
+
+
+def _measurable(block: list[ast.stmt], excluded: set[int], def_line: int) -> Iterator[tuple[ast.stmt, bool]]:
+    for statement in block:
+        inner = [each for each in blocks(statement) if each]
+        start = first_line(statement)
+        if runs(statement) and excluded.isdisjoint(
+            range(start, first_line(inner[0][0])) if inner else own_lines(statement)
+        ):
+            yield statement, statement.lineno == def_line
+            for each in inner:
+                if excluded.isdisjoint(range(start, first_line(each[0]))):  # A pragma on `else:` or `except:`.
+                    yield from _measurable(each, excluded, statement.lineno if isinstance(statement, FUNCTIONS) else 0)
+                start = (each[-1].end_lineno or start) + 1

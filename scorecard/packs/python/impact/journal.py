@@ -1,0 +1,199 @@
+"""Reading what the recorder wrote during one pytest run, and adding it to the record."""
+
+import marshal
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scorecard.git.tree import Tree
+from scorecard.packs.python.boot.scorecard_recorder import RETRY
+from scorecard.packs.python.impact.facts import Facts
+from scorecard.packs.python.impact.record import Lines, Record, mask_of, union
+
+Group = tuple[str, tuple[int, ...]]
+
+
+class Failure(NamedTuple):
+    node: str
+    file: str
+    line: int
+    message: str
+
+
+@dataclass
+class Journal:
+    groups: dict[Group, list[str]] = field(default_factory=dict)  # Lines of a file, and the contexts that ran them.
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    contexts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    writes: list[tuple[list[str], set[str], set[str]]] = field(default_factory=list)
+    marks: dict[tuple[str, str], list[int | None]] = field(default_factory=dict)  # By cell and test.
+    collected: dict[str, str] | None = None  # Node id to file. None when collection did not finish.
+    failures: dict[str, Failure] = field(default_factory=dict)
+    notes: dict[str, set[str]] = field(default_factory=dict)
+    stopped: bool = False
+    retry: "Journal | None" = None  # Of the first failed test, alone and on the sources from before the change.
+
+    @property
+    def tests(self) -> list[str]:
+        return [name[5:] for name in self.contexts if name.startswith("test:")]
+
+    @property
+    def is_collected(self) -> bool:
+        return self.collected is not None and all(node in self.collected for node in self.failures)
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether the run came to its end, and all that it ran passed."""
+        skipped = any(details.get("skipped") for details in self.contexts.values())
+        return "ended" in self.notes and not self.failures and not skipped
+
+    def acquits(self, failure: Failure) -> bool:
+        """Whether what failed elsewhere was tried here, and passed."""
+        tried = f"test:{failure.node}" if "::" in failure.node else f"file:{failure.file}"
+        return self.is_clean and (tried in self.contexts or not failure.node)
+
+    def _take(self, groups: list[Group], kind: str, *values: Any) -> None:
+        if kind == "context":
+            name, fresh, numbers, inputs, details = values
+            groups += fresh
+            self.contexts.setdefault(name, {}).update(details)
+            for number in numbers:
+                self.groups.setdefault(groups[number], []).append(name)
+            for key in inputs:
+                self.inputs.setdefault(key, []).append(name)
+        elif kind == "wrote":
+            self.writes.append(values)
+        elif kind == "marks":
+            for name, (cell, mark) in product(values[0], values[1].items()):
+                self.marks.setdefault((cell, name), []).append(mark)
+        elif kind == "collected":
+            self.collected = (self.collected or {}) | dict(values[0])
+        elif kind == "failed":
+            self.failures.setdefault(values[0][0], Failure(*values[0]))
+        elif kind == "stopped":
+            self.stopped = True
+        else:
+            self.notes.setdefault(kind, set()).update(values[0])
+
+
+def read(folder: Path) -> Journal:
+    """xdist's workers each write a file."""
+    journal = Journal()
+    for file in sorted(folder.glob("*.journal")):
+        groups: list[Group] = []
+        for entry in _entries(memoryview(file.read_bytes())):
+            journal._take(groups, *entry)
+    if (folder / RETRY).exists():
+        journal.retry = read(folder / RETRY)
+    return journal
+
+
+def _entries(data: memoryview) -> Iterator[tuple[Any, ...]]:
+    position = 0
+    while (end := position + 4 + int.from_bytes(data[position : position + 4])) <= len(data):  # A kill cuts the last.
+        yield marshal.loads(data[position + 4 : end])
+        position = end
+
+
+def merge(record: Record, journal: Journal, tree: Tree, facts: Facts, *, replaced: int = 0, unseen: int = 0) -> int:
+    """Add a run to the record, and return the mask of the contexts that ran.
+
+    A test, a collection and an import replace what was known of them. The session and the caches only grow,
+    since a partial run sees a part of them, unless `replaced` names them. `unseen` holds the tests that were not
+    collected on purpose, and their files.
+    """
+    gone = _update_tests(record, journal, unseen)
+    ran = mask_of(map(record.slot, journal.contexts))
+    replaced |= gone | ran & (record.kind("test") | record.kind("file") | record.kind("import")) & ~unseen
+    _merge_lines(record, journal, tree, replaced)
+    _merge_inputs(record, journal, facts, replaced)
+    _merge_writes(record, journal, replaced & ~record.kind("import"))
+    _merge_details(record, journal)
+    failed = record.mask(name for failure in journal.failures.values() for name in _contexts_of(failure, journal))
+    record.stale = record.stale & ~ran | failed
+    skipped = record.mask(name for name, details in journal.contexts.items() if details.get("skipped"))
+    record.skipped = record.skipped & ~ran | skipped
+    record.remove(gone)
+    return ran
+
+
+def _contexts_of(failure: Failure, journal: Journal) -> list[str]:
+    return [f"test:{failure.node}" if failure.node in (journal.collected or ()) else f"file:{failure.file}"]
+
+
+def _update_tests(record: Record, journal: Journal, unseen: int) -> int:
+    """Learn which tests the collected files hold now. Returns those that no longer exist."""
+    files = [name[5:] for name in journal.contexts if name.startswith("file:")]
+    if journal.collected is None:
+        return 0
+    found: dict[str, list[int]] = {file: [] for file in files}
+    known = record.kind("test")
+    for node, file in journal.collected.items():
+        record.slot(f"file:{file}")
+        found.setdefault(file, []).append(record.slot(f"test:{node}"))
+    before = union(record.tests_of.get(file, 0) for file in found)
+    record.tests_of |= {file: mask_of(slots) | record.tests_of.get(file, 0) & unseen for file, slots in found.items()}
+    record.stale |= record.kind("test") & ~known
+    return before & ~union(record.tests_of.values())
+
+
+def _merge_lines(record: Record, journal: Journal, tree: Tree, replaced: int) -> None:
+    fresh: dict[str, Lines] = {name[7:]: {} for name in journal.contexts if name.startswith("import:")}
+    for (path, numbers), names in journal.groups.items():
+        lines, mask = fresh.setdefault(path, {}), record.mask(names)
+        for number in numbers:
+            lines[number] = lines.get(number, 0) | mask
+        if not tree.is_file(path):  # Ignored, or behind a link: any change to it counts.
+            journal.inputs.setdefault(f"read:{path}", []).extend(names)
+    kept = ~replaced
+    for path in fresh.keys() | {path for path in record.sources if record.source(path).reach & replaced}:
+        if tree.is_file(path):
+            lines = {number: mask & kept for number, mask in record.lines(path).items()}
+            for number, mask in fresh.get(path, {}).items():
+                lines[number] = lines.get(number, 0) | mask
+            record.put(path, lines, None if path in record.sources else tree.read(path))
+        else:
+            journal.inputs.setdefault(f"read:{path}", []).append(f"import:{path}")
+
+
+def _merge_inputs(record: Record, journal: Journal, facts: Facts, replaced: int) -> None:
+    record.inputs = {key: (mask & ~replaced, value) for key, (mask, value) in record.inputs.items() if mask & ~replaced}
+    for key, names in journal.inputs.items():
+        mask, value = record.inputs.get(key) or (0, facts.fingerprint(key))
+        record.inputs[key] = mask | record.mask(names), value
+
+
+def _merge_writes(record: Record, journal: Journal, replaced: int) -> None:
+    authors: dict[str, tuple[list[str], list[str]]] = {}
+    for names, cells, followed_cells in journal.writes:
+        for cell in cells:
+            authors.setdefault(cell, ([], []))[cell in followed_cells].extend(names)
+    record.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & replaced}
+    record.marks |= {key: marks for key, marks in journal.marks.items() if None not in marks}
+    kept = ~replaced
+    record.writers = {
+        cell: (mask & kept, exact & kept) for cell, (mask, exact) in record.writers.items() if mask & kept
+    }
+    for cell, (loose, followed) in authors.items():
+        mask, exact = record.writers.get(cell, (0, 0))
+        record.writers[cell] = (
+            mask | record.mask(loose + followed),
+            (exact | record.mask(followed)) & ~record.mask(loose),
+        )
+
+
+def _merge_details(record: Record, journal: Journal) -> None:
+    for name, details in journal.contexts.items():
+        kind, _, subject = name.partition(":")
+        if kind == "test":
+            record.seconds[subject] = details["seconds"]
+        elif kind == "import":
+            record.importers[subject] = details["importer"]
+            record.by_library |= {subject} if details["by_library"] else set()
+    record.by_library |= journal.notes.get("plugins", set())
+    record.managed |= journal.notes.get("managed", set())
+    record.unwatched |= journal.notes.get("unwatched", set())
+    record.modules |= journal.notes.get("modules", set())
+    record.patterns = sorted(journal.notes.get("patterns") or record.patterns)

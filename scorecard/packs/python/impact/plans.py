@@ -1,0 +1,92 @@
+"""What the recorder is told to leave out of a pytest run."""
+
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any
+
+from scorecard.base.paths import parents
+from scorecard.git.tree import SYMLINK, differing
+from scorecard.job import Job
+from scorecard.packs.python.impact.journal import Failure
+from scorecard.packs.python.impact.record import Record, union
+from scorecard.packs.python.impact.selection import Selection
+
+Plan = dict[str, Any]
+
+_WORTH_WORKERS = 5.0  # Seconds of tests below which starting xdist's workers costs more than it saves.
+
+
+def plan(job: Job, record: Record | None) -> Plan:
+    """The plan that leaves nothing out."""
+    return {
+        "folders": None,
+        "skip_files": [],
+        "skip_names": {},
+        "skip_tests": [],
+        "only": {},
+        "retry": None,
+        "edited": [],
+        "other_shards": [path for path in job.tree if not job.in_shard(path)] if job.shard else [],
+        "serial": False,
+        "fail_fast": job.fail_fast,
+        "seconds": record.seconds if record else {},
+    }
+
+
+def alone(job: Job, record: Record, failures: list[Failure]) -> Plan:
+    only = {failure.node: failure.file for failure in failures}
+    left_out = {"skip_files": list(record.tests_of), "folders": _folders(record, only.values())}
+    return plan(job, None) | left_out | {"only": only, "serial": True, "fail_fast": False}
+
+
+def retry(job: Job, known: Record) -> Plan:
+    """What lets the recorder try a failed test on the sources of the run on record."""
+    changed = differing(known.entries, job.tree.entries())
+    sources = {path: known.source(path).text for path in changed if path in known.sources}
+    return {"retry": alone(job, known, []) | {"sources": sources}} if sources and job.focus is None else {}
+
+
+class Part:
+    """The least that pytest must collect to run some tests and files."""
+
+    def __init__(self, record: Record, running: int, selection: Selection) -> None:
+        self._record, self._running, self._selection = record, running, selection
+        tests_of = record.tests_of
+        whole = selection.recollect | set(record.names(running, "file") if record.complete else tests_of)
+        self._trimmed = [path for path, tests in tests_of.items() if tests & running and path not in whole]
+        self._files = whole.union(self._trimmed)
+        self.is_partial = bool(record.kind("test") & ~running)
+        # A trimmed file is as it was, so what is not collected of it still stands.
+        self.unseen = union(tests_of[path] & ~running | record.bit(f"file:{path}") for path in self._trimmed)
+
+    def plan(self) -> Plan:
+        record = self._record
+        nodes = record.names(self._running, "test")
+        skipped = record.names(union(record.tests_of.get(path, 0) for path in self._files) & ~self._running, "test")
+        unwanted = _names(skipped) - _names(nodes)
+        seconds = {node: record.seconds[node] for node in nodes if node in record.seconds}
+        return {
+            "folders": _folders(record, self._selection.changed),
+            "skip_files": list(record.tests_of.keys() - self._files),
+            "skip_names": dict.fromkeys(self._trimmed, unwanted),
+            "skip_tests": skipped,
+            "edited": list(self._selection.edited),
+            "serial": sum(seconds.values()) < _WORTH_WORKERS,
+            "seconds": seconds,
+        }
+
+
+def _folders(record: Record, more: Iterable[str]) -> list[str] | None:
+    """Those that pytest must look into: the others held no test and no conftest, and have not changed.
+
+    Through a link, a change may reach any folder.
+    """
+    paths = {*record.tests_of, *record.by_library, *more}
+    if not record.complete or SYMLINK in map(itemgetter(0), record.entries.values()):
+        return None
+    return list({folder for path in paths for folder in parents(f"{path}/")})
+
+
+def _names(nodes: Iterable[str]) -> set[str]:
+    """The classes and functions that node ids pass through."""
+    return {name for node in {node.partition("[")[0] for node in nodes} for name in node.split("::")[1:]}

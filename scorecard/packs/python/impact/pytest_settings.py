@@ -1,0 +1,30 @@
+"""The files that may hold pytest's settings, and the part of each that pytest reads."""
+
+import posixpath
+import tomllib
+
+from scorecard.base.files import text_of
+from scorecard.job import Job
+from scorecard.packs.python.impact.facts import digest
+
+_NAMES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+
+
+def is_settings(job: Job, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name in _NAMES and job.prefix.startswith(f"{folder}/".lstrip("/"))
+
+
+def fingerprints(job: Job) -> dict[str, str]:
+    """Even a file with no section for pytest may decide its root folder."""
+    folders = [job.prefix[:end] for end in range(len(job.prefix) + 1) if f"/{job.prefix}"[end] == "/"]
+    paths = (folder + name for folder in folders for name in _NAMES)
+    return {path: digest(_read_by_pytest(path, job.tree.get(path) or b"")) for path in paths if path in job.tree}
+
+
+def _read_by_pytest(path: str, data: bytes) -> str:
+    text = text_of(data)
+    try:
+        return repr(tomllib.loads(text).get("tool", {}).get("pytest")) if path.endswith("pyproject.toml") else text
+    except (tomllib.TOMLDecodeError, AttributeError, RecursionError):
+        return text

@@ -1,0 +1,211 @@
+"""Choosing the units of a project (packages, crates, test files) that a change needs checked, and testing them."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Protocol
+
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Function, LineHits, Outcome
+from scorecard.base.paths import is_under, join
+from scorecard.checks import crap
+from scorecard.formats import Hits
+from scorecard.formats.junit import Case
+from scorecard.git.tree import SYMLINK, Entry, Tree, differing
+from scorecard.job import Job, results
+from scorecard.job.building import never_reached
+
+Reaching = Callable[[str], Collection[str] | None]
+"""The units that a path can affect. None when its use is unknown."""
+
+_Record = tuple[dict[str, Entry], dict[str, Entry | None], list[str]]
+
+_PROSE = re.compile(
+    r"\.(?:md|rst|adoc)$|(?:^|/)(?:(?:LICEN[CS]E|COPYING|NOTICE|AUTHORS|CODEOWNERS|CHANGELOG)(?:[-.][A-Z\d]+|\.txt)?"
+    r"|\.gitignore|\.editorconfig|\.pre-commit-config\.yaml|\.gitlab-ci\.yml)$|^\.(?:github|vscode|idea)/"
+)
+_IMPORTED = re.compile(rb"""(?:from|import|require|^[ \t]*[\w.]*)[ (]*["']([^"'\s]+)["'](?!\s*[:,])""", re.MULTILINE)
+
+
+def is_unread_prose(job: Job, path: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether it is documentation, and no string in the project's source names it, its folder or its kind."""
+    if not _PROSE.search(path) or job.scope.is_test(path) or re.search("fixture|snapshot|(?:^|/)src/", path):
+        return False
+    *folders, name = path.removeprefix(job.prefix).split("/")
+    stem, _, kind = name.rpartition(".")
+    # Imports name the folders that hold a README, and read none.
+    places = "|".join(map(re.escape, folders[:1] if (stem or kind).isupper() else folders)) or "(?!)"
+    # A glob or a template may stand for the file's name, or for all that follows a folder.
+    words = rf"{re.escape(name)}|(?:[^\s\"'`:/]*(?:[*}}]|%[sv]))?\.(?:\{{[\w,]*)?{re.escape(kind)}(?:[\w,]*\}})?"
+    words += rf"|(?:{places})(?:/[*{{%$][^\s\"'`.]*)?" + "|CARGO_PKG_README" * (stem == "README")
+    pattern = rf"""["'`](?:[^\s"'`:]*/)?(?:{words})/?(?:\?\w+)?["'`]"""
+    named = re.compile(pattern.encode(errors="replace"))
+    return not any(named.search(job.tree.get(source) or b"") for source in own_files(job, suffixes))
+
+
+def is_idle(job: Job, suffixes: tuple[str, ...]) -> bool:
+    """Whether only documentation changed, and no earlier run left anything open: no command is needed then."""
+    selection = Selection(job, "tests", ["all"], lambda path: () if is_unread_prose(job, path, suffixes) else None)
+    return not selection.units and not selection.failed
+
+
+def own_files(job: Job, suffixes: tuple[str, ...]) -> list[str]:
+    """Unlike `job.sources`, with the excluded and the generated: they are built and run too."""
+    return [path for path in job.tree if path.endswith(suffixes) and job.owns(path) and "node_modules/" not in path]
+
+
+class Selection:
+    """The units that the change reaches, those that failed last time, and those of commits that no run has seen."""
+
+    def __init__(self, job: Job, engine: str, units: Collection[str], reaching: Reaching) -> None:
+        self._job, self._all = job, units
+        self._name = f"{engine}-{job.pack}-{job.prefix}"
+        # What the last run judged, how its base differed from that, and what failed.
+        self._last: _Record = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
+        self.failed = set(self._last[2])
+        self.units, self.reason = set(units), "all tests were asked for"
+        if job.touched is not None and not (job.all_tests and engine == "tests"):
+            self._narrow([*job.touched, *self._unseen()], reaching)
+
+    def _narrow(self, paths: list[str], reaching: Reaching) -> None:
+        chosen, causes = set(self.failed), []
+        for path in dict.fromkeys([*paths, *_through_links(self._job, paths)]):
+            reached = reaching(path)
+            if reached is None:
+                self.reason = f"{path.removeprefix(self._job.change.prefix)} changed, and any test may depend on it"
+                return
+            chosen.update(reached)
+            causes += [path.removeprefix(self._job.change.prefix)] if reached else []
+        self.units &= chosen
+        more = f" and {len(causes) - 1} more" if len(causes) > 1 else ""
+        reasons = [f"{cause}{more} changed" for cause in causes[:1]] + ["some failed before"] * bool(
+            self.failed & self.units
+        )
+        self.reason = "; ".join(reasons) or "nothing that a test uses has changed"
+
+    def _unseen(self) -> list[str]:
+        judged, at_base, _ = self._last
+        now = self._entries(self._job.tree) if judged else {}
+        return [path for path in differing(judged, now) if path not in at_base or at_base[path] != now.get(path)]
+
+    def _entries(self, tree: Tree) -> dict[str, Entry]:
+        return {path: entry for path, entry in tree.entries().items() if self._job.owns(path)}
+
+    def remember(self, ran: Iterable[str], failed: Iterable[str]) -> None:
+        job = self._job
+        if job.focus is None:
+            self.failed = self.failed.intersection(self._all).difference(ran).union(failed)
+            judged = self._entries(job.tree)
+            base = self._entries(job.change.bases[0].tree) if job.change.bases else judged
+            at_base = {path: base.get(path) for path in differing(base, judged)}
+            job.cache.store(self._name, (judged, at_base, sorted(self.failed)))
+
+
+def _through_links(job: Job, paths: list[str]) -> Iterable[str]:
+    """The other names that symlinks give the paths."""
+    for link in [path for path in job.tree if job.tree.mode(path) == SYMLINK]:
+        target = join(posixpath.dirname(link), os.fsdecode(job.tree.read(link)))
+        yield from (link + path.removeprefix(target) for path in paths if target and is_under(path, target))
+
+
+@dataclass
+class Ran:
+    """What came of testing some units."""
+
+    units: set[str]
+    cases: list[Case] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    failed: set[str] = field(default_factory=set)
+    hits: Callable[[], Hits] | None = None  # By repository path. None when the run measured nothing.
+
+
+class Suite(Protocol):
+    """A project's tests."""
+
+    @property
+    def units(self) -> Collection[str]: ...
+
+    def reaching(self, path: str) -> Collection[str] | None: ...
+
+    def size(self, unit: str) -> int:
+        """How many tests the unit's source declares."""
+
+    def run(self, units: set[str]) -> Ran: ...
+
+    def lines(self, path: str, reported: LineHits | None) -> LineHits | None:
+        """A file's coverage, given what the reports say of it. Empty when it has nothing to score."""
+
+
+def run_tests(job: Job, suite: Suite, functions: Callable[[Job, str], Iterable[Function]]) -> Outcome:
+    selection = Selection(job, "tests", suite.units, suite.reaching)
+    ran = suite.run(selection.units) if selection.units else Ran(set(), hits=dict)
+    selection.remember(ran.units, ran.failed)
+    summary = results.summary(ran.cases, selection.reason, sum(map(suite.size, set(suite.units) - ran.units)))
+    # A failing test stops early, and leaves lines uncovered that the change did not.
+    measured = ran.hits and not (ran.failed and job.fail_fast)
+    coverage = _Coverage(job, suite, selection, ran, functions) if measured else None
+    return Outcome(tuple(ran.findings), tests=summary, coverage=coverage)
+
+
+class _Coverage:
+    """A function's coverage comes from every test that reaches it, so a question may run the tests left out."""
+
+    def __init__(
+        self,
+        job: Job,
+        suite: Suite,
+        selection: Selection,
+        ran: Ran,
+        functions: Callable[[Job, str], Iterable[Function]],
+    ) -> None:
+        self._job, self._suite, self._selection, self._functions = job, suite, selection, functions
+        self._first, self._ran = frozenset(ran.units), set(ran.units)
+        self._reports = [cache(ran.hits or dict)]
+        self._drops_imports = cache(lambda: _drops_imports(job))
+
+    def __call__(self, path: str) -> LineHits | None:
+        reaching = self._suite.reaching(path)
+        needed = set(self._suite.units).intersection(self._suite.units if reaching is None else reaching)
+        if needed <= self._ran:
+            return self._known(path)
+        if self._job.focus is None and self._cannot_fail(path, needed):
+            return {}
+        ran = self._suite.run(set(self._suite.units) - self._ran)
+        self._selection.remember(ran.units, ran.failed)
+        self._ran |= ran.units
+        if ran.hits is None:
+            raise ScError("the tests that CRAP needs did not run to their end", "Run `sc analyze` to see why.")
+        self._reports.append(cache(ran.hits))
+        return self._known(path)
+
+    def _known(self, path: str) -> LineHits | None:
+        return self._suite.lines(path, results.coverage(self._job, *(read() for read in self._reports))(path))
+
+    def _cannot_fail(self, path: str, needed: set[str]) -> bool:
+        """No changed test reaches the file, or its functions pass on the part of their coverage that is known."""
+        if needed.isdisjoint(self._first) and not self._drops_imports():
+            return True
+        hits, config = self._known(path), self._job.config
+        limits = config["gates.crap_threshold"], config["gates.new_fn_untested_cc"]
+        hits = never_reached(self._job, path) if hits is None else hits
+        scores = filter(None, (crap.score(function, hits) for function in self._functions(self._job, path)))
+        return not any(finding for scored in scores for finding in crap.findings(scored, *limits))
+
+
+def _drops_imports(job: Job) -> bool:
+    """Whether a test may have reached, at the base, code that it no longer does."""
+    return any(
+        set(_IMPORTED.findall(side.tree.get(path) or b"")).difference(_IMPORTED.findall(job.tree.get(path) or b""))
+        for side in job.change.bases
+        for path in job.touched or ()
+    )
+
+
+def only_listed(job: Job, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Each finding once. With `--paths` no base excuses those of other files, so they are left out."""
+    listed = set(job.changed or ()) if job.change.mode == "paths" else None
+    unique = {(found.file, found.line, found.column, found.message): found for found in findings}
+    return tuple(found for found in unique.values() if listed is None or found.line is None or found.file in listed)
