@@ -19,18 +19,20 @@ from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.packs.python import environment, records
-from scorecard.packs.python.impact.plans import Part
-from scorecard.packs.python.impact.selection import advance
-from scorecard.packs.python.impact.sharing import Sharing
+from scorecard.packs.python.selection.changes import advance
+from scorecard.packs.python.selection.plans import Part
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.packs.python.selection.sharing import Sharing
+from scorecard.selection.store import Store
 
 
 def select(root):
     with ExitStack() as stack:
         job = discover(open_job(Facts(Request(path=str(root), diff="HEAD")), stack), "python")[0].job
-        facts = records.facts_for(job, environment.require(job))
+        inputs = records.fingerprints(job, environment.require(job))
         started = time.perf_counter()
-        record = records.load_record(job).copy()
-        selection = advance(record, job, facts)
+        record = Store(job, PythonRecord).newest()
+        selection = advance(record, job, inputs)
         running = selection.mask
         for _, more in Sharing(record).needed(running, 0):
             running |= more
@@ -48,7 +50,7 @@ def main(root, package):
         finally:
             (root / edit.path).write_bytes(before)
         times.append(seconds)
-    size = (root / ".sc/cache/tests-").stat().st_size / 1e6
+    size = (root / ".sc/cache/tests-python--0").stat().st_size / 1e6
     print(
         f"{total:,} tests, {size:.1f} MB; selection: median {statistics.median(times):.2f} s, worst {max(times):.2f} s"
     )

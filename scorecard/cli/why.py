@@ -8,10 +8,11 @@ from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.report.ansi import plain
+from scorecard.selection.why import no_record
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("subject", metavar="TEST|FILE[:LINE]", help="a pytest node id, a test's name, or a file")
+    parser.add_argument("subject", metavar="TEST|FILE[:LINE]", help="a test's id or name, or a file")
     parser.add_argument("--path", default=".", help="the folder that `sc analyze` is run on (default: .)")
     parser.add_argument("--all", action="store_true", help="list every test, not the first twenty")
 
@@ -19,9 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
         job = open_job(Facts(Request(path=args.path)), stack)
-        projects = [project for project in discover(job, job.config["pack"]) if project.pack.why]
-        if not (explain := projects[0].pack.why if projects else None):
-            raise ScError("no run of this project's Python tests is on record", "Run `sc analyze` first.")
-        for line in explain([project.job for project in projects], args.subject, None if args.all else 20):
-            print(plain(line))
+        projects = discover(job, job.config["pack"])
+        lines: list[str] = []
+        errors = []
+        for explain in filter(None, dict.fromkeys(project.pack.why for project in projects)):
+            jobs = [project.job for project in projects if project.pack.why is explain]
+            try:
+                lines += explain(jobs, args.subject, None if args.all else 20)
+            except ScError as error:  # Another language may know the subject.
+                errors.append(error)
+        if not lines:
+            raise next((error for error in errors if str(error) != str(no_record())), no_record())
+        print("\n".join(map(plain, lines)))
     return 0

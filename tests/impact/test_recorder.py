@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from scorecard.packs.python.boot.scorecard_recorder import CHILD, JOURNALS, ROOT, WORK_TREE, identity
-from scorecard.packs.python.impact import journal
+from scorecard.packs.python.selection import journal
 from tests import support
 from tests.gate.shop import BROKEN, PRICE, SHOP
 from tests.impact.kinds import PROJECT

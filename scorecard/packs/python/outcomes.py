@@ -12,17 +12,20 @@ from scorecard.base.model import Finding, Outcome, TestRun
 from scorecard.job import Job
 from scorecard.packs.python import settings
 from scorecard.packs.python.environment import Environment
-from scorecard.packs.python.impact import coverage
-from scorecard.packs.python.impact.journal import Failure
-from scorecard.packs.python.impact.record import Record, slots_of
-from scorecard.packs.python.impact.suite import Result
 from scorecard.packs.python.pytest_command import target, test_files
+from scorecard.packs.python.selection import coverage
+from scorecard.packs.python.selection.journal import Failure
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.packs.python.selection.suite import SuiteResult
+from scorecard.selection.record import slots_of
 
 
 def no_tests(job: Job) -> Outcome:
     """Deleting the last test leaves functions uncovered. A project that never had one is only advised."""
     had_tests = job.focus is None and any(test_files(job.on_base(side)) for side in job.change.bases)
-    return Outcome(absent="no tests found", coverage=partial(coverage.line_hits, Record(), job) if had_tests else None)
+    return Outcome(
+        absent="no tests found", coverage=partial(coverage.line_hits, PythonRecord(), job) if had_tests else None
+    )
 
 
 def _settings_changed(job: Job) -> bool:
@@ -31,7 +34,7 @@ def _settings_changed(job: Job) -> bool:
     return any(test_files(base) and list(settings.texts(base, "pytest")) != now for base in bases)
 
 
-def of_result(job: Job, python: Environment, result: Result) -> Outcome:
+def of_result(job: Job, python: Environment, result: SuiteResult) -> Outcome:
     if result.error and not result.failures:
         raise result.error
     record = result.record
@@ -54,7 +57,7 @@ def of_result(job: Job, python: Environment, result: Result) -> Outcome:
     )
 
 
-def _seconds(job: Job, record: Record) -> dict[str, float]:
+def _seconds(job: Job, record: PythonRecord) -> dict[str, float]:
     seconds = [0.0] * (max(record.slots.values()) + 1)
     for node, taken in record.seconds.items():
         seconds[record.slots[f"test:{node}"]] = taken

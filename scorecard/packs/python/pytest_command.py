@@ -19,8 +19,8 @@ from scorecard.packs.python.boot.scorecard_recorder import JOURNALS, TRACER
 from scorecard.packs.python.environment import Environment
 
 if TYPE_CHECKING:
-    from scorecard.packs.python.impact.journal import Failure, Journal
-    from scorecard.packs.python.impact.plans import Plan
+    from scorecard.packs.python.selection.journal import Failure, Journal
+    from scorecard.packs.python.selection.plans import Plan
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
 _PYTEST_FILE = re.compile(r"(?:^|/)test_[^/]*$|_test\.py$")
@@ -60,7 +60,7 @@ class PytestCommand:
             self._ahead[1].cancel()
 
     def record(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
-        from scorecard.packs.python.impact import journal as journals
+        from scorecard.packs.python.selection import journal as journals
 
         if self._ahead and self._ahead[0] is job:
             (_, process, folder), self._ahead = self._ahead, None

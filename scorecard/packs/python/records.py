@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -11,24 +12,26 @@ from scorecard.git.tree import differing
 from scorecard.job import Job
 from scorecard.job.runner import Runner
 from scorecard.packs.python.environment import Environment
-from scorecard.packs.python.impact.facts import Facts, digest
-from scorecard.packs.python.impact.record import Record
-from scorecard.packs.python.impact.suite import Result, Suite, changed_since
 from scorecard.packs.python.pytest_command import PytestCommand
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.packs.python.selection.suite import SuiteResult, SuiteRun, changed_since
+from scorecard.selection.inputs import Fingerprints, digest
+from scorecard.selection.store import Store
 
 _READ_BY_PYTHON = ("PYTHON", "PYTEST_", "LC_", "LANG", "TZ", "LD_", "DYLD_")
 _OF_NO_EFFECT = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONSTARTUP", "PYTEST_CURRENT_TEST", "LC_TERMINAL")
 _IDLE_PATHS = 50
 
 # The records from before and after this run. The base's coverage comes from whichever is nearer to the base.
-_records: "WeakKeyDictionary[Runner, dict[str, list[Record]]]" = WeakKeyDictionary()
+_records: "WeakKeyDictionary[Runner, dict[str, list[PythonRecord]]]" = WeakKeyDictionary()
 
 
-def run_suite(job: Job, python: Environment, pytest: PytestCommand) -> Result:
-    known = load_record(job) if job.focus is None else _nearest_record(job)
+def run_suite(job: Job, python: Environment, pytest: PytestCommand) -> SuiteResult:
+    inputs, key = fingerprints(job, python), environment_key(job, python, pytest.arguments)
+    known = Store(job, PythonRecord).nearest(key, inputs) if job.focus is None else _nearest_record(job)
     modules = _changed_modules(job, known)
     _remove_bytecode(job, modules)
-    result = Suite(job, facts_for(job, python), environment_key(job, python, pytest.arguments), pytest).run(known)
+    result = SuiteRun(job, inputs, key, pytest).run(known)
     _remove_bytecode(job, list(filter(_is_of_this_second, modules)))
     if job.focus is None:
         _records.setdefault(job.runner, {})[job.prefix] = [*filter(None, [known]), result.record]
@@ -36,8 +39,8 @@ def run_suite(job: Job, python: Environment, pytest: PytestCommand) -> Result:
     return result
 
 
-def facts_for(job: Job, python: Environment) -> Facts:
-    return Facts(job, job.runner.env | {"PATH": python.path(job)})
+def fingerprints(job: Job, python: Environment) -> Fingerprints:
+    return Fingerprints(job, job.runner.env | {"PATH": python.path(job)})
 
 
 def environment_key(job: Job, python: Environment, arguments: list[str]) -> str:
@@ -47,23 +50,25 @@ def environment_key(job: Job, python: Environment, arguments: list[str]) -> str:
     return digest(python.distributions, *arguments, *settings)
 
 
-def load_record(job: Job) -> Record | None:
-    stored = job.cache.load(f"tests-{job.prefix}")
-    return Record(**stored) if stored and stored.keys() == Record().plain().keys() else None
+def used_paths(job: Job) -> Iterator[str]:
+    """The files and folders that the project's tests were last seen to use."""
+    if record := Store(job, PythonRecord).newest():
+        yield from record.sources
+        yield from (key.partition(":")[2] for key in record.inputs if key.startswith(("read:", "list:", "exists:")))
 
 
-def current_record(job: Job) -> Record | None:
+def current_record(job: Job) -> PythonRecord | None:
     """The record of the judged tree, once the tests have run. The stored one may be older."""
     records = _records.get(job.runner, {}).get(job.prefix)
     return records[-1] if records else None
 
 
-def _nearest_record(job: Job) -> Record | None:
+def _nearest_record(job: Job) -> PythonRecord | None:
     records = _records.get(job.runner, {}).get(job.prefix, [])
     return min(records, key=lambda record: len(differing(record.entries, job.tree.entries())), default=None)
 
 
-def _store(job: Job, known: Record | None, result: Result) -> None:
+def _store(job: Job, known: PythonRecord | None, result: SuiteResult) -> None:
     record = result.record
     failed = [f"test:{failure.node}" for failure in result.failures]
     usable = known is not None and known.environment == record.environment and known.complete
@@ -74,17 +79,17 @@ def _store(job: Job, known: Record | None, result: Result) -> None:
         record.stale |= known.mask(failed)
         record.causes = {cause: known.mask(f"test:{node}" for node in nodes) for cause, nodes in result.ran.items()}
     if _has_news(record, known) and not changed_since(job, result.record):
-        job.cache.store(f"tests-{job.prefix}", record.plain())
+        Store(job, PythonRecord).save(record)
 
 
-def _has_news(record: Record, known: Record | None) -> bool:
+def _has_news(record: PythonRecord, known: PythonRecord | None) -> bool:
     """A few changed files that no test depends on are quicker to find again than a large record is to write."""
     if known is None or replace(record, entries=known.entries).plain() != known.plain():
         return True
     return len(differing(known.entries, record.entries)) > _IDLE_PATHS
 
 
-def _changed_modules(job: Job, known: Record | None) -> list[Path]:
+def _changed_modules(job: Job, known: PythonRecord | None) -> list[Path]:
     """In the work tree. A copy gives its files times that Python can tell apart."""
     if job.side.is_copy:
         return []

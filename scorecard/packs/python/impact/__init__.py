@@ -1,1 +1,1 @@
-"""Which tests a change can affect. `boot/` holds the recorder, which runs inside the project's pytest."""
+"""Only for modules that have not yet moved to scorecard.selection.inputs."""

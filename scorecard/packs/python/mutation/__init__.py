@@ -18,12 +18,13 @@ from scorecard.checks.mutation import KILLED, SURVIVED, TIMEOUT, UNVIABLE
 from scorecard.job import Job
 from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, pytest_command, records, tests
-from scorecard.packs.python.impact.record import SESSION, Record, union
-from scorecard.packs.python.impact.sharing import Sharing
 from scorecard.packs.python.mutation.boot.scorecard_mutants import FOLDER
 from scorecard.packs.python.mutation.boot.scorecard_mutants.swap import edited
 from scorecard.packs.python.mutation.operators import Mutant, mutants
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.packs.python.selection.sharing import Sharing
 from scorecard.packs.python.syntax import parse, source_lines
+from scorecard.selection.record import SESSION, union
 
 _BOOT = Path(__file__).with_name("boot")
 
@@ -39,7 +40,7 @@ def check(job: Job) -> Outcome:
     found = list(_mutants(job))
     if refusal := mutation.over_limit(job, len(found)):
         return refusal
-    record = _record(job) if found else Record()
+    record = _record(job) if found else PythonRecord()
     if record is None:
         return mutation.tests_fail(job)
     trials = list(_trials(record, found))
@@ -66,14 +67,14 @@ def _mutants(job: Job) -> Iterator[tuple[str, Mutant]]:
                 yield path, mutant
 
 
-def _record(job: Job) -> Record | None:
+def _record(job: Job) -> PythonRecord | None:
     """None when tests fail. With no tests, it is empty, and every mutant survives."""
     if records.current_record(job) is None and tests.check(job).findings:
         return None
-    return records.current_record(job) or Record()
+    return records.current_record(job) or PythonRecord()
 
 
-def _trials(record: Record, found: list[tuple[str, Mutant]]) -> Iterator[Trial]:
+def _trials(record: PythonRecord, found: list[tuple[str, Mutant]]) -> Iterator[Trial]:
     sharing = Sharing(record)
 
     @cache
@@ -92,7 +93,7 @@ def _trials(record: Record, found: list[tuple[str, Mutant]]) -> Iterator[Trial]:
 class _Runs:
     """pytest in the scratch copy. One process collects the tests, and forks for each mutant."""
 
-    def __init__(self, job: Job, record: Record) -> None:
+    def __init__(self, job: Job, record: PythonRecord) -> None:
         self._job = job
         self._record = record
         self._python = environment.require(job)

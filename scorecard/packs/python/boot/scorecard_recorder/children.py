@@ -6,7 +6,7 @@ import marshal
 import sys
 
 from . import CHILD, JOURNALS, launching, paths
-from .real import open, os
+from .unmocked import open, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

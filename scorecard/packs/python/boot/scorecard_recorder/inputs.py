@@ -1,6 +1,6 @@
 """What running code takes from outside itself: files, folders, variables, modules and other programs.
 
-Each becomes a key such as `read:data/rates.json`. scorecard/packs/python/impact/facts.py gives every kind its meaning.
+Each becomes a key such as `read:data/rates.json`. scorecard/selection/inputs.py gives every kind its meaning.
 """
 
 from __future__ import annotations
@@ -8,8 +8,8 @@ from __future__ import annotations
 import sys
 
 from . import patching, paths
-from .askers import LIBRARY, MACHINERY, asker, called_from
-from .real import os
+from .callers import LIBRARY, MACHINERY, called_from, caller_of
+from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Inputs:
 
     def _wrote(self, given: Any) -> None:
         path = _absolute(given) if self._recorder.in_test else None
-        if path and self._outputs and asker()[0] != MACHINERY:
+        if path and self._outputs and caller_of()[0] != MACHINERY:
             self._outputs.wrote(path)
 
     def _on_mkdir(self, given: Any, *_: Any) -> None:
@@ -95,7 +95,7 @@ class Inputs:
         name = paths.in_project(path)
         if name is None:
             return
-        who, through = asker(is_source=name.endswith(".py"))
+        who, through = caller_of(is_source=name.endswith(".py"))
         if who == MACHINERY:
             return
         if kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
@@ -113,7 +113,7 @@ class Inputs:
         return spec
 
     def _on_variable(self, name: str, caller: FrameType) -> None:
-        who = MACHINERY if caller.f_code.co_name in _ITERATING else asker()[0]
+        who = MACHINERY if caller.f_code.co_name in _ITERATING else caller_of()[0]
         if who == LIBRARY:
             self._settled.add(name)
         if who != MACHINERY:
@@ -130,7 +130,7 @@ class Inputs:
             return get(mapping, name)
 
         def __iter__(mapping: Any) -> Any:
-            if asker()[0] != MACHINERY:
+            if caller_of()[0] != MACHINERY:
                 self._recorder.depend("env:")
             return iterate(mapping)
 

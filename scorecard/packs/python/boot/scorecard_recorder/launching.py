@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import ROOT, WORK_TREE, patching, paths
-from .real import open, os
+from .unmocked import open, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 
-from .marks import mark
+from .digests import mark
 from .nodes import is_cache
 from .process_state import ProcessState
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .recorder import SessionRecorder
 
 clock = time.perf_counter  # Tests freeze the module's.
-_CHEAP_LOOK = 9_000  # References. A larger far shelf is looked at after a group of quick tests, and all get the blame.
+_CHEAP_LOOK = 9_000  # References. A larger far list is checked once for a group of quick tests.
 _SECONDS_BETWEEN_LOOKS = 6e-7  # For each reference.
 _MARKING_SECONDS = 0.025  # For one cell. Digests of a registry that every test adds to would take quadratic time.
 _MARKING_SHARE = 0.02  # Of the run, for all cells.

@@ -63,14 +63,14 @@ def held(subjects: list[Any], keyed: list[Any]) -> list[Any]:
 
 
 class Node:
-    __slots__ = ("children", "chunk", "depth", "holders", "key", "kind", "owner", "seen", "shelf", "subject")
+    __slots__ = ("batch", "children", "depth", "holders", "key", "kind", "owner", "seen", "subject", "watch_list")
 
     def __init__(self, key: int, subject: Any, kind: int, depth: int, owner: Any) -> None:
         self.key, self.subject, self.kind, self.depth, self.owner = key, subject, kind, depth, owner
         self.holders: dict[Holder, int] = {}
         self.children: Children = {}
-        self.shelf: Any = None  # None once it is no longer watched.
-        self.chunk: Any = None
+        self.watch_list: Any = None  # None once it is no longer watched.
+        self.batch: Any = None
         self.seen: Any = None
         self.refresh()
 
@@ -106,14 +106,14 @@ class Node:
             self.holders.pop(holder, None)
         return bool(self.holders) or not self.depth
 
-    def unfile(self) -> None:
-        if self.chunk:
-            self.chunk.is_outdated = True
-        self.shelf = self.chunk = None
+    def unlist(self) -> None:
+        if self.batch:
+            self.batch.is_outdated = True
+        self.watch_list = self.batch = None
 
     def forget(self) -> Children:
         children = self.children
-        self.unfile()
+        self.unlist()
         self.children, self.subject, self.seen, self.owner = {}, None, None, None
         return children
 
@@ -139,7 +139,7 @@ class Node:
 
     def review(self) -> list[tuple[str, Any]] | None:
         """Each cell that changed, with what is new in it. None when it holds the very same objects as before."""
-        if not self.shelf:
+        if not self.watch_list:
             return None
         before, now = self.refresh(), self.seen
         if self.kind == CONTAINER:

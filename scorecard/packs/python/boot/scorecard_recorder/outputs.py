@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import paths
-from .real import os
+from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

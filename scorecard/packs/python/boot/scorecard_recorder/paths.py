@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import ROOT, WORK_TREE
-from .real import os
+from .unmocked import os
 
 OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 STDLIB = os.path.dirname(os.__file__) + os.sep

@@ -11,10 +11,10 @@ from contextlib import suppress
 
 import pytest
 
-from . import failures, leaving, paths, recorder, retry
+from . import failures, fast_exit, paths, recorder, retry
 from .fixtures import WideFixtures
 from .leaks import Leaks, clock
-from .real import os
+from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Session:
     def pytest_cmdline_main(self) -> Wrapper:
         outcome = yield
         if self.plan["folders"] is not None and not outcome.excinfo and "PYTEST_XDIST_WORKER" not in os.environ:
-            leaving.exit_status.append(int(outcome.get_result()))
+            fast_exit.exit_status.append(int(outcome.get_result()))
 
     def pytest_configure(self, config: Any) -> None:
         if self.plan["skip_files"] or self.plan["skip_names"] or self.plan["skip_tests"] or self.plan["other_shards"]:

@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 
 from . import CHILD, EVERYONE
-from .real import os
+from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ import gc
 import marshal
 import sys
 
-from . import CHILD, JOURNALS, children, leaving, patching, paths, tracing
+from . import CHILD, JOURNALS, children, fast_exit, patching, paths, tracing
 from .inputs import Inputs
-from .real import os
+from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -281,5 +281,5 @@ def start() -> None:
         current.become_child(inbox)
     else:
         gc.disable()  # Until pytest is loaded.
-        leaving.prepare()
+        fast_exit.prepare()
         current = SessionRecorder()

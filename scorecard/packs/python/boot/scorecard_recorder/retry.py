@@ -9,7 +9,7 @@ import marshal
 import sys
 
 from . import JOURNALS, RETRY, paths
-from .real import open, os
+from .unmocked import open, os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -28,7 +28,7 @@ from .nodes import (
     is_cache,
     is_unwatched,
 )
-from .shelves import Shelf
+from .watch_batches import WatchList
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class State:
     def __init__(self, on_cache: Callable[[str, CodeType | None], None]) -> None:
         self._on_cache = on_cache
         self._nodes: dict[int, Node] = {}
-        self.near = Shelf()  # What has changed before, and what the first modules and classes hold directly.
-        self.far = Shelf()
+        self.near = WatchList()  # What has changed before, and what the first modules and classes hold directly.
+        self.far = WatchList()
         self.modules: set[str] = set()  # The project's own.
         self.unwatched: set[str] = set()  # Cells that any of their readers may change unseen.
         self._classes_of_tests = 0
@@ -67,22 +67,22 @@ class State:
         nodes = self._walk(value, name, 1)
         return lambda: self._release({(0, name): (None, nodes)})
 
-    def changes(self, *shelves: Shelf) -> dict[str, list[Any]]:
-        """The cells that changed since the last look at these shelves, or at all, each with what is new in it."""
+    def changes(self, *watch_lists: WatchList) -> dict[str, list[Any]]:
+        """The cells that changed since the last look at these lists, or at all, each with what is new in it."""
         changed: dict[str, list[Any]] = {}
-        for shelf in shelves or (self.near, self.far):
-            for node, news in self._news(shelf):
+        for watch_list in watch_lists or (self.near, self.far):
+            for node, news in self._news(watch_list):
                 for name, value in news:
                     changed.setdefault(name, []).append(value)
                 if news and self.near.size < 2 * _NEAR:
                     self.near.take_changed(node)
         return changed
 
-    def _news(self, shelf: Shelf) -> Iterator[tuple[Node, list[tuple[str, Any]]]]:
-        for probe in shelf.changed_probes():
+    def _news(self, watch_list: WatchList) -> Iterator[tuple[Node, list[tuple[str, Any]]]]:
+        for probe in watch_list.changed_probes():
             yield probe, [(name, probe.owner) for name in probe.cells()]
             self._walk_cached(probe)
-        for node in shelf.suspects():
+        for node in watch_list.suspects():
             before, news = node.seen, node.review()
             if news is not None:
                 yield node, news
@@ -128,7 +128,7 @@ class State:
         """Stop watching what nothing holds any more, so that it can be freed."""
         for (_, holder), (_, nodes) in children.items():
             for node in nodes:
-                if node.shelf and not node.release(holder):
+                if node.watch_list and not node.release(holder):
                     del self._nodes[node.key]
                     self._release(node.forget())
 

@@ -1,33 +1,31 @@
-"""What each test depended on when it last ran, for one state of the tree.
+"""What each test depended on when it last ran, for one state of the tree. The same for every language.
 
-Every context (a test, the collection of a file, an import, a cache, the session) has a bit. A line, an input or
-a cell maps to the mask of the contexts that used it, so a selection reads only the files that changed.
+A *context* is something that ran, named `kind:subject`: `test:ID`, `file:PATH` for the loading of a test file, or
+`session` for what every test shares. A language may add kinds. Each context has a *slot*, and a set of contexts is a
+*mask*: an integer with the bits of their slots set. Every line and every input maps to the mask of the contexts that
+used it, so a selection reads only the files that changed.
 """
 
 import marshal
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from scorecard.git.tree import Entry
+from scorecard.git.tree import Entry, Tree
 
 Lines = dict[int, int]
-"""Line number to mask. The negative of a function's first line marks the tests that are that function."""
-
-Marks = dict[tuple[str, str], list[int | None]]
-"""By cell and test: digests of what the test left there, where that can be told."""
+"""Line number to mask. A language may give numbers below 1 a meaning of its own."""
 
 SESSION = "session"
-STAR_IMPORT = "import_star"
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 
 
 class Source(NamedTuple):
     """A project file that ran."""
 
-    reach: int
+    reach: int  # The mask of all that ran any of it.
     words: bytes  # Each identifier once, between spaces.
     packed_text: bytes
     packed_lines: bytes
@@ -42,27 +40,19 @@ class Source(NamedTuple):
 
 @dataclass
 class Record:
-    environment: str = ""
-    entries: dict[str, Entry] = field(default_factory=dict)
-    slots: dict[str, int] = field(default_factory=dict)
-    kinds: dict[str, int] = field(default_factory=dict)
+    """A language that keeps more adds fields in a subclass. They must hold plain data, and have defaults."""
+
+    environment: str = ""  # A digest of what every test depends on. A record is of no use under another.
+    entries: dict[str, Entry] = field(default_factory=dict)  # The tree that it describes.
+    slots: dict[str, int] = field(default_factory=dict)  # By context.
+    kinds: dict[str, int] = field(default_factory=dict)  # The mask of each kind of context.
     tests_of: dict[str, int] = field(default_factory=dict)  # By test file.
-    seconds: dict[str, float] = field(default_factory=dict)  # By node id.
+    seconds: dict[str, float] = field(default_factory=dict)  # By test id.
     stale: int = 0  # Contexts that failed, or have not run since a change reached them.
     skipped: int = 0  # Tests that skipped, or failed as expected.
     complete: bool = False  # Every test file has been collected.
-    sources: dict[str, tuple[Any, ...]] = field(default_factory=dict)
-    inputs: dict[str, tuple[int, str | None]] = field(default_factory=dict)  # Mask and fingerprint.
-    writers: dict[str, tuple[int, int]] = field(default_factory=dict)  # By cell: all, and those followed exactly.
-    marks: Marks = field(default_factory=dict)
-    unwatched: set[str] = field(default_factory=set)  # Cells whose every reader counts as a writer.
-    importers: dict[str, str] = field(default_factory=dict)  # By file: the context that first imported it.
-    apart: set[str] = field(default_factory=set)  # Files that set state at import, and that only some tests import.
-    by_library: set[str] = field(default_factory=set)  # Files that a library loads and inspects.
-    managed: set[str] = field(default_factory=set)  # Names of classes that are reachable without being named.
-    modules: set[str] = field(default_factory=set)  # Top-level names of all that was imported.
-    settings: dict[str, str] = field(default_factory=dict)  # By file: a digest of what pytest reads in it.
-    patterns: list[str] = field(default_factory=list)  # pytest's, for the names of test files.
+    sources: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # By path: the fields of a Source.
+    inputs: dict[str, tuple[int, str | None]] = field(default_factory=dict)  # By key: the mask and the fingerprint.
     causes: dict[str, int] = field(default_factory=dict)  # Why the last run ran what it did.
 
     def __post_init__(self) -> None:
@@ -73,7 +63,7 @@ class Record:
     def plain(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}
 
-    def copy(self) -> "Record":
+    def copy(self) -> Self:
         return replace(self, **{name: value.copy() for name, value in self.plain().items() if hasattr(value, "copy")})
 
     def bit(self, name: str) -> int:
@@ -96,7 +86,7 @@ class Record:
         return self.slots[name]
 
     def kind(self, kind: str) -> int:
-        """The mask of all tests, files, imports or caches."""
+        """The mask of all contexts of one kind."""
         return self.kinds.get(kind, 0)
 
     def _name(self, slot: int) -> str:
@@ -109,7 +99,7 @@ class Record:
         return self.kind("test") | self.kind("file")
 
     def names(self, mask: int, kind: str) -> list[str]:
-        """What the mask's contexts of one kind stand for: node ids, or paths."""
+        """What the mask's contexts of one kind stand for: test ids, or paths."""
         return [self._name(slot)[len(kind) + 1 :] for slot in slots_of(mask & self.kind(kind))]
 
     def source(self, path: str) -> Source:
@@ -132,13 +122,45 @@ class Record:
             if mask:
                 groups.setdefault(mask, []).append(line)
         packed = [(mask.to_bytes((mask.bit_length() + 7) // 8, "little"), numbers) for mask, numbers in groups.items()]
-        described = self.sources[path][1:3] if text is None else (_words(text), zlib.compress(text, 1))
+        described = (
+            self.sources[path][1:3] if text is None else (b" %b " % b" ".join(self.words(text)), zlib.compress(text, 1))
+        )
         self.sources[path] = union(groups), *described, zlib.compress(marshal.dumps(packed), 1)
         self._lines[path] = lines
 
+    @staticmethod
+    def words(text: bytes) -> set[bytes]:
+        """What `mentioning` finds a file by."""
+        return set(_WORD.findall(text))
+
     def drop(self, path: str) -> None:
-        for table in (self.sources, self._lines, self.importers):
-            table.pop(path, None)
+        self.sources.pop(path, None)
+        self._lines.pop(path, None)
+
+    def add_lines(self, tree: Tree, ran: Mapping[str, Lines], replaced: int) -> None:
+        """Add the lines that a run of `tree` reached. What the contexts in `replaced` ran before is forgotten.
+
+        Each source on record must already have the text that it has in `tree`. Paths that it lacks are left out.
+        """
+        kept = ~replaced
+        for path in ran.keys() | {path for path in self.sources if self.source(path).reach & replaced}:
+            if tree.is_file(path):
+                lines = {number: mask & kept for number, mask in self.lines(path).items()}
+                for number, mask in ran.get(path, {}).items():
+                    lines[number] = lines.get(number, 0) | mask
+                self.put(path, lines, None if path in self.sources else tree.read(path))
+
+    def add_inputs(self, fingerprint: Callable[[str], str | None], used: Mapping[str, int], replaced: int) -> None:
+        """Add the inputs that a run used, as masks by key. What `replaced` used before is forgotten."""
+        kept = ~replaced
+        self.inputs = {key: (mask & kept, value) for key, (mask, value) in self.inputs.items() if mask & kept}
+        for key, users in used.items():
+            mask, value = self.inputs.get(key) or (0, fingerprint(key))
+            self.inputs[key] = mask | users, value
+
+    def users(self, *keys: str) -> int:
+        """The contexts that used any of these inputs."""
+        return union(self.inputs[key][0] for key in keys if key in self.inputs)
 
     def remove(self, mask: int) -> None:
         """Free the slots of contexts that no longer exist, and that nothing refers to."""
@@ -151,9 +173,29 @@ class Record:
         self.kinds = {kind: members & ~mask for kind, members in self.kinds.items()}
 
 
-def _words(text: bytes) -> bytes:
-    words = set(_WORD.findall(text)) | ({STAR_IMPORT.encode()} if re.search(rb"import\s*\*", text) else set())
-    return b" %b " % b" ".join(words)
+@dataclass
+class Selection:
+    """What a change reaches, and why."""
+
+    causes: dict[str, int] = field(default_factory=dict)  # Why, in a user's words, and the contexts that it reaches.
+    everything: str | None = None  # Why no part of the record can be used.
+
+    @property
+    def mask(self) -> int:
+        return union(self.causes.values())
+
+    def add(self, cause: str, mask: int) -> None:
+        """A context keeps the first cause that reached it."""
+        if mask := mask & ~self.mask:
+            self.causes[cause] = self.causes.get(cause, 0) | mask
+
+
+def summary(causes: Iterable[str]) -> str:
+    """The first few causes, for `tests.reason`."""
+    listed = list(causes)
+    if len(listed) <= 3:
+        return "; ".join(listed)
+    return f"{listed[0]}; {listed[1]}; {len(listed) - 2} more causes (see `sc why`)"
 
 
 def union(masks: Iterable[int]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import paths
-from .real import os
+from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 PROJECT, LIBRARY, MACHINERY, _STANDARD = range(4)
 
 _IMPORTING = frozenset({"_find_and_load", "get_code", "find_spec", "_find_spec", "_load_unlocked", "<module>"})
-_OUR_ASKERS = frozenset({"_followed", "_load_unlocked", "_find_spec"})
+_OUR_CALLERS = frozenset({"_followed", "_load_unlocked", "_find_spec"})
 _SOURCE_READERS = frozenset({"getsourcelines", "findsource"})
 _PYTEST = tuple(f"{os.sep}{name}{os.sep}" for name in ("_pytest", "pluggy", "xdist", "execnet", "pytest_cov"))
 _PY_PATH = os.path.join("_pytest", "_py", "")  # Its `py.path` opens files for others, as pathlib does.
@@ -25,7 +25,7 @@ _NEAR = 10  # Frames.
 _owners: dict[str, int] = {}
 
 
-def asker(is_source: bool = False) -> tuple[int, dict[str, str]]:
+def caller_of(is_source: bool = False) -> tuple[int, dict[str, str]]:
     """Who asks, and the standard library's functions that it asks through, each with its file."""
     frame: FrameType | None = sys._getframe(2)
     while frame and _only_passes_on(frame):
@@ -58,7 +58,7 @@ def called_from(function: str) -> bool:
 def _only_passes_on(frame: FrameType) -> bool:
     """Our frames do, but for a look at a program that is about to start, and our stand-ins for importlib."""
     package, _, module = str(frame.f_globals.get("__name__")).rpartition(".")
-    return package == _PACKAGE and not (module in ("launching", "patching") and frame.f_code.co_name in _OUR_ASKERS)
+    return package == _PACKAGE and not (module in ("launching", "patching") and frame.f_code.co_name in _OUR_CALLERS)
 
 
 def _judged(owner: int, through: dict[str, str], is_source: bool) -> int:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 
 from scorecard.packs.python.boot.scorecard_recorder import EVERYONE
-from scorecard.packs.python.impact.names import is_imported_elsewhere, is_test_file
-from scorecard.packs.python.impact.record import SESSION, Marks, Record, union
+from scorecard.packs.python.selection.names import is_imported_elsewhere, is_test_file
+from scorecard.packs.python.selection.record import Marks, PythonRecord
+from scorecard.selection.record import SESSION, union
 
 _FEW = 3  # A cache with this few fillers is a singleton, and its first filler decides what it holds.
 
 
 class Sharing:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: PythonRecord) -> None:
         self._record = record
         self.readers = cache(self._readers)
         self._text = cache(lambda path: b"\n".join(record.source(path).text.splitlines()))

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from scorecard.base.model import LineHits
 from scorecard.job import Job
-from scorecard.packs.python.impact.record import Record, union
+from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.syntax import FUNCTIONS, blocks, first_line, own_lines, parse, runs, source_lines
+from scorecard.selection.record import union
 
 _NO_COVER = re.compile(r"#\s*pragma[:\s]?\s*no\s*cover", re.IGNORECASE)
 
 
-def line_hits(record: Record, job: Job, path: str, ignored: int = 0) -> LineHits:
+def line_hits(record: PythonRecord, job: Job, path: str, ignored: int = 0) -> LineHits:
     """A file that no test loads has all its lines, none of them hit."""
     data = job.tree.read(path)
     tree = parse(data, job)

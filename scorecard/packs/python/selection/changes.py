@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 from scorecard.git.tree import differing
 from scorecard.job import Job
-from scorecard.packs.python.impact import edits, names, pytest_settings, statements
-from scorecard.packs.python.impact.facts import Facts
-from scorecard.packs.python.impact.record import SESSION, Marks, Record, union
-from scorecard.packs.python.impact.sharing import Sharing, described
+from scorecard.packs.python.selection import edits, names, pytest_settings, statements
+from scorecard.packs.python.selection.record import Marks, PythonRecord
+from scorecard.packs.python.selection.sharing import Sharing, described
 from scorecard.packs.python.syntax import UNPARSABLE, parse
+from scorecard.selection.inputs import Fingerprints
+from scorecard.selection.record import SESSION, Selection, union
 
 # Files for people, other languages and other tools, which no test can depend on unless it is seen to read them.
 _FOR_PEOPLE = re.compile(
@@ -32,48 +33,38 @@ _FOR_INSTALLERS = re.compile(
 
 
 @dataclass
-class Selection:
-    causes: dict[str, int] = field(default_factory=dict)  # Why, in words, and the contexts that it reaches.
-    everything: str | None = None  # Why no part of the record can be used.
+class PythonSelection(Selection):
     recollect: set[str] = field(default_factory=set)  # Files whose list of tests may have changed, or that must load.
     changed: list[str] = field(default_factory=list)  # Since the run on record.
     edited: set[str] = field(default_factory=set)
     marks: Marks = field(default_factory=dict)  # From before the change, of the tests that are sure to run again.
     must_start: bool = False  # pytest must run, even if only to import or collect.
 
-    @property
-    def mask(self) -> int:
-        return union(self.causes.values())
 
-    def add(self, cause: str, mask: int) -> None:
-        if mask := mask & ~self.mask:
-            self.causes[cause] = self.causes.get(cause, 0) | mask
-
-
-def advance(record: Record, job: Job, facts: Facts) -> Selection:
+def advance(record: PythonRecord, job: Job, inputs: Fingerprints) -> PythonSelection:
     """Changes the record to describe the job's tree. It is of no further use when everything must run."""
-    return _Advance(record, job, facts).run()
+    return _Advance(record, job, inputs).run()
 
 
-def spread_state(record: Record, selection: Selection) -> None:
+def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
     """Add the tests that read what the selected ones leave behind."""
     for cell, mask in Sharing(record).affected(selection.mask, selection.marks):
         selection.add(f"shares {described(cell)} with an affected test", mask)
 
 
 class _Advance:
-    def __init__(self, record: Record, job: Job, facts: Facts) -> None:
+    def __init__(self, record: PythonRecord, job: Job, inputs: Fingerprints) -> None:
         self._record = record
         self._job = job
-        self._facts = facts
-        self._selection = Selection(must_start=not record.complete)
+        self._inputs = inputs
+        self._selection = PythonSelection(must_start=not record.complete)
         self._found: list[tuple[str, int]] = []
         self._definitions: list[tuple[str, list[edits.Definition], set[str]]] = []
 
-    def run(self) -> Selection:
+    def run(self) -> PythonSelection:
         record, selection = self._record, self._selection
         changed = selection.changed = list(differing(record.entries, self._job.tree.entries()))
-        self._inputs()
+        self._found += [(cause, mask) for _, cause, mask in self._inputs.refresh(record)]
         for path in changed:
             if not selection.everything:
                 self._file(path)
@@ -105,16 +96,6 @@ class _Advance:
     def _depending(self, key: str, cause: str) -> None:
         if key in self._record.inputs:
             self._found.append((cause, self._record.inputs[key][0]))
-
-    def _inputs(self) -> None:
-        for key, (mask, known) in self._record.inputs.items():
-            if (now := self._facts.fingerprint(key)) != known:
-                kind, _, subject = key.partition(":")
-                subject = {"env": f"${subject}" if subject else "the environment", "list": f"{subject or '.'}/"}.get(
-                    kind, subject
-                )
-                self._found.append((f"{self._shown(subject)} changed", mask))
-                self._record.inputs[key] = mask, now
 
     def _file(self, path: str) -> None:
         record, tree = self._record, self._job.tree

@@ -7,14 +7,15 @@ from typing import Protocol
 from scorecard.base.errors import ScError
 from scorecard.git.tree import file_id
 from scorecard.job import Job
-from scorecard.packs.python.impact import journal as journals
-from scorecard.packs.python.impact import plans, pytest_settings
-from scorecard.packs.python.impact.facts import Facts
-from scorecard.packs.python.impact.journal import Failure, Journal
-from scorecard.packs.python.impact.plans import Plan
-from scorecard.packs.python.impact.record import SESSION, Record, union
-from scorecard.packs.python.impact.selection import Selection, advance, spread_state
-from scorecard.packs.python.impact.sharing import Sharing, described
+from scorecard.packs.python.selection import journal as journals
+from scorecard.packs.python.selection import plans, pytest_settings
+from scorecard.packs.python.selection.changes import PythonSelection, advance, spread_state
+from scorecard.packs.python.selection.journal import Failure, Journal
+from scorecard.packs.python.selection.plans import Plan
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.packs.python.selection.sharing import Sharing, described
+from scorecard.selection.inputs import Fingerprints
+from scorecard.selection.record import SESSION, summary, union
 
 _ROUNDS = 3
 _MOST_DISTURBED = 20
@@ -32,8 +33,8 @@ class Pytest(Protocol):
 
 
 @dataclass
-class Result:
-    record: Record
+class SuiteResult:
+    record: PythonRecord
     failures: list[Failure] = field(default_factory=list)
     ran: dict[str, list[str]] = field(default_factory=dict)  # Node ids by cause.
     reason: str = "no test depends on what changed"
@@ -59,21 +60,21 @@ class Result:
         self.certain = journal.retry is not None and any(map(journal.retry.acquits, self.failures))
 
 
-class Suite:
-    def __init__(self, job: Job, facts: Facts, environment: str, pytest: Pytest) -> None:
+class SuiteRun:
+    def __init__(self, job: Job, inputs: Fingerprints, environment: str, pytest: Pytest) -> None:
         self._job = job
-        self._facts = facts
+        self._inputs = inputs
         self._environment = environment
         self._pytest = pytest
         self._retry: Plan = {}
         self._disturbed: dict[frozenset[str], bool] = {}
 
-    def run(self, known: Record | None) -> Result:
+    def run(self, known: PythonRecord | None) -> SuiteResult:
         """`known` is left as it is."""
         result = self._run(known)
         if result.failures and not result.certain and self._are_the_recorder_s_doing(result):
             if result.stopped:
-                return Suite(replace(self._job, fail_fast=False), self._facts, self._environment, self._pytest).run(
+                return SuiteRun(replace(self._job, fail_fast=False), self._inputs, self._environment, self._pytest).run(
                     known
                 )
             result.excused, result.failures = result.failures, []
@@ -85,16 +86,16 @@ class Suite:
             )
         return result
 
-    def _elsewhere(self, record: Record) -> int:
+    def _elsewhere(self, record: PythonRecord) -> int:
         return union(tests for path, tests in record.tests_of.items() if not self._job.in_shard(path))
 
-    def _run(self, known: Record | None) -> Result:
+    def _run(self, known: PythonRecord | None) -> SuiteResult:
         why_all = self._why_all(known)
         if known is None or why_all:
             return self._everything(why_all or "", known)
         self._retry = plans.retry(self._job, known)
         record = known.copy()
-        selection = advance(record, self._job, self._facts)
+        selection = advance(record, self._job, self._inputs)
         if selection.everything:
             return self._everything(selection.everything, known)
         result = self._selected(record, selection)
@@ -105,7 +106,7 @@ class Suite:
             return result
         return self._everything("a failure had to be confirmed in the suite's own order", known)
 
-    def _are_the_recorder_s_doing(self, result: Result) -> bool:
+    def _are_the_recorder_s_doing(self, result: SuiteResult) -> bool:
         """A test of tracing, of stack depth or of garbage collection may pass only where nothing watches it."""
         nodes = frozenset(failure.node for failure in result.failures)
         if nodes not in self._disturbed:
@@ -117,10 +118,10 @@ class Suite:
             )
         return self._disturbed[nodes]
 
-    def _alone(self, job: Job, result: Result, failures: list[Failure]) -> tuple[Journal, ScError | None]:
+    def _alone(self, job: Job, result: SuiteResult, failures: list[Failure]) -> tuple[Journal, ScError | None]:
         return self._pytest.record(job, plans.alone(job, result.record, failures))
 
-    def _why_all(self, known: Record | None) -> str | None:
+    def _why_all(self, known: PythonRecord | None) -> str | None:
         if self._job.all_tests:
             return "--all-tests was given"
         if self._job.changed is None:
@@ -131,20 +132,20 @@ class Suite:
             return "the interpreter, its packages or its settings changed"
         return None
 
-    def _everything(self, reason: str, known: Record | None) -> Result:
-        record = Record(self._environment, dict(self._job.tree.entries()))
+    def _everything(self, reason: str, known: PythonRecord | None) -> SuiteResult:
+        record = PythonRecord(self._environment, dict(self._job.tree.entries()))
         record.settings = pytest_settings.fingerprints(self._job)
         record.slot(SESSION)
         journal, error = self._pytest.record(self._job, plans.plan(self._job, known) | self._retry)
-        journals.merge(record, journal, self._job.tree, self._facts)
+        journals.merge(record, journal, self._job.tree, self._inputs)
         record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
-        result = Result(record, ran={reason: journal.tests}, reason=reason, error=error, partial=False)
+        result = SuiteResult(record, ran={reason: journal.tests}, reason=reason, error=error, partial=False)
         result.take_failures(journal)
         return result
 
-    def _selected(self, record: Record, selection: Selection) -> Result:
-        result = Result(record)
+    def _selected(self, record: PythonRecord, selection: PythonSelection) -> SuiteResult:
+        result = SuiteResult(record)
         record.stale |= selection.mask & record.runnable
         self._forget_deleted_files(record)
         needed = self._with_writers(record, selection)
@@ -157,7 +158,7 @@ class Suite:
             return result
         for _ in range(_ROUNDS):
             if record.writers and _is_large(record, union(needed.values()), _NEARLY_ALL):
-                return self._everything(f"most of the suite is affected: {_summary(list(needed))}", record)
+                return self._everything(f"most of the suite is affected: {summary(needed)}", record)
             edited = union(record.tests_of.get(path, 0) for path in selection.edited)
             passed = record.kind("test") & ~record.skipped & ~edited
             ran = self._round(result, selection, needed)
@@ -175,15 +176,15 @@ class Suite:
                 return result
         return self._everything("the tests share too much state to be run apart", record)
 
-    def _forget_deleted_files(self, record: Record) -> None:
+    def _forget_deleted_files(self, record: PythonRecord) -> None:
         deleted = [path for path in record.tests_of if path not in self._job.tree]
         deleted = [path for path in deleted if not (self._job.change.root / path).exists() or self._job.side.is_copy]
         gone = union(record.tests_of[path] | record.mask([f"file:{path}", f"import:{path}"]) for path in deleted)
         if gone:
-            journals.merge(record, Journal(), self._job.tree, self._facts, replaced=gone)
+            journals.merge(record, Journal(), self._job.tree, self._inputs, replaced=gone)
             record.remove(gone)
 
-    def _with_writers(self, record: Record, selection: Selection, ran: int = 0) -> dict[str, int]:
+    def _with_writers(self, record: PythonRecord, selection: PythonSelection, ran: int = 0) -> dict[str, int]:
         """Most modules are imported by any test. One that a round turns out to lack is remembered as apart."""
         causes = {cause: mask & record.runnable for cause, mask in selection.causes.items()}
         unloaded = record.kind("import") & ~ran if ran else record.mask(f"import:{path}" for path in record.apart)
@@ -193,14 +194,14 @@ class Suite:
         here = ~self._elsewhere(record)
         return {cause: mask & here for cause, mask in causes.items()}
 
-    def _round(self, result: Result, selection: Selection, causes: dict[str, int]) -> int:
+    def _round(self, result: SuiteResult, selection: PythonSelection, causes: dict[str, int]) -> int:
         record = result.record
         known = record.kind("test") | record.kind("import")
         part = plans.Part(record, union(causes.values()), selection)
         plan = plans.plan(self._job, record) | part.plan() | self._retry
         journal, result.error = self._pytest.record(self._job, plan)
         refilled = self._refilled_caches(record, journal)
-        ran = journals.merge(record, journal, self._job.tree, self._facts, replaced=refilled, unseen=part.unseen)
+        ran = journals.merge(record, journal, self._job.tree, self._inputs, replaced=refilled, unseen=part.unseen)
         record.complete = journal.is_collected
         new = ran & ~known & (record.kind("test") | record.kind("import"))
         selection.add("is new", new | record.mask(f"file:{path}" for path in selection.edited))
@@ -210,16 +211,16 @@ class Suite:
         }
         result.take_failures(journal)
         result.partial = part.is_partial
-        result.reason = _summary(list(result.ran)) or result.reason
+        result.reason = summary(result.ran) or result.reason
         return ran
 
-    def _refilled_caches(self, record: Record, journal: Journal) -> int:
+    def _refilled_caches(self, record: PythonRecord, journal: Journal) -> int:
         """The caches all of whose readers ran, so that this run saw the whole of their filling."""
         ran, sharing = record.mask(journal.contexts), Sharing(record)
         cells = [f"cache:{name}" for name in record.names(record.kind("cache"), "cache")]
         return record.mask(cell for cell in cells if not sharing.readers(cell) & record.kind("test") & ~ran)
 
-    def _lost_cache_lines(self, record: Record, selection: Selection) -> None:
+    def _lost_cache_lines(self, record: PythonRecord, selection: PythonSelection) -> None:
         """A cache's line that no test now runs may be run by another reader in a full run, and count as covered."""
         caches, sharing = record.kind("cache"), Sharing(record)
         for path in [path for path in record.sources if record.source(path).reach & caches]:
@@ -227,7 +228,7 @@ class Suite:
                 if mask and not mask & ~caches:
                     selection.add("reads a cache that another test no longer fills", sharing.widened(mask))
 
-    def _doubt(self, result: Result, ran: int, passed: int) -> str | None:
+    def _doubt(self, result: SuiteResult, ran: int, passed: int) -> str | None:
         """Why a part of the suite cannot stand for all of it."""
         record = result.record
         if result.partial and result.error:
@@ -242,7 +243,7 @@ class Suite:
                     return f"{path} is no longer imported where it was"
         return None
 
-    def _is_certain(self, result: Result, selection: Selection) -> bool:
+    def _is_certain(self, result: SuiteResult, selection: PythonSelection) -> bool:
         """Whether a failure is the change's doing, and does not come from running tests out of their order.
 
         An unedited test that passes by itself on the base needs no other test.
@@ -255,7 +256,7 @@ class Suite:
         return not error and journal.acquits(first)
 
 
-def _is_large(record: Record, running: int, share: float) -> bool:
+def _is_large(record: PythonRecord, running: int, share: float) -> bool:
     """By count and by time."""
     tests, whole = record.kind("test"), sum(record.seconds.values())
     if whole < _SHORT_SUITE or (running & tests).bit_count() <= share * tests.bit_count():
@@ -263,12 +264,7 @@ def _is_large(record: Record, running: int, share: float) -> bool:
     return sum(record.seconds.get(node, 0) for node in record.names(running, "test")) > share * whole
 
 
-def _summary(causes: list[str]) -> str:
-    more = f"; {len(causes) - 2} more causes (see `sc why`)" if len(causes) > 3 else ""
-    return "; ".join(causes[: 2 if more else 3]) + more
-
-
-def changed_since(job: Job, record: Record) -> bool:
+def changed_since(job: Job, record: PythonRecord) -> bool:
     """Whether a file was edited while the tests ran, so that they may not have seen what the record would say."""
     repository = job.change.repository
     if job.side.is_copy or repository is None:

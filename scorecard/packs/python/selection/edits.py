@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from scorecard.packs.python.impact import statements
-from scorecard.packs.python.impact.record import Lines, union
+from scorecard.packs.python.selection import statements
 from scorecard.packs.python.syntax import (
     DEFINITIONS,
     FUNCTIONS,
@@ -17,6 +16,7 @@ from scorecard.packs.python.syntax import (
     runs,
     span,
 )
+from scorecard.selection.record import Lines, union
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Classes = tuple[ast.ClassDef, ...]

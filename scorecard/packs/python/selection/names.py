@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Set
 from fnmatch import fnmatch
 from functools import cache, lru_cache
 
-from scorecard.packs.python.impact import statements
-from scorecard.packs.python.impact.edits import Classes, Definition
-from scorecard.packs.python.impact.record import SESSION, STAR_IMPORT, Record, union
+from scorecard.packs.python.selection import statements
+from scorecard.packs.python.selection.edits import Classes, Definition
+from scorecard.packs.python.selection.record import STAR_IMPORT, PythonRecord
 from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, is_docstring, own_lines, span
+from scorecard.selection.record import SESSION, union
 
 _MOST_PARSED = 40  # Past this many files, running the tests that reach them is quicker than reading them.
 _FINDS_MODULES = frozenset({"import_module", "__import__", "modules", "getmodule", "run_module", "load_module"})
@@ -35,11 +36,11 @@ def stem(path: str) -> str:
     return posixpath.basename(folder) if name == "__init__" else name
 
 
-def is_test_file(record: Record, path: str) -> bool:
+def is_test_file(record: PythonRecord, path: str) -> bool:
     return any(fnmatch(path if "/" in pattern else posixpath.basename(path), pattern) for pattern in record.patterns)
 
 
-def is_imported_elsewhere(record: Record, path: str) -> bool:
+def is_imported_elsewhere(record: PythonRecord, path: str) -> bool:
     """Any mention of the module counts, except as the name of a function."""
     used = re.compile(rb"(?<!def )\b%b\b" % re.escape(stem(path).encode("utf-8", "replace")))
     return any(other != path and used.search(record.source(other).text) for other in record.mentioning(stem(path)))
@@ -48,7 +49,7 @@ def is_imported_elsewhere(record: Record, path: str) -> bool:
 class Spread:
     """Give it the definitions that changed, then call `finish` for the contexts that they reach."""
 
-    def __init__(self, record: Record, parse: Parse) -> None:
+    def __init__(self, record: PythonRecord, parse: Parse) -> None:
         self._record = record
         self._parse = cache(lambda path: parse(record.source(path).text))
         self._is_own = cache(self._defines)

@@ -5,7 +5,7 @@ import tomllib
 
 from scorecard.base.files import text_of
 from scorecard.job import Job
-from scorecard.packs.python.impact.facts import digest
+from scorecard.selection.inputs import digest
 
 _NAMES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 

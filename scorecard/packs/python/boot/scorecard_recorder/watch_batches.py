@@ -1,4 +1,4 @@
-"""Watched objects, filed so that many can be looked at in one call."""
+"""Watched objects, in batches, so that one call checks many of them."""
 
 from __future__ import annotations
 
@@ -9,59 +9,59 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_CHUNK = 128
+_BATCH = 128
 _MOST_ALONE = 32
 _PROBE_COST = 20  # In references.
 
 
-class Shelf:
+class WatchList:
     def __init__(self) -> None:
-        self._chunks = [_Chunk()]
-        self._alone: list[_Chunk] = []
+        self._batches = [_Batch()]
+        self._alone: list[_Batch] = []
         self._probes: list[Node] = []
         self.size = 0  # What a look costs, in references.
 
     def add(self, node: Node, alone: bool = False) -> None:
-        node.shelf = self
+        node.watch_list = self
         if node.kind == PROBE:
             self._probes.append(node)
             self.size += _PROBE_COST
             return
-        chunks = self._alone if alone else self._chunks
-        if alone or len(chunks[-1].nodes) >= _CHUNK:
-            chunks.append(_Chunk())
-        self.size += chunks[-1].add(node)
+        batches = self._alone if alone else self._batches
+        if alone or len(batches[-1].nodes) >= _BATCH:
+            batches.append(_Batch())
+        self.size += batches[-1].add(node)
 
     def take_changed(self, node: Node) -> None:
-        """What changed once will again. Filed alone, it spares its neighbours a look."""
-        is_alone = node.shelf is self and (node.kind == PROBE or len(node.chunk.nodes) == 1)
+        """Watch a value that has changed in a batch of its own, so that its next change rescans no others."""
+        is_alone = node.watch_list is self and (node.kind == PROBE or len(node.batch.nodes) == 1)
         has_room = len(self._alone) < _MOST_ALONE
-        if node.shelf and not is_alone and (has_room or node.shelf is not self):
-            node.unfile()
+        if node.watch_list and not is_alone and (has_room or node.watch_list is not self):
+            node.unlist()
             self.add(node, alone=has_room)
 
     def changed_probes(self) -> list[Node]:
-        count, self._probes = len(self._probes), [probe for probe in self._probes if probe.shelf is self]
+        count, self._probes = len(self._probes), [probe for probe in self._probes if probe.watch_list is self]
         self.size -= _PROBE_COST * (count - len(self._probes))
         return [probe for probe in self._probes if probe.refresh() != probe.seen]
 
     def suspects(self) -> list[Node]:
-        """The nodes that may have changed. Those that were released, or moved to another shelf, are dropped."""
+        """The nodes that may have changed. Those that were released, or moved to another list, are dropped."""
         nodes: list[Node] = []
-        for chunk in (*self._chunks, *self._alone):
-            differs = chunk.differs()
-            if differs or chunk.is_outdated:
-                self._refresh(chunk)
-                nodes += chunk.nodes if differs else ()
+        for batch in (*self._batches, *self._alone):
+            differs = batch.differs()
+            if differs or batch.is_outdated:
+                self._refresh(batch)
+                nodes += batch.nodes if differs else ()
         return nodes
 
-    def _refresh(self, chunk: _Chunk) -> None:
-        self.size += chunk.refresh()
-        if not chunk.nodes and chunk is not self._chunks[-1]:
-            (self._alone if chunk in self._alone else self._chunks).remove(chunk)
+    def _refresh(self, batch: _Batch) -> None:
+        self.size += batch.refresh()
+        if not batch.nodes and batch is not self._batches[-1]:
+            (self._alone if batch in self._alone else self._batches).remove(batch)
 
 
-class _Chunk:
+class _Batch:
     """Nodes that are looked at together, and singly only when that finds a difference."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class _Chunk:
         """Returns the growth in references, as `refresh` does."""
         subjects, keyed = node.subjects, _filled(node.keyed)
         referents, keys = held(subjects, []), held([], keyed)
-        node.chunk = self
+        node.batch = self
         self.nodes.append(node)
         self._subjects += subjects
         self._keyed += keyed
@@ -89,7 +89,7 @@ class _Chunk:
         return not same_lists(held(self._subjects, self._keyed), self._held)
 
     def refresh(self) -> int:
-        self.nodes = [node for node in self.nodes if node.chunk is self]
+        self.nodes = [node for node in self.nodes if node.batch is self]
         self._subjects = [subject for node in self.nodes for subject in node.subjects]
         self._keyed = _filled([subject for node in self.nodes for subject in node.keyed])
         before, referents = len(self._held), held(self._subjects, [])

@@ -7,7 +7,7 @@ import gc
 import sys
 
 from . import paths
-from .real import os
+from .unmocked import os
 
 exit_status: list[int] = []  # Given by the plugin, once pytest has one.
 

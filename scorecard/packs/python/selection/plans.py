@@ -7,16 +7,17 @@ from typing import Any
 from scorecard.base.paths import parents
 from scorecard.git.tree import SYMLINK, differing
 from scorecard.job import Job
-from scorecard.packs.python.impact.journal import Failure
-from scorecard.packs.python.impact.record import Record, union
-from scorecard.packs.python.impact.selection import Selection
+from scorecard.packs.python.selection.changes import PythonSelection
+from scorecard.packs.python.selection.journal import Failure
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.selection.record import union
 
 Plan = dict[str, Any]
 
 _WORTH_WORKERS = 5.0  # Seconds of tests below which starting xdist's workers costs more than it saves.
 
 
-def plan(job: Job, record: Record | None) -> Plan:
+def plan(job: Job, record: PythonRecord | None) -> Plan:
     """The plan that leaves nothing out."""
     return {
         "folders": None,
@@ -33,13 +34,13 @@ def plan(job: Job, record: Record | None) -> Plan:
     }
 
 
-def alone(job: Job, record: Record, failures: list[Failure]) -> Plan:
+def alone(job: Job, record: PythonRecord, failures: list[Failure]) -> Plan:
     only = {failure.node: failure.file for failure in failures}
     left_out = {"skip_files": list(record.tests_of), "folders": _folders(record, only.values())}
     return plan(job, None) | left_out | {"only": only, "serial": True, "fail_fast": False}
 
 
-def retry(job: Job, known: Record) -> Plan:
+def retry(job: Job, known: PythonRecord) -> Plan:
     """What lets the recorder try a failed test on the sources of the run on record."""
     changed = differing(known.entries, job.tree.entries())
     sources = {path: known.source(path).text for path in changed if path in known.sources}
@@ -49,7 +50,7 @@ def retry(job: Job, known: Record) -> Plan:
 class Part:
     """The least that pytest must collect to run some tests and files."""
 
-    def __init__(self, record: Record, running: int, selection: Selection) -> None:
+    def __init__(self, record: PythonRecord, running: int, selection: PythonSelection) -> None:
         self._record, self._running, self._selection = record, running, selection
         tests_of = record.tests_of
         whole = selection.recollect | set(record.names(running, "file") if record.complete else tests_of)
@@ -76,7 +77,7 @@ class Part:
         }
 
 
-def _folders(record: Record, more: Iterable[str]) -> list[str] | None:
+def _folders(record: PythonRecord, more: Iterable[str]) -> list[str] | None:
     """Those that pytest must look into: the others held no test and no conftest, and have not changed.
 
     Through a link, a change may reach any folder.

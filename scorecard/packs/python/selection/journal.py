@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from scorecard.git.tree import Tree
 from scorecard.packs.python.boot.scorecard_recorder import RETRY
-from scorecard.packs.python.impact.facts import Facts
-from scorecard.packs.python.impact.record import Lines, Record, mask_of, union
+from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.selection.inputs import Fingerprints
+from scorecard.selection.record import Lines, mask_of, union
 
 Group = tuple[str, tuple[int, ...]]
 
@@ -97,7 +98,9 @@ def _entries(data: memoryview) -> Iterator[tuple[Any, ...]]:
         position = end
 
 
-def merge(record: Record, journal: Journal, tree: Tree, facts: Facts, *, replaced: int = 0, unseen: int = 0) -> int:
+def merge(
+    record: PythonRecord, journal: Journal, tree: Tree, inputs: Fingerprints, *, replaced: int = 0, unseen: int = 0
+) -> int:
     """Add a run to the record, and return the mask of the contexts that ran.
 
     A test, a collection and an import replace what was known of them. The session and the caches only grow,
@@ -108,7 +111,7 @@ def merge(record: Record, journal: Journal, tree: Tree, facts: Facts, *, replace
     ran = mask_of(map(record.slot, journal.contexts))
     replaced |= gone | ran & (record.kind("test") | record.kind("file") | record.kind("import")) & ~unseen
     _merge_lines(record, journal, tree, replaced)
-    _merge_inputs(record, journal, facts, replaced)
+    record.add_inputs(inputs.of, {key: record.mask(names) for key, names in journal.inputs.items()}, replaced)
     _merge_writes(record, journal, replaced & ~record.kind("import"))
     _merge_details(record, journal)
     failed = record.mask(name for failure in journal.failures.values() for name in _contexts_of(failure, journal))
@@ -123,7 +126,7 @@ def _contexts_of(failure: Failure, journal: Journal) -> list[str]:
     return [f"test:{failure.node}" if failure.node in (journal.collected or ()) else f"file:{failure.file}"]
 
 
-def _update_tests(record: Record, journal: Journal, unseen: int) -> int:
+def _update_tests(record: PythonRecord, journal: Journal, unseen: int) -> int:
     """Learn which tests the collected files hold now. Returns those that no longer exist."""
     files = [name[5:] for name in journal.contexts if name.startswith("file:")]
     if journal.collected is None:
@@ -139,7 +142,7 @@ def _update_tests(record: Record, journal: Journal, unseen: int) -> int:
     return before & ~union(record.tests_of.values())
 
 
-def _merge_lines(record: Record, journal: Journal, tree: Tree, replaced: int) -> None:
+def _merge_lines(record: PythonRecord, journal: Journal, tree: Tree, replaced: int) -> None:
     fresh: dict[str, Lines] = {name[7:]: {} for name in journal.contexts if name.startswith("import:")}
     for (path, numbers), names in journal.groups.items():
         lines, mask = fresh.setdefault(path, {}), record.mask(names)
@@ -147,25 +150,12 @@ def _merge_lines(record: Record, journal: Journal, tree: Tree, replaced: int) ->
             lines[number] = lines.get(number, 0) | mask
         if not tree.is_file(path):  # Ignored, or behind a link: any change to it counts.
             journal.inputs.setdefault(f"read:{path}", []).extend(names)
-    kept = ~replaced
-    for path in fresh.keys() | {path for path in record.sources if record.source(path).reach & replaced}:
-        if tree.is_file(path):
-            lines = {number: mask & kept for number, mask in record.lines(path).items()}
-            for number, mask in fresh.get(path, {}).items():
-                lines[number] = lines.get(number, 0) | mask
-            record.put(path, lines, None if path in record.sources else tree.read(path))
-        else:
-            journal.inputs.setdefault(f"read:{path}", []).append(f"import:{path}")
+    for path in (path for path in fresh if not tree.is_file(path)):
+        journal.inputs.setdefault(f"read:{path}", []).append(f"import:{path}")
+    record.add_lines(tree, fresh, replaced)
 
 
-def _merge_inputs(record: Record, journal: Journal, facts: Facts, replaced: int) -> None:
-    record.inputs = {key: (mask & ~replaced, value) for key, (mask, value) in record.inputs.items() if mask & ~replaced}
-    for key, names in journal.inputs.items():
-        mask, value = record.inputs.get(key) or (0, facts.fingerprint(key))
-        record.inputs[key] = mask | record.mask(names), value
-
-
-def _merge_writes(record: Record, journal: Journal, replaced: int) -> None:
+def _merge_writes(record: PythonRecord, journal: Journal, replaced: int) -> None:
     authors: dict[str, tuple[list[str], list[str]]] = {}
     for names, cells, followed_cells in journal.writes:
         for cell in cells:
@@ -184,7 +174,7 @@ def _merge_writes(record: Record, journal: Journal, replaced: int) -> None:
         )
 
 
-def _merge_details(record: Record, journal: Journal) -> None:
+def _merge_details(record: PythonRecord, journal: Journal) -> None:
     for name, details in journal.contexts.items():
         kind, _, subject = name.partition(":")
         if kind == "test":

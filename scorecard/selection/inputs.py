@@ -1,0 +1,171 @@
+"""What a test can depend on besides the code that it ran, and the present fingerprint of each such input.
+
+| Key | Input |
+|---|---|
+| `read:PATH` | A file's content. Paths are the repository's, and the file may be ignored or missing |
+| `exists:PATH` | Whether a file or a folder is there |
+| `list:FOLDER` | The names in a folder; the root is "" |
+| `outside:PATH` | The content of a file outside the repository, by its absolute path |
+| `env:NAME` | An environment variable. `env:` is all of them, less those of the terminal or the CI run |
+| `which:NAME` | Whether a program is on PATH |
+| `package:NAME` | An installed package, as the language's pack identifies it |
+| `opaque` | Unknown: a program ran that could have read anything |
+
+A key of any other kind has no fingerprint. Its pack decides when it has changed.
+"""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from scorecard.git.repository import TOOL_FOLDERS
+from scorecard.git.tree import SUBMODULE, SYMLINK, file_id
+from scorecard.job import Job
+from scorecard.selection.record import Record
+
+OPAQUE = "opaque"
+
+_HASHED_BYTES = 8 << 20  # A larger file outside git is known by its size and time.
+_OF_THE_SHELL = frozenset({"_", "PWD", "OLDPWD", "SHLVL", "PYTHONPATH"})
+# These differ between a terminal, a hook and two CI runs. They count when read by name, but not in a copy of all.
+_INCIDENTAL = tuple(
+    """GIT_ GITHUB_ RUNNER_ CI_ PRE_COMMIT SSH_ TERM TMUX XDG_ VSCODE_ ITERM_ KITTY_ WT_ WINDOW DBUS_ COLUMNS LINES
+    HOSTNAME INVOCATION_ID JOURNAL_STREAM SYSTEMD_""".split()
+)
+
+
+class Fingerprints:
+    def __init__(self, job: Job, env: Mapping[str, str], package: Callable[[str], str | None] | None = None) -> None:
+        """`env` is the tests' environment. `package` gives an installed package's version, or None without it."""
+        self._package = package
+        self._job = job
+        self._tree = job.tree
+        self._env = env
+
+    def refresh(self, record: Record) -> Iterator[tuple[str, str, int]]:
+        """Bring the record's fingerprints up to date. Yields each changed input: its key, the cause, and its users."""
+        for key, (mask, known) in record.inputs.items():
+            if (now := self.of(key)) != known:
+                record.inputs[key] = mask, now
+                yield key, self._cause(key, known, now), mask
+
+    def _cause(self, key: str, before: str | None, now: str | None) -> str:
+        kind, _, subject = key.partition(":")
+        shown = subject.removeprefix(self._job.change.prefix)
+        verb = "was added" if before is None else "was removed" if now is None else "changed"
+        causes = {
+            "env": f"the variable {subject} changed" if subject else "the environment's variables changed",
+            "list": f"the list of files in {shown or '.'}/ changed",
+            "which": f"the program {subject} was installed or removed",
+            "package": f"the package {subject} {verb}",
+        }
+        return causes.get(kind, f"{shown} {verb}")
+
+    def of(self, key: str) -> str | None:
+        """None for an input that is absent, and for a kind that has no fingerprint."""
+        kind, _, subject = key.partition(":")
+        match kind:
+            case "read":
+                return self._content(subject)
+            case "exists":
+                return self._presence(subject)
+            case "list":
+                return digest(*sorted(self._children.get(subject, set()) | self._ignored_children(subject)))
+            case "env":
+                return self._variable(subject)
+            case "which":
+                return str(shutil.which(subject, path=self._env["PATH"]) is not None)
+            case "outside":
+                return _on_disk(Path(subject))
+            case "package" if self._package:
+                return self._package(subject)
+        return None
+
+    def _variable(self, name: str) -> str:
+        names = [name] if name else sorted(each for each in self._env if not each.startswith(_INCIDENTAL))
+        settings = [f"{each}={self._env[each]}" for each in names if each in self._env and each not in _OF_THE_SHELL]
+        return digest(*(setting.replace(str(self._job.change.root), "") for setting in settings))
+
+    def _content(self, path: str) -> str | None:
+        path = self._followed(path)
+        if self._tree.is_file(path):
+            return "{:o} {}".format(*self._tree.entry(path))
+        if path in self._children:
+            return "folder"
+        return _on_disk(self._job.change.root / path) if self._is_outside_git(path) else None
+
+    def _presence(self, path: str) -> str | None:
+        path = self._followed(path)
+        if self._tree.is_file(path):
+            return f"{self._tree.mode(path):o}"
+        file = self._job.change.root / path
+        if path in self._children or (self._is_outside_git(path) and file.is_dir()):
+            return "folder"
+        return "file" if self._is_outside_git(path) and file.exists() else None
+
+    def _followed(self, path: str) -> str:
+        """The path that tracked symlinks lead to."""
+        for _ in range(8 if self._links else 0):
+            link = next((link for link in self._links if f"{path}/".startswith(f"{link}/")), None)
+            if link is None:
+                break
+            target = os.path.join(os.path.dirname(link), os.fsdecode(self._tree.read(link)), path[len(link) + 1 :])
+            path = os.path.normpath(target).replace(os.sep, "/")
+        return path
+
+    @cached_property
+    def _links(self) -> list[str]:
+        return [path for path, (mode, _) in self._tree.entries().items() if mode == SYMLINK]
+
+    def _is_outside_git(self, path: str) -> bool:
+        """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's."""
+        repository = self._job.change.repository
+        if repository is None or not self._job.side.is_copy:
+            return True
+        work_tree = repository.work_tree
+        if path in work_tree:
+            return work_tree.mode(path) == SUBMODULE
+        return not any(name.startswith(f"{path}/") for name in self._untracked)
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        assert self._job.change.repository
+        return [path for path in self._job.change.repository.work_tree if path not in self._tree]
+
+    @cached_property
+    def _children(self) -> dict[str, set[str]]:
+        children: dict[str, set[str]] = {"": set()}
+        for path in self._tree:
+            while path:
+                path, _, name = path.rpartition("/")
+                known = path in children
+                children.setdefault(path, set()).add(name)
+                if known:
+                    break
+        return children
+
+    def _ignored_children(self, folder: str) -> set[str]:
+        try:
+            names = set(os.listdir(self._job.change.root / self._followed(folder)))
+        except OSError:
+            return set()
+        names -= self._children.get(folder, set()) | TOOL_FOLDERS | {".git"}
+        return {name for name in names if self._is_outside_git(f"{folder}/{name}".lstrip("/"))}
+
+
+def _on_disk(file: Path) -> str | None:
+    try:
+        status = file.stat()
+        if not file.is_file():
+            return "folder"
+        return file_id(file) if status.st_size <= _HASHED_BYTES else f"{status.st_size} {status.st_mtime_ns}"
+    except OSError:
+        return None
+
+
+def digest(*parts: str) -> str:
+    """Short, since a variable may hold a secret: enough to notice a change, too little to confirm a guess."""
+    return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:10]

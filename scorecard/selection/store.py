@@ -1,0 +1,103 @@
+"""A project's records, kept between runs. There are several, so that going back to a branch costs nothing.
+
+Any record of the same environment is right for any tree, since selection starts from the files that differ. The store
+only picks the one that leaves the least to run. An index holds enough of each record to choose without loading it.
+"""
+
+from collections import Counter
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from scorecard.git.tree import Entry, differing
+from scorecard.job import Job
+from scorecard.selection.inputs import Fingerprints
+from scorecard.selection.record import Record
+
+R = TypeVar("R", bound=Record)
+
+_MOST = 8
+_MOST_OF_A_BRANCH = 2  # Under the same settings. The second is the base of the first, or the way back from a trial.
+_SETTINGS = ("env:", "package:")
+_FILES_PER_SETTING = 20  # A changed variable or package tends to select as much as this many changed files.
+
+
+class _Summary(NamedTuple):
+    number: int  # Names the record's file.
+    environment: str
+    branch: str
+    settings: dict[str, str | None]  # The fingerprints of its variables and packages.
+    differences: dict[str, Entry | None]  # Its entries, where they are not those of the newest record.
+
+
+class Store(Generic[R]):
+    def __init__(self, job: Job, kind: type[R], name: str = "") -> None:
+        """`name` tells a project's suites apart, if it has several."""
+        self._job = job
+        self._kind = kind
+        self._name = f"tests-{job.pack}{name}-{job.prefix}"
+
+    def _index(self) -> tuple[dict[str, Entry], list[_Summary]]:
+        """The newest record's entries, and a summary of every record, newest first."""
+        entries, summaries = self._job.cache.load(self._name) or ({}, [])
+        return entries, [_Summary(*each) for each in summaries]
+
+    def _load(self, summary: _Summary) -> R | None:
+        stored: dict[str, Any] | None = self._job.cache.load(f"{self._name}-{summary.number}")
+        return self._kind(**stored) if stored and stored.keys() == self._kind().plain().keys() else None
+
+    def newest(self) -> R | None:
+        return next(filter(None, map(self._load, self._index()[1])), None)
+
+    def nearest(self, environment: str, fingerprints: Fingerprints) -> R | None:
+        """The record that is closest to the job's tree. It is of another environment only when all are."""
+        newest, summaries = self._index()
+        if len(summaries) > 1:
+            tree = self._job.tree.entries()
+            changed = set(differing(newest, tree))
+
+            def distance(summary: _Summary) -> tuple[bool, int]:
+                files = len(changed - summary.differences.keys())
+                files += sum(tree.get(path) != entry for path, entry in summary.differences.items())
+                settings = sum(fingerprints.of(key) != value for key, value in summary.settings.items())
+                return summary.environment != environment, files + _FILES_PER_SETTING * settings
+
+            summaries.sort(key=distance)
+        return next(filter(None, map(self._load, summaries)), None)
+
+    def save(self, record: R) -> None:
+        previous, summaries = self._index()
+        settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
+        new = _Summary(0, record.environment, self._branch(), settings, {})
+        moved = {path: previous.get(path) for path in differing(previous, record.entries)} if summaries else {}
+        kept = _worth_keeping(new, [_rebased(each, moved, record.entries) for each in summaries])
+        new = new._replace(number=min(set(range(_MOST)) - {each.number for each in kept}))
+        self._job.cache.store(f"{self._name}-{new.number}", record.plain())
+        self._job.cache.store(self._name, (record.entries, [tuple(each) for each in (new, *kept)]))
+
+    def _branch(self) -> str:
+        """All detached states count as one branch."""
+        repository = self._job.change.repository
+        try:
+            head = (repository.location.git_dir / "HEAD").read_text("utf-8", "replace") if repository else ""
+        except OSError:
+            return ""
+        return head if head.startswith("ref:") else ""
+
+
+def _rebased(summary: _Summary, moved: dict[str, Entry | None], entries: dict[str, Entry]) -> _Summary:
+    """The summary with its differences from new `entries`. `moved` has the old ones where those are not the same."""
+    own = moved | summary.differences
+    return summary._replace(differences={path: entry for path, entry in own.items() if entries.get(path) != entry})
+
+
+def _worth_keeping(new: _Summary, older: list[_Summary]) -> list[_Summary]:
+    """A record of the same content is replaced, and one branch's commits do not push out the other branches."""
+    kept = []
+    count = Counter([new.branch])
+    for each in older:
+        shared = each.settings.keys() & new.settings.keys()
+        if each.environment == new.environment and all(each.settings[key] == new.settings[key] for key in shared):
+            count[each.branch] += bool(each.differences)
+            if not each.differences or count[each.branch] > _MOST_OF_A_BRANCH:
+                continue
+        kept.append(each)
+    return kept[: _MOST - 1]
