@@ -6,18 +6,16 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Finding, Outcome, Step, TestRun
 from scorecard.base.rules import ENGINES
+from scorecard.base.shapes import Table
 from scorecard.formats import Hits, cobertura, junit, lcov, sarif
 from scorecard.job import Job, diagnostics, results
 from scorecard.job.config import FILE_NAME
 from scorecard.job.runner import crashed
 from scorecard.job.scope import matcher
-
-Table = dict[str, Any]
 
 _RULES = {"compile": ("compile.error", "compile.failed"), "tests": ("test.failed",) * 2, "lint": ("lint.failed",) * 2}
 _LINE = re.compile(
@@ -87,7 +85,7 @@ class _Run:
         return [file for name in sorted(names) if (file := self._job.folder / name).is_file()]
 
     def _written(self, key: str) -> list[Path]:
-        """What an earlier run left says nothing of this one."""
+        """The report files that this run wrote. One that an earlier run left is not read."""
         return [file for file in self._files(key) if self._before.get(file) != _stamp(file)]
 
     def findings(self) -> list[Finding]:

@@ -3,15 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote, urljoin
 
 from scorecard.base.files import text_of
+from scorecard.base.shapes import Table
 
-Table = dict[str, Any]
 
-
-class Result(NamedTuple):
+class Problem(NamedTuple):
     code: str
     level: str  # error, warning, note or none.
     message: str
@@ -20,20 +19,20 @@ class Result(NamedTuple):
     column: int
 
 
-def parse(data: bytes) -> list[Result]:
-    """The problems that stand: not those that passed, were suppressed, or are gone since a baseline."""
+def parse(data: bytes) -> list[Problem]:
+    """The open problems. Results that passed, were suppressed or are gone since a baseline are left out."""
     try:
         return [result for run in json.loads(text_of(data))["runs"] for result in _results(run)]
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f"it does not have SARIF's shape ({error!r})") from None
 
 
-def _results(run: Table) -> Iterator[Result]:
+def _results(run: Table) -> Iterator[Problem]:
     if not run.get("results") and any(each.get("executionSuccessful") is False for each in run.get("invocations", ())):
         raise ValueError("it says that the tool did not finish")
     rules = run.get("tool", {}).get("driver", {}).get("rules") or []
     by_id = {rule.get("id"): rule for rule in rules}
-    for result in filter(_stands, run.get("results") or ()):
+    for result in filter(_is_open, run.get("results") or ()):
         index = result.get("ruleIndex", -1)
         code = result.get("ruleId") or result.get("rule", {}).get("id")
         rule = by_id.get(code) or (rules[index] if 0 <= index < len(rules) else {})
@@ -42,10 +41,10 @@ def _results(run: Table) -> Iterator[Result]:
         region = place.get("region", {})
         line, column = int(region.get("startLine", 1)), int(region.get("startColumn", 1))
         path = _path(run, place.get("artifactLocation", {}))
-        yield Result(str(code or rule.get("id", "")), level, _message(result["message"], rule), path, line, column)
+        yield Problem(str(code or rule.get("id", "")), level, _message(result["message"], rule), path, line, column)
 
 
-def _stands(result: Table) -> bool:
+def _is_open(result: Table) -> bool:
     suppressed = any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ())
     return result.get("kind", "fail") == "fail" and result.get("baselineState") != "absent" and not suppressed
 

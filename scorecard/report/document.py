@@ -104,7 +104,7 @@ class Document(NamedTuple):
         return self.rules.get(rule) or RuleHelp(rule)
 
     def by_urgency(self) -> list[Item]:
-        """Whatever has room for only some findings shows the first of these."""
+        """The findings, most urgent first, for renderers that have room for only some."""
         return sorted(self.items, key=self._urgency)
 
     def _urgency(self, item: Item) -> tuple[bool, bool, bool, int]:

@@ -58,7 +58,7 @@ def with_hook(data: bytes, item: dict[str, Any]) -> bytes:
 
 
 def _text(data: bytes) -> str:
-    """A few lines of aliases can stand for billions of values, which could not be compared."""
+    """Decode the config, and refuse one whose aliases expand to too many values to compare."""
     if len(data) > _MAX_BYTES:
         raise ValueError(f"it is larger than {_MAX_BYTES >> 10} KiB")
     try:
