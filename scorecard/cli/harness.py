@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from scorecard import __version__
 from scorecard.base.errors import ScError
-from scorecard.harness.worker import Worker, beside
+from scorecard.harness.worker import Worker, forked_worker
 
 _FILES = {"md": "a Markdown report", "html": "an HTML report", "sarif": "SARIF", "badge": "an SVG badge"}
 
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             from scorecard.harness import action
 
             return action.run()
-        with beside(os.path.abspath(args.path)) as worker:
+        with forked_worker(os.path.abspath(args.path)) as worker:
             return _run(args, worker)
     finally:
         gc.freeze()
@@ -51,7 +51,9 @@ def run(args: argparse.Namespace) -> int:
 def _run(args: argparse.Namespace, worker: Worker) -> int:
     from scorecard.harness import diff, outcome
 
-    printed = [name for name in _FILES if getattr(args, name) == "-"] + ["json"] * args.json
+    printed = [name for name in _FILES if getattr(args, name) == "-"]
+    if args.json:
+        printed.append("json")
     if len(printed) > 1:
         raise ScError(f"--{printed[0]} and --{printed[1]} both want standard output", "Give one of them a file.")
     if (args.dry_run or args.yes) and not args.fix:

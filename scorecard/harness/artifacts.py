@@ -130,13 +130,13 @@ def collect(files: Files, shapes: Iterable[tuple[str, str]]) -> list[Artifact]:
     """The artifacts among (path, shape) pairs."""
     found = {shape: Artifact(files, path, shape, *kind) for path, shape in shapes if (kind := _classify(shape))}
     for shape, artifact in found.items():
-        if _is_material(artifact, shape, found):
+        if _is_supporting_file(artifact, shape, found):
             artifact.kind = "other"
     return [found[shape] for shape in shallowest(found)]
 
 
-def _is_material(artifact: Artifact, shape: str, found: dict[str, Artifact]) -> bool:
-    """A template inside a skill is not a skill, and a note in a folder below the subagents is not a subagent."""
+def _is_supporting_file(artifact: Artifact, shape: str, found: dict[str, Artifact]) -> bool:
+    """Whether the file only looks like a skill or a subagent: a template inside a skill, or a note in a subfolder."""
     folders = shape.split("/")[:-1]
     if artifact.kind == "skill":
         return any("/".join([*folders[:end], "SKILL.md"]) in found for end in range(1, len(folders)))

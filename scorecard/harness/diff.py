@@ -9,7 +9,7 @@ from scorecard.base.errors import ScError
 from scorecard.harness.config import read_json, schema_fault
 from scorecard.harness.worker import Worker
 
-Report = dict[str, Any]
+Report = dict[str, Any]  # As `schemas/harness.schema.json` describes it.
 _SAVE = "Save a baseline with `sc harness --json > FILE`."
 
 

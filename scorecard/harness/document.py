@@ -78,10 +78,6 @@ def _changes(diff: dict[str, Any]) -> Section:
     return Section("Since the baseline", wording.change(diff), ("Check", "Title", "Change"), rows)
 
 
-def _failed(report: Report) -> list[Row]:
-    return [check for check in report["checks"] if wording.status(check) == "fail"]
-
-
 def _to_do(title: str, checks: list[Row]) -> Iterator[Section]:
     rows = [
         (
@@ -98,7 +94,7 @@ def _to_do(title: str, checks: list[Row]) -> Iterator[Section]:
 
 def _sections(report: Report) -> Iterator[Section]:
     complete = is_complete(report)
-    first = [check for check in _failed(report) if complete and check["id"] in report["level"]["nextSteps"]]
+    first = [check for check in wording.failed(report) if complete and check["id"] in report["level"]["nextSteps"]]
     yield from _to_do(f"Cheapest steps to L{report['level']['index'] + 1}", first)
     rows = [
         (
@@ -108,7 +104,7 @@ def _sections(report: Report) -> Iterator[Section]:
         for row in report["dimensions"]
     ]
     yield Section("Dimensions" if complete else "Dimensions (provisional)", "", ("Dimension", "Score"), rows)
-    others = [check for check in _failed(report) if check not in first]
+    others = [check for check in wording.failed(report) if check not in first]
     yield from _to_do("Other failed checks" if first else "Failed checks", others)
 
 
@@ -127,7 +123,7 @@ def _all(report: Report) -> list[tuple[str, str | Mark, str, str]]:
 
 
 def _failures(report: Report) -> Iterator[Item]:
-    for check in _failed(report):
+    for check in wording.failed(report):
         yield Item(
             check["id"],
             f"{check['title']}: {check['evidence']}.",

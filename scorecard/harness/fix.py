@@ -63,7 +63,7 @@ def plan(report: Report) -> Plan:
         raise ScError("an incomplete scan cannot tell what to fix", wording.incomplete(report, "maturity"))
     scan = report["scan"]
     project = open_project(Files(report["root"]), Config(include=scan["includePaths"], exclude=scan["excludePaths"]))
-    failed = {check["id"] for check in report["checks"] if wording.status(check) == "fail"}
+    failed = {check["id"] for check in wording.failed(report)}
     found = Plan([], [])
     remedies = ((_ignore_rules, {"HYG-01", "HYG-02", "HYG-03"}), (_git_hook, {"CI-04"}), (_agent_hook, {"HKS-04"}))
     for remedy, checks in remedies:

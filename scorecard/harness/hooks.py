@@ -161,7 +161,7 @@ def codex_hooks_off(files: Files, folder: str) -> bool:
 
 
 def _is_idle(script: str) -> bool:
-    """Even a bare `echo` can answer the agent, keep a log, or block."""
+    """Whether a script has no effect. An `echo` has one if it answers in JSON, writes a log or blocks."""
     return shell.does_nothing(script) and not re.search(r"[{>]|\bexit +[1-9]", script)
 
 

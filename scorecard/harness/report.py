@@ -10,15 +10,13 @@ from scorecard.base import schema
 from scorecard.base.errors import ScError
 from scorecard.harness import artifacts, config, drift, overlays, score
 from scorecard.harness.catalog import CHECKS, DOCS, Check
-from scorecard.harness.checks import Result, ci, context, hooks, hygiene, sensors, skills
+from scorecard.harness.checks import CheckResult, ci, context, hooks, hygiene, sensors, skills
 from scorecard.harness.config import Config
+from scorecard.harness.diff import Report
 from scorecard.harness.project import Project
 from scorecard.harness.walk import Files, Reason
 from scorecard.harness.worker import Worker
 from scorecard.secrets.redact import redact
-
-Report = dict[str, Any]
-"""A report as `schemas/harness.schema.json` describes it."""
 
 
 def grade(
@@ -124,7 +122,7 @@ def _verdict(reasons: list[Reason]) -> dict[str, Any]:
     }
 
 
-def _snapshot(project: Project, results: dict[str, Result], settings: Config) -> dict[str, Any]:
+def _snapshot(project: Project, results: dict[str, CheckResult], settings: Config) -> dict[str, Any]:
     off = settings.switched_off
     rows: list[score.Row] = [_row(check, results[check.id], check.id in off) for check in CHECKS]
     return {
@@ -136,7 +134,7 @@ def _snapshot(project: Project, results: dict[str, Result], settings: Config) ->
     }
 
 
-def _row(check: Check, result: Result, off: bool) -> dict[str, Any]:
+def _row(check: Check, result: CheckResult, off: bool) -> dict[str, Any]:
     row = {
         "id": check.id,
         "dimension": check.dimension,

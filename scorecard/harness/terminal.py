@@ -15,7 +15,7 @@ _FINDINGS_SHOWN = 15
 def render(report: Report, diff: dict[str, Any] | None = None, *, color: bool = False) -> str:
     paint = painter(color)
     steps = report["level"]["nextSteps"] if is_complete(report) else []
-    failed = [check for check in report["checks"] if wording.status(check) == "fail"]
+    failed = wording.failed(report)
     first = [check for check in failed if check["id"] in steps]
     sections = [
         list(_headline(report, paint)),

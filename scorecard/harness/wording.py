@@ -31,6 +31,10 @@ def status(check: Row) -> str:
     return "not applicable" if not check["applicable"] else "pass" if check["passed"] else "fail"
 
 
+def failed(report: Report) -> list[Row]:
+    return [check for check in report["checks"] if status(check) == "fail"]
+
+
 def next_level(snapshot: Report) -> str:
     reached = snapshot["level"]
     if reached["capped"]:

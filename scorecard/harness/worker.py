@@ -1,4 +1,4 @@
-"""The two slow jobs that need nothing else: walking the tree, and validating (most of it is loading the validator)."""
+"""Walks the tree and validates the report in a second process, while the first loads and runs the checks."""
 
 import marshal
 import os
@@ -18,7 +18,7 @@ class Fault(NamedTuple):
 
 
 class Worker:
-    """Does them when asked, in this process."""
+    """Walks and validates in this process."""
 
     def walk(self, root: str) -> Files:
         return Files(root)
@@ -32,7 +32,7 @@ class Worker:
 
 
 class _Forked(Worker):
-    """Has them done in a child, which starts at once. Should the child be lost, they are done here."""
+    """Walks and validates in a child process, which starts at once. Falls back to this process if the child dies."""
 
     def __init__(self, root: str, requests: BinaryIO, replies: BinaryIO) -> None:
         self._root = root
@@ -86,7 +86,7 @@ def _serve(root: str, requests: BinaryIO, replies: BinaryIO) -> None:
 
 
 @contextmanager
-def beside(root: str) -> Iterator[Worker]:
+def forked_worker(root: str) -> Iterator[Worker]:
     """A worker on another core, where there is one. Only for a process that has no threads."""
     if sys.platform == "win32" or (os.cpu_count() or 1) < 2:
         yield Worker()

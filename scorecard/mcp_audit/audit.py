@@ -24,7 +24,7 @@ class Audit(NamedTuple):
 
 
 def audit(subject: str, options: Options) -> Audit:
-    """`subject` is empty when `options.args` is the whole command. An error holds no secret either."""
+    """Audit a server, with secrets removed from the report or error. With no `subject`, `options.args` is run."""
     given = [*options.env.items(), *options.headers.items()]
     try:
         target = resolve(subject, options)
@@ -84,7 +84,7 @@ def _load_meanwhile() -> None:
 
 
 def audit_all(subjects: Sequence[str], options: Options) -> list[Audit | ScError]:
-    """Side by side, in daemon threads: a pool would make Ctrl-C wait for every server."""
+    """Audit several servers at once. The threads are daemons, because a pool would make Ctrl-C wait for each."""
     outcomes: list[Audit | ScError] = [ScError("the audit stopped unexpectedly", "Audit it alone.")] * len(subjects)
     slots = threading.Semaphore(SIDE_BY_SIDE)
 

@@ -82,7 +82,7 @@ class Listing(NamedTuple):
     findings: Sequence[Finding] = ()
 
 
-class Result(NamedTuple):
+class Rating(NamedTuple):
     """One check's answer."""
 
     score: int

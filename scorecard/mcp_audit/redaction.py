@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+from scorecard.base.text import clip
 from scorecard.secrets.redact import redact
 
 MASK = "[REDACTED]"
@@ -69,7 +70,7 @@ class Redactor:
             text = pattern.sub(rf"\g<1>{MASK}", text)
         shown = {ord(char): f"<U+{ord(char):04X}>" for char in hidden_characters(text)}
         text = redact(text.translate(shown).replace("\r", ""))
-        return text if len(text) <= limit else text[: limit - 1] + "…"
+        return clip(text, limit)
 
     def value(self, value: Any) -> Any:
         """Every string of a report that could come from a server."""

@@ -57,7 +57,7 @@ def badge_markdown(report: Json) -> str:
     return f"[![{label}: {report['grade']}]({image})]({image})\n"
 
 
-def _facts(report: Json) -> list[tuple[str, str]]:
+def _overview(report: Json) -> list[tuple[str, str]]:
     target, server = report["target"], report.get("server", {})
     facts = {
         "mode": report["mode"],
@@ -96,7 +96,7 @@ def _check_line(check: Json) -> str:
 def _markdown(report: Json) -> Iterator[str]:
     yield f"# MCP Scorecard: {code(report['target']['displayName'])}"
     yield f"**Score: {report['totalScore']}/100, grade {report['grade']}**"
-    yield " · ".join(f"{name} {code(value)}" for name, value in _facts(report))
+    yield " · ".join(f"{name} {code(value)}" for name, value in _overview(report))
     yield from _list("Checks", [_check_line(check) for check in report["checks"]])
     if "toolAudit" in report:
         yield from _list(_tool_title(report), [_check_line(check) for check in report["toolAudit"]["checks"]])
@@ -162,7 +162,7 @@ def document(report: Json, target: Target, gate: Gate, root: Path | None = None)
         headline=headline(report),
         tone="bad" if failures else _GRADE_TONES[report["grade"]],
         summary=f"The audit fails: {'; '.join(failures)}." if failures else "",
-        facts=[("target", report["target"]["displayName"]), *_facts(report)],
+        facts=[("target", report["target"]["displayName"]), *_overview(report)],
         sections=sections,
         items=[item._replace(path=path) for item in _items(report, gate)],
         rules=rules,

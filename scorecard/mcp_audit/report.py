@@ -10,7 +10,7 @@ from scorecard.base.errors import ScError
 from scorecard.mcp_audit import contract
 from scorecard.mcp_audit.catalog import CHECKS, RULES
 from scorecard.mcp_audit.checks import findings, schemas, scored
-from scorecard.mcp_audit.model import Finding, Json, Listing, Options, Result, Target
+from scorecard.mcp_audit.model import Finding, Json, Listing, Options, Rating, Target
 
 MAX_DETAILS = 10
 MAX_FINDINGS = 1000
@@ -26,7 +26,7 @@ def grade(score: int) -> str:
     return next((letter for letter, floor in zip("ABCD", (90, 80, 70, 60), strict=True) if score >= floor), "F")
 
 
-def _check(name: str, result: Result) -> Json:
+def _check(name: str, result: Rating) -> Json:
     check, more = CHECKS[name], len(result.details) - MAX_DETAILS
     return {
         "id": name,
@@ -39,7 +39,7 @@ def _check(name: str, result: Result) -> Json:
     }
 
 
-def _graded(results: Mapping[str, Result], profile: str) -> Json:
+def _graded(results: Mapping[str, Rating], profile: str) -> Json:
     """A profile that keeps no check leaves them all."""
     kept = [name for name in results if CHECKS[name].profile == profile]
     checks = [_check(name, results[name]) for name in kept or results]
@@ -86,11 +86,11 @@ def _of_listing(listing: Listing, seconds: float) -> Json:
     }
 
 
-def build(target: Target, options: Options, listing: Listing | str, web: Mapping[str, Result] | None = None) -> Json:
+def build(target: Target, options: Options, listing: Listing | str, web: Mapping[str, Rating] | None = None) -> Json:
     """`listing` is a string when a hosted server's tools could not be listed: the reason."""
     named = {"displayName": target.name, "version": target.version}
     if isinstance(listing, str):
-        results: dict[str, Result] = {}
+        results: dict[str, Rating] = {}
         rest = _findings([Finding("mcp.not_listed", f"The tools were not listed: {listing}.")])
     else:
         rest = _of_listing(listing, options.timeout)

@@ -82,10 +82,8 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
     value = re.split(rb"""[^!-~]|["'`\\<;&,(){}\[\]]""" if inline else rb"""[^!-~]|["'`\\]|</""", text, maxsplit=1)[0]
     if text.startswith((b"(", b"["), len(value)) or _is_expression(value) or value.startswith(_ENTITIES):
         return b""
-    if b"\n" in operator and (
-        value.endswith(b":") or b"=" in value.rstrip(b"=")
-    ):  # The next line names something else.
-        return b""
+    if b"\n" in operator and (value.endswith(b":") or b"=" in value.rstrip(b"=")):
+        return b""  # The next line names something else.
     # Code quotes its strings, so a bare value there is a variable, unless it is part of a string or a comment.
     in_string = stem.endswith((b";", b"?", b"&")) and text.startswith((b";", b"&", b'"', b"'"), len(value))
     value = value.rstrip(b",;")
@@ -94,7 +92,7 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
 
 
 def _is_expression(value: bytes) -> bool:
-    """A key of the form `id.secret` only looks like an attribute."""
+    """Whether the value is code, such as a call or an attribute. A key of the form `id.secret` is not."""
     if not re.match(_EXPRESSION, value):
         return False
     return not any(len(part) >= 20 and part.isalnum() and values.is_random(part) for part in value.split(b"."))

@@ -91,7 +91,7 @@ def _scan_file(file: str, path: str, team: Sequence[Kind]) -> packed.Contents:
 
 
 def serve(questions: BinaryIO, answers: BinaryIO, ahead: str = "") -> None:
-    """A helper's life. Until it is first asked, it guesses: it scans the folder `ahead` from the front."""
+    """A helper's main loop. Until the first request comes, it scans the folder `ahead` in the order of its paths."""
     import pickle
 
     asked: list[Any] = []
@@ -128,7 +128,7 @@ def _likely_files(folder: str, prefix: str) -> Iterator[str]:
     """In the order of their paths, and none that would take long."""
     with suppress(OSError, RecursionError):
         entries = {
-            entry.name + "/" * entry.is_dir(follow_symlinks=False): entry
+            f"{entry.name}/" if entry.is_dir(follow_symlinks=False) else entry.name: entry
             for entry in os.scandir(f"{folder}/{prefix}")
             if entry.name not in _SELDOM_TRACKED
         }

@@ -33,12 +33,8 @@ def _entries(document: bytes) -> Iterator[tuple[str, int, bytes, bool]]:
     for block in re.finditer(_BLOCK, document):
         for entry in re.compile(_ENTRY).finditer(document, *block.span(2 if block[2] else 3)):
             group = 2 if entry[2] else 3
-            yield (
-                entry[1].decode(),
-                entry.start(group),
-                entry[group].rstrip(),
-                block[0].lstrip(b" \t-").startswith(b"data"),
-            )
+            is_encoded = block[0].lstrip(b" \t-").startswith(b"data")
+            yield entry[1].decode(), entry.start(group), entry[group].rstrip(), is_encoded
 
 
 def _is_secret(name: str, value: bytes) -> bool:

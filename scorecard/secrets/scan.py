@@ -137,13 +137,6 @@ def is_compiled(head: bytes) -> bool:
     """Whether a file that begins so is ELF, Mach-O, PE, Wasm or an `ar` library. Text that only begins alike is not."""
     if head.startswith(b"MZ"):
         return head.startswith(b"PE\0\0", int.from_bytes(head[60:64], "little"))
-    magic = (
-        b"\x7fELF",
-        b"\0asm",
-        b"!<arch>\n",
-        b"\xcf\xfa\xed\xfe",
-        b"\xce\xfa\xed\xfe",
-        b"\xfe\xed\xfa",
-        b"\xca\xfe\xba\xbe\0\0\0\x02",
-    )
+    mach_o = b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe\0\0\0\x02"
+    magic = b"\x7fELF", b"\0asm", b"!<arch>\n", *mach_o
     return head.startswith(magic) and b"\0" in head[4:]

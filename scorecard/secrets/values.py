@@ -95,7 +95,7 @@ def is_placeholder(value: bytes) -> bool:
 
 
 def is_stand_in(value: bytes) -> bool:
-    """A placeholder, or typed at random. A provider's prefix outweighs the latter: real ids hold `123456` too."""
+    """Whether it is a placeholder or keyboard filler. Not used after a provider's prefix: real ids hold `123456`."""
     return is_placeholder(value) or bool(re.search(_TYPED, value[:64]))
 
 

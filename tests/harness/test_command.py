@@ -116,7 +116,7 @@ def test_a_lost_worker_changes_nothing(tmp_path, monkeypatch):
     expected = graded(tmp_path, COMPLETE)
     schema.validate_report("harness", expected)
     monkeypatch.setattr(worker, "_serve", lambda *_: os._exit(1))
-    with worker.beside(str(tmp_path)) as lost:
+    with worker.forked_worker(str(tmp_path)) as lost:
         assert grade(tmp_path, worker=lost) == expected
 
 

@@ -1,4 +1,4 @@
-"""One module a dimension. Each yields a `Result` for every check of its own, and knows nothing of points."""
+"""One module a dimension. Each yields a `CheckResult` for every check of its own, and knows nothing of points."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ class Note(NamedTuple):
     source: str
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     passed: bool
     evidence: str
     path: str | None = None  # The file to open for a failure.
@@ -26,23 +26,23 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + more
 
 
-def failure(artifact: Artifact, evidence: str, line: int | None = None) -> Result:
-    return Result(False, evidence, None if artifact.scope else artifact.path, line)
+def failure(artifact: Artifact, evidence: str, line: int | None = None) -> CheckResult:
+    return CheckResult(False, evidence, None if artifact.scope else artifact.path, line)
 
 
-def some(found: list[Artifact], noun: str) -> Result:
+def some(found: list[Artifact], noun: str) -> CheckResult:
     """Passes when there is one that is not a stub."""
     if real := [artifact.label for artifact in found if not artifact.is_stub]:
-        return Result(True, listed(real))
+        return CheckResult(True, listed(real))
     if found:
         return failure(found[0], f"Only stubs, with no instructions: {listed([stub.label for stub in found])}")
-    return Result(False, f"No {noun}")
+    return CheckResult(False, f"No {noun}")
 
 
-def every(found: list[Artifact], noun: str, fault: Callable[[Artifact], str | None]) -> Result:
+def every(found: list[Artifact], noun: str, fault: Callable[[Artifact], str | None]) -> CheckResult:
     """Passes when there is something to inspect, and nothing is at fault."""
     if all(artifact.is_stub for artifact in found):
-        return Result(False, f"No {noun} to inspect")
+        return CheckResult(False, f"No {noun} to inspect")
     if faults := [(artifact, text) for artifact in found if (text := fault(artifact))]:
         return failure(faults[0][0], listed([f"{artifact.label} {text}" for artifact, text in faults]))
-    return Result(True, f"{len(found)} inspected")
+    return CheckResult(True, f"{len(found)} inspected")

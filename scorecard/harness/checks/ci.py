@@ -6,7 +6,7 @@ from functools import cache
 
 from scorecard.base.shapes import obj
 from scorecard.harness import pipelines, runs, shell
-from scorecard.harness.checks import Result, listed
+from scorecard.harness.checks import CheckResult, listed
 from scorecard.harness.pipelines import Pipeline, Step
 from scorecard.harness.project import Project
 from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
@@ -20,18 +20,18 @@ _HOOK_CONFIGS = (
 Steps = Callable[[Pipeline], list[Step]]
 
 
-def run(project: Project) -> Iterator[tuple[str, Result]]:
+def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     found = pipelines.find(project)
     steps = cache(lambda pipeline: pipelines.steps(project, pipeline))
     yield "CI-01", _pipeline(found, steps)
     yield "CI-02", _runs(project, _likeliest(found, "test"), steps, runs.TESTS, "tests")
     yield "CI-03", _runs(project, _likeliest(found, "lint"), steps, runs.LINT, "a linter or type checker")
     hook = next(_git_hooks(project), None)
-    yield "CI-04", Result(hook is not None, hook or "No git hook that runs something")
+    yield "CI-04", CheckResult(hook is not None, hook or "No git hook that runs something")
 
 
 def _likeliest(found: list[Pipeline], word: str) -> list[Pipeline]:
-    """Reading a pipeline is slow, and the first that does the job ends the search."""
+    """Sort the pipelines so that the one likeliest to do this job is read first, as reading one is slow."""
     usual = re.compile(r"/(?:ci|main|build|checks?|pull.?request|pr)\b[^/]*$", re.I)
     plain = re.compile(rf"/(?:{word}s?|ci|pr)\.ya?ml$")
     return sorted(
@@ -46,30 +46,30 @@ def _likeliest(found: list[Pipeline], word: str) -> list[Pipeline]:
     )
 
 
-def _pipeline(found: list[Pipeline], steps: Steps) -> Result:
+def _pipeline(found: list[Pipeline], steps: Steps) -> CheckResult:
     for pipeline in _likeliest(found, "test"):
         if any(map(pipelines.does_work, steps(pipeline))):
-            return Result(True, pipeline.path + (f" and {len(found) - 1} more" if found[1:] else ""))
+            return CheckResult(True, pipeline.path + (f" and {len(found) - 1} more" if found[1:] else ""))
     if found:
-        return Result(
+        return CheckResult(
             False, f"Not valid YAML, or no step does any work: {listed([p.path for p in found])}", found[0].path
         )
-    return Result(False, "No pipeline")
+    return CheckResult(False, "No pipeline")
 
 
-def _runs(project: Project, found: list[Pipeline], steps: Steps, goal: runs.Goal, what: str) -> Result:
+def _runs(project: Project, found: list[Pipeline], steps: Steps, goal: runs.Goal, what: str) -> CheckResult:
     search = runs.Search(project.files, project.tasks, goal)
     for pipeline in found:
         for step in steps(pipeline):
             if chain := search.script(step.script, step.folder):
-                return Result(True, f"{pipeline.path}: " + " → ".join(f"`{_brief(command)}`" for command in chain))
+                return CheckResult(True, f"{pipeline.path}: " + " → ".join(f"`{_brief(command)}`" for command in chain))
     if found:
-        return Result(False, f"No command runs {what} in {listed([p.path for p in found])}", found[0].path)
-    return Result(False, "No pipeline to inspect")
+        return CheckResult(False, f"No command runs {what} in {listed([p.path for p in found])}", found[0].path)
+    return CheckResult(False, "No pipeline to inspect")
 
 
 def _brief(command: str) -> str:
-    """Whole words only: half of a token would slip past redaction."""
+    """Shorten a command between words, because half of a token would slip past redaction."""
     words = command.replace("`", "").split()
     return " ".join(words[:8]) + (" …" if words[8:] else "")
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from scorecard.base.text import count
 from scorecard.harness import rules
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.checks import Result, every, failure, listed, some
+from scorecard.harness.checks import CheckResult, every, failure, listed, some
 from scorecard.harness.formats import is_filler, says_nothing, uncommented
 from scorecard.harness.project import Project
 
@@ -21,7 +22,7 @@ _ACTIVATION = {
 }
 
 
-def run(project: Project) -> Iterator[tuple[str, Result]]:
+def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     guides = project.of_kind("guide")
     written = [guide for guide in guides if not guide.is_stub and not _is_padding(guide.body)]
     found = project.of_kind("rule")
@@ -45,39 +46,39 @@ def _is_padding(text: str) -> bool:
     return len(lines) >= 5 and len(set(lines)) == 1
 
 
-def _guide(guides: list[Artifact], written: list[Artifact]) -> Result:
+def _guide(guides: list[Artifact], written: list[Artifact]) -> CheckResult:
     if written:
-        return Result(True, listed([guide.label for guide in written]))
+        return CheckResult(True, listed([guide.label for guide in written]))
     if guides:
         return failure(guides[0], f"{guides[0].label} is a stub: it is empty, a placeholder or one line repeated")
-    return Result(False, "No guide")
+    return CheckResult(False, "No guide")
 
 
 def _measure(text: str) -> tuple[bool, str]:
     lines = _lines(text)
     headings = sum(bool(re.match(r"#{1,6}\s+\S", line)) for line in lines)
     distinct = len({re.sub(r"[\W\d]+", "", line.lower()) for line in lines if not is_filler(line)})
-    counts = f"{len(lines)} non-blank line{'s' * (len(lines) != 1)} and {headings} heading{'s' * (headings != 1)}"
+    counts = f"{count(len(lines), 'non-blank line')} and {count(headings, 'heading')}"
     if len(lines) < GUIDE_LINES or headings < GUIDE_HEADINGS:
         return False, counts
     return (True, counts) if distinct >= GUIDE_LINES // 2 else (False, f"{counts}, but only {distinct} lines differ")
 
 
-def _substance(guides: list[Artifact]) -> Result:
+def _substance(guides: list[Artifact]) -> CheckResult:
     if not guides:
-        return Result(False, "No guide to inspect")
+        return CheckResult(False, "No guide to inspect")
     first = guides[0]
     if first.text is None:
         return failure(first, f"{first.label} is over 512 KiB, or cannot be read")
     passed, counts = _measure(first.text)
     if passed:
-        return Result(True, f"{first.label} has {counts}")
+        return CheckResult(True, f"{first.label} has {counts}")
     named = [guide for guide in guides[1:] if guide.shape.rpartition("/")[2] in first.text]
     for guide in [first, *named]:
         paths = rules.with_imports(guide)
         passed, total = _measure("\n".join(guide.files.read(path) or "" for path in paths))
         if passed:
-            return Result(True, f"{first.label} leads to {listed([p for p in paths if p != first.path])}: {total}")
+            return CheckResult(True, f"{first.label} leads to {listed([p for p in paths if p != first.path])}: {total}")
     return failure(first, f"{first.label} has {counts}")
 
 
@@ -87,12 +88,14 @@ def _activation(rule: Artifact) -> str | None:
     return f"has no {' or '.join(f'`{key}`' for key in keys)}" if keys and not declared else None
 
 
-def _scoping(found: list[Artifact]) -> Result:
+def _scoping(found: list[Artifact]) -> CheckResult:
     if not found:
-        return Result(False, "No rule to inspect")
+        return CheckResult(False, "No rule to inspect")
     scoped = sum(not rules.is_always_on(rule) for rule in found)
     if scoped or len(found) == 1:
-        return Result(True, f"{scoped} of {len(found)} not marked always on" if scoped else "There is only one rule")
+        return CheckResult(
+            True, f"{scoped} of {len(found)} not marked always on" if scoped else "There is only one rule"
+        )
     return failure(found[0], f"All {len(found)} rules are always on: {listed([rule.label for rule in found])}")
 
 
@@ -107,17 +110,21 @@ def readmes(project: Project) -> list[str]:
     return sorted(filter(_README.fullmatch, project.files.folders.get("", [])))
 
 
-def _readme(project: Project) -> Result:
+def _readme(project: Project) -> CheckResult:
     names = readmes(project)
     for name in names:
         text = project.files.read(name)
         if text is None or not says_nothing(text):
-            return Result(True, name)
-    return Result(False, f"{names[0]} is a stub, with no text", names[0]) if names else Result(False, "No README")
+            return CheckResult(True, name)
+    return (
+        CheckResult(False, f"{names[0]} is a stub, with no text", names[0])
+        if names
+        else CheckResult(False, "No README")
+    )
 
 
-def _legacy(project: Project, found: list[Artifact]) -> Result:
+def _legacy(project: Project, found: list[Artifact]) -> CheckResult:
     legacy = next((artifact for artifact in project.of_kind("legacy") if not artifact.base), None)
     if legacy and not found:
         return failure(legacy, f"{legacy.label} is the only rule file")
-    return Result(True, "Scoped rules stand beside .cursorrules" if legacy else "No .cursorrules")
+    return CheckResult(True, "Scoped rules stand beside .cursorrules" if legacy else "No .cursorrules")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from scorecard.harness.checks import Note, Result, failure, listed
+from scorecard.harness.checks import CheckResult, Note, failure, listed
 from scorecard.harness.hooks import HookConfig
 from scorecard.harness.project import Project
 
 
-def run(project: Project) -> Iterator[tuple[str, Result]]:
+def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     inline = [config for config in project.of_kind("mcp") if config.tool == "codex"]  # config.toml holds both.
     artifacts = [*project.of_kind("hooks"), *inline]
     found = sorted((HookConfig(artifact, project.files) for artifact in artifacts), key=_rank)
@@ -20,23 +20,23 @@ def run(project: Project) -> Iterator[tuple[str, Result]]:
         yield "HKS-04", _event(used, "feedback")
         yield "HKS-05", _scripts(used)
     else:
-        yield from ((f"HKS-0{number}", Result(False, "No hooks config to inspect")) for number in range(2, 6))
+        yield from ((f"HKS-0{number}", CheckResult(False, "No hooks config to inspect")) for number in range(2, 6))
 
 
 def _is_an_attempt(config: HookConfig) -> bool:
-    """Settings that hold only permissions are no attempt at hooks."""
+    """Whether the file tries to define hooks. Settings that hold only permissions do not."""
     return config.events is not None or not config.parses or "hooks" in config.artifact.shape
 
 
 def _used(configs: list[HookConfig]) -> list[HookConfig]:
-    """Each tool runs its own config, so the well-formed ones of the best one's folder add up."""
+    """The configs to score: the best one, and the well-formed ones of other tools in the same folder."""
     return configs[:1] + [c for c in configs[1:] if not c.faults and c.artifact.base == configs[0].artifact.base]
 
 
-def _absent(found: list[HookConfig]) -> Result:
+def _absent(found: list[HookConfig]) -> CheckResult:
     if stub := next((config.artifact for config in found if config.is_stub), None):
         return failure(stub, f"{stub.label} is a stub: no handler does anything")
-    return Result(False, "No hooks config")
+    return CheckResult(False, "No hooks config")
 
 
 def _rank(config: HookConfig) -> tuple[bool, bool, bool, int, int, str]:
@@ -51,7 +51,7 @@ def _problem(config: HookConfig) -> str:
     return f"is malformed: {listed(config.faults)}" if config.faults else "applies to another folder"
 
 
-def _config(configs: list[HookConfig], used: list[HookConfig]) -> Result:
+def _config(configs: list[HookConfig], used: list[HookConfig]) -> CheckResult:
     chosen = configs[0].artifact
     notes = [
         Note(
@@ -63,12 +63,12 @@ def _config(configs: list[HookConfig], used: list[HookConfig]) -> Result:
         if config not in used
     ]
     if configs[0].events is not None:
-        return Result(True, listed([config.artifact.label for config in used]), warnings=tuple(notes))
+        return CheckResult(True, listed([config.artifact.label for config in used]), warnings=tuple(notes))
     evidence = f"{chosen.label} {_problem(configs[0])}"
     return failure(chosen, evidence)._replace(warnings=(Note("invalid-hook-config", evidence, chosen.label), *notes))
 
 
-def _form(used: list[HookConfig]) -> Result:
+def _form(used: list[HookConfig]) -> CheckResult:
     notes = tuple(
         Note("unknown-hook-event", f"{event} is not a known event, so it may never fire", config.artifact.label)
         for config in used
@@ -76,10 +76,12 @@ def _form(used: list[HookConfig]) -> Result:
     )
     if used[0].faults:
         return failure(used[0].artifact, f"{used[0].artifact.label} {_problem(used[0])}")._replace(warnings=notes)
-    return Result(True, listed(sorted({event for config in used for event in config.events or ()}), 6), warnings=notes)
+    return CheckResult(
+        True, listed(sorted({event for config in used for event in config.events or ()}), 6), warnings=notes
+    )
 
 
-def _event(used: list[HookConfig], role: str) -> Result:
+def _event(used: list[HookConfig], role: str) -> CheckResult:
     result = failure(used[0].artifact, f"No {role} event has a handler in {listed([c.artifact.label for c in used])}")
     for config in used:
         label = config.artifact.label
@@ -89,13 +91,13 @@ def _event(used: list[HookConfig], role: str) -> Result:
             if config.disabled_by:
                 result = failure(config.artifact, f"The hooks of {label} are switched off by {config.disabled_by}")
             elif config.works(handler):
-                return Result(True, f"{handler.event} in {label}")
+                return CheckResult(True, f"{handler.event} in {label}")
             else:
                 result = failure(config.artifact, f"The {handler.event} handler in {label} does nothing")
     return result
 
 
-def _scripts(used: list[HookConfig]) -> Result:
+def _scripts(used: list[HookConfig]) -> CheckResult:
     if not any(config.handlers for config in used):
         return failure(used[0].artifact, f"{used[0].artifact.label} has no valid handler")
     found: dict[str, None] = {}
@@ -104,4 +106,4 @@ def _scripts(used: list[HookConfig]) -> Result:
         if faults := [f"{path} {fault}" for path, fault in named.items() if fault]:
             return failure(config.artifact, f"{listed(faults)} (named in {config.artifact.label})")
         found |= dict.fromkeys(named)
-    return Result(True, listed(list(found)) or "No handler names a file of the repository")
+    return CheckResult(True, listed(list(found)) or "No handler names a file of the repository")

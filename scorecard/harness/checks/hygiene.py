@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from scorecard.base.text import count
 from scorecard.harness import credentials
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.checks import Result, failure, listed
+from scorecard.harness.checks import CheckResult, failure, listed
 from scorecard.harness.checks.context import readmes
 from scorecard.harness.credentials import Leak
 from scorecard.harness.formats import says_nothing, strings
@@ -29,7 +30,7 @@ _LOCKFILES = {
 _PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
-def run(project: Project) -> Iterator[tuple[str, Result]]:
+def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     configs = [artifact for artifact in project.artifacts if artifact.kind == "mcp"]
     leaks = [(config, leak) for config in configs for leak in _mcp_leaks(config)]
     yield "HYG-01", _gitignore(project)
@@ -43,86 +44,84 @@ def run(project: Project) -> Iterator[tuple[str, Result]]:
     yield "HYG-08", _interpolation(configs, leaks)
 
 
-def _gitignore(project: Project) -> Result:
+def _gitignore(project: Project) -> CheckResult:
     if project.has_content(".gitignore"):
-        return Result(True, ".gitignore")
+        return CheckResult(True, ".gitignore")
     exists = ".gitignore" in project.files
-    return Result(False, ".gitignore has no rule", ".gitignore") if exists else Result(False, "No .gitignore")
+    return CheckResult(False, ".gitignore has no rule", ".gitignore") if exists else CheckResult(False, "No .gitignore")
 
 
-def _env_rule(project: Project) -> Result:
+def _env_rule(project: Project) -> CheckResult:
     if covered := [name for name in (".env", ".env.local") if project.ignore.matches(name)]:
-        return Result(True, f".gitignore covers {' and '.join(covered)}")
-    return Result(False, "No rule covers .env", ".gitignore" if ".gitignore" in project.files else None)
+        return CheckResult(True, f".gitignore covers {' and '.join(covered)}")
+    return CheckResult(False, "No rule covers .env", ".gitignore" if ".gitignore" in project.files else None)
 
 
 def env_files(project: Project) -> list[str]:
-    """Those that may hold real values. A test fixture is one only when it holds a credential."""
+    """The .env files that may hold real values. A test fixture is one only when it holds a credential."""
     names = [name for name in project.files.starting(".env") if re.fullmatch(r"\.env(\..*)?", name)]
     paths = project.files.named(name for name in names if not _ENV_EXAMPLE.search(name))
     return [path for path in paths if not is_fixture(path) or credentials.leaks(project.files, path)]
 
 
-def _env_files(project: Project) -> Result:
+def _env_files(project: Project) -> CheckResult:
     paths = env_files(project)
     faults = {"open": "is not ignored", "tracked": "is tracked by git, in spite of the ignore rule"}
     exposed = {path: faults[state] for path, state in project.ignore.states(paths).items() if state in faults}
     if exposed:
-        return Result(False, listed([f"{path} {why}" for path, why in exposed.items()]), next(iter(exposed)))
-    return Result(True, f"Ignored: {listed(paths)}" if paths else "No .env file")
+        return CheckResult(False, listed([f"{path} {why}" for path, why in exposed.items()]), next(iter(exposed)))
+    return CheckResult(True, f"Ignored: {listed(paths)}" if paths else "No .env file")
 
 
 def _mcp_leaks(config: Artifact) -> list[Leak]:
     found = credentials.leaks(config.files, config.path)
-    return (
-        found
-        if any(not leak.by_name for leak in found)
-        else found + credentials.written_out(credentials.mcp_servers(config))
-    )
+    if all(leak.by_name for leak in found):
+        found += credentials.written_out(credentials.mcp_servers(config))
+    return found
 
 
-def _leaked(leaks: list[tuple[Artifact, Leak]], clean: str) -> Result:
+def _leaked(leaks: list[tuple[Artifact, Leak]], clean: str) -> CheckResult:
     if not leaks:
-        return Result(True, clean)
+        return CheckResult(True, clean)
     places = [f"{leak.kind} in {artifact.label}{f':{leak.line}' if leak.line else ''}" for artifact, leak in leaks]
     return failure(leaks[0][0], listed(list(dict.fromkeys(places))), leaks[0][1].line)
 
 
-def _harness_files(project: Project) -> Result:
+def _harness_files(project: Project) -> CheckResult:
     found = [artifact for artifact in project.artifacts if artifact.kind != "mcp"]
     found += [Artifact(project.files, name, name, "other", (), "") for name in readmes(project)]
     unique = {(artifact.files.root, artifact.files.real(artifact.path)): artifact for artifact in found}.values()
     leaks = [(artifact, leak) for artifact in unique for leak in credentials.leaks(artifact.files, artifact.path)]
-    return _leaked(leaks, f"None in {len(unique)} file{'s' * (len(unique) != 1)}" if unique else "No harness file")
+    return _leaked(leaks, f"None in {count(len(unique), 'file')}" if unique else "No harness file")
 
 
-def _license(project: Project) -> Result:
+def _license(project: Project) -> CheckResult:
     files = project.files
     names = [*sorted(filter(_LICENSE.fullmatch, files.folders.get("", ()))), *files.below("LICENSES")]
     for name in names:
         text = files.read(name)
         if text is None or not says_nothing(text):
-            return Result(True, name)
+            return CheckResult(True, name)
     for manifest in ("composer.json", "package.json"):
         terms = strings(project.json(manifest).get("license"))
         if terms and all(term.lower() in ("proprietary", "unlicensed") for term in terms):
-            return Result(False, f"{manifest} says that the code is closed", applicable=False)
-    return Result(False, f"{names[0]} is empty", names[0]) if names else Result(False, "No license file")
+            return CheckResult(False, f"{manifest} says that the code is closed", applicable=False)
+    return CheckResult(False, f"{names[0]} is empty", names[0]) if names else CheckResult(False, "No license file")
 
 
-def _lockfile(project: Project) -> Result:
+def _lockfile(project: Project) -> CheckResult:
     files = project.files
     manifests = [name for name in _LOCKFILES if name in files]
     if "go.mod" in manifests and not re.search(r"^[ \t]*require\b", files.read("go.mod") or "", re.M):
         manifests.remove("go.mod")
     if not manifests:
-        return Result(True, "No manifest at the root has dependencies to lock")
-    result = Result(False, f"No lockfile for {listed(manifests)}", manifests[0])
+        return CheckResult(True, "No manifest at the root has dependencies to lock")
+    result = CheckResult(False, f"No lockfile for {listed(manifests)}", manifests[0])
     for name in dict.fromkeys(name for manifest in manifests for name in _LOCKFILES[manifest].split()):
         if name in files:
             if not (fault := _lock_fault(project, name)):
-                return Result(True, name)
-            result = Result(False, f"{name} {fault}", name)
+                return CheckResult(True, name)
+            result = CheckResult(False, f"{name} {fault}", name)
     return result
 
 
@@ -145,7 +144,7 @@ def _requirements(project: Project, name: str) -> list[str]:
     return "\n".join([text, *(project.files.read(path) or "" for path in included)]).split("\n")
 
 
-def _interpolation(configs: list[Artifact], leaks: list[tuple[Artifact, Leak]]) -> Result:
+def _interpolation(configs: list[Artifact], leaks: list[tuple[Artifact, Leak]]) -> CheckResult:
     if leaks:
         return _leaked(leaks, "")
     defining = []
@@ -156,6 +155,6 @@ def _interpolation(configs: list[Artifact], leaks: list[tuple[Artifact, Leak]]) 
         if names := credentials.literal_settings(servers):
             return failure(config, f"{config.label} writes out {listed([f'`{name}`' for name in names])}")
         defining += [config.label] if servers else []
-    return (
-        Result(True, listed(defining)) if defining else Result(False, "No MCP server is configured", applicable=False)
-    )
+    if not defining:
+        return CheckResult(False, "No MCP server is configured", applicable=False)
+    return CheckResult(True, listed(defining))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scorecard.base.shapes import obj
 from scorecard.harness import globs, pipelines, shell
-from scorecard.harness.checks import Result
+from scorecard.harness.checks import CheckResult
 from scorecard.harness.formats import strings
 from scorecard.harness.project import Project, is_fixture
 from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
@@ -90,7 +90,7 @@ _TEST_ENDINGS = (
 _NOT_A_TEST = re.compile(r"(?:^|/)(?:\.[^/]*|__init__\.py|conftest\.py)$|\.(?:mdc?|txt|rst|json|lock|png|jpg|svg)$")
 
 
-def run(project: Project) -> Iterator[tuple[str, Result]]:
+def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     runners = chain(_test_scripts(project), _signs(project, TESTS), _built_in_tests(project))
     yield "SNS-01", _first(runners, "No test runner")
     yield "SNS-02", _first(_signs(project, LINTER), "No linter")
@@ -99,9 +99,9 @@ def run(project: Project) -> Iterator[tuple[str, Result]]:
     yield "SNS-05", _first(chain(_test_files(project), _rust_tests(project)), "No test file with code in it")
 
 
-def _first(evidence: Iterator[str], absent: str) -> Result:
+def _first(evidence: Iterator[str], absent: str) -> CheckResult:
     found = next(evidence, None)
-    return Result(found is not None, found or absent)
+    return CheckResult(found is not None, found or absent)
 
 
 def _names(project: Project, patterns: str) -> Iterator[str]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.checks import Result, every, some
+from scorecard.harness.checks import CheckResult, every, some
 from scorecard.harness.project import Project
 
 DESCRIPTION_LENGTH = 40
 _NAMED_BY_FILE = ("opencode", "copilot")
 
 
-def run(project: Project) -> Iterator[tuple[str, Result]]:
+def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     skills = project.of_kind("skill")
     subagents = project.of_kind("subagent")
     yield "SKL-01", some(skills, "skill")
@@ -22,8 +22,9 @@ def run(project: Project) -> Iterator[tuple[str, Result]]:
 
 
 def _identity(artifact: Artifact) -> str | None:
-    named = artifact.kind == "subagent" and artifact.tool in _NAMED_BY_FILE
-    missing = [f"`{key}`" for key in ("name", "description")[named:] if not artifact.meta.get(key)]
+    named_by_file = artifact.kind == "subagent" and artifact.tool in _NAMED_BY_FILE
+    keys = ("description",) if named_by_file else ("name", "description")
+    missing = [f"`{key}`" for key in keys if not artifact.meta.get(key)]
     return f"has no {' or '.join(missing)}" if missing else None
 
 

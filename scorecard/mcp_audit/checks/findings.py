@@ -71,11 +71,8 @@ def _is_described(schema: Any, tool: Tool) -> bool:
 
 
 def _hints(tool: Tool) -> Iterator[tuple[str, str]]:
-    says, read_only, destructive = (
-        name_says(tool.name),
-        tool.hints.get("readOnlyHint"),
-        tool.hints.get("destructiveHint"),
-    )
+    says = name_says(tool.name)
+    read_only, destructive = tool.hints.get("readOnlyHint"), tool.hints.get("destructiveHint")
     if read_only and says == "write":
         yield "mcp.annotation_conflict", "is named as a write and marked read-only, so it is scored as a write"
     elif read_only and destructive:

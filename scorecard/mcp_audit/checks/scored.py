@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from scorecard.mcp_audit.checks import schemas, smoke, wording
-from scorecard.mcp_audit.model import Listing, Result, Tool
+from scorecard.mcp_audit.model import Listing, Rating, Tool
 from scorecard.mcp_audit.probe.session import MANIFEST_LISTS
 from scorecard.mcp_audit.tools import has_suffix, manifest_tools, writes
 
@@ -23,41 +23,41 @@ def _share(good: int, of: int) -> int:
     return round_half_up(good / of * 10) if of else 10
 
 
-def schema_validity(tools: Sequence[Tool]) -> Result:
+def schema_validity(tools: Sequence[Tool]) -> Rating:
     faults = [f"The input schema of `{tool.name}` {why}." for tool in tools if (why := schemas.input_fault(tool))]
     valid = len(tools) - len(faults)
     fix = "Give every tool an input schema of type object that is valid in its dialect (2020-12 unless declared)."
-    return Result(_share(valid, len(tools)), f"{valid} of {len(tools)} input schemas are valid.", faults, fix)
+    return Rating(_share(valid, len(tools)), f"{valid} of {len(tools)} input schemas are valid.", faults, fix)
 
 
-def tool_naming(tools: Sequence[Tool]) -> Result:
+def tool_naming(tools: Sequence[Tool]) -> Rating:
     offenders = [f"`{tool.name}` is not snake_case." for tool in tools if not _SNAKE.fullmatch(tool.name)]
     fix = "Name every tool in snake_case with one prefix, such as `acme_list_orders`."
     if offenders:
         summary = f"{len(offenders)} of {len(tools)} names are not snake_case."
-        return Result(4 if len(offenders) < len(tools) / 3 else 0, summary, offenders, fix)
+        return Rating(4 if len(offenders) < len(tools) / 3 else 0, summary, offenders, fix)
     prefix = os.path.commonprefix([tool.name for tool in tools]).rpartition("_")[0]  # noqa: RUF071 (not paths)
     if prefix:
-        return Result(10, f"All names are snake_case and start with `{prefix}_`.")
-    return Result(7, "All names are snake_case, but they share no prefix.", (), fix)
+        return Rating(10, f"All names are snake_case and start with `{prefix}_`.")
+    return Rating(7, "All names are snake_case, but they share no prefix.", (), fix)
 
 
-def privacy_modes(tools: Sequence[Tool]) -> Result:
+def privacy_modes(tools: Sequence[Tool]) -> Rating:
     if any({"privacy_mode", "privacyMode"} & tool.parameters.keys() for tool in tools):
-        return Result(10, "A tool takes a `privacy_mode` parameter.")
+        return Rating(10, "A tool takes a `privacy_mode` parameter.")
     described = sum(wording.documents_modes(tool.description) for tool in tools)
-    return Result(
+    return Rating(
         7 if described >= 3 else 4 if described else 0,
         f"No tool takes `privacy_mode`, and {described} of {len(tools)} descriptions offer a choice of modes.",
         fix="Add a `privacy_mode` parameter (summary, structured or raw) to the tools that return personal data.",
     )
 
 
-def mutation_gating(tools: Sequence[Tool]) -> Result:
+def mutation_gating(tools: Sequence[Tool]) -> Rating:
     writers = [tool for tool in tools if writes(tool)]
     ungated = [f"`{tool.name}` documents no gate." for tool in writers if not wording.documents_gate(tool.description)]
     gated = len(writers) - len(ungated)
-    return Result(
+    return Rating(
         _share(gated, len(writers)),
         f"{gated} of {len(writers)} write tools document a gate." if writers else "No tool writes, by name or hint.",
         ungated,
@@ -65,31 +65,31 @@ def mutation_gating(tools: Sequence[Tool]) -> Result:
     )
 
 
-def agent_manifest(listing: Listing) -> Result:
+def agent_manifest(listing: Listing) -> Rating:
     fix = "Add a read-only `PREFIX_agent_manifest` tool that returns `recommended_first_calls` and `standard_tools`."
     if not manifest_tools(listing.tools):
-        return Result(0, "There is no manifest tool.", (), fix)
+        return Rating(0, "There is no manifest tool.", (), fix)
     if listing.manifest.problem:
-        return Result(3, f"The manifest tool {listing.manifest.problem}.", (), fix)
+        return Rating(3, f"The manifest tool {listing.manifest.problem}.", (), fix)
     filled = listing.manifest.filled
     missing = [f"`{name}` is missing or empty." for name in MANIFEST_LISTS if name not in filled]
-    return Result((3, 7, 10)[len(filled)], f"The manifest fills {len(filled)} of its 2 lists.", missing, fix)
+    return Rating((3, 7, 10)[len(filled)], f"The manifest fills {len(filled)} of its 2 lists.", missing, fix)
 
 
-def resources(listing: Listing) -> Result:
+def resources(listing: Listing) -> Rating:
     number = len(listing.resources)
     fix = "Offer three or more resources, such as a usage guide, a data dictionary and examples."
-    return Result(10 if number >= 3 else 5 if number else 0, f"Resources listed: {number}.", (), fix)
+    return Rating(10 if number >= 3 else 5 if number else 0, f"Resources listed: {number}.", (), fix)
 
 
-def tool_descriptions(tools: Sequence[Tool]) -> Result:
+def tool_descriptions(tools: Sequence[Tool]) -> Rating:
     """One long description cannot make up for missing ones: the mean's points are shared out among the tools."""
     lengths = [len(t.description.encode("utf-16-le", "surrogatepass")) // 2 for t in tools if t.description.strip()]
     mean = sum(lengths) / len(tools)
     points = 10 if mean >= 60 else 5 if mean >= 30 else 0
     details = [f"`{tool.name}` has no description." for tool in tools if not tool.description.strip()]
     details += [f"`{tool.name}` has under 60 characters." for tool in tools if 0 < len(tool.description.strip()) < 60]
-    return Result(
+    return Rating(
         points * len(lengths) // len(tools),
         f"{len(lengths)} of {len(tools)} tools are described, in {int(mean)} characters on average.",
         details if points < 10 or len(lengths) < len(tools) else (),
@@ -97,11 +97,11 @@ def tool_descriptions(tools: Sequence[Tool]) -> Result:
     )
 
 
-def annotations(tools: Sequence[Tool]) -> Result:
+def annotations(tools: Sequence[Tool]) -> Rating:
     readers = [tool for tool in tools if not writes(tool)]
     bare = [f"`{tool.name}` has no `readOnlyHint`." for tool in readers if not tool.hints.get("readOnlyHint")]
     marked = len(readers) - len(bare)
-    return Result(
+    return Rating(
         _share(marked, len(readers)),
         f"{marked} of {len(readers)} read tools are marked read-only." if readers else "Every tool writes.",
         bare,
@@ -109,18 +109,18 @@ def annotations(tools: Sequence[Tool]) -> Result:
     )
 
 
-def manifest_discoverability(tools: Sequence[Tool]) -> Result:
+def manifest_discoverability(tools: Sequence[Tool]) -> Rating:
     present = [suffix for suffix in _DISCOVERY if any(has_suffix(tool, suffix) for tool in tools)]
-    return Result(
+    return Rating(
         10 if len(present) >= 2 else 7 if present else 0,
         f"{len(present)} of the 4 discovery tools are present.",
         fix=f"Offer two of {', '.join(f'`PREFIX_{suffix}`' for suffix in _DISCOVERY)}.",
     )
 
 
-def run(listing: Listing, package: Path | None) -> dict[str, Result]:
-    def of_tools(check: Callable[[Sequence[Tool]], Result]) -> Result:
-        return check(listing.tools) if listing.tools else Result(0, "The server lists no tools.", (), "Offer a tool.")
+def run(listing: Listing, package: Path | None) -> dict[str, Rating]:
+    def of_tools(check: Callable[[Sequence[Tool]], Rating]) -> Rating:
+        return check(listing.tools) if listing.tools else Rating(0, "The server lists no tools.", (), "Offer a tool.")
 
     return {
         "schema_validity": of_tools(schema_validity),

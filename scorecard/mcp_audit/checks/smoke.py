@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.shapes import obj, string
-from scorecard.mcp_audit.model import Result
+from scorecard.mcp_audit.model import Rating
 from scorecard.mcp_audit.targets.manifests import read_manifest
 
 _SMOKE = re.compile(r"smoke[\w-]*\.(?:mjs|js|ts|py|sh)", re.IGNORECASE | re.ASCII)
@@ -25,18 +25,18 @@ _NOT_OURS = frozenset(("node_modules", "venv", "site-packages", "vendor", "targe
 _FIX = "Add `scripts/smoke.mjs` (or .js, .ts, .py, .sh) that starts the server and lists its tools."
 
 
-def smoke_test(package: Path | None) -> Result:
+def smoke_test(package: Path | None) -> Rating:
     if package is None:
-        return Result(0, "No source was found to look for tests in.", (), "Audit the server from its project's folder.")
+        return Rating(0, "No source was found to look for tests in.", (), "Audit the server from its project's folder.")
     scripts = sorted(path.name for path in package.glob("scripts/*") if _SMOKE.fullmatch(path.name) and path.is_file())
     if scripts:
-        return Result(10, f"`scripts/{scripts[0]}` is present.")
+        return Rating(10, f"`scripts/{scripts[0]}` is present.")
     if _has_test_script(package):
-        return Result(7, "package.json has a test script, but there is no smoke script.", (), _FIX)
+        return Rating(7, "package.json has a test script, but there is no smoke script.", (), _FIX)
     pattern = "|".join(pattern for marker, pattern in _TEST_FILES.items() if (package / marker).is_file())
     if pattern and any(re.fullmatch(pattern, path) for path in islice(_files(package), 20_000)):
-        return Result(7, "The project has tests, but no smoke script.", (), _FIX)
-    return Result(0, "The package has no smoke script and no tests.", (), _FIX)
+        return Rating(7, "The project has tests, but no smoke script.", (), _FIX)
+    return Rating(0, "The package has no smoke script and no tests.", (), _FIX)
 
 
 def _has_test_script(package: Path) -> bool:

@@ -215,9 +215,7 @@ class Session:
 
 
 def _supported(reply: Json) -> list[str]:
-    named = obj(reply.get("result")).get("supportedVersions") or obj(obj(reply.get("error")).get("data")).get(
-        "supported"
-    )
+    named = obj(reply, "result").get("supportedVersions") or obj(reply, "error", "data").get("supported")
     return [revision for revision in seq(named) if isinstance(revision, str)]
 
 

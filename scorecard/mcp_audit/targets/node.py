@@ -86,7 +86,7 @@ def view(name: str, version: str = "latest") -> Json:
 
 
 def install(dependencies: Json, folder: Path, what: str) -> None:
-    """The manifest is ours, so no .npmrc or script of the target's is read."""
+    """Install under a manifest that we write, so that npm reads no .npmrc or script of the target's."""
     (folder / "package.json").write_text(json.dumps({"private": True, "dependencies": dependencies}))
     # npm builds a dependency that comes from git, scripts or no scripts. With no git it cannot fetch one.
     env = os.environ | {"npm_config_allow_git": "none", "npm_config_git": "git-dependencies-are-not-installed"}

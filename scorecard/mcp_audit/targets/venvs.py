@@ -67,7 +67,7 @@ def _satisfies(venv: Path, requirements: Sequence[str]) -> bool:
 
 
 def _has_own_sources(folder: Path) -> bool:
-    """Then a dependency's name on the public index may be a stranger's package."""
+    """Whether dependencies come from elsewhere than PyPI, where the same name may be a stranger's package."""
     for above in [folder, *folder.parents][:4]:
         tools = obj(read_manifest(above / "pyproject.toml").get("tool"))
         uv = obj(tools.get("uv"))
