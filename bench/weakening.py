@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from scorecard import packs
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding
 from scorecard.checks import weakening
@@ -37,7 +38,7 @@ def checked(git_dir: Path, commits: list[str]) -> Iterator[tuple[str, Sequence[F
         for commit in commits:
             change = since(repository, "", f"{commit}~1", commit)
             start = time.process_time()
-            job = Job("", change.head, change, Config(), scope, Cache(git_dir, trusted=False), runner)
+            job = Job("", change.head, change, Config(), scope, Cache(git_dir, trusted=False), runner, packs=packs.ALL)
             try:
                 findings = weakening.check(job).findings
             except ScError as error:  # A partial clone lacks some blobs.

@@ -53,7 +53,7 @@ def register(file: Path, program: str) -> Step:
             raise ValueError("the entry could not be added without changing something else")
         if file.exists() and not os.access(file, os.W_OK):
             return Step("failed", str(file), "it is read-only, and was left alone")
-        write_atomically(file, (_BOM * text.startswith(_BOM) + edited).encode())
+        write_atomically(file, (text.removesuffix(body) + edited).encode())
     except (ValueError, RecursionError) as error:
         return Step("failed", str(file), f"left alone, since it cannot be read as {file.suffix[1:].upper()}: {error}")
     except OSError as error:

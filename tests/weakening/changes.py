@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from scorecard import packs
 from scorecard.checks.weakening import check
 from scorecard.git.tree import FILE, Tree, blob_id, differing
 from scorecard.job import Job
@@ -19,7 +20,7 @@ def tree_of(files):
 def job_for(before, after):
     base, head = tree_of(before), tree_of(after)
     change = Change(Path(), "", Side(head), None, (Side(base),), differing(base.entries(), head.entries()))
-    return Job("", change.head, change, Config(), Scope(Config(), ""), None, None)
+    return Job("", change.head, change, Config(), Scope(Config(), ""), None, None, packs=packs.ALL)
 
 
 def weakenings(before, after):

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scorecard.base.model import Finding, Outcome
-from scorecard.checks.weakening import comments
+from scorecard.checks.weakening import silencers
+from scorecard.checks.weakening.language import Language, languages_of, tool_settings_reader
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
-_SETTINGS = re.compile(
-    r"(?:^|/)(?:analyzer\.toml|pyproject\.toml|\.?ruff\.toml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml"
-    r"|\.sc/baseline\.json|\.github/workflows/[^/]+)$"
+_GATE_SETTINGS = re.compile(
+    r"(?:^|/)(?:analyzer\.toml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml|\.sc/baseline\.json|\.github/workflows/[^/]+)$"
 )
 
 
 def check(job: Job) -> Outcome:
-    """A merge weakens only what all of its parents have."""
+    """In a merge, a finding counts only if it holds against every parent."""
     unread: list[str] = []
     first, *others = [list(_against(job, base.tree, unread)) for base in job.change.bases] or [[]]
     kept = [finding for finding in first if all(_identity(finding) in map(_identity, found) for found in others)]
@@ -38,29 +38,30 @@ def _identity(finding: Finding) -> tuple[str, str | None, str]:
 
 def _against(job: Job, base: Tree, unread: list[str]) -> Iterator[Finding]:
     changed = [path for path in job.changed or () if path.startswith(job.prefix)]
-    yield from comments.added(job, base, changed)
-    if settings := [path for path in job.changed or () if _SETTINGS.search(path)]:
-        from scorecard.checks.weakening.settings import loosened
+    yield from silencers.added(job, base, changed)
+    own = [path for path in job.changed or () if _GATE_SETTINGS.search(path)]
+    tools = {path: reader for path in changed if (reader := tool_settings_reader(job, path))}
+    if own or tools:
+        from scorecard.checks.weakening import settings
 
-        yield from loosened(job, base, settings)
-    by_language: dict[str, list[str]] = {}
+        yield from settings.loosened(job, base, own, tools)
+    by_pack: dict[str, list[str]] = {}
     for path in changed:
         if (pack := job.pack_of(path)) and pack.weakening:
-            by_language.setdefault(pack.weakening, []).append(path)
-    for language, paths in by_language.items():
-        if before := [path for path in paths if _may_hold_tests(job, base, path)]:
-            from scorecard.checks.weakening.compare import weakened
-
-            after = [path for path in paths if _may_hold_tests(job, job.tree, path)]
-            try:
-                yield from weakened(job, base, language, before, after, unread)
-            except RecursionError:
-                unread.append(before[0])
+            by_pack.setdefault(pack.name, []).append(path)
+    for paths in by_pack.values():
+        yield from _weakened_tests(job, base, languages_of(job, paths[0])[0], paths, unread)
 
 
-def _may_hold_tests(job: Job, tree: Tree, path: str) -> bool:
-    if not tree.is_file(path) or job.scope.is_vendored(tree, path):
-        return False
-    if path.endswith(".rs"):
-        return re.search(rb"#\[[^\]\n]*test|#\[quickcheck|\bmod \w*test\w*;", tree.read(path)) is not None
-    return job.scope.is_test(path) or re.search(r"(?:^|/)test[^/]*\.py$|(?:^|/)test\.\w+$|\.cy\.\w+$", path) is not None
+def _weakened_tests(job: Job, base: Tree, language: Language, paths: list[str], unread: list[str]) -> Iterator[Finding]:
+    def test_files(tree: Tree) -> list[str]:
+        written = (path for path in paths if tree.is_file(path) and not job.scope.is_vendored(tree, path))
+        return [path for path in written if language.may_hold_tests(job, tree, path)]
+
+    if language.read_tests and (before := test_files(base)):
+        from scorecard.checks.weakening.compare import weakened
+
+        try:
+            yield from weakened(job, base, language.read_tests, before, test_files(job.tree), unread)
+        except RecursionError:
+            unread.append(before[0])

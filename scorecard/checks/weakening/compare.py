@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
-from importlib import import_module
 from itertools import pairwise, zip_longest
 
 from scorecard.base.model import Finding
+from scorecard.base.text import count
+from scorecard.checks.weakening.language import TestReader
 from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal
 from scorecard.git.tree import Tree, lines_of
 from scorecard.job import Job
 
-_ALIKE = 0.7  # Of their words, for a test that was both renamed and edited.
+_ALIKE = 0.7  # The share of words that a renamed and edited test must keep, to count as the same test.
 _MAX_PAIRINGS = 20_000
 _MARKED = {
     SKIP: ("ignore_added", "is now skipped"),
@@ -25,10 +26,9 @@ _MARKED = {
 
 
 def weakened(
-    job: Job, base: Tree, language: str, before: Sequence[str], after: Sequence[str], unread: list[str]
+    job: Job, base: Tree, read: TestReader, before: Sequence[str], after: Sequence[str], unread: list[str]
 ) -> Iterator[Finding]:
     """`before` and `after` are the changed test files of each side. Those that do not parse are added to `unread`."""
-    read: Callable[[Job, str, bytes], list[Unit] | None] = import_module(language).units
     now = {path: read(job, path, job.tree.read(path)) for path in after}
     broken = [path for path, units in now.items() if units is None]
     unread += broken
@@ -100,10 +100,10 @@ class _Comparison:
 
     def _removals(self) -> Iterator[Finding]:
         removed = [unit for unit in self._old if unit.is_test and not self._lives_on(unit)]
-        for file, count in Counter(unit.file for unit in removed).items():
+        for file, number in Counter(unit.file for unit in removed).items():
             gone = [unit for unit in removed if unit.file == file]
-            if file not in self._job.tree and count == self._tests_in[file]:
-                message = f"This test file was deleted, with its {count} test{'s' * (count > 1)}"
+            if file not in self._job.tree and number == self._tests_in[file]:
+                message = f"This test file was deleted, with its {count(number, 'test')}"
                 yield Finding("test_value.weakening", file, message, evidence=_evidence("test_file_deleted"))
                 continue
             for unit in gone:
@@ -145,7 +145,7 @@ class _Comparison:
                 yield _finding("assert_loosened", new, after.line, f"{_shown(before)} became {_shown(after)}")
 
     def _moved(self, assertion: Assertion, origin: Unit) -> bool:
-        """To a place where it counts as much as it did."""
+        """Whether it moved to a test that is skipped no more than the one that it left."""
         return any(_limits(unit) <= _limits(origin) for unit in self._arrivals.get(assertion.words, ()))
 
     @cached_property
@@ -181,7 +181,7 @@ def _lost_cases(old: Unit, new: Unit) -> bool:
 
 
 def _same_form(old: Unit, new: Unit) -> bool:
-    """A test that became one row of a table is not that table's earlier self."""
+    """Keeps a plain test from being paired with the table of cases that it became a row of."""
     return bool(old.body.cases) == bool(new.body.cases)
 
 
@@ -245,7 +245,7 @@ def _likeness(one: Counter[str], other: Counter[str]) -> float:
 
 
 def _shown(assertion: Assertion) -> str:
-    """Whole, unless it is very long: a secret that is cut short could not be recognized and masked."""
+    """An assertion is quoted whole or not at all: a secret that is cut short could not be recognized and masked."""
     text = " ".join(assertion.text.split())
     return f"`{text}`" if len(text) <= 300 else f"the assertion of line {assertion.line}"
 

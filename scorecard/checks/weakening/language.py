@@ -1,0 +1,55 @@
+"""What a pack tells the weakening gate, as `LANGUAGE` in the module that `Pack.weakening` names.
+
+Every commit loads that module for the languages that it touches, so it holds data and imports its parsers late.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from scorecard.base.paths import name_of
+from scorecard.git.tree import Tree
+from scorecard.job import Job
+
+if TYPE_CHECKING:
+    from scorecard.checks.weakening.units import Unit
+
+Edit = tuple[str, str]  # A setting, and what happened to it.
+SettingsReader = Callable[[bytes, bytes], Iterable[Edit]]  # Takes a file's content before and after.
+TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for a file that does not parse.
+
+LINTER, TYPES, TESTS = "the linter", "the type checker", "the test run"
+COVERAGE, MUTATION = "coverage", "mutation testing"
+
+
+class Silencer(NamedTuple):
+    """A comment or an option that hides something from a check."""
+
+    files: str  # A pattern for the paths in which it has an effect.
+    pattern: bytes  # It is matched against one line.
+    check: str
+    hints: tuple[bytes, ...] = (b"",)  # A file with none of these is not searched, which is quicker.
+
+
+def is_test_code(job: Job, _tree: Tree, path: str) -> bool:
+    return job.scope.is_test(path)
+
+
+class Language(NamedTuple):
+    silencers: Sequence[Silencer] = ()
+    read_tests: TestReader | None = None
+    may_hold_tests: Callable[[Job, Tree, str], bool] = is_test_code
+    settings: Mapping[str, SettingsReader] = {}  # By a pattern for the name of the file.
+
+
+def languages_of(job: Job, path: str) -> list[Language]:
+    """The language of a source file. Any other file but prose may hold the settings of any language."""
+    pack = job.pack_of(path)
+    packs = [pack] if pack else [] if path.endswith((".md", ".rst", ".txt")) else job.packs
+    return [import_module(each.weakening).LANGUAGE for each in packs if each.weakening]
+
+
+def tool_settings_reader(job: Job, path: str) -> SettingsReader | None:
+    readers = (item for language in languages_of(job, path) for item in language.settings.items())
+    return next((reader for pattern, reader in readers if re.fullmatch(pattern, name_of(path))), None)

@@ -1,0 +1,68 @@
+"""New comments and options that hide something from a check."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from scorecard.base.model import Finding
+from scorecard.checks.weakening.language import Silencer, languages_of
+from scorecard.git.tree import Tree
+from scorecard.job import Job
+
+_MAX_BYTES = 2 << 20
+_ANALYSIS = "source analysis"  # Only a file that was written by hand can lose it.
+_SECRETS = "the secrets scan"
+_ALLOWS_SECRET = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret"
+_GENERATED = rb"^[ \t#/*!<-]*(?:@generated(?![\w-])|Code generated .* DO NOT EDIT\.)"
+_IN_ANY_FILE = (
+    Silencer("", _ALLOWS_SECRET, _SECRETS, hints=(b":allow", b"pragma:")),
+    Silencer("", _GENERATED, _ANALYSIS, hints=(b"generated",)),
+)
+
+
+def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
+    """Marks are counted over the whole change, so code that moves brings no new ones.
+
+    A secret's mark is new on any line that did not have it, whatever others are taken away.
+    """
+    after = {path: marks for path in paths if (marks := _marks(job, job.tree, path))}
+    if not after:
+        return
+    before = {path: _marks(job, base, path) for path in paths}
+    gained = Counter(what for marks in after.values() for what, _, _ in marks)
+    gained -= Counter(what for marks in before.values() for what, _, _ in marks)
+    old_lines = Counter(line for marks in before.values() for _, line, _ in marks)
+    for path, marks in after.items():
+        fresh: dict[str, list[int]] = {}
+        for what, line, number in marks:
+            old_lines[line] -= 1
+            if old_lines[line] < 0 and (what in gained or what == _SECRETS) and (what != _ANALYSIS or path in base):
+                fresh.setdefault(what, []).append(number)
+        for what, numbers in fresh.items():
+            more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
+            message = f"A new mark on this line{more} hides something from {what}"
+            evidence = {"kind": "allow_added", "lines": numbers[:50]}
+            yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
+
+
+def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
+    """What each mark of a file silences, its line's text and its line's number."""
+    data = _text(job, tree, path)
+    own = [silencer for language in languages_of(job, path) for silencer in language.silencers]
+    found = []
+    for files, mark, what, hints in (*_IN_ANY_FILE, *own):
+        if any(hint in data for hint in hints) and re.search(files, path) and re.search(mark, data, re.MULTILINE):
+            lines = enumerate(data.split(b"\n"), 1)
+            found += [(what, line.strip(), number) for number, line in lines if re.search(mark, line)]
+    return found
+
+
+def _text(job: Job, tree: Tree, path: str) -> bytes:
+    if not tree.is_file(path) or job.scope.is_excluded(path) or job.scope.is_vendored(tree, path):
+        return b""
+    try:
+        file = tree.on_disk(path)
+        data = b"" if file and file.stat().st_size > _MAX_BYTES else tree.read(path)
+    except OSError:  # The secrets gate reports it.
+        return b""
+    return b"" if len(data) > _MAX_BYTES else data
