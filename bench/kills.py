@@ -16,7 +16,7 @@ from pathlib import Path
 
 from bench.timing import heading, row
 from bench.trial import FAILS, SCOPES, Project, is_right
-from scorecard.mcp_audit import orphans
+from scorecard.base import processes
 
 SIGNALS = (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 FAULTS = ("Files changed", "Processes left", "Temporary files left", "Tracebacks", "Wrong verdicts")
@@ -107,13 +107,13 @@ def _are_left() -> bool:
         while time.monotonic() < deadline:
             if not os.waitpid(-1, os.WNOHANG)[0]:
                 time.sleep(0.01)
-        orphans.end_all()
+        processes.end_orphans()
         return True
     return False
 
 
 def _prepare() -> None:
-    orphans.adopt()
+    processes.adopt_orphans()
     for sent in SIGNALS[1:]:  # A background job ignores some, and so would `sc`.
         signal.signal(sent, signal.default_int_handler)
 

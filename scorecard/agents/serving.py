@@ -36,7 +36,10 @@ class _Workers:
 
     async def ask(self, context: ServerRequestContext[Any], name: str, arguments: Json) -> Json:
         spare, self._spare = self._spare, None
-        worker = spare if spare and spare.poll() is None else self._start()
+        if spare and spare.poll() is not None:
+            processes.end(spare)
+            spare = None
+        worker = spare or self._start()
         assert worker.stdin and worker.stdout
         started = time.monotonic()
         try:

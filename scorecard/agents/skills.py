@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from scorecard.base import processes
 from scorecard.base.files import text_of, write_atomically
 from scorecard.harness.homes import place
 
@@ -81,7 +82,7 @@ def install_in_muse(*, check: bool, required: bool) -> Step:
         Path(folder, "SKILL.md").write_bytes(skill())
         argv = [program, "skills", "install", folder, "--scope", "user", "--name", "scorecard"]
         try:
-            done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=False)
+            done = processes.run(argv, timeout=60)
         except (OSError, subprocess.TimeoutExpired) as error:
             return Step("failed", "muse", str(error))
     said = " ".join(text_of(done.stderr or done.stdout).split())[:300]

@@ -1,7 +1,7 @@
 """Ends a run's commands and removes its temporary folders when Scorecard cannot, as after SIGKILL.
 
-A shell waits for the end of a pipe that only this process holds. Each line in the pipe lists all that there is to
-clear away. If the last line lists anything, the shell becomes a Python that runs this module.
+A watchdog shell waits for the end of a pipe that only this process holds. Each line in the pipe lists all that
+there is to clear away. If the last line lists anything, the shell becomes a Python that runs this module.
 """
 
 import atexit
@@ -11,12 +11,11 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from scorecard.base import processes
+from scorecard.base import process_tree
 
 _WAIT = 'while read -r line; do last=$line; done; [ -z "$last" ] || exec "$@" "$last"'
 _CLEAR = "import sys; sys.path.append(sys.argv[1]); from scorecard.base.cleanup import clear; clear(sys.argv[2])"
@@ -25,33 +24,37 @@ _CLEAR = "import sys; sys.path.append(sys.argv[1]); from scorecard.base.cleanup 
 class _Cleaner:
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._charges: list[int | str] = []  # Process ids and folders.
+        self._pending: list[int | str] = []  # Process ids and folders.
         self._shell: subprocess.Popen[bytes] | None = None
         self._exiting = False
 
-    def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-        """`processes.spawn`, for a command that must not outlive us. Release its id once it has ended."""
+    @contextmanager
+    def paused(self) -> Iterator[list[int | str]]:
+        """Gives what is still to be cleared away. No other thread starts a process meanwhile."""
+        with self._lock:
+            yield self._pending
+
+    @contextmanager
+    def registering(self) -> Iterator[list[int | str]]:
+        """Make a process or a folder inside this block, and append its id or path to the list."""
         with self._lock:
             if self._exiting:
                 raise OSError("Scorecard is exiting")
             self._start()
-            process = processes.spawn(argv, **options)
-            self._charges.append(process.pid)
+            yield self._pending
             self._tell()
-        return process
 
     def temporary_folder(self) -> Path:
         """A new folder that lasts until it is removed, or we end."""
         import tempfile
 
-        with self._lock:
-            if self._exiting:
-                raise OSError("Scorecard is exiting")
-            self._start()
+        with self.registering() as pending:
             folder = Path(tempfile.mkdtemp(prefix="sc-")).resolve()
-            self._charges.append(str(folder))
-            self._tell()
+            pending.append(str(folder))
         return folder
+
+    def watchdog_pid(self) -> int | None:
+        return self._shell.pid if self._shell else None
 
     def remove(self, folder: Path) -> None:
         """If this is cut short, or a thread is still writing there, the folder is removed at the exit."""
@@ -59,17 +62,17 @@ class _Cleaner:
         if not folder.exists():
             self.release(str(folder))
 
-    def release(self, charge: int | str) -> None:
+    def release(self, item: int | str) -> None:
         with self._lock, suppress(ValueError):
-            self._charges.remove(charge)
+            self._pending.remove(item)
             self._tell()
 
     def close(self) -> None:
         """Threads go on while the interpreter exits, so none may start a command after this."""
         with self._lock:
             self._exiting = True
-            _clear(self._charges)
-            self._charges = []
+            _clear(self._pending)
+            self._pending = []
             self._tell()
             if shell := self._shell:
                 self._shell = None
@@ -78,29 +81,32 @@ class _Cleaner:
     def _start(self) -> None:
         if sys.platform != "win32" and (self._shell is None or self._shell.poll() is not None):
             python = sys.executable, "-I", "-S", "-B", "-c", _CLEAR, str(Path(__file__).parents[2])
-            silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            silent = subprocess.DEVNULL
             with suppress(OSError):  # An image may have no shell.
                 argv = "/bin/sh", "-c", _WAIT, "sc-cleanup", *python
-                self._shell = processes.spawn(argv, stdin=subprocess.PIPE, cwd=os.sep, **silent)
+                self._shell = subprocess.Popen(
+                    argv, stdin=subprocess.PIPE, stdout=silent, stderr=silent, cwd=os.sep, start_new_session=True
+                )
 
     def _tell(self) -> None:
         if self._shell and self._shell.stdin:
             with suppress(OSError):
-                os.write(self._shell.stdin.fileno(), f"{json.dumps(self._charges) if self._charges else ''}\n".encode())
+                os.write(self._shell.stdin.fileno(), f"{json.dumps(self._pending) if self._pending else ''}\n".encode())
 
 
 def clear(listed: str) -> None:
     _clear(json.loads(listed))
 
 
-def _clear(charges: Sequence[int | str]) -> None:
-    for pid in (charge for charge in charges if isinstance(charge, int)):
-        processes.kill_all(pid)
-    for folder in (charge for charge in charges if isinstance(charge, str)):
+def _clear(pending: Sequence[int | str]) -> None:
+    for pid in (item for item in pending if isinstance(item, int)):
+        process_tree.kill_all(pid)
+    for folder in (item for item in pending if isinstance(item, str)):
         shutil.rmtree(folder, ignore_errors=True)
 
 
 _cleaner = _Cleaner()
 atexit.register(_cleaner.close)
-spawn, release = _cleaner.spawn, _cleaner.release
+registering, paused, release = _cleaner.registering, _cleaner.paused, _cleaner.release
+watchdog_pid, close = _cleaner.watchdog_pid, _cleaner.close
 temporary_folder, remove = _cleaner.temporary_folder, _cleaner.remove

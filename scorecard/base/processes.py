@@ -1,23 +1,103 @@
-"""Child processes that can be ended whole."""
+"""The one way to start and end a child process. A child ends with all its descendants, and never outlives us."""
 
+import atexit
 import os
 import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_ROUNDS = 20
+from scorecard.base import cleanup, process_tree
+
+_SET_CHILD_SUBREAPER = 36
+_adopting = False
 
 
 def spawn(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """Start a program in a process group of its own."""
-    if sys.platform == "win32":
-        return subprocess.Popen(windows_command(argv), creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options)
-    return subprocess.Popen(argv, start_new_session=True, **options)
+    """Start a program in a session of its own. Pass the result to `end`, even if it has exited by itself."""
+    with cleanup.registering() as pending:
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP
+            process = subprocess.Popen(windows_command(argv), creationflags=flags, **options)
+        else:
+            process = subprocess.Popen(argv, start_new_session=True, **options)
+        pending.append(process.pid)
+    return process
+
+
+def end(process: "subprocess.Popen[bytes]") -> None:
+    """Kill the process, its group and the descendants that left the group, and wait for it."""
+    if process.returncode is None:
+        process_tree.kill_all(process.pid)
+    elif sys.platform != "win32":
+        process_tree.send(-process.pid, signal.SIGKILL)
+    process.wait()
+    cleanup.release(process.pid)
+    if _adopting:
+        with cleanup.paused() as pending:
+            if not any(isinstance(each, int) for each in pending):  # An orphan does not say whose child it was.
+                end_orphans()
+
+
+def end_all() -> None:
+    """End every child that is left, and start no more. This also runs at exit."""
+    cleanup.close()
+    end_orphans()
+
+
+def run(
+    argv: Sequence[str], stdin: bytes = b"", timeout: float | None = None, **options: Any
+) -> "subprocess.CompletedProcess[bytes]":
+    """Run a program for its output. Raises OSError or subprocess.TimeoutExpired."""
+    process = spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+    try:
+        output, errors = process.communicate(stdin, timeout)
+    finally:
+        end(process)
+    return subprocess.CompletedProcess(argv, process.returncode, output, errors)
+
+
+def adopt_orphans() -> None:
+    """Have Linux hand us, in place of init, the processes that our children detach, so that they are ended too."""
+    global _adopting
+    # A shell that ran us by `exec` leaves us its background jobs. Their orphans could not be told from our own.
+    if sys.platform == "linux" and not _children():
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            _adopting = ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+            atexit.register(end_all)
+
+
+def end_orphans() -> None:
+    """Kill every child. Each one that dies hands us its own children, so this takes several rounds."""
+    for _ in range(100):
+        if sys.platform == "win32" or not _adopting or not (pids := _children()):
+            return
+        for pid in pids:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+
+
+def _children() -> set[int]:
+    found: set[int] = set()
+    for listed in Path("/proc/self/task").glob("*/children"):
+        with suppress(OSError):
+            found.update(map(int, listed.read_text().split()))
+    return found - {cleanup.watchdog_pid()}
+
+
+def command_line(pid: int) -> list[str]:
+    """A process's arguments, or none where the system does not tell."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")
+    return os.fsdecode(process_tree.ps("-ww", "-o", "args=", "-p", str(pid))).split()
 
 
 def windows_command(argv: Sequence[str]) -> str:
@@ -35,74 +115,3 @@ def windows_command(argv: Sequence[str]) -> str:
 
 def _quoted(word: str) -> str:
     return '"' + word + "\\" * (len(word) - len(word.rstrip("\\"))) + '"'
-
-
-def end(process: "subprocess.Popen[bytes]") -> None:
-    """Kill the process, its group and the descendants that left the group, and wait for it."""
-    if process.returncode is None:
-        kill_all(process.pid)
-    elif sys.platform != "win32":
-        _send(-process.pid, signal.SIGKILL)
-    process.wait()
-
-
-def kill_all(leader: int) -> None:
-    """Kill what `spawn` started, with its session and descendants. All are stopped first, so none starts another."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True, check=False)
-        return
-    groups: set[int] = set()
-    fresh = {leader}
-    try:
-        for _ in range(_ROUNDS):
-            groups |= fresh
-            for group in fresh:
-                _send(-group, signal.SIGSTOP)
-            if not (fresh := _groups_below(leader) - groups):
-                break
-    finally:
-        for group in groups | fresh:
-            _send(-group, signal.SIGKILL)
-
-
-def command_line(pid: int) -> list[str]:
-    """A process's arguments, or none where the system does not tell."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")
-    return os.fsdecode(_ps("-ww", "-o", "args=", "-p", str(pid))).split()
-
-
-def _send(target: int, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.kill(target, number)
-
-
-def _groups_below(leader: int) -> set[int]:
-    """A group never spans sessions, and the leader's session is its own, so these groups hold nothing else."""
-    children: dict[int, list[tuple[int, int]]] = {}
-    found = []
-    for pid, parent, group, session in _table():
-        children.setdefault(parent, []).append((pid, group))
-        found += [(pid, group)] if leader in (group, session) else []
-    for pid, _ in found:
-        found += children.pop(pid, [])
-    return {group for _, group in found if group > 1}
-
-
-def _table() -> Iterator[tuple[int, ...]]:
-    """Each process's id, parent, group and session. ps has no portable way to tell the session."""
-    if sys.platform != "linux":
-        yield from ((*map(int, row.split()), 0) for row in _ps("-A", "-opid=", "-oppid=", "-opgid=").splitlines())
-        return
-    with suppress(FileNotFoundError):
-        for name in filter(str.isdigit, os.listdir("/proc")):  # Small images have no ps.
-            with suppress(OSError), open(f"/proc/{name}/stat", "rb") as status:
-                if fields := status.read().rpartition(b")")[2].split():
-                    yield int(name), *map(int, fields[1:4])
-
-
-def _ps(*words: str) -> bytes:
-    with suppress(OSError):
-        return subprocess.run(["ps", *words], capture_output=True, check=False).stdout
-    return b""

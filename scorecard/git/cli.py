@@ -1,11 +1,54 @@
-"""Git through its command line, for what libgit2 cannot read."""
+"""The one way to run the git program, and a backend on it for what libgit2 cannot read."""
 
 import os
 import subprocess
+from collections.abc import Mapping
+from pathlib import Path
 
+from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.git.backend import Index, Location
 from scorecard.git.tree import Entry
+
+# No hook or file monitor runs: it would inherit our environment, which may hold a token.
+_GIT = ("git", "--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
+_EMPTY_TREES = {  # By the id of the empty file, in SHA-1 and in SHA-256.
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813": (
+        "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+    ),
+}
+
+
+class GitFailed(ScError):
+    def __init__(self, said: str) -> None:
+        message = f"git cannot read the repository: {' '.join(said.split())}"
+        super().__init__(message, "Make `git status` work here, then run again.")
+        self.said = said.strip()
+
+
+def git(
+    folder: Path | str,
+    *args: str,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float | None = None,
+    ok: tuple[int, ...] = (0,),
+) -> str:
+    """What git prints. `env` replaces our environment. Raises GitFailed unless the exit status is in `ok`."""
+    try:
+        done = processes.run([*_GIT, *args], stdin, timeout, cwd=folder, env=env)
+    except FileNotFoundError as error:
+        raise (
+            ScError("git is not installed", "Install git.")
+            if error.filename in ("git", None)
+            else GitFailed(str(error))
+        ) from None
+    except subprocess.TimeoutExpired as error:
+        raise GitFailed(f"git took over {error.timeout:g} s") from None
+    if done.returncode not in ok:
+        raise GitFailed(done.stderr.decode(errors="replace"))
+    return os.fsdecode(done.stdout)
 
 
 class GitCli:
@@ -34,16 +77,31 @@ class GitCli:
         return {path: ((int(mode, 8), new), "" if kind == "A" else old) for (_, mode, old, new, kind), path in rows}
 
     def index(self) -> Index:
-        intended = set(self._fields("diff-files", "-z", "--name-only", "--diff-filter=A"))
-        index = Index(unwatched=set(intended))
-        for (tag, mode, oid, stage), path in self._table("ls-files", "-zsv"):
+        index = Index()
+        entries, empty = index.entries, {}
+        for row in self._fields("ls-files", "-zsv"):
+            head, _, path = row.partition("\t")
+            tag, mode, oid, stage = head.split()
             if stage != "0":
                 index.conflicts.add(path)
-            elif path not in intended:
-                index.entries[path] = int(mode, 8), oid
-            if tag == "S" or tag.islower():
+                continue
+            entries[path] = int(mode, 8), oid
+            if tag != "H":
                 index.unwatched.add(path)
+            if oid in _EMPTY_TREES:
+                empty[path] = oid
+        for path in self._intended(empty):
+            del entries[path]
+            index.unwatched.add(path)
         return index
+
+    def _intended(self, empty: dict[str, str]) -> set[str]:
+        """Which of the empty entries `git add -N` made. A commit would not hold them."""
+        if not empty:
+            return set()
+        oid = next(iter(empty.values()))
+        flags = "--cached", "--ita-invisible-in-index", "--name-only", "-z", f"--find-object={oid}"
+        return empty.keys() - self._fields("diff-index", *flags, _EMPTY_TREES[oid])
 
     def unstaged(self) -> list[str]:
         rows = self._fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
@@ -57,8 +115,9 @@ class GitCli:
         return bool(self._line("check-ignore", "--", path))
 
     def blob(self, oid: str) -> bytes:
-        if self._reader is None:  # It ends when its input closes.
-            self._reader = self._start("cat-file", "--batch")
+        if self._reader is None:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            self._reader = processes.spawn([*_GIT, "cat-file", "--batch"], cwd=self._location.root, **pipes)
         assert self._reader.stdin and self._reader.stdout
         self._reader.stdin.write(f"{oid}\n".encode())
         self._reader.stdin.flush()
@@ -67,21 +126,8 @@ class GitCli:
             raise ScError(f"git does not have the object {oid}", "Run `git fetch`, or `git fsck` to find the damage.")
         return self._reader.stdout.read(int(header[2]) + 1)[:-1]
 
-    def _start(self, *args: str) -> "subprocess.Popen[bytes]":
-        argv = ["git", "--no-optional-locks", *args]
-        pipe = subprocess.PIPE
-        try:
-            return subprocess.Popen(argv, cwd=self._location.root, stdin=pipe, stdout=pipe, stderr=pipe)
-        except FileNotFoundError:
-            raise ScError("git is not installed, and this repository needs it", "Install git.") from None
-
     def _output(self, *args: str) -> str:
-        process = self._start(*args)
-        output, errors = process.communicate()
-        if process.returncode not in (0, 1):  # 1 is "no such commit".
-            reason = " ".join(errors.decode(errors="replace").split())
-            raise ScError(f"git cannot read the repository: {reason}", "Make `git status` work here, then run again.")
-        return os.fsdecode(output)
+        return git(self._location.root, *args, ok=(0, 1))  # 1 is "no such commit".
 
     def _line(self, *args: str) -> str:
         return self._output(*args).strip()

@@ -1,22 +1,19 @@
 """Questions about a tree's folders and manifests. A folder is "" or ends in a slash."""
 
 import json
-import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.paths import above, folder_of, name_of
 from scorecard.base.shapes import Table
+from scorecard.git.ignore import IgnoreRules
 from scorecard.git.tree import Tree
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 
 def unreadable(path: str, why: object) -> ScError:
@@ -30,7 +27,7 @@ class Layout:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._parsed: dict[str, Table] = {}
-        self._ignores: dict[str, GitIgnoreSpec] = {}
+        self._ignore = IgnoreRules(self.text)
 
     def data(self, path: str) -> bytes:
         try:
@@ -105,16 +102,4 @@ class Layout:
         return any(place in self.tree and not self.tree.is_file(place) for place in places)
 
     def _ignored(self, path: str) -> bool:
-        folders = (folder for folder in above(path) if f"{folder}.gitignore" in self.tree)
-        return any(self._ignore(folder).match_file(path[len(folder) :]) for folder in folders)
-
-    def _ignore(self, folder: str) -> "GitIgnoreSpec":
-        from pathspec import GitIgnoreSpec
-
-        if folder not in self._ignores:
-            try:
-                spec = GitIgnoreSpec.from_lines(self.text(f"{folder}.gitignore").splitlines())
-            except (ValueError, re.error):  # git passes over a pattern that it cannot use.
-                spec = GitIgnoreSpec.from_lines(re.findall(r"(?m)^!?[\w.*/-]+$", self.text(f"{folder}.gitignore")))
-            self._ignores[folder] = spec
-        return self._ignores[folder]
+        return self._ignore.matches(path.removesuffix("/"), folder=path.endswith("/"))

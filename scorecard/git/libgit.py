@@ -2,39 +2,15 @@
 
 import os
 import stat
-import struct
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import repeat
-from operator import attrgetter
+
+import pygit2
+from pygit2.enums import DeltaStatus, DiffOption, RepositoryOpenFlag, SortMode
 
 from scorecard.git.backend import Index, Location
+from scorecard.git.cli import GitCli
 from scorecard.git.tree import EXECUTABLE, FILE, Entry
 
-
-@contextmanager
-def _without_certificates() -> Iterator[None]:
-    """pygit2's import parses every root certificate, a fifth of its time, and we never send it to a network."""
-    nowhere = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": os.path.dirname(__file__)}
-    before = {name: os.environ[name] for name in nowhere if name in os.environ}
-    os.environ.update(nowhere)
-    try:
-        yield
-    finally:
-        for name in nowhere:
-            del os.environ[name]
-        os.environ.update(before)
-
-
-with _without_certificates():
-    import pygit2
-    from pygit2.enums import DeltaStatus, DiffOption, RepositoryOpenFlag, SortMode
-    from pygit2.ffi import C, ffi
-
-_STAGE, _ASSUME_UNCHANGED = 0x3000, 0x8000  # git_index_entry.flags
-_INTENT_TO_ADD, _SKIP_WORKTREE = 0x2000, 0x4000  # git_index_entry.flags_extended
-_MODE, _ID, _FLAGS = (ffi.offsetof("git_index_entry", *field.split(".")) for field in ("mode", "id.id", "flags"))
-_ROW = struct.Struct(f"={_MODE}xI{_ID - _MODE - 4}x20s{_FLAGS - _ID - 20}xHH")  # mode, id, flags, flags_extended
 _FOLDER = 0o040000
 _UNSTAGED = (
     DiffOption.INCLUDE_UNTRACKED
@@ -51,6 +27,7 @@ class Libgit:
     def __init__(self, location: Location) -> None:
         self._repo = pygit2.Repository(str(location.git_dir), RepositoryOpenFlag.FROM_ENV)
         self._repo.workdir = str(location.root)
+        self._location = location
         self._index: Index | None = None
         self._listed: tuple[pygit2.Tree, dict[str, Entry]] | None = None
 
@@ -93,8 +70,9 @@ class Libgit:
         return dict(sorted((path, (new, old[1] if old else "")) for path, old, new in differences if new))
 
     def index(self) -> Index:
+        """pygit2 hides the flags of `git add -N` and of sparse checkouts, and is slower than git to list entries."""
         if self._index is None:
-            self._index = _read_index(self._repo.index)
+            self._index = GitCli(self._location).index()
         return self._index
 
     def unstaged(self) -> list[str]:
@@ -129,23 +107,6 @@ def hunks(old: list[bytes], new: list[bytes]) -> Iterator[tuple[range, range]]:
 def _numbers(start: int, count: int) -> range:
     """A side with no lines names the line before it."""
     return range(start, start + count) if count else range(start + 1, start + 1)
-
-
-def _read_index(source: pygit2.Index) -> Index:
-    """pygit2's IndexEntry is slow, and hides the flags without which `git add -N` looks like an added empty file."""
-    raw = source._index  # type: ignore[attr-defined,unused-ignore]
-    rows = list(map(C.git_index_get_byindex, repeat(raw), range(len(source))))
-    paths = os.fsdecode(b"\0".join(map(ffi.string, map(attrgetter("path"), rows)))).split("\0") if rows else []
-    index = Index()
-    entries = index.entries
-    for path, (mode, oid, flags, extended) in zip(paths, map(_ROW.unpack_from, map(ffi.buffer, rows)), strict=True):
-        if flags & _STAGE:
-            index.conflicts.add(path)
-        elif not extended & _INTENT_TO_ADD:
-            entries[path] = mode, oid.hex()
-        if flags & _ASSUME_UNCHANGED or extended & (_SKIP_WORKTREE | _INTENT_TO_ADD):
-            index.unwatched.add(path)
-    return index
 
 
 def _differences(old: pygit2.Tree | None, new: pygit2.Tree) -> Iterator[tuple[str, Entry | None, Entry | None]]:

@@ -1,7 +1,6 @@
 """Finding a repository, and reading its commits, index and work tree as trees."""
 
 import os
-import stat
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from typing import TypeVar
 from scorecard.base.errors import ScError
 from scorecard.git.backend import Backend, Index, Location
 from scorecard.git.cli import GitCli
-from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Tree
+from scorecard.git.tree import SUBMODULE, Tree, disk_entry
 
 T = TypeVar("T")
 
@@ -45,19 +44,6 @@ def _location_at(root: Path) -> Location | None:
     if git_dir.is_file():
         git_dir = root / os.fsdecode(git_dir.read_bytes().removeprefix(b"gitdir:").strip())
     return Location(root, git_dir.resolve()) if (git_dir / "HEAD").exists() else None
-
-
-def disk_entry(path: str | Path) -> Entry | None:
-    """How git would see what is at `path`; None for nothing, and for folders, sockets and pipes."""
-    try:
-        mode = os.lstat(path).st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError:
-        return FILE, ""  # Reading it will say what is wrong.
-    if stat.S_ISLNK(mode):
-        return SYMLINK, ""
-    return (EXECUTABLE if mode & stat.S_IXUSR else FILE, "") if stat.S_ISREG(mode) else None
 
 
 class Repository:

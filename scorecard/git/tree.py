@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -22,6 +23,19 @@ def file_id(file: Path) -> str:
     with file.open("rb") as stream:
         header = hashlib.sha1(b"blob %d\0" % os.fstat(stream.fileno()).st_size, usedforsecurity=False)
         return hashlib.file_digest(stream, lambda: header).hexdigest()
+
+
+def disk_entry(path: str | Path) -> Entry | None:
+    """How git would see what is at `path`; None for nothing, and for folders, sockets and pipes."""
+    try:
+        mode = os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        return FILE, ""  # Reading it will say what is wrong.
+    if stat.S_ISLNK(mode):
+        return SYMLINK, ""
+    return (EXECUTABLE if mode & stat.S_IXUSR else FILE, "") if stat.S_ISREG(mode) else None
 
 
 class Tree:

@@ -3,9 +3,10 @@
 import base64
 import os
 import re
-import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+from scorecard.git.cli import GitFailed, git
 from scorecard.github.event import Event
 
 _DEPTHS = (32, 256, 4096)
@@ -66,7 +67,7 @@ class Checkout:
         """A partial clone fetches files as they are read, which it cannot do once the token is put away."""
         if self._ask("config", "--get", "remote.origin.promisor") == "true":
             for words in (("log", "-m", "--format=", f"{base}..{head}"), ("diff", f"{base}...{head}")):
-                self._git(*words, "--shortstat", "--no-ext-diff", "--no-textconv", env=self._credentials())
+                self._ask(*words, "--shortstat", "--no-ext-diff", "--no-textconv", env=self._credentials())
 
     def deepen(self, head: str, by: int) -> None:
         if self._is_shallow():
@@ -86,10 +87,12 @@ class Checkout:
 
     def _fetch(self, options: list[str], *names: str) -> bool:
         quiet = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
-        done = self._git("fetch", *quiet, *options, "--", "origin", *names, env=self._credentials())
-        if done.returncode:
-            self.problem = done.stderr.strip().partition("\n")[0]
-        return not done.returncode
+        try:
+            self._git("fetch", *quiet, *options, "--", "origin", *names, env=self._credentials())
+        except GitFailed as error:
+            self.problem = error.said.partition("\n")[0]
+            return False
+        return True
 
     def _credentials(self) -> dict[str, str]:
         """In git's environment, so that they are neither on disk nor on a command line."""
@@ -104,22 +107,10 @@ class Checkout:
             f"GIT_CONFIG_VALUE_{first}": f"AUTHORIZATION: basic {secret}",
         }
 
-    def _ask(self, *args: str) -> str | None:
-        done = self._git(*args, env={})
-        return None if done.returncode else done.stdout.strip()
+    def _ask(self, *args: str, env: dict[str, str] | None = None) -> str | None:
+        with suppress(GitFailed):
+            return self._git(*args, env=env or {})
+        return None
 
-    def _git(self, *args: str, env: dict[str, str]) -> subprocess.CompletedProcess[str]:
-        try:
-            return subprocess.run(
-                # A hook would inherit the token.
-                ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *args],
-                cwd=self._folder,
-                env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **env},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=600,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            return subprocess.CompletedProcess(args, 1, "", str(error))
+    def _git(self, *args: str, env: dict[str, str]) -> str:
+        return git(self._folder, *args, env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **env}, timeout=600).strip()

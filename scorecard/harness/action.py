@@ -1,12 +1,12 @@
 """The entry point of harness/action.yml."""
 
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from scorecard.base.errors import ScError
+from scorecard.git.cli import GitFailed, git
 from scorecard.github import workflow
 from scorecard.github.base import find_base
 from scorecard.github.comment import COMMENT_LIMIT, post_comment
@@ -88,16 +88,12 @@ def _since_base(report: Report, event: Event, token: str, config: Path | None) -
 def _export(root: Path, commit: str, scratch: Path) -> Path:
     """The folder as a commit has it. `git archive` would leave out what is marked export-ignore, often .github."""
     env = os.environ | {"GIT_INDEX_FILE": str(scratch / "index"), "GIT_LFS_SKIP_SMUDGE": "1"}
-
-    def git(folder: Path, *args: str) -> str:
-        done = subprocess.run(["git", *args], cwd=folder, env=env, capture_output=True)
-        if done.returncode:
-            raise ScError(" ".join(os.fsdecode(done.stderr).split()), "Check that the base branch has this folder.")
-        return os.fsdecode(done.stdout).removesuffix("\n")
-
-    top = Path(git(root, "rev-parse", "--show-toplevel"))
-    git(top, "read-tree", f"{commit}:{git(root, 'rev-parse', '--show-prefix')}")
+    top, prefix = git(root, "rev-parse", "--show-toplevel", "--show-prefix").split("\n")[:2]
+    try:
+        git(top, "read-tree", f"{commit}:{prefix}", env=env)
+    except GitFailed as error:
+        raise ScError(error.said, "Check that the base branch has this folder.") from None
     copy = scratch / "base" / root.resolve().name
     copy.mkdir(parents=True)
-    git(top, "checkout-index", "--all", f"--prefix={copy.as_posix()}/")
+    git(top, "checkout-index", "--all", f"--prefix={copy.as_posix()}/", env=env)
     return copy

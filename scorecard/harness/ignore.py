@@ -1,42 +1,12 @@
-"""What git ignores. Only .gitignore files count: one user's global rules protect nobody else.
-
-A few paths are asked about, so a rule is compiled only when it may match. Compiling them all, as pathspec does,
-would take a third of the run.
-"""
+"""What git ignores. Only .gitignore files count: one user's global rules protect nobody else."""
 
 import os
-import re
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
+from scorecard.base.errors import ScError
+from scorecard.git.ignore import IgnoreRules
 from scorecard.harness.walk import Files, Reason
-
-
-class _Rule(NamedTuple):
-    parts: tuple[str, ...]
-    negated: bool
-    folders_only: bool
-
-
-def _parse(line: str) -> _Rule:
-    pattern = line.rstrip(" ")
-    pattern += " " if pattern.endswith("\\") else ""  # An escaped space stays.
-    negated = pattern.startswith("!")
-    pattern = pattern.removeprefix("!")
-    folders_only = pattern.endswith("/")
-    pattern = pattern.removesuffix("/").replace("[^", "[!")
-    pattern = re.sub(r"\\(.)", lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], pattern)
-    parts = pattern.removeprefix("/").split("/") if "/" in pattern else ["**", pattern]
-    # A last `**` stands for at least one name.
-    return _Rule((*parts, "*") if parts[-1] == "**" else tuple(parts), negated, folders_only)
-
-
-def _name_matches(name: str, pattern: str) -> bool:
-    if pattern == name:
-        return "[" not in pattern
-    tail = "" if "[" in pattern else pattern.rpartition("*")[2].rpartition("?")[2]
-    return tail != pattern and name.endswith(tail) and fnmatchcase(name, pattern)
 
 
 def path_matches(names: list[str], parts: tuple[str, ...]) -> bool:
@@ -48,33 +18,14 @@ def path_matches(names: list[str], parts: tuple[str, ...]) -> bool:
         if part == "**":
             reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {i + 1 for i in reached if i < len(names) and _name_matches(names[i], part)}
+            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], part)}
     return len(names) in reached
 
 
-class Ignore:
+class Ignore(IgnoreRules):
     def __init__(self, files: Files) -> None:
+        super().__init__(lambda path: "" if path in files.links else files.read(path) or "")  # Git follows no link.
         self._files = files
-        self._rules: dict[str, list[_Rule]] = {}
-
-    def matches(self, path: str, *, folder: bool = False) -> bool:
-        """Nothing below an ignored folder can be taken back."""
-        names = path.split("/")
-        return any(self._decides(names[:end], folder or end < len(names)) for end in range(1, len(names) + 1))
-
-    def _decides(self, names: list[str], is_folder: bool) -> bool:
-        for depth in reversed(range(len(names))):
-            for rule in self._rules_in("/".join([*names[:depth], ".gitignore"])):
-                if (is_folder or not rule.folders_only) and _name_matches(names[-1], rule.parts[-1]):  # noqa: SIM102
-                    if path_matches(names[depth:], rule.parts):
-                        return not rule.negated
-        return False
-
-    def _rules_in(self, path: str) -> list[_Rule]:
-        if path not in self._rules:
-            text = "" if path in self._files.links else self._files.read(path) or ""  # Git follows no link here.
-            self._rules[path] = [_parse(line) for line in text.split("\n")[::-1] if line.strip() and line[0] != "#"]
-        return self._rules[path]
 
     def states(self, paths: list[str]) -> dict[str, str]:
         """Each path's state: "ignored", "tracked" in spite of a rule, or "open"."""
@@ -89,14 +40,13 @@ class Ignore:
         return states
 
     def _ask_git(self, paths: list[str]) -> list[str]:
-        import subprocess
+        from scorecard.git.cli import git
 
-        git = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-zt", "--cached", "--others"]
-        command = [*git, "--ignored", "--exclude-per-directory=.gitignore", "--", *paths]
+        flags = "-zt", "--cached", "--others", "--ignored", "--exclude-per-directory=.gitignore"
         env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
         try:
-            output = subprocess.run(command, cwd=self._files.root, env=env, capture_output=True, check=True).stdout
-        except (OSError, subprocess.CalledProcessError):
+            output = git(self._files.root, "--literal-pathspecs", "ls-files", *flags, "--", *paths, env=env)
+        except (OSError, ScError):
             self._files.reasons.append(Reason("unreadable-path", ".git"))
             return []
-        return os.fsdecode(output).split("\0")[:-1]
+        return output.split("\0")[:-1]

@@ -72,24 +72,24 @@ def _versions(repository: Repository, commit: str) -> Iterator[tuple[str, str, b
 
 def staged(repository: Repository, prefix: str) -> Change:
     trees = [repository.head_tree, *map(repository.tree, repository.merging())]
-    return _between(repository, prefix, trees, repository.staged(), "HEAD", None)
+    return between(repository, prefix, trees, repository.staged(), "HEAD", None)
 
 
 def since(repository: Repository, prefix: str, base_name: str, head_name: str | None) -> Change:
     tip = commit_named(repository, head_name) if head_name else repository.head
     head = repository.tree(tip) if head_name and tip else repository.work_tree
     if tip is None and base_name == "HEAD":
-        return _between(repository, prefix, [Tree({})], head, base_name, None)
+        return between(repository, prefix, [Tree({})], head, base_name, None)
     if base_name == AUTOMATIC:
         base_name = _automatic_base(repository, head_name or "HEAD", tip)
     base = commit_named(repository, base_name)
     fork = tip and repository.ask(lambda git: git.merge_base(base, tip))
     if not fork:
         raise ScError(f"cannot compare with {base_name}: it shares no commit with {head_name or 'HEAD'}", f"{_FETCH}.")
-    return _between(repository, prefix, [repository.tree(fork)], head, base_name, tip)
+    return between(repository, prefix, [repository.tree(fork)], head, base_name, tip)
 
 
-def _between(
+def between(
     repository: Repository, prefix: str, bases: list[Tree], head: Tree, base_name: str, tip: str | None
 ) -> Change:
     sides = tuple(Side(tree, repository, f"base{number}") for number, tree in enumerate(bases))

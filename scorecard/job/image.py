@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from scorecard.base import stored
+from scorecard.base import processes, stored
 from scorecard.base.errors import ScError
 from scorecard.base.model import Step
 
@@ -71,7 +71,7 @@ class Image:
         if program is None:
             return False
         try:
-            done = subprocess.run([program, *words], env=self._env, input=b"", capture_output=True, timeout=30)
+            done = processes.run([program, *words], env=self._env, timeout=30)
         except (OSError, subprocess.TimeoutExpired):
             return False
         return done.returncode == 0

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scorecard.base import cleanup, processes
+from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Run, Step
 from scorecard.job import environ, output
@@ -116,7 +116,7 @@ class Process:
         self.output = output.Output(is_log=step.is_log)
         out, err = self.output.files
         try:
-            self._child = cleanup.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
+            self._child = processes.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
         except (OSError, ValueError) as error:
             self.output.close()
             fix = step.install if isinstance(error, OSError) else "Correct its arguments."
@@ -163,7 +163,6 @@ class Process:
 
     def _leave(self) -> None:
         processes.end(self._child)
-        cleanup.release(self._child.pid)
         self._runner.finished(self)
 
 

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from scorecard.base import cleanup
+from scorecard.base import processes
 
 FAULTS = (OSError, EOFError, pickle.UnpicklingError)
 _LARGE_INDEX = 200_000  # Bytes of git's index, at about a hundred a file
@@ -15,11 +15,11 @@ _early: list["Helper"] = []
 
 
 class Helper:
-    """Threads would spend their time waiting for the interpreter's lock, which each small file takes five times."""
+    """One scanning process. Threads would mostly wait for the GIL, which each small file takes five times."""
 
     def __init__(self, *ahead: str) -> None:
         argv = sys.executable, "-P", "-m", "scorecard.secrets.disk", *ahead  # -P keeps the project off sys.path.
-        self._process = cleanup.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self._process = processes.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     def ask(self, question: object) -> Any:
         """Raises one of FAULTS when the process has failed."""
@@ -32,7 +32,7 @@ class Helper:
 
     def close(self) -> None:
         self._process.communicate()
-        cleanup.release(self._process.pid)
+        processes.end(self._process)
 
 
 def start_ahead(folder: str) -> None:

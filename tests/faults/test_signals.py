@@ -20,7 +20,7 @@ apart.wait()
 """
 UNWOUND = """\
 import os, signal, sys, time
-from scorecard import interrupts
+from scorecard.base import interrupts
 
 class Finalized:
     def __del__(self):

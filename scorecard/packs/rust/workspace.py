@@ -34,7 +34,7 @@ _WALKS_UP = re.compile(rb'CARGO_MANIFEST_DIR"\)[^;]{0,200}\.(?:parent|ancestors)
 
 
 @dataclass(frozen=True)
-class Crate:
+class Member:
     name: str
     id: str
     folder: str  # From the repository's root.
@@ -116,13 +116,13 @@ class Workspace:
     def _inside(self, path: str) -> str:
         return join("", relative(path, self.job.side.checkout()))
 
-    def _crate(self, package: dict[str, Any]) -> Crate:
+    def _crate(self, package: dict[str, Any]) -> Member:
         local = [
             (each["kind"], f"{self._inside(each['path'])}/".lstrip("/"))
             for each in package["dependencies"]
             if "path" in each
         ]
-        return Crate(
+        return Member(
             package["name"],
             package["id"],
             folder_of(self._inside(package["manifest_path"])),
@@ -132,7 +132,7 @@ class Workspace:
             frozenset(folder for kind, folder in local if kind == "dev"),
         )
 
-    def owner(self, path: str) -> Crate | None:
+    def owner(self, path: str) -> Member | None:
         folder = next((folder for folder in above(path) if f"{folder}Cargo.toml" in self.job.tree), None)
         return next((crate for crate in self._all if crate.folder == folder), None)
 
@@ -190,7 +190,7 @@ class Workspace:
         return found
 
     @cached_property
-    def _sources(self) -> list[tuple[Crate, str, bytes]]:
+    def _sources(self) -> list[tuple[Member, str, bytes]]:
         """Those that may name something of another crate."""
         paths = own_files(self.job, (".rs",)) if len(self._all) > 1 else []
         texts = ((path, self.job.tree.get(path) or b"") for path in paths)
@@ -198,7 +198,7 @@ class Workspace:
         marked = ((path, text) for path, text in texts if any(mark in text for mark in marks))
         return [(crate, path, text) for path, text in marked if (crate := self.owner(path))]
 
-    def files(self, crate: Crate) -> Iterator[str]:
+    def files(self, crate: Member) -> Iterator[str]:
         inside = (path for path in self.job.tree if path.endswith(".rs") and path.startswith(crate.folder))
         return (path for path in inside if self.owner(path) is crate)
 
