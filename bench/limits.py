@@ -16,7 +16,6 @@ from typing import NamedTuple
 from bench.timing import git, heading, row, timed
 from scorecard.base.errors import EXPLAINED, explained
 from scorecard.engine.analyze import Request, analyze, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.packs import ALL
 
 
@@ -79,7 +78,7 @@ def read_by_every_check(root: Path, suffix: str) -> list[str]:
     request = Request(str(root), diff="HEAD", only=_GATES, spec="spec.md")
     errors = [row["message"] for row in analyze(request)["findings"] if row["rule"] == "engine.unavailable"]
     with ExitStack() as stack:
-        job = open_job(Facts(request), stack)
+        job = open_job(request, stack)
         try:
             for path in job.sources((suffix,)):
                 list(next(pack for pack in ALL if suffix in pack.suffixes).functions(job, path))

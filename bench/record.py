@@ -16,7 +16,6 @@ from pathlib import Path
 from edits import seeded
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.packs.python import environment, records
 from scorecard.packs.python.selection.changes import advance
@@ -28,7 +27,7 @@ from scorecard.selection.store import Store
 
 def select(root):
     with ExitStack() as stack:
-        job = discover(open_job(Facts(Request(path=str(root), diff="HEAD")), stack), "python")[0].job
+        job = discover(open_job(Request(path=str(root), diff="HEAD"), stack), "python")[0].job
         inputs = records.fingerprints(job, environment.require(job))
         started = time.perf_counter()
         record = Store(job, PythonRecord).newest()

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from scorecard.base import rules
+from scorecard.checks import gates
 from scorecard.job import config
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -41,8 +41,8 @@ def pages() -> dict[Path, str]:
         for key, node in config.keys()  # noqa: SIM118
     )
     table = (
-        row(f"`{rule.id}`", rules.ENGINES.get(rule.engine) or "", rule.severity, rule.explanation, rule.remedy)
-        for rule in rules.RULES
+        row(f"`{rule.id}`", gates.ENGINES.get(rule.engine) or "", rule.severity, rule.explanation, rule.remedy)
+        for rule in gates.RULES
     )
     return {DOCS / "config.md": NOTICE + CONFIG + "".join(keys), DOCS / "rules.md": NOTICE + RULES + "".join(table)}
 

@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 import pytest
 
 from scorecard import packs
+from scorecard.checks import gates
 from tests.support import ROOT
 
 PACKAGE = ROOT / "scorecard"
@@ -83,7 +84,9 @@ def test_a_check_starts_no_process_of_its_own(folder):
     assert [str(path) for path, node in own for name in imported(node) if f"{name}.".startswith(starting)] == []
 
 
-def test_the_engine_names_no_pack():
-    names = {pack.name for pack in packs.ALL} - {"command"}  # That is also a field of the report.
+def test_the_engine_names_no_pack_and_no_gate():
+    names = {*(pack.name for pack in packs.ALL), *gates.GATES, *gates.ENGINES} - {
+        "command"
+    }  # That is also a field of the report.
     constants = [(path, node) for path, node in nodes() if path.parts[0] == "engine" and isinstance(node, ast.Constant)]
     assert [f"{path}:{node.lineno}" for path, node in constants if node.value in names] == []

@@ -10,7 +10,7 @@ from scorecard.agents import saved
 from scorecard.agents.catalog import TOOLS, Json
 from scorecard.base.errors import ScError
 from scorecard.base.model import Report
-from scorecard.base.rules import ENGINES
+from scorecard.checks.gates import ENGINES
 from scorecard.engine import verdict
 from scorecard.engine.analyze import Request, analyze
 from scorecard.job.cache import LAST_REPORT

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from scorecard.base.rules import GATES
+from scorecard.checks.gates import GATES
 
 Json = dict[str, Any]
 

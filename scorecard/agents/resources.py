@@ -8,11 +8,12 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
 from scorecard.agents.skills import skill
-from scorecard.base import rules, schema
+from scorecard.base import schema
+from scorecard.checks import gates
 
 
 def _rules() -> str:
-    return json.dumps({rule.id: {"why": rule.explanation, "fix": rule.remedy} for rule in rules.RULES})
+    return json.dumps({rule.id: {"why": rule.explanation, "fix": rule.remedy} for rule in gates.RULES})
 
 
 def _report_schema() -> str:

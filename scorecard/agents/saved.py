@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from scorecard.base import rules, schema
+from scorecard.base import schema
 from scorecard.base.errors import ScError
 from scorecard.base.model import Report
+from scorecard.checks import gates
 from scorecard.job.cache import FOLDER, LAST_REPORT
 
 Row = dict[str, Any]
@@ -46,5 +47,5 @@ def finding_named(report: Report, name: str) -> Row:
 
 
 def explained(finding: Row) -> Row:
-    rule = rules.lookup(finding["rule"])
+    rule = gates.lookup(finding["rule"])
     return {"finding": finding, "why": rule.explanation, "suggested_next": finding["suggested_action"] or rule.remedy}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from scorecard.base.errors import ScError
 
@@ -14,6 +14,16 @@ LineHits = Mapping[int, bool]
 
 Coverage = Callable[[str], LineHits | None]
 """The coverage of a path, or None where it was not measured."""
+
+
+class Replacement(NamedTuple):
+    """An edit of a file. Lines and columns count code points from 1, and the end is not included."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +43,7 @@ class Finding:
     key: str = ""  # What tells it from its neighbours, for `{key}` in the rule's id pattern.
     status: Literal["new", "existing"] | None = None  # Set by a check that knows; else by comparing with the base.
     advisory: bool = False  # Shown as a warning, and fails no gate.
+    fix: tuple[Replacement, ...] | None = None  # None: `sc fix` cannot mend it. Empty: it can, by edits not yet known.
     project: str = ""  # The engine names the project that found it, when there are several.
 
 

@@ -39,3 +39,12 @@ def is_under(path: str, folder: str) -> bool:
     """Whether the path is the folder, or lies below it. The folder's closing slash is optional."""
     folder = folder.removesuffix("/")
     return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def shown_from(path: str, prefix: str) -> str:
+    """A path from the repository's root, as seen from the analyzed folder."""
+    if path == "." or f"{path}/" == prefix:
+        return "."
+    if path.startswith(prefix):
+        return path.removeprefix(prefix) or "."
+    return posixpath.relpath(path, prefix)

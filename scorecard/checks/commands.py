@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Finding, Outcome, Step, TestRun
-from scorecard.base.rules import ENGINES
+from scorecard.checks.gates import ENGINES
 from scorecard.base.shapes import Table
 from scorecard.formats import Hits, cobertura, junit, lcov, sarif
 from scorecard.job import Job, diagnostics, results

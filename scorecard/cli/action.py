@@ -6,17 +6,15 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from scorecard.base import schema
 from scorecard.base.errors import ScError
-from scorecard.base.model import Report
-from scorecard.engine.analyze import Request, analyze
-from scorecard.engine.assemble import Facts, assemble
+from scorecard.engine.analyze import Request, analyze, stopped
 from scorecard.engine.verdict import exit_status
 from scorecard.github import inputs, owner, publish, workflow
 from scorecard.github.base import Base, fetch_parent, find_base
 from scorecard.github.event import Event, read_event, refuse_untrusted
 from scorecard.github.install import install
 from scorecard.github.token import take_token
+from scorecard.llm import reviewer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,11 +35,11 @@ def run(args: argparse.Namespace) -> int:
             request = inputs.request(publish.FILES)
             base = _fetch_base(request, event, token, workspace)  # The last use of the token before the project's code.
             install(workflow.get_input("install", "none"), request, workspace)
-            report = analyze(replace(request, diff=base.commit))
+            report = analyze(replace(request, diff=base.commit, reviewer=reviewer))
         except ScError as error:
-            report = _stopped(error)
+            report = stopped(error)
         except OSError as error:
-            report = _stopped(ScError(str(error), "Check the path, its permissions and the free space on its disk."))
+            report = stopped(ScError(str(error), "Check the path, its permissions and the free space on its disk."))
         publish.publish(report, event, token, wanted, base.caveat)
     gc.freeze()
     return exit_status(report)
@@ -59,9 +57,3 @@ def _fetch_base(request: Request, event: Event, token: str, workspace: Path) -> 
     judged = f"the change since {base.commit[:7]}" if base.commit else "the whole tree"
     workflow.log(f"Judging {judged}: {base.reason}.")
     return base
-
-
-def _stopped(error: ScError) -> Report:
-    report = assemble(Facts(Request(), error=error))
-    schema.validate_report("report", report)
-    return report

@@ -74,13 +74,14 @@ def judge(args: argparse.Namespace, scope: "Request") -> int:
     from dataclasses import replace
 
     from scorecard.engine.analyze import analyze
+    from scorecard.llm import reviewer
     from scorecard.report import progress
 
     chosen = args.format or ("pretty" if sys.stdout.isatty() and not args.out else "json")
     flags = {name: value for name, value in vars(args).items() if name in vars(scope) and name not in _SCOPE}
     outputs = formats.out_paths(chosen, args.out) if args.out else []
     with progress.shown(quiet=args.quiet) as watch:
-        report = analyze(replace(scope, outputs=outputs, **flags), watch)
+        report = analyze(replace(scope, outputs=outputs, reviewer=reviewer, **flags), watch)
     return deliver(report, chosen, args.out)
 
 

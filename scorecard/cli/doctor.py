@@ -11,13 +11,12 @@ from contextlib import ExitStack, suppress
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Step
-from scorecard.base.rules import ENGINES
+from scorecard.checks.gates import ENGINES
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import Search
-from scorecard.engine.project import Project
 from scorecard.job import Job
 from scorecard.job.pack import Tool
+from scorecard.job.project import Project
 from scorecard.report.ansi import Paint, painter, plain, wants_color
 
 _BUILT_IN = frozenset(
@@ -34,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     paint = painter(wants_color(sys.stdout))
     with ExitStack() as stack:
-        job = open_job(Facts(Request(path=args.path, config=args.config)), stack)
+        job = open_job(Request(path=args.path, config=args.config), stack)
         stack.enter_context(job.runner.turn)
         search = Search(job, args.pack or job.config["pack"])
         missing = sum(_show(project, paint) for project in search.projects())

@@ -5,7 +5,8 @@ import textwrap
 
 from scorecard.agents.saved import explained, finding_named, last_report
 from scorecard.base.errors import ScError
-from scorecard.base.rules import ENGINES, GATES, RULES, Rule, lookup
+from scorecard.base.rules import Rule
+from scorecard.checks.gates import ENGINES, GATES, RULES, lookup
 from scorecard.report.ansi import plain
 
 

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 
 from scorecard.base.errors import ScError
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.report.ansi import plain
 from scorecard.selection.why import no_record
@@ -19,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
-        job = open_job(Facts(Request(path=args.path)), stack)
+        job = open_job(Request(path=args.path), stack)
         projects = discover(job, job.config["pack"])
         lines: list[str] = []
         errors = []

@@ -2,93 +2,128 @@
 
 import json
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from scorecard import packs
-from scorecard.base import schema
 from scorecard.base.errors import EXPLAINED, ScError, explained
 from scorecard.base.model import Report
-from scorecard.engine import extras, verdict
-from scorecard.engine.assemble import Facts, assemble
+from scorecard.checks import gates
+from scorecard.engine import verdict
+from scorecard.engine.assemble import assemble
 from scorecard.engine.discover import discover
-from scorecard.engine.plan import execute, plan
+from scorecard.engine.plan import add_tasks, execute
 from scorecard.engine.request import Request, load_config, open_change
-from scorecard.job import Job
+from scorecard.engine.state import RunState
+from scorecard.job import Job, config
 from scorecard.job.cache import FOLDER, Cache
-from scorecard.job.config import gate_list, invalid
+from scorecard.job.config import invalid
+from scorecard.job.gate import Plan
 from scorecard.job.runner import Runner
 from scorecard.job.scope import Scope
 
-__all__ = ["Request", "analyze", "open_job"]
+__all__ = ["Request", "analyze", "open_job", "stopped"]
 
 
 def analyze(request: Request, watch: Callable[[Runner], None] | None = None) -> Report:
     """Whatever stops the run is a finding of an incomplete report. `watch` gets the runner, to follow or cancel."""
-    facts = Facts(request)
+    run = RunState(request)
     with ExitStack() as stack:
         try:
-            job = open_job(facts, stack)
+            plan = _open(run, stack)
             if watch:
-                watch(job.runner)
-            _judge(facts, job)
+                watch(plan.job.runner)
+            _judge(run, plan)
         except EXPLAINED as error:
-            facts.error = explained(error)
-        report = assemble(facts)
-        extras.add_sections(facts, report)
-        schema.validate_report("report", report)
-        if facts.cache:
-            facts.cache.save_report(json.dumps(report).encode())
+            run.error = explained(error)
+        report = assemble(run)
+        if run.cache:
+            run.cache.save_report(json.dumps(report).encode())
     return report
 
 
-def open_job(facts: Facts, stack: ExitStack) -> Job:
-    """The job for the analyzed folder. `facts` learns each part as it is read, and `stack` closes them."""
-    request = facts.request
-    change = facts.change = open_change(request)
+def stopped(error: ScError) -> Report:
+    """The report of a run that could not begin."""
+    return assemble(RunState(Request(), error=error))
+
+
+def open_job(request: Request, stack: ExitStack) -> Job:
+    """The job for the analyzed folder. `stack` closes what it holds."""
+    return _open(RunState(request), stack).job
+
+
+def _open(run: RunState, stack: ExitStack) -> Plan:
+    """`run` learns each part as it is read, for the report of a run that stops here."""
+    request = run.request
+    change = run.change = open_change(request)
     stack.callback(change.close)
     tracked = change.repository is not None and change.repository.tracks(f"{change.prefix}{FOLDER}/cache/")
-    cache = facts.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
+    cache = run.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
     stack.callback(cache.close)
-    config = facts.config = load_config(request, change, cache)
-    if request.fail_on is None:
-        facts.fail_on = gate_list(config["gates.fail_on"], f"gates.fail_on in {config.source}")
-    else:
-        facts.fail_on = gate_list(request.fail_on.split(","), "--fail-on")
-    budget = config["budget_seconds"] if request.budget_seconds is None else request.budget_seconds
+    run.config = load_config(request, change, cache)
+    _choose_gates(run)
+    budget = run.config["budget_seconds"] if request.budget_seconds is None else request.budget_seconds
     if not 0 < budget <= 604800:
         raise invalid(f"--budget-seconds is {budget:g}", "Give a number of seconds above 0, and up to a week.")
-    scope = facts.scope = Scope(config, change.prefix)
-    runner = facts.runner = Runner(budget, config["tools.image"], change.root)
+    scope = run.scope = Scope(run.config, change.prefix)
+    runner = run.runner = Runner(budget, run.config["tools.image"], change.root)
     stack.callback(runner.close)
-    fail_fast = "tests" in facts.fail_on and change.mode != "tree" and not request.all_tests
-    return Job(
-        change.prefix, change.head, change, config, scope, cache, runner, request.all_tests, fail_fast, packs=packs.ALL
-    )
+    job = Job(change.prefix, change.head, change, run.config, scope, cache, runner, request.all_tests, packs=packs.ALL)
+    job = replace(job, only=run.only)
+    if request.fail_on is None:
+        run.fail_on += _held_to(job, run.fail_on)
+    plan = Plan(job, vars(request), run.fail_on, run.only)
+    for gate in run.gates:
+        plan.job = gate.prepare(plan) if gate.prepare else plan.job
+    run.config = plan.job.config
+    return plan
 
 
-def _judge(facts: Facts, job: Job) -> None:
-    request = facts.request
-    only = None if request.only is None else gate_list(request.only.split(","), "--only", none_allowed=False)
-    job = extras.prepared(facts, job, only)
+def _choose_gates(run: RunState) -> None:
+    request, run.gates = run.request, gates.for_config(run.config)
+    if request.fail_on is None:
+        run.fail_on = gates.gate_list(run.config["gates.fail_on"], f"gates.fail_on in {run.config.source}", run.gates)
+    else:
+        run.fail_on = gates.gate_list(request.fail_on.split(","), "--fail-on", run.gates)
+    if request.only is not None:
+        run.only = gates.gate_list(request.only.split(","), "--only", run.gates, none_allowed=False)
+
+
+def _held_to(job: Job, fail_on: tuple[str, ...]) -> tuple[str, ...]:
+    """The change that stops enforcing a quiet gate is still held to it."""
+    path = job.prefix + config.FILE_NAME
+    if job.change.bases and path in (job.changed or ()):
+        with suppress(ScError):
+            before = gates.gate_list(
+                config.parse(job.change.bases[0].tree.get(path) or b"", path)["gates.fail_on"], path
+            )
+            return tuple(gate.name for gate in gates.ALL if gate.is_quiet and gate.name in set(before) - set(fail_on))
+    return ()
+
+
+def _judge(run: RunState, plan: Plan) -> None:
+    request = run.request
+    if request.baseline or request.write_baseline:
+        from scorecard.engine import baseline
+
+        run.baseline = baseline.wanted(request, plan.job.change)
     if request.shard is not None:
-        from scorecard.engine.shards import position
+        from scorecard.engine.shards import Share, position
 
-        job = replace(job, shard=position(request.shard))
-    if only is None or not {"secrets", "weakening"}.issuperset(only):
-        facts.projects = discover(job, request.pack or job.config["pack"])
+        plan.job = replace(plan.job, shard=position(request.shard))
+    job = plan.job
+    chosen = [gate for gate in run.gates if run.only is None or gate.name in run.only]
+    if any(gate.needs_projects for gate in chosen):
+        run.projects = discover(job, request.pack or job.config["pack"])
     if job.shard:
-        from scorecard.engine.shards import Share
-
-        facts.share = Share(job, facts.projects, request)
-        facts.projects = facts.share.projects
-    facts.tasks = plan(job, facts.projects, only) + extras.beside(facts, job, only)
-    if not facts.tasks and "mutation" not in (only or ()):
+        run.share = Share(job, run.projects, request)
+        run.projects = run.share.projects
+    plan.projects = run.projects
+    add_tasks(plan, run.gates)
+    if not plan.tasks:
         raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
-    facts.fail_on = verdict.selected(facts.fail_on, job.config, facts.tasks)
-    if facts.share:
-        facts.tasks = facts.share.keep(facts.tasks)
+    run.fail_on = verdict.selected(run.fail_on, job.config, run.gates, plan.tasks)
+    run.tasks = run.share.keep(plan.tasks) if run.share else plan.tasks
     if job.change.repository:
         job.change.repository.head_tree.entries()  # For the report. Read last, it would leave the other cores idle.
-    execute(facts.tasks, job.runner, parallel=job.config["engines.parallel"])
-    extras.run_last(facts, job, only)
+    execute(run.tasks, job, is_capped=request.budget_seconds is not None)

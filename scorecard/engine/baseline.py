@@ -10,11 +10,13 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import write_atomically
 from scorecard.base.fingerprint import lasting
 from scorecard.base.model import Report
-from scorecard.base.rules import ENGINES
+from scorecard.checks.gates import of_engine
+from scorecard.engine.request import Request
 from scorecard.engine.verdict import counts_against
 from scorecard.job.cache import FOLDER
 from scorecard.job.change import Change
-from scorecard.job.pack import Pack
+from scorecard.job.config import invalid
+from scorecard.job.project import Project
 
 Row = dict[str, Any]
 
@@ -22,6 +24,15 @@ NAME = "baseline.json"
 PATH = f"{FOLDER}/{NAME}"
 
 _WHOLE_CHECKS = (".failed", ".not_run", ".not_given", ".empty_scope", ".unreadable", ".partial")
+
+
+def wanted(request: Request, change: Change) -> dict[str, Any] | None:
+    """The baseline to compare with, or None when one is to be written."""
+    if request.shard:
+        raise invalid("mutation and the baseline need the whole suite", "Use them in a run without --shard.")
+    if request.write_baseline and change.mode != "tree":
+        raise invalid("--write-baseline needs the whole tree", "Leave out --staged, --diff and --paths.")
+    return load(change) if request.baseline else None
 
 
 def load(change: Change) -> dict[str, Any]:
@@ -44,33 +55,28 @@ def load(change: Change) -> dict[str, Any]:
     raise ScError(f"{PATH} {problem}", fix, rule="baseline.invalid")
 
 
-def apply(report: Report, change: Change, stored: dict[str, Any] | None, judged: Sequence[Pack]) -> None:
+def apply(report: Report, change: Change, stored: dict[str, Any] | None, projects: Sequence[Project]) -> None:
     """Compare a complete report with the baseline; with None, write one first. The verdict stays as it is."""
     findings, engines = report["findings"], set(report["engines_run"])
-    # An error that keeps the tests from building must not be accepted, or it would excuse them all.
-    stalled = any(gate["id"] == "tests" and not gate["pass"] and not gate["enforced"] for gate in report["gates"])
-    tested = not stalled or all(pack.runs_with_type_errors for pack in judged)
-    acceptable = [row for row in findings if _can_accept(row) and (tested or row["engine"] != "compile")]
-    blocking = {ENGINES.get(row["engine"]) for row in findings if counts_against(row)}
+    acceptable = [row for row in findings if _can_accept(row, report, projects)]
+    blocking = {of_engine(row["engine"]).name for row in findings if counts_against(row)}
     report["baseline"] = _mark(findings, acceptable, stored or _write(change, acceptable, engines), engines)
     report["baseline"]["written"] = stored is None
-    cleared = blocking - {ENGINES.get(row["engine"]) for row in findings if counts_against(row)}
+    cleared = blocking - {of_engine(row["engine"]).name for row in findings if counts_against(row)}
     for gate in report["gates"]:
         if gate["id"] in cleared:
             gate["baselined"] = True
 
 
-def _can_accept(row: Row) -> bool:
+def _can_accept(row: Row, report: Report, projects: Sequence[Project]) -> bool:
     """A finding that stands for a check that did not look would excuse all that the check could ever find."""
-    if (
-        not ENGINES.get(row["engine"])
-        or not counts_against(row | {"status": "new"})
-        or row["evidence"].get("code") == "syntax"
-    ):
+    gate = of_engine(row["engine"])
+    is_judged = not gate.is_advice and row["engine"] in report["engines_run"]
+    if not is_judged or not counts_against(row | {"status": "new"}) or row["evidence"].get("code") == "syntax":
         return False
-    if row["engine"] == "tests":
-        return row["symbol"] is not None
-    return row["span"] is not None or not row["rule"].endswith(_WHOLE_CHECKS)
+    if gate.may_baseline and not gate.may_baseline(row, report, projects):
+        return False
+    return bool(row["span"] or row["symbol"]) or not row["rule"].endswith(_WHOLE_CHECKS)
 
 
 def _mark(findings: Sequence[Row], acceptable: Sequence[Row], stored: dict[str, Any], engines: set[str]) -> Row:

@@ -10,10 +10,11 @@ from itertools import takewhile
 
 from scorecard import packs
 from scorecard.base.errors import ScError
-from scorecard.engine.project import Project, Settings
+from scorecard.engine.project import Settings
 from scorecard.job import Job
 from scorecard.job.config import invalid
 from scorecard.job.pack import Pack
+from scorecard.job.project import Project
 from scorecard.job.scope import is_sample
 
 _TESTS = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)/")

@@ -1,29 +1,20 @@
 """Findings as a report lists them: located, identified, in order, and free of secrets."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from scorecard.base import rules
 from scorecard.base.files import text_of
 from scorecard.base.fingerprint import fingerprint
 from scorecard.base.model import Finding
+from scorecard.base.paths import shown_from
+from scorecard.checks import gates
 from scorecard.job.change import Change
 
 _MAX_MESSAGE = 4000
 _MAX_EXCERPTS = 1000
 _MAX_EXCERPTED_FILE = 1 << 20
-
-
-def relative(path: str, prefix: str) -> str:
-    """A path from the repository's root, as seen from the analyzed folder."""
-    if path == "." or f"{path}/" == prefix:
-        return "."
-    if path.startswith(prefix):
-        return path.removeprefix(prefix) or "."
-    return posixpath.relpath(path, prefix)
 
 
 def without_secrets(value: Any, patterns: Sequence[Any]) -> Any:
@@ -52,7 +43,12 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
         seen[row["id"]] += 1
         if seen[row["id"]] > 1:
             row["id"] += f"#{seen[row['id']]}"
-        if finding.line and engine != "secrets" and finding.status != "existing" and excerpts < _MAX_EXCERPTS:
+        if (
+            finding.line
+            and not gates.of_engine(engine).finds_secrets
+            and finding.status != "existing"
+            and excerpts < _MAX_EXCERPTS
+        ):
             start = max(finding.line - 2, 1)
             if lines := source(finding.file)[start - 1 : finding.line + 2]:
                 row["excerpt"] = {"start_line": start, "lines": [line.rstrip()[:200] for line in lines]}
@@ -62,10 +58,12 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
 
 
 def _row(engine: str, finding: Finding, change: Change | None, clean: Callable[[str], str]) -> dict[str, Any]:
-    rule = rules.lookup(finding.rule)
-    file = relative(finding.file, change.prefix if change else "")
+    rule = gates.lookup(finding.rule)
+    file = shown_from(finding.file, change.prefix if change else "")
     texts: list[Any] = [finding.message, finding.symbol, dict(finding.evidence), finding.action, finding.key]
-    message, symbol, evidence, action, key = texts if engine == "secrets" else _each_text(texts, clean)
+    message, symbol, evidence, action, key = (
+        texts if gates.of_engine(engine).finds_secrets else _each_text(texts, clean)
+    )
     message = message[:_MAX_MESSAGE] or rule.summary
     line, column = max(finding.line or 1, 1), max(finding.column or 1, 1)
     span = {
@@ -84,14 +82,27 @@ def _row(engine: str, finding: Finding, change: Change | None, clean: Callable[[
         **({"advisory": True} if finding.advisory else {}),
         **({"project": finding.project} if finding.project else {}),
         **({"status": finding.status or "new"} if change and change.bases else {}),
+        **_fix(finding, clean),
         "file": file,
         "span": span if finding.line else None,
         "symbol": symbol,
         "message": message,
         "evidence": evidence,
         "suggested_action": action or rule.remedy,
-        "disposition": "ask" if finding.advisory else rule.disposition,
+        "disposition": "ask"
+        if finding.advisory
+        else rule.disposition or ("ask" if rule.severity == "warning" else "fix"),
     }
+
+
+def _fix(finding: Finding, clean: Callable[[str], str]) -> dict[str, Any]:
+    """Edits that hold a secret are left out whole: masked, they would damage the file."""
+    if finding.fix is None:
+        return {}
+    if not finding.fix or any(clean(edit.text) != edit.text for edit in finding.fix):
+        return {"fixable": True}
+    names = "start_line", "start_col", "end_line", "end_col", "text"
+    return {"fixable": True, "replacements": [dict(zip(names, edit, strict=True)) for edit in finding.fix]}
 
 
 def _safe_lines(change: Change | None, path: str, patterns: Sequence[Any]) -> list[str]:

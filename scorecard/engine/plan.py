@@ -3,114 +3,43 @@
 import os
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Sequence
 
 from scorecard.base import interrupts, schema
-from scorecard.base.errors import EXPLAINED, ScError, explained
-from scorecard.base.model import Outcome
-from scorecard.base.rules import ENGINES
+from scorecard.base.errors import EXPLAINED, explained
+from scorecard.checks.gates import of_engine
 from scorecard.engine.compare import with_status
-from scorecard.engine.project import Project
-from scorecard.job import Check, Job
+from scorecard.job import Job
+from scorecard.job.gate import Gate, Plan, Task
 from scorecard.job.runner import Runner
 
-_FIRST = ("tests", "compile", "lint")  # Their commands take longest, so they start first.
+
+def add_tasks(plan: Plan, gates: Sequence[Gate]) -> None:
+    for gate in gates:
+        if plan.only is None or gate.name in plan.only or gate.is_advice:
+            if gate.check:
+                plan.tasks.append(Task(gate.engine, plan.job, gate.check))
+            else:
+                plan.tasks += list(gate.tasks(plan) if gate.tasks else plan.pack_tasks(gate.engine))
+    plan.tasks.sort(key=lambda task: of_engine(task.engine).start_order)
 
 
-@dataclass
-class Task:
-    """One engine on one project, and once it is done, what came of it."""
-
-    engine: str
-    prefix: str
-    work: Callable[[], Outcome]
-    reported: bool = True  # Tests may run only to give CRAP its coverage.
-    pack: str = ""  # Empty for a task of the whole analyzed folder.
-    label: str = ""  # Names its project in a gate's reason, when there are several.
-    outcome: Outcome = field(default_factory=Outcome)
-    error: ScError | None = None
-    seconds: float = 0.0
-    ended: float = 0.0
-    after: "Task | None" = None  # The task that it waits for. That wait is not its own time.
-    done: threading.Event = field(default_factory=threading.Event)
-
-    def said(self, text: str) -> str:
-        return f"{self.label}: {text}" if self.label else text
-
-    @property
-    def failure(self) -> ScError | None:
-        """Its error, naming its project."""
-        error = self.error
-        return ScError(self.said(error.message), error.fix, rule=error.rule, file=error.file) if error else None
+def execute(tasks: list[Task], job: Job, *, is_capped: bool) -> None:
+    """Gates with a clock of their own run last, in turn. `is_capped` holds them to the run's clock too."""
+    runner, cap = job.runner, job.runner.deadline if is_capped else float("inf")
+    by_clock: dict[str, list[Task]] = {"": []}
+    for task in tasks:
+        by_clock.setdefault(of_engine(task.engine).own_clock, []).append(task)
+    for clock, own in by_clock.items():
+        if clock:
+            runner.deadline = min(time.monotonic() + job.config[clock], cap)
+        _side_by_side(own, runner, max(6, os.cpu_count() or 1) if job.config["engines.parallel"] and not clock else 1)
 
 
-def plan(job: Job, projects: list[Project], gates: tuple[str, ...] | None) -> list[Task]:
-    """`job` stands for the analyzed folder; `gates` is None for all of them."""
-    wanted = {engine for engine, gate in ENGINES.items() if gates is None or gate in gates}
-    wanted.discard("mutation")  # It runs after the others, and only when asked.
-    if not job.config["engines.sca"]:
-        wanted.discard("sca")
-    if not job.config["engines.perf"]:
-        wanted.discard("perf")
-    tasks = []
-    for project in projects:
-        shared = sum(other.prefix == project.prefix for other in projects) > 1
-        label = f"{project.root} ({project.pack.name})" if shared else project.root if len(projects) > 1 else ""
-        for task in _tasks(project.job, project, wanted):
-            task.pack, task.label = project.pack.name, label
-            task.work = task.work if project.reached else Outcome
-            tasks.append(task)
-    if "secrets" in wanted:
-        tasks.append(Task("secrets", job.prefix, partial(_secrets, job)))
-    return sorted(tasks, key=lambda task: _FIRST.index(task.engine) if task.engine in _FIRST else len(_FIRST))
-
-
-def _tasks(job: Job, project: Project, wanted: set[str]) -> list[Task]:
-    scored = "crap" in wanted and project.pack.functions is not None and "tests" in project.pack.checks
-    if "a11y" in project.pack.checks and "a11y" not in project.commands and not _has_markup(job, project):
-        wanted = wanted - {"a11y"}
-    tasks = {
-        engine: Task(engine, job.prefix, partial(_compared, check, job), reported=engine in wanted)
-        for engine, check in project.pack.checks.items()
-        if engine in wanted or (engine == "tests" and scored)
-    }
-    if scored:
-        tasks["crap"] = Task("crap", job.prefix, partial(_crap, job, project, tasks["tests"]), after=tasks["tests"])
-    return list(tasks.values())
-
-
-def _has_markup(job: Job, project: Project) -> bool:
-    suffixes = tuple({".jsx", ".tsx", ".html", ".htm"}.intersection(project.pack.suffixes))
-    return any(path.endswith(suffixes) and job.owns(path) for path in job.tree)
-
-
-def _compared(check: Check, job: Job) -> Outcome:
-    return with_status(check, job, check(job))
-
-
-def _secrets(job: Job) -> Outcome:
-    from scorecard.checks.secrets import check
-
-    return check(job)
-
-
-def _crap(job: Job, project: Project, tests: Task) -> Outcome:
-    from scorecard.checks.crap import gate
-
-    def tested() -> Outcome:
-        with job.runner.waiting():
-            tests.done.wait()
-        return Outcome(absent="the tests could not run") if tests.error else tests.outcome
-
-    return gate.check(job, project.pack, tested)
-
-
-def execute(tasks: list[Task], runner: Runner, *, parallel: bool = True) -> None:
+def _side_by_side(tasks: list[Task], runner: Runner, most: int) -> None:
     """Each task starts when those before it are done or waiting, so it may wait only for an earlier one."""
     faults: list[BaseException] = []
-    slots = threading.Semaphore(max(6, os.cpu_count() or 1) if parallel else 1)
+    slots = threading.Semaphore(most)
     for task in tasks:
         interrupts.wait(slots.acquire)
         interrupts.wait(runner.turn.acquire)
@@ -126,7 +55,8 @@ def execute(tasks: list[Task], runner: Runner, *, parallel: bool = True) -> None
 def _perform(task: Task, runner: Runner, faults: list[BaseException], slots: threading.Semaphore) -> None:
     started = time.monotonic()
     try:
-        task.outcome = task.work()
+        outcome = task.check(task.job)
+        task.outcome = with_status(task.check, task.job, outcome) if task.compares else outcome
         task.error = task.outcome.error
     except EXPLAINED as error:
         task.error = explained(error)

@@ -2,42 +2,21 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
 from scorecard.base import schema
-from scorecard.base.rules import ENGINES
+from scorecard.checks.gates import ENGINES
 from scorecard.job import Job, late
 from scorecard.job.config import invalid
 from scorecard.job.pack import Pack
+from scorecard.job.project import Project
 
 Table = dict[str, Any]
 
 _COMMAND_GATES = {gate: engine for engine, gate in ENGINES.items() if gate}
-
-
-@dataclass(frozen=True, eq=False)
-class Project:
-    pack: Pack  # With the user's commands in place of its own checks.
-    job: Job
-    commands: dict[str, list[Table]]  # The user's, by engine.
-    depends_on: tuple[str, ...] = ()
-    reached: bool = True
-
-    @property
-    def prefix(self) -> str:
-        return self.job.prefix
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.prefix, self.pack.name
-
-    @property
-    def root(self) -> str:
-        """Its folder as a report names it."""
-        return self.prefix.removeprefix(self.job.change.prefix).rstrip("/") or "."
 
 
 class Settings:

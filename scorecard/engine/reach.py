@@ -7,9 +7,9 @@ from functools import cached_property
 
 from scorecard.base.errors import ScError
 from scorecard.base.paths import is_under
-from scorecard.engine.project import Project
 from scorecard.job import Job
 from scorecard.job.pack import Pack
+from scorecard.job.project import Project
 from scorecard.job.scope import matcher
 from scorecard.selection.mentions import FOR_PEOPLE, mentioned
 

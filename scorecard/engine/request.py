@@ -1,13 +1,15 @@
 """What a caller asks of the gate, and how that becomes a change and a config."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import relative
+from scorecard.base.model import Outcome
 from scorecard.git.repository import Repository, locate
+from scorecard.git.tree import Tree
 from scorecard.job import change, config
 from scorecard.job.cache import Cache
 from scorecard.job.change import Change
@@ -38,6 +40,9 @@ class Request:
     mutation: str | None = None  # off, diff or full
     llm: str | None = None  # off or on
     intent: str | None = None
+    reviewer: Callable[..., Outcome] | None = None  # What asks the model. The engine itself calls out to nothing.
+    agent: bool = False  # A coding agent's work is judged, so the settings of the base hold.
+    bases: Callable[[Repository], list[Tree]] | None = None  # With `diff`: these, in place of the merge base.
     baseline: bool = False
     write_baseline: bool = False
     outputs: Sequence[Path] = ()  # Report files, which are no part of the project.
@@ -60,6 +65,10 @@ def open_change(request: Request) -> Change:
     repository = Repository(location, outputs, look_ahead=True)
     if request.staged:
         return change.staged(repository, prefix)
+    if request.bases and request.diff is not None:
+        return change._between(
+            repository, prefix, request.bases(repository), repository.work_tree, request.diff, repository.head
+        )
     if request.diff is not None:
         return change.since(repository, prefix, request.diff, request.diff_head)
     tree = repository.tree(change.commit_named(repository, request.commit)) if request.commit else repository.work_tree
@@ -101,10 +110,13 @@ def load_config(request: Request, judged: Change, cache: Cache) -> Config:
     if request.config:
         return _read(Path(request.config))
     path = judged.prefix + config.FILE_NAME
-    if (data := judged.head.tree.get(path)) is not None:
+    side = judged.bases[0] if request.agent and judged.bases else judged.head
+    if (data := side.tree.get(path)) is not None:
         return _parsed(data, path, cache)
     local = judged.root / path
-    if local.is_file() and not any(path in base.tree for base in judged.bases):  # Untracked, ignored or a link.
+    if local.is_file() and not any(
+        path in each.tree for each in (judged.head, *judged.bases) if each is not side
+    ):  # Untracked, ignored or a link.
         return _read(local)
     return _read(config.user_path()) if config.user_path().is_file() else Config()
 

@@ -17,23 +17,24 @@ from scorecard import __version__
 from scorecard.base import schema
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Report
+from scorecard.base.paths import shown_from
+from scorecard.checks.gates import of_engine
 from scorecard.engine import verdict
-from scorecard.engine.findings import relative, rows
-from scorecard.engine.plan import Task
-from scorecard.engine.project import Project
+from scorecard.engine.findings import rows
 from scorecard.engine.request import Request
 from scorecard.job import Job
 from scorecard.job.config import invalid
+from scorecard.job.gate import Task
+from scorecard.job.project import Project
 
 if TYPE_CHECKING:
-    from scorecard.engine.assemble import Facts
+    from scorecard.engine.state import RunState
 
 Unit = tuple[str, str, str]
 """A project's folder and pack, and one of its test files or "" for all the rest of its work."""
 
 _MAX_SHARDS = 1000
 _PROJECT_MS, _TEST_FILE_MS = 5000, 1000  # What is assumed with no recorded time.
-_DIVIDED = ("tests", "crap")
 
 
 def position(text: str) -> tuple[int, int]:
@@ -88,24 +89,20 @@ class Share:
         return [
             task
             for task in tasks
-            if self.index == self._places.get((task.prefix, task.pack, ""), 1)
-            or (task.engine in _DIVIDED and self.index in self._workers((task.prefix, task.pack)))
+            if self.index == self._places.get((*task.project, ""), 1)
+            or (of_engine(task.engine).is_divided and self.index in self._workers(task.project))
         ]
 
-    def section(self, facts: "Facts") -> dict[str, Any]:
+    def section(self, run: "RunState") -> dict[str, Any]:
         """What `sc merge` needs beyond the rest of the report."""
-        scores = [scored for task in facts.tasks for scored in task.outcome.scores]
         return {
             "index": self.index,
             "count": self.count,
             "content": self._content(),
-            "settings": _digest(__version__, self._job.config.values, self._flags(), facts.fail_on),
+            "settings": _digest(__version__, self._job.config.values, self._flags(), run.fail_on),
             "division": _digest(sorted(self._places.items())),
-            "enforced": list(verdict.enforced(facts.fail_on, facts.config)),
-            "untested_cc": facts.config["gates.new_fn_untested_cc"],
-            "lines": sum(len(scored.function.lines) for scored in scores),
-            "covered": sum(len(scored.function.lines) * scored.coverage for scored in scores),
-            "tasks": [self._task(task, facts) for task in facts.tasks],
+            "enforced": list(verdict.enforced(run.fail_on, run.config, run.gates)),
+            "tasks": [self._task(task, run) for task in run.tasks],
         }
 
     def _flags(self) -> list[Any]:
@@ -121,36 +118,33 @@ class Share:
         judged = sorted((path, oid) for path, (_, oid) in entries if path in tracked or path.endswith(suffixes))
         return _digest(judged, change.prefix, [base.tree.commit for base in change.bases])
 
-    def _task(self, task: Task, facts: "Facts") -> dict[str, Any]:
+    def _task(self, task: Task, run: "RunState") -> dict[str, Any]:
         suite = task.outcome.tests
         return {
-            "engine": task.engine,
-            "project": [task.prefix, task.pack],
-            "label": task.label,
-            "reported": task.reported,
-            "stopped": task.error is not None,
-            "absent": task.outcome.absent,
-            "tests": suite and {"selected": suite.selected, "reason": task.said(suite.reason)},
-            "functions": task.outcome.partial and [self._shown(each, facts) for each in task.outcome.partial],
+            **verdict.status_of(task)._asdict(),
+            "suite": suite and {"selected": suite.selected, "reason": task.labelled(suite.reason)},
+            "functions": task.outcome.partial and [self._shown(each, run) for each in task.outcome.partial],
         }
 
-    def _shown(self, measured: dict[str, Any], facts: "Facts") -> dict[str, Any]:
+    def _shown(self, measured: dict[str, Any], run: "RunState") -> dict[str, Any]:
         """Adds the excerpt that its finding would carry: the merge has no checkout."""
-        shown = measured | {"file": relative(measured["file"], facts.prefix)}
+        shown = measured | {"file": shown_from(measured["file"], run.prefix)}
         if "bases" in measured:
-            place = Finding("crap.over_threshold", measured["file"], "", measured["line"])
-            shown["excerpt"] = rows([("crap", place)], facts.change, facts.secret_patterns)[0].get("excerpt")
+            place = Finding("command.failed", measured["file"], "", measured["line"])
+            shown["excerpt"] = rows([("", place)], run.change, run.secret_patterns)[0].get("excerpt")
         return shown
 
 
 def _costs(project: Project, recorded: dict[str, Any]) -> Iterator[tuple[Unit, float]]:
     job, listing = project.job, project.pack.test_files
     files = list(listing(job)) if listing else []
-    engines = {engine: ms for engine, ms in recorded.get("timings", {}).items() if not (files and engine in _DIVIDED)}
+    engines = {
+        engine: ms for engine, ms in recorded.get("timings", {}).items() if not (files and of_engine(engine).is_divided)
+    }
     yield (*project.key, ""), max(engines.values(), default=_TEST_FILE_MS if files else _PROJECT_MS)
     known = recorded.get("test_timings", {})
     usual = mean(known.values()) if known else _TEST_FILE_MS
-    yield from (((*project.key, path), known.get(relative(path, job.change.prefix), usual)) for path in files)
+    yield from (((*project.key, path), known.get(shown_from(path, job.change.prefix), usual)) for path in files)
 
 
 def _balanced(costs: dict[Unit, float], count: int) -> dict[Unit, int]:

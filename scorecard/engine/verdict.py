@@ -2,36 +2,31 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
+from scorecard.base import schema
 from scorecard.base.model import Report
-from scorecard.base.rules import DEFAULT_GATES, ENGINES, GATES
 from scorecard.base.text import count
+from scorecard.checks.gates import ALL, DEFAULT_GATES, of_engine
+from scorecard.job.config import Config
+from scorecard.job.gate import Gate, Row, Task
 
-if TYPE_CHECKING:
-    from scorecard.engine.plan import Task
-    from scorecard.job.config import Config
 
-Row = dict[str, Any]
+class TaskStatus(NamedTuple):
+    """What the verdict needs to know of a task. A shard's report holds the same."""
 
-_PAGE_GATES = ("html", "links", "a11y")
-_NOUNS = {
-    "types": "error",
-    "tests": "failing test",
-    "crap": "risky function",
-    "secrets": "secret",
-    "lint": "lint finding",
-    "sca": "undeclared import",
-    "html": "markup error",
-    "links": "broken link",
-    "spec": "gap",
-}
-_AREAS = {
-    **dict.fromkeys(("compile", "tests", "lint", "html", "config"), "correctness"),
-    **dict.fromkeys(("secrets", "sca"), "security"),
-    "perf": "efficiency",
-    "a11y": "a11y",
-}
+    engine: str
+    label: str
+    reported: bool
+    stopped: bool
+    absent: str | None
+
+    def labelled(self, text: str) -> str:
+        return f"{self.label}: {text}" if self.label else text
+
+
+def status_of(task: Task) -> TaskStatus:
+    return TaskStatus(task.engine, task.label, task.reported, task.error is not None, task.outcome.absent)
 
 
 def exit_status(report: Report) -> int:
@@ -63,7 +58,7 @@ def by_urgency(report: Report, findings: Sequence[Row]) -> list[Row]:
     def urgency(row: Row) -> tuple[bool, bool, bool, int]:
         existing = row.get("status") == "existing"
         turns[row["engine"], existing] += 1
-        blocks = ENGINES.get(row["engine"]) in failed and counts_against(row)
+        blocks = of_engine(row["engine"]).name in failed and counts_against(row)
         return existing, not is_stop(row), not blocks, turns[row["engine"], existing]
 
     return sorted(findings, key=urgency)
@@ -73,59 +68,62 @@ def is_stop(finding: Row) -> bool:
     return bool(finding["rule"] == "engine.unavailable" or finding["rule"].endswith(".invalid"))
 
 
-def enforced(fail_on: Sequence[str], config: "Config") -> tuple[str, ...]:
-    """The gates whose failure fails the verdict. `spec` and `mutation` run only when they are asked for."""
-    named = [gate for gate in fail_on if gate != "html" or config["html.enforce"] != "off"]
-    pages = [gate for gate in _PAGE_GATES if config[f"{gate}.enforce"] in (True, "on")]
-    return (*DEFAULT_GATES, "spec", "mutation", *named, *pages)
+def enforced(fail_on: Sequence[str], config: Config, every: Sequence[Gate]) -> tuple[str, ...]:
+    """The gates whose failure fails the verdict."""
+    levels = {gate.name: gate.enforcement(config) for gate in every}
+    return tuple(
+        name for name, level in levels.items() if level in ("always", "on") or (name in fail_on and level != "off")
+    )
 
 
-def selected(fail_on: tuple[str, ...], config: "Config", tasks: Sequence["Task"]) -> tuple[str, ...]:
-    """The gates that set exit 1. The default list also takes in the page gates that are enforced and planned."""
+def selected(fail_on: tuple[str, ...], config: Config, every: Sequence[Gate], tasks: Sequence[Task]) -> tuple[str, ...]:
+    """The gates that set exit 1. The default list also takes in those that are planned and ask to join it."""
     if set(fail_on) != set(DEFAULT_GATES):
         return fail_on
     planned = {task.engine for task in tasks}
-    pages = [gate for gate in _PAGE_GATES if config[f"{gate}.enforce"] in (True, "on", "auto")]
-    return (*fail_on, *(gate for gate in pages if gate in planned))
+    joining = [gate.name for gate in every if gate.engine in planned and gate.enforcement(config) in ("on", "auto")]
+    return tuple(dict.fromkeys([*fail_on, *joining]))
 
 
-def gates(tasks: Sequence["Task"], findings: Sequence[Row], enforcing: Sequence[str]) -> list[Row]:
-    rows = []
-    for gate in GATES:
-        own = [task for task in tasks if ENGINES[task.engine] == gate and task.reported]
-        if own:
-            against = [row for row in findings if ENGINES.get(row["engine"]) == gate and counts_against(row)]
-            rows.append({"id": gate} | _gate(gate, own, against, enforced=gate in enforcing))
-    quiet = {"id": "weakening", "pass": True, "enforced": False}  # Most changes weaken nothing, and need no row for it.
-    return [row for row in rows if row != quiet] or rows
+def gates(tasks: Sequence[TaskStatus], findings: Sequence[Row], enforcing: Sequence[str]) -> list[Row]:
+    rows, shown = [], []
+    by_name = {gate.name: gate for gate in (*ALL, *(of_engine(task.engine) for task in tasks)) if not gate.is_advice}
+    failing = [row for row in findings if counts_against(row)]
+    for name, gate in by_name.items():
+        if own := [task for task in tasks if task.engine == gate.engine and task.reported]:
+            against = [row for row in failing if row["engine"] in (gate.engines or (name,))]
+            row = {"id": name} | _gate(gate, own, against, enforced=name in enforcing)
+            rows.append(row)
+            if row["enforced"] or not row["pass"] or not gate.is_quiet:
+                shown.append(row)
+    return shown or rows
 
 
-def _gate(gate: str, tasks: Sequence["Task"], against: Sequence[Row], *, enforced: bool) -> Row:
-    absent = [task.said(task.outcome.absent) for task in tasks if task.outcome.absent]
-    failed = [_counts(gate, against)] if against else [task.said("could not run") for task in tasks if task.error]
-    if failed:  # Whoever mends what one linter found should know that another did not run.
-        reasons = failed + [reason for reason in absent if gate == "lint" and "is not installed" in reason]
+def _gate(gate: Gate, tasks: Sequence[TaskStatus], against: Sequence[Row], *, enforced: bool) -> Row:
+    absent = [task.labelled(task.absent) for task in tasks if task.absent]
+    failed = [_counts(gate, against)] if against else [task.labelled("could not run") for task in tasks if task.stopped]
+    if failed:  # Whoever mends what one tool found should know that another did not run.
+        reasons = failed + [reason for reason in absent if "is not installed" in reason]
         return {"pass": False, "enforced": enforced, "reason": "; ".join(dict.fromkeys(reasons))}
     if absent:
         return {"pass": False, "enforced": False, "reason": "; ".join(dict.fromkeys(absent))}
     return {"pass": True, "enforced": enforced}
 
 
-def _counts(gate: str, against: Sequence[Row]) -> str:
-    groups: dict[str, list[Row]] = {}
+def _counts(gate: Gate, against: Sequence[Row]) -> str:
+    by_project: dict[str, set[object]] = {}
     for row in against:
-        groups.setdefault(row.get("project", ""), []).append(row)
-    parts = []
-    for label, rows in groups.items():
-        number = len({(row["file"], row["symbol"]) for row in rows}) if gate == "crap" else len(rows)
-        parts.append((f"{label}: " if label else "") + count(number, _NOUNS.get(gate, "finding")))
-    return "; ".join(parts)
+        by_project.setdefault(row.get("project", ""), set()).add(gate.counted_as(row))
+    return "; ".join(
+        (f"{label}: " if label else "") + count(len(units), gate.noun) for label, units in by_project.items()
+    )
 
 
 def scores(findings: Sequence[Row]) -> dict[str, float]:
-    areas = dict.fromkeys(("correctness", "efficiency", "maintainability", "security", "a11y"), 1.0)
+    areas = dict.fromkeys(schema.load("report")["properties"]["scores"]["required"], 1.0)
     for row in findings:
-        if row["engine"] != "coverage" and row["severity"] != "info" and row.get("status") != "existing":
-            cost = 0.25 if row["severity"] == "error" else 0.01 if row["engine"] == "sca" else 0.05
-            areas[_AREAS.get(row["engine"], "maintainability")] -= cost
+        gate = of_engine(row["engine"])
+        if gate.area and row["severity"] != "info" and row.get("status") != "existing":
+            area = "correctness" if row["engine"] == "config" else gate.area
+            areas[area] -= 0.25 if row["severity"] == "error" else gate.warning_cost
     return {area: round(max(value, 0.0), 2) for area, value in areas.items()}

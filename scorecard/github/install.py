@@ -9,7 +9,6 @@ from pathlib import Path
 from scorecard.base.errors import ScError
 from scorecard.base.model import Step
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.engine.findings import without_secrets
 from scorecard.github import dependencies, workflow
@@ -58,7 +57,7 @@ def automatic(request: Request, workspace: Path) -> list[Command]:
 def _projects(request: Request) -> list[tuple[str, Path]]:
     """What stops the search will stop the gate too, which reports it."""
     with suppress(ScError), ExitStack() as stack:
-        job = open_job(Facts(request), stack)
+        job = open_job(request, stack)
         return [(project.pack.name, project.job.home) for project in discover(job, job.config["pack"])]
     return []
 

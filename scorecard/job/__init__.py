@@ -43,6 +43,7 @@ class Job:
     reaching: Sequence[str] | None = None  # Set among several projects; see `touched`.
     shard: tuple[int, int] | None = None  # I of N, from 1, when shards divide this project's test files.
     shard_of: Callable[[str], int] | None = None
+    only: tuple[str, ...] | None = None  # The gates that were asked for. None is all of them.
     packs: Sequence["Pack"] = ()  # Every language, for the checks that read files of any.
 
     @property
@@ -78,6 +79,9 @@ class Job:
     def test_args(self) -> list[str]:
         """The user's arguments for the test runner."""
         return list(self.config.values.get(self.pack, {}).get("test_args", ()))
+
+    def runs(self, gate: str) -> bool:
+        return self.only is None or gate in self.only
 
     def owns(self, path: str) -> bool:
         return path.startswith(self.prefix) and not path.startswith(self.nested)
@@ -121,4 +125,4 @@ Check = Callable[[Job], Outcome]
 def late(target: str, **keywords: Any) -> Callable[..., Any]:
     """The function `module:name`, imported when it is first called: a run loads only the checks that it needs."""
     module, _, name = target.partition(":")
-    return lambda *args: getattr(import_module(module), name)(*args, **keywords)
+    return lambda *args, **more: getattr(import_module(module), name)(*args, **keywords, **more)

@@ -9,7 +9,6 @@ from typing import Any
 from scorecard.base import schema
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding
-from scorecard.base.rules import GATES
 
 FILE_NAME = "analyzer.toml"
 _MAX_BYTES = 1 << 20
@@ -58,20 +57,6 @@ def parse(data: bytes, source: str, file: str = ".") -> Config:
         raise invalid(f"{source}: {key} is not a number", f"Correct {key}.", file)
     unknown = _unknown_keys(values, schema.load("config"))
     return Config(values, source, tuple(_unknown_key(key, source, file) for key in unknown))
-
-
-def gate_list(names: list[str], source: str, *, none_allowed: bool = True) -> tuple[str, ...]:
-    """A checked list of gates from a flag or a key. `none` alone is the empty list."""
-    gates = [name.strip().lower() for name in names]
-    if gates == ["none"] and none_allowed:
-        return ()
-    known = f"Use a comma-separated list of: {', '.join(GATES)}{'; or none by itself' if none_allowed else ''}."
-    for gate in gates:
-        if gate and gate not in GATES:
-            raise invalid(f"{source} names {gate!r}, which is not a gate", known)
-    if not any(gates):
-        raise invalid(f"{source} is empty", known)
-    return tuple(dict.fromkeys(filter(None, gates)))
 
 
 def keys(node: Mapping[str, Any] | None = None, prefix: str = "") -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -16,6 +16,8 @@ class Tool:
     install: str  # The command that installs it.
     required: bool = True  # Whether a run without it ends with exit 2.
     probe: tuple[str, ...] = ()  # For a plugin or a library: a command that succeeds when it is there.
+    runs: tuple[str, ...] = ()  # What will run, each with where it was learned.
+    problem: str = ""  # Why it may not agree with the project's own, such as another version than the pinned one.
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Pack:
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
     declarations: Callable[[Job, str], Iterable[Any]] | None = None  # A file's items, for the spec gate.
     why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
+    fixers: str = ""  # The module whose FIXERS lists its formatters, and its linters' fixes.
     weakening: str = ""  # The module that reads its tests, for the weakening gate.
 
     def is_marker(self, name: str) -> bool:

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from scorecard.base import rules
 from scorecard.base.fingerprint import lasting
 from scorecard.base.model import Report
 from scorecard.base.text import count, duration
+from scorecard.checks import gates
 from scorecard.engine.verdict import counts_against, failed_gates, is_stop
 from scorecard.report import gate_appendix
 from scorecard.report.document import Badge, Document, Item, Mark, RuleHelp, Section, Tone
@@ -60,8 +60,8 @@ def _verdict(report: Report) -> tuple[str, Tone]:
         return ("FAIL (incomplete)" if report["verdict"] == "fail" else "INCOMPLETE"), "bad"
     if report["verdict"] == "fail":
         return ("FAIL (all in the baseline)", "warn") if _is_excused(report) else ("FAIL", "bad")
-    gates = report["gates"]
-    if not any(gate["enforced"] for gate in gates) and not all(gate["pass"] for gate in gates):
+    rows = report["gates"]
+    if not any(gate["enforced"] for gate in rows) and not all(gate["pass"] for gate in rows):
         return "REPORT ONLY", "warn"
     return "PASS", "good"
 
@@ -104,7 +104,7 @@ def _facts(report: Report) -> list[tuple[str, str]]:
 
 def _help(rule_id: str) -> RuleHelp:
     try:
-        rule = rules.lookup(rule_id)
+        rule = gates.lookup(rule_id)
     except KeyError:  # A report saved by a later release.
         return RuleHelp(rule_id)
     secret = rule_id.startswith("secrets.") and rule_id not in _ABOUT_THE_SCAN
@@ -113,7 +113,7 @@ def _help(rule_id: str) -> RuleHelp:
 
 def _item(finding: Json, failed: list[str]) -> Item:
     span, excerpt = finding["span"] or {}, finding.get("excerpt")
-    fails_a_gate = rules.ENGINES.get(finding["engine"]) in failed and counts_against(finding)
+    fails_a_gate = gates.of_engine(finding["engine"]).name in failed and counts_against(finding)
     stops_the_run = is_stop(finding)
     return Item(
         rule=finding["rule"],

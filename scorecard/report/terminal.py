@@ -120,6 +120,8 @@ def _crap(report: Report, paint: Paint) -> Iterator[str]:
 
 
 def _notes(report: Report) -> Iterator[str]:
+    if fixable := sum(row.get("fixable", False) and row.get("status") != "existing" for row in report["findings"]):
+        yield f"`sc fix{' --staged' if report['scope'].get('staged') else ''}` mends {count(fixable, 'finding')}."
     if existing := sum(row.get("status") == "existing" for row in report["findings"]):
         holder = "baseline" if "baseline" in report else "base"
         yield f"{count(existing, 'existing finding')} not counted: the {holder} has the same."

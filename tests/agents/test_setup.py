@@ -7,7 +7,7 @@ import pytest
 
 from scorecard.agents.register import register
 from scorecard.agents.skills import skill
-from scorecard.base.rules import RULES
+from scorecard.checks.gates import RULES
 from scorecard.cli import explain
 from tests.support import BIN, sc
 

@@ -19,7 +19,6 @@ from scorecard.checks import weakening
 from scorecard.checks.spec import items, mentions
 from scorecard.engine import baseline, verdict
 from scorecard.engine.analyze import Request, analyze, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.merge import merge
 from scorecard.engine.shards import read_report
 from scorecard.formats import jsonc
@@ -161,7 +160,7 @@ def test_baselines(repo, failing):
     report = analyze(replace(failing, write_baseline=True))
     file = repo.root / baseline.PATH
     with ExitStack() as stack:
-        change = open_job(Facts(failing), stack).change
+        change = open_job(failing, stack).change
         change = replace(change, head=Side(Tree({})))
 
         def read(data):
@@ -234,7 +233,7 @@ def test_source_files(repo, suffix):
     repo.commit({path: sample})
     repo.write({path: ""})
     with ExitStack() as stack:
-        opened = open_job(Facts(Request(str(repo.root), diff="HEAD")), stack)
+        opened = open_job(Request(str(repo.root), diff="HEAD"), stack)
         stack.enter_context(opened.runner.turn)
 
         def read(data):
@@ -306,7 +305,7 @@ def test_a_model_s_replies(repo, monkeypatch):
     arguments = {"path": "a.py", "symbol": "x", "start_line": 1, "end_line": 2, "heading": "a"}
     answer = {"gaps": [{"item": "a", "detail": "b"}], "notes": ["c"]}
     with ExitStack() as stack:
-        job = open_job(Facts(Request(str(repo.root))), stack)
+        job = open_job(Request(str(repo.root)), stack)
 
         def read(script):
             first, given, last = (script.get(key) if isinstance(script, dict) else script for key in "abc")

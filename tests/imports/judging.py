@@ -4,12 +4,11 @@ import venv
 from contextlib import ExitStack
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 
 
 def outcome(repo, check, **request):
     with ExitStack() as stack:
-        return check(open_job(Facts(Request(path=str(repo.root), **request)), stack))
+        return check(open_job(Request(path=str(repo.root), **request), stack))
 
 
 def brief(findings):

@@ -12,6 +12,7 @@ import pytest
 
 from scorecard.engine.analyze import Request, analyze
 from scorecard.engine.verdict import exit_status
+from scorecard.llm import reviewer
 
 TOKEN = "ghp" + "_" + "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))
 GAP = '{"gaps": [{"item": "tax", "detail": "app.py has none"}], "notes": ["fine otherwise"]}'
@@ -64,7 +65,7 @@ def review(repo, model, monkeypatch):
         model.script = list(script)
         repo.write({"analyzer.toml": f"[llm]\nendpoint = '{model.url}'\nbase_url = '{model.url}'\n{settings}"})
         flags = {"llm": "on", "intent": "add tax", "only": "sca", "diff": "HEAD"} | flags
-        report = analyze(Request(str(repo.root), **flags))
+        report = analyze(Request(str(repo.root), reviewer=reviewer, **flags))
         assert exit_status(report) == 0
         return report
 

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 
 
 def places(report, rule):
@@ -33,6 +32,6 @@ def branches(statement, count=10):
 def answer(repo, pack, question, prefix, *args):
     """What a pack says of the project in a folder."""
     with ExitStack() as stack:
-        job = replace(open_job(Facts(Request(path=str(repo.root))), stack), prefix=prefix, pack=pack.name)
+        job = replace(open_job(Request(path=str(repo.root)), stack), prefix=prefix, pack=pack.name)
         said = getattr(pack, question)(job, *args)
         return said if isinstance(said, bool) else list(said)

@@ -10,7 +10,6 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Completed
 from scorecard.checks.a11y import rules
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import pack_named
 from scorecard.formats import clover, gcov, goprofile, jacoco, trx, v8
 from scorecard.job import results
@@ -158,7 +157,7 @@ def reading(repo, name, data):
     repo.write({f"my app/{name}": data})
     pack = pack_named(MANIFESTS[name][0])
     with ExitStack() as stack:
-        job = replace(open_job(Facts(Request(path=str(repo.root))), stack), prefix="my app/", pack=pack.name)
+        job = replace(open_job(Request(path=str(repo.root)), stack), prefix="my app/", pack=pack.name)
         return (
             sorted(pack.inputs(job)),
             list(pack.tools(job)),

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 import pytest
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.job.checkout.copies import listing, remove
 from scorecard.job.checkout.workshop import Workshop
@@ -21,7 +20,7 @@ GRADLE = {"build.gradle": "", "src/main/java/A.java": "class A {}\n", "package.j
 @pytest.fixture
 def opened(repo):
     with ExitStack() as stack:
-        yield lambda **flags: open_job(Facts(Request(path=str(repo.root), **flags)), stack)
+        yield lambda **flags: open_job(Request(path=str(repo.root), **flags), stack)
 
 
 def test_remove_deletes_read_only_folders_and_follows_no_link(tmp_path):

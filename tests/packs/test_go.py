@@ -5,7 +5,6 @@ from contextlib import ExitStack
 import pytest
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.formats import goprofile
 from scorecard.packs.go import module, project
 from tests.support import need
@@ -199,7 +198,7 @@ def test_packages_that_use_a_file_without_importing_its_package_are_selected(sho
         }
     )
     with ExitStack() as stack:
-        job = open_job(Facts(Request(path=str(shop.root))), stack)
+        job = open_job(Request(path=str(shop.root)), stack)
         stack.enter_context(job.runner.turn)
         testing = module.Module(job).testing
         selected = {

@@ -7,7 +7,6 @@ import pytest
 from pytest import param
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.packs.node import graph, programs, scripts
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import Start
@@ -27,7 +26,7 @@ def opened(repo):
 
         def job_of(files):
             repo.commit({"package.json": package(), **files})
-            return open_job(Facts(Request(path=str(repo.root))), stack)
+            return open_job(Request(path=str(repo.root)), stack)
 
         yield job_of
 

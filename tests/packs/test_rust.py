@@ -5,7 +5,6 @@ from contextlib import ExitStack
 import pytest
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.packs.rust import libtest, perf, workspace
 from tests.support import need
 
@@ -171,7 +170,7 @@ def test_a_crate_whose_tests_start_a_program_is_selected_with_it(shop):
         }
     )
     with ExitStack() as stack:
-        job = open_job(Facts(Request(path=str(shop.root))), stack)
+        job = open_job(Request(path=str(shop.root)), stack)
         stack.enter_context(job.runner.turn)
         reaching = workspace.Workspace(job).reaching
         assert reaching("crates/calc/src/lib.rs") == {"calc", "app", "text"}

@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 
 from scorecard.engine.analyze import Request, analyze, open_job
-from scorecard.engine.assemble import Facts
 from scorecard.engine.discover import discover
 from scorecard.engine.verdict import exit_status
 from tests.support import Analysis
@@ -11,7 +10,7 @@ from tests.support import Analysis
 
 def projects(repo, folder=".", pack="", **request):
     with ExitStack() as stack:
-        return discover(open_job(Facts(Request(path=str(repo.root / folder), **request)), stack), pack)
+        return discover(open_job(Request(path=str(repo.root / folder), **request), stack), pack)
 
 
 def judged(repo, folder=".", **request):

@@ -2,8 +2,9 @@
 
 import random
 
-from scorecard.base import rules, schema
+from scorecard.base import schema
 from scorecard.base.fingerprint import fingerprint
+from scorecard.checks import gates
 
 MARKUP = (
     "</script><script>window.ran=1</script>",
@@ -21,7 +22,7 @@ MARKUP = (
 
 
 def finding(rule="lint.failed", file="src/a.py", line=3, message="F401 `os` imported but unused", **more):
-    known = rules.lookup(rule)
+    known = gates.lookup(rule)
     return {
         "id": f"{rule}:{file}:{line}",
         "fingerprint": fingerprint(rule, file, more.get("symbol"), message),
@@ -45,7 +46,7 @@ def scored(symbol, cc, coverage):
 
 def report(findings=(), functions=(), **more):
     failed = {
-        rules.ENGINES.get(f["engine"]) for f in findings if f["severity"] == "error" and f.get("status") != "existing"
+        gates.ENGINES.get(f["engine"]) for f in findings if f["severity"] == "error" and f.get("status") != "existing"
     }
     functions = sorted(functions, key=lambda function: -function["crap"])
     made = {
@@ -61,7 +62,7 @@ def report(findings=(), functions=(), **more):
         "engines_run": ["tests", "lint"],
         "engines_skipped": [],
         "scores": dict.fromkeys(("correctness", "efficiency", "maintainability", "security", "a11y"), 1.0),
-        "gates": [{"id": gate, "pass": gate not in failed, "enforced": True} for gate in rules.DEFAULT_GATES],
+        "gates": [{"id": gate, "pass": gate not in failed, "enforced": True} for gate in gates.DEFAULT_GATES],
         "metrics": dict.fromkeys(schema.load("report")["properties"]["metrics"]["required"], 0),
         "crap": {"threshold": 30, "worst": functions[:10], "points": functions[:300]},
         "mutation": {"status": "skipped", "score": None, "killed": 0, "survived": 0, "timeout": 0, "unviable": 0},
@@ -73,7 +74,7 @@ def report(findings=(), functions=(), **more):
         },
         "findings": [],
         "spec": {"path": None, "gaps": []},
-        "fail_on": list(rules.DEFAULT_GATES),
+        "fail_on": list(gates.DEFAULT_GATES),
         "duration_ms": 1840,
         "timings": {"lint": 90, "tests": 1620},
         "runs": [{"engine": "tests", "command": "python -m pytest", "exit_code": 0, "duration_ms": 1600}],

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from scorecard.base import rules
+from scorecard.checks import gates
 from scorecard.report import formats, gate, sarif
 from tests.report.samples import finding, many, report
 
@@ -40,7 +40,7 @@ def test_a_message_s_braces_are_no_placeholders():
 
 
 def test_only_a_leaked_secret_is_an_error_and_a_security_alert():
-    ids = [rule.id.replace("*", "example") for rule in rules.RULES]
+    ids = [rule.id.replace("*", "example") for rule in gates.RULES]
     run = run_of(report([finding(rule) for rule in ids]))
     errors = {result["ruleId"] for result in run["results"] if result["level"] == "error"}
     security = {rule["id"] for rule in run["tool"]["driver"]["rules"] if "security-severity" in rule["properties"]}

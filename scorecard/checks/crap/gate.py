@@ -10,19 +10,22 @@ from scorecard.base.model import Coverage, Finding, Function, LineHits, Outcome,
 from scorecard.checks import crap
 from scorecard.git.tree import Tree, lines_of
 from scorecard.job import Job
+from scorecard.job.gate import Task
 from scorecard.job.pack import Pack
 
 LEFT_TO_MERGE = "`sc merge` judges it, from the tests of every shard"
 
 
-def check(job: Job, pack: Pack, tests: Callable[[], Outcome]) -> Outcome:
-    """`tests` waits for the tests of the judged side, so functions are measured while those run."""
+def check(job: Job, pack: Pack, tests: Task) -> Outcome:
+    """Functions are measured while the tests run."""
     if not job.config["engines.coverage"]:
         return Outcome(absent="engines.coverage is off")
     functions, rewritten = _subjects(job, pack)
     if not functions:
         return Outcome()
-    tested = tests()
+    with job.runner.waiting():
+        tests.done.wait()
+    tested = Outcome(absent="the tests could not run") if tests.error else tests.outcome
     if tested.coverage is None:
         return _without_coverage(tested)
     coverage = cache(tested.coverage)

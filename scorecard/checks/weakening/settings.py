@@ -10,7 +10,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Finding
 from scorecard.base.paths import folder_of, name_of
-from scorecard.base.rules import DEFAULT_GATES
+from scorecard.checks.gates import DEFAULT_GATES
 from scorecard.base.text import count
 from scorecard.checks.weakening.language import Edit, SettingsReader
 from scorecard.git.tree import Tree

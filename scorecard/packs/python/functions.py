@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from scorecard.base.model import Function
 from scorecard.job import Job
-from scorecard.packs.python.impact.facts import digest
 from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, parse, source_lines, span
+from scorecard.selection.inputs import digest
 
 _LONG_FILE = 200
 
