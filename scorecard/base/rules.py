@@ -11,7 +11,12 @@ class Rule(NamedTuple):
     summary: str
     explanation: str
     remedy: str
-    disposition: str = ""  # What an agent should do: by default "ask" for a warning, and "fix" for the rest.
+    is_hint: bool = False
+
+    @property
+    def disposition(self) -> str:
+        """What an agent should do about a finding."""
+        return "ignore" if self.is_hint else "ask" if self.severity == "warning" else "fix"
 
 
 GENERAL = (

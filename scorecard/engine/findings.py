@@ -89,9 +89,7 @@ def _row(engine: str, finding: Finding, change: Change | None, clean: Callable[[
         "message": message,
         "evidence": evidence,
         "suggested_action": action or rule.remedy,
-        "disposition": "ask"
-        if finding.advisory
-        else rule.disposition or ("ask" if rule.severity == "warning" else "fix"),
+        "disposition": "ask" if finding.advisory else rule.disposition,
     }
 
 

@@ -11,14 +11,14 @@ RULES = (
         "A loop runs inside a loop",
         "Its time may grow with the square of the input. This hint fails no gate.",
         "If the input can be large, look the inner items up in a map or a set.",
-        disposition="ignore",
+        is_hint=True,
     ),
     Rule(
         "perf.clone_in_loop", "perf", "warning", "perf:{file}:{symbol}:perf.clone_in_loop",
         "A value is cloned inside a loop",
         "Each turn of the loop may allocate. This hint fails no gate.",
         "Borrow the value, or clone it once before the loop.",
-        disposition="ignore",
+        is_hint=True,
     ),
 )  # fmt: skip
 
