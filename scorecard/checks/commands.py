@@ -9,8 +9,8 @@ from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Finding, Outcome, Step, TestRun
-from scorecard.checks.gates import ENGINES
 from scorecard.base.shapes import Table
+from scorecard.checks.gates import ENGINES
 from scorecard.formats import Hits, cobertura, junit, lcov, sarif
 from scorecard.job import Job, diagnostics, results
 from scorecard.job.config import FILE_NAME

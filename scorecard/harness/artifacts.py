@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from scorecard.harness.formats import frontmatter, says_nothing, toml_of
+from scorecard.formats.documents import toml_of
+from scorecard.harness.formats import frontmatter, says_nothing
 from scorecard.harness.walk import Files, shallowest
 
 GUIDES = {

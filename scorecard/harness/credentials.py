@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scorecard.base.shapes import obj
+from scorecard.formats.documents import json_of, toml_of
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.formats import json_of, toml_of
 from scorecard.harness.walk import Files
 from scorecard.secrets.scan import scan
 from scorecard.secrets.values import is_placeholder, is_random

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from scorecard.harness import globs, rules, runs, shell
+from scorecard.formats.commands import calls, shell
+from scorecard.formats.commands.tasks import PACKAGE_MANAGERS, task_files
+from scorecard.harness import globs, rules, runs
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.catalog import FINDINGS
 from scorecard.harness.project import Project
-from scorecard.harness.tasks import PACKAGE_MANAGERS, task_files
 from scorecard.harness.walk import SKIPPED
 
 HEAVY_TOKENS = 8000
@@ -154,7 +155,7 @@ class _Reader:
             return
         if any(word.startswith(("-f", "--file", "--justfile", "--if-present")) for word in words):
             return
-        for name in runs.task_names(runner, words)[: None if runner == "make" else 1]:
+        for name in calls.task_names(runner, words)[: None if runner == "make" else 1]:
             if re.fullmatch(r"\w[\w:-]*\w", name) and not _MADE_UP.search(name) and not self._has_task(runner, name):
                 noun = {"make": "make target", "just": "just recipe"}.get(runner, "script")
                 yield "guide.missing_task", f"There is no {noun} `{name}`"

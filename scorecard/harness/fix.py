@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of, write_atomically
+from scorecard.formats.documents import json_of
 from scorecard.formats.json_edit import with_added
 from scorecard.harness import wording
 from scorecard.harness.checks.hygiene import env_files
 from scorecard.harness.config import Config
 from scorecard.harness.diff import Report, is_complete
-from scorecard.harness.formats import json_of
 from scorecard.harness.hooks import codex_hooks_off
 from scorecard.harness.install import precommit
 from scorecard.harness.project import Project

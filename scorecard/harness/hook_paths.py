@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from scorecard.harness import shell
+from scorecard.formats.commands import shell
 from scorecard.harness.runs import moved
 
 _PROJECT_DIR = re.compile(

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from scorecard.base.shapes import obj
-from scorecard.harness import hook_paths, shell
+from scorecard.formats.commands import shell
+from scorecard.formats.documents import items, json_of, strings, toml_of
+from scorecard.harness import hook_paths
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.formats import is_blank, items, json_of, strings, toml_of
+from scorecard.harness.formats import is_blank
 from scorecard.harness.runs import moved
 from scorecard.harness.walk import Files, join
 

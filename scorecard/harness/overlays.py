@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scorecard.base.shapes import obj
+from scorecard.formats.documents import items, json_of
 from scorecard.harness import artifacts
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.formats import items, json_of
 from scorecard.harness.homes import MOVED_BY, place
 from scorecard.harness.walk import OVERLAY, Files, Reason
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from scorecard.base.paths import is_under
 from scorecard.base.shapes import obj
+from scorecard.formats.commands.tasks import Tasks
+from scorecard.formats.documents import json_of
 from scorecard.harness.artifacts import GUIDES, Artifact
-from scorecard.harness.formats import is_blank, json_of
+from scorecard.harness.formats import is_blank
 from scorecard.harness.ignore import Ignore
-from scorecard.harness.tasks import Tasks
 from scorecard.harness.walk import Files
 
 _FIXTURES = re.compile(
@@ -33,7 +34,7 @@ class Project:
         self.files = files
         self.excluded = excluded
         self.ignore = Ignore(files)
-        self.tasks = Tasks(files)
+        self.tasks = Tasks(files.read)
         self._parsed: dict[str, dict[str, Any]] = {}
         self.artifacts = [artifact for artifact in artifacts if not self._is_sample(artifact)]
 

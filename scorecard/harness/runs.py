@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from scorecard.harness import shell
-from scorecard.harness.tasks import PACKAGE_MANAGERS, RUNNERS, Table, Tasks
+from scorecard.formats.commands import shell
+from scorecard.formats.commands.calls import arguments, looks_elsewhere, start_folder, task_bodies, task_names
+from scorecard.formats.commands.tasks import RUNNERS, Tasks
 from scorecard.harness.walk import Files, join
 
 MAX_DEPTH = 12
@@ -67,13 +67,6 @@ _OTHER_VERBS = frozenset({
     "install", "i", "add", "require", "sync", "uninstall", "remove", "update", "upgrade", "pull", "push", "show",
     "view", "info", "ls", "why", "activate", "create", "use", "select", "apply", "deploy",
 })  # fmt: skip
-_FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir"})
-_VALUE_FLAGS = _FOLDER_FLAGS | {
-    "--with", "--from", "--group", "--only-group", "--extra", "--python", "--package", "--filter", "-F",
-    "--workspace", "--env", "--environment", "--mode", "--profile", "--name", "--tag", "-t", "--target", "--file",
-    "--project", "--config", "--configuration", "--features", "--hook-stage", "--from-ref", "--to-ref", "-n",
-}  # fmt: skip
-_ELSEWHERE = re.compile(r"--filter|-F$|-r$|--recursive|-w$|--workspaces?|workspaces?$|-f$|--file|-c$|--justfile")
 _RUNS_TASKS = frozenset({"gradle", "gradlew", "mvn", "mvnw", "sbt", "turbo", "nx", "lerna", "rake", "hatch", "poe"})
 _FORMATTERS = frozenset({"black", "isort", "prettier", "gofmt", "rustfmt", "clang-format", "shfmt", "codespell"})
 _FLAGS_FIRST = frozenset({"cargo", "go", "bazel", "bazelisk", "dotnet", "swift", "xcodebuild", "deno", "mix", "stack"})
@@ -86,44 +79,9 @@ _CHORE = re.compile(
 )
 
 
-def arguments(words: list[str]) -> list[str]:
-    """The words that are neither flags nor the values of flags known to take one."""
-    return [
-        word
-        for before, word in zip(["", *words], words, strict=False)
-        if not word.startswith("-") and before not in _VALUE_FLAGS and not re.match(r"\w+=(?!=)", word)
-    ]
-
-
-def task_names(runner: str, words: list[str]) -> list[str]:
-    """The tasks that the words after a runner ask for. The empty name is the default task."""
-    names = [name for name in arguments(words[: words.index("--")] if "--" in words else words) if not name.isdigit()]
-    if runner in ("pre-commit", "prek"):
-        return (names[1:2] or [""]) if names[:1] == ["run"] or not names else []
-    if names[:1] in (["run"], ["run-script"]) and runner not in ("make", "just", "task"):
-        names = names[1:]
-    if runner in (*PACKAGE_MANAGERS, "composer"):
-        return names[:1]
-    return [part for name in names for part in name.split(",")] or [""]
-
-
-def folder_of(words: list[str], folder: str) -> str:
-    """The folder that flags such as `-C` move a command to."""
-    flat = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    for flag, value in pairwise(flat):
-        if flag in _FOLDER_FLAGS:
-            folder = moved(folder, value)
-    return folder
-
-
 def moved(folder: str, path: str) -> str:
     path = posixpath.normpath(join(folder, path))
     return "" if path == "." else path
-
-
-def looks_elsewhere(words: list[str]) -> bool:
-    """Whether a runner is pointed at other packages or another task file."""
-    return any(_ELSEWHERE.match(word) for word in words)
 
 
 class Search:
@@ -210,10 +168,10 @@ class Search:
         return all(name in table and shell.does_nothing(table[name]) for name in task_names(words[0], words[1:]))
 
     def _runner(self, runner: str, words: list[str], folder: str, depth: int) -> list[str] | None:
-        folder = folder_of(words, folder)
+        folder = start_folder(words, folder)
         table = None if looks_elsewhere(words) else self._tasks.table(runner, folder)
         for name in task_names(runner, words):
-            bodies = list(_bodies(runner, table or {}, name))
+            bodies = list(task_bodies(runner, table or {}, name))
             for body in bodies:
                 if (chain := self._task(name, body, folder, depth)) is not None:
                     return chain
@@ -244,15 +202,6 @@ def _before_other_verb(words: list[str]) -> list[str]:
         if word in _OTHER_VERBS:
             return words[: words.index(word) or 1]
     return words
-
-
-def _bodies(runner: str, table: Table, name: str) -> Iterator[str]:
-    if name in table:
-        yield table[name]
-    elif runner == "tox" and "testenv" in table:
-        yield table["testenv"]
-    elif name.endswith("*"):
-        yield from (body for task, body in table.items() if task.startswith(name.rstrip("*")))
 
 
 def _subcommands(words: list[str], names: list[str]) -> list[str]:

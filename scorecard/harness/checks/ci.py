@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from scorecard.base.shapes import obj
-from scorecard.harness import pipelines, runs, shell
+from scorecard.formats.commands import pipelines, shell
+from scorecard.formats.commands.pipelines import Pipeline, Step
+from scorecard.formats.commands.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
+from scorecard.harness import runs
 from scorecard.harness.checks import CheckResult, listed
-from scorecard.harness.pipelines import Pipeline, Step
+from scorecard.harness.pipelines import find_pipelines
 from scorecard.harness.project import Project
-from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
 
 _HOOK_PACKAGES = ("husky", "simple-git-hooks", "lint-staged", "lefthook")
 _HOOK_CONFIGS = (
@@ -21,8 +23,8 @@ Steps = Callable[[Pipeline], list[Step]]
 
 
 def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
-    found = pipelines.find(project)
-    steps = cache(lambda pipeline: pipelines.steps(project, pipeline))
+    found = find_pipelines(project)
+    steps = cache(lambda pipeline: pipelines.steps(project.files.read, pipeline))
     yield "CI-01", _pipeline(found, steps)
     yield "CI-02", _runs(project, _likeliest(found, "test"), steps, runs.TESTS, "tests")
     yield "CI-03", _runs(project, _likeliest(found, "lint"), steps, runs.LINT, "a linter or type checker")

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from scorecard.base.text import count
+from scorecard.formats.documents import strings
 from scorecard.harness import credentials
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.checks import CheckResult, failure, listed
 from scorecard.harness.checks.context import readmes
 from scorecard.harness.credentials import Leak
-from scorecard.harness.formats import says_nothing, strings
+from scorecard.harness.formats import says_nothing
 from scorecard.harness.project import Project, is_fixture
 
 _ENV_EXAMPLE = re.compile(r"\.(?:example|sample|template|dist)(?:\.|$)|\.(?:tpl|tmpl|schema|[cm]?[jt]s|md)$")

@@ -6,11 +6,13 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from scorecard.base.shapes import obj
-from scorecard.harness import globs, pipelines, shell
+from scorecard.formats.commands import pipelines, shell
+from scorecard.formats.commands.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
+from scorecard.formats.documents import strings
+from scorecard.harness import globs
 from scorecard.harness.checks import CheckResult
-from scorecard.harness.formats import strings
+from scorecard.harness.pipelines import find_pipelines
 from scorecard.harness.project import Project, is_fixture
-from scorecard.harness.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
 
 
 class Sensor(NamedTuple):
@@ -179,8 +181,8 @@ def _built_in_tests(project: Project) -> Iterator[str]:
     gemfiles = (project.files.read(path) or "" for path in project.find(["Gemfile"]))
     if "bin/rails" in project.files or "config/application.rb" in project.files or any(map(_RAILS.search, gemfiles)):
         yield from (f"rails test: {path}" for path in _tests_ending(project, "_test.rb"))
-    for pipeline in pipelines.find(project):
-        if any(_NODE_TEST.search(step.script) for step in pipelines.steps(project, pipeline)):
+    for pipeline in find_pipelines(project):
+        if any(_NODE_TEST.search(step.script) for step in pipelines.steps(project.files.read, pipeline)):
             yield f"node --test in {pipeline.path}"
 
 

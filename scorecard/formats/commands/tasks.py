@@ -1,13 +1,13 @@
 """The named tasks of a repository: make targets, just recipes, package scripts, tox environments, pre-commit hooks."""
 
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from scorecard.base.paths import join
 from scorecard.base.shapes import obj
-from scorecard.harness.formats import items, json_of, strings, toml_of, yaml_of
-from scorecard.harness.walk import Files, join
+from scorecard.formats.commands import Read
+from scorecard.formats.documents import items, json_of, strings, toml_of, yaml_of
 
 Table = dict[str, str]
 """Each task's name, and a shell script of what it runs, calls of the tasks that it depends on included."""
@@ -152,8 +152,8 @@ def task_files(runner: str) -> list[str]:
 
 
 class Tasks:
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    def __init__(self, read: Read) -> None:
+        self._read = read
         self._tables: dict[tuple[str, str], Table | None] = {}
 
     def table(self, runner: str, folder: str) -> Table | None:
@@ -165,10 +165,10 @@ class Tasks:
     def _load(self, runner: str, folder: str) -> Table | None:
         found = None
         for name, parse in _SOURCES[runner].items():
-            if not found and (text := self._files.read(join(folder, name))) is not None:
+            if not found and (text := self._read(join(folder, name))) is not None:
                 found = parse(self._with_includes(text, folder) if runner == "make" else text)
         return found
 
     def _with_includes(self, text: str, folder: str) -> str:
         paths = " ".join(re.findall(r"^-?include +(.+)", text, re.M)).split()
-        return "\n".join([text, *(self._files.read(posixpath.normpath(join(folder, p))) or "" for p in paths)])
+        return "\n".join([text, *(self._read(join(folder, p)) or "" for p in paths)])
