@@ -1,22 +1,16 @@
-"""A project, and what analyzer.toml says about it."""
+"""What analyzer.toml says about each project."""
 
 import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import partial
-from typing import Any
 
-from scorecard.base import schema
-from scorecard.checks.gates import ENGINES
-from scorecard.job import Job, late
+from scorecard.base.shapes import Table
+from scorecard.checks import overrides
+from scorecard.job import Job
 from scorecard.job.config import invalid
 from scorecard.job.pack import Pack
 from scorecard.job.project import Project
-
-Table = dict[str, Any]
-
-_COMMAND_GATES = {gate: engine for engine, gate in ENGINES.items() if gate}
 
 
 class Settings:
@@ -36,13 +30,7 @@ class Settings:
         return bool(self._merged(folder, pack).get("skip"))
 
     def commands(self, folder: str, pack: Pack) -> dict[str, list[Table]]:
-        written = self._merged(folder, pack.name)["commands"]
-        return {
-            engine: [{"run": each} if isinstance(each, str) else each for each in _listed(written[gate])]
-            for gate, engine in _COMMAND_GATES.items()
-            if gate in written and gate in schema.load("config")["properties"]["commands"]["properties"]
-            if not (gate == "lint" and self._is_another_matter(folder, pack, written[gate]))
-        }
+        return overrides.by_engine(self._job, pack, self._merged(folder, pack.name)["commands"])
 
     def project(self, folder: str, pack: Pack, nested: tuple[str, ...]) -> Project:
         own, values = self._merged(folder, pack.name), dict(self._job.config.values)
@@ -54,15 +42,7 @@ class Settings:
         job = replace(self._job, prefix=folder, pack=pack.name, nested=nested, config=config)
         commands = self.commands(folder, pack)
         depends_on = tuple(self._path(path, inside=False) for path in own.get("depends_on", ()))
-        return Project(_with_commands(pack, commands), job, commands, depends_on)
-
-    def _is_another_matter(self, folder: str, pack: Pack, lint: Any) -> bool:
-        """A pack reads its own linter best. Set for all projects, that linter is not meant for the other packs."""
-        from scorecard.packs import ALL
-
-        shared = lint is self._job.config["commands.lint"] and bool(pack.markers)
-        linters = tuple(each.own_linter for each in (ALL if shared else [pack]) if each.own_linter)
-        return isinstance(lint, str) and lint.strip().startswith(linters)
+        return Project(overrides.applied(pack, commands), job, commands, depends_on)
 
     def _merged(self, folder: str, pack: str) -> Table:
         merged: Table = {"commands": self._job.config["commands"]}
@@ -84,21 +64,3 @@ class Settings:
         if f"{path}/".startswith(("/", "../")) or (inside and not f"{path}/".startswith(top)):
             raise invalid(f"projects names {written}, which is outside this folder", "Use a path below analyzer.toml.")
         return "" if path == "." else path
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _with_commands(pack: Pack, commands: dict[str, list[Table]]) -> Pack:
-    check = late("scorecard.checks.commands:check")
-    checks = pack.checks | {
-        engine: partial(check, engine, listed, pack.variables) for engine, listed in commands.items()
-    }
-    measured = bool(pack.markers) or any("coverage" in command for command in commands.get("tests", ()))
-    return replace(
-        pack,
-        checks=checks,
-        functions=pack.functions if measured else None,
-        test_files=None if "tests" in commands else pack.test_files,
-    )
