@@ -66,7 +66,7 @@ def open_change(request: Request) -> Change:
     if request.staged:
         return change.staged(repository, prefix)
     if request.bases and request.diff is not None:
-        return change._between(
+        return change.between(
             repository, prefix, request.bases(repository), repository.work_tree, request.diff, repository.head
         )
     if request.diff is not None:

@@ -10,8 +10,8 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Finding
 from scorecard.base.paths import folder_of, name_of
-from scorecard.checks.gates import DEFAULT_GATES
 from scorecard.base.text import count
+from scorecard.checks.gates import DEFAULT_GATES
 from scorecard.checks.weakening.language import Edit, SettingsReader
 from scorecard.git.tree import Tree
 from scorecard.job import Job, config
