@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scorecard import __version__
+from scorecard.base import processes
 from scorecard.base.errors import ScError
-from scorecard.mcp_audit import orphans
 from scorecard.mcp_audit.audit import Audit, audit, audit_all
 from scorecard.mcp_audit.gate import Gate, read_baseline, with_baseline
 from scorecard.mcp_audit.model import FAIL_ON, PROFILES, Json, Options
@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     )
     if args.fail_on_regression and not args.baseline:
         parser.error("--fail-on-regression needs --baseline FILE")
-    orphans.adopt()
+    processes.adopt_orphans()
     commands = {"compare": _compare, "serve": _serve, "call": _call, "action": _action}
     if args.subjects and args.subjects[0] in commands:
         if options.args or args.baseline:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from fnmatch import filter as matching
+from fnmatch import fnmatchcase
 from itertools import islice
 
-from scorecard.harness.ignore import path_matches
 from scorecard.harness.walk import SKIPPED, Files
 
 
@@ -42,9 +42,22 @@ def _matches(files: Files, base: str, parts: list[str]) -> bool:
         if not f"{folder}/".startswith(prefix) or not all(part in folder for part in literal):
             continue
         found = matching([*names, *files.children.get(folder, ())], last)
-        if found and path_matches(folder.split("/") if folder else [], leading):
+        if found and _path_matches(folder.split("/") if folder else [], leading):
             return True
     return False
+
+
+def _path_matches(names: list[str], parts: tuple[str, ...]) -> bool:
+    """Whether a path's names match a glob's, where `**` stands for any number of them."""
+    reached = {0}
+    for part in parts:
+        if not reached:
+            break
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], part)}
+    return len(names) in reached
 
 
 def _escaped(part: str) -> str:

@@ -16,7 +16,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from scorecard import __version__
 from scorecard.agents import protocol
-from scorecard.base import schema
+from scorecard.base import processes, schema
 from scorecard.base.errors import ScError
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.audit import SIDE_BY_SIDE
@@ -63,7 +63,7 @@ def over_stdio(options: Options) -> None:
     try:
         children.in_background(protocol.over_stdio, build(options)).join()
     finally:
-        children.stop_all()
+        processes.end_all()
 
 
 def over_http(options: Options, host: str, port: int) -> None:
@@ -87,7 +87,7 @@ def over_http(options: Options, host: str, port: int) -> None:
     try:
         uvicorn.Server(config).run([listener])
     finally:
-        children.stop_all()
+        processes.end_all()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,9 +11,8 @@ import requests
 import yaml
 
 from mcp import Client, StdioServerParameters
-from scorecard.base import schema
+from scorecard.base import processes, schema
 from scorecard.cli import main
-from scorecard.mcp_audit import orphans
 from tests.github.server import GitHub, Runner
 from tests.mcp_audit.kit import rules, tool
 from tests.support import BIN, ROOT, sc
@@ -33,7 +32,7 @@ def lists(tmp_path, monkeypatch):
 @pytest.fixture
 def run(lists, capsys, monkeypatch):
     """`sc mcp` in this process, which must keep its own signal handlers and children."""
-    monkeypatch.setattr(orphans, "adopt", lambda: None)
+    monkeypatch.setattr(processes, "adopt_orphans", lambda: None)
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def call(*words):

@@ -8,6 +8,7 @@ import subprocess
 from contextlib import suppress
 from typing import IO
 
+from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.mcp_audit import children
@@ -38,7 +39,7 @@ class Stdio(Channel):
             program = shutil.which(program, path=env.get("PATH")) or program  # On Windows, npx is npx.cmd.
         pipe = subprocess.PIPE
         try:
-            self._process = children.start(
+            self._process = processes.spawn(
                 [program, *target.argv[1:]], cwd=target.cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe
             )
         except (OSError, ValueError) as error:
@@ -61,7 +62,7 @@ class Stdio(Channel):
         self._outbox.put(b"")
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(0.005)  # A moment to leave by itself; a timer of its own must not hold us up.
-        children.stop(self._process)
+        processes.end(self._process)
 
     def clues(self) -> str:
         lines = text_of(self._stderr).splitlines()
