@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Protocol
 
+from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Function, LineHits, Outcome
 from scorecard.base.paths import is_under, join
@@ -21,18 +22,16 @@ from scorecard.job.building import never_reached
 Reaching = Callable[[str], Collection[str] | None]
 """The units that a path can affect. None when its use is unknown."""
 
-_Record = tuple[dict[str, Entry], dict[str, Entry | None], list[str]]
+Functions = Callable[[Job, str], Iterable[Function]]
 
-_PROSE = re.compile(
-    r"\.(?:md|rst|adoc)$|(?:^|/)(?:(?:LICEN[CS]E|COPYING|NOTICE|AUTHORS|CODEOWNERS|CHANGELOG)(?:[-.][A-Z\d]+|\.txt)?"
-    r"|\.gitignore|\.editorconfig|\.pre-commit-config\.yaml|\.gitlab-ci\.yml)$|^\.(?:github|vscode|idea)/"
-)
-_IMPORTED = re.compile(rb"""(?:from|import|require|^[ \t]*[\w.]*)[ (]*["']([^"'\s]+)["'](?!\s*[:,])""", re.MULTILINE)
+_LastRun = tuple[dict[str, Entry], dict[str, Entry | None], list[str]]
+
+_MAY_BE_USED = re.compile(r"fixture|snapshot|(?:^|/)src/|Dockerfile|\.dockerignore|\.gitattributes")
 
 
 def is_unread_prose(job: Job, path: str, suffixes: tuple[str, ...]) -> bool:
     """Whether it is documentation, and no string in the project's source names it, its folder or its kind."""
-    if not _PROSE.search(path) or job.scope.is_test(path) or re.search("fixture|snapshot|(?:^|/)src/", path):
+    if not is_documentation(path, is_unread=True) or job.scope.is_test(path) or _MAY_BE_USED.search(path):
         return False
     *folders, name = path.removeprefix(job.prefix).split("/")
     stem, _, kind = name.rpartition(".")
@@ -40,7 +39,9 @@ def is_unread_prose(job: Job, path: str, suffixes: tuple[str, ...]) -> bool:
     places = "|".join(map(re.escape, folders[:1] if (stem or kind).isupper() else folders)) or "(?!)"
     # A glob or a template may stand for the file's name, or for all that follows a folder.
     words = rf"{re.escape(name)}|(?:[^\s\"'`:/]*(?:[*}}]|%[sv]))?\.(?:\{{[\w,]*)?{re.escape(kind)}(?:[\w,]*\}})?"
-    words += rf"|(?:{places})(?:/[*{{%$][^\s\"'`.]*)?" + "|CARGO_PKG_README" * (stem == "README")
+    words += rf"|(?:{places})(?:/[*{{%$][^\s\"'`.]*)?"
+    if stem == "README":
+        words += "|CARGO_PKG_README"
     pattern = rf"""["'`](?:[^\s"'`:]*/)?(?:{words})/?(?:\?\w+)?["'`]"""
     named = re.compile(pattern.encode(errors="replace"))
     return not any(named.search(job.tree.get(source) or b"") for source in own_files(job, suffixes))
@@ -48,23 +49,23 @@ def is_unread_prose(job: Job, path: str, suffixes: tuple[str, ...]) -> bool:
 
 def is_idle(job: Job, suffixes: tuple[str, ...]) -> bool:
     """Whether only documentation changed, and no earlier run left anything open: no command is needed then."""
-    selection = Selection(job, "tests", ["all"], lambda path: () if is_unread_prose(job, path, suffixes) else None)
+    selection = AffectedUnits(job, "tests", ["all"], lambda path: () if is_unread_prose(job, path, suffixes) else None)
     return not selection.units and not selection.failed
 
 
 def own_files(job: Job, suffixes: tuple[str, ...]) -> list[str]:
-    """Unlike `job.sources`, with the excluded and the generated: they are built and run too."""
+    """The project's source files. Unlike `job.sources`, it lists excluded and generated ones, which run too."""
     return [path for path in job.tree if path.endswith(suffixes) and job.owns(path) and "node_modules/" not in path]
 
 
-class Selection:
+class AffectedUnits:
     """The units that the change reaches, those that failed last time, and those of commits that no run has seen."""
 
     def __init__(self, job: Job, engine: str, units: Collection[str], reaching: Reaching) -> None:
         self._job, self._all = job, units
         self._name = f"{engine}-{job.pack}-{job.prefix}"
         # What the last run judged, how its base differed from that, and what failed.
-        self._last: _Record = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
+        self._last: _LastRun = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
         self.failed = set(self._last[2])
         self.units, self.reason = set(units), "all tests were asked for"
         if job.touched is not None and not (job.all_tests and engine == "tests"):
@@ -81,9 +82,9 @@ class Selection:
             causes += [path.removeprefix(self._job.change.prefix)] if reached else []
         self.units &= chosen
         more = f" and {len(causes) - 1} more" if len(causes) > 1 else ""
-        reasons = [f"{cause}{more} changed" for cause in causes[:1]] + ["some failed before"] * bool(
-            self.failed & self.units
-        )
+        reasons = [f"{cause}{more} changed" for cause in causes[:1]]
+        if self.failed & self.units:
+            reasons.append("some failed before")
         self.reason = "; ".join(reasons) or "nothing that a test uses has changed"
 
     def _unseen(self) -> list[str]:
@@ -112,7 +113,7 @@ def _through_links(job: Job, paths: list[str]) -> Iterable[str]:
 
 
 @dataclass
-class Ran:
+class UnitResults:
     """What came of testing some units."""
 
     units: set[str]
@@ -122,7 +123,7 @@ class Ran:
     hits: Callable[[], Hits] | None = None  # By repository path. None when the run measured nothing.
 
 
-class Suite(Protocol):
+class UnitSuite(Protocol):
     """A project's tests."""
 
     @property
@@ -133,20 +134,21 @@ class Suite(Protocol):
     def size(self, unit: str) -> int:
         """How many tests the unit's source declares."""
 
-    def run(self, units: set[str]) -> Ran: ...
+    def run(self, units: set[str]) -> UnitResults: ...
 
     def lines(self, path: str, reported: LineHits | None) -> LineHits | None:
         """A file's coverage, given what the reports say of it. Empty when it has nothing to score."""
 
 
-def run_tests(job: Job, suite: Suite, functions: Callable[[Job, str], Iterable[Function]]) -> Outcome:
-    selection = Selection(job, "tests", suite.units, suite.reaching)
-    ran = suite.run(selection.units) if selection.units else Ran(set(), hits=dict)
+def run_tests(job: Job, suite: UnitSuite, functions: Functions, drops_imports: Callable[[], bool] = bool) -> Outcome:
+    """`drops_imports` says whether the change removes an import, so that a test may reach less than before."""
+    selection = AffectedUnits(job, "tests", suite.units, suite.reaching)
+    ran = suite.run(selection.units) if selection.units else UnitResults(set(), hits=dict)
     selection.remember(ran.units, ran.failed)
     summary = results.summary(ran.cases, selection.reason, sum(map(suite.size, set(suite.units) - ran.units)))
     # A failing test stops early, and leaves lines uncovered that the change did not.
     measured = ran.hits and not (ran.failed and job.fail_fast)
-    coverage = _Coverage(job, suite, selection, ran, functions) if measured else None
+    coverage = _Coverage(job, suite, selection, ran, functions, drops_imports) if measured else None
     return Outcome(tuple(ran.findings), tests=summary, coverage=coverage)
 
 
@@ -156,15 +158,16 @@ class _Coverage:
     def __init__(
         self,
         job: Job,
-        suite: Suite,
-        selection: Selection,
-        ran: Ran,
-        functions: Callable[[Job, str], Iterable[Function]],
+        suite: UnitSuite,
+        selection: AffectedUnits,
+        ran: UnitResults,
+        functions: Functions,
+        drops_imports: Callable[[], bool],
     ) -> None:
         self._job, self._suite, self._selection, self._functions = job, suite, selection, functions
         self._first, self._ran = frozenset(ran.units), set(ran.units)
         self._reports = [cache(ran.hits or dict)]
-        self._drops_imports = cache(lambda: _drops_imports(job))
+        self._drops_imports = cache(drops_imports)
 
     def __call__(self, path: str) -> LineHits | None:
         reaching = self._suite.reaching(path)
@@ -195,10 +198,10 @@ class _Coverage:
         return not any(finding for scored in scores for finding in crap.findings(scored, *limits))
 
 
-def _drops_imports(job: Job) -> bool:
-    """Whether a test may have reached, at the base, code that it no longer does."""
+def drops_any(job: Job, imports: Callable[[str, bytes], Iterable[object]]) -> bool:
+    """Whether a changed file had an import at the base that it no longer has."""
     return any(
-        set(_IMPORTED.findall(side.tree.get(path) or b"")).difference(_IMPORTED.findall(job.tree.get(path) or b""))
+        set(imports(path, side.tree.get(path) or b"")).difference(imports(path, job.tree.get(path) or b""))
         for side in job.change.bases
         for path in job.touched or ()
     )
@@ -209,3 +212,7 @@ def only_listed(job: Job, findings: Iterable[Finding]) -> tuple[Finding, ...]:
     listed = set(job.changed or ()) if job.change.mode == "paths" else None
     unique = {(found.file, found.line, found.column, found.message): found for found in findings}
     return tuple(found for found in unique.values() if listed is None or found.line is None or found.file in listed)
+
+
+Selection = AffectedUnits
+Ran = UnitResults

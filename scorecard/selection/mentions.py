@@ -4,16 +4,12 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from scorecard.base.documentation import _DOCUMENTATION, is_documentation
 from scorecard.base.files import text_of
 from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
 
-FOR_PEOPLE = re.compile(
-    r"(?:^|/)(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTING|CHANGELOG|CHANGES|SECURITY|CODE_OF_CONDUCT"
-    r"|CODEOWNERS|AGENTS|CLAUDE)[\w-]*(?:\.(?:md|rst|txt|adoc))?$"
-    r"|^[^/]*\.(?:md|rst|adoc|png|jpe?g|gif|pdf)$|(?:^|/)docs?/.*\.(?:mdx?|rst|adoc|png|jpe?g|gif|svg|pdf)$"
-    r"|(?:^|/)(?:\.git\w+|\.gitlab-ci\.yml|\.pre-commit-config\.yaml|\.dockerignore|Dockerfile|\.github/.*)$"
-)
+FOR_PEOPLE = _DOCUMENTATION
 
 _MAX_BYTES = 1 << 20
 _JOINT = re.compile(r"""["'][ \t]*[,/][ \t]*["']|\\\\?(?=[\w.])""")  # join("..", "a"), Path / "a" / "b", ..\a
@@ -53,7 +49,7 @@ def mentioned(job: Job, suffixes: tuple[str, ...]) -> set[str]:
     """Paths from the repository's root, which need not exist."""
 
     def read(path: str, data: bytes) -> Iterator[str]:
-        folder, text = posixpath.dirname(path), "" if FOR_PEOPLE.search(path) else text_of(data)
+        folder, text = posixpath.dirname(path), "" if is_documentation(path) else text_of(data)
         is_link = job.tree.mode(path) == SYMLINK
         pairs = [(folder, text)] if is_link else _names(text, folder, job.prefix, is_source=path.endswith(suffixes))
         return (posixpath.normpath(posixpath.join(start, name)) for start, name in set(pairs))

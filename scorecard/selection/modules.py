@@ -6,14 +6,14 @@ from collections.abc import Collection
 from scorecard.base.paths import name_of
 from scorecard.git.layout import Layout
 from scorecard.job import Job
-from scorecard.selection.graph import Reaching, Selection, is_unread_prose
+from scorecard.selection.graph import AffectedUnits, Reaching, is_unread_prose
 
 _CHECKS_PROSE = r"\*\.(?:md|adoc|rst)|markdown|asciidoc|\brat\b|license-maven|hierynomus"
 
 
 def choose(
     job: Job, engine: str, modules: Collection[str], reaching: Reaching, code: tuple[str, ...], scripts: tuple[str, ...]
-) -> Selection:
+) -> AffectedUnits:
     """`code` and `scripts` are the endings of source files and of build files. Prose that neither names is unused."""
 
     def reached(path: str) -> Collection[str] | None:
@@ -23,4 +23,4 @@ def choose(
         texts = (Layout(job.tree).text(each) for each in job.tree if each.endswith(scripts))
         return None if any(map(named.search, texts)) else ()
 
-    return Selection(job, engine, modules, reached)
+    return AffectedUnits(job, engine, modules, reached)

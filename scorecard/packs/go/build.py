@@ -9,7 +9,7 @@ from scorecard.job.building import compile_errors
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
 from scorecard.packs.go.module import build_flags, go, load
-from scorecard.selection.graph import Selection
+from scorecard.selection.graph import AffectedUnits
 
 ERROR = re.compile(
     r"^(?:vet: |\t)?(?P<file>[^\s#][^:\n]*\.(?:go|[chs]|cc|cpp)):(?P<line>\d+)(?::(?P<column>\d+))?: "
@@ -23,7 +23,7 @@ _UNAVAILABLE = re.compile(
 
 def check(job: Job) -> Outcome:
     module = load(job)
-    selection = Selection(job, "compile", module.packages, module.compiling)
+    selection = AffectedUnits(job, "compile", module.packages, module.compiling)
     built = [package for package in selection.units if module.files(package, "GoFiles", "CgoFiles", "InvalidGoFiles")]
     findings: tuple[Finding, ...] = ()
     if built:

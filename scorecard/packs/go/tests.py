@@ -20,7 +20,7 @@ from scorecard.job.runner import crashed
 from scorecard.packs.go import build
 from scorecard.packs.go.complexity import functions
 from scorecard.packs.go.module import go, load, objects
-from scorecard.selection.graph import Ran, own_files, run_tests
+from scorecard.selection.graph import UnitResults, drops_any, own_files, run_tests
 
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _DECLARED = re.compile(rb"^func (?:Test(?!Main\()|Example|Fuzz)", re.MULTILINE)
@@ -31,7 +31,7 @@ _NO_CODE = re.compile(rb"\s*(?:[})\],]*\s*(?://.*)?)\s*")
 def check(job: Job) -> Outcome:
     if not own_files(job, ("_test.go",)):
         return no_tests(job, (".go",))
-    return run_tests(job, _Suite(job), functions)
+    return run_tests(job, _Suite(job), functions, partial(drops_any, job, lambda _, data: re.findall(rb'"\S+"', data)))
 
 
 class _Suite:
@@ -47,14 +47,14 @@ class _Suite:
     def size(self, unit: str) -> int:
         return sum(len(_DECLARED.findall(self._job.tree.get(path) or b"")) for path in self._test_files(unit))
 
-    def run(self, units: set[str]) -> Ran:
+    def run(self, units: set[str]) -> UnitResults:
         job, profile = self._job, self._job.cache.temporary() / "go.out"
         measured = job.config["engines.coverage"]
         cover = (f"-coverprofile={profile}", "-coverpkg=./...") if measured else ()
         # Go's own cache of results does not see what a test's child processes read.
         done = go(job, "tests", "test", "-json", "-count=1", *cover, *self._module.arguments(units), *job.test_args)
         log = _Log(done.stdout)
-        ran = Ran(units, [case for case in log.cases() if case.name], failed=units - log.passed)
+        ran = UnitResults(units, [case for case in log.cases() if case.name], failed=units - log.passed)
         unbuilt = f"{log.built}\n{done.stderr}"
         if errors := build.errors(job, done, unbuilt) if done.exit_code else ():
             ran.findings += _not_built(job, errors)

@@ -10,6 +10,7 @@ from scorecard.checks.imports import words
 from scorecard.job import Job
 from scorecard.job.building import once, reach, reversed_edges
 from scorecard.packs.node import SUFFIXES, packages, scripts
+from scorecard.packs.node.imports.syntax import mentioned_modules
 from scorecard.packs.node.names import Names
 from scorecard.packs.node.packages import Package
 from scorecard.selection.graph import is_unread_prose
@@ -18,9 +19,6 @@ MODULES = (*SUFFIXES, ".vue", ".svelte", ".astro", ".mdx")
 
 _PATH = re.compile(
     rb"""["'`](?:<rootDir>/|\$\{\w+\}/)?(\.\.?(?:/[^"'`\s?#$*]*)?|[\w@/.-]+\.[cm]?[jt]sx?)(?=["'`?#$*])"""
-)
-_BARE = re.compile(
-    rb"""(?:from|import|require(?:Actual)?|[mM]ock|importActual|resolve)\s*\(?\s*["'`]([^."'`\s][^"'`\s?]*)"""
 )
 _OPEN = re.compile(
     rb"""child_process|worker_threads|["'](?:execa|tinyexec|zx|jiti|cross-spawn|shelljs|[\w-]*glob\w*)["']|readdir|\.glob"""
@@ -161,7 +159,7 @@ class Graph:
             edges[path] = set() if name_of(path).startswith("tsconfig") else self._named(path, owner, paths)
             for specifier in specifiers:
                 used = self._by_name.get(package_name(specifier))
-                aliased = resolve(specifier) if used is None else None
+                aliased = resolve(folder_of(path), specifier) if used is None else None
                 imported.setdefault(owner, set()).update(filter(None, [used]))
                 edges[path].update(aliased or ())
                 is_open = is_open or used is owner or aliased == []
@@ -193,12 +191,12 @@ class Graph:
         others = {file for file in named(re.split(r"[\s=]", text)) if not is_test_file(file)}
         return named([settings, _PRELOADED.findall(text)]) | others
 
-    def _aliased(self, specifier: str) -> list[str] | None:
+    def _aliased(self, folder: str, specifier: str) -> list[str] | None:
         """The files that an alias such as `@/lib/x` may mean: none when it is unknown. None for a package."""
         name, names = package_name(specifier), self._names
         if ":" in name or specifier in self._built_in:
             return None
-        mapped = list(names.mapped(specifier))
+        mapped = list(names.mapped(folder, specifier))
         if self._is_package(name):  # With a `baseUrl`, config/db may be a file although config is a package.
             return mapped + names.ending_in(specifier if name != specifier else "") or None
         return [*mapped, *names.ending_in(specifier.lstrip("@~#$/")), *names.ending_in(specifier.partition("/")[2])]
@@ -236,5 +234,6 @@ def package_name(specifier: str) -> str:
 
 
 def _scan(data: bytes) -> tuple[list[str], list[str], bool]:
-    paths, specifiers = (sorted(set(map(os.fsdecode, pattern.findall(data)))) for pattern in (_PATH, _BARE))
+    paths = sorted(set(map(os.fsdecode, _PATH.findall(data))))
+    specifiers = sorted({name.partition("?")[0] for name in mentioned_modules(data) if name[0] != "."})
     return paths, specifiers, _OPEN.search(data) is not None

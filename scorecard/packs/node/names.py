@@ -1,21 +1,21 @@
 """The modules that a string may mean: a path with or without its suffix, a folder, or an alias."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from contextlib import suppress
 
+from scorecard.base.errors import ScError
 from scorecard.base.paths import join, name_of
-from scorecard.base.shapes import strings, table
+from scorecard.git.layout import Layout
 from scorecard.job import Job
-from scorecard.packs.node import tsconfig
+from scorecard.packs.node.imports.aliases import Aliases
 from scorecard.packs.node.packages import Package
 
 
 class Names:
     def __init__(self, job: Job, modules: Iterable[str], packages: dict[str, Package]) -> None:
         """`packages` is by folder."""
-        self._job, self._packages = job, packages
+        self._aliases, self._packages = Aliases(Layout(job.tree), job.change.root), packages
         self._stems: dict[str, list[str]] = {}
         self._by_last: dict[str, list[str]] = {}
         for path in modules:
@@ -34,26 +34,12 @@ class Names:
         stems = (stem for end in ends for stem in self._by_last.get(name_of(end), ()) if f"/{stem}".endswith(end))
         return [file for stem in stems for file in self._stems[stem]]
 
-    def mapped(self, specifier: str) -> Iterator[str]:
-        """By `paths` in any tsconfig, and `imports` in any package.json."""
-        for key, target in self._aliases:
-            start, star, end = key.partition("*")
-            if specifier == key or (star and specifier.startswith(start) and specifier.endswith(end)):
-                filled = target.replace("*", specifier.removeprefix(start).removesuffix(end))
-                yield from self.ending_in(join("", filled).rpartition("../")[2])
-
-    @cached_property
-    def _aliases(self) -> set[tuple[str, str]]:
-        found = set()
-        for path in self._job.tree:
-            if "sconfig" in path and path.endswith(".json") and b'"paths"' in (self._job.tree.get(path) or b""):
-                listed = table(tsconfig.read(self._job, path), "compilerOptions", "paths")
-                found |= {(key, target) for key, targets in listed.items() for target in strings(targets, "*")}
-        for package in self._packages.values():
-            for key, conditions in table(package.manifest, "imports").items():
-                targets = re.findall(r'"(\./[^"]*)"', json.dumps(conditions, ensure_ascii=False))
-                found |= {(key, target) for target in targets}
-        return found
+    def mapped(self, folder: str, specifier: str) -> Iterator[str]:
+        """The modules that tsconfig's `paths` or package.json's `imports` give a specifier used in the folder."""
+        with suppress(ScError):  # The types gate reports settings that cannot be read.
+            own = [target for target in self._aliases.imported(folder, specifier) if target is not None]
+            for target in (*self._aliases.targets(folder, specifier)[0], *own):
+                yield from self.at(target)
 
 
 def _stem(path: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from scorecard.base.files import text_of
 from scorecard.base.paths import above, folder_of, join, subfolder
-from scorecard.base.shapes import strings, table
+from scorecard.base.shapes import dig, strings, table
 from scorecard.job import Job
 
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
@@ -41,12 +41,15 @@ class Package:
 
     def entry_points(self) -> Iterator[str]:
         """The files that its users load, from the repository's root."""
-        pending = [self.manifest.get(key) for key in ("main", "module", "types", "typings", "exports", "bin")]
-        for value in pending:
-            if isinstance(value, str):
-                yield join(self.folder, value)
-            elif isinstance(value, dict | list):
-                pending += value.values() if isinstance(value, dict) else value
+        listed = [self.manifest.get(key) for key in ("main", "module", "types", "typings", "exports", "bin")]
+        return (join(self.folder, path) for path in leaves(listed))
+
+
+def leaves(value: object) -> list[str]:
+    """The strings in nested tables and lists."""
+    if isinstance(value, dict | list):
+        return [leaf for each in dig(value, "*") for leaf in leaves(each)]
+    return [value] if isinstance(value, str) else []
 
 
 def package_at(job: Job, folder: str) -> Package:

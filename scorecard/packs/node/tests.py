@@ -21,10 +21,11 @@ from scorecard.job.runner import crashed
 from scorecard.packs.node import SUFFIXES, graph, packages, scripts, site, types
 from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.complexity import functions
+from scorecard.packs.node.imports.syntax import mentioned_modules
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import Result, Start
 from scorecard.packs.node.scripts import Command
-from scorecard.selection.graph import Ran, run_tests
+from scorecard.selection.graph import UnitResults, drops_any, run_tests
 
 _DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
 _NO_CODE = re.compile(rb"\s*(?:[})\];,]*\s*(?://.*)?|/\*.*|\*.*)\s*")
@@ -37,7 +38,7 @@ def check(job: Job) -> Outcome:
     suite = _Suite(job)
     if not suite.units:
         return no_tests(job, SUFFIXES)
-    outcome = run_tests(job, suite, functions)
+    outcome = run_tests(job, suite, functions, partial(drops_any, job, lambda _, data: mentioned_modules(data)))
     return no_tests(job, SUFFIXES) if suite.found_none and not outcome.findings else outcome
 
 
@@ -68,7 +69,9 @@ class _Suite:
         imported = {name for path in tests for name in self._graph.strings[path][2]}
         if "vitest" in imported:
             return [*found, Command("vitest", ("vitest",))]
-        return found + [Command("node", ("node", "--test"))] * ("node:test" in imported and not has_members)
+        if "node:test" in imported and not has_members:
+            return [*found, Command("node", ("node", "--test"))]
+        return found
 
     def _left_to(self, member: Package, at_root: list[Command]) -> list[Command]:
         """A runner at the root finds its members' tests, and a script that is not understood may."""
@@ -95,8 +98,8 @@ class _Suite:
     def size(self, unit: str) -> int:
         return len(_DECLARED.findall(self._job.tree.get(unit) or b"")) if graph.is_test_file(unit) else 0
 
-    def run(self, units: set[str]) -> Ran:
-        ran, folders = Ran(set()), []
+    def run(self, units: set[str]) -> UnitResults:
+        ran, folders = UnitResults(set()), []
         chosen = dict.fromkeys(self.units[unit] for unit in sorted(units))
         for package in chosen:
             own = {unit for unit, owner in self.units.items() if owner is package}
@@ -119,14 +122,14 @@ class _Suite:
             ran.hits = partial(self._hits, folders)
         return ran
 
-    def _check(self, package: Package, chosen: set[str], ran: Ran) -> None:
+    def _check(self, package: Package, chosen: set[str], ran: UnitResults) -> None:
         checks = [each for each in self._commands.get(package, ()) if each.is_check]
         if checks and self._is_built(package, chosen, ran):
             job = site.load(self._job).job
             for command in checks:
                 self._judge(job, package, Start(job, package, command, None, None).run(), ran, chosen)
 
-    def _is_built(self, package: Package, chosen: set[str], ran: Ran) -> bool:
+    def _is_built(self, package: Package, chosen: set[str], ran: UnitResults) -> bool:
         place = site.load(self._job)
         if failure := place.build_for(package):
             error = next(iter(types.build_errors(place.job, *failure)))
@@ -135,7 +138,9 @@ class _Suite:
             ran.failed |= chosen
         return failure is None
 
-    def _run_package(self, package: Package, chosen: set[str], own: set[str], ran: Ran) -> list[tuple[Package, Path]]:
+    def _run_package(
+        self, package: Package, chosen: set[str], own: set[str], ran: UnitResults
+    ) -> list[tuple[Package, Path]]:
         place = site.load(self._job)
         job, commands, folders = place.job, self._commands[package], []
         ran.units |= chosen
@@ -161,7 +166,7 @@ class _Suite:
         ran.units |= set() if narrowed else own
         return folders
 
-    def _judge(self, job: Job, package: Package, result: Result, ran: Ran, chosen: set[str]) -> bool:
+    def _judge(self, job: Job, package: Package, result: Result, ran: UnitResults, chosen: set[str]) -> bool:
         """Add a command's results. Whether it failed."""
         done, start = result.done, job.side.checkout() / package.folder
         cases = [case._replace(suite=repository_path(job, case.suite, start) or case.suite) for case in result.cases]

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from scorecard.base.model import Outcome
 from scorecard.base.paths import above, folder_of, join, name_of
-from scorecard.base.shapes import Table, dig, strings, table
+from scorecard.base.shapes import strings, table
 from scorecard.checks.imports import Ecosystem, Problem, missing, undeclared, unresolved, words
 from scorecard.job import Job
 from scorecard.packs.node.imports.aliases import TOOL_CONFIG, TSCONFIG, Aliases, matches
@@ -53,14 +53,6 @@ def _built_in() -> frozenset[str]:
 
 def _types_package(package: str) -> str:
     return "@types/" + package.removeprefix("@").replace("/", "__")
-
-
-def _leaves(value: object) -> list[str]:
-    return [value] if isinstance(value, str) else [leaf for each in _branches(value) for leaf in _leaves(each)]
-
-
-def _branches(value: object) -> list[object]:
-    return dig(value, "*") if isinstance(value, dict | list) else []
 
 
 class Node(Ecosystem):
@@ -174,10 +166,11 @@ class Node(Ecosystem):
 
     def _supplied(self, folder: str, name: str) -> bool:
         """Whether package.json, a framework or a bundler gives the name a meaning."""
+        if any(target is None or self._may_exist(target) for target in self.aliases.imported(folder, name)):
+            return True
         for each in above(f"{folder}file"):
             manifest = self.layout.parsed(f"{each}package.json")
-            swapped = any(matches(pattern, name) is not None for pattern in table(manifest, "browser"))
-            if swapped or self._mapped(each, table(manifest, "imports"), name):
+            if any(matches(pattern, name) is not None for pattern in table(manifest, "browser")):
                 return True
             if not manifest and self._exists(f"{each}node_modules/{name}"):
                 return True  # Sources that a project keeps in such a folder, to import them by name.
@@ -185,15 +178,6 @@ class Node(Ecosystem):
         if _HOSTS.fullmatch(name) or any(re.fullmatch(_PROVIDED[framework], name) for framework in frameworks):
             return True
         return self.aliases.bundled(folder, name)
-
-    def _mapped(self, project: str, imports: Table, name: str) -> bool:
-        """Whether `imports` leads from the name to a package, or to a file under any of its conditions."""
-        return any(
-            not target.startswith("./") or self._may_exist(join(project, target.replace("*", star)))
-            for pattern, targets in imports.items()
-            if (star := matches(pattern, name)) is not None
-            for target in _leaves(targets)
-        )
 
     def _evidence(self, folder: str, package: str) -> str | None:
         """How we know that a package of this name exists."""

@@ -10,6 +10,7 @@ from scorecard.base.paths import above, folder_of, join, name_of, subfolder
 from scorecard.base.shapes import Table, strings, table
 from scorecard.formats.jsonc import json_with_comments
 from scorecard.git.layout import Layout
+from scorecard.packs.node.packages import leaves
 
 TSCONFIG = re.compile(r"(?:^|/)[tj]sconfig[^/]*\.json$")
 TOOL_CONFIG = re.compile(
@@ -97,6 +98,14 @@ class Aliases:
             if "baseUrl" in options:
                 found.append(join(base, name))
         return found, aliased
+
+    def imported(self, folder: str, name: str) -> Iterator[str | None]:
+        """The paths that a package.json's `imports` give the name, under any condition. None stands for a package."""
+        for project in above(f"{folder}file"):
+            for pattern, conditions in table(self.layout.parsed(f"{project}package.json"), "imports").items():
+                if (star := matches(pattern, name)) is not None:
+                    for target in leaves(conditions):
+                        yield join(project, target.replace("*", star)) if target.startswith("./") else None
 
     def _named_in(self, folder: str) -> frozenset[str]:
         """The aliases in a folder's tool settings. These are programs, so the names near the word `alias` count."""

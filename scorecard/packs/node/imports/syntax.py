@@ -1,5 +1,6 @@
 """The specifiers in a JavaScript or TypeScript file. A pattern finds candidates; the grammar confirms a suspect."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,14 +13,19 @@ if TYPE_CHECKING:
 
 _GAP = rb"(?:\s|/\*(?:[^*]|\*(?!/)){0,400}+\*/|//[^\n]{0,400}+\n)*+"
 _QUOTED = rb"""(?P<quote>['"`])(?P<name>[^'"`\n\\]{1,300})(?P=quote)"""
+_CALL = rb"%b\(%b" % (_GAP, _GAP)
+
+
+def _before_a_string(word: bytes, after: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb"%b(?<![\w$]%b)(?=%b%b)" % (word, word, after, _QUOTED))
+
+
 _CANDIDATES = [
-    re.compile(rb"%b(?<![\w$]%b)(?=%b%b)" % (word, word, after, _QUOTED))
-    for word, after in (
-        (b"from", _GAP),
-        (b"import", rb"%b(?:\(%b)?" % (_GAP, _GAP)),
-        (b"require", rb"(?:\.resolve)?%b\(%b" % (_GAP, _GAP)),
-    )
+    _before_a_string(b"from", _GAP),
+    _before_a_string(b"import", rb"%b(?:\(%b)?" % (_GAP, _GAP)),
+    _before_a_string(b"require", rb"(?:\.resolve)?" + _CALL),
 ]
+_LOADED_BY_A_TOOL = re.compile(rb"(?:Actual|[mM]ock|resolve)%b%b" % (_CALL, _QUOTED))
 _SCRIPT = re.compile(rb"""<!--(?:.*?-->|.*)|<script\b((?:"[^"]*"|'[^']*'|[^<>"'])*+)>(?:(.*?)</script\s*>|.*)""", re.S)
 _FRONT_MATTER = re.compile(rb"\A\s*---(.*?)^---", re.S | re.M)
 _BUNDLE, _BUNDLE_LINE = 500_000, 500  # Bytes in all, and in the average line
@@ -32,6 +38,12 @@ class Candidate(NamedTuple):
     name: str
     keyword: int  # Offsets.
     quote: int
+
+
+def mentioned_modules(data: bytes) -> set[str]:
+    """Every specifier that the text may import, mock or resolve, even in a comment."""
+    patterns = (*_CANDIDATES, _LOADED_BY_A_TOOL)
+    return {os.fsdecode(found["name"]) for pattern in patterns for found in pattern.finditer(data)}
 
 
 def _scripts(data: bytes) -> bytes:
