@@ -123,9 +123,9 @@ def _normal(text: str) -> str:
 
 def _recorded(job: Job) -> Iterator[str]:
     """Shards have caches of their own, and must agree on what a change reaches."""
-    record = {} if job.shard else job.cache.load(f"tests-{job.prefix}") or {}
-    used = [key.partition(":")[2] for key in record.get("inputs", ()) if key.startswith(("read:", "list:", "exists:"))]
-    for path in (*record.get("sources", ()), *used):
+    from scorecard.packs.python import records
+
+    for path in () if job.shard else records.used_paths(job):
         folder = f"{path.rstrip('/')}/".lstrip("/")
         if not job.owns(folder) and not job.prefix.startswith(folder) and path != ".":
             yield path

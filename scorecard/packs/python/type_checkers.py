@@ -15,7 +15,7 @@ from scorecard.job import Job, diagnostics
 from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, settings
 from scorecard.packs.python.environment import Environment
-from scorecard.packs.python.impact.facts import digest
+from scorecard.selection.inputs import digest
 
 _RULE = "compile.error"
 _KEPT_RESULTS = 4
