@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from scorecard.base.paths import join
-from scorecard.formats.commands.tasks import PACKAGE_MANAGERS, Table
+from scorecard.formats.commands.table import Table
+from scorecard.formats.commands.tasks import PACKAGE_MANAGERS
 
-_FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir"})
-_VALUE_FLAGS = _FOLDER_FLAGS | {
+FOLDER_FLAGS = frozenset({"-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir"})
+_VALUE_FLAGS = FOLDER_FLAGS | {
     "--with", "--from", "--group", "--only-group", "--extra", "--python", "--package", "--filter", "-F",
     "--workspace", "--env", "--environment", "--mode", "--profile", "--name", "--tag", "-t", "--target", "--file",
     "--project", "--config", "--configuration", "--features", "--hook-stage", "--from-ref", "--to-ref", "-n",
@@ -41,7 +42,7 @@ def start_folder(words: list[str], folder: str) -> str:
     """The folder that flags such as `-C` move a command to."""
     flat = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
     for flag, value in pairwise(flat):
-        if flag in _FOLDER_FLAGS:
+        if flag in FOLDER_FLAGS:
             folder = join(folder, value)
     return folder
 

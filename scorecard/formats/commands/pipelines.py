@@ -46,6 +46,7 @@ _ACTIONS = {
     r"golangci/golangci-lint-action@": "golangci-lint",
     r"dominikh/staticcheck-action@": "staticcheck",
     r"[\w-]+/ruff-action@": "ruff",
+    r"psf/black@": "black --check",
     r"[\w-]+/pyright-action@": "pyright",
     r"[\w-]+/(?:rs-)?clippy-(?:check|action)@": "cargo clippy",
     r"(?:reviewdog|ludeeus)/action-(eslint|flake8|golangci-lint|rubocop|shellcheck|staticcheck)@": r"\1",
@@ -57,6 +58,7 @@ _JENKINS = re.compile(
     r"""\b(?:sh|bat|powershell|pwsh)\b[\s(]*(?:[^\n]{0,200}?script:\s*)?('''|\"\"\"|'|")(.*?)\1""", re.S
 )
 _MATRIX = re.compile(r"\$\{\{\s*matrix\.(?:[\w-]+\.)*([\w-]+)\s*\}\}")
+_WORKSPACE = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}")
 _DATA_KEYS = frozenset({"env", "variables", "on", "environment", "strategy", "outputs", "defaults", "workflow"})
 _DELEGATES = frozenset({"include", "template", "task", "orbs", "pipe", "plugins", "trigger"})
 
@@ -70,6 +72,9 @@ class Pipeline(NamedTuple):
 class Step(NamedTuple):
     script: str  # Empty for a step whose work is defined elsewhere.
     folder: str
+    may_fail: bool = False  # Its failure stops no change: it is excused, or it runs only on a schedule or for a tag.
+    variables: tuple[tuple[str, str], ...] = ()
+    version: str = ""  # Of the program that an action installs and runs.
 
 
 def at(path: str) -> Pipeline | None:
@@ -113,6 +118,25 @@ def _never_runs(node: Any) -> bool:
     return obj(node).get("if") in ("false", "${{ false }}")
 
 
+def _judges_changes(events: Any) -> bool:
+    """Whether a workflow runs for a pull request or for a push to a branch."""
+    names = set(events) if isinstance(events, dict) else set(strings(events))
+    push = obj(events, "push")
+    if "tags" in push and not {"branches", "branches-ignore"} & push.keys():
+        names.discard("push")
+    return bool(names & {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"})
+
+
+def _may_fail(*nodes: dict[str, Any]) -> bool:
+    keys = ("continue-on-error", "allow_failure", "continueOnError", "soft_fail")
+    return any(node.get("when") == "manual" or "true" in map(node.get, keys) for node in nodes)
+
+
+def _variables(*nodes: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    tables = (obj(node, key) for node in nodes for key in ("env", "variables"))
+    return tuple((name, value) for table in tables for name, value in table.items() if isinstance(value, str))
+
+
 def _default_folder(node: dict[str, Any]) -> str:
     return "".join(strings(obj(obj(node.get("defaults")).get("run")).get("working-directory")))
 
@@ -129,15 +153,22 @@ class _Reader:
         self._seen.add(path)
         document = yaml_of(text)
         jobs = obj(obj(document).get("jobs")).values() if self._pipeline.keys is _GITHUB else ()
+        aside = bool(jobs) and not _judges_changes(obj(document).get("on"))
         for job in jobs or [document]:
             folder = _default_folder(obj(job)) or _default_folder(obj(document))
             for node in _nodes(job, _DATA_KEYS):
                 if isinstance(node, dict):
-                    yield from self._node(node, obj(job), folder)
+                    may_fail, variables = aside or _may_fail(obj(job), node), _variables(obj(document), obj(job), node)
+                    for step in self._node(node, obj(job), folder):
+                        yield step._replace(may_fail=may_fail or step.may_fail, variables=variables + step.variables)
 
     def _node(self, node: dict[str, Any], job: dict[str, Any], default: str) -> Iterator[Step]:
+        named = strings(node.get("working-directory") or obj(node.get("with")).get("working-directory"))
+        for folder in _expanded("".join(named) or default or ".", job):
+            yield from self._steps(node, job, join(self._pipeline.base, _WORKSPACE.sub(".", folder)))
+
+    def _steps(self, node: dict[str, Any], job: dict[str, Any], folder: str) -> Iterator[Step]:
         base = self._pipeline.base
-        folder = join(base, "".join(strings(node.get("working-directory"))) or default or ".")
         for script in self._scripts(node):
             yield from (Step(variant, folder) for variant in _expanded(script, job) if variant.strip())
         for key in _DELEGATES & node.keys():
@@ -167,8 +198,11 @@ class _Reader:
                 yield from self.file(join(join(self._pipeline.base, action), name))
         for pattern, command in _ACTIONS.items():
             if (match := re.match(pattern, action)) and inputs.get("install-only") != "true":
-                arguments = strings(inputs.get("args", inputs.get("extra_args")))
-                yield Step(" ".join([match.expand(command), *arguments]), folder)
+                arguments = [
+                    word for key in ("args", "extra_args", "extra-args", "src") for word in strings(inputs.get(key))
+                ]
+                line = " ".join([match.expand(command), *arguments]).replace("\n", " ")
+                yield Step(line, folder, version="".join(strings(inputs.get("version"))))
         prefix = "cargo " if action.startswith("actions-rs/cargo") else ""
         yield from (Step(prefix + script, folder) for script in strings(inputs.get("command")))
 

@@ -6,57 +6,70 @@ from typing import Any
 
 from scorecard.base.paths import join
 from scorecard.base.shapes import obj
-from scorecard.formats.commands import Read
-from scorecard.formats.documents import items, json_of, strings, toml_of, yaml_of
-
-Table = dict[str, str]
-"""Each task's name, and a shell script of what it runs, calls of the tasks that it depends on included."""
+from scorecard.formats.commands import Read, python_tasks
+from scorecard.formats.commands.table import Table, in_subshell, with_default
+from scorecard.formats.documents import items, json_of, strings, yaml_of
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PRE_COMMIT_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml")
 
-_MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+)[ \t]*[:?+]*=[ \t]*(.*)", re.M)
+_MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+)[ \t]*([:?+]*)=[ \t]*([^#\n]*)", re.M)
 _MAKE_RULE = re.compile(
     r"^([^\s#:=][^#:=\n]*)::?(?![:=])([^\n#;]*);?(.*(?:\n(?:\t.*|#.*|ifn?(?:eq|def).*|else.*|endif|$))*)", re.M
 )
-_JUST_RECIPE = re.compile(r"^@?([\w-]+)(?: [^:\n]*)?:(?!=)([^\n#]*)(.*(?:\n(?:[ \t].*|$))*)", re.M)
-_SILENCERS = re.compile(r"^[ \t]*[@+-]+", re.M)
+_JUST_RECIPE = re.compile(r"^@?([\w-]+)( [^:\n]*)?:(?!=)([^\n#]*)(.*(?:\n(?:[ \t].*|$))*)", re.M)
+_JUST_VALUE = re.compile(r"""([\w-]+)(?: *:?= *(?:"([^"]*)"|'([^']*)'))?""")
+_RECIPE_LINE = re.compile(r"^[ \t]*([@+-]*)(.*)", re.M)
+
+
+def _recipe(text: str) -> str:
+    """Each line has a shell of its own, and one that starts with `-` may fail."""
+
+    def line(match: re.Match[str]) -> str:
+        script = f"{match[2]} || true" if "-" in match[1] else match[2]
+        return in_subshell(script)
+
+    return text if text.lstrip().startswith("#!") else _RECIPE_LINE.sub(line, text)
 
 
 def _make(text: str) -> Table:
     text = text.replace("\\\n", " ")
-    variables = dict(_MAKE_VARIABLE.findall(text)) | {"MAKE": "make"}
+    variables = {"MAKE": "make", "CURDIR": ".", "PWD": "."}
+    for name, operator, value in _MAKE_VARIABLE.findall(text):
+        variables[name] = f"{variables.get(name, '')} {value}".strip() if "+" in operator else value.strip()
 
     def expand(script: str) -> str:
-        for _ in range(2):
-            script = re.sub(r"\$[({](\w+)[)}]", lambda match: variables.get(match[1], match[0])[:300], script)
+        for _ in range(3):
+            script = re.sub(r"\$[({](\w+)[)}]", lambda match: variables.get(match[1], match[0])[:1000], script[:50_000])
         return script
 
     table: Table = {}
     for targets, needs, recipe in _MAKE_RULE.findall(text):
         calls = f"make {needs}\n" if needs.strip() and "=" not in needs else ""
         for target in expand(targets).split():
-            table[target] = table.get(target, "") + expand(calls + _SILENCERS.sub("", recipe)) + "\n"
+            table[target] = table.get(target, "") + expand(calls + _recipe(recipe)).replace("$$", "$") + "\n"
     goal = re.search(r"^\.DEFAULT_GOAL\s*[:?]?=\s*(\S+)", text, re.M)
-    return _with_default(table, "make", goal[1] if goal else next((t for t in table if t[0] != "."), ""))
+    return with_default(table, "make", goal[1] if goal else next((t for t in table if t[0] != "."), ""))
 
 
 def _just(text: str) -> Table:
-    table = {
-        name: (f"just {re.sub(r'[()&]', ' ', needs)}\n" if needs.strip() else "") + _SILENCERS.sub("", body)
-        for name, needs, body in _JUST_RECIPE.findall(text)
-    }
+    text = text.replace("\\\n", " ")
+    assigned = re.findall(r"""^(?:export +)?([\w-]+ *:= *["'].*)""", text, re.M)
+
+    def recipe(parameters: str, needs: str, body: str) -> str:
+        pairs = _JUST_VALUE.findall("\n".join([*assigned, parameters]))
+        values = {name: double or single for name, double, single in pairs}
+        body = re.sub(r"\{\{ *(.*?) *\}\}", lambda match: values.get(match[1], "$UNKNOWN"), _recipe(body))
+        return (f"just {re.sub(r'[()&]', ' ', needs)}\n" if needs.strip() else "") + body
+
+    table = {name: recipe(*parts) for name, *parts in _JUST_RECIPE.findall(text)}
     table |= {alias: f"just {name}" for alias, name in re.findall(r"^alias +([\w-]+) *:= *([\w-]+)", text, re.M)}
-    return _with_default(table, "just", next(iter(table), ""))
-
-
-def _with_default(table: Table, runner: str, name: str) -> Table:
-    return table | {"": f"{runner} {name}"} if name else table
+    return with_default(table, "just", next(iter(table), ""))
 
 
 def _scripts(text: str) -> Table:
     scripts = obj(obj(json_of(text)).get("scripts"))
-    own = {name: "\n".join(strings(body)) for name, body in scripts.items()}
+    own = {name: in_subshell("\n".join(strings(body))) for name, body in scripts.items()}
     return {name: "\n".join(own.get(when + name, "") for when in ("pre", "", "post")) for name in own}
 
 
@@ -71,46 +84,13 @@ def _taskfile(text: str) -> Table:
     def lines(task: Any) -> Iterator[str]:
         spec = task if isinstance(task, dict) else {"cmds": task}
         yield from (f"task {name}" for name in strings(spec.get("deps")))
+        yield from (f"cd {folder}" for folder in strings(spec.get("dir")))
         for step in items(spec.get("cmds")) + items(spec.get("cmd")):
             yield from strings(step.get("cmd") if isinstance(step, dict) else step)
             yield from (f"task {name}" for name in strings(obj(step).get("task")))
 
     table = {name: "\n".join(lines(task)) for name, task in obj(obj(yaml_of(text)).get("tasks")).items()}
-    return _with_default(table, "task", "default" if "default" in table else "")
-
-
-def _tox_ini(text: str) -> Table:
-    table: Table = {}
-    env_list = ""
-    for section, body in re.findall(r"^\[([^\n]+)\]((?:\n(?!\[).*)*)", text, re.M):
-        values = dict(re.findall(r"^(commands|env_?list)[ \t]*=(.*(?:\n(?:[ \t#].*|$))*)", body, re.M))
-        env_list += values.get("envlist", "") + values.get("env_list", "")
-        if section.startswith("testenv") and "commands" in values:
-            script = re.sub(r"^[ \t]*(?:[\w!,.{}-]+:\s|- )|\{env_?bin_?dir\}/", "", values["commands"], flags=re.M)
-            table |= dict.fromkeys(re.findall(r"[\w.-]+", section[8:]) or ["testenv"], script)
-    return _with_default(table, "tox -e", ",".join(re.findall(r"[\w.-]+", env_list)) or "py") if table else {}
-
-
-def _tox_toml(text: str) -> Table:
-    document = toml_of(text) or {}
-    tox = obj(obj(document.get("tool")).get("tox")) or document
-    if isinstance(tox.get("legacy_tox_ini"), str):
-        return _tox_ini(re.sub(r"^[ \t]+(?=\[|(?:commands|deps|env_?list)\s*=)", "", tox["legacy_tox_ini"], flags=re.M))
-    table = {
-        name: "\n".join(" ".join(strings(command)) for command in items(obj(env)["commands"]))
-        for name, env in (obj(tox.get("env")) | {"testenv": tox.get("env_run_base")}).items()
-        if "commands" in obj(env)
-    }
-    return _with_default(table, "tox -e", ",".join(strings(tox.get("env_list"))) or "py") if table else {}
-
-
-def _nox(text: str) -> Table:
-    def script(body: str) -> str:
-        calls = re.findall(r"\.run\(([^)]*)", body)
-        return "\n".join(" ".join(re.findall(r"""["']([^"']*)["']""", call)) for call in calls)
-
-    table = {name: script(body) for name, body in re.findall(r"^def (\w+)\(((?:.*\n(?=[\s)#]))*.*)", text, re.M)}
-    return _with_default(table, "nox -s", " ".join(table))
+    return with_default(table, "task", "default" if "default" in table else "")
 
 
 def pre_commit_hooks(text: str | None) -> list[dict[str, Any]]:
@@ -139,12 +119,26 @@ _SOURCES: dict[str, dict[str, Callable[[str], Table]]] = {
     "just": dict.fromkeys(("justfile", "Justfile", ".justfile"), _just),
     "task": dict.fromkeys(("Taskfile.yml", "Taskfile.yaml"), _taskfile),
     "composer": {"composer.json": _composer},
-    "tox": {"tox.ini": _tox_ini, "setup.cfg": _tox_ini, "tox.toml": _tox_toml, "pyproject.toml": _tox_toml},
-    "nox": {"noxfile.py": _nox},
+    "tox": {
+        "tox.ini": python_tasks.tox_ini,
+        "setup.cfg": python_tasks.tox_ini,
+        "tox.toml": python_tasks.tox_toml,
+        "pyproject.toml": python_tasks.tox_toml,
+    },
+    "nox": {"noxfile.py": python_tasks.nox},
     **{name: dict.fromkeys(PRE_COMMIT_CONFIGS, _pre_commit) for name in ("pre-commit", "prek")},
     **{name: {"package.json": _scripts} for name in (*PACKAGE_MANAGERS, "run-s", "run-p", "npm-run-all")},
 }
 RUNNERS = frozenset(_SOURCES)
+
+
+_SOURCES |= {
+    "hatch": dict.fromkeys(("hatch.toml", "pyproject.toml"), python_tasks.hatch),
+    "pdm": {"pyproject.toml": python_tasks.pdm},
+    "poe": {"pyproject.toml": python_tasks.poe},
+    "pixi": dict.fromkeys(("pixi.toml", "pyproject.toml"), python_tasks.pixi),
+}
+"""`RUNNERS` run only tasks. These others also run any program."""
 
 
 def task_files(runner: str) -> list[str]:
@@ -154,20 +148,24 @@ def task_files(runner: str) -> list[str]:
 class Tasks:
     def __init__(self, read: Read) -> None:
         self._read = read
-        self._tables: dict[tuple[str, str], Table | None] = {}
+        self._files: dict[tuple[str, str], tuple[str, Table | None]] = {}
 
     def table(self, runner: str, folder: str) -> Table | None:
         """The tasks that `runner` knows in `folder`; None when it has no file there."""
-        if (runner, folder) not in self._tables:
-            self._tables[runner, folder] = self._load(runner, folder)
-        return self._tables[runner, folder]
+        return self.file(runner, folder)[1]
 
-    def _load(self, runner: str, folder: str) -> Table | None:
-        found = None
+    def file(self, runner: str, folder: str) -> tuple[str, Table | None]:
+        """The path that the table was read from, and the table."""
+        if (runner, folder) not in self._files:
+            self._files[runner, folder] = self._load(runner, folder)
+        return self._files[runner, folder]
+
+    def _load(self, runner: str, folder: str) -> tuple[str, Table | None]:
+        path, found = "", None
         for name, parse in _SOURCES[runner].items():
             if not found and (text := self._read(join(folder, name))) is not None:
-                found = parse(self._with_includes(text, folder) if runner == "make" else text)
-        return found
+                path, found = join(folder, name), parse(self._with_includes(text, folder) if runner == "make" else text)
+        return path, found
 
     def _with_includes(self, text: str, folder: str) -> str:
         paths = " ".join(re.findall(r"^-?include +(.+)", text, re.M)).split()

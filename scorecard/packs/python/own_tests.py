@@ -1,0 +1,54 @@
+"""How a Python project's hooks, CI and tasks run its tests."""
+
+import posixpath
+from typing import NamedTuple
+
+from scorecard.formats.commands import Invocation
+from scorecard.job import Job, learned
+
+# Only the flags that choose tests or change their results. Others may need a plugin or a service that only CI has.
+_PYTEST = learned.Flags(
+    valued=r"-[mkWpcon]|--(?:ignore(?:-glob)?|deselect|rootdir|cov(?:-\w+)?|junit-?xml|basetemp|ds|dc|doctest-glob|html)",
+    kept=r"-[mkWpco]|-[Wp]\S+|--(?:ignore(?:-glob)?|deselect|import-mode|strict(?:-\w+)?|runxfail|doctest-(?:modules|glob)"
+    r"|override-ini|config-file|asyncio-mode|ds|dc|no-?migrations|pyargs)",
+)
+_DJANGO = learned.Flags(
+    valued=r"-[pktv]|--(?:settings|pythonpath|pattern|tag|exclude-tag|top-level-directory|testrunner|verbosity)",
+    kept=r"-[pkt]|--(?:settings|pythonpath|pattern|tag|exclude-tag|top-level-directory|testrunner)",
+)
+_VARIABLES = ("DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION", "PYTHONWARNINGS")
+
+
+class TestCommand(NamedTuple):
+    runner: str  # "pytest" or "django".
+    options: list[str]
+    targets: list[str]  # Paths from the project's folder, or Django's labels. Empty for the runner's default.
+    env: dict[str, str]
+    shown: str
+
+
+def find(job: Job) -> TestCommand | None:
+    """None when no command that starts in the project's folder names a runner."""
+
+    def own(program: str, first: tuple[str, ...] = ()) -> list[Invocation]:
+        found = learned.checks(
+            job, program, lambda each: each.folder == job.prefix and each.args[: len(first)] == first
+        )
+        return [each for each in found if learned.is_main(each) and "--collect-only" not in each.args]
+
+    if found := own("pytest") + own("py.test"):
+        call = learned.common([learned.call(job, each, _PYTEST) for each in found])
+        is_plain = all(learned.exists(job, each) for each in call.targets) and ("--pyargs",) not in call.options
+        options = tuple(option for option in call.options if option != ("--pyargs",))
+        call = call._replace(options=options, targets=call.targets if is_plain else ())
+        return _command(job, "pytest", call, found, "pytest")
+    if found := [each for name in ("manage.py", "django", "django-admin") for each in own(name, ("test",))]:
+        calls = [learned.call(job, each, _DJANGO, each.args[1:]) for each in found]
+        return _command(job, "django", learned.common(calls), found, found[0].program, "test")
+    return None
+
+
+def _command(job: Job, runner: str, call: learned.Call, found: list[Invocation], *start: str) -> TestCommand:
+    targets = [posixpath.relpath(each or ".", job.prefix or ".") for each in call.targets]
+    shared = [pair for pair in found[0].env if pair[0] in _VARIABLES and all(pair in each.env for each in found)]
+    return TestCommand(runner, call.words, targets, dict(shared), call.shown(*start))
