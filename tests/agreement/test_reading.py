@@ -95,7 +95,8 @@ CASES = {
     ),
     "make": (
         {
-            "Makefile": "SRC = a # ours\nSRC += b\n.PHONY: lint\nlint:\n\tcd x && ruff check\n\t-@pylint a\n\tmypy $(SRC)\n"
+            "Makefile": "SRC = a # ours\nSRC += b\n.PHONY: lint\n"
+            "lint:\n\tcd x && ruff check\n\t-@pylint a\n\tmypy $(SRC)\n"
         },
         ["task: ruff|check in x/", "task: pylint|a may fail", "task: mypy|a|b"],
     ),
@@ -119,7 +120,8 @@ CASES = {
     ),
     "pdm and poe": (
         {
-            "pyproject.toml": '[tool.pdm.scripts]\na = {composite = ["mypy x"]}\n[tool.poe.tasks]\nb = {cmd = "ty check"}\n'
+            "pyproject.toml": '[tool.pdm.scripts]\na = {composite = ["mypy x"]}\n'
+            '[tool.poe.tasks]\nb = {cmd = "ty check"}\n'
         },
         ["task: ty|check", "task: mypy|x"],
     ),

@@ -12,7 +12,7 @@ from scorecard.job.diagnostics import located
 from scorecard.job.runner import crashed
 from scorecard.packs.go import build, project
 from scorecard.packs.go.module import build_flags, go, load, objects
-from scorecard.selection.graph import Selection, only_listed
+from scorecard.selection.graph import AffectedUnits, only_listed
 
 _BROKEN = "not linted: the code does not compile"
 _EVERY_ISSUE = ("--max-issues-per-linter=0", "--max-same-issues=0", "--uniq-by-line=false", "--issues-exit-code=0")
@@ -20,7 +20,7 @@ _EVERY_ISSUE = ("--max-issues-per-linter=0", "--max-same-issues=0", "--uniq-by-l
 
 def check(job: Job) -> Outcome:
     module = load(job)
-    packages = Selection(job, "lint", module.packages, module.compiling).units
+    packages = AffectedUnits(job, "lint", module.packages, module.compiling).units
     if not packages:
         return Outcome()
     settings = project.linter_settings(job)

@@ -16,7 +16,7 @@ from scorecard.job.scope import is_sample
 from scorecard.packs.node import SUFFIXES, graph, programs, site, syntax, tsconfig
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.site import Site
-from scorecard.selection.graph import Selection, only_listed
+from scorecard.selection.graph import AffectedUnits, only_listed
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _ERROR = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n  .*)*)", re.MULTILINE)
@@ -33,7 +33,7 @@ _OF_SETTINGS = re.compile(
 
 def check(job: Job) -> Outcome:
     files = graph.load(job)
-    selection = Selection(
+    selection = AffectedUnits(
         job, "compile", [*files.files, *(each.folder for each in files.own)], lambda path: _users(files, path)
     )
     if not selection.units:
