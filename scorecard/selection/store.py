@@ -7,7 +7,7 @@ only picks the one that leaves the least to run. An index holds enough of each r
 from collections import Counter
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from scorecard.git.tree import Entry, differing
+from scorecard.git.tree import Entry, differing, file_id
 from scorecard.job import Job
 from scorecard.selection.inputs import Fingerprints
 from scorecard.selection.record import Record
@@ -47,6 +47,13 @@ class Store(Generic[R]):
     def newest(self) -> R | None:
         return next(filter(None, map(self._load, self._index()[1])), None)
 
+    def has_content(self) -> bool:
+        """Whether a record describes the very tree of the job. No record is loaded to tell."""
+        newest, summaries = self._index()
+        tree = self._job.tree.entries()
+        changed = {path: tree.get(path) for path in differing(newest, tree)} if summaries else None
+        return any(summary.differences == changed for summary in summaries)
+
     def nearest(self, environment: str, fingerprints: Fingerprints) -> R | None:
         """The record that is closest to the job's tree. It is of another environment only when all are."""
         newest, summaries = self._index()
@@ -64,6 +71,9 @@ class Store(Generic[R]):
         return next(filter(None, map(self._load, summaries)), None)
 
     def save(self, record: R) -> None:
+        """Does nothing if a file that the tests used was edited meanwhile: they may have seen either version."""
+        if _was_edited(self._job, record):
+            return
         previous, summaries = self._index()
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
         new = _Summary(0, record.environment, self._branch(), settings, {})
@@ -81,6 +91,18 @@ class Store(Generic[R]):
         except OSError:
             return ""
         return head if head.startswith("ref:") else ""
+
+
+def _was_edited(job: Job, record: Record) -> bool:
+    repository = job.change.repository
+    if job.side.is_copy or repository is None:
+        return False
+    used = {*record.sources, *(key[5:] for key in record.inputs if key.startswith("read:"))}
+    saved = (path for path in used if job.tree.is_file(path) and repository.was_saved(path))
+    try:
+        return any(file_id(repository.root / path) != job.tree.entry(path)[1] for path in saved)
+    except OSError:
+        return True
 
 
 def _rebased(summary: _Summary, moved: dict[str, Entry | None], entries: dict[str, Entry]) -> _Summary:

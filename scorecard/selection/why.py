@@ -23,6 +23,11 @@ class RecordedSuite:
         """What the next run would select. It must leave the record as it is."""
         raise NotImplementedError
 
+    def reaching(self, path: str, line: int) -> int:
+        """The contexts that ran a line, or with 0 any of the file."""
+        lines = self.record.lines(path)
+        return lines.get(line, 0) if line else union(lines.values()) | self.record.bit(f"file:{path}")
+
     def widened(self, mask: int) -> int:
         """The mask with the tests that its other contexts stand for."""
         return mask | union(self.record.tests_of.get(path, 0) for path in self.record.names(mask, "file"))
@@ -85,9 +90,9 @@ def _limited(lines: list[str], limit: int | None) -> Iterator[str]:
 
 def _file(suite: RecordedSuite, path: str, line: int, limit: int | None) -> Iterator[str]:
     record = suite.record
-    lines = record.lines(path)
-    mask = lines.get(line, 0) if line else union(lines.values()) | record.bit(f"file:{path}")
-    mask |= record.users(f"read:{path}", f"exists:{path}", f"list:{path.rpartition('/')[0]}")
+    mask = suite.reaching(path, line) | record.users(
+        f"read:{path}", f"exists:{path}", f"list:{path.rpartition('/')[0]}"
+    )
     tests = record.names(suite.widened(mask), "test")
     place = f"{path}:{line}" if line else path
     yield f"{place} is reached by {len(tests):,} of {record.kind('test').bit_count():,} tests."

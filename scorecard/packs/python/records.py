@@ -14,7 +14,7 @@ from scorecard.job.runner import Runner
 from scorecard.packs.python.environment import Environment
 from scorecard.packs.python.pytest_command import PytestCommand
 from scorecard.packs.python.selection.record import PythonRecord
-from scorecard.packs.python.selection.suite import SuiteResult, SuiteRun, changed_since
+from scorecard.packs.python.selection.suite import SuiteResult, SuiteRun
 from scorecard.selection.inputs import Fingerprints, digest
 from scorecard.selection.store import Store
 
@@ -78,7 +78,7 @@ def _store(job: Job, known: PythonRecord | None, result: SuiteResult) -> None:
         record = known.copy()
         record.stale |= known.mask(failed)
         record.causes = {cause: known.mask(f"test:{node}" for node in nodes) for cause, nodes in result.ran.items()}
-    if _has_news(record, known) and not changed_since(job, result.record):
+    if _has_news(record, known):
         Store(job, PythonRecord).save(record)
 
 

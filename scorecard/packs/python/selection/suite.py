@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from scorecard.base.errors import ScError
-from scorecard.git.tree import file_id
 from scorecard.job import Job
 from scorecard.packs.python.selection import journal as journals
 from scorecard.packs.python.selection import plans, pytest_settings
@@ -262,16 +261,3 @@ def _is_large(record: PythonRecord, running: int, share: float) -> bool:
     if whole < _SHORT_SUITE or (running & tests).bit_count() <= share * tests.bit_count():
         return False
     return sum(record.seconds.get(node, 0) for node in record.names(running, "test")) > share * whole
-
-
-def changed_since(job: Job, record: PythonRecord) -> bool:
-    """Whether a file was edited while the tests ran, so that they may not have seen what the record would say."""
-    repository = job.change.repository
-    if job.side.is_copy or repository is None:
-        return False
-    read = (key[5:] for key in record.inputs if key.startswith("read:") and job.tree.is_file(key[5:]))
-    saved = filter(repository.was_saved, {*record.sources, *read})
-    try:
-        return any(file_id(repository.root / path) != record.entries[path][1] for path in saved)
-    except OSError:
-        return True

@@ -1,1 +1,0 @@
-"""Only for modules that have not yet moved to scorecard.selection.inputs."""

@@ -1,5 +1,0 @@
-"""`digest` is in scorecard.selection.inputs."""
-
-from scorecard.selection.inputs import digest
-
-__all__ = ["digest"]
