@@ -18,4 +18,5 @@ PACK = Pack(
     loose_folders=("", "bin", "scripts", "lib", "libexec", "src", "test", "tests"),
     sources=late("scorecard.packs.bash.scripts:scripts"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="bash", rule="unless hidden"),
+    weakening="scorecard.packs.bash.weakening",
 )

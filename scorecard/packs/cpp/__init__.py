@@ -22,4 +22,5 @@ PACK = Pack(
     inputs=late("scorecard.packs.cpp.project:inputs"),
     tools=late("scorecard.packs.cpp.project:tools"),
     declarations=late("scorecard.packs.cpp.declarations:declared"),
+    weakening="scorecard.packs.cpp.weakening",
 )

@@ -19,4 +19,5 @@ PACK = Pack(
     inputs=late("scorecard.packs.csharp.project:inputs"),
     tools=late("scorecard.packs.csharp.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="c_sharp", rule="modifier"),
+    weakening="scorecard.packs.csharp.weakening",
 )

@@ -18,4 +18,5 @@ PACK = Pack(
     inputs=late("scorecard.packs.php.project:inputs"),
     tools=late("scorecard.packs.php.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="php", rule="unless hidden"),
+    weakening="scorecard.packs.php.weakening",
 )
