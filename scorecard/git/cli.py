@@ -39,11 +39,9 @@ def git(
     try:
         done = processes.run([*_GIT, *args], stdin, timeout, cwd=folder, env=env)
     except FileNotFoundError as error:
-        raise (
-            ScError("git is not installed", "Install git.")
-            if error.filename in ("git", None)
-            else GitFailed(str(error))
-        ) from None
+        if os.path.isdir(folder):
+            raise ScError("git is not installed", "Install git.") from None
+        raise GitFailed(str(error)) from None
     except subprocess.TimeoutExpired as error:
         raise GitFailed(f"git took over {error.timeout:g} s") from None
     if done.returncode not in ok:

@@ -1,25 +1,11 @@
 """What git ignores. Only .gitignore files count: one user's global rules protect nobody else."""
 
 import os
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.git.ignore import IgnoreRules
 from scorecard.harness.walk import Files, Reason
-
-
-def path_matches(names: list[str], parts: tuple[str, ...]) -> bool:
-    """Whether a path's names match a glob's, where `**` stands for any number of them."""
-    reached = {0}
-    for part in parts:
-        if not reached:
-            break
-        if part == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {i + 1 for i in reached if i < len(names) and fnmatchcase(names[i], part)}
-    return len(names) in reached
 
 
 class Ignore(IgnoreRules):

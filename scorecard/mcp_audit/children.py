@@ -13,8 +13,6 @@ from scorecard.base.files import text_of
 
 INSTALL_SECONDS = 300
 
-start, stop, stop_all = processes.spawn, processes.end, processes.end_all
-
 
 def in_background(work: Callable[..., object], *args: Any) -> threading.Thread:
     thread = threading.Thread(target=work, args=args, daemon=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Finding, Step
 from scorecard.base.paths import join, name_of
@@ -20,7 +21,6 @@ from scorecard.job.checkout.workshop import found_in, workshop_of
 from scorecard.job.runner import crashed
 from scorecard.packs.cpp import HEADERS, UNITS, project
 from scorecard.packs.cpp.messages import at_failing_line
-from scorecard.selection.mentions import FOR_PEOPLE
 
 # Read after each project(), since a project may overwrite CMAKE_C_FLAGS. -g1 lets the linker name lines.
 _COVERAGE = """\
@@ -72,7 +72,7 @@ def _may_miss(job: Job, moved: list[str]) -> bool:
     """A step that copies data or generates code seldom lists all that it reads, and then is not run again."""
     data = [path for path in moved if not path.endswith((*UNITS, *HEADERS))]
     text = project.build_text(job) if data else ""
-    return bool(_OWN_STEP.search(text)) and any(not FOR_PEOPLE.search(path) or name_of(path) in text for path in data)
+    return bool(_OWN_STEP.search(text)) and any(not is_documentation(path) or name_of(path) in text for path in data)
 
 
 def _is_lent_or_gone(job: Job, path: str) -> bool:
@@ -104,7 +104,8 @@ def build(job: Job, measures: bool, suite: str = "") -> Completed:
         name for name in names if _TURNS_TESTS_ON.fullmatch(name) and not re.match("(?i).*(NO|SKIP|DISABLE)_", name)
     ]
     options = ["-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *(f"-D{name}=ON" for name in wanted)]
-    options += [f"-DCMAKE_PROJECT_INCLUDE={hook}"] * measures
+    if measures:
+        options.append(f"-DCMAKE_PROJECT_INCLUDE={hook}")
     argv = "cmake", "-S", suite or ".", "-B", str(out), "-Wno-dev", *options
     done = job.run(Step("compile", argv, {"LC_ALL": "C"}, project.CMAKE.install))
     if done.exit_code:
@@ -163,7 +164,7 @@ def test(job: Job) -> tuple[list[Case], list[Finding]]:
         ran = _with_verdicts(results.read(report, junit.parse), done)
         cases += ran
         found = [_failure(job, top, case) for case in ran if case.status == "failed"]
-        failures += found or [failed(job, "test.failed", done, "")] * bool(done.exit_code)
+        failures += [failed(job, "test.failed", done, "")] if done.exit_code and not found else found
     return cases, failures
 
 

@@ -64,7 +64,7 @@ def _environment(job: Job, measures: bool, log: Path) -> dict[str, str]:
     for name in {*_COMPILERS, *(name for name in chosen if re.fullmatch(r"[\w.+-]+", name))}:
         if program := shutil.which(name, path=path):
             is_gcc = sys.platform != "darwin" and "clang" not in os.path.realpath(program)
-            flags = ("--coverage -g1" + " -fprofile-abs-path" * is_gcc) * measures
+            flags = f"--coverage -g1{' -fprofile-abs-path' if is_gcc else ''}" if measures else ""
             words = {"path": path, "program": program, "log": str(log)}
             script = _SHIM.format(flags=flags, **{key: shlex.quote(word) for key, word in words.items()})
             (shims / name).write_bytes(os.fsencode(script))

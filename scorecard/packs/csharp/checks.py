@@ -17,7 +17,7 @@ from scorecard.job.building import compile_errors, failed, once, output
 from scorecard.job.checkout.workshop import Workshop, folders_named, found_in, workshop_of
 from scorecard.job.runner import crashed
 from scorecard.packs.csharp.project import DOTNET, PROJECT_FILES, Solution, inputs
-from scorecard.selection.graph import Selection
+from scorecard.selection.graph import AffectedUnits
 from scorecard.selection.modules import choose
 
 _ENV = {
@@ -48,7 +48,7 @@ class _Build:
     job: Job  # On the workshop's side.
     solution: Solution
     chosen: set[str]
-    selection: Selection
+    selection: AffectedUnits
     targets: list[str]  # What dotnet is given, from the project's folder.
     errors: tuple[Finding, ...] = ()
 
@@ -95,7 +95,7 @@ def _built(job: Job) -> _Build:
     return _build(replace(job, side=shop), solution, selection, selection.units)
 
 
-def _build(job: Job, solution: Solution, selection: Selection, chosen: set[str]) -> _Build:
+def _build(job: Job, solution: Solution, selection: AffectedUnits, chosen: set[str]) -> _Build:
     build = _Build(job, solution, chosen, selection, _targets(job, solution, chosen))
     errors: dict[tuple[object, ...], Finding] = {}
     for target in build.targets:
@@ -143,7 +143,7 @@ def _on_testing_platform(build: _Build) -> bool:
 
 def _arguments(build: _Build, target: str) -> list[str]:
     if _on_testing_platform(build):
-        report = ["--report-trx"] * build.names("Microsoft.Testing.Extensions.TrxReport")
+        report = ["--report-trx"] if build.names("Microsoft.Testing.Extensions.TrxReport") else []
         return ["--project" if target.endswith("proj") else "--solution", target, *report]
     arguments = [target, "--logger", "trx"]
     if build.job.config["engines.coverage"] and build.names("coverlet.collector"):

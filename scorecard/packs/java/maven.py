@@ -140,7 +140,7 @@ def _reports(job: Job, reactor: Reactor) -> list[Path]:
 
 
 def _rerun(job: Job, reactor: Reactor, report: Path, suite: str, method: str) -> list[str]:
-    command = [project.wrapper(job) or "mvn", "test", f"-Dtest={suite}{'#' * bool(method)}{method}"]
+    command = [project.wrapper(job) or "mvn", "test", f"-Dtest={suite}#{method}" if method else f"-Dtest={suite}"]
     module = reactor.owner(report.relative_to(job.side.checkout()).as_posix())
     if module is None or module == job.prefix:
         return command

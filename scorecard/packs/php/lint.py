@@ -70,7 +70,7 @@ def _subject(job: Job, config: str | None) -> list[str]:
     """What the project's settings leave unsaid. With a settings file, PHPStan has no default level."""
     text = _settings(job.side.checkout() / config) if config else ""
     has_level = re.search(r"^\s*(?:level:|customRulesetUsed:\s*true)|config\.level", text, re.M)
-    levels = _scripted(job, "-l|--level") or ["0"] * (not has_level)
+    levels = _scripted(job, "-l|--level") or ([] if has_level else ["0"])
     options = [f"--level={each}" for each in levels]
     options += [f"--configuration={config.removeprefix(job.prefix)}"] if config else []
     if re.search(r"^(?:\t| {1,4})paths:", text, re.M):  # Deeper down, it belongs to an ignored error.

@@ -54,7 +54,8 @@ def _step(job: Job, runner: str, folder: Path, measures: bool) -> Step:
     config = project.config_file(job, project.PHPUNIT_CONFIGS)
     settings = ["memory_limit=-1", "display_errors=stderr"]
     options = ["--colors=never", "--log-junit", str(folder / "junit.xml")]
-    options += ["--ci"] * (project.test_runner(job) == "pest")  # Else one `->only()` leaves out every other test.
+    if project.test_runner(job) == "pest":
+        options.append("--ci")  # Without it, one `->only()` leaves out every other test.
     if measures:
         settings += ["pcov.enabled=1", f"pcov.directory={job.folder}", "pcov.exclude=~/vendor/~"]
         options += ["--coverage-clover", str(folder / "clover.xml"), *_filter(job, config)]

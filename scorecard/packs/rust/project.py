@@ -67,7 +67,7 @@ def inputs(job: Job) -> Iterator[str]:
 
 
 def tools(job: Job) -> Iterator[Tool]:
-    cargo = ("cargo", *[f"+{job.config['toolchain']}"] * bool(job.config["toolchain"]))
+    cargo = ("cargo", f"+{job.config['toolchain']}") if job.config["toolchain"] else ("cargo",)
     yield Tool("cargo", INSTALL_RUST, probe=(*cargo, "--version"))
     yield Tool("cargo-clippy", INSTALL_CLIPPY, probe=(*cargo, "clippy", "--version"))
     yield Tool("cargo-llvm-cov", INSTALL_COVERAGE, required=False, probe=(*cargo, "llvm-cov", "--version"))

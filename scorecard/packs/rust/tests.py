@@ -18,7 +18,7 @@ from scorecard.job.runner import crashed
 from scorecard.packs.rust import compiler, coverage, libtest, project
 from scorecard.packs.rust.complexity import functions
 from scorecard.packs.rust.workspace import Workspace, load
-from scorecard.selection.graph import Ran, is_idle, own_files, run_tests
+from scorecard.selection.graph import UnitResults, is_idle, own_files, run_tests
 
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\).*")
 _DECLARED = re.compile(rb"#\[(?:\w+::)*(?:test|rstest|test_case)\b")
@@ -30,7 +30,7 @@ def check(job: Job) -> Outcome:
     workspace = load(job)
     if workspace.broken:
         return Outcome(tuple(_not_built(workspace, workspace.broken)))
-    suite = _Suite(workspace)
+    suite = _CargoTests(workspace)
     outcome = run_tests(workspace.job, suite, functions)
     if outcome.tests and not outcome.tests.total and not outcome.findings:
         return Outcome(absent="no tests found", coverage=outcome.coverage if _had_tests(job) else None)
@@ -48,7 +48,7 @@ def _had_tests(job: Job) -> bool:
     return any(_DECLARED.search(side.tree.get(path) or b"") for side in job.change.bases for path in sources)
 
 
-class _Suite:
+class _CargoTests:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._job = workspace, workspace.job
         self.units, self.reaching = workspace.crates, workspace.reaching
@@ -58,14 +58,14 @@ class _Suite:
         files = self._workspace.files(self.units[unit])
         return sum(len(_DECLARED.findall(self._job.tree.get(path) or b"")) for path in files)
 
-    def run(self, units: set[str]) -> Ran:
+    def run(self, units: set[str]) -> UnitResults:
         workspace, profiles = self._workspace, self._job.cache.temporary()
         meter = self._meter()
         env = meter.env | {"LLVM_PROFILE_FILE": str(profiles / "%4m.profraw"), "SC_MEASURED": "1"} if meter else {}
         env |= {"SC_CRATES": " ".join(units), "SC_INSIDE": "", "INSTA_UPDATE": "no"}
         done = workspace.cargo("tests", "test", *self._wrappers(env), *self._arguments(), env=env)
         if '{"reason":"build-finished","success":true}' not in done.stdout:
-            return Ran(units, findings=list(_not_built(workspace, done)), failed=units)
+            return UnitResults(units, findings=list(_not_built(workspace, done)), failed=units)
         programs = libtest.programs(done.stdout)
         if not programs or (done.exit_code and not any(program.failed for program in programs)):
             programs = [libtest.Program("", "", done.stdout, bool(done.exit_code))]
@@ -91,7 +91,7 @@ class _Suite:
         given = self._job.test_args
         named = any(re.match(r"-p|--package|--workspace$|--all$", word) for word in given)
         own = [] if named else self._workspace.packages
-        return ["--message-format=json", *own, *(["--no-fail-fast"] * ("--no-fail-fast" not in given)), *given]
+        return ["--message-format=json", *own, *([] if "--no-fail-fast" in given else ["--no-fail-fast"]), *given]
 
     def _wrappers(self, env: dict[str, str]) -> list[str]:
         """Without a shell, or with a runner of the user's, every crate's tests run."""
@@ -109,7 +109,7 @@ class _Suite:
         env |= {"SC_RUSTDOC": job.runner.env.get("RUSTDOC", ""), "RUSTDOC": str(rustdoc)}
         return ["--config", f"target.'cfg(all())'.runner=[{json.dumps(str(runner), ensure_ascii=False)}]"]
 
-    def _objects(self, artifacts: list[compiler.Message], units: set[str], ran: Ran) -> list[str]:
+    def _objects(self, artifacts: list[compiler.Message], units: set[str], ran: UnitResults) -> list[str]:
         """The programs that may have run, and the libraries that doctests link."""
         ids = {self.units[name].id for name in units}
         own = [each for each in artifacts if each["package_id"] in ids]
@@ -117,8 +117,10 @@ class _Suite:
         has_doctests = any(_DOCTEST.fullmatch(case.name) for case in ran.cases)
         return [each["executable"] for each in own if each["executable"]] + (libraries if has_doctests else [])
 
-    def _judged(self, units: set[str], programs: list[libtest.Program], targets: dict[str, compiler.Message]) -> Ran:
-        ran = Ran(set(units))
+    def _judged(
+        self, units: set[str], programs: list[libtest.Program], targets: dict[str, compiler.Message]
+    ) -> UnitResults:
+        ran = UnitResults(set(units))
         for program in programs:
             cases = list(libtest.cases(program))
             ran.cases += cases
