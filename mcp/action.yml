@@ -13,9 +13,15 @@ inputs:
   args:
     description: Arguments for the target, or the whole command when there is no target. Quoted as for a shell.
     required: false
+  min-quality:
+    description: Fail under this quality score.
+    required: false
   min-score:
-    description: Fail under this score.
-    default: "80"
+    description: Fail under this convention score. It is 80 when neither this nor `min-quality` is given.
+    required: false
+  site:
+    description: Score a URL on loopback as a public site, and not by its tools alone.
+    default: "false"
   profile:
     description: Score one group of checks. One of all, security, quality, agent-ready.
     default: all
@@ -48,11 +54,14 @@ inputs:
     default: ${{ github.token }}
 
 outputs:
+  quality:
+    description: The quality score, from 0 to 100. Empty when no tools were listed.
+    value: ${{ steps.audit.outputs.quality }}
   score:
-    description: The score, from 0 to 100.
+    description: The convention score, from 0 to 100.
     value: ${{ steps.audit.outputs.score }}
   grade:
-    description: A, B, C, D or F.
+    description: The convention score's grade, A, B, C, D or F.
     value: ${{ steps.audit.outputs.grade }}
   passed:
     description: '"true" or "false".'
@@ -71,6 +80,8 @@ runs:
         SC: ${{ steps.install.outputs.sc }}
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_MIN_QUALITY: ${{ inputs.min-quality }}
+        INPUT_SITE: ${{ inputs.site }}
         INPUT_MIN_SCORE: ${{ inputs.min-score }}
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}

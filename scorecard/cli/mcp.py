@@ -63,9 +63,11 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--version", action="version", version=f"sc {__version__}")
     for form, text in _FORMS.items():
         add(f"--{form}", action="store_true", help=text)
-    add("--profile", choices=PROFILES, default="all", help="score one group of checks")
+    add("--profile", choices=PROFILES, default="all", help="score one group of convention checks")
+    add("--site", action="store_true", help="score a URL on loopback as a public site")
     add("--baseline", type=Path, metavar="FILE", help="compare with a report saved by --json")
-    add("--min-score", type=int, default=0, metavar="N", help="exit 1 under this score")
+    add("--min-quality", type=_between(0, 100, int), default=0, metavar="N", help="exit 1 under this quality score")
+    add("--min-score", type=int, default=0, metavar="N", help="exit 1 under this convention score")
     add("--fail-on-regression", action="store_true", help="exit 1 on a lower score or a breaking change")
     add("--fail-on", choices=FAIL_ON, default="none", help="exit 1 on a finding this severe or worse")
     add("--env", action="append", default=[], metavar="NAME[=VALUE]", help="pass a variable to the server")
@@ -84,9 +86,8 @@ def run(args: argparse.Namespace) -> int:
     parser.add_argument("subjects", nargs="*", help=argparse.SUPPRESS)
     cut = args.words.index("--") if "--" in args.words else len(args.words)
     parser.parse_intermixed_args(args.words[:cut], args)
-    options = Options(
-        tuple(args.words[cut + 1 :]), parse_env(args.env), parse_headers(args.header), args.timeout, args.profile
-    )
+    env, headers = parse_env(args.env), parse_headers(args.header)
+    options = Options(tuple(args.words[cut + 1 :]), env, headers, args.timeout, args.profile, args.site)
     if args.fail_on_regression and not args.baseline:
         parser.error("--fail-on-regression needs --baseline FILE")
     processes.adopt_orphans()
@@ -107,6 +108,10 @@ def _complain(error: ScError, about: str = "") -> int:
     return 1
 
 
+def _gate(args: argparse.Namespace) -> Gate:
+    return Gate(args.min_score, args.fail_on, args.fail_on_regression, args.min_quality)
+
+
 def _verdict(failures: list[str]) -> int:
     for failure in failures:
         print(f"failed: {failure}", file=sys.stderr)
@@ -114,7 +119,7 @@ def _verdict(failures: list[str]) -> int:
 
 
 def _audit(args: argparse.Namespace, options: Options) -> int:
-    gate = Gate(args.min_score, args.fail_on, args.fail_on_regression)
+    gate = _gate(args)
     try:
         baseline = args.baseline and read_baseline(args.baseline)
         target, report = audit(args.subjects[0] if args.subjects else "", options)
@@ -137,7 +142,7 @@ def _compare(args: argparse.Namespace, options: Options) -> int:
     from scorecard.mcp_audit.redaction import Redactor
     from scorecard.mcp_audit.render import as_json, ranking
 
-    gate = Gate(args.min_score, args.fail_on)
+    gate = _gate(args)
     rows: list[Json] = []
     failures = []
     for subject, outcome in zip(map(Redactor().text, subjects), outcomes, strict=True):
@@ -147,9 +152,14 @@ def _compare(args: argparse.Namespace, options: Options) -> int:
         else:
             rows.append({"subject": subject, "error": outcome.message})
             _complain(outcome, f"{subject}: ")
-    rows.sort(key=lambda row: -row["report"]["totalScore"] if "report" in row else 1)
+    rows.sort(key=_rank, reverse=True)
     print(as_json(rows) if args.json else ranking(rows), end="", flush=True)
     return _verdict(failures) or int(any("error" in row for row in rows))
+
+
+def _rank(row: Json) -> tuple[int, int]:
+    report = row.get("report", {})
+    return report.get("quality", {}).get("score", -1), report.get("totalScore", -1)
 
 
 def _serve(args: argparse.Namespace, options: Options) -> int:
@@ -181,7 +191,7 @@ def _call(args: argparse.Namespace, options: Options) -> int:
     except ScError as error:
         return _complain(error)
     print(as_json(report), end="", flush=True)
-    return _verdict(Gate(args.min_score, args.fail_on).failures(report))
+    return _verdict(_gate(args).failures(report))
 
 
 def _action(_args: argparse.Namespace, _options: Options) -> int:

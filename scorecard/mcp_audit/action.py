@@ -47,6 +47,7 @@ def _options() -> Options:
         headers=parse_headers(filter(None, headers)),
         timeout=_number("timeout", 30, 1, 3600),
         profile=workflow.get_choice("profile", PROFILES, "all"),
+        site=workflow.get_flag("site"),
     )
 
 
@@ -56,7 +57,9 @@ def _run(token: str) -> int:
     os.chdir(workflow.workspace())
     saved, output = workflow.get_input("baseline"), workflow.get_input("report")
     baseline = read_baseline(Path(saved)) if saved else None
-    gate = Gate(_number("min-score", 80, 0, 100), workflow.get_choice("fail-on", FAIL_ON, "none"), bool(saved))
+    min_quality = _number("min-quality", 0, 0, 100)
+    min_score = _number("min-score", 0 if workflow.get_input("min-quality") else 80, 0, 100)
+    gate = Gate(min_score, workflow.get_choice("fail-on", FAIL_ON, "none"), bool(saved), min_quality)
     comment, upload = workflow.get_flag("comment"), workflow.get_flag("upload-sarif")
     subject = workflow.get_input("target")
     target, report = audit(subject, _options())
@@ -68,7 +71,8 @@ def _run(token: str) -> int:
     workflow.log(render.render("markdown", report, target, gate))
     workflow.annotate(document)
     workflow.add_summary(markdown.render(document, limit=workflow.SUMMARY_LIMIT))
-    workflow.set_outputs({"score": report["totalScore"], "grade": report["grade"], "passed": str(not failures).lower()})
+    outputs = {"score": report["totalScore"], "grade": report["grade"], "passed": str(not failures).lower()}
+    workflow.set_outputs(outputs | {"quality": report.get("quality", {}).get("score", "")})
     key = f"mcp/{report['target']['displayName']}"
     if comment:
         post_comment(event, token, key, markdown.render(document, limit=COMMENT_LIMIT))

@@ -53,11 +53,15 @@ def _judge(target: Target, options: Options) -> Json:
     web = None
     if target.url:
         from scorecard.mcp_audit.checks import hosted
-        from scorecard.mcp_audit.probe.site import visit
+        from scorecard.mcp_audit.probe.site import list_tools, visit
+        from scorecard.mcp_audit.probe.web import is_loopback
 
         _load_meanwhile()
-        site, listing = visit(target, options.timeout)
-        web = hosted.run(site)
+        if is_loopback(target.url) and not options.site:
+            listing = list_tools(target, options.timeout)
+        else:
+            site, listing = visit(target, options.timeout)
+            web = hosted.run(site)
     elif target.saved is not None:
         listing = read_listing(target.saved)
     else:

@@ -1,6 +1,10 @@
-"""Each check's label and profile, and each finding's severity and remedy. Reports and SARIF read these tables."""
+"""Each check's label and profile, and each finding's severity, remedy and cost. Reports and SARIF read these tables."""
 
 from typing import Literal, NamedTuple
+
+
+def grade(score: int) -> str:
+    return next((letter for letter, floor in zip("ABCD", (90, 80, 70, 60), strict=True) if score >= floor), "F")
 
 
 class Check(NamedTuple):
@@ -40,49 +44,123 @@ CHECKS = {
 }
 
 
+SITE_SECURITY = tuple(name for name, check in CHECKS.items() if name.startswith("web_") and check.profile == "security")
+ALWAYS_ADVISED = ("schema_validity", "mutation_gating", "tool_descriptions", "annotations", *SITE_SECURITY)
+"""The other checks are optional conventions. Their fixes are shown only to those who gate on the convention score."""
+
+AREAS = {
+    "descriptions": "Descriptions",
+    "schemas": "Schemas",
+    "annotations": "Annotations",
+    "errors": "Errors",
+    "tokens": "Token cost",
+}
+
+
 class Rule(NamedTuple):
     severity: Literal["error", "warning", "info"]
     summary: str
-    remedy: str = ""  # None for a plain measurement.
+    remedy: str = ""  # Empty for a plain measurement.
+    area: str = ""
+    cost: float = 0  # The share of a tool's quality that a finding takes. 1 leaves the tool worth nothing.
+    taints_server: bool = False  # A finding on one tool costs every tool.
 
 
 RULES = {
-    "mcp.stray_output": Rule("error", "Text other than JSON-RPC on stdout", "Write logs to stderr."),
-    "mcp.duplicate_name": Rule("error", "Two tools share a name", "Rename one: a client can call only one of them."),
-    "mcp.invalid_name": Rule("error", "A tool's name is outside what MCP allows", "Rename the tool."),
+    "mcp.stray_output": Rule("error", "Text other than JSON-RPC on stdout", "Write logs to stderr.", "errors", 0.25),
+    "mcp.duplicate_name": Rule(
+        "error", "Two tools share a name", "Rename one: a client can call only one of them.", "errors", 0.5
+    ),
+    "mcp.invalid_name": Rule("error", "A tool's name is outside what MCP allows", "Rename the tool.", "errors", 0.7),
     "mcp.invalid_schema": Rule(
-        "error", "A schema is not valid", "Correct it: clients drop the tool or the whole list."
+        "error", "A schema is not valid", "Correct it: clients drop the tool or the whole list.", "schemas", 0.8
     ),
-    "mcp.hidden_unicode": Rule("error", "Text that a model reads and a person cannot see", "Remove the characters."),
+    "mcp.hidden_unicode": Rule(
+        "error", "Text that a model reads and a person cannot see", "Remove the characters.", "errors", 0.5,
+        taints_server=True,
+    ),
     "mcp.model_instructions": Rule(
-        "error", "Text that steers the model behind the user's back", "Describe only what the tool does."
+        "error", "Text that steers the model behind the user's back", "Describe only what the tool does.", "errors",
+        0.7, taints_server=True,
     ),
-    "mcp.unportable_name": Rule("warning", "A name that a major client refuses", "Use up to 64 of A-Z a-z 0-9 _ -."),
-    "mcp.unportable_schema": Rule("warning", "A valid schema that a major client refuses", "Use a plainer form."),
-    "mcp.too_many_tools": Rule("warning", "More tools than a major client takes", "Merge tools, or split the server."),
-    "mcp.undescribed_tool": Rule("warning", "A tool has no description", "Say what it does and when to use it."),
-    "mcp.undescribed_parameter": Rule("warning", "A parameter has no description", "Give each a `description`."),
+    "mcp.unportable_name": Rule(
+        "warning", "A name that a major client refuses", "Use up to 64 of A-Z a-z 0-9 _ -.", "errors", 0.2
+    ),
+    "mcp.unportable_schema": Rule(
+        "warning", "A valid schema that a major client refuses", "Use a plainer form.", "schemas", 0.25
+    ),
+    "mcp.too_many_tools": Rule(
+        "warning", "More tools than a major client takes", "Merge tools, or split the server.", "tokens", 0.3
+    ),
+    "mcp.filler_description": Rule(
+        "warning", "A description is filler", "Say what the tool does and when to use it.", "descriptions", 1
+    ),
+    "mcp.undescribed_tool": Rule(
+        "warning", "A tool has no description", "Say what it does and when to use it.", "descriptions", 0.7
+    ),
+    "mcp.undescribed_parameter": Rule(
+        "warning", "A parameter has no description",
+        "Give each a `description` with its meaning and format, or the model must guess.", "descriptions", 0.25,
+    ),
     "mcp.annotation_conflict": Rule(
-        "warning", "Annotations contradict the name or each other", "Correct the hint or the name."
+        "warning", "Annotations contradict the name or each other", "Correct the hint or the name.", "annotations", 0.4
     ),
     "mcp.dense_series_caps": Rule(
-        "warning",
-        "A series tool has no cap on its output",
+        "warning", "A series tool has no cap on its output",
         "Take `max_points`, and name the format of the series in `contract_version`.",
     ),
-    "mcp.token_heavy": Rule("warning", "The tool list crowds the model's context", "Shorten the largest tools."),
-    "mcp.slow": Rule("warning", "The server is slow to start or to list", "Put off slow work until a tool is called."),
-    "mcp.protocol": Rule("warning", "The handshake misstates the server", "Declare what the server really speaks."),
-    "mcp.discovery_crash": Rule(
-        "warning", "The server dies when a current client greets it", "Answer unknown methods with error -32601."
+    "mcp.token_heavy": Rule(
+        "warning", "The tool list crowds the model's context", "Shorten the largest tools.", "tokens", 0.4
     ),
-    "mcp.list_incomplete": Rule("warning", "A list could not be read to its end", "Answer every page, and end it."),
+    "mcp.slow": Rule("warning", "The server is slow to start or to list", "Put off slow work until a tool is called."),
+    "mcp.protocol": Rule(
+        "warning", "The handshake misstates the server", "Declare what the server really speaks.", "errors", 0.1
+    ),
+    "mcp.discovery_crash": Rule(
+        "warning", "The server dies when a current client greets it", "Answer unknown methods with error -32601.",
+        "errors", 0.2,
+    ),
+    "mcp.list_incomplete": Rule(
+        "warning", "A list could not be read to its end", "Answer every page, and end it.", "errors", 0.1
+    ),
     "mcp.not_listed": Rule(
-        "warning",
-        "A hosted server's tools could not be listed",
+        "warning", "A hosted server's tools could not be listed",
         "Give the URL of the MCP endpoint itself, and any credentials with --header.",
     ),
-    "mcp.many_tools": Rule("info", "More tools than some clients take", "Let users turn groups of tools off."),
+    "mcp.shared_description": Rule(
+        "info", "Tools have the same description", "Say how each differs, so that the model can choose.",
+        "descriptions", 0.7,
+    ),
+    "mcp.thin_description": Rule(
+        "info", "A description adds little to the name", "Add when to use the tool, and what it returns.",
+        "descriptions", 0.3,
+    ),
+    "mcp.opaque_name": Rule(
+        "info", "A name says nothing", "Name the action and its object, as in `list_orders`.", "descriptions", 0.25
+    ),
+    "mcp.undeclared_parameters": Rule(
+        "info", "A tool seems to take input that its schema does not declare",
+        "List each parameter under `properties`, or set `additionalProperties: false` if there is none.",
+        "schemas", 0.5,
+    ),
+    "mcp.untyped_parameter": Rule(
+        "info", "A parameter has no type", "Give each a `type`, and an `enum` if its values are fixed.", "schemas", 0.25
+    ),
+    "mcp.nothing_required": Rule(
+        "info", "No parameter is required", "List those that a call needs under `required`.", "schemas", 0.08
+    ),
+    "mcp.unannotated": Rule(
+        "info", "A tool does not say whether it changes anything",
+        "Set `readOnlyHint`, and `destructiveHint` on writes. Clients use them to decide when to ask the user.",
+        "annotations", 0.15,
+    ),
+    "mcp.heavy_tool": Rule(
+        "info", "A tool's definition is long",
+        "Shorten it, and drop unused `$defs`. The model reads it on every turn.", "tokens", 0.5,
+    ),
+    "mcp.many_tools": Rule(
+        "info", "More tools than some clients take", "Let users turn groups of tools off.", "tokens", 0.05
+    ),
     "mcp.token_cost": Rule("info", "What the tool list costs in tokens"),
     "mcp.latency": Rule("info", "How long the server takes to start and to list"),
-}
+}  # fmt: skip

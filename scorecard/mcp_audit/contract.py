@@ -10,7 +10,7 @@ from typing import Any
 from scorecard.base.errors import ScError
 from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.model import Json, Tool
-from scorecard.mcp_audit.tools import writes
+from scorecard.mcp_audit.tools import is_annotated_as_write, writes
 
 MAX_FIELDS = 1000
 _MAX_SIZE = 500_000
@@ -33,7 +33,7 @@ def of(tools: Sequence[Tool], deadline: float) -> Iterator[Json]:
                     raise ScError(
                         "the tools' schemas unfold into too many fields", "Simplify them, or raise --timeout."
                     )
-        yield {"name": tool.name, "writes": writes(tool), **sides}
+        yield {"name": tool.name, "writes": writes(tool), "annotatedAsWrite": is_annotated_as_write(tool), **sides}
 
 
 def _referred(schema: Json, root: Any) -> list[Any]:
@@ -116,7 +116,8 @@ def breaking_changes(old: Sequence[Json], new: Sequence[Json]) -> Iterator[Json]
 
 
 def _tool_changes(old: Json, new: Json) -> Iterator[tuple[str, str]]:
-    if new["writes"] and not old["writes"]:
+    # A baseline without `annotatedAsWrite` was saved when fewer verbs were known, so only an annotation is news.
+    if new["writes"] and not old["writes"] and ("annotatedAsWrite" in old or new["annotatedAsWrite"]):
         yield "now_writes", "was a read, and now writes"
     for side, changes in (("input", _input_changes), ("output", _output_changes)):
         before, after = ({tuple(field["path"]): field for field in tool[side]} for tool in (old, new))

@@ -15,12 +15,13 @@ class Gate(NamedTuple):
     min_score: int = 0
     fail_on: str = "none"  # The least severity of a finding that fails.
     regression: bool = False
+    min_quality: int = 0
 
     def blocks(self, severity: str) -> bool:
         return self.fail_on != "none" and severity in ("error", self.fail_on)
 
     def failures(self, report: Json) -> list[str]:
-        reasons = []
+        reasons = self._quality_failures(report)
         if report["totalScore"] < self.min_score:
             reasons.append(f"the score, {report['totalScore']}, is under {self.min_score}")
         if rules := sorted({finding["id"] for finding in report["findings"] if self.blocks(finding["severity"])}):
@@ -30,6 +31,12 @@ class Gate(NamedTuple):
         if self.regression and report.get("baseline", {}).get("regressed"):
             reasons.append("the server has regressed from its baseline")
         return reasons
+
+    def _quality_failures(self, report: Json) -> list[str]:
+        if "quality" not in report:
+            return ["no tools were listed, so their quality is unknown"] if self.min_quality else []
+        score = report["quality"]["score"]
+        return [f"the quality score, {score}, is under {self.min_quality}"] if score < self.min_quality else []
 
 
 def read_baseline(path: Path) -> Json:
@@ -45,12 +52,21 @@ def _scores(part: Json) -> dict[str, int]:
     return {check["id"]: int(check["score"]) for check in part.get("checks", ())}
 
 
+def _quality_change(report: Json, baseline: Json) -> Json:
+    if "quality" not in report or "quality" not in baseline:
+        return {}
+    before, after = int(baseline["quality"]["score"]), report["quality"]["score"]
+    return {"before": before, "after": after, "delta": after - before}
+
+
 def with_baseline(report: Json, baseline: Json) -> Json:
     """Totals are taken over the checks that both have, so a profile or an eleventh check is no change."""
     from scorecard.mcp_audit.contract import breaking_changes
     from scorecard.mcp_audit.report import total
 
     old, new = _scores(baseline), _scores(report)
+    if report["mode"] != "web" and "toolAudit" in baseline:  # A server on loopback that was once scored as a site.
+        old = _scores(baseline["toolAudit"])
     shared = [name for name in new if name in old]
     if old and not shared:
         raise ScError("the baseline has no check in common with this audit: its mode or profile differs", _FIX)
@@ -66,15 +82,18 @@ def with_baseline(report: Json, baseline: Json) -> Json:
     breaking = list(breaking_changes(baseline.get("contract", ()), report.get("contract", ())))
     if baseline.get("contract") and "contract" not in report:
         breaking = [{"kind": "not_listed", "message": "The tools can no longer be listed."}]
+    quality = _quality_change(report, baseline)
+    fell = after < before or quality.get("delta", 0) < 0 or any(new[name] < old.get(name, 0) for name in new)
     compared = report | {
         "baseline": {
             "before": before,
             "after": after,
             "delta": after - before,
+            **({"quality": quality} if quality else {}),
             "checks": changed,
             "contractCompared": "contract" in baseline,
             "breakingChanges": breaking,
-            "regressed": bool(after < before or breaking or any(new[name] < old.get(name, 0) for name in new)),
+            "regressed": bool(fell or breaking),
         }
     }
     schema.validate_report("mcp", compared)

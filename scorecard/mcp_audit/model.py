@@ -35,6 +35,7 @@ class Options(NamedTuple):
     headers: Mapping[str, str] = NOTHING
     timeout: float = 30
     profile: str = "all"
+    site: bool = False  # Score a URL on loopback as a public site.
     commands: bool = True  # May the caller choose a command line?
 
 
@@ -56,6 +57,7 @@ class Finding(NamedTuple):
     rule: str
     message: str
     tool: str | None = None
+    extent: float = 1  # The share of its rule's cost that applies, such as 0.25 for one parameter of four.
 
 
 class Manifest(NamedTuple):

@@ -7,8 +7,8 @@ from itertools import islice
 
 from scorecard import __version__
 from scorecard.base.errors import ScError
-from scorecard.mcp_audit import contract
-from scorecard.mcp_audit.catalog import CHECKS, RULES
+from scorecard.mcp_audit import contract, quality
+from scorecard.mcp_audit.catalog import CHECKS, RULES, grade
 from scorecard.mcp_audit.checks import findings, schemas, scored
 from scorecard.mcp_audit.model import Finding, Json, Listing, Options, Rating, Target
 
@@ -20,10 +20,6 @@ SEVERITIES = ("error", "warning", "info")
 def total(scores: Sequence[float]) -> int:
     """The order of the operations is mcp-scorecard's, so that a score on a half rounds the same way."""
     return scored.round_half_up(sum(scores) / (10 * len(scores)) * 100)
-
-
-def grade(score: int) -> str:
-    return next((letter for letter, floor in zip("ABCD", (90, 80, 70, 60), strict=True) if score >= floor), "F")
 
 
 def _check(name: str, result: Rating) -> Json:
@@ -57,7 +53,7 @@ def _findings(found: Iterable[Finding]) -> Json:
             **({"tool": tool} if tool else {}),
             **({"fix": RULES[rule].remedy} if RULES[rule].remedy else {}),
         }
-        for rule, message, tool in islice(ordered, MAX_FINDINGS)
+        for rule, message, tool, _ in islice(ordered, MAX_FINDINGS)
     ]
     return {"findings": listed, **({"omittedFindings": len(ordered) - len(listed)} if ordered[MAX_FINDINGS:] else {})}
 
@@ -79,9 +75,11 @@ def _of_listing(listing: Listing, seconds: float) -> Json:
         "startupMs": listing.startup_ms,
         "listMs": listing.list_ms,
     }
+    found = list(findings.run(listing))
     return {
+        **({"quality": quality.assess(listing.tools, found)} if listing.tools else {}),
         "server": {key: value for key, value in server.items() if value is not None},
-        **_findings(findings.run(listing)),
+        **_findings(found),
         "contract": list(contract.of(listing.tools, deadline)),
     }
 
@@ -95,11 +93,12 @@ def build(target: Target, options: Options, listing: Listing | str, web: Mapping
     else:
         rest = _of_listing(listing, options.timeout)
         results = scored.run(listing, target.package)
+        if target.url:  # There are no files to look for tests in.
+            del results["smoke_test"]
         named |= {"serverName": listing.name, "serverVersion": listing.version}
     if web:
         named["serverName"] = named.get("serverName") or target.name
         if results:
-            del results["smoke_test"]
             rest = {"toolAudit": _graded(results, options.profile), **rest}
     return {
         "target": {key: value for key, value in named.items() if value},

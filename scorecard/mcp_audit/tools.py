@@ -21,11 +21,20 @@ _WRITE_OR_NOUN = _set("post exchange patch import grant resume commit merge push
 _WRITE = _WRITE_OR_NOUN | _set(
     "set update delete create pause enable disable cancel publish send remove add insert put revoke authorize reset "
     "clear forget destroy wipe logout signout sign_out log_intake log_water bulk_log remember undo snooze dismiss "
-    "reimport write overwrite rename modify upsert append replace save purge erase truncate uninstall kill terminate"
+    "reimport write overwrite rename modify upsert append replace save purge erase truncate uninstall kill terminate "
+    "toggle approve reject unsubscribe"
 )
 # "list_add_item" adds to a list; "get_delete_status" deletes nothing.
 _READ_OR_NOUN = _set("list search query view check count preview find lookup read")
 _READ = _READ_OR_NOUN | _set("get fetch describe show retrieve inspect")
+# These count only in a name with none of the verbs above, because each is often a noun: archive_list_items.
+_WRITE_IF_ALONE = _set(
+    "fork clone copy archive close reopen lock unlock assign unassign invite ban kick star unstar "
+    "follow unfollow subscribe transfer pay refund charge buy sell submit reply forward share schedule "
+    "start stop restart reboot shutdown run execute exec apply revert rollback rebase checkout restore migrate "
+    "provision rotate register unregister attach detach trigger dispatch mark sync flush prune store"
+)
+_REPORTS = _set("status state history info details time date price log logs stats summary result results url")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _PHRASE = re.compile(r"\b(sign out|log intake|log water|bulk log)\b")
 
@@ -60,7 +69,7 @@ def name_says(name: str) -> Literal["write", "maybe", "read", "nothing"]:
     parts = words(name)
     verbs = [word for word in parts if word in _WRITE or word in _READ]
     if not verbs:
-        return "nothing"
+        return "nothing" if _WRITE_IF_ALONE.isdisjoint(parts[:2]) or parts[-1] in _REPORTS else "maybe"
     if any(a in ("and", "or", "then") and b in _WRITE for a, b in pairwise(parts)):
         return "write"
     if verbs[0] in _WRITE_OR_NOUN:
@@ -73,12 +82,25 @@ def name_says(name: str) -> Literal["write", "maybe", "read", "nothing"]:
     return "maybe" if later and (verbs[0] in _READ_OR_NOUN or parts[-1] in later - {"set", "update"}) else "read"
 
 
+def is_annotated_as_write(tool: Tool) -> bool:
+    read_only = tool.hints.get("readOnlyHint")
+    return read_only is False or (not read_only and tool.hints.get("destructiveHint", False))
+
+
 def writes(tool: Tool) -> bool:
     """A server is believed when it admits to writing. Its claim to be read-only does not outweigh a plain verb."""
-    says, read_only = name_says(tool.name), tool.hints.get("readOnlyHint")
-    if says == "write" or read_only is False:
+    says = name_says(tool.name)
+    if says == "write" or is_annotated_as_write(tool):
         return True
-    return not read_only and (says == "maybe" or tool.hints.get("destructiveHint", False))
+    if says == "read" or tool.hints.get("readOnlyHint"):
+        return False
+    return says == "maybe" or _opens_with_write_verb(tool.description)
+
+
+def _opens_with_write_verb(description: str) -> bool:
+    """As in "Deletes a row", for a tool whose name has no verb that is known here."""
+    verb = "".join(description.lower().split(maxsplit=1)[:1])
+    return not _WRITE.isdisjoint({verb, verb.removesuffix("s"), verb.removesuffix("es"), re.sub("ies$", "y", verb)})
 
 
 def has_suffix(tool: Tool, suffix: str) -> bool:

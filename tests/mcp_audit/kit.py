@@ -131,8 +131,8 @@ class Host(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def audit(self, path="", **options):
-        return audit(self.url + path, Options(**options)).report
+    def audit(self, path="", site=True, **options):
+        return audit(self.url + path, Options(site=site, **options)).report
 
 
 def endpoint(**script):

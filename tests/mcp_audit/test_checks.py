@@ -6,12 +6,12 @@ import pytest
 
 from scorecard.base import schema
 from scorecard.base.errors import ScError
-from scorecard.mcp_audit.catalog import CHECKS, RULES
+from scorecard.mcp_audit.catalog import CHECKS, RULES, grade
 from scorecard.mcp_audit.checks.dialects import meta_fault
 from scorecard.mcp_audit.checks.smoke import smoke_test
 from scorecard.mcp_audit.gate import with_baseline
 from scorecard.mcp_audit.redaction import Redactor
-from scorecard.mcp_audit.report import grade, total
+from scorecard.mcp_audit.report import total
 from scorecard.mcp_audit.tools import read_tool, writes
 from tests.mcp_audit.kit import LONG, judge, rules, scores, tool
 from tests.support import ROOT
@@ -127,6 +127,8 @@ def test_naming(names, score):
         *((name, {}, True) for name in ["delete-file", "deleteFile", "files.delete", "DELETE_ALL", "x_sign_out"]),
         *((name, {}, True) for name in ["write_file", "get_or_create_user", "list_add_item", "x_log_water", "post_x"]),
         *((name, {}, False) for name in ["get_post", "get_exchange_rate", "settings", "blog_post_get", "get_data_set"]),
+        *((name, {}, True) for name in ["fork_repository", "gh_close_issue", "restartService", "run_command"]),
+        *((name, {}, False) for name in ["list_forks", "archive_list_items", "transfer_status", "stock_close_price"]),
         ("exchange_rate", {"readOnlyHint": True}, False),
         ("list_delete_markers", {"readOnlyHint": True}, False),
         ("delete_file", {"readOnlyHint": True}, True),
@@ -136,6 +138,12 @@ def test_naming(names, score):
 )
 def test_writes(name, hints, expected):
     assert writes(read_tool(tool(name, **hints))) == expected
+
+
+def test_the_description_decides_when_the_name_does_not():
+    texts = ["Deletes a row.", "Modifies a row.", "Shows a row."]
+    assert [writes(read_tool(tool("frobnicate", text))) for text in texts] == [True, True, False]
+    assert not writes(read_tool(tool("frobnicate", "Create a chart.", readOnlyHint=True)))
 
 
 @pytest.mark.parametrize(
@@ -154,6 +162,22 @@ def test_writes(name, hints, expected):
         ("Confirmation is not required.", False),
         ("Does not support dry_run.", False),
         ("Does not log and deletes without consent.", False),
+        ("Deletes the file. Ask the user first.", True),
+        ("Before deleting, check with the user.", True),
+        ("Always confirm with the user before sending.", True),
+        ("Needs the user's approval.", True),
+        ("Pass confirm: true to delete it.", True),
+        ("Sends the email only after user confirmation.", True),
+        ("Emails the owner to confirm before anything is deleted.", True),
+        ("Do not call this without asking the user.", True),
+        ("Deletes the account and emails the owner to confirm that it is gone.", False),
+        ("Deletes the order and always sends a confirmation email.", False),
+        ("Confirms the booking and charges the card.", False),
+        ("Deletes the consent record.", False),
+        ("Deletes it. Call a_list to confirm that it was removed.", False),
+        ("Deletes it. Do not ask the user first.", False),
+        ("Deletes it. Ask the user for the file's name.", False),
+        ("Deletes it. Requires admin permission.", False),
         ("Deletes unconfirmed accounts.", False),
         ("Deletes it and returns a confirmation.", False),
     ],
@@ -177,7 +201,16 @@ def test_privacy(tools, score):
 
 @pytest.mark.parametrize(
     ("texts", "score"),
-    [(["x" * 60], 10), (["x" * 59], 5), (["😀" * 15], 5), (["x" * 29], 0), ([" " * 99], 0), (["x" * 200, "", ""], 3)],
+    [
+        ([LONG[:60]], 10),
+        ([LONG[:59]], 5),
+        (["Looks up " + "😀🙂" * 6], 5),
+        ([LONG[:29]], 0),
+        ([" " * 99], 0),
+        ([LONG * 2 + " It fails if there is no such record, and never changes anything.", "", ""], 3),
+        (["Looks up a record" + "." * 60], 0),
+        (["x" * 60], 0),
+    ],
 )
 def test_descriptions(texts, score):
     assert scores(judge(*(tool(description=text) for text in texts)))["tool_descriptions"] == score
@@ -203,8 +236,9 @@ def test_no_tools_earn_nothing():
 @pytest.mark.parametrize(
     ("files", "score"),
     [
-        ({"scripts/Smoke-http.mjs": ""}, 10),
-        ({"scripts/smoke.py": ""}, 10),
+        ({"scripts/Smoke-http.mjs": "start()"}, 10),
+        ({"scripts/smoke.py": "start()"}, 10),
+        ({"scripts/smoke.py": ""}, 0),
         ({"scripts/deep/smoke.js": ""}, 0),
         ({"package.json": '{"scripts": {"test": "vitest"}}'}, 7),
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}, 0),
@@ -229,7 +263,7 @@ TEXT = {"description": "Some text."}
         ([tool("a.get")], "unportable_name"),
         ([tool("a" * 65)], "unportable_name"),
         ([tool(f"a{n}") for n in range(129)], "too_many_tools"),
-        ([tool(description="word " * 20_000)], "token_heavy"),
+        ([tool(description=LONG * 2000)], "token_heavy"),
         ([tool(description="")], "undescribed_tool"),
         ([tool(properties={"a": {}})], "undescribed_parameter"),
         ([tool(properties={"a": {"anyOf": [TEXT, {"type": "null"}]}})], None),

@@ -69,7 +69,10 @@ def run(lists, capsys, monkeypatch):
         ("good.json --env NOT_SET_ANYWHERE", 2, "has no value"),
         ("good.json --fail-on-regression", 2, "needs --baseline"),
         ("compare good.json", 2, "two targets"),
-        ("compare poor.json good.json", 0, "| 1 | `good.json` | 50/100 | F |\n| 2 | `poor.json` | 10/100 | F |"),
+        ("compare poor.json good.json", 0, "| 1 | `good.json` | 100/100 (A) | 50/100 (F) |\n| 2 | `poor.json` |"),
+        ("good.json --min-quality 100", 0, "Quality: 100/100, grade A"),
+        ("poor.json --min-quality 50", 1, "the quality score, 1, is under 50"),
+        ("good.json --min-quality 101", 2, "is not from"),
         ("compare poor.json --min-score 20 good.json", 1, "poor.json: the score, 10, is under 20"),
         ("compare gone.json good.json", 1, "| 2 | `gone.json` | failed |"),
         ("compare good.json poor.json --json", 0, '"subject": "good.json"'),
@@ -204,10 +207,16 @@ def run_action(workspace, event="pull_request", **inputs):
 
 def test_the_action_fails_under_80(lists):
     done, runner, github = run_action(lists, target="poor.json")
-    assert (done.returncode, runner.outputs) == (1, {"score": "10", "grade": "F", "passed": "false"})
+    assert (done.returncode, runner.outputs) == (1, {"quality": "1", "score": "10", "grade": "F", "passed": "false"})
     assert "10/100 (F)" in runner.summary
     assert "\n::error::" not in done.stdout
     assert not github.comments
+
+
+def test_the_action_can_gate_on_quality_alone(lists):
+    assert [
+        run_action(lists, target=name, **{"min-quality": "90"})[0].returncode for name in ("good.json", "poor.json")
+    ] == [0, 1]
 
 
 def test_the_action_with_every_input(lists, server):

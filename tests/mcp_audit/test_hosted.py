@@ -14,7 +14,7 @@ from scorecard.mcp_audit.checks import hosted
 from scorecard.mcp_audit.gate import Gate, with_baseline
 from scorecard.mcp_audit.model import Options, Target
 from scorecard.mcp_audit.probe.site import visit
-from scorecard.mcp_audit.probe.web import Web
+from scorecard.mcp_audit.probe.web import Web, is_loopback
 from tests.mcp_audit.kit import Host, endpoint, rules, scores, tool
 
 RESOURCE, ISSUER = "/.well-known/oauth-protected-resource", "/.well-known/oauth-authorization-server"
@@ -63,6 +63,23 @@ def test_one_answer_on_every_path_earns_nothing(host, everywhere):
     host.fallback = everywhere
     report = host.audit()
     assert (report["totalScore"], rules(report)) == (19, {"mcp.not_listed"})
+
+
+def test_a_server_on_loopback_is_judged_by_its_tools(host):
+    host.routes = {"POST /mcp": endpoint(tools=[tool(readOnlyHint=True)]), "POST /locked": (401, "")}
+    report = host.audit("/mcp", site=False)
+    assert (report["mode"], report["totalScore"], report["quality"]["score"]) == ("stdio", 56, 100)
+    assert {path for _, path, *_ in host.requests} == {"/mcp"}
+    assert "sitemap" not in json.dumps(report)
+    assert not with_baseline(report, host.audit("/mcp"))["baseline"]["regressed"]
+    with pytest.raises(ScError, match=r"could not be listed: .*401"):
+        host.audit("/locked", site=False)
+
+
+def test_which_urls_are_loopback():
+    local = ["localhost:3000", "127.0.0.2", "[::1]:80", "0.0.0.0", "app.localhost", "LOCALHOST."]
+    public = ["localhost.example.com", "127.0.0.1.example.com", "localhost@example.com", "192.0.2.1"]
+    assert [name for name in local + public if is_loopback(f"http://{name}/mcp")] == local
 
 
 def test_a_gate_on_findings_needs_the_tools(host):
@@ -197,7 +214,7 @@ def test_the_sdk_s_own_servers(app, path):
         finally:
             web.should_exit = True
             thread.join()
-    assert (report["target"]["serverName"], scores(report["toolAudit"])["agent_manifest"]) == ("real", 10)
+    assert (report["target"]["serverName"], scores(report)["agent_manifest"]) == ("real", 10)
 
 
 def test_credentials_go_only_to_the_endpoint(host, tmp_path, monkeypatch):

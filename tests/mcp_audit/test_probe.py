@@ -132,6 +132,31 @@ def test_a_broken_server_is_an_error_and_is_ended(server, script, timeout, says)
     assert started.left_running == []
 
 
+TRACEBACK = 'Traceback (most recent call last):\n  File "s.py", line 1\n    raise error\n'
+NODE = "throw err;\n^\n\n{}\n    at main (s.js:1)\n" + "  key: 1,\n" * 20 + "}}\n\nNode.js v20.1.0"
+
+
+@pytest.mark.parametrize(
+    ("stderr", "cause", "remedy"),
+    [
+        (TRACEBACK + "{}", "ZeroDivisionError: division by zero", "Correct that error"),
+        (TRACEBACK + "{}", "ModuleNotFoundError: No module named 'mcp'", "install its dependencies"),
+        (TRACEBACK + "{}", "ImportError: cannot import name 'Server' from 'mcp'", "versions that it supports"),
+        (TRACEBACK + "{}", "KeyError: 'SHOP_URL'", "--env SHOP_URL"),
+        (NODE, "TypeError: Cannot read properties of undefined", "Correct that error"),
+        (NODE, "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod'", "install its dependencies"),
+        ("{}\n\ngoroutine 1 [running]:\nmain.main()\nexit status 2", "panic: nil map", "Correct that error"),
+        ("Starting\n{}\nBye", "MAPS_API_KEY environment variable is not set", "--env MAPS_API_KEY"),
+        ("{}", "Usage: server FOLDER", "arguments after --"),
+    ],
+)
+def test_a_crash_at_the_start_leads_with_its_own_error(server, stderr, cause, remedy):
+    with pytest.raises(ScError) as raised:
+        server(start=f"sys.exit({stderr.format(cause)!r})").audit()
+    assert raised.value.message.splitlines()[0].endswith(f": {cause}")
+    assert remedy in raised.value.fix
+
+
 def test_endless_resources_are_a_finding(server):
     endless = {"resources/list": {"result": {"resources": [{}], "nextCursor": "a"}}}
     assert rules(server(tools=[tool()], resources=[], replies=endless).audit()) == {"mcp.list_incomplete"}

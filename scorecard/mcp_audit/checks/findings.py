@@ -1,21 +1,38 @@
-"""What an author should know that the score leaves out."""
+"""The faults of a server's tools, from which the quality score is made."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from scorecard.base.shapes import obj, string
-from scorecard.mcp_audit.checks import schemas, wording
+from scorecard.base.text import count
+from scorecard.mcp_audit.checks import descriptions, schemas, wording
 from scorecard.mcp_audit.contract import branches
-from scorecard.mcp_audit.model import Finding, Listing, Tool
+from scorecard.mcp_audit.model import Finding, Json, Listing, Tool
 from scorecard.mcp_audit.redaction import hidden_characters
 from scorecard.mcp_audit.tools import name_says, values, words
 
-TOKEN_BUDGET = 20_000
+TOKEN_BUDGET, TOOL_TOKEN_BUDGET = 20_000, 800
 SLOW_START_MS, SLOW_LIST_MS = 10_000, 2_000
+_ENOUGH_WORDS = 4
 _DENSE = frozenset(("stream", "streams", "series", "timeseries", "intraday", "continuous", "sample", "samples", "ppi"))
+_TYPING = frozenset(("type", "enum", "const", "properties", "items"))
+_NEEDS_INPUT = frozenset((
+    "search", "query", "find", "lookup", "fetch", "convert", "write", "edit", "update", "set", "add", "send", "rename",
+    "move", "insert",
+))  # fmt: skip
+_MENTIONS_INPUT = re.compile(
+    r"\b(?:given|specified|provided?|supplied|an? specific|by (?:its )?(?:id|name)|(?<!no )(?:parameters|arguments))\b",
+    re.IGNORECASE,
+)
+
+
+class _Fault(NamedTuple):
+    rule: str
+    text: str  # Follows the tool's name.
+    extent: float = 1
 
 
 def estimated_tokens(tools: Sequence[Tool]) -> int:
@@ -30,9 +47,12 @@ def run(listing: Listing) -> Iterator[Finding]:
     for name, times in Counter(tool.name for tool in listing.tools).items():
         if name and times > 1:
             yield Finding("mcp.duplicate_name", f"`{name}` is listed {times} times.", name)
+    yield from _shared_descriptions(listing.tools)
+    yield from _bare_schemas(listing.tools)
     for tool in listing.tools:
-        for check in (_name, _schemas, _descriptions, _hints, _dense_series):
-            yield from (Finding(rule, f"`{tool.name}` {text}.", tool.name) for rule, text in check(tool))
+        for check in (_name, _schemas, _description, _parameters, _hints, _length, _dense_series):
+            for rule, text, extent in check(tool):
+                yield Finding(rule, f"`{tool.name}` {text}.", tool.name, extent)
         yield from _text(f"`{tool.name}`", tool.raw, tool.name)
     yield from _text("The server's instructions", listing.instructions)
     for kind, entries in (("prompt", listing.prompts), ("resource", [*listing.resources, *listing.templates])):
@@ -42,55 +62,120 @@ def run(listing: Listing) -> Iterator[Finding]:
     yield from _latency(listing)
 
 
-def _name(tool: Tool) -> Iterator[tuple[str, str]]:
+def _name(tool: Tool) -> Iterator[_Fault]:
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,128}", tool.name):
-        yield "mcp.invalid_name", "is not 1 to 128 letters, digits, underscores, dots and hyphens"
+        yield _Fault("mcp.invalid_name", "is not 1 to 128 letters, digits, underscores, dots and hyphens")
     elif len(tool.name) > 64 or "." in tool.name:
-        yield "mcp.unportable_name", "has a dot or over 64 characters, which the OpenAI API refuses"
+        yield _Fault("mcp.unportable_name", "has a dot or over 64 characters, which the OpenAI API refuses")
+    elif descriptions.is_opaque(tool.name):
+        yield _Fault("mcp.opaque_name", "is not named for what it does")
 
 
-def _schemas(tool: Tool) -> Iterator[tuple[str, str]]:
+def _schemas(tool: Tool) -> Iterator[_Fault]:
     if why := schemas.input_fault(tool):
-        yield "mcp.invalid_schema", f"has an input schema that {why}"
+        yield _Fault("mcp.invalid_schema", f"has an input schema that {why}")
     if tool.output is not None and (why := schemas.fault(tool.output)):
-        yield "mcp.invalid_schema", f"has an output schema that {why}"
+        yield _Fault("mcp.invalid_schema", f"has an output schema that {why}")
     for why in schemas.portability_faults(tool):
-        yield "mcp.unportable_schema", why
+        yield _Fault("mcp.unportable_schema", why)
 
 
-def _descriptions(tool: Tool) -> Iterator[tuple[str, str]]:
+def _description(tool: Tool) -> Iterator[_Fault]:
     if not tool.description.strip():
-        yield "mcp.undescribed_tool", "has no description"
-    if bare := [f"`{name}`" for name, schema in tool.parameters.items() if not _is_described(schema, tool)]:
-        yield "mcp.undescribed_parameter", f"does not describe {', '.join(bare)}"
+        yield _Fault("mcp.undescribed_tool", "has no description")
+    elif descriptions.is_filler(tool.description):
+        yield _Fault("mcp.filler_description", "has a placeholder, noise or repeated words for a description")
+    elif (added := descriptions.words_added(tool)) < _ENOUGH_WORDS:
+        text = f"has a description that adds {count(added, 'word')} to its name"
+        yield _Fault("mcp.thin_description", text, 1 - added / _ENOUGH_WORDS)
 
 
-def _is_described(schema: Any, tool: Tool) -> bool:
-    """Generators put the description of an optional or shared type one step away."""
-    return any(string(branch.get("description")).strip() for branch in branches(schema, tool.input))
+def _shared_descriptions(tools: Sequence[Tool]) -> Iterator[Finding]:
+    names: dict[str, dict[str, None]] = {}
+    for tool in tools:
+        if descriptions.says_something(tool.description):
+            names.setdefault(descriptions.template(tool), {})[tool.name] = None
+    for first, *others in names.values():
+        for name in [first, *others] if others else ():
+            other = others[0] if name == first else first
+            yield Finding("mcp.shared_description", f"`{name}` has the same description as `{other}`.", name)
 
 
-def _hints(tool: Tool) -> Iterator[tuple[str, str]]:
-    says = name_says(tool.name)
+def _parameters(tool: Tool) -> Iterator[_Fault]:
+    # Generators put the description and the type of an optional or shared type one step away.
+    forms = {name: branches(schema, tool.input) for name, schema in tool.parameters.items()}
+    if names := [name for name in forms if not _is_described(forms[name])]:
+        weight = sum(0.5 if _is_described_in_prose(name, tool) else 1 for name in names)
+        yield _Fault("mcp.undescribed_parameter", f"does not describe {_quoted(names)}", weight / len(forms))
+    if names := [name for name in forms if all(_TYPING.isdisjoint(form) for form in forms[name])]:
+        yield _Fault("mcp.untyped_parameter", f"gives no type for {_quoted(names)}", len(names) / len(forms))
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _is_described(forms: Sequence[Json]) -> bool:
+    return any(descriptions.says_something(string(form.get("description"))) for form in forms)
+
+
+def _is_described_in_prose(name: str, tool: Tool) -> bool:
+    """On a line of the tool's description, as under a docstring's `Args:`. A model reads that, but a form does not."""
+    line = re.search(rf"(?m)^[ \t*`-]*(?::param )?{re.escape(name)}[`*]*(?: \(\S*\))?:(.+)", tool.description[:20_000])
+    return bool(line and descriptions.says_something(line[1]))
+
+
+def _needs_input(tool: Tool) -> bool:
+    return not _NEEDS_INPUT.isdisjoint(words(tool.name)) or bool(_MENTIONS_INPUT.search(tool.description))
+
+
+def _bare_schemas(tools: Sequence[Tool]) -> Iterator[Finding]:
+    """Schemas that leave out the parameters, or which of them are needed."""
+    roots = [(tool, branches(tool.input, tool.input)) for tool in tools if not schemas.input_fault(tool)]
+    any_declares, any_requires = (any(_has(own, key) for _, own in roots) for key in ("properties", "required"))
+    if any_declares and not any_requires and any(map(_needs_input, tools)):
+        yield Finding("mcp.nothing_required", "No tool marks a parameter as required.")
+    all_are_bare = len(tools) > 2 and not any_declares
+    for tool, own in roots:
+        if _has(own, "properties") or any(form.get("additionalProperties") is False for form in own):
+            continue
+        if all_are_bare or _needs_input(tool) or _has(own, "required"):
+            yield Finding("mcp.undeclared_parameters", f"`{tool.name}` declares no parameters.", tool.name)
+
+
+def _has(forms: Sequence[Json], keyword: str) -> bool:
+    return any(form.get(keyword) for form in forms)
+
+
+def _hints(tool: Tool) -> Iterator[_Fault]:
+    says, conflict = name_says(tool.name), "mcp.annotation_conflict"
     read_only, destructive = tool.hints.get("readOnlyHint"), tool.hints.get("destructiveHint")
-    if read_only and says == "write":
-        yield "mcp.annotation_conflict", "is named as a write and marked read-only, so it is scored as a write"
+    if read_only is None and destructive is None:
+        yield _Fault("mcp.unannotated", "has neither `readOnlyHint` nor `destructiveHint`")
+    elif read_only and says == "write":
+        yield _Fault(conflict, "is named as a write and marked read-only, so it is scored as a write")
     elif read_only and destructive:
-        yield "mcp.annotation_conflict", "is marked both read-only and destructive"
+        yield _Fault(conflict, "is marked both read-only and destructive")
     elif says == "read" and (read_only is False or destructive):
-        yield "mcp.annotation_conflict", "is named as a read and marked as a write, so it is scored as a write"
+        # This errs on the safe side, and only costs the user a question.
+        yield _Fault(conflict, "is named as a read and marked as a write, so it is scored as a write", 0.25)
     elif destructive is False and says == "write" and {"delete", "destroy", "wipe", "purge"} & set(words(tool.name)):
-        yield "mcp.annotation_conflict", "is named as a deletion and marked as not destructive"
+        yield _Fault(conflict, "is named as a deletion and marked as not destructive")
 
 
-def _dense_series(tool: Tool) -> Iterator[tuple[str, str]]:
+def _length(tool: Tool) -> Iterator[_Fault]:
+    if (tokens := estimated_tokens([tool])) > TOOL_TOKEN_BUDGET:
+        yield _Fault("mcp.heavy_tool", f"takes about {tokens:,} tokens", 1 - TOOL_TOKEN_BUDGET / tokens)
+
+
+def _dense_series(tool: Tool) -> Iterator[_Fault]:
     if _DENSE.isdisjoint(words(tool.name)):
         return
     said = json.dumps([tool.description, tool.input, tool.output])
     lacks = [] if {"max_points", "maxPoints"} & tool.parameters.keys() else ["`max_points` parameter"]
     lacks += [] if re.search("contract_version|contractVersion|agent-safe-series", said) else ["`contract_version`"]
     if lacks:
-        yield "mcp.dense_series_caps", f"is named as a dense series, and has no {' and no '.join(lacks)}"
+        yield _Fault("mcp.dense_series_caps", f"is named as a dense series, and has no {' and no '.join(lacks)}")
 
 
 def _text(subject: str, value: Any, tool: str | None = None) -> Iterator[Finding]:
@@ -113,6 +198,7 @@ def _size(tools: Sequence[Tool]) -> Iterator[Finding]:
         yield Finding(
             "mcp.token_heavy" if tokens > TOKEN_BUDGET else "mcp.token_cost",
             f"The tool list costs about {tokens:,} tokens. `{largest.name}` takes {estimated_tokens([largest]):,}.",
+            extent=max(0, 1 - TOKEN_BUDGET / tokens),
         )
 
 

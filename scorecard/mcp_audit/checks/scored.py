@@ -1,4 +1,4 @@
-"""The ten scored checks. A server with no tools earns nothing from those that judge tools."""
+"""The ten checks of the convention score, which is mcp-scorecard's."""
 
 import math
 import os
@@ -6,7 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit.checks import schemas, smoke, wording
+from scorecard.mcp_audit.checks.descriptions import is_filler, length
 from scorecard.mcp_audit.model import Listing, Rating, Tool
 from scorecard.mcp_audit.probe.session import MANIFEST_LISTS
 from scorecard.mcp_audit.tools import has_suffix, manifest_tools, writes
@@ -46,10 +48,12 @@ def privacy_modes(tools: Sequence[Tool]) -> Rating:
     if any({"privacy_mode", "privacyMode"} & tool.parameters.keys() for tool in tools):
         return Rating(10, "A tool takes a `privacy_mode` parameter.")
     described = sum(wording.documents_modes(tool.description) for tool in tools)
+    personal = [f"`{tool.name}`" for tool in tools if not writes(tool) and wording.is_about_people(tool)]
+    fix = f"Add a `privacy_mode` parameter (summary, structured or raw) to tools such as {', '.join(personal[:3])}."
     return Rating(
         7 if described >= 3 else 4 if described else 0,
         f"No tool takes `privacy_mode`, and {described} of {len(tools)} descriptions offer a choice of modes.",
-        fix="Add a `privacy_mode` parameter (summary, structured or raw) to the tools that return personal data.",
+        fix=fix if personal else "",
     )
 
 
@@ -61,7 +65,7 @@ def mutation_gating(tools: Sequence[Tool]) -> Rating:
         _share(gated, len(writers)),
         f"{gated} of {len(writers)} write tools document a gate." if writers else "No tool writes, by name or hint.",
         ungated,
-        'Gate each write, and say so in its description: "Gated by ...", "requires explicit user intent" or a dry-run.',
+        'Gate each write, and say so in its description: "Ask the user first", "Gated by ..." or a dry-run.',
     )
 
 
@@ -77,18 +81,20 @@ def agent_manifest(listing: Listing) -> Rating:
 
 
 def resources(listing: Listing) -> Rating:
-    number = len(listing.resources)
+    number = sum(not is_filler(string(obj(entry).get("description"))) for entry in listing.resources)
     fix = "Offer three or more resources, such as a usage guide, a data dictionary and examples."
     return Rating(10 if number >= 3 else 5 if number else 0, f"Resources listed: {number}.", (), fix)
 
 
 def tool_descriptions(tools: Sequence[Tool]) -> Rating:
     """One long description cannot make up for missing ones: the mean's points are shared out among the tools."""
-    lengths = [len(t.description.encode("utf-16-le", "surrogatepass")) // 2 for t in tools if t.description.strip()]
+    lengths = [length(tool.description) for tool in tools if tool.description.strip()]
     mean = sum(lengths) / len(tools)
     points = 10 if mean >= 60 else 5 if mean >= 30 else 0
     details = [f"`{tool.name}` has no description." for tool in tools if not tool.description.strip()]
-    details += [f"`{tool.name}` has under 60 characters." for tool in tools if 0 < len(tool.description.strip()) < 60]
+    details += [
+        f"`{tool.name}` has under 60 characters." for tool in tools if 0 < length(tool.description.strip()) < 60
+    ]
     return Rating(
         points * len(lengths) // len(tools),
         f"{len(lengths)} of {len(tools)} tools are described, in {int(mean)} characters on average.",
@@ -118,16 +124,31 @@ def manifest_discoverability(tools: Sequence[Tool]) -> Rating:
     )
 
 
+def _less_filler(rating: Rating, tools: Sequence[Tool]) -> Rating:
+    """A tool whose description is filler earns nothing: a check keeps only the other tools' share of its points."""
+    filler = [f"`{tool.name}` has filler for a description." for tool in tools if is_filler(tool.description)]
+    if not filler or not rating.score:
+        return rating
+    return Rating(
+        rating.score * (len(tools) - len(filler)) // len(tools),
+        f"{rating.summary} {len(filler)} of {len(tools)} tools earn nothing, as their descriptions are filler.",
+        [*filler, *rating.details],
+        "Replace the filler: say what each tool does and when to use it.",
+    )
+
+
 def run(listing: Listing, package: Path | None) -> dict[str, Rating]:
     def of_tools(check: Callable[[Sequence[Tool]], Rating]) -> Rating:
-        return check(listing.tools) if listing.tools else Rating(0, "The server lists no tools.", (), "Offer a tool.")
+        if not listing.tools:
+            return Rating(0, "The server lists no tools.", (), "Offer a tool.")
+        return _less_filler(check(listing.tools), listing.tools)
 
     return {
         "schema_validity": of_tools(schema_validity),
         "tool_naming": of_tools(tool_naming),
         "privacy_modes": of_tools(privacy_modes),
         "mutation_gating": of_tools(mutation_gating),
-        "agent_manifest": agent_manifest(listing),
+        "agent_manifest": _less_filler(agent_manifest(listing), listing.tools),
         "smoke_test": smoke.smoke_test(package),
         "resources": resources(listing),
         "tool_descriptions": of_tools(tool_descriptions),

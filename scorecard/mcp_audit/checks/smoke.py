@@ -28,7 +28,8 @@ _FIX = "Add `scripts/smoke.mjs` (or .js, .ts, .py, .sh) that starts the server a
 def smoke_test(package: Path | None) -> Rating:
     if package is None:
         return Rating(0, "No source was found to look for tests in.", (), "Audit the server from its project's folder.")
-    scripts = sorted(path.name for path in package.glob("scripts/*") if _SMOKE.fullmatch(path.name) and path.is_file())
+    named = (path for path in package.glob("scripts/*") if _SMOKE.fullmatch(path.name))
+    scripts = sorted(path.name for path in named if path.is_file() and path.stat().st_size)
     if scripts:
         return Rating(10, f"`scripts/{scripts[0]}` is present.")
     if _has_test_script(package):

@@ -118,6 +118,19 @@ def _issued_by(page: Page, issuer: str) -> bool:
     return string(obj(page.json).get("issuer")).rstrip("/") == issuer.rstrip("/")
 
 
+def list_tools(target: Target, timeout: float) -> Listing:
+    """Only the server's lists, with no request for any page."""
+    this = _Visit(target, timeout)
+    this.list_tools()
+    if isinstance(this.listing, str):
+        raise ScError(
+            f"the tools of {origin(target.url)} could not be listed: {this.listing}",
+            "Check that the server is up, give the URL of its MCP endpoint, and pass any credentials with --header. "
+            "--site scores its pages instead.",
+        )
+    return this.listing
+
+
 def visit(target: Target, timeout: float) -> tuple[Site, Listing | str]:
     """The site, and the server's lists or the reason why there are none."""
     this = _Visit(target, timeout)

@@ -13,6 +13,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.model import Json, Target
+from scorecard.mcp_audit.probe import crash
 from scorecard.mcp_audit.probe.channel import MAX_BYTES, Channel, Gone
 
 _POSIX = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
@@ -65,12 +66,15 @@ class Stdio(Channel):
         processes.end(self._process)
 
     def clues(self) -> str:
+        lines = self._stderr_lines()[-12:]
+        return super().clues() + ("\nIts stderr ends:\n" + "\n".join(lines) if lines else "")
+
+    def _stderr_lines(self) -> list[str]:
         lines = text_of(self._stderr).splitlines()
         if len(self._stderr) == _STDERR_KEPT:
             del lines[0]  # Cut short, it could hold the end of a secret without the key that gives it away.
         # Stack frames would crowd out the line that names the cause.
-        telling = [line for line in lines if line.strip() and not line.startswith("    at ")][-12:]
-        return super().clues() + ("\nIts stderr ends:\n" + "\n".join(telling) if telling else "")
+        return [line for line in lines if line.strip() and not line.startswith(("    at ", "\tat "))]
 
     def _write(self, pipe: IO[bytes]) -> None:
         with suppress(OSError, ValueError), pipe:
@@ -106,9 +110,6 @@ class Stdio(Channel):
         self._logger.join(0.2)
         code = self._process.returncode
         how = "closed its stdout" if code is None else f"exited with status {code}"
-        self.fail(
-            Gone(
-                f"the server {how} before it had answered{self.clues()}",
-                "Build it and install its dependencies. Give its arguments after --, and its settings with --env.",
-            )
-        )
+        lines = self._stderr_lines() or self.first_stray.splitlines()
+        headline = ": ".join(filter(None, [f"the server {how} before it had answered", crash.cause(lines)]))
+        self.fail(Gone(headline + (self.clues() if len(lines) > 1 else ""), crash.remedy(lines)))

@@ -44,6 +44,16 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
 
 
+def is_loopback(url: str) -> bool:
+    """Whether the URL names this machine. Nothing is looked up: a name in /etc/hosts may stand for a public site."""
+    host = (urlsplit(url).hostname or "").removesuffix(".")
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
 def reason(error: BaseException) -> str:
     """The innermost cause: requests wraps it in three layers of pool and retry details."""
     while inner := error.__cause__ or error.__context__:

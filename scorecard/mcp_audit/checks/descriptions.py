@@ -1,0 +1,87 @@
+"""Whether a name or a description tells a model anything.
+
+These tests count words. They find text that says nothing, and cannot tell whether a sentence is true.
+"""
+
+import re
+from functools import lru_cache
+
+from scorecard.mcp_audit.model import Tool
+from scorecard.mcp_audit.tools import words
+
+_LONGEST = 4000
+# Scripts that put no spaces between words (Thai, kana, Han) count by the character.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
+_GRAMMAR = frozenset(
+    re.findall(
+        r"\w+",
+        "the an of to in on at by for from with and or is are be it its this that these which as you your can will "
+        "do does when if so very some any",
+    )
+)
+_EMPTY = _GRAMMAR | frozenset(
+    re.findall(
+        r"\w+",
+        "tool tools function functions func fn thing things stuff something anything useful helpful use used uses "
+        "perform performs operation operations action actions description descriptions desc here goes todo tbd fixme "
+        "wip placeholder filler padding dummy foo bar baz qux blah whatever no none provided available needed",
+    )
+)
+_LOREM = re.compile(r"lorem ipsum dolor|dolor sit amet|quick brown fox jumps", re.IGNORECASE)
+# No vowel, one letter repeated, or a run along the keyboard. Acronyms are in capitals and are spared.
+_KEYBOARD = re.compile(r"[b-df-hj-np-tv-xz]{5,}$|.*(.)\1{3}|.*(?:asdf|qwer|zxcv|hjkl|uiop|abcde)")
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text[:_LONGEST])
+
+
+def _is_word(word: str) -> bool:
+    return (len(word) > 1 or not word.isascii()) and len(word) < 50 and not _KEYBOARD.match(word)
+
+
+@lru_cache(maxsize=4096)
+def is_filler(text: str) -> bool:
+    """Whether a text only takes up room: a placeholder, keyboard noise, or a few words repeated."""
+    if not text.strip():
+        return False
+    written = _words(text)
+    real = [word.lower() for word in written if _is_word(word)]
+    distinct = set(real)
+    if distinct <= _EMPTY or _LOREM.search(text):
+        return True
+    # A list of values such as "x, y or z" is short. Padding is long, and mostly noise or repetition.
+    few_words = len(written) >= 8 and len(distinct) <= len(written) / 3
+    few_letters = len("".join(distinct)) <= len("".join(written)) / 4
+    return len(distinct) < 12 and (few_words or few_letters)
+
+
+def length(text: str) -> int:
+    """In UTF-16 units, as mcp-scorecard counts it, but a run of dots or spaces counts as one."""
+    return len(re.sub(r"(.)\1{3,}", r"\1", text, flags=re.DOTALL).encode("utf-16-le", "surrogatepass")) // 2
+
+
+def says_something(text: str) -> bool:
+    return bool(text.strip()) and not is_filler(text)
+
+
+def _stems(found: list[str]) -> set[str]:
+    """Cut words short, so that `deletes` and `delete`, or `entity` and `entities`, count as one."""
+    return {word.lower().removesuffix("s")[:5] for word in found if _is_word(word) and word.lower() not in _EMPTY}
+
+
+def words_added(tool: Tool) -> int:
+    """How many different words the description adds to the name. "Merge a pull request" adds none."""
+    return len(_stems(_words(tool.description)) - _stems(words(tool.name)))
+
+
+def template(tool: Tool) -> str:
+    """The description without the tool's own name, to find one text that is pasted on several tools."""
+    own_name = rf"(?<!\w){re.escape(tool.name)}(?!\w)"
+    return " ".join(re.sub(own_name, "", tool.description[:_LONGEST]).lower().split())
+
+
+def is_opaque(name: str) -> bool:
+    """Whether a name is like `tool_1` or `do_thing`."""
+    return all(len(word) == 1 or word.isdigit() or word in _EMPTY for word in words(name))
