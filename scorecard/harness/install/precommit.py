@@ -1,107 +1,120 @@
-"""Adding a hook to a .pre-commit-config.yaml. The file is edited as text, so that all else in it stays as it was."""
+"""Adding the gate to the config of pre-commit or prek."""
 
 import json
+from functools import reduce
 from importlib import metadata
-from itertools import chain
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import yaml
 
 from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.shapes import Table, obj, seq
+from scorecard.formats import yaml_edit
+from scorecard.harness.install.wanted import COMMIT_STAGES, PROGRAM, Wanted
 
 FILE_NAME = ".pre-commit-config.yaml"
 
-_MAX_BYTES, _MAX_VALUES = 256 << 10, 100_000
+# In prek's order of precedence, each with the table that holds the config.
+_FILES = (
+    ("prek.toml", ""),
+    (FILE_NAME, ""),
+    (".pre-commit-config.yml", ""),
+    ("pyproject.toml", "tool.prek"),
+    ("Cargo.toml", "package.metadata.prek"),
+    ("Cargo.toml", "workspace.metadata.prek"),
+)
 _LOCAL_HOOKS = {
-    "sc": ("Scorecard", "scorecard hook"),
-    "sc-quick": ("Scorecard (no tests)", "scorecard hook --quick"),
+    "sc": ("Scorecard", "hook"),
+    "sc-quick": ("Scorecard (no tests)", "hook --quick"),
+    "sc-fix": ("Scorecard (fix, then judge)", "hook --fix"),
 }
 
 
-def installed_from() -> tuple[str, str] | None:
-    """The git repository and commit that this installation came from, if it came from one."""
-    from urllib.parse import urlsplit
+def config_file(root: Path) -> tuple[str, str] | None:
+    """The config that is in use, and the dotted name of its table there."""
+    for name, table in _FILES:
+        if (root / name).is_file() and (not table or f"[{table}" in text_of((root / name).read_bytes())):
+            return name, table
+    return None
 
+
+def installed_from() -> tuple[str, str] | None:
+    """The git repository and commit that this installation came from, if others can install from there too."""
     origin = json.loads(metadata.distribution("scorecard-gate").read_text("direct_url.json") or "{}")
-    source = origin.get("vcs_info", {})
-    if source.get("vcs") != "git" or urlsplit(origin["url"]).password:
+    source, url = origin.get("vcs_info", {}), urlsplit(origin.get("url", ""))
+    if source.get("vcs") != "git" or url.password or url.scheme == "file":
         return None
     return origin["url"], source["commit_id"]
 
 
-def entry(hook: str, source: tuple[str, str] | None) -> dict[str, Any]:
+def entry(hook: str, source: tuple[str, str] | None) -> Table:
     """An item of `repos`: pinned to a repository and revision, or else calling the installed command."""
     if source:
         return {"repo": source[0], "rev": source[1], "hooks": [{"id": hook}]}
-    name, command = _LOCAL_HOOKS[hook]
+    name, words = _LOCAL_HOOKS[hook]
+    command = f"sh -c 'exec {PROGRAM} {words} \"$@\"' --"
     settings = {"language": "system", "pass_filenames": False, "always_run": True, "require_serial": True}
-    stages = ["pre-commit", "pre-merge-commit", "pre-push", "manual"]
+    stages = [*COMMIT_STAGES, "pre-push", "manual"]
     return {"repo": "local", "hooks": [{"id": hook, "name": name, "entry": command, **settings, "stages": stages}]}
 
 
-def with_hook(data: bytes, item: dict[str, Any]) -> bytes:
-    """The config with `item` as its last repository; the same bytes if it has that hook already."""
+def item_for(wanted: Wanted) -> Table:
+    item = entry("sc-fix" if wanted.fix else "sc-quick" if wanted.quick else "sc", wanted.source)
+    hooks = item["hooks"]
+    if wanted.quick:
+        hooks[0]["stages"] = list(COMMIT_STAGES)
+        hooks.append(entry("sc", wanted.source)["hooks"][0] | {"stages": ["pre-push"]})
+    for hook in hooks:
+        quick = ["--quick"] if wanted.quick and hook["id"] == "sc-fix" else []
+        if arguments := quick + wanted.arguments:
+            hook["args"] = arguments
+    return item
+
+
+def with_hook(data: bytes, item: Table, name: str = FILE_NAME, table: str = "") -> bytes:
+    """The config with `item` as its last repository; the same bytes if it runs the gate already."""
     try:
-        text = _text(data)
-        before = yaml.safe_load(text) or {}
-        repos = before.get("repos") or []
-        if any(hook["id"] == item["hooks"][0]["id"] for repo in repos for hook in repo.get("hooks") or []):
-            return data
-        edited = _inserted(text, item)
-        if yaml.safe_load(edited) != before | {"repos": [*repos, item]}:
-            raise ValueError("its layout is one that cannot be added to")
-    except (yaml.YAMLError, ValueError, AttributeError, TypeError, LookupError, RecursionError) as error:
+        edited = _in_toml(data, item, table) if name.endswith(".toml") else _in_yaml(data, item)
+    except yaml_edit.ERRORS as error:
         reason = " ".join(str(error).split())
-        fix = f"It was left as it is. Correct it, or add this under `repos` yourself:\n{_dump(item, 2)}"
-        raise ScError(f"{FILE_NAME} is not a pre-commit config that can be edited: {reason}", fix) from None
-    return edited.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8")
+        fix = f"It was left as it is. Correct it, or add this under `repos` yourself:\n{yaml_edit.dump([item], 2)}"
+        raise ScError(f"{name} is not a pre-commit config that can be edited: {reason}", fix) from None
+    return data if edited is None else edited.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8")
 
 
-def _text(data: bytes) -> str:
-    """Decode the config, and refuse one whose aliases expand to too many values to compare."""
-    if len(data) > _MAX_BYTES:
-        raise ValueError(f"it is larger than {_MAX_BYTES >> 10} KiB")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError("it is not saved as UTF-8") from None
-    nodes = [yaml.compose(text, yaml.SafeLoader)]
-    for node in nodes:
-        if isinstance(node, yaml.CollectionNode):
-            nodes += chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
-        if len(nodes) > _MAX_VALUES:
-            raise ValueError(f"it stands for more than {_MAX_VALUES:,} values")
+def _has_gate(config: Any) -> bool:
+    return any(hook["id"] in _LOCAL_HOOKS for repo in config.get("repos") or [] for hook in repo.get("hooks") or [])
+
+
+def _in_yaml(data: bytes, item: Table) -> str | None:
+    text = yaml_edit.decoded(data)
+    config = yaml.safe_load(text) or {}
+    if _has_gate(config):
+        return None
+    text = yaml_edit.with_added(text, ["repos"], [item])
+    # pre-commit.ci has none of the project's environment, so the gate could only fail there.
+    skipped = [hook["id"] for hook in item["hooks"] if hook["id"] not in seq(obj(config, "ci").get("skip"))]
+    return yaml_edit.with_added(text, ["ci", "skip"], skipped) if skipped else text
+
+
+def _in_toml(data: bytes, item: Table, table: str) -> str | None:
+    import tomlkit
+
+    text = data.decode("utf-8-sig")
+    document = tomlkit.parse(text)
+    config: Any = reduce(lambda outer, key: outer[key], filter(None, table.split(".")), document)
+    if _has_gate(config):
+        return None
+    if isinstance(config.get("repos"), tomlkit.items.Array):
+        config["repos"].append(item)
+        return tomlkit.dumps(document)
+    # TOML lets a later header add to an array of tables, so nothing that is there has to move.
+    added: Table = {"repos": [item]}
+    for key in reversed(list(filter(None, table.split(".")))):
+        added = {key: added}
+    text += ("\n" + tomlkit.dumps(added)).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    tomlkit.parse(text)
     return text
-
-
-def _inserted(text: str, item: dict[str, Any]) -> str:
-    if "\r" in text.replace("\r\n", ""):
-        raise ValueError("a line ends in a carriage return alone")
-    newline = "\r\n" if "\r\n" in text else "\n"
-    text += newline if text and not text.endswith("\n") else ""
-    root = yaml.compose(text)
-    node = next((value for key, value in root.value if key.value == "repos"), None) if root else None
-    if node is None:
-        return text + f"repos:\n{_dump(item, 2)}".replace("\n", newline)
-    start, end = node.start_mark.index, node.end_mark.index
-    if not node.value or isinstance(node, yaml.ScalarNode):  # `repos:` or `repos: []`
-        line_end = text.index("\n", end) + 1
-        return text[:start].rstrip(" ") + text[end:line_end] + _dump(item, 2).replace("\n", newline) + text[line_end:]
-    if node.flow_style:
-        end = node.value[-1].end_mark.index
-        return f"{text[:end]}, {json.dumps(item)}{text[end:]}"
-    lines = text[:end].split("\n")[:-1]
-    while not lines[-1].strip() or lines[-1].startswith("#"):  # These belong to the key that follows.
-        lines.pop()
-    end = sum(len(line) + 1 for line in lines)
-    return text[:end] + _dump(item, node.start_mark.column).replace("\n", newline) + text[end:]
-
-
-class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-
-def _dump(item: dict[str, Any], indent: int) -> str:
-    text = yaml.dump([item], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
-    return "".join(" " * indent + line for line in text.splitlines(keepends=True))
