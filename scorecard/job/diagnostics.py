@@ -52,6 +52,12 @@ def from_lines(job: Job, rule: str, pattern: re.Pattern[str], output: str) -> It
         yield from located(job, rule, *place, found.get("code") or "", found["message"].strip())
 
 
+def as_type_error(finding: Finding, checker: str) -> Finding:
+    """A type checker's complaint shares its rule id with code that does not compile, but not its remedy."""
+    action = f"Correct the types, or silence {checker} at this line in its own way."
+    return replace(finding, evidence={**finding.evidence, "type_checker": checker}, action=action)
+
+
 def failed(job: Job, rule: str, done: Completed) -> Finding:
     """For a command that failed and named no line. No base excuses it: the cause there may be another."""
     message = cleaned(job, f"{done.command} failed with exit status {done.exit_code}{last_lines(done)}")
@@ -65,7 +71,7 @@ def always_new(job: Job, finding: Finding) -> Finding:
 
 def arguments(job: Job, paths: Iterable[str]) -> list[str]:
     """Paths as a command in the project's folder takes them. `./` keeps a name from being read as a flag."""
-    names = (path.removeprefix(job.prefix) for path in paths)
+    names = (path.removeprefix(job.prefix) if f"{path}/" != job.prefix else "." for path in paths)
     return [f"./{name}" if name.startswith(("-", "@")) else name for name in names]
 
 

@@ -20,7 +20,7 @@ _KEPT_VERSIONS = 4
 _MAX_BYTES = 512 * 1024
 _CHECK = (
     r"(?:lint(?:ing|ers?)?|checks?|type-?checks?|type_check|types?|typing|tsc|style|static|vet|qa|ci|all|verify|validate"
-    r"|tests?|testenv|py(?:test|[\d.]*)|unit|)"
+    r"|tests?|testenv|py(?:test|[\d.]*)|unit|default)"
 )
 _NOT_A_CHECK = r"\b(?:fix|format|fmt|watch|dev|strict|report|stats|baseline|update|debug|inspect|build|next|old)\b"
 _ASKS = frozenset({"--version", "-V", "--help", "-h", "version", "help"})
@@ -62,11 +62,11 @@ def _is_near(job: Job, folder: str, home: str) -> bool:
 def _rank(invocation: Invocation) -> int | None:
     if invocation.origin != "task":
         return int(invocation.origin == "ci")
-    name, names = invocation.tasks[0] if invocation.tasks else "", f"{_CHECK}|{re.escape(invocation.program)}"
+    name, names = next(filter(None, invocation.tasks), ""), f"{_CHECK}|{re.escape(invocation.program)}"
     if re.fullmatch(names, name):
         return 2
     words = re.split(r"[:_./-]", name)
-    is_check = any(word and re.fullmatch(names, word) for word in words)
+    is_check = any(re.fullmatch(names, word) for word in words)
     return 3 if is_check and not re.search(_NOT_A_CHECK, " ".join(words)) else None
 
 
@@ -97,13 +97,20 @@ def were_changed(job: Job, program: str, folder: str | None = None) -> bool:
     )
 
 
+def hook_for(job: Job, program: str, gate: str = "lint") -> str | None:
+    """The file of a hook that runs the program. One that only formats with it does the work of no other gate."""
+    hooks = (each for each in invocations(job, program) if each.origin == "hook" and not each.may_fail)
+    fitting = (each for each in hooks if gate == "format" or each.args[:1] not in (("format",), ("fmt",)))
+    return next((each.source for each in fitting), None)
+
+
 def lacks(job: Job, gate: str, program: str, install: str, *, off: str = "", why: str = "is not installed") -> Outcome:
     """For a tool that the project uses and lacks: exit 2, unless another hook runs it. Then the gate is advisory.
 
     `install` is a command or a sentence. `off` is the setting that turns the tool off, if not the gate's command.
     """
-    if hook := next((each for each in invocations(job, program) if each.origin == "hook"), None):
-        return Outcome(absent=f"{program} {why}, and is left to the hook in {hook.source}")
+    if hook := hook_for(job, program, gate):
+        return Outcome(absent=f"{program} {why}, and is left to the hook in {hook}")
     remedy = install if install.endswith(".") else f"Run `{install}`."
     section, _, line = (off or f'commands.{gate} = ""').partition(".")
     raise ScError(f"{program} {why}", f"{remedy} To go without it, set `{line}` under [{section}] in analyzer.toml.")

@@ -75,9 +75,12 @@ def test_a_tool_that_is_not_installed_never_looks_green(repo):
     make_venv(repo.root / ".venv", NEW)
     env = {"PATH": os.path.dirname(need("git"))}
     report = repo.analyze("--only", "types,lint", env=env)
-    assert (report.exit, [gate["pass"] for gate in report["gates"]]) == (0, [False, False])
-    repo.write({"analyzer.toml": '[python]\ntype_checker = "ty"\n'})
-    assert repo.analyze("--only", "types", env=env).exit == 2
+    assert (report.exit, [gate["pass"] for gate in report["gates"]]) == (2, [False, False])
+    remedies = "".join(each["suggested_action"] for each in report["findings"])
+    assert f"uv pip install --python '{repo.root}/.venv/bin/python' flake8" in remedies
+    assert 'set `type_checker = "none"` under [python]' in remedies
+    repo.write({"analyzer.toml": '[python]\ntype_checker = "none"\nlinter = "none"\n'})
+    assert repo.analyze("--only", "types,lint", env=env).exit == 0
 
 
 def test_poetry_s_environment_is_found_outside_the_project(repo, tools, tmp_path):
@@ -100,12 +103,12 @@ def test_a_workspace_s_type_checker_serves_its_members(repo, tools):
     ]
 
 
-def test_a_type_checker_that_crashes_stops_the_run_only_if_it_is_the_project_s_own(repo, tools):
+def test_a_type_checker_that_crashes_stops_the_run(repo, tools):
     repo.commit(SHOP | {"mypy.ini": "[mypy]\nplugins = gone\n"})
     assert repo.analyze("--only", "types", env=tools).exit == 2
     make_venv(repo.root / ".venv", NEW)
     report = repo.analyze("--only", "types", env=tools)
-    assert (report.exit, report["gates"][0]["pass"]) == (0, False)
+    assert report.exit == 2 and "mypy on PATH cannot check this project" in report["findings"][0]["message"]
 
 
 def test_settings_saved_as_utf_16_are_refused_by_name(repo):

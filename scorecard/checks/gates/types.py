@@ -10,7 +10,7 @@ from scorecard.job.project import Project
 RULES = (
     Rule(
         "compile.error", "compile", "error", "compile:{file}:{line}:{column}",
-        "Code does not compile or type-check",
+        "A type checker or a compiler reports an error",
         "The compiler or the project's type checker reports an error. Code that does not compile always fails. "
         "A type checker's error fails a change only when the base does not have it.",
         "Fix the error at this line.",

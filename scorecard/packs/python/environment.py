@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +16,10 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.base.model import Step
+from scorecard.base.paths import above
+from scorecard.base.shapes import strings
 from scorecard.job import Job
 from scorecard.job.config import invalid
 from scorecard.job.runner import Runner, crashed
@@ -23,6 +28,7 @@ from scorecard.packs.python.boot.scorecard_recorder import ROOT, SOURCES, WORK_T
 BOOT = Path(__file__).with_name("boot")
 """On PYTHONPATH, it makes an editable install resolve to the scratch copy, and starts the recorder if asked."""
 
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 _LOCAL = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
 _MANAGERS = {
@@ -137,6 +143,19 @@ def install_hint(job: Job, package: str) -> str:
     return f"Run {command} for the project's environment. If that is elsewhere, activate it or set python.interpreter."
 
 
+def install_command(job: Job, package: str, version: str, *, is_declared: bool) -> str:
+    """The project's own way where it declares the package, and else one that puts it in the project's environment."""
+    folders = list(above(f"{job.prefix}file"))
+    synced = (command for lock, command in _INSTALL.items() if any(folder + lock in job.tree for folder in folders))
+    if is_declared and (command := next(synced, None)):
+        return "uv sync --all-groups --all-extras" if command == "uv sync" else command
+    python, requirement = find(job), f"{package}=={version}" if version else package
+    shown = shlex.quote(python.python) if python else "python"
+    if python and not python.has("pip"):
+        return f"uv pip install --python {shown} {requirement}"
+    return f"{shown} -m pip install {requirement}"
+
+
 def _candidates(job: Job) -> Iterator[str | None]:
     env = job.runner.env
     if chosen := job.config["python.interpreter"]:
@@ -148,10 +167,55 @@ def _candidates(job: Job) -> Iterator[str | None]:
     for folder in (job.home, *job.home.parents):
         if folder.is_relative_to(job.change.root):
             yield from (_interpreter(folder / name) for name in names)
-    yield _interpreter(env.get("VIRTUAL_ENV"))
+    yield _unless_bare(job, _interpreter(env.get("VIRTUAL_ENV")))
     yield _managed(job)
     yield _named_conda(job)
-    yield shutil.which("python", path=env["PATH"]) or shutil.which("python3", path=env["PATH"])
+    yield _unless_bare(job, shutil.which("python", path=env["PATH"]) or shutil.which("python3", path=env["PATH"]))
+    yield _tested_in(job)
+
+
+def _unless_bare(job: Job, python: str | None) -> str | None:
+    """A Python from outside the project gives way to one of tox, nox or hatch when it lacks the project's packages."""
+    if not python or not _tested_in(job):
+        return python
+    from scorecard.formats.documents import toml_of
+
+    manifest = toml_of(text_of(job.tree.get(f"{job.prefix}pyproject.toml") or b""))
+    needed = (
+        re.split(r"[^\w.-]", each)[0] for each in strings(manifest, "project", "dependencies", "*") if ";" not in each
+    )
+    prefix = Path(python).parent.parent
+    metadata = [*prefix.glob("lib/*/site-packages/*.dist-info"), *prefix.glob("Lib/site-packages/*.dist-info")]
+    installed = {each.name.partition("-")[0].lower().replace(".", "_") for each in metadata}
+    return (
+        python if _can_test(prefix) and installed >= {re.sub(r"[-.]", "_", each.lower()) for each in needed} else None
+    )
+
+
+def _tested_in(job: Job) -> str | None:
+    return next((_interpreter(prefix) for prefix in of_task_runners(job) if _can_test(prefix)), None)
+
+
+def of_task_runners(job: Job) -> list[Path]:
+    """The environments that tox, nox and hatch have made for the project, the newest first."""
+    homes = [job.home / name for name in (".tox", ".nox", ".hatch")] + _hatch_homes(job)
+    marks = [mark for home in homes for mark in home.glob("*/pyvenv.cfg") if not mark.parent.name.startswith(".")]
+    return [mark.parent for mark in sorted(marks, key=lambda mark: -_modified(str(mark)))]
+
+
+def _hatch_homes(job: Job) -> list[Path]:
+    """hatch is slow to say where it keeps a project's environments: in a folder named by a digest of its path."""
+    import base64
+
+    env, path = job.runner.env, str(job.home) if sys.platform == "linux" else str(job.home).casefold()
+    name = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(path)).digest()).decode()[:8]
+    usual = {"darwin": "~/Library/Application Support", "win32": "~/AppData/Local"}.get(sys.platform, "~/.local/share")
+    data = env.get("HATCH_DATA_DIR") or os.path.join(env.get("XDG_DATA_HOME") or os.path.expanduser(usual), "hatch")
+    return list(Path(data).glob(f"env/virtual/*/{name}"))
+
+
+def _can_test(prefix: Path) -> bool:
+    return any(shutil.which(name, path=prefix / SCRIPTS) for name in ("pytest", "django-admin"))
 
 
 def _interpreter(prefix: str | Path | None) -> str | None:

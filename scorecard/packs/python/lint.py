@@ -2,158 +2,247 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from fnmatch import fnmatch
+from typing import Any
 
-from scorecard.base.errors import ScError
-from scorecard.base.model import Completed, Finding, Outcome, Step
+from scorecard.base.model import Completed, Finding, Outcome, Replacement, Step
+from scorecard.base.paths import name_of
+from scorecard.formats.commands import Invocation
 from scorecard.git.tree import differing
 from scorecard.job import Job, diagnostics
+from scorecard.job.learned import Call
 from scorecard.job.runner import crashed
-from scorecard.packs.python import environment, settings
+from scorecard.packs.python import environment, programs, settings, types, usage
+from scorecard.packs.python.usage import Use
 
+_RULE = "lint.failed"
+_OPTIONS = {
+    "ruff": ("--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=json"),
+    "flake8": ("--color=never", "--format=%(path)s:%(row)d:%(col)d: %(code)s %(text)s"),
+    "pylint": ("--persistent=n", "--output-format=json"),
+}
 _LINE = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): (?P<code>[\w-]+) (?P<message>.*)")
-_SYNTAX_ERRORS = ("", "invalid-syntax", "E999", "syntax-error")  # The types gate reports these.
+_SYNTAX_ERRORS = ("", "invalid-syntax", "E999", "syntax-error")
 _TEXTS = (".py", ".pyi", ".md", ".rst", ".txt")
 _MOST_PIPED = 10  # Each is a process.
+# Of ruff's correctness rules, those that working code breaks on purpose, or that are a matter of taste.
+_OPINIONS = frozenset({"F403", "F405", "F541", "F722", "F811", "F841", "F842"})
 
 
-def _read_ruff(job: Job, done: Completed) -> Iterator[Finding]:
-    for row in json.loads(done.stdout or "[]"):
-        place = row["filename"], row["location"]["row"], row["location"]["column"]
-        yield from diagnostics.located(job, "lint.failed", *place, row["code"] or "", row["message"])
+def uses(job: Job) -> list[Use]:
+    """The project's linters that can run or must, or else the default one."""
+    if job.config["python.linter"] == "none":
+        return []
+    found = usage.of(job, "python.linter", usage.LINTERS)
+    return [use for use in found if use.is_required or use.program(job).path] or [_default(job)]
 
 
-def _read_lines(job: Job, done: Completed) -> Iterator[Finding]:
-    return diagnostics.from_lines(job, "lint.failed", _LINE, done.stdout)
+def _default(job: Job) -> Use:
+    manifests = b"\n".join(
+        job.tree.get(job.prefix + name) or b"" for name in ("pyproject.toml", "setup.cfg", "setup.py")
+    )
+    oldest = re.search(rb"""(?:requires-python|python_requires)\s*=\s*["']?\s*[>~]=\s*3\.(\d\d?)""", manifests)
+    target = min(max(int(oldest[1]), 7), 14) if oldest else 14
+    options = ("--isolated",), ("--select=E9,F",), (f"--target-version=py3{target}",)
+    return Use("ruff", Call(Invocation("ruff", folder=job.prefix), options))
 
 
-@dataclass(frozen=True)
-class Linter:
-    name: str
-    options: tuple[str, ...]
-    read: Callable[[Job, Completed], Iterator[Finding]]
-    gave_verdict: Callable[[Completed], bool]
-    crosses_files: bool = False
+def _is_default(use: Use) -> bool:
+    return not use.call.invocation.source
 
 
-_RUFF_OPTIONS = ("check", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude", "--output-format=json")
-_RUFF = Linter("ruff", _RUFF_OPTIONS, _read_ruff, lambda done: done.exit_code in (0, 1))
-_DEFAULT = Linter("ruff", (*_RUFF_OPTIONS, "--isolated", "--select=E9,F"), _read_ruff, _RUFF.gave_verdict)
-_LINTERS = (
-    _RUFF,
-    Linter(
-        "flake8",
-        ("--color=never", "--format=%(path)s:%(row)d:%(col)d: %(code)s %(text)s"),
-        _read_lines,
-        lambda done: done.exit_code == 0 or (done.exit_code == 1 and bool(done.stdout)),
-    ),
-    Linter(
-        "pylint",
-        ("--persistent=n", "--output-format=text", "--msg-template={path}:{line}:{column}: {symbol} {msg}"),
-        _read_lines,
-        lambda done: done.exit_code == 0 or (0 < done.exit_code < 32 and bool(done.stdout)),
-        crosses_files=True,
-    ),
-)
+def program_of(job: Job, use: Use) -> programs.Program:
+    return programs.Program("ruff", programs.own_ruff()) if _is_default(use) else use.program(job)
 
 
 def check(job: Job) -> Outcome:
-    chosen = job.config["python.linter"]
-    if chosen == "none":
+    if not (linters := uses(job)):
         return Outcome(absent="python.linter is none")
-    wanted = [
-        each for each in _LINTERS if each.name == chosen or (chosen == "auto" and settings.configures(job, each.name))
-    ]
-    if not any(_files(job, linter) for linter in wanted or [_DEFAULT]):
-        return Outcome()
-    programs = {linter: _program(job, linter.name) for linter in wanted}
-    missing = [linter.name for linter, program in programs.items() if program is None]
-    if missing and chosen != "auto":
-        raise ScError(f"{chosen} is not installed", environment.install_hint(job, chosen))
-    usable = {linter: program for linter, program in programs.items() if program} or {_DEFAULT: _own_ruff()}
-    findings = tuple(finding for linter, program in usable.items() for finding in _run(job, linter, program))
-    return Outcome(findings, absent=f"{missing[0]} is configured but not installed" if missing else None)
+    findings: dict[tuple[object, ...], Finding] = {}
+    absent = []
+    for use in linters:
+        if not (paths := _files(job, use)):
+            continue
+        program = program_of(job, use)
+        if program.path is None:
+            absent.append(str(programs.lacking(job, "lint", program, 'python.linter = "none"').absent))
+        else:  # Two commands may report one fault.
+            findings |= {(f.file, f.line, f.column, f.message): f for f in _run(job, use, program.path, paths)}
+    return Outcome(_without_parse_errors(job, list(findings.values())), absent="; ".join(dict.fromkeys(absent)) or None)
 
 
-def _program(job: Job, name: str) -> str | None:
-    return settings.program(job, environment.find(job), name) or (_own_ruff() if name == "ruff" else None)
+def ruff_commands(job: Job, paths: list[str]) -> Iterator[tuple[list[str], str, list[str]]]:
+    """For each way that ruff lints the project: the start of its command, its folder, and which of `paths` it takes."""
+    for use in (each for each in uses(job) if each.name == "ruff"):
+        if (program := program_of(job, use).path) and (covered := list(filter(use.call.covers, paths))):
+            unsafe = ["--unfixable=F401"] if _is_default(use) else []  # An import may be there for its effects.
+            start = [program, "check", *use.call.words, *unsafe, "--no-cache", "--force-exclude"]
+            yield start, use.call.folder, _included(job, use, program, covered)
 
 
-def _own_ruff() -> str:
-    from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped,unused-ignore]
-
-    return str(find_ruff_bin())
-
-
-def _files(job: Job, linter: Linter) -> list[str]:
+def _files(job: Job, use: Use) -> list[str]:
     """A file's findings can change without it when settings change, or, for ruff, when a package appears or goes."""
-    changed = [path for path in job.changed or () if path.startswith(job.prefix) or "/" not in path]
-    reconfigured = linter is not _DEFAULT and any(
-        settings.is_settings(path, linter.name) or (path.endswith("__init__.py") and _came_or_went(job, path))
-        for path in changed
-    )
-    spreads = linter.crosses_files and any(path.endswith(".py") for path in changed)
-    everything = (reconfigured or spreads) and job.change.mode == "diff"
-    return job.sources((".py", ".pyi", ".ipynb") if linter is _RUFF else (".py",), everything=everything)
+    changed = [path for path in job.touched or () if path.endswith(".py")] if job.change.mode == "diff" else []
+    everything = use.name == "pylint" and bool(changed)  # It compares files with each other.
+    if job.change.mode == "diff" and not _is_default(use) and (job.focus is None or use.name == "pylint"):
+        packages = (path for path in changed if path.endswith("__init__.py") and _came_or_went(job, path))
+        everything = everything or any(packages) or use.is_reconfigured(job)
+    suffixes = (".py", ".pyi", ".ipynb") if use.name == "ruff" else (".py",)
+    paths = list(filter(use.call.covers, job.sources(suffixes, everything=everything)))
+    if use.name == "ruff" or not paths:
+        return paths
+    is_excluded = _exclusion(job, use)
+    return [path for path in paths if path in use.call.targets or not is_excluded(path.removeprefix(use.call.folder))]
 
 
 def _came_or_went(job: Job, path: str) -> bool:
     return any((path in side.tree) != (path in job.change.head.tree) for side in job.change.bases)
 
 
-def _run(job: Job, linter: Linter, program: str) -> Iterator[Finding]:
-    python = environment.find(job)
-    env = python.variables(job) if python and linter.name != "ruff" else {}
-    paths = _not_excluded(job, linter, _files(job, linter))
-    if job.focus is not None and _needs_no_copy(job, linter, paths):
-        head = replace(job, side=job.change.head)
-        for path, name in zip(paths, diagnostics.arguments(job, paths), strict=True):
-            step = Step("lint", (program, *linter.options, f"--stdin-filename={name}", "-"))
-            yield from _findings(head, linter, head.start(step).finish(job.tree.read(path)))
+def _exclusion(job: Job, use: Use) -> Callable[[str], bool]:
+    """flake8 and pylint leave out a folder only while they walk, and not when a file in it is named."""
+    values = settings.values(use.start(job), use.name, use.named_settings[:1])
+
+    def listed(key: str) -> list[str]:
+        given = use.call.values(f"--{key.replace('_', '-')}") or values.get(key) or []
+        words = re.findall(
+            r"[^\s,]+", re.sub(r"(?m)(?:^|\s)#.*", "", given if isinstance(given, str) else _lines(given))
+        )
+        return [word.removeprefix("./").rstrip("/") if "exclude" in key else word for word in words]
+
+    def is_excluded(path: str) -> bool:
+        parts = path.split("/")
+        starts = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
+        if use.name == "flake8":
+            return any(fnmatch(name, glob) for name in parts + starts for glob in globs)
+        return not names.isdisjoint(parts) or _any_match(patterns, parts) or _any_match(paths, starts)
+
+    globs, names = listed("exclude") + listed("extend_exclude"), set(listed("ignore"))
+    patterns, paths = listed("ignore_patterns"), listed("ignore_paths")
+    return is_excluded
+
+
+def _lines(value: Any) -> str:
+    return "\n".join(map(str, value)) if isinstance(value, list) else ""
+
+
+def _any_match(patterns: list[str], names: list[str]) -> bool:
+    try:
+        return any(re.match(pattern, name) for pattern in patterns for name in names)
+    except re.error:  # pylint says what is wrong with it.
+        return False
+
+
+def _included(job: Job, use: Use, ruff: str, paths: list[str]) -> list[str]:
+    """ruff lints a file that is named even when `include` leaves it out, so it is asked what a walk would find."""
+    if _is_default(use) or use.call.invocation.takes_files:
+        return paths
+    texts = [*map(str.encode, settings.texts(job, "ruff")), *(job.tree.get(at) or b"" for at in use.named_settings)]
+    narrows = re.search(rb"(?m)^\s*(?:include|extend)\s*=", b"\n".join(texts))
+    if not narrows and not any(path.endswith(".ipynb") for path in paths):
+        return paths
+    start = use.start(job)
+    places = diagnostics.arguments(start, [each or "." for each in use.call.targets])
+    done = start.run(Step("lint", (ruff, "check", *use.call.words, "--show-files", "--no-respect-gitignore", *places)))
+    walked = {diagnostics.repository_path(start, line) for line in done.stdout.splitlines()}
+    return [path for path in paths if path in walked or done.exit_code]
+
+
+def _run(job: Job, use: Use, program: str, paths: list[str]) -> Iterator[Finding]:
+    start, python = use.start(job), environment.find(job)
+    argv = program, *use.subcommand, *use.call.words, *_OPTIONS[use.name]
+    if job.focus is not None and _needs_no_copy(job, use, paths):
+        head = replace(start, side=job.change.head)
+        for path, name in zip(paths, diagnostics.arguments(start, paths), strict=True):
+            step = Step("lint", (*argv, f"--stdin-filename={name}", "-"))
+            yield from _findings(head, use, head.start(step).finish(job.tree.read(path)))
         return
-    for batch in diagnostics.batches(diagnostics.arguments(job, paths)):
-        yield from _findings(job, linter, job.run(Step("lint", (program, *linter.options, *batch), env)))
+    env = python.variables(job) if python and use.name != "ruff" else {}
+    names = diagnostics.arguments(start, _included(job, use, program, paths) if use.name == "ruff" else paths)
+    for batch in diagnostics.batches(names):
+        yield from _findings(start, use, start.run(Step("lint", (*argv, *batch), env)))
 
 
-def _needs_no_copy(base: Job, linter: Linter, paths: list[str]) -> bool:
+def _needs_no_copy(base: Job, use: Use, paths: list[str]) -> bool:
     """Copying a large base takes long. Where only texts differ, ruff can be given the old ones on the judged side."""
     head = base.change.head.tree
-    if linter.name != "ruff" or len(paths) > _MOST_PIPED:
+    if use.name != "ruff" or len(paths) > _MOST_PIPED:
         return False
     # With its own settings, ruff also looks at which files exist, and at their modes.
-    relevant = paths if linter is _DEFAULT else differing(base.tree.entries(), head.entries())
+    relevant = paths if _is_default(use) else differing(base.tree.entries(), head.entries())
     return all(
         path.endswith(_TEXTS) and base.tree.is_file(path) and path in head and head.mode(path) == base.tree.mode(path)
         for path in relevant
     )
 
 
-def _findings(job: Job, linter: Linter, done: Completed) -> Iterator[Finding]:
-    if not linter.gave_verdict(done):
+def _findings(job: Job, use: Use, done: Completed) -> list[Finding]:
+    failures = range(1, 32) if use.name == "pylint" else (1,)
+    if done.exit_code and not (done.exit_code in failures and done.stdout):
         raise crashed(done)
+    if not done.exit_code and job.focus is None:  # pylint passes with messages when its score is high enough.
+        return []
     try:
-        yield from (finding for finding in linter.read(job, done) if finding.key not in _SYNTAX_ERRORS)
+        if use.name == "flake8":
+            return list(diagnostics.from_lines(job, _RULE, _LINE, done.stdout))
+        rows = json.loads(done.stdout[max(0, done.stdout.find("[")) :] or "[]")
+        found = [each for row in rows for each in (_ruff if use.name == "ruff" else _pylint)(job, row)]
     except (ValueError, KeyError, TypeError):
         raise crashed(done) from None
-
-
-def _not_excluded(job: Job, linter: Linter, paths: list[str]) -> list[str]:
-    """flake8 applies a folder's exclusion only while it walks, and not to a file that is named."""
-    if linter.name != "flake8":
-        return paths
-    from fnmatch import fnmatch
-
-    lists = re.findall(
-        r"^(?:extend[-_])?exclude\s*[=:](.*(?:\n[ \t]+.*)*)", "\n".join(settings.texts(job, "flake8")), re.M
-    )
-    patterns = [
-        word.removeprefix("./").rstrip("/") for word in re.findall(r"[^\s,]+", re.sub("#.*", "", "\n".join(lists)))
+    return [
+        replace(each, advisory=True, fix=None) if _is_default(use) and _is_opinion(job, each) else each
+        for each in found
     ]
 
-    def is_excluded(path: str) -> bool:
-        parts = path.removeprefix(job.prefix).split("/")
-        names = [*parts, *("/".join(parts[:end]) for end in range(2, len(parts) + 1))]
-        return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
-    return [path for path in paths if not is_excluded(path)]
+def _ruff(job: Job, row: dict[str, Any]) -> Iterator[Finding]:
+    place = row["filename"], row["location"]["row"], row["location"]["column"]
+    fix = None
+    if (offered := row.get("fix")) and offered.get("applicability") == "safe":
+        edits = () if row.get("cell") else offered["edits"]
+        ends = ((each["location"], each["end_location"], each["content"]) for each in edits)
+        fix = tuple(Replacement(a["row"], a["column"], b["row"], b["column"], text or "") for a, b, text in ends)
+    return (
+        replace(each, fix=fix) for each in diagnostics.located(job, _RULE, *place, row["code"] or "", row["message"])
+    )
+
+
+def _pylint(job: Job, row: dict[str, Any]) -> Iterator[Finding]:
+    """What concerns several modules is put on the first of them. pylint puts it on whichever file it read last."""
+    code, message, place = row["symbol"], row["message"], (row["path"], row["line"], row["column"])
+    if code == "duplicate-code" and (copies := sorted(re.findall(r"(?m)^==(.+):\[(\d+):\d+\]$", message))):
+        message = "Similar lines in " + " and ".join(f"`{_module_file(job, name) or name}`" for name, _ in copies)
+        place = _module_file(job, copies[0][0]) or place[0], int(copies[0][1]) + 1, 1
+    elif code == "cyclic-import" and (cycle := re.search(r"\((.+)\)", message)):
+        names = cycle[1].split(" -> ")
+        first = names.index(min(names))
+        message = f"Cyclic import ({' -> '.join(names[first:] + names[:first])})"
+        place = _module_file(job, min(names)) or place[0], 1, 1
+    if row["type"] != "info":
+        yield from diagnostics.located(job, _RULE, *place, code, message)
+
+
+def _module_file(job: Job, module: str) -> str | None:
+    ends = tuple(f"/{module.replace('.', '/')}{suffix}" for suffix in (".py", "/__init__.py"))
+    found = min((path for path in job.tree if job.owns(path) and f"/{path}".endswith(ends)), key=len, default=None)
+    return found and found.removeprefix(job.prefix)
+
+
+def _is_opinion(job: Job, finding: Finding) -> bool:
+    """An unused import may register something, or be there for other modules. One of the standard library does not."""
+    if finding.key == "F401":
+        module = "".join(re.findall(r"`(\w*)", finding.message)[:1])
+        return module not in sys.stdlib_module_names or name_of(finding.file) == "__init__.py"
+    is_newer = "added in Python" in finding.message  # Code may guard a newer name, and tests need not run everywhere.
+    return finding.key in _OPINIONS or (is_newer and (finding.key == "F821" or job.scope.is_test(finding.file)))
+
+
+def _without_parse_errors(job: Job, findings: list[Finding]) -> tuple[Finding, ...]:
+    """The types gate reports a file that the project's Python cannot parse. Other faults of syntax stay."""
+    suspects = sorted({each.file for each in findings if each.key in _SYNTAX_ERRORS and each.file.endswith(".py")})
+    is_reported = job.focus is None and job.runs("types") and "types" not in job.config["commands"]
+    broken = {each.file for each in types.syntax_errors(job, suspects)} if is_reported else set()
+    return tuple(each for each in findings if not (each.key in _SYNTAX_ERRORS and each.file in broken))

@@ -1,5 +1,6 @@
 """Where a Python project ends, what it is built from, and its tools."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +8,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from scorecard.base.files import text_of
-from scorecard.job import Job
+from scorecard.job import Job, learned
 from scorecard.job.pack import Tool
 from scorecard.job.scope import is_sample
 from scorecard.packs.python import environment, settings
@@ -17,7 +18,6 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirement
 _PACKAGE = re.compile(r"^\[(?:project|tool\.poetry|metadata)\]", re.MULTILINE)
 _NAME = re.compile(r"""\bname\s*=\s*["']?([\w.-]+)""")
 _IMPORT = re.compile(rb"\n[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))")
-_CHECKERS = ("mypy", "pyright", "basedpyright", "ty", "pyrefly")
 
 
 def includes(job: Job, folder: str) -> bool:
@@ -87,6 +87,20 @@ def inputs(job: Job) -> Iterator[str]:
             yield from _package(job, folder)
     yield from _providers(job, sources + [path for path in job.changed or () if path not in job.tree], imported, others)
     yield from _recorded(job)
+    yield from _shared_settings(job)
+
+
+def _shared_settings(job: Job) -> Iterator[str]:
+    """The files outside the project that say how it is linted and type-checked, when the change alters that."""
+    from scorecard.packs.python import lint, type_checkers
+
+    if all(path.endswith(".py") or job.owns(path) for path in job.changed or ()):
+        return
+    for use in (*lint.uses(job), *type_checkers.uses(job)):
+        if (source := use.call.invocation.source) and use.is_reconfigured(job):
+            yield from (
+                path for path in (source, *settings.files(job, use.name, use.named_settings)) if not job.owns(path)
+            )
 
 
 def _package(job: Job, folder: str) -> list[str]:
@@ -141,13 +155,16 @@ def tools(job: Job) -> Iterator[Tool]:
     yield Tool(python.python if python else "python", "uv python install")
     if python is None:
         return
-    from scorecard.packs.python import pytest_command
+    from scorecard.packs.python import lint, own_tests, programs, pytest_command, type_checkers
 
-    pip = f"{python.python} -m pip install"
     if pytest_command.has_tests(job):
-        needed = not pytest_command.is_unittest_only(job)
-        yield Tool("pytest", f"{pip} pytest", needed, (python.python, "-c", "import pytest"))
-    named = (job.config["python.type_checker"], job.config["python.linter"])
-    for name in (*_CHECKERS, "flake8", "pylint"):
-        if name in named or settings.configures(job, name):
-            yield Tool(settings.program(job, python, name) or name, f"{pip} {name}", required=name in named)
+        own, needed = own_tests.find(job), not pytest_command.is_unittest_only(job)
+        is_declared = bool(programs.wanted(job, "pytest").ranges)
+        install = environment.install_command(job, "pytest", "", is_declared=is_declared)
+        yield Tool("pytest", install, needed, (python.python, "-c", "import pytest"), (own.shown,) if own else ())
+    checkers = [(use, use.program(job)) for use in type_checkers.uses(job)]
+    for use, program in checkers + [(use, lint.program_of(job, use)) for use in lint.uses(job)]:
+        required = use.is_required and not learned.hook_for(job, use.name)
+        runs = (use.call.shown(use.name, *use.subcommand),)
+        problem = program.problem if program.path else f"{use.name} {program.why}"
+        yield Tool(program.path or os.path.join(python.prefix, use.name), program.install, required, (), runs, problem)

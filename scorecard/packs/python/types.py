@@ -2,6 +2,8 @@
 
 import json
 import sys
+from dataclasses import replace
+from typing import Literal
 
 from scorecard.base.model import Finding, Outcome, Step
 from scorecard.job import Job
@@ -12,13 +14,15 @@ from scorecard.packs.python.syntax_remote import syntax_error
 
 
 def check(job: Job) -> Outcome:
-    broken = _syntax_errors(job) if job.focus is None else ()
-    return Outcome(broken) if broken else type_checkers.check(job)
+    broken = syntax_errors(job, job.sources((".py",))) if job.focus is None else ()
+    if any(finding.status != "existing" for finding in broken):
+        return Outcome(broken)
+    outcome = type_checkers.check(job)
+    return replace(outcome, findings=broken + outcome.findings)
 
 
-def _syntax_errors(job: Job) -> tuple[Finding, ...]:
+def syntax_errors(job: Job, paths: list[str]) -> tuple[Finding, ...]:
     """Judged by the project's own version of Python."""
-    paths = job.sources((".py",))
     python = environment.find(job) if paths else None
     if python is None or python.version == sys.version_info[:2]:
         errors = [error for path in paths if (error := syntax_error(job.tree.read(path), path))]
@@ -28,8 +32,17 @@ def _syntax_errors(job: Job) -> tuple[Finding, ...]:
         if done.exit_code:
             raise crashed(done)
         errors = json.loads(done.stdout)
-    status = "new" if job.change.bases else None
+    evidence = {"code": "syntax"}
     return tuple(
-        Finding("compile.error", path, message, line, column, evidence={"code": "syntax"}, status=status)  # type: ignore[arg-type]
+        Finding("compile.error", path, message, line, column, evidence=evidence, status=_status(job, path))
         for path, line, column, message in errors
     )
+
+
+def _status(job: Job, path: str) -> Literal["new", "existing"] | None:
+    """One error hides the next, so a file is excused only when it is just as it was, as after a move."""
+    for side in job.change.bases:
+        origin = job.change.origin(path, side.tree)
+        if origin and origin.endswith(".py") and side.tree.entry(origin)[1] == job.tree.entry(path)[1]:
+            return "existing"
+    return "new" if job.change.bases else None

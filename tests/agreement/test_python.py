@@ -1,0 +1,174 @@
+"""A Python project's linters and type checkers, run as its own commands run them."""
+
+import shutil
+import sqlite3
+from importlib.metadata import version
+
+import pytest
+
+from tests.agreement.test_reading import workflow
+from tests.gate.shop import PYPROJECT, SHOP
+from tests.gate.test_tools import TOOLS
+from tests.projects import opening
+from tests.pythons import NEW, make_venv, shared_venv
+
+WRONG = "RATE: int = 'high'\n"
+UNUSED = "import os\n"
+RUFF_HOOK = "repos:\n- repo: https://github.com/astral-sh/ruff-pre-commit\n  rev: v0.1.0\n  hooks: [{id: ruff}]\n"
+
+
+@pytest.fixture
+def judge(repo, tmp_path_factory, monkeypatch):
+    """Commits the first files, stages the second, and gives the exit status and the files of what fails."""
+    for name, value in shared_venv(tmp_path_factory, NEW, *TOOLS).items():
+        monkeypatch.setenv(name, value)
+
+    def run(base, change, only="types,lint"):
+        repo.commit(SHOP | base)
+        repo.stage(change)
+        run.report = opening.judged(repo, staged=True, only=only)
+        assert repo.git("diff") == ""
+        return run.report.exit, sorted({each["file"] for each in run.report.new if not each.get("advisory")})
+
+    return run
+
+
+def ci(*commands):
+    return workflow(*(f"run: {command}" for command in commands))
+
+
+def hook(entry, **more):
+    keys = "".join(f", {key}: '{value}'" for key, value in more.items())
+    return {".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks: [{{id: a, entry: {entry}{keys}}}]\n"}
+
+
+A, B = "src/shop/a.py", "tools/b.py"
+CASES = {
+    "mypy's targets": (ci("mypy src/shop"), {A: WRONG, B: WRONG}, [A]),
+    "mypy outside src": (ci("uv run mypy ."), {B: WRONG}, [B]),
+    "mypy's flags": ({"Makefile": "check:\n\tmypy --disallow-untyped-defs -p shop\n"}, {A: "def f(): ...\n"}, [A]),
+    "a hook's files": (hook("mypy", exclude="^src/"), {A: WRONG, B: WRONG}, [B]),
+    "a stricter command": (ci("ty check src") | {B: WRONG}, ci("ty check src tools"), [B]),
+    "ruff's targets and flags": (ci("ruff check --select T201 --fix tools"), {A: "print()\n", B: "print()\n"}, [B]),
+    "ruff's include": ({"ruff.toml": 'include = ["src/**/*.py"]\n'}, {A: UNUSED, B: UNUSED}, [A]),
+    "extended settings": (
+        {"ruff.toml": 'extend = "a/b.toml"', "a/b.toml": 'extend = "c"', "a/c": "lint.select = ['E9']", B: UNUSED},
+        {"a/c": "lint.select = ['F']"},
+        [B],
+    ),
+    "syntax that is too new": (
+        {"ruff.toml": 'target-version = "py39"\n'},
+        {A: "match 1:\n    case _:\n        pass\n"},
+        [A],
+    ),
+    "a broken stub": ({}, {"src/shop/a.pyi": "def f(\n"}, ["src/shop/a.pyi"]),
+    "flake8's excused run": (ci("flake8 . --select=F82 --count", "flake8 --exit-zero"), {A: "a\n", B: UNUSED}, [A]),
+    "flake8's exclude flag": (ci("flake8 --extend-exclude tools"), {A: UNUSED, B: UNUSED}, [A]),
+    "pylint's ignore": (
+        {"pylintrc.toml": '[tool.pylint.main]\nignore = ["tools"]\ndisable = "all"\nenable = "W0611"\n'},
+        {A: UNUSED, B: UNUSED},
+        [A],
+    ),
+    "left-over settings": (ci("ruff check --select F") | {".flake8": "[flake8]\n"}, {A: "a=1\n"}, []),
+    "ruff only formats": (ci("ruff format --check") | {"ruff.toml": "line-length = 99\n"}, {A: "import shop\n"}, []),
+    "the default linter's opinions": ({}, {A: "import shop.text\nfrom shop import *\n", B: "a\n"}, [B]),
+}
+
+
+@pytest.mark.parametrize(("base", "change", "failing"), CASES.values(), ids=CASES)
+def test_the_gate_fails_what_the_projects_commands_fail(judge, base, change, failing):
+    assert judge(base, change) == (int(bool(failing)), failing)
+
+
+def test_with_no_command_mypy_takes_plain_folders_and_keeps_its_excludes(judge, repo):
+    base = {"mypy.ini": "[mypy]\nexclude = ^noxfile\\.py$\n", "app/a.py": "", "app/b.py": "import app.a\n"}
+    repo.commit(base)
+    repo.stage({"app/a.py": WRONG, "noxfile.py": WRONG, "setup.cfg": ""})
+    report = opening.judged(repo, staged=True, only="types")
+    assert [(each["file"], each["evidence"]["type_checker"]) for each in report.new] == [("app/a.py", "mypy")]
+
+
+def test_basedpyright_keeps_its_baseline_and_its_warnings_count(judge, repo):
+    settings = {"pyproject.toml": PYPROJECT + f'[tool.basedpyright]\ninclude = ["{A}"]\n'}
+    errors = '{"code": "reportAssignmentType", "range": {"startColumn": 12, "endColumn": 18, "lineCount": 1}}'
+    baseline = {".basedpyright/baseline.json": f'{{"files": {{"./{A}": [{errors}]}}}}', A: WRONG}
+    repo.commit(SHOP | settings | baseline)
+    assert opening.judged(repo, only="types").exit == 0
+    assert judge(settings | baseline, {A: "RATE: int = 1\n"}, "types") == (0, [])
+    assert judge(settings, {A: UNUSED}, "types") == (1, [A])
+
+
+def test_pylints_duplicate_code_stays_with_its_modules(judge):
+    twin = "def f(a):\n" + "".join(f"    print(a, {number})\n" for number in range(8))
+    base = {".pylintrc": "[MAIN]\ndisable=all\nenable=duplicate-code\n", A: twin, "src/shop/b.py": twin}
+    assert judge(base, {"tests/z.py": ""}, "lint") == (0, [])
+    assert judge(base, {"src/shop/c.py": twin.replace("print", "max"), B: twin.replace("print", "max")})[0] == 1
+
+
+def test_a_file_that_never_parsed_may_be_moved_but_not_edited(judge):
+    old = "print 'a'\n" * 9
+    assert judge({"old/a.py": old}, {"old/a.py": None, "attic/a.py": old}) == (0, [])
+    assert judge({}, {"attic/a.py": old + "(\n"}) == (1, ["attic/a.py"])
+    assert len(judge.report.new) == 1
+
+
+def test_only_the_pinned_ruff_judges(judge, repo, tmp_path, monkeypatch):
+    ours = {"requirements-dev.txt": f"ruff=={version('ruff')}\n", "ruff.toml": ""}
+    assert judge(ours, {A: UNUSED}) == (1, [A])
+    assert judge({"requirements-dev.txt": "ruff==0.1.0\n"}, {B: UNUSED})[0] == 2
+    assert "ruff 0.1.0, which requirements-dev.txt pins, is not installed" in judge.report.new[0]["message"]
+
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path))
+    hooked = {"requirements-dev.txt": "", ".pre-commit-config.yaml": RUFF_HOOK}
+    assert judge(hooked, {"c.py": UNUSED}, "lint") == (0, [])
+    assert "is left to the hook in .pre-commit-config.yaml" in judge.report["gates"][0]["reason"]
+
+    installed = tmp_path / "repo/py_env-python3"
+    (installed / "lib/python3/site-packages/ruff-0.1.0.dist-info").mkdir(parents=True)
+    (installed / "bin").mkdir()
+    shutil.copy(shutil.which("ruff"), installed / "bin")
+    with sqlite3.connect(tmp_path / "db.db") as index:
+        index.execute("CREATE TABLE repos (repo, ref, path)")
+        row = "https://github.com/astral-sh/ruff-pre-commit", "v0.1.0", str(tmp_path / "repo")
+        index.execute("INSERT INTO repos VALUES (?, ?, ?)", row)
+    assert judge({}, {"d.py": UNUSED}, "lint") == (1, ["d.py"])
+
+
+def test_an_environment_of_tox_serves_when_the_one_at_hand_lacks_the_packages(repo):
+    repo.commit(SHOP | {".gitignore": ".tox/\n"})
+    make_venv(repo.root / ".tox/py", NEW)
+    (repo.root / ".tox/py/bin/pytest").touch(0o755)
+    assert "/.tox/" not in repo.sc("doctor").stdout
+    repo.write({"pyproject.toml": PYPROJECT.replace("\n\n", '\ndependencies = ["Not.Here>=1"]\n', 1)})
+    assert "/.tox/py/bin/python" in repo.sc("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (ci("pytest -m 'not slow' -n 4 --cov src -W error tests"), (["-m", "not slow", "-W", "error"], ["tests"])),
+        (
+            ci("pytest -m a --strict-markers tests", "pytest --strict-markers src"),
+            (["--strict-markers"], ["tests", "src"]),
+        ),
+        (ci("python manage.py test shop --settings=a --parallel 2"), (["--settings=a"], ["shop"])),
+        ({"Makefile": "test-fast:\n\tpytest -m fast\n"}, None),
+    ],
+)
+def test_the_test_runners_words_are_learned(repo, files, expected):
+    from scorecard.packs.python import own_tests
+
+    repo.commit(SHOP | files)
+    found = own_tests.find(opening.projects(repo)[0].job)
+    assert (found and (found.options, found.targets)) == expected
+
+
+def test_the_commands_are_read_again_only_when_their_files_change(repo, monkeypatch):
+    from scorecard.formats.commands import invocations
+
+    readings, read = [], invocations.found_in
+    monkeypatch.setattr(invocations, "found_in", lambda *args: readings.append(args[1]) or read(*args))
+    repo.commit(SHOP | ci("./check.sh") | {"check.sh": "ruff check src", B: UNUSED})
+    for files, status, count in [({}, 0, 1), ({A: ""}, 0, 1), ({"check.sh": "ruff check"}, 1, 2)]:
+        repo.commit(files)
+        assert (opening.judged(repo, only="lint").exit, len(readings)) == (status, count)
