@@ -10,6 +10,8 @@ _BY_SYMBOL = ("crap", "complexity", "tests")  # Their messages hold figures and 
 
 def fingerprint(rule: str, path: str, symbol: str | None, message: str) -> str:
     """Stable through moved lines. `path` is as the report gives it, relative to the analyzed folder."""
+    if rule == "test.failed":  # An object's address differs in every run.
+        message = re.sub(r"\b0x[0-9a-fA-F]{6,16}\b", "0x", message)
     clean_path = "/".join(part for part in path.split("/") if part not in ("", "."))
     digest = hashlib.sha256(b"scorecard-finding-v1\0")
     for part in (rule, clean_path, symbol or "", " ".join(message.split())):

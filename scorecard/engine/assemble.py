@@ -11,7 +11,7 @@ from itertools import filterfalse
 from scorecard.base import schema
 from scorecard.base.model import Finding, Report
 from scorecard.base.paths import shown_from
-from scorecard.checks.gates import of_engine
+from scorecard.checks.gates import ENGINE_ORDER, of_engine
 from scorecard.engine import verdict
 from scorecard.engine.findings import rows, without_secrets
 from scorecard.engine.state import RunState
@@ -45,7 +45,9 @@ def add_fields(report: Report, fields: Row) -> None:
 
 
 def engines(ran: Collection[str], gates: Sequence[Gate]) -> Row:
-    listed = dict.fromkeys([*(engine for gate in gates for engine in gate.engines or (gate.name,)), *ran])
+    listed = dict.fromkeys(
+        [*ENGINE_ORDER, *(engine for gate in gates for engine in gate.engines or (gate.name,)), *ran]
+    )
     return {
         "engines_run": [engine for engine in listed if engine in ran],
         "engines_skipped": [engine for engine in listed if engine not in ran],

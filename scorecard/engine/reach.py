@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.paths import is_under
 from scorecard.job import Job
 from scorecard.job.pack import Pack
 from scorecard.job.project import Project
 from scorecard.job.scope import matcher
-from scorecard.selection.mentions import FOR_PEOPLE, mentioned
+from scorecard.selection.mentions import mentioned
 
 _MANIFEST_OF = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", ".python-version"), "pyproject.toml"),
@@ -63,7 +64,7 @@ class _Graph:
         if project not in self._needs:
             targets = self._targets.get(project, ())
             self._needs[project] = {other for target in targets for other in self._built_from(target)}
-        return {path for other in self._needs[project] for path in touched[other] if not FOR_PEOPLE.search(path)}
+        return {path for other in self._needs[project] for path in touched[other] if not is_documentation(path)}
 
     def _holders(self, path: str) -> list[Project]:
         """The innermost projects, and the one whose language it is. The user's own commands hold all below them."""
@@ -81,7 +82,7 @@ class _Graph:
             return False
         kinds = [other for other in self._projects if other.pack.markers and _is_kind(other, path)]
         foreign = bool(kinds) and project not in kinds
-        return not foreign and not FOR_PEOPLE.search(path)
+        return not foreign and not is_documentation(path)
 
     def _matched(self, project: Project) -> Iterator[str]:
         for commands in project.commands.values():
@@ -169,4 +170,4 @@ def _is_read(path: str, targets: set[str]) -> bool:
     if path in targets:
         return True
     folders = {path[:end] for end, character in enumerate(path) if character == "/"} | {""}
-    return any(not FOR_PEOPLE.search(path.removeprefix(f"{folder}/")) for folder in folders & targets)
+    return any(not is_documentation(path.removeprefix(f"{folder}/")) for folder in folders & targets)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from scorecard.base.model import Function
+from scorecard.base.model import Finding, Function
 from scorecard.job import Check, Job
 
 
@@ -48,6 +48,8 @@ class Pack:
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
     declarations: Callable[[Job, str], Iterable[Any]] | None = None  # A file's items, for the spec gate.
     why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
+    # The syntax errors of some source files, found without a build.
+    syntax: Callable[[Job, list[str]], Iterable[Finding]] | None = None
     fixers: str = ""  # The module whose FIXERS lists its formatters, and its linters' fixes.
     weakening: str = ""  # The module that reads its tests, for the weakening gate.
 

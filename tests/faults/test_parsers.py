@@ -16,7 +16,7 @@ from bench import limits
 from scorecard.base import schema
 from scorecard.base.errors import ScError
 from scorecard.checks import weakening
-from scorecard.checks.spec import items, mentions
+from scorecard.checks.spec import mentions
 from scorecard.engine import baseline, verdict
 from scorecard.engine.analyze import Request, analyze, open_job
 from scorecard.engine.merge import merge
@@ -172,19 +172,22 @@ def test_baselines(repo, failing):
         survives(read, as_files(json.loads(file.read_bytes()), 100))
 
 
-def test_saved_reports_and_shards(failing, tmp_path):
-    one, two = (analyze(replace(failing, shard=f"{index}/2")) for index in (1, 2))
+@pytest.mark.parametrize(("order", "sound_verdict"), [((1, 2), "pass"), ((2, 1), "fail")])
+def test_saved_reports_and_shards(failing, tmp_path, order, sound_verdict):
+    one, sound = (analyze(replace(failing, shard=f"{index}/2")) for index in order)
+    assert sound["verdict"] == sound_verdict
 
     def read(data):
         (tmp_path / "report.json").write_bytes(data)
         report = read_report(str(tmp_path / "report.json"))
         gate.badge(report, grade=True)
-        merged = merge({"one": report, "two": json.loads(json.dumps(two))})
-        assert verdict.exit_status(merged) in (0, 1, 2)
+        merged = merge({"damaged": report, "sound": json.loads(json.dumps(sound))})
+        if sound["verdict"] == "fail":  # No damage to one shard's report may hide another's failure.
+            assert verdict.exit_status(merged) != 0
         for name in ("md", "sarif", "gitlab", "pretty"):
             formats.render(merged, name)
 
-    survives(read, as_files(one, 60))
+    survives(read, as_files(one, 30))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -239,7 +242,7 @@ def test_source_files(repo, suffix):
         def read(data):
             job = replace(opened, side=Side(Tree({path: (FILE, "1")}, lambda _: data)))
             assert all(each.line <= each.end_line and each.complexity > 0 for each in pack.functions(job, path))
-            list(items.declared(job, path))
+            list(pack.declarations(job, path))
             weakening.check(job)
 
         survives(read, damaged(sample.encode(), 25 * ROUNDS))
@@ -255,7 +258,7 @@ def test_source_files(repo, suffix):
     ],
 )
 def test_past_a_limit_the_file_is_named(tmp_path, monkeypatch, suffix, shape, says):
-    monkeypatch.setattr("scorecard.syntax.python.MAX_BYTES", 1 << 20)
+    monkeypatch.setattr("scorecard.packs.python.syntax.MAX_BYTES", 1 << 20)
     language = limits.LANGUAGES[suffix]
     limits.commit_sound(tmp_path, suffix)
     limits.write(tmp_path, {f"code{suffix}": limits.text(language, limits.SHAPES[shape](language))})

@@ -1,6 +1,6 @@
 import pytest
 
-from scorecard.checks.spec import items, mentions
+from scorecard.checks.spec import mentions
 from tests.weakening.changes import job_for
 
 
@@ -104,7 +104,8 @@ def test_files_in_text(text, named):
     ],
 )
 def test_public_items(path, source, public, hidden):
-    declared = list(items.declared(job_for({}, {path: source}), path))
+    job = job_for({}, {path: source})
+    declared = list(job.pack_of(path).declarations(job, path))
 
     def exists(text):
         item = mentions.Item(*text.split())

@@ -35,6 +35,10 @@ BY_ENGINE = {engine: gate for gate in ALL for engine in gate.engines or (gate.na
 ENGINES = {engine: None if gate.is_advice else gate.name for engine, gate in BY_ENGINE.items()}
 """Every built-in engine, with the name of the gate that its findings fail."""
 
+ENGINE_ORDER = """compile tests coverage complexity crap sca html a11y links secrets perf spec lint mutation llm
+    test_value.weakening""".split()
+"""The order that reports promise for these engines. Any others follow."""
+
 _BY_ID = {rule.id: rule for rule in RULES}
 
 
