@@ -46,6 +46,19 @@ GENERAL = (
         "Correct the value.",
     ),
     Rule(
+        "config.held", "config", "warning", "config:held:{key}",
+        "A setting does not apply to the change that makes it",
+        "The change drops a gate or replaces its command, and also changes other files. It is judged by the earlier "
+        "setting, so that it cannot turn off the check that would fail it.",
+        "Commit the setting by itself first. In CI, merge it by itself first.",
+    ),
+    Rule(
+        "config.allowance", "config", "info", "config:allowance:{key}",
+        "The change excludes or allows more",
+        "A new exclusion, allowance or threshold applies to the change that makes it. The verdict names it.",
+        "Check that it is meant.",
+    ),
+    Rule(
         "config.unknown_key", "config", "warning", "config:{key}",
         "The configuration has an unknown key",
         "The key has no effect. It is often a misspelling.",

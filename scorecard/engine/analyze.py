@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 
 from scorecard import packs
@@ -61,6 +61,14 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
     cache = run.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
     stack.callback(cache.close)
     run.config = load_config(request, change, cache)
+    if (
+        change.bases
+        and change.prefix + config.FILE_NAME in (change.paths or ())
+        and not (request.config or request.agent)
+    ):
+        from scorecard.engine import held
+
+        run.config = held.to_base(run.config, change)
     _choose_gates(run)
     budget = run.config["budget_seconds"] if request.budget_seconds is None else request.budget_seconds
     if not 0 < budget <= 604800:
@@ -70,12 +78,10 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
     stack.callback(runner.close)
     job = Job(change.prefix, change.head, change, run.config, scope, cache, runner, request.all_tests, packs=packs.ALL)
     job = replace(job, only=run.only)
-    if request.fail_on is None:
-        run.fail_on += _held_to(job, run.fail_on)
     plan = Plan(job, vars(request), run.fail_on, run.only)
     for gate in run.gates:
         plan.job = gate.prepare(plan) if gate.prepare else plan.job
-    run.config = plan.job.config
+    run.config, run.fail_on = plan.job.config, plan.fail_on
     return plan
 
 
@@ -87,18 +93,6 @@ def _choose_gates(run: RunState) -> None:
         run.fail_on = gates.gate_list(request.fail_on.split(","), "--fail-on", run.gates)
     if request.only is not None:
         run.only = gates.gate_list(request.only.split(","), "--only", run.gates, none_allowed=False)
-
-
-def _held_to(job: Job, fail_on: tuple[str, ...]) -> tuple[str, ...]:
-    """The change that stops enforcing a quiet gate is still held to it."""
-    path = job.prefix + config.FILE_NAME
-    if job.change.bases and path in (job.changed or ()):
-        with suppress(ScError):
-            before = gates.gate_list(
-                config.parse(job.change.bases[0].tree.get(path) or b"", path)["gates.fail_on"], path
-            )
-            return tuple(gate.name for gate in gates.ALL if gate.is_quiet and gate.name in set(before) - set(fail_on))
-    return ()
 
 
 def _judge(run: RunState, plan: Plan) -> None:

@@ -24,7 +24,11 @@ _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".d.ts")
 def discover(job: Job, chosen: str) -> list[Project]:
     """`job` stands for the analyzed folder. The projects are in path order, and know if the change reaches them."""
     projects = Search(job, chosen).projects()
-    if job.changed is None or (len(projects) == 1 and not projects[0].prefix and not projects[0].job.nested):
+    if (
+        job.changed is None
+        or not projects
+        or (len(projects) == 1 and not projects[0].prefix and not projects[0].job.nested)
+    ):
         return projects
     from scorecard.engine.reach import with_reach
 
@@ -64,9 +68,14 @@ class Search:
         projects = self._finished(self._found) or self._last_resort(marked)
         kept = [project for project in projects if not self._settings.skips(project.prefix, project.pack.name)]
         self.left_out |= {project.key: "skip = true" for project in projects if project not in kept}
-        if not kept:
+        if not kept and (not self._job.change.bases or self._has_code()):
             raise self._nothing()
         return kept
+
+    def _has_code(self) -> bool:
+        """Before a repository has any, as at its first commit, the gates that need no project are enough."""
+        suffixes = tuple(suffix for pack in packs.ALL for suffix in pack.suffixes)
+        return any(path.endswith(suffixes) for path in self._under(self._job.prefix))
 
     def _force(self) -> None:
         if self._chosen:
@@ -193,8 +202,13 @@ class Search:
                 folder, pack, nested
             )
             if (folder, name) in self._forced or not only_gathers:
-                projects.append(self._settings.project(folder, pack, nested))
+                project = self._settings.project(folder, pack, nested)
+                samples = tuple(inner for inner in nested if self._is_passed_over(inner, name, found))
+                projects.append(replace(project, job=replace(project.job, samples=samples)))
         return projects
+
+    def _is_passed_over(self, folder: str, pack: str, found: dict[tuple[str, str], Pack]) -> bool:
+        return (folder, pack) not in found and not self._settings.skips(folder, pack)
 
     def _nothing(self) -> ScError:
         passed = [

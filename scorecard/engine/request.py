@@ -81,7 +81,8 @@ def _plain_folder(folder: Path) -> Change:
     from scorecard.git.ignore import walk
 
     def skips(path: str) -> bool:
-        return skips_folder(path.rpartition("/")[2]) and not (folder / path / "__init__.py").exists()
+        name = path.rpartition("/")[2]
+        return skips_folder(name) and name not in ("bin", ".github") and not (folder / path / "__init__.py").exists()
 
     return Change(folder, "", Side(walk(folder, skips)))
 

@@ -40,6 +40,7 @@ class Job:
     focus: frozenset[str] | None = None  # Only on a base.
     pack: str = ""
     nested: tuple[str, ...] = ()  # The folders below this one that are other projects of the same pack.
+    samples: tuple[str, ...] = ()  # Those of `nested` that no run judges. A test runner may still collect their tests.
     reaching: Sequence[str] | None = None  # Set among several projects; see `touched`.
     shard: tuple[int, int] | None = None  # I of N, from 1, when shards divide this project's test files.
     shard_of: Callable[[str], int] | None = None
@@ -107,6 +108,12 @@ class Job:
             for path in paths
             if path.endswith(suffixes) and self.owns(path) and self.scope.is_source(self.tree, path)
         ]
+
+    def parseable(self, suffixes: tuple[str, ...]) -> list[str]:
+        """The files whose syntax is checked: the sources, and any generated file that the change edits."""
+        changed = [path for path in self.changed or () if path.endswith(suffixes) and self.owns(path)]
+        generated = [path for path in changed if self.scope.is_generated(self.tree, path)]
+        return list(dict.fromkeys([*self.sources(suffixes), *generated]))
 
     def on_base(self, side: "Side", focus: frozenset[str] = frozenset()) -> "Job":
         return replace(self, side=side, focus=focus, all_tests=False, fail_fast=False)

@@ -16,6 +16,7 @@ _PLAIN_WORDS = ("build", "target", "dist", "out", "coverage")
 _MANIFESTS = (
     "package.json Cargo.toml pom.xml build.gradle build.gradle.kts composer.json pyproject.toml CMakeLists.txt".split()
 )
+_SCRIPT = re.compile(r"^(?!(?:.*/)?src/)(?:.*/)?(?:bin|\.github)/")
 _SERVED = re.compile(r"(?:^|/)(?:static|public|assets)/")
 _SOURCE_ROOT = re.compile(r"(?:^|/)(?:internal|pkg|cmd|lib|app|include|source)/")
 _HASH_COMMENTS = (".py", ".pyi", ".sh", ".bash", ".bats", ".php", ".rb", ".toml", ".yaml", ".yml")
@@ -32,7 +33,7 @@ _TEST_CODE = re.compile(
 
 _SAMPLES = re.compile(
     r"(?:^|/)(?:(?:[\w.]+[-_])?_*fixtures?_*|test[-_]?(?:data|cases|projects)|__mocks__|_?examples?|samples?|demos"
-    r"|templates|docs?|third[-_]?party|src/(?:it|\w+/resources)|[^/]*\{\{[^/]*)/",
+    r"|templates|\.github|docs?|third[-_]?party|src/(?:it|\w+/resources)|[^/]*\{\{[^/]*)/",
     re.IGNORECASE,
 )
 
@@ -69,6 +70,20 @@ class Scope:
     def is_test(self, path: str) -> bool:
         return _TEST_CODE.search(path.removeprefix(self._prefix)) is not None
 
+    def is_script(self, path: str) -> bool:
+        """Whether it is in a folder of scripts, which tests seldom run."""
+        return _SCRIPT.search(path.removeprefix(self._prefix)) is not None
+
+    def is_generated(self, tree: Tree, path: str) -> bool:
+        """Whether a tool wrote it, by its header or its folder's name. It is not judged as source, but must parse."""
+        if not tree.is_file(path) or self.is_excluded(path):
+            return False
+        if self.is_vendored(tree, path):
+            return "/generated/" in f"/{path}" and not self.is_vendored(
+                tree, f"/{path}".replace("/generated/", "/")[1:]
+            )
+        return _has_generator_header(path, tree.read(path))
+
     def is_source(self, tree: Tree, path: str) -> bool:
         """Whether the path is a file of the tree that people wrote, and that is not excluded."""
         if not tree.is_file(path) or path.rpartition("/")[2].startswith("._") or self.is_excluded(path):
@@ -85,12 +100,20 @@ class Scope:
         folder = self._prefix
         for name in path.removeprefix(self._prefix).split("/")[:-1]:
             parent, folder = folder, f"{folder}{name}/"
-            # A package named build or coverage is the project's own code, and so is a source root's bin.
-            own = name != "vendor" and (f"{folder}__init__.py" in tree or "/src/" in f"/{parent}")
-            own = own or (name in _PLAIN_WORDS and _is_package(tree, parent, name, path))
-            if skips_folder(name) and not (own and name not in ("generated", "node_modules")):
+            if skips_folder(name) and not _is_own_code(tree, parent, name, path):
                 return True
         return False
+
+
+def _is_own_code(tree: Tree, parent: str, name: str, path: str) -> bool:
+    """For a folder whose name is that of a build's or a tool's."""
+    if name in ("vendor", "generated", "node_modules"):
+        return False
+    if name == ".github" or f"{parent}{name}/__init__.py" in tree or "/src/" in f"/{parent}":
+        return True
+    if name == "bin":  # It holds scripts, unless it is a virtual environment's, or what .NET builds.
+        return f"{parent}pyvenv.cfg" not in tree and not re.search(r"/bin/(?:x64/|x86/)?(?:Debug|Release)/", f"/{path}")
+    return name in _PLAIN_WORDS and _is_package(tree, parent, name, path)
 
 
 def _is_package(tree: Tree, parent: str, name: str, path: str) -> bool:

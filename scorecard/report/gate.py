@@ -82,6 +82,7 @@ def _summary(report: Report, failed: list[str], items: list[Item]) -> str:
         (report["verdict"] == "pass" and any(g["enforced"] for g in report["gates"]), "Every enforced gate passed."),
         (existing, f"The {holder} already has {count(existing, 'other finding' if blocking else 'finding')}."),
         (report["metrics"]["silenced"], f"{count(report['metrics']['silenced'], 'finding')} silenced."),
+        *((True, f"{row['message']}.") for row in report["findings"] if row["rule"] == "config.allowance"),
     ]
     return " ".join(sentence for applies, sentence in sentences if applies)
 

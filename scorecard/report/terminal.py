@@ -129,8 +129,10 @@ def _notes(report: Report) -> Iterator[str]:
         yield f"{count(resolved, 'finding')} of the baseline fixed: --write-baseline keeps them from coming back."
     if silenced := report["metrics"]["silenced"]:
         yield f"{count(silenced, 'finding')} silenced by a comment or the config."
-    if notes := sum(row["severity"] == "info" and row.get("status") != "existing" for row in report["findings"]):
-        yield f"{count(notes, 'note')} in .sc/last-scorecard.json."
+    notes = [row for row in report["findings"] if row["severity"] == "info" and row.get("status") != "existing"]
+    yield from (plain(f"{row['message']}.") for row in notes if row["engine"] == "config")
+    if others := sum(row["engine"] != "config" for row in notes):
+        yield f"{count(others, 'note')} in .sc/last-scorecard.json."
     generated = report.get("generated_files_warning", {})
     for key, text in (("skipped_files", "skipped (see scope.include_generated)"), ("files", "analyzed")):
         if paths := generated.get(key):
