@@ -1,6 +1,6 @@
 """The values that flow from a change to its report. Paths are POSIX, from the repository's root."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -57,6 +57,7 @@ class Function:
     end_line: int
     complexity: int
     lines: frozenset[int]
+    statements: frozenset[int] = frozenset()  # The lines on which they start. Empty where coverage is by statement.
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,7 @@ class Score:
     function: Function
     coverage: float
     crap: float
+    statements: Mapping[int, bool] = field(default_factory=dict)  # By first line: whether a test ran it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +90,11 @@ class Outcome:
     silenced: int = 0  # Findings that a comment or the config allowed.
     tests: TestRun | None = None
     coverage: Coverage | None = None
+    # Given when `coverage` is whole and free for every file, as from a record. For a path it gives a cheap, plain value
+    # that changes whenever the file's coverage may have, and a false one if no test ran the file.
+    coverage_stamp: Callable[[str], Any] | None = None
+    # Runs just the tests of some findings again, on a job's side, and gives the findings of those that fail.
+    rerun: Callable[[Any, Sequence[Finding]], Sequence[Finding]] | None = None
     scores: tuple[Score, ...] = ()
     partial: Any = None  # JSON that a shard leaves for `sc merge` to judge.
     section: dict[str, Any] | None = None  # The check's own part of the report.

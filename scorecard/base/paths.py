@@ -1,6 +1,7 @@
 """Paths as git writes them: POSIX, from the repository's root. A folder is "" or ends in a slash."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 
@@ -48,3 +49,15 @@ def shown_from(path: str, prefix: str) -> str:
     if path.startswith(prefix):
         return path.removeprefix(prefix) or "."
     return posixpath.relpath(path, prefix)
+
+
+def with_each_choice(glob: str) -> Iterator[str]:
+    """`*.{js,ts}` is `*.js` and `*.ts`. Only the first 64 are given."""
+    pending, given = [glob], 0
+    while pending and given < 64:
+        text = pending.pop()
+        if choice := re.search(r"\{([^{}]*)\}", text):
+            pending += [text[: choice.start()] + part + text[choice.end() :] for part in choice[1].split(",")[::-1]]
+        else:
+            given += 1
+            yield text

@@ -11,7 +11,8 @@ class Rule(NamedTuple):
     summary: str
     explanation: str
     remedy: str
-    is_hint: bool = False
+    is_hint: bool = False  # It needs no action.
+    is_advice: bool = False  # It fails no gate.
 
     @property
     def disposition(self) -> str:
@@ -38,6 +39,7 @@ GENERAL = (
         "A tool is missing, crashed or ran out of time, or the scope could not be read. The run ends with exit 2, "
         "because a check that did not run has not passed.",
         "Follow the finding's advice, then run again.",
+        is_advice=True,
     ),
     Rule(
         "config.invalid", "config", "error", "config:config.invalid",

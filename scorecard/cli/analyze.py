@@ -55,6 +55,9 @@ def configure_shared(parser: argparse.ArgumentParser) -> None:
         "--format", choices=formats.FORMATS, help="default: pretty on a terminal or in a hook, else json"
     )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write the report there, and print the summary")
+    parser.add_argument(
+        "--coverage-out", type=Path, metavar="FILE", help="write coverage as LCOV, or Cobertura for .xml"
+    )
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
 
@@ -80,6 +83,7 @@ def judge(args: argparse.Namespace, scope: "Request") -> int:
     chosen = args.format or ("pretty" if sys.stdout.isatty() and not args.out else "json")
     flags = {name: value for name, value in vars(args).items() if name in vars(scope) and name not in _SCOPE}
     outputs = formats.out_paths(chosen, args.out) if args.out else []
+    outputs += [args.coverage_out] if args.coverage_out else []
     with progress.shown(quiet=args.quiet) as watch:
         report = analyze(replace(scope, outputs=outputs, reviewer=reviewer, **flags), watch)
     return deliver(report, chosen, args.out)

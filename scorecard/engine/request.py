@@ -45,6 +45,7 @@ class Request:
     bases: Callable[[Repository], list[Tree]] | None = None  # With `diff`: these, in place of the merge base.
     baseline: bool = False
     write_baseline: bool = False
+    coverage_out: Path | None = None  # Where to write the coverage, as LCOV or Cobertura.
     outputs: Sequence[Path] = ()  # Report files, which are no part of the project.
 
 

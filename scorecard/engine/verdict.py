@@ -7,9 +7,11 @@ from typing import NamedTuple
 from scorecard.base import schema
 from scorecard.base.model import Report
 from scorecard.base.text import count
-from scorecard.checks.gates import ALL, DEFAULT_GATES, of_engine
+from scorecard.checks.gates import ALL, DEFAULT_GATES, RULES, of_engine
 from scorecard.job.config import Config
 from scorecard.job.gate import Gate, Row, Task
+
+_ADVICE = {rule.id for rule in RULES if rule.is_advice}
 
 
 class TaskStatus(NamedTuple):
@@ -47,7 +49,7 @@ def failed_gates(report: Report) -> list[str]:
 
 def counts_against(finding: Row) -> bool:
     """Whether a finding of a report fails its engine's gate."""
-    advice = finding["severity"] == "info" or finding["rule"] == "engine.unavailable" or finding.get("advisory")
+    advice = finding["severity"] == "info" or finding["rule"] in _ADVICE or finding.get("advisory")
     return finding.get("status") != "existing" and not advice
 
 
@@ -94,7 +96,7 @@ def gates(tasks: Sequence[TaskStatus], findings: Sequence[Row], enforcing: Seque
             against = [row for row in failing if row["engine"] in (gate.engines or (name,))]
             row = {"id": name} | _gate(gate, own, against, enforced=name in enforcing)
             rows.append(row)
-            if row["enforced"] or not row["pass"] or not gate.is_quiet:
+            if not (gate.is_quiet and row["pass"]) or (row["enforced"] and gate.enforcement(Config()) == "named"):
                 shown.append(row)
     return shown or rows
 

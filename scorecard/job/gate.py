@@ -135,7 +135,7 @@ class Gate:
     counted_as: Callable[[Row], Hashable] = id  # Findings that give the same value count once.
     area: str = "maintainability"  # The score that its findings lower, if any.
     warning_cost: float = 0.05
-    is_quiet: bool = False  # It has no row while it passes and is not enforced.
+    is_quiet: bool = False  # It has no row while it passes, unless the user asked for it by name.
     finds_secrets: bool = False  # Its findings hold no secret by design, and get no excerpt of the source.
     # Whether a baseline may hold a finding. It gets the finding, the report and the projects.
     may_baseline: Callable[[Row, Report, Sequence[Project]], bool] | None = None

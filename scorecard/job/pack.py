@@ -1,8 +1,8 @@
 """What a language gives the engine."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from scorecard.base.model import Finding, Function
 from scorecard.job import Check, Job
@@ -18,6 +18,19 @@ class Tool:
     probe: tuple[str, ...] = ()  # For a plugin or a library: a command that succeeds when it is there.
     runs: tuple[str, ...] = ()  # What will run, each with where it was learned.
     problem: str = ""  # Why it may not agree with the project's own, such as another version than the pinned one.
+
+
+class CoverageSettings(NamedTuple):
+    """What a project's own coverage settings say."""
+
+    measures: Callable[[str], bool] = lambda _: True  # Whether they take in a file.
+    excluded: Callable[[Job, str], Collection[int]] = lambda _job, _path: ()  # The lines of a file that they leave out.
+    floor: float | None = None  # The least coverage of the whole project, in percent.
+    floor_name: str = ""  # The setting that gives it.
+    precision: int = 2  # The decimals to which coverage is rounded before it is compared.
+    fails_tests: bool = False  # The plain test command fails under the floor, and counts as we do.
+    counts_tests: bool = False  # Test code counts in the total.
+    counts_unloaded: bool = True  # So does a file that no test loads.
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,7 @@ class Pack:
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
     declarations: Callable[[Job, str], Iterable[Any]] | None = None  # A file's items, for the spec gate.
     why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
+    coverage: Callable[[Job], CoverageSettings] = lambda _: CoverageSettings()
     # The syntax errors of some source files, found without a build.
     syntax: Callable[[Job, list[str]], Iterable[Finding]] | None = None
     fixers: str = ""  # The module whose FIXERS lists its formatters, and its linters' fixes.

@@ -42,6 +42,15 @@ def document(report: Report) -> Document:
     )
 
 
+def untested(report: Report) -> list[Item]:
+    """A note on each run of new statements that no test reaches. They are for annotations, and are no findings."""
+    return [
+        Item("coverage.untested", "No test runs this new code", "info", each["file"], first, end_line=last)
+        for each in report.get("coverage", {}).get("untested", ())
+        for first, last in each["lines"]
+    ]
+
+
 def badge(report: Report, *, grade: bool) -> Badge:
     """The verdict, or the mean of the five scores and its grade. A failed gate never looks green."""
     if report["analysis"] != "complete":
@@ -82,6 +91,7 @@ def _summary(report: Report, failed: list[str], items: list[Item]) -> str:
         (report["verdict"] == "pass" and any(g["enforced"] for g in report["gates"]), "Every enforced gate passed."),
         (existing, f"The {holder} already has {count(existing, 'other finding' if blocking else 'finding')}."),
         (report["metrics"]["silenced"], f"{count(report['metrics']['silenced'], 'finding')} silenced."),
+        *((True, f"{name} already fails at the base.") for name in report["tests"].get("existing", ())[:3]),
         *((True, f"{row['message']}.") for row in report["findings"] if row["rule"] == "config.allowance"),
     ]
     return " ".join(sentence for applies, sentence in sentences if applies)

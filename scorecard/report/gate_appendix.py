@@ -54,8 +54,20 @@ def _time(report: Report) -> Section | None:
 
 def notes(report: Report) -> list[Section]:
     """The parts that only some reports have."""
-    parts = (_projects(report), _mutation(report), _review(report), *_generated(report))
+    parts = (_new_code(report), _projects(report), _mutation(report), _review(report), *_generated(report))
     return [part for part in parts if part]
+
+
+def _new_code(report: Report) -> Section | None:
+    coverage = report.get("coverage")
+    if not coverage:
+        return None
+    rows = [
+        (Code(each["file"]), ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in each["lines"][:30]))
+        for each in coverage["untested"][:50]
+    ]
+    title = f"Tests run {coverage['tested']:,} of {count(coverage['new_statements'], 'new statement')}"
+    return Section(title, columns=("File", "Untested lines") if rows else (), rows=rows)
 
 
 def _projects(report: Report) -> Section | None:

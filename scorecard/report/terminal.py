@@ -6,7 +6,7 @@ from typing import Any
 
 from scorecard import __version__
 from scorecard.base.model import Report
-from scorecard.base.text import count
+from scorecard.base.text import count, line_ranges
 from scorecard.engine.verdict import by_urgency, exit_status, failed_gates, is_stop
 from scorecard.report.ansi import Paint, painter, plain
 
@@ -77,7 +77,22 @@ def _gates(report: Report, paint: Paint) -> Iterator[str]:
         yield f"  judged {judged:,} of {count(len(projects), 'project')}{': ' if names else ''}{names}"
     if tests["total"]:
         yield f"  ran {tests['selected']:,} of {count(tests['total'], 'test')}: {plain(tests['reason'])}"
+    for name, what in (("existing", "already failing at the base"), ("flaky", "flaky")):
+        if names := tests.get(name):
+            listed = plain(", ".join(names[:3])) + (", ..." if names[3:] else "")
+            yield f"  {paint('!', 'yellow')} {count(len(names), 'test')} {what}: {listed}"
+    yield from _new_code(report)
     yield from _further(report)
+
+
+def _new_code(report: Report) -> Iterator[str]:
+    if coverage := report.get("coverage"):
+        yield f"  tested {coverage['tested']:,} of {count(coverage['new_statements'], 'new statement')}"
+        for each in coverage["untested"][:5]:
+            lines = (line for first, last in each["lines"] for line in range(first, last + 1))
+            yield f"    untested: {plain(each['file'])} {line_ranges(lines)}"
+        if len(coverage["untested"]) > 5:
+            yield f"    and in {count(len(coverage['untested']) - 5, 'more file')}"
 
 
 def _further(report: Report) -> Iterator[str]:

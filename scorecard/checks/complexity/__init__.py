@@ -18,6 +18,7 @@ class Span(NamedTuple):
     end_line: int
     complexity: int
     body: range  # The lines on which coverage speaks of this function.
+    statements: frozenset[int] = frozenset()  # The lines of the file on which a statement starts, if the finder knows.
 
 
 def with_own_lines(path: str, spans: Iterable[Span]) -> list[Function]:
@@ -31,4 +32,12 @@ def with_own_lines(path: str, spans: Iterable[Span]) -> list[Function]:
         if enclosing:
             lines[enclosing[-1]].difference_update(range(span.line + 1, span.body.stop))
         enclosing.append(index)
-    return [Function(path, *span[:4], frozenset(own)) for span, own in zip(ordered, lines, strict=True)]
+    return [
+        Function(
+            path,
+            *span[:4],
+            frozenset(own),
+            span.statements & own | {min(own)} if span.statements and own else frozenset(),
+        )
+        for span, own in zip(ordered, lines, strict=True)
+    ]

@@ -1,5 +1,6 @@
 """Functions as a tree-sitter grammar reads them."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,12 @@ from scorecard.syntax import treesitter
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Query
+
+
+_STATEMENT = re.compile(
+    r"(?!compound_|empty_)\w+_statement|(?:lexical|variable|local_variable|let|short_var|var)_declaration"
+    r"|match_arm|switch_rule|switch_expression_arm|command|variable_assignment"
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ def spans(syntax: Syntax, grammar: str, root: "Node") -> Iterator[Span]:
     """`root` comes from `treesitter.parse(grammar, ...)`."""
     known = treesitter.language(grammar).id_for_node_kind
     kinds = " ".join(f"({kind})" for kind in sorted({*syntax.functions, *syntax.containers}) if known(kind, True))
-    found = captures(grammar, f"[{kinds}] @scope {syntax.decisions}", root)
+    found = captures(grammar, f"[{kinds}] @scope {syntax.decisions} {_statements(grammar)}", root)
+    starts = frozenset({0, *(node.start_point.row + 1 for node in found.get("statement", ()) if not node.is_extra)})
     functions = (node for node in found.get("scope", ()) if node.type in syntax.functions)
     complexity = {node: 1 for node in functions if node.child_by_field_name("body")}
     scopes = [node for node in found.get("scope", ()) if node in complexity or node.type in syntax.containers]
@@ -39,7 +47,18 @@ def spans(syntax: Syntax, grammar: str, root: "Node") -> Iterator[Span]:
     for node, _, outer in _nested(scopes, ()):
         if node in complexity and not any(map(skips, (node, *outer))):
             symbol = syntax.separator.join([*filter(None, map(name, outer)), name(node) or "(anonymous)"])
-            yield Span(symbol, node.start_point.row + 1, node.end_point.row + 1, complexity[node], _body(node))
+            first, last = node.start_point.row + 1, node.end_point.row + 1
+            yield Span(symbol, first, last, complexity[node], _body(node), starts)
+
+
+@cache
+def _statements(grammar: str) -> str:
+    """A query for statements. Grammars agree on their names, and the last expression of a block is one too."""
+    language = treesitter.language(grammar)
+    numbers = (each for each in range(language.node_kind_count) if language.node_kind_is_visible(each))
+    kinds = {language.node_kind_for_id(each) or "" for each in numbers if language.node_kind_is_named(each)}
+    patterns = [f"({kind})" for kind in sorted(kinds) if _STATEMENT.fullmatch(kind)]
+    return f"[{' '.join(patterns)}] @statement" + (" (block (_) @statement)" if "block" in kinds else "")
 
 
 def _nested(scopes: Iterable["Node"], others: Iterable["Node"]) -> Iterator[tuple["Node", bool, list["Node"]]]:

@@ -1,14 +1,18 @@
 """The CRAP gate: which functions to score, and which of their findings are new."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from scorecard.base.errors import ScError
-from scorecard.base.model import Coverage, Finding, Function, LineHits, Outcome, Score
+from scorecard.base.model import Finding, Function, LineHits, Outcome, Score
 from scorecard.checks import crap
-from scorecard.git.tree import Tree, lines_of
+from scorecard.checks.coverage.sides import Measured, Sides, sides_of
+from scorecard.checks.crap import growth
+from scorecard.checks.crap.functions import Earlier, Functions, sources
+from scorecard.checks.crap.suspects import may_lose_coverage, suspects
 from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import Pack
@@ -17,65 +21,18 @@ LEFT_TO_MERGE = "`sc merge` judges it, from the tests of every shard"
 
 
 def check(job: Job, pack: Pack, tests: Task) -> Outcome:
-    """Functions are measured while the tests run."""
     if not job.config["engines.coverage"]:
         return Outcome(absent="engines.coverage is off")
-    functions, rewritten = _subjects(job, pack)
-    if not functions:
-        return Outcome()
-    with job.runner.waiting():
-        tests.done.wait()
-    tested = Outcome(absent="the tests could not run") if tests.error else tests.outcome
-    if tested.coverage is None:
-        return _without_coverage(tested)
-    coverage = cache(tested.coverage)
-    bases = [_Base(job.on_base(side), job, pack, rewritten) for side in job.change.bases]
-    if job.shard:
-        return _measured(job, functions, coverage, bases)
-    scores = [scored for function in functions if (scored := crap.score(function, coverage(function.file)))]
-    findings = [finding for scored in scores for finding in _judge(job, scored, bases)]
-    if unmeasured := sorted({function.file for function in functions if coverage(function.file) is None}):
-        gap = _unmeasured(f"{unmeasured[0].removeprefix(job.change.prefix)} has no coverage record", Outcome())
-        return replace(gap, findings=(*findings, *gap.findings), scores=tuple(scores))
-    return Outcome(tuple(findings), scores=tuple(scores))
-
-
-def _measured(job: Job, functions: list[Function], coverage: Coverage, bases: list["_Base"]) -> Outcome:
-    """A shard sees only its own tests, so it leaves each function's lines for `sc merge` to score."""
-    measured = []
-    for function in functions:
-        row, scored = _plain(function, coverage(function.file)), crap.score(function, coverage(function.file))
-        if scored and any(_judge(job, scored, [])):  # More tests can only lower the other scores.
-            row["bases"] = [base.describe(function) for base in bases]
-        measured.append(row)
-    return Outcome(absent=LEFT_TO_MERGE, partial=measured)
-
-
-def _plain(function: Function, hits: LineHits | None) -> dict[str, Any]:
-    lines = sorted(line for line in function.lines if line in (hits or ()))
-    row = asdict(function) | {"lines": sorted(function.lines), "measurable": None if hits is None else lines}
-    return row | {"reached": [line for line in lines if hits and hits[line]]}
-
-
-def _subjects(job: Job, pack: Pack) -> tuple[list[Function], bool]:
-    """The functions to score, and whether those include untouched ones."""
-    rewritten = _rewrites_tests(job, pack)
-    paths = [path for path in _sources(job, pack, rewritten) if not job.scope.is_test(path)]
-    return _functions(job, pack, paths), rewritten
-
-
-def _sources(job: Job, pack: Pack, everything: bool) -> list[str]:
-    return pack.sources(job, everything) if pack.sources else job.sources(pack.suffixes, everything=everything)
-
-
-def is_no_worse(scored: Score, rule: str, twin: Function, hits: Callable[[], LineHits | None]) -> bool:
-    """`hits` gives the base's coverage, which is dear."""
-    if scored.crap > crap.crap(twin.complexity, 0):
-        return False
-    if scored.crap <= twin.complexity:
-        return True
-    before = crap.score(twin, hits()) or Score(twin, 0, crap.crap(twin.complexity, 0))
-    return scored.crap <= before.crap and (rule != "complexity.untested" or before.coverage == 0)
+    functions = Functions(job, pack)
+    paths = [path for path in sources(job, pack) if not (job.scope.is_test(path) or job.scope.is_script(path))]
+    own = [function for path in paths for function in functions.of(path)]  # While the tests run.
+    sides = sides_of(job, pack, tests)
+    try:
+        if sides.tested.coverage is None:
+            return _without_coverage(sides.tested) if own else Outcome()
+        return _Gate(sides, functions, own).outcome()
+    finally:
+        functions.keep()
 
 
 def _without_coverage(tested: Outcome) -> Outcome:
@@ -89,110 +46,108 @@ def _unmeasured(why: str, tested: Outcome) -> Outcome:
     return Outcome(findings, absent=f"not measured: {why}")
 
 
-def _judge(job: Job, scored: Score, bases: list["_Base"]) -> Iterator[Finding]:
-    for finding in crap.findings(scored, job.config["gates.crap_threshold"], job.config["gates.new_fn_untested_cc"]):
-        known = any(base.excuses(scored, finding.rule) for base in bases)
-        yield replace(finding, status=("existing" if known else "new") if bases else None)
+class _Gate:
+    def __init__(self, sides: Sides, functions: Functions, own: list[Function]) -> None:
+        self._sides, self._job, self._functions = sides, sides.job, functions
+        self._own = [function for function in own if self._is_scored(function.file)]
+        self._bases = [(Earlier(base.job, sides.pack, functions), base) for base in sides.bases]
+        self._waived = 0
 
+    def outcome(self) -> Outcome:
+        if self._job.shard:
+            return self._for_merge()
+        scores = list(filter(None, map(self._score, self._own)))
+        findings = [finding for scored in scores for finding in self._judge(scored)]
+        with suppress(ScError):  # A missing coverage tool matters only where the change has something to score.
+            for scored in filter(None, map(self._score, self._untouched())):
+                if lost := [finding for finding in self._judge(scored) if finding.status == "new"]:
+                    findings += lost
+                    scores.append(scored)
+            self._sides.keep()
+        self._job.runner.require_time()
+        outcome = Outcome(tuple(findings), silenced=self._waived, scores=tuple(scores))
+        if unmeasured := sorted({each.file for each in self._own if self._sides.head.hits(each.file) is None}):
+            gap = _unmeasured(
+                f"{unmeasured[0].removeprefix(self._job.change.prefix)} has no coverage record", Outcome()
+            )
+            return replace(outcome, findings=(*findings, *gap.findings), absent=gap.absent)
+        return outcome
 
-def _rewrites_tests(job: Job, pack: Pack) -> bool:
-    """Whether the change takes test code away. Tests that are only added cannot lower any coverage."""
-    if not job.change.bases:
-        return False
-    base = job.change.bases[0].tree
-    for path in job.changed or ():
-        if job.owns(path) and path in base:
-            before, after = (_test_lines(job, pack, tree, path) for tree in (base, job.tree))
-            remaining = iter(after)
-            if not all(line in remaining for line in before if line) or _skips(after) > _skips(before):
-                return True
-    return False
+    def _is_scored(self, path: str) -> bool:
+        scope = self._job.scope
+        return not (scope.is_test(path) or scope.is_script(path)) and self._sides.settings.measures(path)
 
+    def _score(self, function: Function) -> Score | None:
+        return crap.score(function, self._sides.head.hits(function.file))
 
-def _test_lines(job: Job, pack: Pack, tree: Tree, path: str) -> list[bytes]:
-    if job.scope.is_test(path):
-        return lines_of(tree, path)
-    return pack.test_lines(path, tree.get(path) or b"") if pack.test_lines and path.endswith(pack.suffixes) else []
+    @cached_property
+    def _may_lose(self) -> bool:
+        return may_lose_coverage(self._sides)
 
+    def _untouched(self) -> list[Function]:
+        changed = set(self._job.changed or ())
+        paths = suspects(self._sides, self._has_risk) if self._may_lose else []
+        return [each for path in paths if path not in changed for each in self._functions_of(path)]
 
-def _skips(lines: list[bytes]) -> int:
-    words = (b"skip", b"ignore", b"disabled", b"xfail", b".only")
-    return sum(line == b"return" or any(word in line.lower() for word in words) for line in lines)
+    def _functions_of(self, path: str) -> list[Function]:
+        is_scored = self._is_scored(path) and self._job.scope.is_source(self._job.tree, path)
+        return self._functions.of(path) if is_scored else []
 
+    def _has_risk(self, path: str) -> bool:
+        scores = filter(None, map(self._score, self._functions_of(path)))
+        return any(scored.coverage < 1 and any(self._over(scored)) for scored in scores)
 
-def _functions(job: Job, pack: Pack, paths: list[str]) -> list[Function]:
-    if not paths or pack.functions is None:
-        return []
-    name = f"functions-{pack.name}-{job.prefix}"
-    known = job.cache.load(name) or {}
-    functions, learned = [], False
-    for path in paths:
-        oid = job.tree.entry(path)[1]
-        if path not in known or known[path][0] != oid:
-            rows = [(f.symbol, f.line, f.end_line, f.complexity, f.lines) for f in pack.functions(job, path)]
-            known[path], learned = (job.lasting_id(path), rows), True
-        functions += [Function(path, *row) for row in known[path][1]]
-    if learned and job.focus is None:
-        job.cache.store(name, {path: rows for path, rows in known.items() if path in job.tree})
-    return functions
+    def _over(self, scored: Score) -> Iterator[Finding]:
+        config = self._job.config
+        return crap.findings(scored, config["gates.crap_threshold"], config["gates.new_fn_untested_cc"])
 
+    def _judge(self, scored: Score) -> Iterator[Finding]:
+        for finding in self._over(scored):
+            if self._functions.is_waived(scored.function):
+                self._waived += 1
+            else:
+                yield self._with_status(finding, scored)
 
-class _Base:
-    """A base's functions. Its tests run only when nothing cheaper can tell whether a function got worse."""
+    def _with_status(self, finding: Finding, scored: Score) -> Finding:
+        function = scored.function
+        unedited = [base for earlier, base in self._bases if self._is_unedited(earlier, function)]
+        if unedited and not self._may_lose:
+            return replace(finding, status="existing")
+        judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
+        if judged.status == "new" and any(base.stored is not None for base in unedited):
+            for base in unedited:  # The snapshot may be from a day when other tests could run.
+                base.measure()
+            judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
+        return judged
 
-    def __init__(self, job: Job, head: Job, pack: Pack, rewritten: bool) -> None:
-        self._job = job
-        self._head = head
-        self._pack = pack
-        self._rewritten = rewritten
-        self._in_file = cache(lambda path: _functions(job, pack, [path]) if job.tree.is_file(path) else [])
-        self._lines = cache(lines_of)
+    def _is_unedited(self, earlier: Earlier, function: Function) -> bool:
+        twin = earlier.twin(function)
+        return twin is not None and earlier.is_same(twin, function)
 
-    def excuses(self, scored: Score, rule: str) -> bool:
-        twin = self._twin(scored.function)
-        if twin is None:
-            return False
-        return self._is_same(twin, scored.function) or is_no_worse(scored, rule, twin, lambda: self._hits(twin))
+    def _at(self, earlier: Earlier, base: Measured, function: Function) -> growth.Earlier | None:
+        twin = earlier.twin(function)
+        return (twin, partial(base.hits, twin.file), partial(earlier.alignment, twin, function)) if twin else None
 
-    def describe(self, function: Function) -> dict[str, Any] | bool:
-        """What `excuses` would say, or the twin where that depends on the other shards."""
-        twin = self._twin(function)
-        if twin is None or self._is_same(twin, function):
+    def _for_merge(self) -> Outcome:
+        """A shard sees only its own tests, so it leaves each function's lines for `sc merge` to score."""
+        measured, changed = [], {function.file for function in self._own}
+        for function in (*self._own, *self._untouched()):
+            row, scored = _plain(function, self._sides.head.hits(function.file)), self._score(function)
+            row |= {"touched": function.file in changed, "waived": self._functions.is_waived(function)}
+            if scored and any(self._over(scored)):  # More tests can only lower the other scores.
+                row["bases"] = [self._described(*pair, function) for pair in self._bases]
+            measured.append(row)
+        return Outcome(absent=LEFT_TO_MERGE, partial=measured) if measured else Outcome()
+
+    def _described(self, earlier: Earlier, base: Measured, function: Function) -> dict[str, Any] | bool:
+        """The function at a base. True if that excuses it whatever the other shards find, and False if it is new."""
+        twin = earlier.twin(function)
+        if twin is None or (earlier.is_same(twin, function) and not self._may_lose):
             return twin is not None
-        return _plain(twin, self._hits(twin)) if function.complexity <= crap.crap(twin.complexity, 0) else False
+        return _plain(twin, base.hits(twin.file)) | {"alignment": list(earlier.alignment(twin, function))}
 
-    def _is_same(self, twin: Function, function: Function) -> bool:
-        return not self._rewritten and self._text(self._job, twin) == self._text(self._head, function)
 
-    def _hits(self, twin: Function) -> LineHits | None:
-        return self._coverage(twin.file) if self._coverage else None
-
-    def _text(self, job: Job, function: Function) -> list[bytes]:
-        return self._lines(job.tree, function.file)[function.line - 1 : function.end_line]
-
-    def _twin(self, function: Function) -> Function | None:
-        """The same function at the base: in its file, or else one that the change renamed or moved."""
-        origin = self._job.change.origin(function.file, self._job.tree)
-        text = self._text(self._head, function)
-        named = [old for old in self._in_file(origin) if old.symbol == function.symbol] if origin else []
-        if named:
-            return min(named, key=lambda old: (self._text(self._job, old) != text, abs(old.line - function.line)))
-        for old in self._gone:
-            if old.symbol == function.symbol or self._text(self._job, old)[1:] == text[1:]:
-                return old
-        return None
-
-    @cached_property
-    def _gone(self) -> list[Function]:
-        paths = _sources(self._job, self._pack, False)
-        remaining = _functions(self._head, self._pack, [path for path in paths if self._head.tree.is_file(path)])
-        kept = {(function.file, function.symbol) for function in remaining}
-        return [old for path in paths for old in self._in_file(path) if (old.file, old.symbol) not in kept]
-
-    @cached_property
-    def _coverage(self) -> Coverage | None:
-        try:
-            return self._pack.checks["tests"](self._job).coverage
-        except ScError:
-            self._job.runner.require_time()
-            return None
+def _plain(function: Function, hits: LineHits | None) -> dict[str, Any]:
+    lines = sorted(line for line in function.lines if line in (hits or ()))
+    row = asdict(function) | {"lines": sorted(function.lines), "statements": sorted(function.statements)}
+    return row | {"measurable": None if hits is None else lines, "reached": [n for n in lines if hits and hits[n]]}

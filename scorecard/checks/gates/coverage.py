@@ -1,7 +1,12 @@
-"""Where the tests' coverage could not be measured."""
+"""New code is tested, and the project's coverage stays above its own floor."""
+
+from collections.abc import Iterator
 
 from scorecard.base.rules import Rule
-from scorecard.job.gate import Gate
+from scorecard.base.text import runs_of
+from scorecard.checks.gates.crap import measured_projects
+from scorecard.job import late
+from scorecard.job.gate import Finished, Gate, Plan, Row, Task
 
 RULES = (
     Rule(
@@ -9,13 +14,69 @@ RULES = (
         "Coverage was not measured",
         "Functions with no coverage record get no CRAP score. They are never counted as 0% covered.",
         "Make the test suite run to its end.",
+        is_advice=True,
     ),
     Rule(
         "coverage.unmatched", "coverage", "warning", "coverage:unmatched",
         "Some functions have no coverage record",
         "The coverage report leaves them out, often because this build does not compile them. They get no score.",
         "Run the tests with the features or the target that build them.",
+        is_advice=True,
+    ),
+    Rule(
+        "coverage.below_floor", "coverage", "error", "coverage:floor:{file}",
+        "The project's coverage is under its own floor",
+        "The floor is that of the project's coverage settings, such as `fail_under` or `coverageThreshold`. A change "
+        "fails when it takes coverage under the floor, or adds untested code to a project that is under it.",
+        "Add tests for the untested lines.",
+    ),
+    Rule(
+        "coverage.new_code", "coverage", "error", "coverage:new-code",
+        "Too little of the new code is tested",
+        "Of the statements that the change adds or edits, tests run fewer than coverage.new_code asks for.",
+        "Add tests for the untested lines.",
     ),
 )  # fmt: skip
 
-GATE = Gate("coverage", RULES, tasks=lambda _: (), is_advice=True, area="")
+_MOST_FILES = 200
+
+
+def _tasks(plan: Plan) -> Iterator[Task]:
+    """A shard runs only some of the tests, so it has no figure to give."""
+    config = plan.job.config
+    if config["engines.coverage"] and config["coverage.enforce"] != "off" and not plan.job.shard:
+        for project, tests in measured_projects(plan):
+            crap, exports = plan.planned("crap", project), bool(plan.flags["coverage_out"])
+            check = late(
+                "scorecard.checks.coverage.gate:check", pack=project.pack, tests=tests, crap=crap, exports=exports
+            )
+            yield plan.project_task("coverage", project, check, after=crap or tests, compares=False)
+
+
+def _fields(run: Finished) -> Row:
+    parts = [task.outcome.partial for task in run.tasks if task.engine == "coverage" and task.outcome.partial]
+    if out := run.flags["coverage_out"]:
+        files = {path: hits for part in parts for path, hits in part.get("files", {}).items()}
+        late("scorecard.checks.coverage.export:write")(out, files)
+    new = {path: hits for part in parts for path, hits in part.get("new", {}).items()}
+    if not new:
+        return {}
+    untested = [
+        {"file": path, "lines": [list(each) for each in runs_of(line for line, hit in hits.items() if not hit)]}
+        for path, hits in sorted(new.items())
+        if not all(hits.values())
+    ]
+    statements, tested = sum(map(len, new.values())), sum(sum(hits.values()) for hits in new.values())
+    return {"coverage": {"new_statements": statements, "tested": tested, "untested": untested[:_MOST_FILES]}}
+
+
+GATE = Gate(
+    "coverage",
+    RULES,
+    tasks=_tasks,
+    enforcement=lambda config: "off" if config["coverage.enforce"] == "off" else "auto",
+    fields=_fields,
+    noun="missed floor",
+    area="",
+    is_quiet=True,
+)

@@ -7,14 +7,15 @@ from scorecard.base.paths import shown_from
 from scorecard.base.rules import Rule
 from scorecard.job import late
 from scorecard.job.gate import Finished, Gate, Plan, Row, Task, always
+from scorecard.job.project import Project
 
 RULES = (
     Rule(
         "crap.over_threshold", "crap", "error", "crap:{file}:{symbol}",
         "A function is too complex for its test coverage",
-        "CRAP is CC^2 * (1 - coverage)^3 + CC, where CC is cyclomatic complexity. In a change it fails when a "
-        "function crosses gates.crap_threshold, or is over it and gets worse.",
-        "Add tests for its untested branches, or split the function.",
+        "CRAP is CC^2 * (1 - coverage)^3 + CC, where CC is cyclomatic complexity. In a change, a function "
+        "over gates.crap_threshold fails when it is new, or when the change leaves more of it untested.",
+        "Add tests for its untested lines, or split the function. A comment `sc:allow REASON` on its header waives it.",
     ),
     Rule(
         "complexity.untested", "complexity", "error", "complexity:{file}:{symbol}",
@@ -26,13 +27,20 @@ RULES = (
 
 
 def _tasks(plan: Plan) -> Iterator[Task]:
+    for project, tests in measured_projects(plan):
+        check = late("scorecard.checks.crap.gate:check", pack=project.pack, tests=tests)
+        yield plan.project_task("crap", project, check, after=tests)
+
+
+def measured_projects(plan: Plan) -> Iterator[tuple[Project, Task]]:
+    """Each project that has coverage, with the task of its tests. That is added if the tests gate has not."""
     for project in plan.projects:
         if project.pack.functions and "tests" in project.pack.checks:
             tests = plan.planned("tests", project)
             if tests is None:
-                yield (tests := plan.project_task("tests", project, project.pack.checks["tests"], reported=False))
-            check = late("scorecard.checks.crap.gate:check", pack=project.pack, tests=tests)
-            yield plan.project_task("crap", project, check, after=tests)
+                tests = plan.project_task("tests", project, project.pack.checks["tests"], reported=False)
+                plan.tasks.append(tests)
+            yield project, tests
 
 
 def _fields(run: Finished) -> Row:
@@ -65,7 +73,11 @@ def measured_lines(scores: Sequence[Score]) -> tuple[int, float]:
 
 def section(threshold: float, points: list[Row], lines: int, covered: float, findings: Sequence[Row]) -> Row:
     """`points` has the highest score first."""
-    over = [row for row in findings if row["rule"] == "crap.over_threshold" and row.get("status") != "existing"]
+    over = [
+        row
+        for row in findings
+        if row["rule"] == "crap.over_threshold" and row.get("status") != "existing" and not row.get("advisory")
+    ]
     return {
         "crap": {"threshold": threshold, "worst": points[:10], "points": points[:300]},
         "metrics": {

@@ -1,20 +1,34 @@
 """The project's tests pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from scorecard.base.model import Report, TestRun
+from scorecard.base.model import Outcome, Report, TestRun
 from scorecard.base.rules import Rule
 from scorecard.job import Job
 from scorecard.job.gate import Finished, Gate, Merged, Plan, Row, Task, always
+from scorecard.job.pack import Pack
 
 RULES = (
     Rule(
         "test.failed", "tests", "error", "test:{file}:{symbol}",
         "A test fails",
-        "A test failed, or its file could not be loaded. A failing test always fails the gate, even when it "
-        "failed before the change.",
+        "A test failed, or its file could not be loaded. At a commit, a test that fails in the same way at "
+        "the base is existing. In any other scope, every failing test fails the gate.",
         "Fix the code or the test, then rerun it.",
+    ),
+    Rule(
+        "test.flaky", "tests", "warning", "test:flaky:{file}:{symbol}",
+        "A test failed, and then passed on the same content",
+        "The change does not edit the test, so it does not fail the change. A new or edited test that flakes does.",
+        "Find what it depends on: the clock, the network, chance or another process.",
+    ),
+    Rule(
+        "test.none_left", "tests", "error", "test:none-left:{file}",
+        "The change leaves the project with no tests",
+        "The test runner finds tests at the base, and none now. They were deleted, renamed or hidden by a setting.",
+        "Restore them. If the project is to have none, commit `commands.tests = \"\"` by itself first.",
     ),
 )  # fmt: skip
 
@@ -26,6 +40,29 @@ def _prepare(plan: Plan) -> Job:
     return replace(job, fail_fast=is_partial and "tests" in plan.fail_on and not plan.flags["baseline"])
 
 
+def _tasks(plan: Plan) -> Iterator[Task]:
+    excuses_old = plan.flags["staged"] or plan.flags["agent"]
+    for project in plan.projects:
+        if "tests" in project.pack.checks:
+            yield plan.project_task("tests", project, partial(_check, project.pack, excuses_old))
+
+
+def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:
+    is_change = bool(job.change.bases) and job.focus is None
+    if is_change and job.fail_fast and job.cache.load(old_failures_entry(job)):
+        job = replace(job, fail_fast=False)  # It would stop at a test that fails at the base too.
+    outcome = pack.checks["tests"](job)
+    if not (is_change and (outcome.findings or outcome.absent)):
+        return outcome
+    from scorecard.checks import failures
+
+    return failures.settle(job, pack, outcome, excuses_old=excuses_old)
+
+
+def old_failures_entry(job: Job) -> str:
+    return f"failing-{job.pack}-{job.prefix}"
+
+
 def _fields(run: Finished) -> Row:
     suites = [_labelled(task, task.outcome.tests) for task in run.tasks if task.outcome.tests]
     absent = [task.labelled(why) for task in run.tasks if task.engine == "tests" and (why := task.outcome.absent)]
@@ -33,7 +70,19 @@ def _fields(run: Finished) -> Row:
     causes = sorted((cause for suite in suites for cause in suite.ran.items()), key=lambda cause: -len(cause[1]))
     ran = [{"reason": why, "count": len(tests), "tests": list(tests[:100])} for why, tests in causes[:20]]
     counts = [(suite.total, suite.selected) for suite in suites]
-    return _section(run.report["pack"], counts, reasons or ["tests were not run"], run.redact(ran))
+    fields = _section(run.report["pack"], counts, reasons or ["tests were not run"], run.redact(ran))
+    fields["tests"] |= _excused(run.report["findings"])
+    return fields
+
+
+def _excused(findings: Sequence[Row]) -> dict[str, list[str]]:
+    """The failing tests that do not fail the change. A baseline marks its own later, and is named by itself."""
+    names: dict[str, list[str]] = {}
+    for row in findings:
+        if row["rule"] == "test.flaky" or (row["rule"] == "test.failed" and row.get("status") == "existing"):
+            kind = "flaky" if row["rule"] == "test.flaky" else "existing"
+            names.setdefault(kind, []).append(row["evidence"].get("test") or row["symbol"] or row["file"])
+    return names
 
 
 def _labelled(task: Task, suite: TestRun) -> TestRun:
@@ -53,7 +102,9 @@ def _merge(reports: Sequence[Report]) -> Merged:
     counts = [(report["tests"]["total"], report["tests"]["selected"]) for report in reports]
     reasons = reasons or [report["tests"]["reason"] for report in tested or reports]
     ran = sorted(causes.values(), key=lambda cause: -cause["count"])[:20]
-    return Merged(_section(reports[0]["pack"], counts, reasons, ran))
+    fields = _section(reports[0]["pack"], counts, reasons, ran)
+    fields["tests"] |= _excused([row for report in reports for row in report["findings"]])
+    return Merged(fields)
 
 
 def _section(pack: str, counts: list[tuple[int, int]], reasons: list[str], ran: list[Row]) -> Row:
@@ -67,6 +118,7 @@ def _section(pack: str, counts: list[tuple[int, int]], reasons: list[str], ran: 
 GATE = Gate(
     "tests",
     RULES,
+    tasks=_tasks,
     is_default=True,
     enforcement=always,
     prepare=_prepare,

@@ -1,0 +1,108 @@
+"""The coverage gate: how much of the new code is tested, and whether the project stays above its floor."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, LineHits, Outcome
+from scorecard.base.paths import shown_from
+from scorecard.base.text import count
+from scorecard.checks.coverage.sides import Measured, Sides, sides_of
+from scorecard.checks.crap.functions import sources
+from scorecard.git.libgit import hunks
+from scorecard.job import Job
+from scorecard.job.gate import Task
+from scorecard.job.pack import Pack
+
+
+def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -> Outcome:
+    """It follows the project's CRAP task, so that the two never run the base's tests at once."""
+    if crap:
+        with job.runner.waiting():
+            crap.done.wait()
+    sides = sides_of(job, pack, tests)
+    has_floor = sides.settings.floor is not None or job.config["coverage.new_code"] > 0
+    if sides.tested.coverage is None:
+        return Outcome(
+            absent="not measured" if has_floor and sides.tested.absent is None and sides.tests_pass else None
+        )
+    section: dict[str, Any] = {}
+    findings: list[Finding] = []
+    with suppress(*(() if has_floor or exports else (ScError,))):  # A figure alone is no reason to stop.
+        if sides.bases:
+            new = dict(_new_statements(sides))
+            section["new"] = {shown_from(path, job.change.prefix): hits for path, hits in new.items()}
+            findings += _under_new_floor(job, new)
+        if exports:
+            section["files"] = {shown_from(path, job.change.prefix): hits for path, hits in _files(sides, sides.head)}
+        if sides.settings.floor is not None and sides.tests_pass and not sides.is_idle:
+            if not sides.head.is_whole:
+                return Outcome(tuple(findings), absent="its floor needs every test: use --all-tests", partial=section)
+            findings += _under_floor(sides, sides.settings.floor)
+        if crap is None:
+            sides.keep()
+    return Outcome(tuple(findings), partial=section)
+
+
+def _new_statements(sides: Sides) -> Iterator[tuple[str, LineHits]]:
+    """By file, the measurable lines that the change adds or edits, and whether a test runs each."""
+    job = sides.job
+    for path in sources(job, sides.pack):
+        if job.scope.is_test(path) or job.scope.is_script(path) or not sides.settings.measures(path):
+            continue
+        hits = dict(sides.head.hits(path) or {})
+        for base in job.change.bases if hits else ():
+            before = base.tree.get(job.change.origin(path, base.tree) or path) or b""
+            added = {
+                line for _, lines in hunks(before.splitlines(), job.tree.read(path).splitlines()) for line in lines
+            }
+            hits = {line: hit for line, hit in hits.items() if line in added}
+        if hits:
+            yield path, hits
+
+
+def _under_new_floor(job: Job, new: dict[str, LineHits]) -> Iterator[Finding]:
+    hits, floor = [hit for lines in new.values() for hit in lines.values()], job.config["coverage.new_code"]
+    if 100 * sum(hits) < floor * len(hits):
+        message = (
+            f"{sum(hits):,} of {count(len(hits), 'new statement')} are tested; coverage.new_code asks for {floor:g}%"
+        )
+        path, line = min((path, line) for path, lines in new.items() for line, hit in lines.items() if not hit)
+        yield Finding("coverage.new_code", path, message, line, status="new")
+
+
+def _files(sides: Sides, side: Measured) -> Iterator[tuple[str, LineHits]]:
+    """The coverage of each file that counts in the project's total."""
+    job, settings = side.job, sides.settings
+    loaded = side.snapshot if side.is_whole else None
+    for path in filter(settings.measures, side.paths()):
+        is_loaded = loaded is None or path in loaded
+        is_counted = is_loaded or (settings.counts_unloaded and not job.scope.is_script(path))
+        if is_counted and job.scope.is_source(job.tree, path) and (hits := side.hits(path)):
+            yield path, hits
+
+
+def _total(sides: Sides, side: Measured) -> tuple[float, int]:
+    """Coverage in percent, and the number of untested statements. Only whole coverage rounds to 100."""
+    hits = [hit for _, lines in _files(sides, side) for hit in lines.values()]
+    percent = round(100 * sum(hits) / len(hits), sides.settings.precision) if hits else 100.0
+    untested = len(hits) - sum(hits)
+    return min(percent, 100 - 10**-sides.settings.precision) if untested else percent, untested
+
+
+def _under_floor(sides: Sides, floor: float) -> Iterator[Finding]:
+    """Our figure may lack tests that only CI runs. So a project that was under its floor fails only by sinking."""
+    percent, untested = _total(sides, sides.head)
+    if percent >= floor:
+        return
+    settings, place = sides.settings, sides.job.prefix.rstrip("/") or "."
+    message = f"Coverage is {percent:g}%, under the {floor:g}% that {settings.floor_name} asks for"
+    evidence = {"percent": percent, "floor": floor, "untested": untested}
+    if not sides.bases:
+        yield Finding("coverage.below_floor", place, message, evidence=evidence, advisory=not settings.fails_tests)
+        return
+    before = [_total(sides, base) for base in sides.bases if base.is_whole]
+    is_old = any(was < floor and (percent >= was or untested <= had) for was, had in before)
+    message += f"; it was {before[0][0]:g}%" if before else ""
+    yield Finding("coverage.below_floor", place, message, evidence=evidence, status="existing" if is_old else "new")

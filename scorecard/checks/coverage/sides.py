@@ -1,0 +1,185 @@
+"""A project's coverage on each side of a change.
+
+A change can take coverage from a file that it does not touch, so whole projects are compared. To make that cheap, a
+*snapshot* of each judged tree is kept, and one commit's snapshot is the next one's base. Without one, the base's tests
+run, and only when something must be known of them.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from scorecard.base.documentation import is_documentation
+from scorecard.base.errors import ScError
+from scorecard.base.model import LineHits, Outcome
+from scorecard.job import Job
+from scorecard.job.gate import Task
+from scorecard.job.pack import CoverageSettings, Pack
+from scorecard.job.reuse import tree_id
+from scorecard.selection.record import mask_of, slots_of
+
+Snapshot = dict[str, tuple[str, Any, int, int]]
+"""For each file that the tests ran: its id, its coverage's stamp, and masks of its measurable and its tested lines."""
+
+_KEPT = 3
+_shared: "WeakKeyDictionary[Task, Sides]" = WeakKeyDictionary()
+
+
+def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
+    """Waits for the tests. The gates that follow one run of them share the answer."""
+    with job.runner.waiting():
+        tests.done.wait()
+    if tests not in _shared:
+        _shared[tests] = Sides(job, pack, Outcome(absent="the tests could not run") if tests.error else tests.outcome)
+    return _shared[tests]
+
+
+class Sides:
+    def __init__(self, job: Job, pack: Pack, tested: Outcome) -> None:
+        self.job, self.pack, self.tested = job, pack, tested
+        self.store = _Store(job)
+        self.head = Measured(self, job, tested)
+        self.bases = [Measured(self, job.on_base(side), None) for side in job.change.bases]
+        self.tests_pass = all(finding.advisory or finding.status == "existing" for finding in tested.findings)
+
+    @cached_property
+    def settings(self) -> CoverageSettings:
+        return self.pack.coverage(self.job)
+
+    @cached_property
+    def is_idle(self) -> bool:
+        """Whether only documentation changed, and no test read it."""
+        ran = self.tested.tests and self.tested.tests.selected
+        return bool(self.bases) and not ran and all(map(is_documentation, self.job.touched or ()))
+
+    def keep(self) -> None:
+        """Leave the judged tree's snapshot for the next change."""
+        if self.is_idle:
+            self.store.share(self.bases[0].job, self.job)
+        elif self.head.is_whole and self.tests_pass:
+            self.store.save(self.job, self.head.snapshot)
+
+
+class Measured:
+    """One side's coverage."""
+
+    def __init__(self, sides: Sides, job: Job, tested: Outcome | None) -> None:
+        self.job = job
+        self._sides = sides
+        self._tested = tested
+        self._hits: dict[str, LineHits | None] = {}
+
+    @cached_property
+    def stored(self) -> Snapshot | None:
+        """A base's snapshot from an earlier run."""
+        return None if self._tested or self.job.shard else self._sides.store.load(self.job)
+
+    def measure(self) -> Outcome:
+        """Runs a base's tests, and from then on trusts no earlier snapshot."""
+        if self._tested is None:
+            try:
+                self._tested = self._sides.pack.checks["tests"](self.job)
+            except ScError:
+                self.job.runner.require_time()
+                self._tested = Outcome()
+            if self._tested.coverage:
+                self.stored = None
+                self._hits.clear()
+                vars(self).pop("snapshot", None)
+        return self._tested
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every file's coverage is known, with no more tests to run."""
+        if self.stored is not None:
+            return True
+        tested = self.measure()
+        ran_all = tested.tests is not None and tested.tests.selected == tested.tests.total
+        return tested.coverage is not None and not self.job.shard and (tested.coverage_stamp is not None or ran_all)
+
+    def hits(self, path: str) -> LineHits | None:
+        """Less the lines that the project's settings leave out. None if the file was not measured."""
+        if path not in self._hits:
+            hits = self._all_hits(path)
+            excluded = self._sides.settings.excluded(self.job, path) if hits else ()
+            self._hits[path] = hits and {line: hit for line, hit in hits.items() if line not in excluded}
+        return self._hits[path]
+
+    def _all_hits(self, path: str) -> LineHits | None:
+        if self.stored is not None and path in self.stored:
+            _, _, measurable, tested = self.stored[path]
+            return {line: bool(tested >> line & 1) for line in slots_of(measurable)}
+        if self.stored is not None and self.job.tree.entry(path) == self._sides.job.tree.entries().get(path):
+            return dict.fromkeys(self._sides.head.hits(path) or (), False)  # No test ran it.
+        coverage = self.measure().coverage
+        return coverage(path) if coverage else None
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """Only for a side that `is_whole`. A file whose stamp is that of the last snapshot is not read."""
+        return dict(self._rows()) if self.stored is None else self.stored
+
+    def _rows(self) -> Iterator[tuple[str, tuple[str, Any, int, int]]]:
+        job, tested = self.job, self.measure()
+        known = self._sides.store.newest() if tested.coverage_stamp else {}
+        for path in self.paths():
+            stamp = tested.coverage_stamp(path) if tested.coverage_stamp else None
+            if tested.coverage_stamp and not stamp:
+                continue
+            if path in known and known[path][:2] == (job.tree.entry(path)[1], stamp):
+                yield path, known[path]
+            elif job.scope.is_source(job.tree, path) and (hits := self._all_hits(path)):
+                yield path, (job.lasting_id(path), stamp, mask_of(hits), mask_of(filter(hits.get, hits)))
+
+    def paths(self) -> list[str]:
+        """The project's files that may have coverage. Test code is among them only if it counts in the total."""
+        job, pack = self.job, self._sides.pack
+        paths = pack.sources(job, True) if pack.sources else [path for path in job.tree if path.endswith(pack.suffixes)]
+        counts_tests = self._sides.settings.counts_tests
+        return [path for path in paths if job.owns(path) and (counts_tests or not job.scope.is_test(path))]
+
+
+class _Store:
+    """The last few snapshots of a project. An index names the file of each tree's, newest first."""
+
+    def __init__(self, job: Job) -> None:
+        self._cache = job.cache
+        self._name = f"coverage-{job.pack}-{job.prefix}"
+        self._index: dict[str, str] = self._cache.load(self._name) or {}
+        self._loaded: dict[str, Snapshot | None] = {}
+
+    def load(self, job: Job) -> Snapshot | None:
+        return self._of(self._index.get(tree_id(job.tree))) if self._index else None
+
+    def newest(self) -> Snapshot:
+        return self._of(next(iter(self._index.values()), None)) or {}
+
+    def _of(self, name: str | None) -> Snapshot | None:
+        """`name` is a file's number, then the tree that it was written for. Another tree may have taken the file."""
+        if name and name not in self._loaded:
+            written_for, snapshot = self._cache.load(f"{self._name}-{name[0]}") or ("", None)
+            self._loaded[name] = snapshot if written_for == name else None
+        return self._loaded[name] if name else None
+
+    def share(self, base: Job, head: Job) -> None:
+        if self._index and (name := self._index.get(tree_id(base.tree))):
+            self._name_tree(head, name)
+
+    def save(self, job: Job, snapshot: Snapshot) -> None:
+        if snapshot != self.load(job):
+            bases = [self._index.get(tree_id(side.tree), "") for side in job.change.bases]
+            newest_first = [name[0] for name in (*bases, *self._index.values()) if name]
+            taken = list(dict.fromkeys(newest_first))[: _KEPT - 1]
+            name = min({str(number) for number in range(_KEPT)}.difference(taken)) + tree_id(job.tree)
+            self._cache.store(f"{self._name}-{name[0]}", (name, snapshot))
+            self._loaded[name] = snapshot
+            self._name_tree(job, name)
+
+    def _name_tree(self, job: Job, name: str) -> None:
+        tree = tree_id(job.tree)
+        others = [
+            (each, old) for each, old in self._index.items() if each != tree and (old == name or old[0] != name[0])
+        ]
+        self._index = dict([(tree, name), *others[:50]])
+        self._cache.store(self._name, self._index)

@@ -1,0 +1,191 @@
+"""Which failing tests are a change's own fault.
+
+Every failing test fails the gate, with two exceptions. An unedited test that passes when it is repeated is flaky. At a
+commit, a test that fails in the same way at the base is existing, as long as the tests near the change can still run.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from scorecard.base.documentation import is_documentation
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Outcome
+from scorecard.base.paths import name_of
+from scorecard.checks.gates.tests import old_failures_entry
+from scorecard.git.libgit import hunks
+from scorecard.git.tree import lines_of
+from scorecard.job import Check, Job
+from scorecard.job.pack import Pack
+
+# What differs between two runs of one failure: addresses, ids, times, temporary folders and line numbers.
+_INCIDENTAL = re.compile(
+    r"0x[0-9a-fA-F]+|[0-9a-f]{8}-[0-9a-f-]{27}|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+|\b[\d.]+ ?m?s\b"
+    r"|(?:/tmp|/var/folders|/dev/shm)/[^\s'\"]*|(?<=\w):\d+(?::\d+)?\b|\bline \d+"
+)
+_ASSERTION = re.compile(r"assert|expect|\bwant|\bgot\b|did not raise|[!=]=", re.IGNORECASE)
+_MANY = 3
+
+
+def settle(job: Job, pack: Pack, outcome: Outcome, *, excuses_old: bool) -> Outcome:
+    """The outcome of a change's tests, with its failures judged."""
+    check = pack.checks["tests"]
+    failures = _failures(outcome)
+    if not failures:
+        return _with_no_tests(job, pack, outcome) if outcome.absent else outcome
+    if _all_pass_alone(job, outcome, failures):
+        outcome = _repeated(job, check, outcome)
+    elif excuses_old and job.fail_fast and _are_old(job, pack, outcome, failures) == failures:
+        outcome = check(replace(job, fail_fast=False))  # The suite may have stopped at them.
+    if excuses_old and (old := _are_old(job, pack, outcome, _failures(outcome))):
+        outcome = replace(outcome, findings=tuple(_as_old(job, pack, outcome, old, each) for each in outcome.findings))
+    job.cache.store(old_failures_entry(job), any(each.status == "existing" for each in outcome.findings))
+    return outcome
+
+
+def _failures(outcome: Outcome) -> list[Finding]:
+    return [finding for finding in outcome.findings if finding.rule == "test.failed"]
+
+
+def _name(finding: Finding) -> str:
+    return str(finding.evidence.get("test") or finding.symbol or finding.file)
+
+
+def _all_pass_alone(job: Job, outcome: Outcome, failures: list[Finding]) -> bool:
+    """Whether every failure that could be flaky is, and nothing else is sure to fail the change."""
+    suspects = [finding for finding in failures if finding.symbol and not _is_edited(job, finding)]
+    if not outcome.rerun or len(suspects) < len(failures):
+        return False
+    again = _rerun(outcome, job, suspects)
+    return again is not None and len({*map(_name, again)}) < len({*map(_name, suspects)})
+
+
+def _rerun(outcome: Outcome, job: Job, failures: Sequence[Finding]) -> Sequence[Finding] | None:
+    try:
+        return outcome.rerun(job, failures) if outcome.rerun else None
+    except ScError:
+        job.runner.require_time()
+        return None
+
+
+def _repeated(job: Job, check: Check, first: Outcome) -> Outcome:
+    """A test that passes alone may be the victim of another that leaks state. Only the whole suite can tell."""
+    second = check(replace(job, all_tests=True, fail_fast=False))
+    before, now = ({_name(each): each for each in _failures(outcome)} for outcome in (first, second))
+    if second.absent or second.tests is None or not all(each.symbol for each in now.values()):
+        return first  # The second run did not get to every test.
+    flaky = [finding for name, finding in before.items() if name not in now]
+    seen = Counter(job.cache.load("flaky") or {}) + Counter(map(_name, flaky))
+    job.cache.store("flaky", dict(seen.most_common(500)))
+    return replace(second, findings=(*second.findings, *(_as_flaky(each, seen[_name(each)]) for each in flaky)))
+
+
+def _as_flaky(finding: Finding, times: int) -> Finding:
+    history = f" (it has done so {times} times)" if times > 1 else ""
+    message = f"{finding.symbol} failed, and then passed on the same content{history}\n{finding.message}"
+    evidence = {**finding.evidence, "times": times}
+    return replace(finding, rule="test.flaky", message=message, evidence=evidence, action=None, advisory=True)
+
+
+def _is_edited(job: Job, finding: Finding) -> bool:
+    """By the test's own lines where the pack gives them, and else by its file."""
+    base = job.change.bases[0].tree
+    origin = job.change.origin(finding.file, base) if finding.file in job.tree else None
+    if origin is None:
+        return finding.file in job.tree or any(map(job.scope.is_test, job.changed or ()))
+    edits = [added for _, added in hunks(lines_of(base, origin), lines_of(job.tree, finding.file))]
+    first, last = finding.evidence.get("definition") or (0, float("inf"))
+    return any(added.start <= last + (not added) and added.stop > first for added in edits)
+
+
+def _are_old(job: Job, pack: Pack, outcome: Outcome, failures: list[Finding]) -> list[Finding]:
+    """Those that fail in the same way at the first base."""
+    base = job.on_base(job.change.bases[0], frozenset(finding.file for finding in failures))
+    known = [each for each in failures if each.evidence.get("test") and each.file in base.tree]
+    if not known:
+        return []
+    old = _same(job, known, at_base) if (at_base := _rerun(outcome, base, known)) is not None else known
+    # A test that needs another to run first fails alone on both sides, though only the change took the other away.
+    if old and (at_base is None or any(job.scope.is_test(path) and path in base.tree for path in job.changed or ())):
+        with suppress(ScError):
+            return _same(job, old, pack.checks["tests"](base).findings)
+        job.runner.require_time()
+        return []
+    return old
+
+
+def _same(job: Job, failures: list[Finding], at_base: Sequence[Finding]) -> list[Finding]:
+    def way(finding: Finding) -> tuple[str, str]:
+        return _name(finding), _INCIDENTAL.sub(
+            "", re.sub(rf"[^\s'\"(]*/{re.escape(job.change.root.name)}/", "", finding.message)
+        )
+
+    ways = set(map(way, at_base))
+    return [finding for finding in failures if way(finding) in ways]
+
+
+def _as_old(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding: Finding) -> Finding:
+    if finding not in old:
+        return finding
+    if not _hides_change(job, pack, outcome, old, finding):
+        return replace(finding, status="existing")
+    why = "It fails at the base too, but the change cannot be judged while the tests near it do not run. "
+    return replace(finding, action=why + (finding.action or ""))
+
+
+def _hides_change(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding: Finding) -> bool:
+    """Whether the test cannot run at all, as when its database is down, and may be one that the change needs."""
+    total = outcome.tests.total if outcome.tests else 0
+    is_outage = len(old) >= _MANY and 2 * len(old) >= total
+    stopped = [each for each in old if is_outage or not _ASSERTION.search(each.message)]
+    if finding not in stopped:
+        return False
+    text = job.tree.get(finding.file) or b""
+    is_wide = len(stopped) >= min(_MANY, total)
+    changed = [path for path in job.touched or () if path in job.tree and not is_documentation(path, is_unread=True)]
+    near = [path for path in changed if is_wide or path == finding.file or _stem(path) in text]
+    return any(not _is_tested(job, pack, outcome, path) or path == finding.file for path in near)
+
+
+def _stem(path: str) -> bytes:
+    return name_of(path).partition(".")[0].encode(errors="replace") or b"\0"
+
+
+def _is_tested(job: Job, pack: Pack, outcome: Outcome, path: str) -> bool:
+    """Whether the tests run every statement that the change adds or edits in a file, or follows a deletion."""
+    hits = None
+    with suppress(ScError):
+        hits = outcome.coverage(path) if outcome.coverage and path.endswith(pack.suffixes) else None
+    if not hits:
+        return False
+    edits = hunks(lines_of(job.change.bases[0].tree, path), lines_of(job.tree, path))
+    starts = [
+        max((line for line in hits if line <= number), default=0)
+        for _, added in edits
+        for number in added or [added.start]
+    ]
+    return all(hits[line] for line in starts if line)
+
+
+def _with_no_tests(job: Job, pack: Pack, outcome: Outcome) -> Outcome:
+    """A project that never had tests is only advised. One whose tests the change hides or removes fails."""
+    base = job.on_base(job.change.bases[0])
+    files = (path for path in base.tree if path.endswith(pack.suffixes) and job.owns(path))
+    inline = (
+        pack.test_lines(path, base.tree.get(path) or b"")
+        for path in job.touched or ()
+        if pack.test_lines and path.endswith(pack.suffixes)
+    )
+    could_have = any(map(job.scope.is_test, files)) or any(inline)
+    if not could_have or all(map(is_documentation, job.touched or ())):
+        return outcome
+    with suppress(ScError):
+        before = pack.checks["tests"](base)
+        if not before.absent and before.tests and before.tests.total:
+            message = f"The base has tests, and after this change there are none: {outcome.absent}"
+            finding = Finding("test.none_left", job.prefix.rstrip("/") or ".", message, status="new")
+            return replace(outcome, findings=(finding,), absent=None)
+    job.runner.require_time()
+    return outcome

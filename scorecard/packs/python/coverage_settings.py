@@ -1,0 +1,129 @@
+"""What a project's settings for coverage.py and pytest-cov say: which code counts, and its floor."""
+
+import configparser
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+from scorecard.base.files import text_of
+from scorecard.base.paths import is_under, join
+from scorecard.base.shapes import Table, obj
+from scorecard.job import Job
+from scorecard.job.pack import CoverageSettings
+from scorecard.packs.python import settings
+
+_FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
+_EXCLUDED = (r"^\s*if (typing\.)?TYPE_CHECKING:", r"^\s*((async )?def .*:\s*)?\.\.\.\s*(#|$)")  # coverage.py's own
+_PACKAGE_ROOTS = ("", "src/", "lib/")
+
+
+def read(job: Job) -> CoverageSettings:
+    flags = re.sub(r"(?m)^\s*[#;].*", "", "\n".join([*settings.texts(job, "pytest"), " ".join(job.test_args)]))
+    run, report = _sections(job, _flag(flags, "cov-config") or _FILES)
+    sources = _flag(flags, "cov") or [*_listed(run.get("source")), *_listed(run.get("source_pkgs"))]
+    places = [place for source in sources for place in _places(job, source)]
+    included = _listed(report.get("include")) or _listed(run.get("include"))
+    omitted = [*_listed(run.get("omit")), *_listed(report.get("omit"))]
+
+    def measures(path: str) -> bool:
+        is_inside = not places or any(is_under(path, place) for place in places)
+        return is_inside and (not included or _matches(job, included, path)) and not _matches(job, omitted, path)
+
+    flagged = _flag(flags, "cov-fail-under")
+    floor = _number(flagged[-1] if flagged else report.get("fail_under"))
+    is_by_branch = "--cov-branch" in flags or str(run.get("branch")).lower() == "true"
+    return CoverageSettings(
+        measures=measures,
+        excluded=partial(_excluded, _exclusion(report)),
+        floor=floor or None,
+        floor_name="--cov-fail-under" if flagged else "fail_under",
+        precision=int(_number(report.get("precision"))),
+        fails_tests=not is_by_branch and re.search(r"--cov(?![\w-])", flags) is not None,
+        counts_tests=bool(floor),
+        counts_unloaded=bool(places),
+    )
+
+
+def _flag(text: str, name: str) -> list[str]:
+    """The values of a flag, in a line of arguments or a TOML list of them."""
+    return re.findall(rf"""--{name}(?:=["']?|[ \t]+["']?|["'],\s*["'])([\w./][^\s"',]*)""", text)
+
+
+def _sections(job: Job, names: Any) -> tuple[Table, Table]:
+    """The `run` and `report` settings of the first file that has any."""
+    for name in names:
+        text = text_of(job.tree.get(join(job.prefix, name)) or b"")
+        if "coverage" in text or "coverage" in name:
+            with suppress(ValueError, configparser.Error, RecursionError):  # coverage.py will say what is wrong.
+                found = _from_toml(name, text) if name.endswith(".toml") else _from_ini(text)
+                if found:
+                    return obj(found, "run"), obj(found, "report")
+    return {}, {}
+
+
+def _from_toml(name: str, text: str) -> Table:
+    values = tomllib.loads(text)
+    return obj(values, "tool", "coverage") or (values if "coverage" in name else {})
+
+
+def _from_ini(text: str) -> Table:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    names = [name for name in parser.sections() if name.removeprefix("coverage:") in ("run", "report")]
+    return {name.removeprefix("coverage:"): dict(parser[name]) for name in names}
+
+
+def _listed(value: Any, separator: str = r"[,\n]") -> list[str]:
+    items = value if isinstance(value, list) else re.split(separator, value) if isinstance(value, str) else []
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def _number(value: Any) -> float:
+    return min(float(value), 100) if re.fullmatch(r"\d+(?:\.\d*)?", str(value).strip()) else 0
+
+
+def _places(job: Job, source: str) -> Iterator[str]:
+    """A source is a folder or a module's name. One that names nothing here narrows nothing."""
+    module = source.replace(".", "/")
+    options = [source, *(root + module + suffix for root in _PACKAGE_ROOTS for suffix in ("", ".py"))]
+    for place in (join(job.prefix, option) for option in options):
+        if any(is_under(path, place) for path in job.tree):
+            yield place
+            return
+
+
+def _matches(job: Job, patterns: list[str], path: str) -> bool:
+    """A pattern that starts with a wildcard matches anywhere, and any other from the project's folder."""
+    globs = (each if each[0] in "*?" else f"/{join('', each)}" for each in patterns)
+    return any(fnmatchcase(f"/{path.removeprefix(job.prefix)}", glob.replace("**/", "*")) for glob in globs)
+
+
+def _exclusion(report: Table) -> Callable[[str], Any]:
+    patterns = [*(_listed(report.get("exclude_lines"), "\n") or _EXCLUDED), *_listed(report.get("exclude_also"), "\n")]
+    compiled = []
+    for pattern in patterns:
+        with suppress(re.error):
+            compiled.append(re.compile(pattern))
+    return lambda line: any(pattern.search(line) for pattern in compiled)
+
+
+def _excluded(is_excluded: Callable[[str], Any], job: Job, path: str) -> set[int]:
+    """Each line that matches, with the block that it opens or decorates."""
+    excluded, depth, is_decorator = set(), None, False
+    for number, line in enumerate(text_of(job.tree.get(path) or b"").split("\n"), 1):
+        code, indent = line.strip(), len(line) - len(line.lstrip())
+        if not code or code.startswith("#"):
+            continue
+        if depth is not None and (indent > depth or is_decorator or code.startswith((")", "]"))):
+            is_decorator = is_decorator and not code.startswith(("def ", "async def ", "class "))
+        elif is_excluded(line.rstrip("\r")):
+            depth, is_decorator = indent, code.startswith("@")
+        else:
+            depth = None
+            continue
+        excluded.add(number)
+    return excluded
