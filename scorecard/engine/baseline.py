@@ -79,6 +79,11 @@ def _can_accept(row: Row, report: Report, projects: Sequence[Project]) -> bool:
     return bool(row["span"] or row["symbol"]) or not row["rule"].endswith(_WHOLE_CHECKS)
 
 
+def _copies(row: Row) -> list[Row]:
+    """A secret is one finding with `places`. Each place has its own entry, so that a further copy is new."""
+    return [row | place for place in row["evidence"].get("places", [{}])]
+
+
 def _mark(findings: Sequence[Row], acceptable: Sequence[Row], stored: dict[str, Any], engines: set[str]) -> Row:
     """Entries match one to one. A file with only `fingerprints` has no counts, and matches exactly."""
     counted = "findings" in stored
@@ -86,13 +91,13 @@ def _mark(findings: Sequence[Row], acceptable: Sequence[Row], stored: dict[str, 
     known = Counter(entries if counted else set(stored["fingerprints"]))
     left, matched = known.copy(), 0
     for row in sorted(acceptable, key=lambda row: row.get("status") != "existing"):
-        key = lasting(row) if counted else row["fingerprint"]
-        if left[key] > 0 or (not counted and key in known):
-            row["status"], matched = "existing", matched + 1
-            left[key] -= 1
+        keys = Counter(lasting(copy) if counted else copy["fingerprint"] for copy in _copies(row))
+        if all(left[key] >= times or (not counted and key in known) for key, times in keys.items()):
+            row["status"], matched = "existing", matched + keys.total()
+        left.subtract({key: min(times, left[key]) for key, times in keys.items()})
     for row in findings:
         row.setdefault("status", "new")
-    return {"path": PATH, "known": matched, "resolved": (+left).total()}
+    return {"path": PATH, "known": matched, "resolved": left.total()}
 
 
 def _write(change: Change, accepted: Sequence[Row], engines: set[str]) -> dict[str, Any]:
@@ -101,7 +106,8 @@ def _write(change: Change, accepted: Sequence[Row], engines: set[str]) -> dict[s
     if file.parent.is_symlink() or file.is_symlink():
         raise ScError(f"{PATH} is behind a symlink", "Remove the link.", rule="baseline.invalid")
     fields = ("file", "rule", "symbol", "engine", "fingerprint")
-    entries = [{name: row[name] for name in fields} | {"identity": lasting(row)} for row in accepted]
+    copies = (copy for row in accepted for copy in _copies(row))
+    entries = [{name: row[name] for name in fields} | {"identity": lasting(row)} for row in copies]
     entries += [entry for entry in _entries(change) if entry.get("engine") not in engines]
     entries.sort(key=json.dumps)
     stored = {"version": 1, "fingerprints": sorted({entry["fingerprint"] for entry in entries}), "findings": entries}
