@@ -125,10 +125,10 @@ def _help(rule_id: str) -> RuleHelp:
 def _item(finding: Json, failed: list[str]) -> Item:
     span, excerpt = finding["span"] or {}, finding.get("excerpt")
     fails_a_gate = gates.of_engine(finding["engine"]).name in failed and counts_against(finding)
-    stops_the_run = is_stop(finding)
+    stops_the_run, checker = is_stop(finding), finding["evidence"].get("type_checker")
     return Item(
         rule=finding["rule"],
-        message=finding["message"],
+        message=(f"Type error ({checker}): " if checker else "") + finding["message"],
         severity="error" if stops_the_run else finding["severity"],
         path=finding["file"],
         line=span.get("start_line"),

@@ -119,7 +119,11 @@ def _findings(report: Report, paint: Paint) -> Iterator[list[str]]:
 
 def _finding(row: Row, paint: Paint) -> Iterator[str]:
     place = "" if row["file"] == "." else row["file"] + (f":{row['span']['start_line']}" if row["span"] else "")
-    rule = paint(row["rule"], "red" if row["severity"] == "error" or is_stop(row) else "yellow")
+    checker = row["evidence"].get("type_checker")
+    rule = paint(
+        plain(f"type error ({checker})") if checker else row["rule"],
+        "red" if row["severity"] == "error" or is_stop(row) else "yellow",
+    )
     yield f"{paint(plain(place), 'bold')}  {rule}" if place else rule
     yield from (f"  {plain(line)[:240]}" for line in row["message"].split("\n")[:9])
     yield f"  {paint('→', 'dim')} {plain(row['suggested_action'] or '')}"

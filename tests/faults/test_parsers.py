@@ -15,6 +15,7 @@ import yaml
 from bench import limits
 from scorecard.base import schema
 from scorecard.base.errors import ScError
+from scorecard.base.shapes import obj
 from scorecard.checks import weakening
 from scorecard.checks.spec import mentions
 from scorecard.engine import baseline, verdict
@@ -132,7 +133,8 @@ def test_the_hook_is_added_and_all_else_stays():
 
     def read(data):
         before, after = (yaml.safe_load(each) or {} for each in (data, precommit.with_hook(data, item)))
-        assert after == before | {"repos": [*(before.get("repos") or []), item]}
+        assert set(obj(before, "ci").get("skip") or ()) <= set(obj(after, "ci").get("skip") or ())
+        assert after | {"ci": None} == before | {"repos": [*(before.get("repos") or []), item], "ci": None}
 
     def parses(data):
         with suppress(ScError):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from scorecard.base.model import Finding
-from scorecard.engine.compare import _Matcher
+from scorecard.engine.matching import Matcher
 from scorecard.git.tree import FILE, Tree
 
 
@@ -18,9 +18,10 @@ def side(files):
     return tree, [Finding("lint.failed", path, mark[0], number) for path, number, mark in marks if mark]
 
 
-def new_lines(before, after):
+def new_lines(before, after, origins=None):
+    origins = origins or {path: path for path in after}
     (base, old), (head, new) = side(before), side(after)
-    matched = _Matcher(base, head, {path: path for path in after}).match(old, new)
+    matched = Matcher(base, head, origins, origins.items).match(old, new)
     return [finding.line for position, finding in enumerate(new) if position not in matched]
 
 
@@ -35,6 +36,10 @@ def new_lines(before, after):
         pytest.param("bad `x` 1\na\nb", "a\nb\nbad `x` 2", [], id="about the same name"),
         pytest.param("def f():\nbad `x` 1\na\ndef g():", "def f():\na\ndef g():\nbad `x` 2", [4], id="elsewhere"),
         pytest.param("bad `x`", "bad `y`", [1], id="about another name"),
+        pytest.param("class Cart\nbad `Cart`", "class Basket\nbad `Basket`", [], id="about a renamed class"),
+        pytest.param("class Cart\nbad `Cart`", "class Cart\nbad `Basket`", [2], id="about another class"),
+        pytest.param("f(a,\nbad,\nc)\nd\ng(e,\nh)", "f(a, bad, c)\nd\ng(e, h)", [], id="lines are joined"),
+        pytest.param("f(bad, 'b')\n\nx=1", 'x = 0\n\nf(\n  bad,\n  "b",\n)\nx = 1', [], id="a line is split"),
     ],
 )
 def test_one_file(before, after, new):
@@ -44,6 +49,12 @@ def test_one_file(before, after, new):
 def test_code_that_moves_to_another_file_keeps_its_finding_and_a_copy_does_not():
     assert new_lines({"a": "bad 1"}, {"a": "", "b": "bad 1"}) == []
     assert new_lines({"a": "bad 1"}, {"a": "bad 1", "b": "\nbad 1"}) == [2]
+
+
+def test_a_message_may_name_a_file_that_moved():
+    before, after = {"pkg/old.py": "x", "b": "bad `old`"}, {"pkg/fresh.py": "x", "b": "bad `fresh`"}
+    assert new_lines(before, after, {"pkg/fresh.py": "pkg/old.py", "b": "b"}) == []
+    assert new_lines(before, after, {"b": "b"}) == [1]
 
 
 @pytest.mark.parametrize("seed", range(30))

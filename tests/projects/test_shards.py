@@ -62,7 +62,7 @@ def sharded(repo, tmp_path, count, *flags):
     ("change", "flags", "crap"),
     [
         ({"py/test_bad.py": "def test_bad():\n    assert 0\n"}, (), [("bare", None)]),
-        ({"py/test_high.py": calls([11])}, ("--diff",), [("shared", "new"), ("bare", "existing")]),
+        ({"py/test_high.py": calls([11])}, ("--diff",), [("shared", "new")]),
     ],
 )
 def test_merged_shards_equal_one_run(repo, tmp_path, change, flags, crap):

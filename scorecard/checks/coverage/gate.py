@@ -9,7 +9,7 @@ from scorecard.base.model import Finding, LineHits, Outcome
 from scorecard.base.paths import shown_from
 from scorecard.base.text import count
 from scorecard.checks.coverage.sides import Measured, Sides, sides_of
-from scorecard.checks.crap.functions import sources
+from scorecard.checks.crap.functions import is_product, sources
 from scorecard.git.libgit import hunks
 from scorecard.job import Job
 from scorecard.job.gate import Task
@@ -23,6 +23,8 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
             crap.done.wait()
     sides = sides_of(job, pack, tests)
     has_floor = sides.settings.floor is not None or job.config["coverage.new_code"] > 0
+    if job.shard:
+        return Outcome(absent="its floor needs every test, and a shard runs only some" if has_floor else None)
     if sides.tested.coverage is None:
         return Outcome(
             absent="not measured" if has_floor and sides.tested.absent is None and sides.tests_pass else None
@@ -49,7 +51,7 @@ def _new_statements(sides: Sides) -> Iterator[tuple[str, LineHits]]:
     """By file, the measurable lines that the change adds or edits, and whether a test runs each."""
     job = sides.job
     for path in sources(job, sides.pack):
-        if job.scope.is_test(path) or job.scope.is_script(path) or not sides.settings.measures(path):
+        if not (is_product(job, sides.pack, path) and sides.settings.measures(path)):
             continue
         hits = dict(sides.head.hits(path) or {})
         for base in job.change.bases if hits else ():

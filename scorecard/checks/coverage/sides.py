@@ -7,6 +7,7 @@ run, and only when something must be known of them.
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,10 +18,12 @@ from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import CoverageSettings, Pack
 from scorecard.job.reuse import tree_id
-from scorecard.selection.record import mask_of, slots_of
 
-Snapshot = dict[str, tuple[str, Any, int, int]]
-"""For each file that the tests ran: its id, its coverage's stamp, and masks of its measurable and its tested lines."""
+Row = tuple[str, Any, tuple[int, ...], tuple[int, ...]]
+"""A file's id, its coverage's stamp, its tested lines and its untested lines."""
+
+Snapshot = dict[str, Row]
+"""By path, for each file that the tests ran."""
 
 _KEPT = 3
 _shared: "WeakKeyDictionary[Task, Sides]" = WeakKeyDictionary()
@@ -108,8 +111,8 @@ class Measured:
 
     def _all_hits(self, path: str) -> LineHits | None:
         if self.stored is not None and path in self.stored:
-            _, _, measurable, tested = self.stored[path]
-            return {line: bool(tested >> line & 1) for line in slots_of(measurable)}
+            _, _, tested, untested = self.stored[path]
+            return dict.fromkeys(tested, True) | dict.fromkeys(untested, False)
         if self.stored is not None and self.job.tree.entry(path) == self._sides.job.tree.entries().get(path):
             return dict.fromkeys(self._sides.head.hits(path) or (), False)  # No test ran it.
         coverage = self.measure().coverage
@@ -120,7 +123,7 @@ class Measured:
         """Only for a side that `is_whole`. A file whose stamp is that of the last snapshot is not read."""
         return dict(self._rows()) if self.stored is None else self.stored
 
-    def _rows(self) -> Iterator[tuple[str, tuple[str, Any, int, int]]]:
+    def _rows(self) -> Iterator[tuple[str, Row]]:
         job, tested = self.job, self.measure()
         known = self._sides.store.newest() if tested.coverage_stamp else {}
         for path in self.paths():
@@ -130,7 +133,10 @@ class Measured:
             if path in known and known[path][:2] == (job.tree.entry(path)[1], stamp):
                 yield path, known[path]
             elif job.scope.is_source(job.tree, path) and (hits := self._all_hits(path)):
-                yield path, (job.lasting_id(path), stamp, mask_of(hits), mask_of(filter(hits.get, hits)))
+                yield (
+                    path,
+                    (job.lasting_id(path), stamp, tuple(filter(hits.get, hits)), tuple(filterfalse(hits.get, hits))),
+                )
 
     def paths(self) -> list[str]:
         """The project's files that may have coverage. Test code is among them only if it counts in the total."""

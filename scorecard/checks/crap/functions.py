@@ -17,6 +17,11 @@ def sources(job: Job, pack: Pack, *, everything: bool = False) -> list[str]:
     return pack.sources(job, everything) if pack.sources else job.sources(pack.suffixes, everything=everything)
 
 
+def is_product(job: Job, pack: Pack, path: str) -> bool:
+    """Test code is not scored, nor is a folder of scripts, unless scripts are what the pack is made of."""
+    return not job.scope.is_test(path) and (pack.sources is not None or not job.scope.is_script(path))
+
+
 class Functions:
     """Reading a file's functions is slow, so they are kept by its content."""
 

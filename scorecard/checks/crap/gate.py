@@ -11,7 +11,7 @@ from scorecard.base.model import Finding, Function, LineHits, Outcome, Score
 from scorecard.checks import crap
 from scorecard.checks.coverage.sides import Measured, Sides, sides_of
 from scorecard.checks.crap import growth
-from scorecard.checks.crap.functions import Earlier, Functions, sources
+from scorecard.checks.crap.functions import Earlier, Functions, is_product, sources
 from scorecard.checks.crap.suspects import may_lose_coverage, suspects
 from scorecard.job import Job
 from scorecard.job.gate import Task
@@ -24,7 +24,7 @@ def check(job: Job, pack: Pack, tests: Task) -> Outcome:
     if not job.config["engines.coverage"]:
         return Outcome(absent="engines.coverage is off")
     functions = Functions(job, pack)
-    paths = [path for path in sources(job, pack) if not (job.scope.is_test(path) or job.scope.is_script(path))]
+    paths = [path for path in sources(job, pack) if is_product(job, pack, path)]
     own = [function for path in paths for function in functions.of(path)]  # While the tests run.
     sides = sides_of(job, pack, tests)
     try:
@@ -74,8 +74,7 @@ class _Gate:
         return outcome
 
     def _is_scored(self, path: str) -> bool:
-        scope = self._job.scope
-        return not (scope.is_test(path) or scope.is_script(path)) and self._sides.settings.measures(path)
+        return is_product(self._job, self._sides.pack, path) and self._sides.settings.measures(path)
 
     def _score(self, function: Function) -> Score | None:
         return crap.score(function, self._sides.head.hits(function.file))

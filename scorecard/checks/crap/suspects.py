@@ -33,8 +33,8 @@ def _lost(head: Measured, base: Measured) -> list[str]:
     now = head.snapshot
     return [
         path
-        for path, (_, _, _, tested) in base.snapshot.items()
-        if path in head.job.tree and tested & ~(now[path][3] if path in now else 0)
+        for path, (_, _, tested, _) in base.snapshot.items()
+        if path in head.job.tree and tested != (kept := now[path][2] if path in now else ()) and set(tested) - set(kept)
     ]
 
 

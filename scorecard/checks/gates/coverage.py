@@ -42,9 +42,8 @@ _MOST_FILES = 200
 
 
 def _tasks(plan: Plan) -> Iterator[Task]:
-    """A shard runs only some of the tests, so it has no figure to give."""
     config = plan.job.config
-    if config["engines.coverage"] and config["coverage.enforce"] != "off" and not plan.job.shard:
+    if config["engines.coverage"] and config["coverage.enforce"] != "off":
         for project, tests in measured_projects(plan):
             crap, exports = plan.planned("crap", project), bool(plan.flags["coverage_out"])
             check = late(

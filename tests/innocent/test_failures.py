@@ -1,0 +1,64 @@
+"""Which failing tests block a change."""
+
+import pytest
+
+from scorecard.report import terminal
+from tests.gate.shop import BROKEN, HARMLESS, PRICE, SHOP
+from tests.projects.opening import judged
+
+OLD = {"tests/test_a_old.py": "def test_old():\n    assert 1 == 2\n"}
+
+
+def statuses(report):
+    return [(row["symbol"], row["status"]) for row in report["findings"] if row["rule"] == "test.failed"]
+
+
+def test_a_test_that_already_fails_blocks_a_push_and_no_commit(repo):
+    repo.commit(SHOP | OLD)
+    repo.stage(HARMLESS)
+    report = judged(repo, staged=True, only="tests")
+    assert (report.exit, statuses(report)) == (0, [("test_old", "existing")])
+    assert "1 test already failing at the base: tests/test_a_old.py::test_old" in terminal.render(report)
+    assert judged(repo, diff="HEAD", only="tests").exit == 1
+
+
+def test_an_old_failure_hides_no_new_one(repo):
+    many = "import pytest\n\n\n@pytest.mark.parametrize('n', range(80))\ndef test_n(n):\n    assert n < 80\n"
+    repo.commit(SHOP | OLD | {"tests/test_many.py": many})
+    repo.stage(BROKEN)
+    for _ in range(2):
+        report = judged(repo, staged=True, only="tests")
+        assert (report.exit, dict(statuses(report))["test_total"]) == (1, "new")
+
+
+def test_failing_in_another_way_is_new(repo):
+    repo.commit(SHOP | BROKEN)
+    repo.stage({PRICE: BROKEN[PRICE].replace("1", "2")})
+    assert statuses(judged(repo, staged=True, only="tests")) == [("test_total", "new")]
+
+
+@pytest.mark.parametrize(("change", "status"), [(HARMLESS, "new"), ({"README.md": "# A\n"}, "existing")])
+def test_code_whose_tests_cannot_run_has_not_passed(repo, change, status):
+    database = "import pytest\n\n\n@pytest.fixture\ndef db():\n    raise ConnectionRefusedError(111)\n"
+    test = SHOP["tests/test_price.py"].replace("test_total()", "test_total(db)")
+    repo.commit(SHOP | {"tests/conftest.py": database, "tests/test_price.py": test})
+    repo.stage(change)
+    assert statuses(judged(repo, staged=True, only="tests")) == [("test_total", status)]
+
+
+def test_a_project_that_loses_its_tests_fails_and_one_that_had_none_does_not(repo):
+    repo.commit(SHOP)
+    for name in ("price", "text"):
+        repo.git("mv", f"tests/test_{name}.py", f"tests/{name}_checks.py")
+    report = judged(repo, staged=True, only="tests")
+    assert (report.exit, [row["rule"] for row in report.new]) == (1, ["test.none_left"])
+    repo.commit()
+    repo.stage(HARMLESS)
+    assert judged(repo, staged=True, only="tests").exit == 0
+
+
+def test_a_first_commit_needs_no_project_until_it_has_code(repo):
+    repo.stage({"README.md": "# A\n"})
+    assert judged(repo, staged=True).exit == 0
+    repo.stage({"a.rb": "puts 1\n"})
+    assert judged(repo, staged=True).exit == 2
