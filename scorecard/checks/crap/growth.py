@@ -23,8 +23,7 @@ def _against(
     finding: Finding, scored: Score, old: Function, hits: Callable[[], LineHits | None], pairs: Callable[[], Alignment]
 ) -> Finding:
     grew = scored.function.complexity > old.complexity
-    before = crap.score(old, hits()) if crap.untested(scored) else None
-    if crap.untested(scored) and (added := _more_untested(scored, before or _never_run(old), pairs(), grew=grew)):
+    if crap.untested(scored) and (added := _more_untested(scored, _before(old, hits()), pairs(), grew=grew)):
         action = f"{crap.add_tests(added)}, which this change leaves untested."
         return replace(finding, status="new", action=action, evidence={**finding.evidence, "newly_untested": added})
     if not grew:
@@ -33,9 +32,10 @@ def _against(
     return replace(finding, status="new", advisory=True, action=action)
 
 
-def _never_run(function: Function) -> Score:
-    """A function that was not measured at the base is taken to have had no tests."""
-    return Score(function, 0, 0, dict.fromkeys(sorted(function.statements or function.lines), False))
+def _before(function: Function, hits: LineHits | None) -> Score:
+    """A file that was not measured is taken to have had no tests. A function that was left out had nothing untested."""
+    is_left_out = hits is not None
+    return crap.score(function, hits) or Score(function, 0, 0, dict.fromkeys(function.lines or [0], is_left_out))
 
 
 def _more_untested(now: Score, before: Score, alignment: Alignment, *, grew: bool) -> list[int]:
@@ -45,17 +45,17 @@ def _more_untested(now: Score, before: Score, alignment: Alignment, *, grew: boo
     still tested: coverage by line could not tell those apart.
     """
     new_of, old_of = _statement_of(now), _statement_of(before)
-    shared = [(old_of(old), new_of(new), count) for old, new, count in alignment.shared]
     was_untested = set(crap.untested(before))
-    unproven = was_untested | {old for old, new, _ in shared if now.statements[new]}
+    mixed = {old for old, new, _ in alignment.shared if now.statements[new_of(new)]}
     sizes, kept, inherited = Counter[int](), Counter[int](), Counter[int]()
     for line, size in alignment.sizes:
         sizes[new_of(line)] += size
-    for old, new, count in shared:
-        kept[new] += count
-        inherited[new] += count if old in unproven else 0
+    for old, new, count in alignment.shared:
+        kept[new_of(new)] += count
+        inherited[new_of(new)] += count if old in mixed or old_of(old) in was_untested else 0
     added = [line for line in crap.untested(now) if 2 * inherited[line] < sizes[line]]
-    remaining = {old for old, new, _ in shared if not now.statements[new] and new not in added}
+    inheriting = set(crap.untested(now)).difference(added)
+    remaining = {old_of(old) for old, new, _ in alignment.shared if new_of(new) in inheriting}
     if len(added) > len(was_untested - remaining):
         return added
     edited = [line for line in now.statements if kept[line] < sizes[line]]
