@@ -1,4 +1,4 @@
-"""List each project's tools. Exit 0: all that are required are there. 1: one is missing. 2: no project was found."""
+"""Show what will run, and why. Exit 0: every required tool is there. 1: one is missing. 2: no project was found."""
 
 import argparse
 import os
@@ -8,17 +8,21 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Step
 from scorecard.checks.gates import ENGINES
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.discover import Search
-from scorecard.job import Job
+from scorecard.formats.commands import Invocation
+from scorecard.job import Job, learned
 from scorecard.job.pack import Tool
 from scorecard.job.project import Project
 from scorecard.report.ansi import Paint, painter, plain, wants_color
 
+_INDENT = " " * 11
 _BUILT_IN = frozenset(
     ". : ! [ ( { case cd command echo eval exec exit export for if set source test umask while".split()
 )
@@ -31,38 +35,96 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    paint = painter(wants_color(sys.stdout))
     with ExitStack() as stack:
         job = open_job(Request(path=args.path, config=args.config), stack)
-        stack.enter_context(job.runner.turn)
-        search = Search(job, args.pack or job.config["pack"])
-        missing = sum(_show(project, paint) for project in search.projects())
-        for (folder, pack), why in sorted(search.left_out.items()):
-            print(
-                paint(plain(f"{folder.removeprefix(job.prefix).rstrip('/') or '.'} ({pack}) is left out: {why}"), "dim")
-            )
+        lines, missing = describe(job, args.pack or "")
+        print("\n".join(lines))
         for warning in job.config.warnings:
             print(f"warning: {plain(warning.message)}", file=sys.stderr)
-    print(f"Required tools missing: {missing}." if missing else "Every required tool is there.")
     return int(missing > 0)
 
 
-def _show(project: Project, paint: Paint) -> int:
-    """Returns how many required tools are missing."""
-    print(paint(plain(f"{project.root} ({project.pack.name})"), "bold"))
+def describe(job: Job, pack: str = "") -> tuple[list[str], int]:
+    """The lines to print, which `sc init` shows too, and how many required tools are missing."""
+    paint = painter(wants_color(sys.stdout))
+    lines: list[str] = []
+    with job.runner.turn:
+        search = Search(job, pack or job.config["pack"])
+        shown = [_project(project, paint) for project in search.projects()]
+        lines += [line for each in shown for line in (*each.lines, "")]
+        lines += _covered_hooks(job, {name for each in shown for name in each.commands}, paint)
+    for (folder, name), why in sorted(search.left_out.items()):
+        lines.append(
+            paint(plain(f"{folder.removeprefix(job.prefix).rstrip('/') or '.'} ({name}) is left out: {why}"), "dim")
+        )
+    missing = sum(each.missing for each in shown)
+    return [*lines, f"Required tools missing: {missing}." if missing else "Every required tool is there."], missing
+
+
+class _Shown(NamedTuple):
+    lines: list[str]
+    missing: int = 0
+    commands: tuple[str, ...] = ()  # Those that will run.
+
+
+def _project(project: Project, paint: Paint) -> _Shown:
+    lines = [paint(plain(f"{project.root} ({project.pack.name})"), "bold")]
     try:
-        tools = list(dict.fromkeys([*(project.pack.tools(project.job) if project.pack.tools else ()), *_own(project)]))
+        tools = _tools(project)
     except ScError as error:
-        print(f"  {paint('MISSING', 'red')}  {plain(error.message)}\n           {plain(error.fix)}\n")
-        return 1
+        return _Shown([*lines, f"  {paint('MISSING', 'red')}  {plain(error.message)}", _INDENT + plain(error.fix)], 1)
     places = [(tool, _place(project.job, tool)) for tool in tools]
     width = max((len(os.path.basename(tool.name)) for tool in tools), default=0)
     for tool, place in places:
         state = paint("ok     ", "green") if place else paint("MISSING", "red" if tool.required else "yellow")
         said = f"{os.path.basename(tool.name):{width}}  {'required' if tool.required else 'optional'}"
-        print(f"  {state}  {plain(said)}  {plain(place or f'→ {tool.install}')}")
-    print("" if tools else "  needs no tool\n")
-    return sum(tool.required and not place for tool, place in places)
+        lines.append(f"  {state}  {plain(said)}  {plain(place or f'→ {tool.install}')}")
+        lines += [paint(f"{_INDENT}runs {plain(each)}", "dim") for each in tool.runs]
+        lines += [paint(_INDENT + plain(each), "yellow") for each in tool.problem.splitlines()]
+    commands = tuple(each for tool, place in places if place for each in tool.runs or [os.path.basename(tool.name)])
+    missing = sum(tool.required and not place for tool, place in places)
+    return _Shown(lines if tools else [*lines, "  needs no tool"], missing, commands)
+
+
+def _tools(project: Project) -> list[Tool]:
+    """Each program once, with all that it will run."""
+    found: dict[str, Tool] = {}
+    for tool in (*(project.pack.tools(project.job) if project.pack.tools else ()), *_own(project)):
+        known = found.get(tool.name, tool)
+        runs, problems = dict.fromkeys(known.runs + tool.runs), dict.fromkeys([known.problem, tool.problem])
+        required = known.required or tool.required
+        found[tool.name] = replace(known, required=required, runs=tuple(runs), problem="\n".join(problems).strip())
+    return list(found.values())
+
+
+def _covered_hooks(job: Job, commands: set[str], paint: Paint) -> Iterator[str]:
+    """The hooks whose every command the gate runs too."""
+    hooks: dict[tuple[str, ...], list[Invocation]] = {}
+    for each in learned.invocations(job):
+        if each.origin == "hook" and each.hook:
+            hooks.setdefault(each.hook, []).append(each)
+    covered = [
+        f"  {name}  (in {source})"
+        for (source, name), own in hooks.items()
+        if all(_is_run(each, commands) for each in own)
+    ]
+    if covered:
+        yield paint(
+            "The gate covers these hooks, so they can go. Keep one that pins a version, or fixes files:", "bold"
+        )
+        yield from (*map(plain, covered), "")
+
+
+def _is_run(invocation: Invocation, commands: set[str]) -> bool:
+    subcommand = invocation.args[:1] if invocation.args[:1] in (("format",), ("fmt",), ("vet",), ("test",)) else ()
+    starts = (command.split()[:2] for command in commands)
+    if invocation.program in ("go", "node") and not subcommand:
+        return False
+    return any(words[0] == invocation.program and _fits(subcommand, words[1:]) for words in starts)
+
+
+def _fits(subcommand: tuple[str, ...], ours: list[str]) -> bool:
+    return list(subcommand) == ours if subcommand else ours not in (["format"], ["fmt"])
 
 
 def _own(project: Project) -> Iterator[Tool]:
@@ -72,7 +134,11 @@ def _own(project: Project) -> Iterator[Tool]:
             with suppress(ValueError):
                 words = [word for word in shlex.split(command["run"]) if not re.match(r"\w+=", word)]
                 if words and words[0] not in _BUILT_IN and re.fullmatch(r"[\w./+-]+", words[0]):
-                    yield Tool(words[0], f"Put it on PATH, or correct commands.{ENGINES[engine]}")
+                    yield Tool(
+                        words[0],
+                        f"Put it on PATH, or correct commands.{ENGINES[engine]}",
+                        runs=(f"{command['run']}  (from analyzer.toml)",),
+                    )
 
 
 def _place(job: Job, tool: Tool) -> str | None:

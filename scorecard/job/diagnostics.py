@@ -1,17 +1,20 @@
 """What compilers, linters and type checkers print, as findings."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from scorecard.base.model import Completed, Finding
+from scorecard.base.errors import ScError
+from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.job import Job
 from scorecard.job.runner import last_lines
 
 _MAX_ARGUMENTS = 24_000  # Characters; Windows allows 32,767 in all.
+_KEPT_RESULTS = 4
 COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
@@ -50,6 +53,43 @@ def from_lines(job: Job, rule: str, pattern: re.Pattern[str], output: str) -> It
         found = match.groupdict()
         place = found["file"], int(found["line"] or 1), int(found.get("column") or 1)
         yield from located(job, rule, *place, found.get("code") or "", found["message"].strip())
+
+
+class Remembered:
+    """A tool's findings for some content. A commit's result is the next commit's base, which then needs no run."""
+
+    def __init__(self, job: Job, name: str, tool: Iterable[str], paths: list[str]) -> None:
+        """`tool` holds all that decides the findings apart from the files at `paths`."""
+        self._job, self._name, self._paths = job, name, paths
+        parts = [*tool, *job.config["scope.exclude"], *(f"{path} {job.tree.entry(path)}" for path in paths)]
+        self._key = hashlib.sha256(ascii(parts).encode()).hexdigest()
+        self._known = job.cache.load(name) or {}
+
+    def of_base(self, units: Iterable[str] = ()) -> list[Finding] | None:
+        """None on the judged side, and when no run has checked all of `units` in this content."""
+        checked, rows = self._known.get(self._key, ((), None))
+        if self._job.focus is None or rows is None or not set(units) <= set(checked):
+            return None
+        return [Finding(rule, file, text, line, column, key=key) for rule, file, text, line, column, key in rows]
+
+    def keep(self, findings: list[Finding], units: Iterable[str] = ()) -> None:
+        if self._job.side.is_copy or all(map(self._job.lasting_id, self._paths)):
+            rows = [(each.rule, each.file, each.message, each.line, each.column, each.key) for each in findings]
+            recent = [item for item in self._known.items() if item[0] != self._key][1 - _KEPT_RESULTS :]
+            self._job.cache.store(self._name, dict([*recent, (self._key, (sorted(units), rows))]))
+
+
+def combined(checks: Iterable[Callable[[], Outcome]]) -> Outcome:
+    """Runs the tools of one gate. A fault that two report counts once, and one that stops hides no other's finding."""
+    outcomes, errors = [], []
+    for check in checks:
+        try:
+            outcomes.append(check())
+        except ScError as error:
+            errors.append(error)
+    findings = {(f.file, f.line, f.column, f.message): f for outcome in outcomes for f in outcome.findings}
+    absent = dict.fromkeys(outcome.absent for outcome in outcomes if outcome.absent)
+    return Outcome(tuple(findings.values()), absent="; ".join(absent) or None, error=next(iter(errors), None))
 
 
 def as_type_error(finding: Finding, checker: str) -> Finding:

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
 from posixpath import relpath
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -89,7 +88,7 @@ def were_changed(job: Job, program: str, folder: str | None = None) -> bool:
     return (
         len(
             {
-                frozenset(each._replace(source="", tasks=()) for each in invocations(side, program, folder))
+                frozenset(each._replace(source="", tasks=(), hook=()) for each in invocations(side, program, folder))
                 for side in sides
             }
         )
@@ -157,11 +156,15 @@ class Call(NamedTuple):
 
 
 def _matches(path: str, target: str) -> bool:
-    if not re.search(r"[*{]", target):
+    """A glob may name a file or a folder."""
+    if choice := re.search(r"\{([^{}]*)\}", target[:300]):
+        before, after = target[: choice.start()], target[choice.end() :]
+        return any(_matches(path, before + each + after) for each in choice[1].split(","))
+    if "*" not in target:
         return is_under(path, target)
-    glob = re.sub(r"\{[^}]*\}|\*\*/?", "*", target) if "**" in target or "{" in target else target
-    same_depth = "**" in target or path.count("/") == target.count("/")
-    return (same_depth and fnmatchcase(path, glob)) or (fnmatchcase(path, f"{glob}/*") and "." not in target)
+    parts = re.split(r"(\*\*/|\*+)", target, maxsplit=6)
+    pattern = "".join({"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}.get(part) or re.escape(part) for part in parts)
+    return bool(re.match(f"{pattern}(?:/|$)", path) or re.search(r"[!+@?]\(|\[", target))  # The last are beyond us.
 
 
 def call(job: Job, invocation: Invocation, flags: Flags, words: Iterable[str] | None = None) -> Call:

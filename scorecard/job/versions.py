@@ -9,18 +9,22 @@ from scorecard.base.model import Step
 from scorecard.job import Job
 
 
-def of(job: Job, program: str) -> str:
-    """What `--version` says, asked once for each build of the program. Empty when it says no version."""
+def said(job: Job, program: str, *words: str) -> str:
+    """What a program prints about itself. Each build of it is asked once."""
     with suppress(OSError, ScError):
-        status, name = os.stat(program), f"version-{program}"
+        status, name = os.stat(program), f"version-{program} {' '.join(words)}"
         stamp = status.st_mtime_ns, status.st_size, status.st_ino
-        known, version = job.cache.load(name) or (None, "")
+        known, text = job.cache.load(name) or (None, "")
         if known != stamp or "shims" in program.split(os.sep):
-            done = job.runner.start(Step("doctor", (program, "--version")), job.home, listed=False).finish(alone=True)
-            version = "".join(re.findall(r"(?<![a-uw-z\d.])\d+\.\d+(?:\.\d+)?", done.stdout)[:1])
-            job.cache.store(name, (stamp, version))
-        return str(version)
+            text = job.runner.start(Step("doctor", (program, *words)), job.home, listed=False).finish(alone=True).stdout
+            job.cache.store(name, (stamp, text))
+        return str(text)
     return ""
+
+
+def of(job: Job, program: str) -> str:
+    """Empty when `--version` gives none."""
+    return "".join(re.findall(r"(?<![a-uw-z\d.])\d+\.\d+(?:\.\d+)?", said(job, program, "--version"))[:1])
 
 
 def same_series(one: str, other: str) -> bool:

@@ -1,5 +1,3 @@
-import os
-import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -160,20 +158,6 @@ def test_an_ignored_folder_can_be_embedded_in_the_copy(shop):
     shop.stage({".gitignore": "dist/\n", "text/page.go": page})
     shop.write({"text/dist/index.html": "<p>", "README.md": "Unstaged\n"})
     assert shop.analyze("--staged", "--only", "types").exit == 0
-
-
-def test_a_missing_linter_is_advisory(shop):
-    which = shutil.which
-    folders = [each for each in os.environ["PATH"].split(os.pathsep) if not which("golangci-lint", path=each)]
-    tools = shop.root / ".git" / "tools"
-    tools.mkdir()
-    for name in ("go", "git"):
-        (tools / name).symlink_to(which(name))
-    shop.stage({".golangci.yml": 'version: "2"\n'})
-    report = shop.analyze("--only", "lint", env={"PATH": os.pathsep.join([str(tools), *folders])})
-    gate = next(gate for gate in report["gates"] if gate["id"] == "lint")
-    assert (report.exit, gate["pass"], gate["enforced"]) == (0, False, False)
-    assert "golangci-lint is not installed" in gate["reason"]
 
 
 def test_a_newer_go_is_not_downloaded(shop):

@@ -192,14 +192,12 @@ def test_only_new_type_errors_fail_and_files_outside_include_are_checked(repo):
         ("oxlint", {".oxlintrc.json": '{"rules": {"no-debugger": "error"}}'}),
     ],
 )
-def test_only_new_lint_fails_and_a_missing_linter_is_advisory(repo, linter, settings):
+def test_only_new_lint_fails_and_a_missing_linter_stops_the_run(repo, linter, settings):
     old = "export function old() {\n  debugger;\n}\n"
     repo.commit({".gitignore": "node_modules\n", "package.json": package(), "a b.js": old, **settings})
     repo.stage({"a b.js": old + "export function fresh() {\n  var unused;\n  debugger; // New.\n}\n"})
     report = repo.analyze("--staged", "--only", "lint")
-    gate = next(gate for gate in report["gates"] if gate["id"] == "lint")
-    assert (report.exit, gate["pass"], gate["enforced"]) == (0, False, False)
-    assert "is not installed" in gate["reason"]
+    assert report.exit == 2 and "is not installed" in report["findings"][0]["message"]
     install(repo, linter)
     report = repo.analyze("--staged", "--only", "lint")
     assert (places(report, "lint.failed"), len(report["findings"])) == ([("a b.js", 6)], 2)
@@ -252,26 +250,6 @@ def test_a_folder_with_a_config_of_its_own_is_checked(repo):
     repo.commit({"client/a.ts": old})
     repo.stage({"client/a.ts": old + "export const fresh: boolean = 1;\n"})
     assert places(repo.analyze("--staged", "--only", "types"), "compile.error") == [("client/a.ts", 2)]
-
-
-def test_a_missing_linter_is_named_beside_one_that_runs(repo):
-    install(repo, "oxlint")
-    settings = {".oxlintrc.json": '{"rules": {"no-debugger": "error"}}', "biome.json": "{}", "eslint.config.js": ""}
-    repo.commit({".gitignore": "node_modules\n", "package.json": package(), "a.js": "debugger;\n", **settings})
-    repo.stage({"a.js": "debugger;\n" + CALC})
-    report = repo.analyze("--staged", "--only", "lint")
-    reason = next(gate["reason"] for gate in report["gates"] if gate["id"] == "lint")
-    assert (report.exit, len(report["findings"])) == (0, 1)
-    assert "eslint is not installed" in reason and "biome is not installed" in reason
-
-
-def test_a_missing_linter_is_named_beside_new_findings(repo):
-    install(repo, "oxlint")
-    settings = {".oxlintrc.json": '{"rules": {"no-debugger": "error"}}', "biome.json": "{}"}
-    repo.write({".gitignore": "node_modules\n", "package.json": package(), "a.js": "debugger;\n", **settings})
-    report = repo.analyze("--only", "lint")
-    assert report.exit == 1
-    assert report["gates"][0]["reason"].startswith("1 lint finding; biome is not installed")
 
 
 @pytest.mark.parametrize(

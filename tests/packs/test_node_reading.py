@@ -83,23 +83,6 @@ def test_scripts(listed, kinds):
     assert [each.kind for each in scripts.test_commands(Package("", {"scripts": listed}))] == kinds
 
 
-@pytest.mark.parametrize(
-    ("script", "expected"),
-    [
-        ("standard | snazzy", ["standard"]),
-        ("pnpm exec eslint . --max-warnings 0 > 'log' 2>&1; wc $(ls)", ["eslint . --max-warnings 0"]),
-        ("npm run js -- --max-warnings 0", ["eslint src --max-warnings 0"]),
-        ("yarn js --quiet", ["eslint src --quiet"]),
-        ("eslint 'a|b' || exit 1", ["eslint 'a|b'"]),
-        ("eslint a; cd app && eslint src", []),
-        ("eslint a && eslint $(git ls-files)", []),
-    ],
-)
-def test_the_linters_that_a_script_starts(script, expected):
-    started = scripts.started(Package("", {"scripts": {"lint": script, "js": "eslint src"}}), "lint")
-    assert [" ".join(each.words) for each in started if each.kind == "gate"] == expected
-
-
 AVA = """
   ✔ adds
   ✘ [fail]: cart \u203a totals Error thrown in test

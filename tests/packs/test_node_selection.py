@@ -141,10 +141,10 @@ def test_an_option_that_is_left_out_takes_its_values_along(opened, script, kept)
     assert Start(opened({}), root, scripts.test_commands(root)[0], None, None)._words() == kept.split()
 
 
-def test_doctor_requires_the_runner_and_not_the_linter(opened):
+def test_doctor_requires_the_runner_and_the_linter(opened):
     job = opened({"package.json": package(scripts={"test": "jest"}), "eslint.config.js": ""})
     required = {tool.name.rpartition("/")[2]: tool.required for tool in programs.tools(job)}
-    assert required == {"node": True, "npm": False, "jest": True, "eslint": False}
+    assert required == {"node": True, "npm": False, "jest": True, "eslint": True}
 
 
 @pytest.mark.parametrize(

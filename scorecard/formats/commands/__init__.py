@@ -26,6 +26,7 @@ class Invocation(NamedTuple):
     version: str = ""  # As pinned beside it, without a leading "v".
     env: tuple[tuple[str, str], ...] = ()
     may_fail: bool = False  # Its failure stops no commit and no pull request.
+    hook: tuple[str, ...] = ()  # The file and the name of the hook that starts it.
     takes_files: bool = False  # A hook adds the names of the changed files.
     files: tuple[str, ...] = ()  # Those names match each of these regular expressions,
     exclude: tuple[str, ...] = ()  # and none of these.

@@ -58,10 +58,12 @@ def found_in(read: Read, folder: str) -> Iterator[Hook]:
         manifest = json_of(text)
         yield from _lint_staged(obj(manifest, "lint-staged") | obj(manifest, "nano-staged"), start)
         scripts = obj(manifest, "simple-git-hooks") | obj(manifest, "husky", "hooks")
-        yield from ((script, start) for script in strings(scripts.get("pre-commit")))
+        yield from (
+            (script, start._replace(hook=(start.source, script))) for script in strings(scripts.get("pre-commit"))
+        )
     for stage in ("pre-commit", "pre-push"):
         for text, start in files(f".husky/{stage}", f".githooks/{stage}"):
-            yield text, start._replace(origin=_ORIGINS[stage])
+            yield text, start._replace(origin=_ORIGINS[stage], hook=(start.source, stage))
 
 
 def _document(text: str, start: Invocation) -> dict[str, Any]:
@@ -77,6 +79,7 @@ def _pre_commit(text: str, start: Invocation) -> Iterator[Hook]:
             own = start._replace(
                 origin=origin,
                 tasks=(string(hook.get("id")),),
+                hook=(start.source, string(hook.get("id"))),
                 takes_files=hook.get("pass_filenames") not in ("false", False),
                 files=_patterns(start.folder, config.get("files"), hook.get("files")),
                 exclude=_patterns(start.folder, config.get("exclude"), hook.get("exclude")),
@@ -131,7 +134,7 @@ def _glob_pattern(folder: str, globs: list[str]) -> str:
 def _lint_staged(config: dict[str, Any], start: Invocation) -> Iterator[Hook]:
     for glob, commands in config.items():
         own = start._replace(takes_files=True, files=(_glob_pattern(start.folder, [glob]),))
-        yield from ((command, own) for command in strings(commands))
+        yield from ((command, own._replace(hook=(start.source, f"{glob}: {command}"))) for command in strings(commands))
 
 
 def _lefthook(stage: dict[str, Any], start: Invocation) -> Iterator[Hook]:
@@ -140,6 +143,7 @@ def _lefthook(stage: dict[str, Any], start: Invocation) -> Iterator[Hook]:
         globs = [glob.replace("/*.", "/**/*.") for glob in strings(job.get("glob"))]  # Its `*` crosses folders.
         excluded = strings(job["exclude"]) if isinstance(job.get("exclude"), list) else []
         own = start._replace(
+            hook=(start.source, string(job.get("run"))),
             takes_files=bool(lists),
             files=(_glob_pattern(start.folder, globs),) if globs else start.files,
             exclude=tuple(filter(None, [_glob_pattern(start.folder, excluded)])) if excluded else start.exclude,

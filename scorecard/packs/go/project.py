@@ -9,7 +9,6 @@ from scorecard.job import Job
 from scorecard.job.pack import Tool
 
 INSTALL_GO = "Install Go from https://go.dev/dl, and put `go` on PATH."
-INSTALL_LINTER = "go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@latest"
 
 _LOCAL = re.compile(r"""(?:=>|^\s*use\b|^)\s*["`]?(\.\.?(?:/[^\s"`]*)?)["`]?\s*(?://.*)?$""", re.MULTILINE)
 
@@ -53,6 +52,7 @@ def _used(job: Job, work: str) -> Iterator[str]:
 
 
 def tools(job: Job) -> Iterator[Tool]:
+    from scorecard.packs.go import lint
+
     yield Tool("go", INSTALL_GO)
-    if linter_settings(job):
-        yield Tool("golangci-lint", INSTALL_LINTER, required=False)
+    yield from lint.tools(job)

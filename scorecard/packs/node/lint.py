@@ -4,23 +4,33 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from fnmatch import fnmatch
 from functools import cache, partial
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.base.model import Completed, Finding, Outcome
-from scorecard.base.paths import join, name_of
-from scorecard.job import Job
-from scorecard.job.building import lacks_linter
-from scorecard.job.diagnostics import COLOUR, batches, located, repository_path
+from scorecard.base.paths import folder_of, is_under, join, name_of
+from scorecard.job import Job, learned
+from scorecard.job.diagnostics import COLOUR, batches, combined, located, repository_path
+from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
-from scorecard.packs.node import graph, linters, programs, site, syntax
+from scorecard.packs.node import compilers, graph, lint_steps, linters, packages, programs, site, syntax
 from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.linters import Linter
 from scorecard.packs.node.packages import Package
 
-Row = tuple[bool, str, int, int, str, str]  # Whether it is an error, its file, line and column, its rule, its message.
+
+class Row(NamedTuple):
+    is_error: bool
+    file: str
+    line: int
+    column: int
+    rule: str
+    message: str
+    is_fixable: bool = False
+
 
 _OPTIONS = {
     "eslint": ("--format=json",),
@@ -34,44 +44,62 @@ _READS_IMPORTS = re.compile(
     rb"projectService|project\W*:|[tT]ype-?[cC]hecked|typeAware|import(?:-x)?/|plugin-import|Cycle"
     rb"""|eslint-config(?!-prettier)|airbnb|(?:from|require|extends)\W{1,8}\.\.?/(?!node_modules)"""
 )
+_HOLD_SETTINGS = (*graph.MODULES, ".json", ".jsonc", ".yml", ".yaml")
 _NO_RULE = ("", "parse")
 _ANNOTATION = re.compile(r"^::(error|warning) (.*?)::(.*)", re.MULTILINE)
 _STANDARD = re.compile(r"^  (\S.*?):(\d+):(\d+): (.*?)(?: \(([\w@/-]+)\))??( \(warning\))?\r?$", re.MULTILINE)
 
 
 def check(job: Job) -> Outcome:
-    files = graph.load(job)
-    configured = {package: linters.of(job, package.folder) for package in files.own}
-    if not any(configured.values()):
-        return Outcome(absent="no linter is configured")
-    findings: dict[tuple[object, ...], Finding] = {}
-    lacking = []
-    for linter in dict.fromkeys(each for listed in configured.values() for each in listed):
-        listed = cache(partial(_listed, job, configured, linter))
-        if not listed(False):
-            continue
-        there, name = site.load(job).job, linter.name
-        if program := programs.find(there, linter.folder, name) or programs.find(there, job.prefix, name):
-            # The root's script and a member's may both report a fault.
-            findings |= {
-                (each.file, each.line, each.column, each.message): each for each in _run(there, program, linter, listed)
-            }
+    configured = {package: linters.of(job, package.folder) for package in graph.load(job).own}
+    used = dict.fromkeys(each for listed in configured.values() for each in listed)
+    checks = [partial(_check, job, linter, cache(partial(_listed, job, configured, linter))) for linter in used]
+    checks += [partial(lint_steps.check, job, step) for step in lint_steps.of(job, graph.load(job).own)]
+    return combined(checks) if checks else Outcome(absent="no linter is configured")
+
+
+def _check(job: Job, linter: Linter, listed: Callable[[bool], list[str]]) -> Outcome:
+    if not listed(False):
+        return Outcome()
+    there, name = site.load(job).job, linter.name
+    if program := programs.find(there, linter.folder, name) or programs.find(there, job.prefix, name):
+        return Outcome(tuple(_run(there, program, linter, listed)))
+    if _is_required(job, linter):
+        return learned.lacks(job, "lint", name, programs.remedy(job, linter.folder, name))
+    return Outcome(absent=f"{name} has settings, but is not installed")
+
+
+def _is_required(job: Job, linter: Linter) -> bool:
+    """Settings for a linter that nothing installs or runs are for an editor, or left over, where another one runs."""
+    runs_another = any(learned.checks(job, name, folder=linter.folder) for name in linters.SETTINGS)
+    return bool(linter.calls) or programs.is_declared(job, linter.folder, linter.name) or not runs_another
+
+
+def tools(job: Job) -> Iterator[Tool]:
+    own = [packages.package_at(job, job.prefix), *packages.members(job, job.prefix)]
+    for linter in dict.fromkeys(each for package in own for each in linters.of(job, package.folder)):
+        required = _is_required(job, linter) and not learned.hook_for(job, linter.name)
+        yield compilers.tool(job, linter.folder, linter.name, tuple(linter.shown()), required=required)
+    for step in lint_steps.of(job, own):
+        if step.argv:
+            yield Tool("node", programs.INSTALL_NODE, runs=(f"{step.text}  (from {step.package.folder}package.json)",))
         else:
-            lacking.append(str(lacks_linter(name, programs.remedy(job, job.prefix, name)).absent))
-    # One linter's absence does not excuse what another found.
-    return Outcome(tuple(findings.values()), absent="; ".join(dict.fromkeys(lacking)) or None)
+            yield Tool("node", programs.INSTALL_NODE, problem=step.notice)
 
 
 def _listed(job: Job, configured: dict[Package, list[Linter]], linter: Linter, everything: bool) -> list[str]:
     files = graph.load(job)
-    paths = job.sources(_suffixes(linter.name), everything=True) if everything else _files(job, linter)
-    own = (path for path in paths if linter in configured.get(files.owner(path) or files.own[0], ()))
-    return [path for path in own if not linter.places or any(fnmatch(path, place) for place in linter.places)]
+    paths = job.sources(suffixes(linter.name), everything=True) if everything else _files(job, linter)
+    return [
+        path
+        for path in paths
+        if linter in configured.get(files.owner(path) or files.own[0], ()) and linter.covers(path)
+    ]
 
 
-def _suffixes(name: str) -> tuple[str, ...]:
-    suffixes = (*graph.MODULES[:-1], *((".json", ".jsonc", ".css") if name == "biome" else ()))
-    return {"standard": (".js", ".jsx", ".mjs", ".cjs"), "xo": graph.MODULES[:8]}.get(name, suffixes)
+def suffixes(name: str) -> tuple[str, ...]:
+    usual = (*graph.MODULES[:-1], *((".json", ".jsonc", ".css") if name == "biome" else ()))
+    return {"standard": (".js", ".jsx", ".mjs", ".cjs"), "xo": graph.MODULES[:8]}.get(name, usual)
 
 
 def _is_setting(job: Job, linter: Linter, path: str) -> bool:
@@ -89,17 +117,38 @@ def _is_setting(job: Job, linter: Linter, path: str) -> bool:
 
 def _files(job: Job, linter: Linter) -> list[str]:
     """A file's findings can change without it when the settings do, or what it imports."""
-    suffixes, changed = _suffixes(linter.name), job.touched or ()
+    ends, changed = suffixes(linter.name), job.touched or ()
     if job.change.mode != "diff":
-        return job.sources(suffixes)
+        return job.sources(ends)
     named = any(_is_setting(job, linter, path) for path in changed)
     # The manifest holds the linter's version and options, and may hold its rules.
     manifests = {linter.settings, f"{linter.folder}package.json", f"{job.prefix}package.json"}
-    if named or not manifests.isdisjoint(changed) or linter.settings in graph.load(job).importers(changed):
-        return job.sources(suffixes, everything=True)
+    if named or not manifests.isdisjoint(changed) or _is_reconfigured(job, linter):
+        return job.sources(ends, everything=True)
     users = graph.load(job).importers(changed) if _reads_imports(job, linter) else set()
-    sources = (path for path in users if path.endswith(suffixes) and job.owns(path))
-    return sorted({*job.sources(suffixes), *(path for path in sources if job.scope.is_source(job.tree, path))})
+    sources = (path for path in users if path.endswith(ends) and job.owns(path))
+    return sorted({*job.sources(ends), *(path for path in sources if job.scope.is_source(job.tree, path))})
+
+
+def _is_reconfigured(job: Job, linter: Linter) -> bool:
+    """Whether the change alters the linter's command, or settings that its own import or extend."""
+    changed, files = job.change.paths or (), graph.load(job)
+    if linter.settings in files.importers(changed) or learned.were_changed(job, linter.name, linter.folder):
+        return True
+    shared = [linter.settings]
+    for path in shared:
+        names = set(re.findall(r"""["' :]([\w@./-]+)""", text_of(job.tree.get(path) or b"")))
+        near = [join(folder_of(path), name) + end for name in names if name[0] == "." for end in ("", ".js", ".json")]
+        for package in (each for each in files.usable if _is_named(each, names) and each is not files.owner(path)):
+            near += [each for each in job.tree if files.owner(each) is package and each.endswith(_HOLD_SETTINGS)]
+        shared += [each for each in dict.fromkeys(near) if job.tree.is_file(each) and each not in shared]
+    return not set(shared).isdisjoint(changed)
+
+
+def _is_named(package: Package, names: set[str]) -> bool:
+    """An .eslintrc may leave `eslint-config` or `eslint-plugin` out of a package's name."""
+    short = re.sub(r"eslint-(?:config|plugin)-?", "", package.name).rstrip("/")
+    return bool(short) and any(is_under(name, each) for name in names for each in (package.name, short))
 
 
 def _reads_imports(job: Job, linter: Linter) -> bool:
@@ -110,11 +159,12 @@ def _reads_imports(job: Job, linter: Linter) -> bool:
 def _run(job: Job, program: list[str], linter: Linter, listed: Callable[[bool], list[str]]) -> Iterator[Finding]:
     rows = list(_lint(job, program, linter, listed(False)))
     strict = _exceeds(linter.max_warnings, rows, lambda: list(_lint(job, program, linter, listed(True))))
-    for is_error, shown, line, column, code, message in rows:
-        file = str(job.side.checkout() / linter.folder / shown)
-        has_rule = code not in _NO_RULE
-        if (has_rule and (is_error or strict)) or (is_error and _is_own(job, file, linter.is_legacy)):
-            yield from located(job, "lint.failed", file, line, column, code, message)
+    for row in rows:
+        file = str(job.side.checkout() / linter.folder / row.file)
+        has_rule = row.rule not in _NO_RULE
+        if (has_rule and (row.is_error or strict)) or (row.is_error and _is_own(job, file, linter.is_legacy)):
+            found = located(job, "lint.failed", file, row.line, row.column, row.rule, row.message)
+            yield from (replace(each, fix=() if row.is_fixable else None) for each in found)
 
 
 def _exceeds(limit: int | None, rows: list[Row], of_all: Callable[[], list[Row]]) -> bool:
@@ -125,7 +175,7 @@ def _exceeds(limit: int | None, rows: list[Row], of_all: Callable[[], list[Row]]
 
 
 def _warnings(rows: list[Row]) -> int:
-    return sum(not is_error and code not in _NO_RULE for is_error, _, _, _, code, _ in rows)
+    return sum(not row.is_error and row.rule not in _NO_RULE for row in rows)
 
 
 def _lint(job: Job, program: list[str], linter: Linter, paths: list[str]) -> Iterator[Row]:
@@ -159,7 +209,7 @@ def _is_own(job: Job, file: str, legacy: bool) -> bool:
 
 def _standard(done: Completed) -> Iterator[Row]:
     for file, line, column, message, rule, warns in _STANDARD.findall(done.stdout):
-        yield not warns, file, int(line), int(column), "" if rule == "null" else rule, message
+        yield Row(not warns, file, int(line), int(column), "" if rule == "null" else rule, message)
 
 
 def _eslint(done: Completed) -> Iterator[Row]:
@@ -170,7 +220,7 @@ def _eslint(done: Completed) -> Iterator[Row]:
     for file in files:
         for each in file["messages"]:
             place = file["filePath"], each.get("line", 1), each.get("column", 1)
-            yield each["severity"] == 2, *place, each.get("ruleId") or "", each["message"]
+            yield Row(each["severity"] == 2, *place, each.get("ruleId") or "", each["message"], "fix" in each)
 
 
 def _annotations(done: Completed) -> Iterator[Row]:
@@ -179,4 +229,5 @@ def _annotations(done: Completed) -> Iterator[Row]:
         found = {key: unquote(value) for key, value in re.findall(r"(?:^|,)(\w+)=(.*?)(?=,\w+=|$)", listed)}
         code = "" if found.get("title") == "oxlint" else found.get("title", "")
         text = re.sub(r"^\S+:\d+:\d+: ", "", unquote(message.strip()))
-        yield level == "error", found.get("file", ""), int(found.get("line", 1)), int(found.get("col", 1)), code, text
+        place = found.get("file", ""), int(found.get("line", 1)), int(found.get("col", 1))
+        yield Row(level == "error", *place, code, text)

@@ -10,12 +10,12 @@ from scorecard.base.model import Completed, Step
 from scorecard.base.paths import above
 from scorecard.job import Job
 from scorecard.job.pack import Tool
-from scorecard.packs.node import linters, packages, scripts
+from scorecard.packs.node import packages, scripts
 
 BOOT = Path(__file__).with_name("boot")
 INSTALL_NODE = "Install Node.js from https://nodejs.org, and put `node` on PATH."
 
-_PACKAGE_OF = {"tsc": "typescript", "biome": "@biomejs/biome"}
+_PACKAGE_OF = {"tsc": "typescript", "tsgo": "@typescript/native-preview", "biome": "@biomejs/biome"}
 _QUIET = {
     "CI": "true",  # No watch mode, and no snapshot is written.
     # No package manager or package is fetched on the way.
@@ -85,13 +85,15 @@ def run(job: Job, engine: str, folder: str, argv: Sequence[str], env: Mapping[st
 
 
 def tools(job: Job) -> Iterator[Tool]:
+    from scorecard.packs.node import compilers, lint
+
     yield Tool("node", INSTALL_NODE)
     yield Tool(manager := packages.manager(job), remedy(job, job.prefix, manager), required=False)
     seen: set[str] = set()
     for package in (packages.package_at(job, job.prefix), *packages.members(job, job.prefix)):
         names = [each.kind for each in scripts.test_commands(package) if each.kind in ("vitest", "jest")]
-        names += ["tsc"] * (f"{package.folder}tsconfig.json" in job.tree and is_declared(job, package.folder, "tsc"))
-        for name in {*names, *(each.name for each in linters.of(job, package.folder))} - seen:
+        for name in set(names) - seen:
             seen.add(name)
-            found = shutil.which(name, path=search_path(job, package.folder, job.change.root))
-            yield Tool(found or f"node_modules/.bin/{name}", remedy(job, package.folder, name), required=name in names)
+            yield compilers.tool(job, package.folder, name, ())
+    yield from compilers.tools(job)
+    yield from lint.tools(job)

@@ -30,9 +30,6 @@ _FANS_OUT = re.compile(
 _NEEDS_SHELL = re.compile(r"[|;<>`$()\n\\]|(?<!&)&(?!&)|(?:^|&&)\s*(?:cd|pushd|export|set|source|\.) ")
 _WORD = re.compile(r"""(?:[^\s"'&]|"[^"$`\\]*"|'[^']*')+|&&""")
 _QUOTED = re.compile(r""""[^"$`\\]*"|'[^']*'""")
-_JOINS = re.compile(r""""[^"]*"|'[^']*'|(?P<redirect>\d?>>?&? ?[^\s|;&]+)|(?P<join>[|;&\n]+)""")
-_PASSES_ON = re.compile(r"(?:npm run(?:-script)?|(?:pnpm|yarn)(?: run)?)(?: -s| --silent)? ([\w:.-]+)(?: --)? (-.*)")
-_MAY_LINT = re.compile(rf"\b(?:cd|pushd|npm|pnpm|yarn|{'|'.join((*_LINTERS, *_RUNS_SEVERAL))})\b")
 _MAX_DEPTH, _MAX_COMMANDS = 20, 200  # Past these, the package manager runs the script.
 
 
@@ -84,25 +81,6 @@ def commands(package: Package, name: str, seen: tuple[str, ...] = ()) -> list[Co
                     return None
                 found += [each._replace(env=command.env + each.env) for each in inner]
     return found
-
-
-def started(package: Package, name: str) -> list[Command]:
-    """The commands that can be told from a script, even from one that only a shell can run."""
-    plain = {key: " && ".join(_plain_parts(package, text)) for key, text in package.scripts.items()}
-    return commands(Package(package.folder, {"scripts": plain}), name) or []
-
-
-def _plain_parts(package: Package, text: str) -> Iterator[str]:
-    """A part that needs a shell and bears on a linter is kept, so that the script is not read by halves."""
-    for part in _parts(text):
-        passed = _PASSES_ON.fullmatch(part)
-        whole = f"{package.scripts[passed[1]]} {passed[2]}" if passed and passed[1] in package.scripts else part
-        yield from (each for each in _parts(whole) if not _needs_shell(each) or _MAY_LINT.search(each))
-
-
-def _parts(text: str) -> list[str]:
-    marked = _JOINS.sub(lambda found: {"redirect": "", "join": "\0"}.get(found.lastgroup or "", found[0]), text)
-    return [part.strip() for part in marked.split("\0")]
 
 
 def _needs_shell(text: str) -> bool:
@@ -191,10 +169,15 @@ def has_test_script(package: Package) -> bool:
     return bool(text) and "no test specified" not in text
 
 
+def fans_out(text: str) -> bool:
+    """Whether a command starts a script in each member of a workspace."""
+    return _FANS_OUT.search(text) is not None
+
+
 def _starts_members(text: str) -> bool:
     """Whether the members' own `test` scripts do its work. They do not for `pnpm -r test:unit`."""
     names = re.findall(r"(?<![^\s=,])(?:[\w:-]+:)?test[\w:-]*(?![^\s,])", text)
-    return _FANS_OUT.search(text) is not None and set(names) <= {"test"}
+    return fans_out(text) and set(names) <= {"test"}
 
 
 def test_commands(package: Package, *, has_members: bool = False) -> list[Command]:

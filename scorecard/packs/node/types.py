@@ -9,11 +9,12 @@ from dataclasses import replace
 
 from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.base.paths import above, folder_of
-from scorecard.job import Job
-from scorecard.job.diagnostics import always_new, cleaned, failed, repository_path
+from scorecard.job import Job, learned
+from scorecard.job.diagnostics import always_new, as_type_error, cleaned, failed, repository_path
 from scorecard.job.runner import crashed
 from scorecard.job.scope import is_sample
-from scorecard.packs.node import SUFFIXES, graph, programs, site, syntax, tsconfig
+from scorecard.packs.node import SUFFIXES, compilers, graph, programs, site, syntax, tsconfig
+from scorecard.packs.node.compilers import OwnRun
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.site import Site
 from scorecard.selection.graph import AffectedUnits, only_listed
@@ -46,7 +47,7 @@ def check(job: Job) -> Outcome:
     unchecked = [path for path in {*job.sources(SUFFIXES), *again} if path not in compiler.checked]
     findings += syntax.errors(place.job, sorted(path for path in unchecked if not graph.is_data(path)))
     selection.remember(selection.units, (finding.file for finding in findings if finding.status))
-    return Outcome(only_listed(job, findings))
+    return Outcome(only_listed(job, findings), absent=compiler.absent)
 
 
 def _users(files: graph.Graph, path: str) -> set[str] | None:
@@ -55,18 +56,25 @@ def _users(files: graph.Graph, path: str) -> set[str] | None:
     return users and users | {package.folder for package in files.dependents(owner)} if owner else users
 
 
-def _has_tsc(job: Job, package: Package) -> bool:
-    return programs.is_declared(job, package.folder, "tsc") or programs.find(job, package.folder, "tsc") is not None
-
-
 class _Compiler:
     """Runs tsc for each config that the affected files need. `checked` gathers the files that it read."""
 
     def __init__(self, place: Site, affected: set[str]) -> None:
         self._place, self._job, self._affected = place, place.job, affected
-        own = (each for each in place.graph.own if f"{each.folder}tsconfig.json" in place.job.tree)
-        self._typed = [each for each in own if not tsconfig.repeats_root(place.job, each) and _has_tsc(place.job, each)]
+        self._own = {each: self._runnable(compilers.own_runs(place.job, each.folder)) for each in place.graph.own}
+        self._typed = [each for each in place.graph.own if self._own[each] or self._has_own_config(each)]
+        self.absent: str | None = None
         self.checked: set[str] = set()
+
+    def _runnable(self, runs: list[OwnRun]) -> list[OwnRun]:
+        """What a config refers to must be built first, which is done only in a copy."""
+        builds = any(tsconfig.references(self._job, run.config) for run in runs)
+        return [] if builds and not self._job.side.is_copy else runs
+
+    def _has_own_config(self, package: Package) -> bool:
+        job = self._job
+        is_there = f"{package.folder}tsconfig.json" in job.tree
+        return is_there and not tsconfig.repeats_root(job, package) and compilers.has_tsc(job, package)
 
     def errors(self) -> Iterator[Finding]:
         for package in self._typed:
@@ -84,7 +92,7 @@ class _Compiler:
 
     def _package(self, package: Package) -> Iterator[Finding]:
         job, own = self._job, self._place.graph.own
-        if self._is_covered(package):
+        if self._is_covered(package) or self._lacks_compiler(package):
             return
         inside = [each for each in own if each.folder.startswith(package.folder) and each not in self._typed]
         inside = [each for each in inside if tsconfig.may_take_in(job, package.folder, each.folder)]
@@ -93,11 +101,24 @@ class _Compiler:
             return
         # A member with a tsconfig.json of its own is checked when the change reaches it.
         others = {f"{other.folder}tsconfig.json" for other in self._typed if other is not package}
+        if runs := self._own[package]:
+            for run in runs:
+                if run.config not in others and (run.only_checks or run is runs[0] or self._unchecked()):
+                    yield from self._config(package, run.config, run)
+            return
         configs = [each for each in tsconfig.projects(job, package.folder) if each not in others]
         for config in configs:
             yield from self._config(package, config)
         if configs and (outside := [path for path in self._unchecked() if _nearest(job, path) == package.folder]):
             yield from _check_outside(job, package, self._tsc(package), configs[0], outside, self.checked)
+
+    def _lacks_compiler(self, package: Package) -> bool:
+        job = self._job
+        for name in {run.program for run in self._own[package]} or {self._usual_compiler(package)}:
+            if programs.find(job, package.folder, name) is None:
+                self.absent = learned.lacks(job, "types", name, programs.remedy(job, package.folder, name)).absent
+                return True
+        return False
 
     def _is_covered(self, package: Package) -> bool:
         """Whether the root's run has read all that a member lists, with the settings that the member has."""
@@ -105,6 +126,7 @@ class _Compiler:
         if (
             package is root
             or root not in self._typed
+            or self._own[package]
             or self._foreign(root)
             or not tsconfig.narrows_root(self._job, package)
         ):
@@ -118,7 +140,7 @@ class _Compiler:
         job, top = self._job, f"{folder}tsconfig.json"
         package, shown = self._place.graph.owner(top), folder.removeprefix(job.prefix)
         aside = _is_aside(job, top) or is_sample(shown) or re.search("(?:^|/)(?:cypress|e2e)/", shown)
-        if aside or package is None or f"{folder}package.json" in job.tree or not _has_tsc(job, package):
+        if aside or package is None or f"{folder}package.json" in job.tree or not compilers.has_tsc(job, package):
             return
         if failure := self._place.build_for(package):
             yield from build_errors(job, *failure)
@@ -126,19 +148,25 @@ class _Compiler:
         for config in tsconfig.projects(job, folder):
             yield from self._config(package, config)
 
-    def _config(self, package: Package, config: str) -> Iterator[Finding]:
-        job, tsc, start = self._job, self._tsc(package), package.folder or "."
+    def _config(self, package: Package, config: str, own: OwnRun | None = None) -> Iterator[Finding]:
+        job, tsc, start = self._job, self._tsc(package, own.program if own else ""), package.folder or "."
         for reference in tsconfig.references(job, config):
             argv = [*tsc[:-2], "-b", os.path.relpath(reference, start), *tsc[-2:]]
             yield from _errors(job, package, programs.run(job, "compile", package.folder, argv))
-        argv = [*tsc, "-p", os.path.relpath(config, start), *_quietly(job, config)]
+        argv = [*tsc, "-p", os.path.relpath(config, start), *(own.options if own else ()), *_quietly(job, config)]
         done = programs.run(job, "compile", package.folder, argv)
         yield from _errors(job, package, done)
         self.checked.update(_listed(job, done))
 
-    def _tsc(self, package: Package) -> list[str]:
-        name = "vue-tsc" if programs.is_declared(self._job, package.folder, "vue-tsc") else "tsc"
-        return [*programs.require(self._job, package.folder, name), "--pretty", "false"]
+    def _tsc(self, package: Package, name: str = "") -> list[str]:
+        return [
+            *programs.require(self._job, package.folder, name or self._usual_compiler(package)),
+            "--pretty",
+            "false",
+        ]
+
+    def _usual_compiler(self, package: Package) -> str:
+        return "vue-tsc" if programs.is_declared(self._job, package.folder, "vue-tsc") else "tsc"
 
     def _unchecked(self) -> list[str]:
         job = self._job
@@ -234,7 +262,7 @@ def _located(job: Job, package: Package, done: Completed) -> Iterator[Finding]:
         # After a fault in its settings or the syntax, tsc checks no types: no base may excuse that.
         stops = _SYNTAX.fullmatch(code) or not shown or (path or "").endswith(".json")
         if code != "TS18003":  # The package has no TypeScript yet.
-            yield always_new(job, finding) if stops else finding
+            yield always_new(job, finding) if stops else as_type_error(finding, "tsc")
 
 
 def build_errors(job: Job, package: Package, done: Completed) -> Iterable[Finding]:

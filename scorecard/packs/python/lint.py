@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import partial
 from typing import Any
 
 from scorecard.base.model import Completed, Finding, Outcome, Replacement, Step
@@ -61,17 +62,17 @@ def program_of(job: Job, use: Use) -> programs.Program:
 def check(job: Job) -> Outcome:
     if not (linters := uses(job)):
         return Outcome(absent="python.linter is none")
-    findings: dict[tuple[object, ...], Finding] = {}
-    absent = []
-    for use in linters:
-        if not (paths := _files(job, use)):
-            continue
-        program = program_of(job, use)
-        if program.path is None:
-            absent.append(str(programs.lacking(job, "lint", program, 'python.linter = "none"').absent))
-        else:  # Two commands may report one fault.
-            findings |= {(f.file, f.line, f.column, f.message): f for f in _run(job, use, program.path, paths)}
-    return Outcome(_without_parse_errors(job, list(findings.values())), absent="; ".join(dict.fromkeys(absent)) or None)
+    outcome = diagnostics.combined(partial(_check, job, use) for use in linters)
+    return replace(outcome, findings=_without_parse_errors(job, outcome.findings))
+
+
+def _check(job: Job, use: Use) -> Outcome:
+    if not (paths := _files(job, use)):
+        return Outcome()
+    program = program_of(job, use)
+    if program.path is None:
+        return programs.lacking(job, "lint", program, 'python.linter = "none"')
+    return Outcome(tuple(_run(job, use, program.path, paths)))
 
 
 def ruff_commands(job: Job, paths: list[str]) -> Iterator[tuple[list[str], str, list[str]]]:
@@ -240,7 +241,7 @@ def _is_opinion(job: Job, finding: Finding) -> bool:
     return finding.key in _OPINIONS or (is_newer and (finding.key == "F821" or job.scope.is_test(finding.file)))
 
 
-def _without_parse_errors(job: Job, findings: list[Finding]) -> tuple[Finding, ...]:
+def _without_parse_errors(job: Job, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     """The types gate reports a file that the project's Python cannot parse. Other faults of syntax stay."""
     suspects = sorted({each.file for each in findings if each.key in _SYNTAX_ERRORS and each.file.endswith(".py")})
     is_reported = job.focus is None and job.runs("types") and "types" not in job.config["commands"]

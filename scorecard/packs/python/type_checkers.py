@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from scorecard.base.errors import ScError
@@ -20,7 +21,6 @@ from scorecard.packs.python.usage import Use
 from scorecard.selection.inputs import digest
 
 _RULE = "compile.error"
-_KEPT_RESULTS = 4
 _MYPY_LINE = re.compile(
     r"(?P<file>.+?)(?::(?P<line>\d+))?(?::(?P<column>\d+))?: error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?"
 )
@@ -65,10 +65,8 @@ def uses(job: Job) -> list[Use]:
 
 def check(job: Job) -> Outcome:
     edits_code = job.changed is None or any(map(_is_code, job.changed))
-    outcomes = [_check(job, use) for use in uses(job) if edits_code or use.is_reconfigured(job)]
-    findings = {(f.file, f.line, f.column, f.message): f for outcome in outcomes for f in outcome.findings}
-    absent = dict.fromkeys(outcome.absent for outcome in outcomes if outcome.absent)
-    return Outcome(tuple(findings.values()), absent="; ".join(absent) or None)
+    due = (use for use in uses(job) if edits_code or use.is_reconfigured(job))
+    return diagnostics.combined(partial(_check, job, use) for use in due)
 
 
 def _is_code(path: str) -> bool:
@@ -98,21 +96,13 @@ def _outcome(job: Job, use: Use, findings: list[Finding]) -> Outcome:
 
 
 def _remembered(checker: Checker) -> list[Finding]:
-    """A commit's result is the next commit's base, so the base is seldom checked again."""
     job, use, program = checker.job, checker.use, str(checker.program.path)
     configuring = (path for path in settings.files(job, use.name, use.named_settings) if path in job.tree)
     paths = sorted({*filter(_is_code, job.tree), *configuring})
-    files = [f"{path} {job.tree.entry(path)}" for path in paths]
     tool = program, str(os.stat(program).st_mtime_ns), repr(use.call), checker.python.distributions
-    key, name = digest(*tool, *job.config["scope.exclude"], *files), f"types-{_identity(checker)}"
-    known = job.cache.load(name) or {}
-    if job.focus is not None and key in known:
-        return [Finding(_RULE, file, text, line, column, key=code) for file, text, line, column, code in known[key]]
-    findings = _CHECKERS[use.name](checker)
-    recent = [(old, rows) for old, rows in known.items() if old != key][1 - _KEPT_RESULTS :]
-    if job.side.is_copy or all(map(job.lasting_id, paths)):
-        rows = [(each.file, each.message, each.line, each.column, each.key) for each in findings]
-        job.cache.store(name, dict([*recent, (key, rows)]))
+    results = diagnostics.Remembered(job, f"types-{_identity(checker)}", tool, paths)
+    if (findings := results.of_base()) is None:
+        results.keep(findings := _CHECKERS[use.name](checker))
     return findings
 
 

@@ -1,0 +1,116 @@
+"""The steps of a package's `lint` script that no gate runs in a way of its own, such as stylelint or knip."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.formats.commands import shell
+from scorecard.job import Job, diagnostics, learned
+from scorecard.packs.node import linters, packages, programs, scripts, site
+from scorecard.packs.node.packages import Package
+
+# The lint, types and format gates do these. A member's own script stands for one that starts those of all members.
+_OF_A_GATE = re.compile(
+    rf"(?:{'|'.join(linters.SETTINGS)}|tsc|vue-tsc|tsgo|prettier"
+    r"|(?:next|ng|expo|vue-cli-service) lint|echo|true|exit)(?: .*)?"
+)
+_EDITS = re.compile(r"(?:^|[ /:])(?:--?(?:fix|write|w|output|o)|fix|format|fmt|lint-staged|sort-package-json|doctoc)\b")
+_ONLY_CHECKS = re.compile(r" (?:--check|check)\b")
+_OPTIONAL_FIX = ("stylelint", "markdownlint", "markdownlint-cli2", "textlint", "knip", "tslint")
+_READS_PROSE = re.compile(r"md\b|markdown|remark|spell|textlint|alex|vale|docs")
+
+
+class Step(NamedTuple):
+    package: Package
+    text: str  # As the script has it.
+    argv: tuple[str, ...] = ()  # Empty for one that is not run.
+    env: tuple[tuple[str, str], ...] = ()
+    why_not: str = ""
+
+    @property
+    def notice(self) -> str:
+        return f"`{self.text}` in {self.package.folder}package.json is not run, as it {self.why_not}"
+
+
+def of(job: Job, own: list[Package]) -> list[Step]:
+    """Of a project's packages, its root first."""
+    return [step for each in own for step in _of(job, each, has_members=each is own[0] and len(own) > 1)]
+
+
+def _of(job: Job, package: Package, *, has_members: bool) -> list[Step]:
+    """What the test script also runs is left to the tests gate."""
+    if "lint" not in package.scripts:
+        return []
+    commands = scripts.commands(package, "lint") if os.name == "posix" else None
+    if commands is None:
+        return list(_whole_script(job, package, has_members=has_members))
+    tested = {each.words for each in scripts.test_commands(package, has_members=has_members)}
+    own = (each for each in commands if each.words not in tested)
+    return [_step(package, each) for each in own if _is_left(" ".join([each.program, *each.words[1:]]), has_members)]
+
+
+def _is_left(text: str, has_members: bool) -> bool:
+    return not _OF_A_GATE.fullmatch(text) and not (has_members and scripts.fans_out(text))
+
+
+def _step(package: Package, command: scripts.Command) -> Step:
+    words = command.words
+    if command.program in _OPTIONAL_FIX:
+        words = tuple(word for word in words if word not in ("--fix", "--cache"))
+    text = " ".join(words)
+    if command.kind == "gate":
+        return Step(package, text, why_not="needs the network")
+    if _edits(text):
+        return Step(package, text, why_not="may edit files")
+    return Step(package, text, ("sh", "-c", text), command.env)
+
+
+def _edits(text: str) -> bool:
+    return bool(_EDITS.search(text)) and not _ONLY_CHECKS.search(text)
+
+
+def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[Step]:
+    """A script that only a shell can take apart runs whole, if it has a step of its own and edits nothing."""
+    found = learned.invocations(job, folder=package.folder)
+    own = (each for each in found if each.tasks[:1] == ("lint",) and each.source == f"{package.folder}package.json")
+    texts = [" ".join([each.program, *each.args]) for each in own]
+    texts += [
+        " ".join(words) for words in shell.commands(package.scripts["lint"]) if words[0] in ("grep", "git", "test")
+    ]
+    left, argv = [text for text in texts if _is_left(text, has_members)], (packages.manager(job), "run", "lint")
+    if left and any(map(_edits, texts)):
+        yield Step(package, left[0], why_not="is in a script that may edit files")
+    elif left:
+        yield Step(package, " ".join(argv), argv)
+
+
+def check(job: Job, step: Step) -> Outcome:
+    if not _is_reached(job, step):
+        return Outcome()
+    if not step.argv:
+        return Outcome(absent=step.notice)
+    there = site.load(job).job
+    done = programs.run(there, "lint", step.package.folder, step.argv, dict(step.env))
+    return Outcome((_failure(there, step, done),) if done.exit_code else ())
+
+
+def _is_reached(job: Job, step: Step) -> bool:
+    if job.touched is None:
+        return True
+    inside = [path for path in job.touched if path.startswith(step.package.folder)]
+    reads_prose = _READS_PROSE.search(f"{step.text} {step.package.scripts['lint']}")
+    return any(reads_prose or not path.endswith((".md", ".rst")) for path in inside)
+
+
+def _failure(job: Job, step: Step, done: Completed) -> Finding:
+    """Its output has no known form, so the base excuses it only by printing the same, apart from places and times."""
+    said = diagnostics.cleaned(job, done.stdout + done.stderr)
+    lines = sorted(re.sub(r"[\d\s]+", "", line) for line in said.splitlines())
+    key = hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:12]
+    finding = diagnostics.failed(job, "lint.failed", replace(done, command=step.text))
+    action = f"Run `{step.text}`, and mend what it reports."
+    return replace(finding, file=f"{step.package.folder}package.json", key=key, status=None, action=action)
