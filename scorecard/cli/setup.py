@@ -1,4 +1,4 @@
-"""Install the skill, and register the sc-mcp server, for Claude Code, Cursor and Grok. Nothing of yours is replaced."""
+"""Install the skill, and register the sc-mcp server, for Claude Code, Codex, Cursor and Grok. Nothing is replaced."""
 
 import argparse
 
@@ -8,7 +8,7 @@ from scorecard.harness.homes import place
 from scorecard.report.ansi import plain
 
 _SKILLS = (".claude", ".cursor", ".grok", ".agents")
-_CONFIGS = (".claude.json", ".cursor/mcp.json", ".grok/config.toml")
+_CONFIGS = (".claude.json", ".codex/config.toml", ".cursor/mcp.json", ".grok/config.toml")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

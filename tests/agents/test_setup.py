@@ -103,7 +103,8 @@ def test_setup_does_the_rest_when_one_file_is_broken(home):
     assert os.access(json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["sc"]["command"], os.X_OK)
     assert len(list(home.glob(".*/skills/scorecard/SKILL.md"))) == 4
     (home / ".claude.json").unlink()
-    assert run(home, "setup").stdout.count("current") == 6
+    assert run(home, "setup").stdout.count("current") == 7
+    assert tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["sc"]["command"].endswith("sc-mcp")
 
 
 def test_setup_follows_a_folder_that_its_agent_moved(home):
