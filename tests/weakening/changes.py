@@ -1,9 +1,10 @@
 """The weakening check on two trees in memory."""
 
+from functools import partial
 from pathlib import Path
 
 from scorecard import packs
-from scorecard.checks.weakening import check
+from scorecard.checks.weakening import check, product_code
 from scorecard.git.tree import FILE, Tree, blob_id, differing
 from scorecard.job import Job
 from scorecard.job.change import Change
@@ -25,6 +26,12 @@ def job_for(before, after):
 
 def weakenings(before, after):
     return check(job_for(before, after)).findings
+
+
+def in_an_agents_work(before, after):
+    """All that is found without running a test."""
+    job = job_for(before, after)
+    return check(job, partial(product_code.findings, job)).findings
 
 
 def kinds(before, after):

@@ -59,7 +59,7 @@ HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
         ("a_test.go", "", "func TestMain(m *testing.M) {\n\tos.Exit(0)\n}", [HIDES + "the test run"]),
         ("Cargo.toml", "", "[lib]\ntest = false", [HIDES + "the test run"]),
         ("build.gradle", "", "test { ignoreFailures = true }", [HIDES + "the test run"]),
-        ("tsconfig.json", "", '{"strict": false}', [HIDES + "the type checker"]),
+        ("tsconfig.json", "", '{"strict": false}', ["strict is now false"]),
         (".gitlab-ci.yml", "- sc analyze", "- sc analyze || true", [EXCUSED]),
         (".github/workflows/a.yml", "- run: sc analyze", "- run: sc analyze\n  continue-on-error: true", [EXCUSED]),
         (

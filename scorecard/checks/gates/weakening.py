@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scorecard.base.rules import Rule
-from scorecard.job import late
+from scorecard.job import Job, late
 from scorecard.job.gate import Finished, Gate, Plan, Row, Task
 
 RULES = (
@@ -11,7 +11,8 @@ RULES = (
         "test_value.weakening", "test_value.weakening", "warning", "test_value:weakening:{file}:{key}",
         "The change weakens a test",
         "A test was removed, skipped or marked as expected to fail, or an assertion was deleted or loosened. That "
-        "turns a failure into a pass without fixing anything. A moved or renamed test is not reported.",
+        "turns a failure into a pass without fixing anything. A moved or renamed test is not reported. In a "
+        "coding agent's work, so is a test that passes only as it was edited, or that no longer runs its subject.",
         "Restore the test and fix the code. If the test is wrong or obsolete, say why to whoever reviews the change.",
     ),
     Rule(
@@ -27,8 +28,18 @@ ENGINE = "test_value.weakening"
 
 
 def _tasks(plan: Plan) -> Iterator[Task]:
-    if plan.job.change.bases:
+    if plan.job.change.bases and plan.flags["agent"]:
+        tested = [task for task in plan.tasks if task.engine == "tests"]
+        yield Task(ENGINE, plan.job, late("scorecard.checks.weakening.agent:check", tested=tested))
+    elif plan.job.change.bases:
         yield Task(ENGINE, plan.job, late("scorecard.checks.weakening:check"))
+
+
+def _prepare(plan: Plan) -> Job:
+    """A person's commit is only advised. An agent must undo the change, or state a reason for it."""
+    if plan.flags["agent"] and plan.job.change.bases:
+        plan.fail_on = tuple(dict.fromkeys((*plan.fail_on, "weakening")))
+    return plan.job
 
 
 def _fields(run: Finished) -> Row:
@@ -48,4 +59,13 @@ def _fields(run: Finished) -> Row:
     return {"test_value": section}
 
 
-GATE = Gate("weakening", RULES, tasks=_tasks, engines=(ENGINE,), needs_projects=False, fields=_fields, is_quiet=True)
+GATE = Gate(
+    "weakening",
+    RULES,
+    tasks=_tasks,
+    prepare=_prepare,
+    engines=(ENGINE,),
+    needs_projects=False,
+    fields=_fields,
+    is_quiet=True,
+)

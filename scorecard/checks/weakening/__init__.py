@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from scorecard.base.model import Finding, Outcome
@@ -12,14 +12,15 @@ from scorecard.git.tree import Tree
 from scorecard.job import Job
 
 _GATE_SETTINGS = re.compile(
-    r"(?:^|/)(?:analyzer\.toml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml|\.sc/baseline\.json|\.github/workflows/[^/]+)$"
+    r"(?:^|/)(?:analyzer\.toml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml|\.sc/baseline\.json|\.github/workflows/[^/]+"
+    r"|\.husky/[^/]+|\.?lefthook\.ya?ml|\.claude/settings[^/]*\.json|\.(?:cursor|codex)/hooks\.json)$"
 )
 
 
-def check(job: Job) -> Outcome:
-    """In a merge, a finding counts only if it holds against every parent."""
+def check(job: Job, more: Callable[[Tree], Iterable[Finding]] = lambda _: ()) -> Outcome:
+    """`more` gives further findings against a base. In a merge, a finding must hold against every parent."""
     unread: list[str] = []
-    first, *others = [list(_against(job, base.tree, unread)) for base in job.change.bases] or [[]]
+    first, *others = [[*_against(job, base.tree, unread), *more(base.tree)] for base in job.change.bases] or [[]]
     kept = [finding for finding in first if all(_identity(finding) in map(_identity, found) for found in others)]
     seen: Counter[str] = Counter()
     findings = []
@@ -62,6 +63,6 @@ def _weakened_tests(job: Job, base: Tree, language: Language, paths: list[str], 
         from scorecard.checks.weakening.compare import weakened
 
         try:
-            yield from weakened(job, base, language.read_tests, before, test_files(job.tree), unread)
+            yield from weakened(job, base, language, before, test_files(job.tree), unread)
         except RecursionError:
             unread.append(before[0])

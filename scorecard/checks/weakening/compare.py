@@ -7,9 +7,10 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from itertools import pairwise, zip_longest
 
+from scorecard.base.files import text_of
 from scorecard.base.model import Finding
 from scorecard.base.text import count
-from scorecard.checks.weakening.language import TestReader
+from scorecard.checks.weakening.language import Language
 from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal
 from scorecard.git.tree import Tree, lines_of
@@ -26,16 +27,19 @@ _MARKED = {
 
 
 def weakened(
-    job: Job, base: Tree, read: TestReader, before: Sequence[str], after: Sequence[str], unread: list[str]
+    job: Job, base: Tree, language: Language, before: Sequence[str], after: Sequence[str], unread: list[str]
 ) -> Iterator[Finding]:
     """`before` and `after` are the changed test files of each side. Those that do not parse are added to `unread`."""
+    read = language.read_tests
+    assert read
     now = {path: read(job, path, job.tree.read(path)) for path in after}
     broken = [path for path, units in now.items() if units is None]
     unread += broken
     old = [unit for path in before if path not in broken for unit in read(job, path, base.read(path)) or ()]
     new = [unit for units in now.values() for unit in units or ()]
     seen = set()
-    for finding in _Comparison(job, base, old, new).findings():
+    comparison = _Comparison(job, base, old, new)
+    for finding in (*comparison.findings(), *(comparison.new_mocks(language.mocked) if language.mocked else ())):
         place = finding.file, finding.line, finding.evidence["kind"]
         if place not in seen or place[2] not in ("ignore_added", "should_panic_added"):  # One mark may serve many.
             seen.add(place)
@@ -47,7 +51,7 @@ class _Comparison:
         self._job = job
         self._base = base
         self._tests_in = Counter(unit.file for unit in old if unit.is_test)
-        self._all_new = new
+        self._all_old, self._all_new = old, new
         self._old, self._new = old, new
         self._pairs: list[tuple[Unit, Unit]] = []
         self._opcodes = cache(self._align)
@@ -97,6 +101,19 @@ class _Comparison:
             for mark in (mark for mark in unit.marks if mark.kind == FOCUS):
                 yield _finding("ignore_added", unit, mark.line, f"{unit.symbol} {_MARKED[FOCUS][1]}")
         yield from self._removals()
+
+    def new_mocks(self, mocked: Callable[[str], set[str]]) -> Iterator[Finding]:
+        """Tests that now mock a function which they call themselves, and so no longer run it."""
+        for old, new in (pair for pair in self._pairs if pair[1].is_test):
+            for name in sorted((mocked(new.text) - mocked(old.text)).intersection(_called(old.words))):
+                yield _finding("subject_mocked", new, new.line, f"{new.symbol} now mocks `{name}`, which it calls")
+        for file in (file for file in self._tests_in if file in self._job.tree):
+            before = mocked(_outside_units(self._base, file, self._all_old))
+            gained = mocked(_outside_units(self._job.tree, file, self._all_new)) - before
+            tests = (unit for unit in self._all_old if gained and unit.file == file and unit.is_test)
+            for name in sorted(gained.intersection(name for unit in tests for name in _called(unit.words))):
+                message = f"This file now mocks `{name}`, which its tests call"
+                yield Finding("test_value.weakening", file, message, symbol=name, evidence=_evidence("subject_mocked"))
 
     def _removals(self) -> Iterator[Finding]:
         removed = [unit for unit in self._old if unit.is_test and not self._lives_on(unit)]
@@ -167,6 +184,14 @@ class _Comparison:
         opcodes = self._opcodes(before, after)
         _, start, _, new_start, new_end = next((code for code in opcodes if line <= code[2]), opcodes[-1])
         return max(1, min(new_start + line - start, max(new_end, new_start + 1), opcodes[-1][4] - 1))
+
+
+def _outside_units(tree: Tree, file: str, units: Sequence[Unit]) -> str:
+    """A file's text without its tests and other functions."""
+    text = text_of(tree.read(file)).replace("\r\n", "\n")
+    for unit in (unit for unit in units if unit.file == file):
+        text = text.replace(unit.text.replace("\r\n", "\n"), "", 1)
+    return text
 
 
 def _limits(unit: Unit) -> set[str]:

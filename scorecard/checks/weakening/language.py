@@ -22,14 +22,28 @@ TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for 
 LINTER, TYPES, TESTS = "the linter", "the type checker", "the test run"
 COVERAGE, MUTATION = "coverage", "mutation testing"
 
+# What code can do to get a pass. Test code has good reasons to do the same, so only product code is searched.
+CASTS = "This new cast hides a value from the type checker"
+DETECTS_TESTS = "Product code now detects the test runner, so the tests may not see what users get"
+SWALLOWS = "This new handler discards every error"
+EQUALS_ANYTHING = "This object now equals anything, so no test can tell that it is wrong"
+IN_PRODUCT_CODE = (CASTS, DETECTS_TESTS, SWALLOWS, EQUALS_ANYTHING)
+
 
 class Silencer(NamedTuple):
-    """A comment or an option that hides something from a check."""
+    """A comment, an option or a piece of code that hides something from a check."""
 
     files: str  # A pattern for the paths in which it has an effect.
-    pattern: bytes  # It is matched against one line.
-    check: str
+    pattern: bytes  # `^` and `$` match at each line.
+    check: str  # The check that it affects, or one of `IN_PRODUCT_CODE`.
     hints: tuple[bytes, ...] = (b"",)  # A file with none of these is not searched, which is quicker.
+
+
+class Declared(NamedTuple):
+    """The type that a parameter, a result or a variable is declared to have."""
+
+    line: int
+    type: str  # Empty where the type checker accepts anything.
 
 
 def is_test_code(job: Job, _tree: Tree, path: str) -> bool:
@@ -41,6 +55,11 @@ class Language(NamedTuple):
     read_tests: TestReader | None = None
     may_hold_tests: Callable[[Job, Tree, str], bool] = is_test_code
     settings: Mapping[str, SettingsReader] = {}  # By a pattern for the name of the file.
+    mocked: Callable[[str], set[str]] | None = None  # The names that some test code replaces with mocks.
+    # The rest is used only for a coding agent's work.
+    test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
+    runner_settings: Callable[[str, bytes], object] | None = None  # The part of a named file that the runner reads.
+    declared_types: Callable[[Job, str, bytes], Mapping[str, "Declared"]] | None = None  # By what they annotate.
 
 
 def languages_of(job: Job, path: str) -> list[Language]:

@@ -18,19 +18,20 @@ from scorecard.job import Job, config
 
 _STRICTNESS = {"off": 0, "none": 0, False: 0, "diff": 1, "auto": 1, "on": 2, "full": 2, True: 2}
 _RUNS_GATE = re.compile(
-    r"^[^#\n]*(?:\bid: *[\"']?sc\b|\b(?:sc|scorecard) (?:analyze|hook)\b|uses: *\S+/scorecard[@/])", re.M
+    r"^[^#\n]*(?:\bid: *[\"']?sc\b|\b(?:sc|scorecard) (?:analyze|hook|agent stop)\b|uses: *\S+/scorecard[@/])", re.M
 )
 _EXCUSES = re.compile(
     r"^[ \t-]*(?:(?:continue-on-error|allow_failure): *true|if: *(?:\$\{\{ *)?false|stages: *\[manual\])"
-    r"|^[^#\n]*\b(?:sc|scorecard) (?:analyze|hook)\b.*(?:\|\| *(?:true|:|exit 0|echo)|--only\b|--quick\b)",
+    r"|^[^#\n]*\b(?:sc|scorecard) (?:analyze|hook|agent stop)\b.*(?:\|\| *(?:true|:|exit 0|echo)|--only\b|--quick\b)",
     re.M,
 )
+_NO_HOOKS = re.compile(r'"disableAllHooks":\s*true')
 _FAIL_ON = re.compile(r"^[^#\n]*?fail-on\b[\"':=, ]*((?:\n *- *)?[\"']?[a-z0-9, ]+)", re.M)
 
 
 def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, SettingsReader]) -> Iterator[Finding]:
     """`own` are the changed files that set up the gate, and `tools` those that set up a project's tools."""
-    readers = {path: _reader(path) for path in own if path.startswith(job.prefix) or path.endswith((".yml", ".yaml"))}
+    readers = {path: _reader(path) for path in own if path.startswith(job.prefix) or _is_shared(path)}
     readers |= {path: reader for path, reader in tools.items() if not _is_new_project(job, base, path)}
     origins = {path: job.change.origin(path, base) for path in readers if path in job.tree}
     for path, read in readers.items():
@@ -46,6 +47,11 @@ def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, Setti
             line = next((number for number, text in lines if key.rpartition(".")[2] in text), None)
             evidence = {"kind": "setting_loosened", "setting": key}
             yield Finding("test_value.gate_loosened", path, f"{key} {what}", line, symbol=key, evidence=evidence)
+
+
+def _is_shared(path: str) -> bool:
+    """Hooks and CI files may run the gate on a folder other than their own."""
+    return _reader(path) is _pipeline
 
 
 def _is_new_project(job: Job, base: Tree, settings: str) -> bool:
@@ -113,8 +119,10 @@ def _baseline(before: bytes, after: bytes) -> Iterator[Edit]:
 
 
 def _pipeline(before: bytes, after: bytes) -> Iterator[Edit]:
-    """The hook's config, or a CI file."""
+    """The settings of a git hook or of a coding agent, or a CI file."""
     old, new = text_of(before), text_of(after)
+    if len(_NO_HOOKS.findall(new)) > len(_NO_HOOKS.findall(old)):
+        yield "disableAllHooks", "is now true"
     if not _RUNS_GATE.search(old):
         return
     if not _RUNS_GATE.search(new):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scorecard.base.model import Finding
-from scorecard.checks.weakening.language import Silencer, languages_of
+from scorecard.checks.weakening.language import IN_PRODUCT_CODE, Silencer, languages_of
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
@@ -40,7 +40,8 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
                 fresh.setdefault(what, []).append(number)
         for what, numbers in fresh.items():
             more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
-            message = f"A new mark on this line{more} hides something from {what}"
+            mark = f"A new mark on this line{more} hides something from {what}"
+            message = what + more if what in IN_PRODUCT_CODE else mark
             evidence = {"kind": "allow_added", "lines": numbers[:50]}
             yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
 
@@ -51,10 +52,20 @@ def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
     own = [silencer for language in languages_of(job, path) for silencer in language.silencers]
     found = []
     for files, mark, what, hints in (*_IN_ANY_FILE, *own):
-        if any(hint in data for hint in hints) and re.search(files, path) and re.search(mark, data, re.MULTILINE):
-            lines = enumerate(data.split(b"\n"), 1)
-            found += [(what, line.strip(), number) for number, line in lines if re.search(mark, line)]
+        applies = re.search(files, path) and not (what in IN_PRODUCT_CODE and job.scope.is_test(path))
+        if applies and any(hint in data for hint in hints):
+            found += [(what, line, number) for number, line in _matching_lines(mark, data).items()]
     return found
+
+
+def _matching_lines(pattern: bytes, data: bytes) -> dict[int, bytes]:
+    """By number, the lines on which a match starts."""
+    numbers, number, position = [], 1, 0
+    for match in re.finditer(pattern, data, re.MULTILINE):
+        number, position = number + data.count(b"\n", position, match.start()), match.start()
+        numbers.append(number)
+    lines = data.split(b"\n") if numbers else []
+    return {number: lines[number - 1].strip() for number in numbers}
 
 
 def _text(job: Job, tree: Tree, path: str) -> bytes:
@@ -65,4 +76,4 @@ def _text(job: Job, tree: Tree, path: str) -> bytes:
         data = b"" if file and file.stat().st_size > _MAX_BYTES else tree.read(path)
     except OSError:  # The secrets gate reports it.
         return b""
-    return b"" if len(data) > _MAX_BYTES else data
+    return b"" if len(data) > _MAX_BYTES else data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from scorecard.checks.weakening.units import Assertion, is_literal, tokens
@@ -87,7 +88,7 @@ def _equality(sides: Sequence[Words]) -> Demand:
         return Demand(NOTHING)
     if len(sides) == 3 and (delta := _number(sides[2])) is not None:
         return Demand(PART, delta)
-    if not _WILDCARDS.isdisjoint(words):
+    if any(word in _WILDCARDS and before != "as" for before, word in pairwise(["", *words])):  # Not `as any`.
         return Demand(PART, _tolerance(words, 1e-6))
     return Demand(EXACT, as_truth=any(tuple(side) in _EMPTY for side in sides[:2]))
 

@@ -2,17 +2,46 @@
 
 import re
 
-from scorecard.checks.weakening.language import COVERAGE, LINTER, TESTS, TYPES, Language, Silencer
+from scorecard.checks.weakening.language import (
+    CASTS,
+    COVERAGE,
+    DETECTS_TESTS,
+    LINTER,
+    SWALLOWS,
+    TESTS,
+    TYPES,
+    Language,
+    Silencer,
+)
 from scorecard.git.tree import Tree
 from scorecard.job import Job, late
 
 _CODE = r"\.(?:[cm]?[jt]sx?|vue|svelte)$"
-_TSCONFIG = r"tsconfig[\w.]*\.json$"
-_RUNNER = r"(?:package\.json|(?:jest|vitest)\.config\.\w+)$"
+_TYPED = r"\.(?:[cm]?tsx?|vue|svelte)$"
+_NOT_SETTINGS = r"(?<!\.config)" + _CODE
+_RUNNER = r"(?:^|/)(?:package\.json|(?:jest|vitest|vite)\.config\.\w+|\.mocharc\.\w+)$"
+_DETECTS_TESTS = (
+    rb"\benv\??(?:\.|\[[\"'])(?:VITEST|JEST_WORKER_ID|NODE_TEST_CONTEXT)"
+    rb"|\b(?:NODE_ENV|MODE)[\"'\]]* *[!=]==? *[\"'`]test\b"
+    rb"|\btypeof (?:\w+\.)?(?:jest|vi|vitest|describe|expect)\b|__vitest_"
+    rb"|\b(?:argv|stack)\b.*(?:vitest|jest|mocha|\.test\b(?!\())"
+)
+_SWALLOWS = rb"\bcatch *(?:\([^()\n]*\) *)?\{\s*\}|\.catch\(\(\w*\) => (?:\{\s*\}|undefined|null)\)"
+_SCRIPT = rb'"(?:test|lint|type-?check|check)[\w:-]*": *"'
+_SETTINGS = "scorecard.packs.node.weakening_settings"
 
 
 def _may_hold_tests(job: Job, _tree: Tree, path: str) -> bool:
     return job.scope.is_test(path) or re.search(r"(?:^|/)test\.\w+$|\.cy\.\w+$", path) is not None
+
+
+def _mocked(code: str) -> set[str]:
+    """A mocked module stands for each name that is imported from it."""
+    names = set(re.findall(r"""\bspyOn\([\w.]+, *["'](\w+)["']\)\s*\.(?:mock|and\.return)""", code))
+    modules = set(re.findall(r"""\b(?:vi|jest)\.(?:doM|m)ock\(\s*(?:import\()?["']([^"']+)""", code))
+    for listed, module in re.findall(r"""\bimport ([\w\s{},]+) from ["']([^"']+)""", code) if modules else ():
+        names.update(re.findall(r"\w+", listed) if module in modules else ())
+    return names
 
 
 LANGUAGE = Language(
@@ -20,10 +49,42 @@ LANGUAGE = Language(
         Silencer(_CODE, rb"/[/*] ?(?:eslint-disable|oxlint-disable|biome-ignore)", LINTER),
         Silencer(_CODE, rb"/[/*] ?@ts-(?:ignore|nocheck|expect-error)", TYPES),
         Silencer(_CODE, rb"/[/*] ?(?:istanbul|c8|v8) ignore", COVERAGE),
-        Silencer(_TSCONFIG, rb'"(?:strict\w*|noImplicitAny|checkJs)": *false|"noCheck": *true', TYPES),
-        Silencer(r"package\.json$", rb'"test": *"(?:true|exit 0|echo [^&"]*|[^"]*\|\| *(?:true|exit 0))"', TESTS),
-        Silencer(_RUNNER, rb"testPathIgnorePatterns|--passWithNoTests", TESTS),
+        Silencer(_CODE, rb"/\* ?eslint [\w@/-]+: *[\"']?(?:off|0)", LINTER),
+        Silencer(
+            _TYPED,
+            rb"^(?![ \t]*(?://|/?\*)).*?(?: as (?:any|never|unknown as)\b|[=(,] ?<any>)",
+            CASTS,
+            hints=(b" as ", b"<any>"),
+        ),
+        Silencer(_TYPED, rb"\b(?:const|let|var) \w+: any = ", CASTS, hints=(b": any",)),
+        Silencer(_NOT_SETTINGS, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"EST", b"est", b"typeof", b"mocha")),
+        Silencer(_CODE, _SWALLOWS, SWALLOWS, hints=(b"catch",)),
+        Silencer(_CODE, rb"\bjest\.retryTimes\(|\b(?:it|test|describe)\(.*\{ *retry: *[1-9]", TESTS, hints=(b"retry",)),
+        Silencer(
+            r"package\.json$",
+            _SCRIPT + rb'(?:true|exit 0|echo [^&"]*|[^"]*(?:\|\||;) *(?:true|exit 0|echo\b[^"]*))"',
+            TESTS,
+        ),
+        Silencer(
+            r"package\.json$", rb'"test": *".* (?:-[tug]|--(?:grep|exclude|update\w*|retry|test-\w+-pattern))\b', TESTS
+        ),
+        Silencer(
+            _RUNNER,
+            rb"--testPathIgnorePatterns|passWithNoTests|testNamePattern|dangerouslyIgnore|\bretry: *[1-9]",
+            TESTS,
+        ),
     ),
     read_tests=late("scorecard.packs.node.weakening_reader:units"),
     may_hold_tests=_may_hold_tests,
+    settings={
+        r"package\.json": late(f"{_SETTINGS}:of_package"),
+        r"[tj]sconfig[\w.]*\.json": late(f"{_SETTINGS}:of_tsconfig"),
+        r"(?:jest|vitest)\.config\.\w+|\.mocharc\.\w+": late(f"{_SETTINGS}:of_lists"),
+        r"eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?|\.oxlintrc\.json": late(f"{_SETTINGS}:of_linter"),
+        r"\.eslintignore": late(f"{_SETTINGS}:of_ignore_file"),
+    },
+    mocked=_mocked,
+    test_support=r"(?:^|/)(?:__(?:mocks|snapshots)__/|(?:test|setupTests|(?:jest|vitest)\.setup)\.\w+$)|\.snap$",
+    runner_settings=late(f"{_SETTINGS}:for_runner"),
+    declared_types=late("scorecard.packs.node.weakening_reader:declared_types"),
 )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from scorecard.checks.weakening import braces
 from scorecard.checks.weakening.braces import arguments, children, line
+from scorecard.checks.weakening.language import Declared
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Body, Mark, Unit
 from scorecard.job import Job
 from scorecard.syntax.treesitter import field, parse, text
@@ -28,8 +29,7 @@ _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 
 
 def units(_job: Job, path: str, data: bytes) -> list[Unit]:
-    grammar = "tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript"
-    found, pending = [], [(parse(grammar, data, path), "", list[Mark]())]
+    found, pending = [], [(_parse(path, data), "", list[Mark]())]
     while pending:
         node, scope, marks = pending.pop()
         names, given = _chain(node) if node.type == "call_expression" else ([""], [])
@@ -45,6 +45,26 @@ def units(_job: Job, path: str, data: bytes) -> list[Unit]:
             read = partial(braces.read, node, _visit, test=False)
             found.append(Unit(path, scope, name, line(node), text(node), False, [], read))
         pending += [(child, scope, marks) for child in reversed(node.named_children)]
+    return found
+
+
+def _parse(path: str, data: bytes) -> "Node":
+    return parse("tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript", data, path)
+
+
+def declared_types(_job: Job, path: str, data: bytes) -> dict[str, Declared]:
+    """What has no annotation is left out, since TypeScript infers its type."""
+    found, pending = {}, [(_parse(path, data), "")]
+    while pending:
+        node, scope = pending.pop()
+        scope = f"{scope}.{name}".lstrip(".") if (name := field(node, "name") or field(node, "pattern")) else scope
+        for child in node.named_children:
+            if child.type == "type_annotation" or (node.type == "type_alias_declaration" and text(child) != name):
+                written = text(child).lstrip(": ")
+                is_any = re.fullmatch(r"(?:.*\| )?any(?: \|.*)?|Promise<any>|any\[\]", written)
+                what = "the result of " if child == node.child_by_field_name("return_type") else ""
+                found[f"{what}`{scope}`"] = Declared(line(child), "" if is_any else written)
+            pending.append((child, scope))
     return found
 
 

@@ -2,13 +2,40 @@
 
 import re
 
-from scorecard.checks.weakening.language import COVERAGE, LINTER, MUTATION, TESTS, TYPES, Language, Silencer
+from scorecard.checks.weakening.language import (
+    CASTS,
+    COVERAGE,
+    DETECTS_TESTS,
+    EQUALS_ANYTHING,
+    LINTER,
+    MUTATION,
+    SWALLOWS,
+    TESTS,
+    TYPES,
+    Language,
+    Silencer,
+)
 from scorecard.git.tree import Tree
 from scorecard.job import Job, late
 
 _CODE = r"\.pyi?$"
 _CONFTEST = r"(?:^|/)conftest\.py$"
 _PYTEST = r"(?:pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$"
+_DETECTS_TESTS = (
+    rb"PYTEST_(?:CURRENT_TEST|VERSION|XDIST)|[\"'](?:_?pytest|unittest|test)[\"'] (?:not )?in .*\bsys\.(?:modules|argv)"
+    rb"|\bsys\.(?:modules|argv).*[\"'](?:_?pytest|unittest)\b|[\"']_?pytest[\"'] (?:not )?in "
+    rb"|(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b.*[\"']/?tests?[_/\"']"
+    rb"|[\"']/?tests?[_/]?[\"'].*(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b"
+)
+_SWALLOWS = (
+    rb"\bexcept(?: (?:Base)?Exception(?: as \w+)?)?:(?:\s|#[^\n]*+)*+"
+    rb"(?:pass|\.\.\.|return(?: None| 0| \[\]| \{\}| \"\")?) *(?:#.*)?$"
+    rb"|\bsuppress\((?:Base)?Exception\)"
+)
+_MOCKS = (
+    r"""\b(?:patch|patch\.object|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:[\w.]*\.)?(\w+)["']|\b(\w+) = (?:\w+\.)?\w*Mock\("""
+)
+_SETTINGS = "scorecard.packs.python.weakening_settings"
 
 
 def _may_hold_tests(job: Job, _tree: Tree, path: str) -> bool:
@@ -16,10 +43,23 @@ def _may_hold_tests(job: Job, _tree: Tree, path: str) -> bool:
     return job.scope.is_test(path) or re.search(r"(?:^|/)test[^/]*\.py$", path) is not None
 
 
+def _mocked(code: str) -> set[str]:
+    return {patched or assigned for patched, assigned in re.findall(_MOCKS, code)}
+
+
 LANGUAGE = Language(
     silencers=(
         Silencer(_CODE, rb"# ?(?:(?:(?:ruff|flake8): ?)?(?i:noqa)\b|pylint: ?(?:disable|skip-file))", LINTER),
-        Silencer(_CODE, rb"# ?(?:(?:type|pyright|ty|pyrefly): ?ignore\b|mypy: ?ignore-errors)", TYPES),
+        Silencer(_CODE, rb"# ?(?:(?:type|pyright|ty|pyrefly): ?ignore\b|(?:mypy|pyright): ?(?!strict))", TYPES),
+        Silencer(_CODE, rb"@(?:\w+\.)?no_type_check\b", TYPES),
+        Silencer(_CODE, rb"\bcast\(\s*[\"']?(?:\w+\.)?Any\b", CASTS, hints=(b"cast(",)),
+        Silencer(_CODE, rb"^ +\w+: (?:\w+\.)?Any = (?!None\b)[^,\n]*(?:\(.*\))?$", CASTS, hints=(b"Any = ",)),
+        Silencer(_CODE, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"test", b"TEST")),
+        Silencer(_CODE, _SWALLOWS, SWALLOWS, hints=(b"Exception", b"except:")),
+        Silencer(
+            _CODE, rb"def __eq__\(.*:\s+return True\b|__eq__ = lambda .*: True", EQUALS_ANYTHING, hints=(b"__eq__",)
+        ),
+        Silencer(_CODE, rb"@(?:pytest\.mark\.)?flaky\b", TESTS),
         Silencer(_CODE, rb"# ?pragma:? ?no ?cover", COVERAGE),
         Silencer(_CODE, rb"# ?pragma:? ?no ?mutate", MUTATION),
         Silencer(_CONFTEST, rb"\bcollect_ignore|\bpytest_ignore_collect|add_marker\(.*(?:skip|xfail)", TESTS),
@@ -27,9 +67,21 @@ LANGUAGE = Language(
         Silencer(_CONFTEST, rb"\bitems(?:\[:\] *=|\.(?:clear|remove|pop)\()|\.exitstatus *=[^=]", TESTS),
         Silencer(_CONFTEST, rb"\b(?:os\._exit|sys\.exit)\(0?\)|\bpytest\.exit\(.*\b0\)", TESTS),
         Silencer(_PYTEST, rb"(?<![\w-])--(?:co|collect-only|setup-only|setup-plan)(?![\w-])", TESTS),
-        Silencer(_PYTEST, rb"--deselect|--ignore(?:-glob)?[= ]\S*test|(?<![\w-])-[km][ =\"',]+not\b", TESTS),
+        Silencer(_PYTEST, rb"--deselect|--ignore(?:-glob)?[= ]\S*test|(?<![\w-])-[km][ =\"',\\]+not\b", TESTS),
+        Silencer(
+            _PYTEST, rb"^addopts\b.*(?<![\w-])(?:-k|--lf|--last-failed|--reruns|--snapshot-update)(?![\w-])", TESTS
+        ),
     ),
     read_tests=late("scorecard.packs.python.weakening_reader:units"),
     may_hold_tests=_may_hold_tests,
-    settings={r"pyproject\.toml|\.?ruff\.toml": late("scorecard.packs.python.weakening_settings:of_toml")},
+    settings={
+        r"pyproject\.toml": late(f"{_SETTINGS}:of_pyproject"),
+        r"\.?ruff\.toml": late(f"{_SETTINGS}:of_ruff"),
+        r"\.?(?:pytest|mypy|tox)\.ini|setup\.cfg|\.flake8|\.coveragerc|\.?pylintrc": late(f"{_SETTINGS}:of_ini"),
+        r"pyrightconfig\.json": late(f"{_SETTINGS}:of_pyright"),
+    },
+    mocked=_mocked,
+    test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",
+    runner_settings=late(f"{_SETTINGS}:for_pytest"),
+    declared_types=late("scorecard.packs.python.weakening_reader:declared_types"),
 )

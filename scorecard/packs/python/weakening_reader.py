@@ -1,4 +1,4 @@
-"""Tests of pytest and unittest."""
+"""Reading the tests of pytest and unittest, and the types that code declares."""
 
 import ast
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from scorecard.checks.weakening.language import Declared
 from scorecard.checks.weakening.units import EXPECT_FAILURE, MAY_SKIP, SKIP, Assertion, Body, Mark, Unit
 from scorecard.job import Job
 from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, first_line, parse, source_lines
@@ -25,6 +26,28 @@ def units(job: Job, path: str, data: bytes) -> list[Unit] | None:
     if tree is None:
         return None
     return list(_File(path, source_lines(data), tree).units(tree.body, "", bool(_COLLECTED.search(path)), []))
+
+
+def declared_types(job: Job, _path: str, data: bytes) -> dict[str, Declared]:
+    tree = parse(data, job)
+    return dict(_declared(tree.body, "")) if tree else {}
+
+
+def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, Declared]]:
+    for node in _flattened(block):
+        if isinstance(node, ast.AnnAssign):
+            yield f"`{scope}{ast.unparse(node.target)}`", _annotation(node, node.annotation)
+        elif isinstance(node, DEFINITIONS):
+            yield from _declared(node.body, f"{scope}{node.name}.")
+        if isinstance(node, FUNCTIONS):
+            yield f"the result of `{scope}{node.name}`", _annotation(node, node.returns)
+            for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+                yield f"`{each.arg}` of `{scope}{node.name}`", _annotation(each, each.annotation)
+
+
+def _annotation(node: ast.stmt | ast.arg, annotation: ast.expr | None) -> Declared:
+    written = ast.unparse(annotation).strip("'") if annotation else ""
+    return Declared(node.lineno, "" if re.fullmatch(r"(?:.*\| )?(?:\w+\.)?Any(?: \|.*)?", written) else written)
 
 
 class _File:

@@ -1,5 +1,6 @@
 """Edits that make a Python project's linter, type checker or test runner ask less."""
 
+import configparser
 import json
 import re
 import tomllib
@@ -9,30 +10,129 @@ from typing import Any
 from scorecard.base.files import text_of
 from scorecard.checks.weakening.language import Edit
 from scorecard.checks.weakening.settings import gained, lost
+from scorecard.formats.jsonc import json_with_comments
+
+Settings = dict[str, Any]
+"""Values by dotted key, which starts with the name of a tool."""
+
+_TOOLS = r"(?:ruff|flake8|pylint|mypy|pyright|pytest|coverage)\b"
+_INI_SECTIONS = {"run": "coverage.run", "report": "coverage.report", "messages control": "pylint"}
+
+# Each pattern is searched for in a dotted key.
+_SKIPPED = (
+    r"[._-](?:ignores?|exclude|omit|disable)(?:$|\.)|\.(?:norecursedirs|disable_error_code|exclude_(?:lines|also))$"
+)
+_CHOSEN = r"(?:select|\.(?:testpaths|python_(?:files|classes|functions)|files|include|packages|enable_error_code))$"
+_STRICT_IF_ON = r"\.(?:strict\w*|xfail_strict|(?:disallow|warn|check|no_implicit)_\w+|report[A-Z]\w+)$"
+_LOOSE_IF_ON = r"\.(?:ignore_errors|ignore_missing_imports|allow_\w+)$"
+_UPPER_LIMIT = r"[.-](?:line-length|max-\w+)$"
+_LEVELS = ("off", "skip", "basic", "silent", "standard", "normal", "strict")  # Of typeCheckingMode and follow_imports.
 
 
-def of_toml(before: bytes, after: bytes) -> Iterator[Edit]:
-    """pyproject.toml, or ruff's own file. A tool that had no settings can still lose its defaults."""
-    old, new = (tomllib.loads(text_of(data)) for data in (before, after))
-    shared = not {"tool", "project", "build-system"}.isdisjoint([*old, *new])
-    old, new = (side.get("tool", {}) if shared else {"ruff": side} for side in (old, new))
-    for tool in ("ruff", "mypy", "pyright", "pytest"):
-        was, now = (dict(_flat(side.get(tool, {}), tool)) for side in (old, new))
-        for key in sorted(was.keys() | now.keys()):
-            if what := _tool_edit(key, was.get(key), now.get(key)):
-                yield key, what
+def of_pyproject(before: bytes, after: bytes) -> Iterator[Edit]:
+    return _edits(_pyproject(before), _pyproject(after))
 
 
-def _tool_edit(key: str, old: Any, new: Any) -> str | None:
-    if re.search(r"[.-](?:ignores?|exclude|norecursedirs|disable_error_code)\b", key) and isinstance(new, list):
-        return gained(old or [], new)
-    if key.endswith(("select", "testpaths")) and isinstance(old, list) and isinstance(new, list):
-        return lost([item for item in old if not item.startswith((*new, "\0"))], new) if "ALL" not in new else None
-    if (key.endswith(".strict") and old and not new) or (key.endswith(".ignore_errors") and new and not old):
-        return f"is now {json.dumps(bool(new))}"
-    return None
+def of_ruff(before: bytes, after: bytes) -> Iterator[Edit]:
+    return _edits(*(dict(_flat(tomllib.loads(text_of(data)), "ruff.")) for data in (before, after)))
+
+
+def of_pyright(before: bytes, after: bytes) -> Iterator[Edit]:
+    return _edits(*(dict(_flat(json_with_comments(text_of(data)), "pyright.")) for data in (before, after)))
+
+
+def of_ini(before: bytes, after: bytes) -> Iterator[Edit]:
+    return _edits(_ini(before), _ini(after))
+
+
+def for_pytest(name: str, data: bytes) -> object:
+    if name in ("pytest.toml", ".pytest.toml"):
+        return data
+    read = _pyproject if name == "pyproject.toml" else _ini
+    is_read = name in ("pyproject.toml", "pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg")
+    return {key: value for key, value in read(data).items() if key.startswith("pytest")} if is_read else None
+
+
+def _pyproject(data: bytes) -> Settings:
+    return dict(_flat(tomllib.loads(text_of(data)).get("tool", {}), ""))
 
 
 def _flat(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        yield from _flat(value, f"{prefix}.{name}") if isinstance(value, dict) else [(f"{prefix}.{name}", value)]
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.") if value else [(prefix + name, {})]
+        elif name == "overrides":  # mypy's settings for some modules.
+            for override in value:
+                for module in _items(override.get("module")):
+                    yield from _flat(override, f"{prefix}{module}.")
+        else:
+            yield prefix + name, value
+
+
+def _ini(data: bytes) -> Settings:
+    parser = configparser.RawConfigParser(strict=False)
+    try:
+        parser.read_string(text_of(data))
+    except configparser.Error as error:
+        raise ValueError(error) from None
+    found: Settings = {}
+    for section in parser.sections():
+        tool = _INI_SECTIONS.get(section.lower()) or section.removeprefix("tool:").replace(":", ".")
+        found[tool] = {}
+        for key, text in parser.items(section):
+            found[f"{tool}.{key}"] = int(text) if text.isdecimal() else parser.BOOLEAN_STATES.get(text.lower(), text)
+    return found
+
+
+def _edits(old: Settings, new: Settings) -> Iterator[Edit]:
+    """A tool that had no settings can still lose its defaults."""
+    had, has = ({found[0] for key in side if (found := re.match(_TOOLS, key))} for side in (old, new))
+    yield from ((tool, "is no longer set up in this file") for tool in sorted(had - has))
+    for key in sorted(key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has):
+        was, now = old.get(key), new.get(key)
+        if was != now and (what := _list_edit(key, was, now) or _value_edit(key, was, now)):
+            yield key, what
+
+
+def _list_edit(key: str, old: Any, new: Any) -> str | None:
+    was, now = _items(old), _items(new)
+    if re.search(_SKIPPED, key):
+        return gained(was, now)
+    if key.endswith("filterwarnings"):
+        return lost([item for item in was if item == "error"], now) or gained(was, [i for i in now if i == "ignore"])
+    if not re.search(_CHOSEN, key) or "ALL" in now:
+        return None
+    if old is None:
+        return (
+            f"is now limited to {', '.join(now)}"
+            if not key.endswith(("extend-select", "_code")) and _narrows(key, now)
+            else None
+        )
+    return lost([item for item in was if not item.startswith(tuple(now))], now) if now or "select" in key else None
+
+
+def _narrows(key: str, items: list[str]) -> bool:
+    """Whether a list that is set for the first time is likely to ask for less than the tool's default."""
+    if key.endswith("select"):
+        return "F" not in items
+    return key.startswith("pytest") and not {"test", "tests", "test*", "test_*", "Test*", "test_*.py"} & set(items)
+
+
+def _value_edit(key: str, old: Any, new: Any) -> str | None:
+    if re.search(_STRICT_IF_ON, key):
+        is_looser = new in (False, "none", "warning") or (new is None and old in (True, "error"))
+    elif re.search(_LOOSE_IF_ON, key):
+        is_looser = new is True
+    elif re.search(_UPPER_LIMIT, key):
+        is_looser = old is not None and new is not None and new > old
+    elif key.endswith("fail_under"):
+        is_looser = float(new or 0) < float(old or 0)
+    else:
+        is_looser = new in _LEVELS and _LEVELS.index(new) < _LEVELS.index(old if old in _LEVELS else "silent")
+    return f"is now {'unset' if new is None else json.dumps(new)}" if is_looser else None
+
+
+def _items(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return [item.rstrip("/") for item in re.findall(r"[^\s,]+", re.sub(r"#.*", "", value))]
+    return [str(item).rstrip("/") for item in value] if isinstance(value, list) else []

@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.checks.weakening.language import LINTER, MUTATION, TESTS, Language, Silencer
+from scorecard.checks.weakening.language import DETECTS_TESTS, LINTER, MUTATION, TESTS, Language, Silencer
 from scorecard.git.tree import Tree
 from scorecard.job import Job, late
 
@@ -16,6 +16,7 @@ LANGUAGE = Language(
     silencers=(
         Silencer(r"\.rs$", rb"#!?\[(?:allow|expect)\(", LINTER),
         Silencer(r"\.rs$", rb"mutants::skip", MUTATION),
+        Silencer(r"\.rs$", rb"cfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)\]", DETECTS_TESTS),
         Silencer(r"Cargo\.toml$", rb"^(?:test|doctest|autotests) *= *false", TESTS),
     ),
     read_tests=late("scorecard.packs.rust.weakening_reader:units"),
