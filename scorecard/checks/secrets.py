@@ -1,29 +1,28 @@
-"""The secrets gate: which files to scan, what is new, and what was allowed."""
+"""The secrets gate: which files to scan, what is new, and what was allowed. A value is reported once."""
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.base.fingerprint import fingerprint
+from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
+from scorecard.checks.secrets_report import Occurrence, is_allowed, one_per_value
 from scorecard.git.repository import TOOL_FOLDERS
 from scorecard.git.tree import Tree
 from scorecard.git.unlistable import unlistable
-from scorecard.job import Job
+from scorecard.job import Job, config
 from scorecard.job.checkout import Side
+from scorecard.job.scope import Scope
 from scorecard.secrets import disk, packed
 from scorecard.secrets.kinds import Kind, team_kinds
-from scorecard.secrets.redact import redact, remember
+from scorecard.secrets.redact import remember
 from scorecard.secrets.scan import Secret
-from scorecard.secrets.values import randomness
 
-_IN_COMMIT = " is in commit "
+_LARGEST_SEARCHED = 4 << 20  # Of a file outside the change, when looking for an allowed copy.
 
 
 class Scanned(NamedTuple):
@@ -40,14 +39,18 @@ def check(job: Job) -> Outcome:
     with job.runner.waiting() if job.change.mode == "tree" else nullcontext():  # A helper may be scanning already.
         unseen = list(_scope_problems(job, paths))
     files = _scan_all(job.tree, paths, team, job.runner.waiting)
-    secrets = [secret for file in files for secret in file.secrets]
-    remember(_open_values(secrets))
+    remember(_open_values(secret for file in files for secret in file.secrets))
 
-    findings = [finding for file in files for finding in _judge(job, file, team)]
-    findings += _removed_later(job, team, files)
-    kept = [finding for finding in findings if not _is_allowed(job, finding)]
-    silenced = len(findings) - len(kept) + sum(secret.silenced for secret in secrets)
-    return Outcome(findings=(*kept, *_problems(job, files, unseen)), silenced=silenced)
+    found = [each for file in files for each in _judge(job, file, team)]
+    in_history, gaps = _removed_later(job, team, files)
+    found += in_history
+    allowed = {each.secret.value for each in found if is_allowed(job, each)}
+    if job.changed is not None:
+        failing = {each.secret.value for each in found if each.status != "existing"} - allowed
+        allowed |= _allowed_elsewhere(job, team, failing)
+    kept = [each for each in found if each.secret.value not in allowed]
+    findings = *one_per_value(job, kept), *gaps, *_problems(job, files, unseen)
+    return Outcome(findings=findings, silenced=len(found) - len(kept))
 
 
 def _whole_folder(root: Path) -> Tree:
@@ -110,31 +113,49 @@ def _at_bases(job: Job, path: str, team: Sequence[Kind]) -> Counter[bytes]:
     known: Counter[bytes] = Counter()
     for base in job.change.bases:
         origin = job.change.origin(path, base.tree)
-        if origin is not None and base.tree.is_file(origin):
+        if (
+            origin is not None
+            and base.tree.is_file(origin)
+            and (origin == path or _was_scanned(job, base.tree, origin))
+        ):
             known |= _open_values(packed.of_bytes(origin, base.tree.read(origin), team).secrets)
     return known
 
 
-def _judge(job: Job, file: Scanned, team: Sequence[Kind]) -> Iterator[Finding]:
-    secrets = [secret for secret in file.secrets if not secret.silenced]
-    known = _at_bases(job, file.path, team) if secrets else Counter()
-    for secret in secrets:
-        finding = _finding(file.path, secret)
-        if job.change.bases:
-            finding = replace(finding, status="existing" if known[secret.value] > 0 else "new")
+def _was_scanned(job: Job, base: Tree, path: str) -> bool:
+    """Whether neither these settings nor the base's exclude it. A secret that leaves an excluded path is new."""
+    settings = base.get(job.change.prefix + config.FILE_NAME)
+    with suppress(ScError):
+        if settings and Scope(config.parse(settings, config.FILE_NAME), job.change.prefix).hides_secrets(path):
+            return False
+    return _in_scope(job, path)
+
+
+def _judge(job: Job, file: Scanned, team: Sequence[Kind]) -> Iterator[Occurrence]:
+    known = _at_bases(job, file.path, team) if _open_values(file.secrets) else Counter()
+    for secret in file.secrets:
+        if secret.silenced or not job.change.bases:
+            yield Occurrence(file.path, secret)
+        else:
+            yield Occurrence(file.path, secret, "existing" if known[secret.value] > 0 else "new")
             known[secret.value] -= 1
-        yield finding
 
 
-def _removed_later(job: Job, team: Sequence[Kind], at_head: Sequence[Scanned]) -> Iterator[Finding]:
-    """Secrets that only the commits of the range hold. Pushing the range publishes them all the same."""
+def _removed_later(
+    job: Job, team: Sequence[Kind], at_head: Sequence[Scanned]
+) -> tuple[list[Occurrence], list[Finding]]:
+    """The secrets that only the commits of the range hold, and what in those commits could not be scanned.
+
+    Pushing the range publishes them all the same.
+    """
+    found, gaps = [], []
     seen = {secret.value for file in at_head for secret in file.secrets}
     with_gap = {file.path for file in at_head if file.problem}
     for commit, path, data, parents in job.change.history():
         secrets, gap = packed.of_bytes(path, data, team) if _in_scope(job, path) else packed.CLEAN
         if gap and path not in with_gap:
             with_gap.add(path)
-            yield Finding(gap.rule, path, f"{gap.message}, in commit {commit[:12]}", status="new")
+            gaps.append(Finding(gap.rule, path, f"{gap.message}, in commit {commit[:12]}", status="new"))
         if not any(secret.value not in seen and not secret.silenced for secret in secrets):
             continue
         inherited = {secret.value for old in parents for secret in packed.of_bytes(path, old, team).secrets}
@@ -142,45 +163,26 @@ def _removed_later(job: Job, team: Sequence[Kind], at_head: Sequence[Scanned]) -
             if not secret.silenced and secret.value not in seen and secret.value not in inherited:
                 seen.add(secret.value)
                 remember([secret.value])
-                yield _in_commit(_finding(path, secret), commit)
+                found.append(Occurrence(path, secret, "new", commit))
+    return found, gaps
 
 
-def _finding(path: str, secret: Secret) -> Finding:
-    message = f"{secret.description} (mark {_mark(secret.value)})"
-    if secret.member is None:
-        return Finding(secret.rule, path, message, secret.line, secret.column, evidence={"rule": secret.rule})
-    member = redact(secret.member)
-    evidence = {"rule": secret.rule, "member": member, "member_line": secret.line}
-    return Finding(secret.rule, path, f"{message} inside {member or 'this archive'}", evidence=evidence)
+def _allowed_elsewhere(job: Job, team: Sequence[Kind], values: set[bytes]) -> set[bytes]:
+    """Which of these values has an allowed copy in a file outside the change, as a whole-tree run would find.
 
-
-def _in_commit(finding: Finding, commit: str) -> Finding:
-    return replace(
-        finding,
-        message=f"{finding.message}{_IN_COMMIT}{commit[:12]}, though a later change removes it",
-        evidence={**finding.evidence, "commit": commit},
-        action="Revoke it, and rewrite the commits so that none holds it. If it is not a secret, add its "
-        "fingerprint to secrets.allow.",
-        status="new",
-    )
-
-
-@lru_cache(1024)
-def _mark(value: bytes) -> str:
-    """Tells one value from another, so that allowing a fingerprint allows only that value.
-
-    A value that could be guessed gets a slow hash, cut so short that one guess in 65,536 matches it.
+    This reads the tree, so it is asked only about values that would fail.
     """
-    if randomness(value) >= 20 and len(value) >= 16:
-        return hashlib.sha256(b"scorecard-secret\0" + value).hexdigest()[:8]
-    return hashlib.scrypt(value, salt=b"scorecard-secret", n=2048, r=8, p=1, dklen=2).hex()
+    starts = {value[:16] for value in values}
+    others = (path for path in job.tree if job.tree.is_file(path) and _in_scope(job, path)) if values else ()
+    holders = [path for path in others if _holds_any(job.change.root / path, starts)]
+    copies = (Occurrence(file.path, secret) for file in _scan_all(job.tree, holders, team) for secret in file.secrets)
+    return {copy.secret.value for copy in copies if copy.secret.value in values and is_allowed(job, copy)}
 
 
-def _is_allowed(job: Job, finding: Finding) -> bool:
-    """What is allowed in a file is also allowed in that file's history."""
-    allowed = job.config["secrets.allow"]
-    if not allowed:
-        return False
-    path = finding.file.removeprefix(job.change.prefix)
-    messages = finding.message, finding.message.partition(_IN_COMMIT)[0]
-    return any(fingerprint(finding.rule, path, None, message) in allowed for message in messages)
+def _holds_any(file: Path, texts: set[bytes]) -> bool:
+    """Looks in the work tree, because reading every blob from git is slow, and a partial clone would fetch them."""
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= _LARGEST_SEARCHED:
+            data = file.read_bytes()
+            return any(text in data for text in texts)
+    return False

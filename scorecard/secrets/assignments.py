@@ -21,7 +21,7 @@ _IN_CLEAR = (b"{noop}", b"{PLAIN}", b"{CLEARTEXT}")  # Where Spring, Dovecot and
 _ENTITIES = (b"&quot;", b"&apos;", b"&#3", b"&#x2")  # The value is judged once these are undone.
 _OBJECT_NAME = rb"[a-z0-9]+(?:[.-][a-z0-9]+)+"
 _LOCKS = (".lock", "-lock.json", "-lock.yaml", ".lockfile", ".sum")  # Packages' names, each beside its hash
-_CODE = (
+CODE = (
     ".c", ".cc", ".cjs", ".cpp", ".cs", ".dart", ".go", ".h", ".hpp", ".html", ".java", ".js", ".jsx", ".kt", ".map",
     ".mjs", ".php", ".py", ".pyi", ".rb", ".rs", ".scala", ".svelte", ".swift", ".ts", ".tsx", ".vue",
     ".erl", ".ex", ".exs", ".hrl", ".hs", ".lua", ".m", ".ml", ".pl", ".pm", ".zig",
@@ -77,7 +77,7 @@ def _quoted(text: bytes, quote: bytes) -> bytes:
 
 def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
     """A value without quotes ends where its surroundings say: a URL, a connection string, an element or a line."""
-    in_code = path.endswith(_CODE)
+    in_code = path.endswith(CODE)
     inline = in_code or stem.endswith((b"?", b"&", b";", b"{", b",", b"(")) or b">" in operator
     value = re.split(rb"""[^!-~]|["'`\\<;&,(){}\[\]]""" if inline else rb"""[^!-~]|["'`\\]|</""", text, maxsplit=1)[0]
     if text.startswith((b"(", b"["), len(value)) or _is_expression(value) or value.startswith(_ENTITIES):
@@ -126,6 +126,10 @@ def _is_published(hit: Hit, name: str) -> bool:
     """Whether it is a cipher's test vector, a file's hash, or a key that a site hands to every visitor."""
     if re.search(r"(?i)signing|release.*key", name) and re.fullmatch(rb"[0-9a-fA-F]{16}|[0-9A-F]{40}", hit.text):
         return True  # The id of a PGP key
+    if name in ("sentry_key", "sentry_secret") and b"sentry_version" in hit.before(200) + hit.after(200):
+        return True  # The keys of a DSN, as an SDK sends them
+    if hit.text.startswith(b"django-insecure-"):  # What `startproject` wrote, which matters only outside tests.
+        return names.is_sample(hit.path)
     if re.fullmatch(rb"[0-9a-fA-F]{32,}", hit.text):
         vector = names.is_sample(hit.path) and not re.search(r"^[A-Z_]+$|(?i:api|client|token|app|access|jwt)", name)
         of_file = re.search(rb"\w/[\w.-]+\W?: \W?$|(?:image:|FROM) \S+:$", hit.before(100))

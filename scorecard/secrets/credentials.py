@@ -26,11 +26,25 @@ def url(hit: Hit) -> Span | None:
     host = re.split(rb"[^\w.-]", hit.after(256)[1:])[0]
     if values.is_harmless(value) or re.match(rb"\d+[?#,]|.*(?:\[\^|\(\?)", value):  # A port, or a regex
         return None
+    if re.search(rb"://[0-9a-f]{32}:\Z", hit.before(36)) and _is_sentry_address(hit):
+        return None
     if b"/" in hit.text:  # Far more often a port and a path, as in host:8080/@scope
         path = re.search(rb"(?i)^(?:\d{2,5}|\W*\w*port\W*|%[sdv]|\$\w+|\*)/|://|\?\w+=|[{}]|/[a-z]{4,}/", hit.text)
         return hit.span() if host and not path and len(value) >= 12 and values.is_random(value) else None
     chosen = values.is_chosen_password(value) and is_remote(host) and not is_sample(hit.path)
     return hit.span() if chosen or values.is_random(value) else None
+
+
+def _is_sentry_address(hit: Hit) -> bool:
+    """Whether the hit is a key in a DSN of sentry.io, or of a made-up host. Such a key can only send events."""
+    address = re.match(rb":?@([\w.-]+)(?::\d+)?/(?:[\w-]+/)*\d+(?![\w/.-])", hit.after(256))
+    if not address or not re.fullmatch(rb"[0-9a-f]{16,32}", hit.text):
+        return False
+    return (
+        address[1].endswith((b".sentry.io", b".getsentry.com"))
+        or address[1] == b"sentry.io"
+        or not is_remote(address[1])
+    )
 
 
 def dsn(hit: Hit) -> Span | None:
@@ -41,7 +55,7 @@ def dsn(hit: Hit) -> Span | None:
 def url_token(hit: Hit) -> Span | None:
     """A token as a URL's user. The 32 hex digits of a Sentry address are public."""
     public = re.fullmatch(rb"[0-9a-f]{32}", hit.text) and re.match(rb":?@[^/\s]*(?:sentry|/\d+\b)", hit.after(256))
-    return hit.span() if not public and values.is_random(hit.text) else None
+    return hit.span() if not public and not _is_sentry_address(hit) and values.is_random(hit.text) else None
 
 
 def password(hit: Hit) -> Span | None:
@@ -75,6 +89,8 @@ def _is_spent_or_made_up(claims: bytes) -> bool:
     expiry = re.search(rb'"exp": ?(\d{1,12})', claims)
     if expiry and int(expiry[1]) < time.time():
         return True
+    if re.fullmatch(rb'\{(?:\s*(?:"(?:iat|nbf|exp)": ?\d+|"iss": ?"[a-z]{1,8}"),?)+\s*\}', claims):
+        return True  # Only times, and one word for an issuer: it grants nothing to anyone.
     named = re.findall(rb'(?:"iss": ?"|@)([^"]+)', claims)
     if any(not re.search(rb"(?i)example|localhost|127\.0|test|mock|issuer", name) for name in named):
         return False

@@ -85,7 +85,8 @@ _NOT_CREDENTIALS = _words(
     "authenticity csrf xsrf cancel cancellation change lock cache partition sort row primary foreign object "
     "index hash range routing gpg pgp host ssh verify verification translation message msg label data dedup "
     "unique lookup map design start end last first bos eos unk pad key search docsearch commit file project "
-    "contract content asset blob s3 item node record entity event query resource image recv receive socket trace"
+    "contract content asset blob s3 item node record entity event query resource image recv receive socket trace "
+    "fingerprint checksum digest"
 )
 _ABOUT_A_SECRET = _words(
     "id ids hash hashed digest salt sha name arn file path url uri version ref type address mint alphabet chars "

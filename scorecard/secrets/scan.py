@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
+from scorecard.secrets.assignments import CODE
 from scorecard.secrets.find import find
 from scorecard.secrets.kinds import Kind, Patterns, Span, regex, team_kinds
 
@@ -16,6 +17,11 @@ _COMMENT_REACH = 1000  # One comment must not silence the whole of a minified li
 _WIDE = Kind("wide", "UTF-16 or UTF-32 text", r"(?:[!-~]\x00{1,3}){6}")
 _ALLOW = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -]secret"
 _ALLOW_NEXT = rb"pragma: ?allowlist[ -]nextline[ -]secret[^\n]*\n[^\n]*\Z"
+# Formats in which a comment may follow a value. In .ini, .properties and many readers of .env it would join the value.
+_COMMENTED = (
+    *CODE, ".sh", ".bash", ".zsh", ".ps1", ".yml", ".yaml", ".toml", ".tf", ".tfvars", ".hcl", ".sql", ".xml",
+    ".config", ".jsonc", ".json5", ".gradle", ".kts", ".mts", ".cts", ".md",
+)  # fmt: skip
 
 
 class Secret(NamedTuple):
@@ -131,6 +137,12 @@ def _is_allowed(data: bytes, span: Span) -> bool:
     after = data[span.start : span.end + _COMMENT_REACH]
     line = re.split(rb"[\r\n]", before)[-1] + re.split(rb"[\r\n]", after, maxsplit=1)[0]
     return bool(re.search(_ALLOW, line) or re.search(_ALLOW_NEXT, before))
+
+
+def takes_comment(path: str, secret: Secret) -> bool:
+    """Whether a comment can allow this secret without changing what the file means."""
+    is_data = path.endswith((".map", ".min.js")) or secret.member is not None
+    return path.endswith(_COMMENTED) and not is_data and secret.kind != "private_key"
 
 
 def is_compiled(head: bytes) -> bool:

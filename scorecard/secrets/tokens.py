@@ -3,7 +3,9 @@
 import re
 
 from scorecard.secrets import values
+from scorecard.secrets.credentials import is_remote
 from scorecard.secrets.kinds import Hit, Span
+from scorecard.secrets.names import is_sample
 
 _ALPHANUMERIC = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 _ESCAPE = rb"(?:\\[nrt0]|\\u00\w\w|\\x\w\w|%[0-9A-F]{2}|\[[\d;]*m| -[A-Za-z])\Z"
@@ -15,7 +17,16 @@ def token(hit: Hit, whole: Hit) -> Span | None:
         return None
     if hit.kind.id == "google_api_key" and re.search(rb"(?i)auth_?domain", hit.before(300) + hit.after(300)):
         return None  # The config of a Firebase web app is served to every visitor.
+    if hit.text.startswith(b"sntrys_") and is_sample(hit.path) and _is_for_made_up_host(hit.text):
+        return None
     return hit.span()
+
+
+def _is_for_made_up_host(sentry_token: bytes) -> bool:
+    """An organization's token holds, in base64, the address of the Sentry that issued it."""
+    claims = values.text_from_base64(sentry_token.split(b"_")[1]) or b""
+    hosts = re.findall(rb'url": ?"https?://([^/:"]+)', claims)
+    return bool(hosts) and not any(map(is_remote, hosts))
 
 
 def _in_word(hit: Hit) -> bool:

@@ -23,8 +23,12 @@ _PLACEHOLDER = (
 )
 _TYPED = (
     rb"(?i)!@#\$|0{8}|123456|abcdefg|a1b2c3|1a2b3c|abc123|qwer|asdf|xxxabc|foobar|deadbeef|"
-    rb"p[a@4][s$5]{2}w[o0]rd|s3cr[e3]t"
+    rb"p[a@4][s$5]{2}w[o0]rd|s3cr[e3]t|ch[a@4]ng[e3][_-]?m[e3]|^this[_-]?is|xyzzy|tr0ub4dor|correct.?horse|"
+    rb"1q2w3e|1qaz|zaq1|9f8e7d6c"
 )
+_SEQUENCES = ("abcdefghijklmnopqrstuvwxyz", "01234567890", "qwertyuiopasdfghjklzxcvbnm")
+_STEPS = frozenset(pair for sequence in _SEQUENCES for pair in pairwise(sequence.encode()))
+_PERCENT_ENCODED = rb"%[CD][0-9A-F]%[89AB][0-9A-F]|%E[0-9A-F](?:%[89AB][0-9A-F]){2}|%F[0-4](?:%[89AB][0-9A-F]){3}"
 _REFERENCE = (
     rb"^(?:\$[A-Za-z_][A-Za-z_]*\d?$|\$[A-Z_0-9]+$|\$env:|\$\(|%\w+%$|%\(|<.*>$|\{.*\}$|\[.*\]$|@\w+@$|__\w+__$|\$\d+$)"
     rb"|[$#]\{[\w.:-]+\}|^[$#]\{|\{\{|\{[a-z_]+\}|^<[%?]"
@@ -40,12 +44,14 @@ _NOT_PLAIN = (
 _REGEX = rb"\(\?[:=!<P]|\[\^?(?:a-z|A-Z|0-9)|\{\d+,\d*\}|\\[dws][+*{]"
 # Fragments of values that their makers publish: two Azure emulators, and the samples of jwt.io, Stripe, Doppler,
 # Heroku, Paddle, CircleCI, Discord, Dynatrace, NetBox, Pusher, Stytch and Svix, of the OAuth RFCs, and Hardhat's key.
+# Then the sample keys of Google's and GitHub's API docs, of Google Authenticator, and of RFC 6238 in base32.
 _PUBLISHED = (
     b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q", b"4eC39HqLyjWD", b"BQokikJOvBiI", b"bAqhcVzrhy5c",
     b"AALJCYR7SRzP", b"q6TGTJyvoIz7", b"ULUhR6rJLxYb", b".Cl2FMQ.ZnCj", b"G3DFPBEJYMOD", b"4F9DAouzURLb",
     b"80JASucyk7z_", b"whsec_MfKQ", b"2YotnFZFEjr1", b"tGzv3JOkF0XG", b"Kz~8mXK1EalY", b"7Fjfp0ZBr1Kt", b"mF_9.B5f-4",
     b"gX1fBat3bV", b"SlAV32hkKG", b"8xLOxBtZp8", b"kd94hf93k423", b"pfkkdhi9sl3r", b"ac0974bec39a",
     b"278d425bdf16", b"7ad3773142a6",
+    b"DaGmWKa4JsXZ", b"16C7e42F292c", b"JBSWY3DPEHPK", b"GEZDGNBVGY3T",
 )  # fmt: skip
 
 
@@ -75,9 +81,15 @@ def character_classes(value: bytes) -> int:
     return sum(bool(re.search(kind, value)) for kind in (rb"[a-z]", rb"[A-Z]", rb"\d", rb"[!@#$%^&*?]"))
 
 
+def _without_url_escapes(value: bytes) -> bytes:
+    """An accent or an emoji in a URL is one character, and no evidence of randomness."""
+    return re.sub(_PERCENT_ENCODED, b"", value) if b"%" in value else value
+
+
 def is_random(value: bytes) -> bool:
     if not value.isascii():  # Words of another language
         return False
+    value = _without_url_escapes(value)
     size = min(len(value), 200)
     if re.fullmatch(rb"(?=.*\d)(?=.*[a-f])[0-9a-f]{20,}", value.lower()):  # Hex spells words by chance.
         return not is_stand_in(value)
@@ -90,8 +102,20 @@ def is_placeholder(value: bytes) -> bool:
     """Whether a person typed the value to stand for a secret, or its maker published it."""
     if any(part in value for part in _PUBLISHED) or len(set(value)) < min(len(value) // 2, 7):
         return True
-    in_order = sum(second - first in (0, 1) for first, second in pairwise(value[:200]))
-    return in_order > 0.55 * min(len(value), 200) or bool(re.search(_PLACEHOLDER, value[:64] + b" " + value[-24:]))
+    return _is_in_order(value[:200]) or bool(re.search(_PLACEHOLDER, value[:64] + b" " + value[-24:]))
+
+
+def _is_in_order(value: bytes) -> bool:
+    """Whether it mostly counts, or runs along the alphabet or the keyboard: `aBcDeF`, `a1b2c3`, `zyxwvu`, `000102`."""
+    if sum(second - first in (0, 1) for first, second in pairwise(value)) > 0.55 * len(value):
+        return True
+    if len(value) < 16:  # Chance would put a short value in order too often.
+        return False
+    if re.fullmatch(rb"(?:[0-9a-fA-F]{2})+", value):
+        return len({(second - first) % 256 for first, second in pairwise(bytes.fromhex(value.decode()))}) <= 2
+    pairs = [pair for kind in (rb"[a-z]", rb"\d") for pair in pairwise(b"".join(re.findall(kind, value.lower())))]
+    forward, backward = sum(pair in _STEPS for pair in pairs), sum(pair[::-1] in _STEPS for pair in pairs)
+    return len(pairs) >= 14 and max(forward, backward) > 0.7 * len(pairs)
 
 
 def is_stand_in(value: bytes) -> bool:
@@ -113,6 +137,7 @@ def is_chosen_password(value: bytes) -> bool:
     """Whether a person could have chosen it for real use. `postgres` and `s3cret` stand in for passwords."""
     if re.search(rb"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|t[e3]st|token|hunter2|user|admin|1234", value):
         return False
+    value = _without_url_escapes(value)
     mixed = len(value) >= 8 and value.isascii() and character_classes(value) >= 2 and re.search(rb"\d", value)
     return bool(mixed or re.fullmatch(rb"[a-z]{16,}", value)) and not is_stand_in(value)
 

@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.secrets.samples import fill, pem, token
 
 ONLY = ("--only", "secrets")
@@ -16,7 +18,8 @@ def test_no_place_hides_a_secret_and_no_value_is_shown(repo):
     files |= {"many/y": token(4)}  # With its neighbour, one for each process.
     repo.commit({**files, ".gitattributes": "* -diff\n", **{f"many/{n}": "x" for n in range(2000)}, "many/z": token(4)})
     report = repo.analyze(*ONLY)
-    assert (report.exit, {finding["file"] for finding in report.new}) == (1, {*files, "many/z"})
+    assert (report.exit, {finding["file"] for finding in report.new}) == (1, set(files))
+    assert [place["file"] for place in report.new[2]["evidence"]["places"]] == ["many/y", "many/z"]
     assert not any(token(n)[4:12] in json.dumps(report) for n in range(1, 5))
 
 
@@ -83,6 +86,64 @@ def test_a_fingerprint_allows_one_value_wherever_it_moves(repo):
     report = repo.analyze("app", *ONLY)
     assert places(report.new) == [(".env", 1)]
     assert report["metrics"]["silenced"] == 2
+
+
+COPIES = {"a.json": f'["{token()}"]\n', "b.py": f'x = "{token()}"\ny = "{token()}"\n'}
+
+
+def test_a_value_is_reported_once_with_its_places(repo):
+    repo.commit(COPIES | {"c.py": f'x = "{token(1)}"\n', "d.py": fill(pem("# {}\n"))})
+    shared, in_code, key = repo.analyze(*ONLY).new
+    assert [(place["file"], place["line"]) for place in shared["evidence"]["places"]] == [
+        ("a.json", 1),
+        ("b.py", 1),
+        ("b.py", 2),
+    ]
+    assert "also at b.py:1, b.py:2." in shared["suggested_action"]
+    assert ["sc:allow" in each["suggested_action"] for each in (shared, in_code, key)] == [False, True, False]
+    assert f'"{shared["evidence"]["mark"]}"' in shared["suggested_action"]
+
+
+@pytest.mark.parametrize("way", ["mark", "fingerprint", "a copy's fingerprint", "comment"])
+def test_one_allowance_covers_every_copy_in_every_scope(repo, way):
+    repo.commit(COPIES)
+    (finding,) = repo.analyze(*ONLY).new
+    evidence = finding["evidence"]
+    name = {"mark": evidence["mark"], "fingerprint": finding["fingerprint"]}.get(
+        way, evidence["places"][1]["fingerprint"]
+    )
+    if way == "comment":
+        repo.commit({"c.py": f'x = "{token()}"  # sc:allow\n'})
+    else:
+        repo.commit({"analyzer.toml": f'[secrets]\nallow = ["{name}"]\n'})
+    repo.stage({"new.json": f'["{token()}",\n"{token(1)}"]\n'})
+    assert places(repo.analyze(*ONLY, "--staged").new) == places(repo.analyze(*ONLY).new) == [("new.json", 2)]
+
+
+def test_a_comment_that_is_not_staged_or_is_excluded_allows_nothing(repo):
+    allowed = f'x = "{token()}"  # sc:allow\n'
+    repo.commit({"a.py": "", "keys/a.py": allowed, "analyzer.toml": '[scope]\nexclude = ["keys/**"]\n'})
+    repo.stage({"new.json": f'["{token()}"]\n'})
+    repo.write({"a.py": allowed})
+    assert places(repo.analyze(*ONLY, "--staged").new) == [("new.json", 1)]
+
+
+def test_a_baseline_accepts_each_place_and_no_further_copy(repo):
+    repo.commit(COPIES)
+    repo.analyze(*ONLY, "--write-baseline")
+    entries = json.loads((repo.root / ".sc/baseline.json").read_text())["findings"]
+    assert sorted(entry["file"] for entry in entries) == ["a.json", "b.py", "b.py"]
+    repo.write({"a.json": "[]"})
+    assert repo.analyze(*ONLY, "--baseline").exit == 0
+    repo.write({"z.json": COPIES["a.json"]})
+    assert repo.analyze(*ONLY, "--baseline").exit == 1
+
+
+@pytest.mark.parametrize("also", [{}, {"analyzer.toml": ""}], ids=["still excluded", "no longer excluded"])
+def test_a_secret_that_moves_out_of_an_excluded_folder_is_new(repo, also):
+    repo.commit({"keys/a": token(), "analyzer.toml": '[scope]\nexclude = ["keys/**"]\n'})
+    repo.stage({"keys/a": None, "src/a": token(), **also})
+    assert places(repo.analyze(*ONLY, "--staged").new) == [("src/a", 1)]
 
 
 def test_a_teams_pattern_is_a_rule_and_a_bad_one_stops_the_run(repo):

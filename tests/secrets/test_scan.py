@@ -92,6 +92,11 @@ LEAKS = [
     ("age_key", "keys", "AGE-SECRET-KEY-PQ-1«u58»"),
 ]
 ASSIGNED = [
+    (".env", "U=https://«h32»:«h32»@api.corp.net/orders/12"),
+    (".env", "SENTRY_KEY=«h32»"),
+    (".env", "PASSWORD=«a20»%C3%A4"),
+    ("tests/a.rs", 'sntrys_⟦{"iat":1.5,"url":"https://sentry.io","org":"shop"}⟧_«a43»'),
+    ("settings.py", "SECRET_KEY = 'django-insecure-«a50»'"),
     ("a.yml", '- {name: DB_PASSWORD, value: "«a24»"}'),
     (".env", "NODES=redis://cache1:6379,redis://:«a24»@cache2.corp.net:6379"),
     ("a.txt", "http://proxy:8080/fetch?to=https://bob:«a24»@git.corp.net/x"),
@@ -193,6 +198,20 @@ ASSIGNED = [
     ("a.ps1", '$p = ConvertTo-SecureString "«a20»" -AsPlainText'),
 ]
 SILENT = [
+    ("a.json", '{"password": "%F0%9F%8C%B5", "secret": "p%C3%A4ssw%C3%B6rd"}'),
+    ("a.py", "ghp_«»aBcDeFgHiJkLmNoPqRsTuVwXyZ0123456789 ghp_«»A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8"),
+    ("a.py", "ghp_«»qwertyuiopasdfghjklzxcvbnm1234567890 glpat-«»zyxwvutsrqponmlkjihgfedcba"),
+    ("a.py", f'API_KEY = "{bytes(range(32)).hex()}"'),
+    (".env", "PASSWORD=Ch@ngeMe1!\nAPI_KEY=ThisIsAV3ryL0ngK3y\nPASS=Tr0ub4dor&3"),
+    (
+        "a.py",
+        "https://«h32»:«h32»@o1.ingest.sentry.io/12 http://«h32»:«h32»@example.com/sentry/1 https://«h24»@localhost/2",
+    ),
+    ("a.txt", "Sentry sentry_version=7, sentry_key=«h32», sentry_secret=«h32»"),
+    ("tests/a.rs", 'sntrys_⟦{"iat":1.5,"url":"http://localhost:8000","org":"shop"}⟧_«a43»'),
+    ("tests/settings.py", "SECRET_KEY = 'django-insecure-«a50»'"),
+    ("tests/a.py", 'assert seen[FINGERPRINT_KEY] == "«h64»"'),
+    ("a.test.ts", 'eyJ«a20».⟦{"iat":1633046400,"iss":"hey"}⟧.«a43»'),
     ("a.properties", "password={noop}password1\npassword={cipher}«h64»"),
     ("a.yml", "password: settings.oauth2ClientCredentialsV2.db2Password"),
     ("a.txt", "http://proxy:8080/fetch?to=https://bob:${PASSWORD}@git.corp.net/x"),

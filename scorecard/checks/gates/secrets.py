@@ -8,9 +8,10 @@ RULES = (
     Rule(
         "secrets.*", "secrets", "error", "secrets:{file}:{line}",
         "A credential is in the source",
-        "The text has the form of a token, key or password. Its value is never printed, and never sent anywhere.",
+        "The text has the form of a token, key or password. Its value is never printed, and never sent anywhere. "
+        "Each value is reported once, with its places.",
         "Revoke it, and read it from the environment or a secret store. If it is not a secret, add a comment "
-        "`sc:allow` on its line.",
+        "`sc:allow` on its line, or its mark to secrets.allow. Either covers its copies.",
     ),
     Rule(
         "secrets.unreadable", "secrets", "error", "secrets:unreadable:{file}",
