@@ -37,21 +37,21 @@ _NOT_PLAIN = (
     rb"^(?:[\w.@-]+:(?=\$\w+\$|\{SHA\}))?"  # The user of an htpasswd line
     rb"(?:\$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|P|H|S)\$|(?:pbkdf2|argon2|bcrypt|scrypt)[\w:]*\$|"
     rb"(?:sha|md)\d+[-:=$]|SCRAM-|\{[\w@-]*\}|\{S?SHA|PB[EK]\w*With|Hmac(?:SHA|MD)|"
-    rb"ENC[\[(]|\$ANSIBLE|vault:|encrypted:|AQIC|[a-z][a-z0-9+]*://|arn:|urn:|data:|"
+    rb"ENC[\[(]|\$ANSIBLE|vault:|encrypted:|AQIC|[a-z][a-z0-9+]*://|arn:|urn:|data:|magnet:|"
     rb"pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|6L[\w-]{6}AAAA|ssh-|AAAA[BCE]|age1|LS0tLS1CRUdJTi|MII|MFkw|"
     rb"0x[0-9a-fA-F]{40}$|(?:~|\.\.?)?/[a-z0-9_.-]+(?:/[\w.-]+)*$|eyJ[\w-]+\.)"
 )
 _REGEX = rb"\(\?[:=!<P]|\[\^?(?:a-z|A-Z|0-9)|\{\d+,\d*\}|\\[dws][+*{]"
 # Fragments of values that their makers publish: two Azure emulators, and the samples of jwt.io, Stripe, Doppler,
 # Heroku, Paddle, CircleCI, Discord, Dynatrace, NetBox, Pusher, Stytch and Svix, of the OAuth RFCs, and Hardhat's key.
-# Then the sample keys of Google's and GitHub's API docs, of Google Authenticator, and of RFC 6238 in base32.
+# Then the sample keys of Google's, GitHub's and Slack's API docs, of Google Authenticator, and of RFC 6238 in base32.
 _PUBLISHED = (
     b"Eby8vdM02xNOcqFl", b"C2y6yDjf5/R+ob0N", b"SflKxwRJSMeKKF2Q", b"4eC39HqLyjWD", b"BQokikJOvBiI", b"bAqhcVzrhy5c",
     b"AALJCYR7SRzP", b"q6TGTJyvoIz7", b"ULUhR6rJLxYb", b".Cl2FMQ.ZnCj", b"G3DFPBEJYMOD", b"4F9DAouzURLb",
     b"80JASucyk7z_", b"whsec_MfKQ", b"2YotnFZFEjr1", b"tGzv3JOkF0XG", b"Kz~8mXK1EalY", b"7Fjfp0ZBr1Kt", b"mF_9.B5f-4",
     b"gX1fBat3bV", b"SlAV32hkKG", b"8xLOxBtZp8", b"kd94hf93k423", b"pfkkdhi9sl3r", b"ac0974bec39a",
     b"278d425bdf16", b"7ad3773142a6",
-    b"DaGmWKa4JsXZ", b"16C7e42F292c", b"JBSWY3DPEHPK", b"GEZDGNBVGY3T",
+    b"DaGmWKa4JsXZ", b"16C7e42F292c", b"JBSWY3DPEHPK", b"GEZDGNBVGY3T", b"1726be163809", b"pdFZKVeTuE8s",
 )  # fmt: skip
 
 
