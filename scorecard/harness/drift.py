@@ -11,7 +11,7 @@ from scorecard.formats.commands.tasks import PACKAGE_MANAGERS, task_files
 from scorecard.harness import globs, rules, runs
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.catalog import FINDINGS
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 from scorecard.harness.walk import SKIPPED
 
 HEAVY_TOKENS = 8000
@@ -37,7 +37,7 @@ _SHELL_FENCES = ("", "sh", "bash", "shell", "zsh", "console")
 Found = Iterator[tuple[str, str]]
 
 
-def inspect(project: Project) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+def inspect(project: GradedRepo) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The findings, and the cost of the context that is always loaded."""
     texts = [*project.of_kind("guide"), *project.of_kind("rule"), *project.of_kind("legacy")]
     reader = _Reader(project)
@@ -76,7 +76,7 @@ def _always_on(texts: list[Artifact]) -> dict[str, Any]:
 
 
 class _Reader:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: GradedRepo) -> None:
         self._project = project
         self._files = project.files
 

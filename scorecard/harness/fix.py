@@ -17,7 +17,7 @@ from scorecard.harness.config import Config
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.hooks import codex_hooks_off
 from scorecard.harness.install import precommit
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 from scorecard.harness.report import open_project
 from scorecard.harness.walk import Files
 
@@ -94,7 +94,7 @@ def _current(root: Path, path: str) -> bytes | None:
     return data
 
 
-def _ignore_rules(project: Project) -> Iterator[Edit]:
+def _ignore_rules(project: GradedRepo) -> Iterator[Edit]:
     before = _current(Path(project.files.root), ".gitignore")
     text = text_of(before or b"")
     lines: list[str] = []
@@ -116,7 +116,7 @@ def _ignore_rules(project: Project) -> Iterator[Edit]:
         yield Edit(".gitignore", before, (before or b"") + added.encode(), then if exposed else "")
 
 
-def _need_gate(project: Project) -> Path:
+def _need_gate(project: GradedRepo) -> Path:
     root = Path(project.files.root)
     if not os.path.exists(root / ".git"):
         raise ScError("this folder is not the top of a git repository", "Run it there to add the hook.")
@@ -125,7 +125,7 @@ def _need_gate(project: Project) -> Path:
     return root
 
 
-def _git_hook(project: Project) -> Iterator[Edit]:
+def _git_hook(project: GradedRepo) -> Iterator[Edit]:
     root = _need_gate(project)
     if project.files.folders_named((".husky", ".githooks")):
         raise ScError("this repository has its own folder of git hooks", "Run `scorecard hook` from its pre-commit.")
@@ -134,7 +134,7 @@ def _git_hook(project: Project) -> Iterator[Edit]:
     yield Edit(precommit.FILE_NAME, before, after, "Run `pre-commit install`.")
 
 
-def _agent_hook(project: Project) -> Iterator[Edit]:
+def _agent_hook(project: GradedRepo) -> Iterator[Edit]:
     root = _need_gate(project)
     codex = ".codex" in project.files.folders and not codex_hooks_off(project.files, ".codex")
     in_use = {"claude-code": "claude-code" in project.tools, "codex": codex}

@@ -1,11 +1,11 @@
 """The CI pipelines of a graded repository."""
 
 from scorecard.formats.commands import pipelines
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 from scorecard.harness.walk import shallowest
 
 
-def find_pipelines(project: Project) -> list[pipelines.Pipeline]:
+def find_pipelines(project: GradedRepo) -> list[pipelines.Pipeline]:
     files = project.files
     paths = set(project.find(pipelines.BY_NAME))
     for folder in filter(project.owns, files.folders_named(pipelines.BY_FOLDER)):

@@ -27,7 +27,7 @@ def is_fixture(path: str) -> bool:
     return bool(_FIXTURES.search(path))
 
 
-class Project:
+class GradedRepo:
     """Test fixtures, sample projects and excluded paths are not the repository's own, and earn nothing."""
 
     def __init__(self, files: Files, artifacts: list[Artifact], excluded: Sequence[str] = ()) -> None:

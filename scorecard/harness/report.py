@@ -13,7 +13,7 @@ from scorecard.harness.catalog import CHECKS, DOCS, Check
 from scorecard.harness.checks import CheckResult, ci, context, hooks, hygiene, sensors, skills
 from scorecard.harness.config import Config
 from scorecard.harness.diff import Report
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 from scorecard.harness.walk import Files, Reason
 from scorecard.harness.worker import Worker
 from scorecard.secrets.redact import redact
@@ -55,13 +55,13 @@ def _overridden(settings: Config, scopes: Iterable[str] | None, gate: str | None
     )
 
 
-def open_project(files: Files, settings: Config) -> Project:
+def open_project(files: Files, settings: Config) -> GradedRepo:
     for path in settings.include:
         files.add(path)
-    return Project(files, artifacts.discover(files), settings.exclude)
+    return GradedRepo(files, artifacts.discover(files), settings.exclude)
 
 
-def _report(root: Path, project: Project, settings: Config) -> Report:
+def _report(root: Path, project: GradedRepo, settings: Config) -> Report:
     results = {check: r for part in (context, skills, hooks, sensors, ci, hygiene) for check, r in part.run(project)}
     findings, always_on = drift.inspect(project)
     maturity = effective = _snapshot(project, results, settings)
@@ -69,7 +69,7 @@ def _report(root: Path, project: Project, settings: Config) -> Report:
     added += [overlays.extra(name, str(root / os.path.expanduser(path))) for name, path in settings.extra_roots]
     own, passed_over = _reasons(project)
     if added:
-        wider = Project(project.files, overlays.merged(project.artifacts, added), settings.exclude)
+        wider = GradedRepo(project.files, overlays.merged(project.artifacts, added), settings.exclude)
         results |= {check: r for part in (context, skills, hooks, hygiene) for check, r in part.run(wider)}
         effective = _snapshot(wider, results, settings)
     reasons = own + [reason for overlay in added for reason in overlay.reasons]
@@ -99,7 +99,7 @@ def _report(root: Path, project: Project, settings: Config) -> Report:
     return report
 
 
-def _reasons(project: Project) -> tuple[list[Reason], list[str]]:
+def _reasons(project: GradedRepo) -> tuple[list[Reason], list[str]]:
     """Why the scan is incomplete, and the outside links that git ignores: those are no part of the repository."""
     reasons, ignored = [], []
     for reason in project.files.reasons:
@@ -122,7 +122,7 @@ def _verdict(reasons: list[Reason]) -> dict[str, Any]:
     }
 
 
-def _snapshot(project: Project, results: dict[str, CheckResult], settings: Config) -> dict[str, Any]:
+def _snapshot(project: GradedRepo, results: dict[str, CheckResult], settings: Config) -> dict[str, Any]:
     off = settings.switched_off
     rows: list[score.Row] = [_row(check, results[check.id], check.id in off) for check in CHECKS]
     return {

@@ -11,7 +11,7 @@ from scorecard.formats.commands.tasks import PRE_COMMIT_CONFIGS, pre_commit_hook
 from scorecard.harness import runs
 from scorecard.harness.checks import CheckResult, listed
 from scorecard.harness.pipelines import find_pipelines
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 
 _HOOK_PACKAGES = ("husky", "simple-git-hooks", "lint-staged", "lefthook")
 _HOOK_CONFIGS = (
@@ -22,7 +22,7 @@ _HOOK_CONFIGS = (
 Steps = Callable[[Pipeline], list[Step]]
 
 
-def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
+def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     found = find_pipelines(project)
     steps = cache(lambda pipeline: pipelines.steps(project.files.read, pipeline))
     yield "CI-01", _pipeline(found, steps)
@@ -59,7 +59,7 @@ def _pipeline(found: list[Pipeline], steps: Steps) -> CheckResult:
     return CheckResult(False, "No pipeline")
 
 
-def _runs(project: Project, found: list[Pipeline], steps: Steps, goal: runs.Goal, what: str) -> CheckResult:
+def _runs(project: GradedRepo, found: list[Pipeline], steps: Steps, goal: runs.Goal, what: str) -> CheckResult:
     search = runs.Search(project.files, project.tasks, goal)
     for pipeline in found:
         for step in steps(pipeline):
@@ -76,7 +76,7 @@ def _brief(command: str) -> str:
     return " ".join(words[:8]) + (" …" if words[8:] else "")
 
 
-def _git_hooks(project: Project) -> Iterator[str]:
+def _git_hooks(project: GradedRepo) -> Iterator[str]:
     files = project.files
     yield from (path for path in project.find(PRE_COMMIT_CONFIGS) if pre_commit_hooks(files.read(path)))
     yield from project.find(_HOOK_CONFIGS)

@@ -8,7 +8,7 @@ from scorecard.harness import rules
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.checks import CheckResult, every, failure, listed, some
 from scorecard.harness.formats import is_filler, says_nothing, uncommented
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 
 GUIDE_LINES, GUIDE_HEADINGS, RULE_LINES = 20, 2, 500
 
@@ -22,7 +22,7 @@ _ACTIVATION = {
 }
 
 
-def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
+def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     guides = project.of_kind("guide")
     written = [guide for guide in guides if not guide.is_stub and not _is_padding(guide.body)]
     found = project.of_kind("rule")
@@ -106,11 +106,11 @@ def _length(rule: Artifact) -> str | None:
     return f"has {lines} lines" if lines > RULE_LINES else None
 
 
-def readmes(project: Project) -> list[str]:
+def readmes(project: GradedRepo) -> list[str]:
     return sorted(filter(_README.fullmatch, project.files.folders.get("", [])))
 
 
-def _readme(project: Project) -> CheckResult:
+def _readme(project: GradedRepo) -> CheckResult:
     names = readmes(project)
     for name in names:
         text = project.files.read(name)
@@ -123,7 +123,7 @@ def _readme(project: Project) -> CheckResult:
     )
 
 
-def _legacy(project: Project, found: list[Artifact]) -> CheckResult:
+def _legacy(project: GradedRepo, found: list[Artifact]) -> CheckResult:
     legacy = next((artifact for artifact in project.of_kind("legacy") if not artifact.base), None)
     if legacy and not found:
         return failure(legacy, f"{legacy.label} is the only rule file")

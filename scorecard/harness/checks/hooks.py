@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from scorecard.harness.checks import CheckResult, Note, failure, listed
 from scorecard.harness.hooks import HookConfig
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 
 
-def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
+def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     inline = [config for config in project.of_kind("mcp") if config.tool == "codex"]  # config.toml holds both.
     artifacts = [*project.of_kind("hooks"), *inline]
     found = sorted((HookConfig(artifact, project.files) for artifact in artifacts), key=_rank)

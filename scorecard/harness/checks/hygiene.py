@@ -11,7 +11,7 @@ from scorecard.harness.checks import CheckResult, failure, listed
 from scorecard.harness.checks.context import readmes
 from scorecard.harness.credentials import Leak
 from scorecard.harness.formats import says_nothing
-from scorecard.harness.project import Project, is_fixture
+from scorecard.harness.project import GradedRepo, is_fixture
 
 _ENV_EXAMPLE = re.compile(r"\.(?:example|sample|template|dist)(?:\.|$)|\.(?:tpl|tmpl|schema|[cm]?[jt]s|md)$")
 _LICENSE = re.compile(
@@ -31,7 +31,7 @@ _LOCKFILES = {
 _PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
-def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
+def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     configs = [artifact for artifact in project.artifacts if artifact.kind == "mcp"]
     leaks = [(config, leak) for config in configs for leak in _mcp_leaks(config)]
     yield "HYG-01", _gitignore(project)
@@ -45,27 +45,27 @@ def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
     yield "HYG-08", _interpolation(configs, leaks)
 
 
-def _gitignore(project: Project) -> CheckResult:
+def _gitignore(project: GradedRepo) -> CheckResult:
     if project.has_content(".gitignore"):
         return CheckResult(True, ".gitignore")
     exists = ".gitignore" in project.files
     return CheckResult(False, ".gitignore has no rule", ".gitignore") if exists else CheckResult(False, "No .gitignore")
 
 
-def _env_rule(project: Project) -> CheckResult:
+def _env_rule(project: GradedRepo) -> CheckResult:
     if covered := [name for name in (".env", ".env.local") if project.ignore.matches(name)]:
         return CheckResult(True, f".gitignore covers {' and '.join(covered)}")
     return CheckResult(False, "No rule covers .env", ".gitignore" if ".gitignore" in project.files else None)
 
 
-def env_files(project: Project) -> list[str]:
+def env_files(project: GradedRepo) -> list[str]:
     """The .env files that may hold real values. A test fixture is one only when it holds a credential."""
     names = [name for name in project.files.starting(".env") if re.fullmatch(r"\.env(\..*)?", name)]
     paths = project.files.named(name for name in names if not _ENV_EXAMPLE.search(name))
     return [path for path in paths if not is_fixture(path) or credentials.leaks(project.files, path)]
 
 
-def _env_files(project: Project) -> CheckResult:
+def _env_files(project: GradedRepo) -> CheckResult:
     paths = env_files(project)
     faults = {"open": "is not ignored", "tracked": "is tracked by git, in spite of the ignore rule"}
     exposed = {path: faults[state] for path, state in project.ignore.states(paths).items() if state in faults}
@@ -88,7 +88,7 @@ def _leaked(leaks: list[tuple[Artifact, Leak]], clean: str) -> CheckResult:
     return failure(leaks[0][0], listed(list(dict.fromkeys(places))), leaks[0][1].line)
 
 
-def _harness_files(project: Project) -> CheckResult:
+def _harness_files(project: GradedRepo) -> CheckResult:
     found = [artifact for artifact in project.artifacts if artifact.kind != "mcp"]
     found += [Artifact(project.files, name, name, "other", (), "") for name in readmes(project)]
     unique = {(artifact.files.root, artifact.files.real(artifact.path)): artifact for artifact in found}.values()
@@ -96,7 +96,7 @@ def _harness_files(project: Project) -> CheckResult:
     return _leaked(leaks, f"None in {count(len(unique), 'file')}" if unique else "No harness file")
 
 
-def _license(project: Project) -> CheckResult:
+def _license(project: GradedRepo) -> CheckResult:
     files = project.files
     names = [*sorted(filter(_LICENSE.fullmatch, files.folders.get("", ()))), *files.below("LICENSES")]
     for name in names:
@@ -110,7 +110,7 @@ def _license(project: Project) -> CheckResult:
     return CheckResult(False, f"{names[0]} is empty", names[0]) if names else CheckResult(False, "No license file")
 
 
-def _lockfile(project: Project) -> CheckResult:
+def _lockfile(project: GradedRepo) -> CheckResult:
     files = project.files
     manifests = [name for name in _LOCKFILES if name in files]
     if "go.mod" in manifests and not re.search(r"^[ \t]*require\b", files.read("go.mod") or "", re.M):
@@ -126,7 +126,7 @@ def _lockfile(project: Project) -> CheckResult:
     return result
 
 
-def _lock_fault(project: Project, name: str) -> str | None:
+def _lock_fault(project: GradedRepo, name: str) -> str | None:
     if not (project.files.read_bytes(name, 4096) or b"").strip():
         return "is empty"
     if project.ignore.matches(name) and project.ignore.states([name])[name] == "ignored":
@@ -139,7 +139,7 @@ def _lock_fault(project: Project, name: str) -> str | None:
     return f"does not pin {listed(loose)}" if loose else None if wanted else "pins nothing"
 
 
-def _requirements(project: Project, name: str) -> list[str]:
+def _requirements(project: GradedRepo, name: str) -> list[str]:
     text = project.files.read(name) or ""
     included = re.findall(r"^(?:-r|--requirement)[ =]*(?:\./)?(\S+)", text, re.M)
     return "\n".join([text, *(project.files.read(path) or "" for path in included)]).split("\n")

@@ -12,7 +12,7 @@ from scorecard.formats.documents import strings
 from scorecard.harness import globs
 from scorecard.harness.checks import CheckResult
 from scorecard.harness.pipelines import find_pipelines
-from scorecard.harness.project import Project, is_fixture
+from scorecard.harness.project import GradedRepo, is_fixture
 
 
 class Sensor(NamedTuple):
@@ -92,7 +92,7 @@ _TEST_ENDINGS = (
 _NOT_A_TEST = re.compile(r"(?:^|/)(?:\.[^/]*|__init__\.py|conftest\.py)$|\.(?:mdc?|txt|rst|json|lock|png|jpg|svg)$")
 
 
-def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
+def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     runners = chain(_test_scripts(project), _signs(project, TESTS), _built_in_tests(project))
     yield "SNS-01", _first(runners, "No test runner")
     yield "SNS-02", _first(_signs(project, LINTER), "No linter")
@@ -106,7 +106,7 @@ def _first(evidence: Iterator[str], absent: str) -> CheckResult:
     return CheckResult(found is not None, found or absent)
 
 
-def _names(project: Project, patterns: str) -> Iterator[str]:
+def _names(project: GradedRepo, patterns: str) -> Iterator[str]:
     for pattern in chain.from_iterable(map(globs.expand, patterns.split())):
         if pattern.startswith("*"):
             yield from project.files.ending(pattern[1:])
@@ -116,7 +116,7 @@ def _names(project: Project, patterns: str) -> Iterator[str]:
             yield pattern
 
 
-def _signs(project: Project, sensor: Sensor) -> Iterator[str]:
+def _signs(project: GradedRepo, sensor: Sensor) -> Iterator[str]:
     """Evidence at the root comes before evidence in a subproject."""
     deeper = []
     for source in (_configs, _packages, _mentions, _hooks):
@@ -129,18 +129,18 @@ def _signs(project: Project, sensor: Sensor) -> Iterator[str]:
     yield from (text for _, text in sorted(deeper))
 
 
-def _configs(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+def _configs(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
     for patterns in (re.sub(r"\S*\*\S*", "", sensor.files), " ".join(re.findall(r"\S*\*\S*", sensor.files))):
         yield from ((path, "") for path in project.find(_names(project, patterns)))
 
 
-def _packages(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+def _packages(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
     for path in project.find(("package.json", "composer.json")):
         for group in ("dependencies", "devDependencies", "require", "require-dev"):
             yield from ((path, name) for name in sensor.packages.split() if name in obj(project.json(path).get(group)))
 
 
-def _mentions(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+def _mentions(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
     table = rf"^[ \t]*\[tool\.({sensor.python})[].]"
     dependency = rf"""^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']"""
     python = {
@@ -153,7 +153,7 @@ def _mentions(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
                 yield path, match[match.lastindex or 0]
 
 
-def _hooks(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
+def _hooks(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
     """A pinned hook brings its tool. A local one only calls what something else must set up."""
     for path in project.find(PRE_COMMIT_CONFIGS) if sensor.hooks else ():
         for hook in pre_commit_hooks(project.files.read(path)):
@@ -161,11 +161,11 @@ def _hooks(project: Project, sensor: Sensor) -> Iterator[tuple[str, str]]:
                 yield path, hook["id"]
 
 
-def _prettier_key(project: Project) -> Iterator[str]:
+def _prettier_key(project: GradedRepo) -> Iterator[str]:
     return (f"prettier in {path}" for path in project.find(["package.json"]) if "prettier" in project.json(path))
 
 
-def _test_scripts(project: Project) -> Iterator[str]:
+def _test_scripts(project: GradedRepo) -> Iterator[str]:
     for path in project.find(["package.json"]):
         for name, value in obj(project.json(path).get("scripts")).items():
             script = "".join(strings(value))
@@ -173,7 +173,7 @@ def _test_scripts(project: Project) -> Iterator[str]:
                 yield f"The script `{name}` in {path}"
 
 
-def _built_in_tests(project: Project) -> Iterator[str]:
+def _built_in_tests(project: GradedRepo) -> Iterator[str]:
     yield from (f"go test: {path}" for path in _tests_ending(project, "_test.go"))
     if any(project.find(["Cargo.toml"])):
         integration = (path for path in _in_test_folders(project) if path.endswith(".rs"))
@@ -186,27 +186,27 @@ def _built_in_tests(project: Project) -> Iterator[str]:
             yield f"node --test in {pipeline.path}"
 
 
-def _is_test(project: Project, path: str) -> bool:
+def _is_test(project: GradedRepo, path: str) -> bool:
     return not is_fixture(path) and not project.is_excluded(path) and project.has_content(path)
 
 
-def _tests_ending(project: Project, ending: str) -> Iterator[str]:
+def _tests_ending(project: GradedRepo, ending: str) -> Iterator[str]:
     return (path for path in project.files.named(project.files.ending(ending)) if _is_test(project, path))
 
 
-def _in_test_folders(project: Project) -> Iterator[str]:
+def _in_test_folders(project: GradedRepo) -> Iterator[str]:
     for folder in project.files.folders_named(("test", "tests", "__tests__", "Tests")):
         paths = project.files.below(folder)
         yield from (path for path in paths if not _NOT_A_TEST.search(path) and _is_test(project, path))
 
 
-def _test_files(project: Project) -> Iterator[str]:
+def _test_files(project: GradedRepo) -> Iterator[str]:
     files = project.files
     names = [*files.ending(*_TEST_ENDINGS), *(name for name in files.starting("test_") if name.endswith(".py"))]
     yield from (path for path in files.named(names) if _is_test(project, path))
     yield from _in_test_folders(project)
 
 
-def _rust_tests(project: Project) -> Iterator[str]:
+def _rust_tests(project: GradedRepo) -> Iterator[str]:
     sources = project.find(project.files.ending(".rs"))
     yield from (path for path in sources if _RUST_TEST.search(project.files.read(path) or ""))

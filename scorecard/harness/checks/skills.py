@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.checks import CheckResult, every, some
-from scorecard.harness.project import Project
+from scorecard.harness.project import GradedRepo
 
 DESCRIPTION_LENGTH = 40
 _NAMED_BY_FILE = ("opencode", "copilot")
 
 
-def run(project: Project) -> Iterator[tuple[str, CheckResult]]:
+def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     skills = project.of_kind("skill")
     subagents = project.of_kind("subagent")
     yield "SKL-01", some(skills, "skill")
