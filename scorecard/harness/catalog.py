@@ -54,8 +54,8 @@ CHECKS = (
     ),
     Check(
         "CTX-02", 3, 2, "The guide has substance",
-        "20 non-blank lines and 2 headings in the first guide, or in a guide that it points to",
-        "Give the guide sections on commands, layout and conventions.", "CTX-01",
+        "20 non-blank lines in the first guide, or in a guide that it points to",
+        "Add the commands, layout and conventions to the guide.", "CTX-01",
     ),
     Check(
         "CTX-03", 4, 3, "Scoped rules",
@@ -149,17 +149,19 @@ CHECKS = (
     ),
     Check(
         "SNS-02", 5, 4, "A linter",
-        "a linter's config or dependency: Ruff, ESLint, Biome, golangci-lint, Clippy, RuboCop, PHPCS and others",
+        "a linter that has settings or is run: Ruff, ESLint, Biome, golangci-lint, Clippy, RuboCop, PHPCS and others",
         "Add a linter, and commit its config.",
     ),
     Check(
         "SNS-03", 4, 8, "Type checking",
-        "a compiled language, or config for TypeScript, mypy, Pyright, ty, PHPStan, Psalm or Sorbet",
+        "a compiled language, or a checker that has settings or is run: TypeScript, mypy, Pyright, ty, PHPStan, Psalm "
+        "or Sorbet",
         "Add a type checker, and commit its config.",
     ),
     Check(
         "SNS-04", 3, 3, "A formatter",
-        "Go or Rust, or a formatter's config or dependency: Prettier, Biome, Ruff, Black, Spotless, Pint and others",
+        "Go or Rust, or a formatter's config or dependency: Prettier, Biome, Ruff, Black, Spotless, Pint and others; "
+        "or a use of `dotnet format`",
         "Add a formatter, and commit its config.",
     ),
     Check(
@@ -183,8 +185,9 @@ CHECKS = (
         "Add a CI step that runs the linter or the type checker.", "CI-01",
     ),
     Check(
-        "CI-04", 3, 2, "A git hook", "a hook in pre-commit, prek, Husky, Lefthook, simple-git-hooks or .githooks",
-        "Run your checks before each commit. `sc init` adds the gate to pre-commit.",
+        "CI-04", 3, 2, "A git hook",
+        "a hook in pre-commit, prek, Husky, Lefthook or simple-git-hooks, or a tracked script named for a git hook",
+        "Run your checks before each commit. `sc init` adds the gate to your hook system.",
     ),
     Check("HYG-01", 2, 1, "A .gitignore", "a root .gitignore with a rule", "Add a .gitignore."),
     Check(

@@ -19,6 +19,15 @@ class Goal(NamedTuple):
     task: re.Pattern[str]  # What a task, a subcommand or a script that does it is called.
     unless: re.Pattern[str]
 
+    def names_task(self, name: str) -> bool:
+        return bool(self.task.search(name)) and not _CHORE.search(name)
+
+    def names_workflow(self, name: str) -> bool:
+        is_analysis = self is LINT and re.search(r"static[_-]analysis|coding[_-]standards|pre-commit", name)
+        return bool(
+            is_analysis or self.names_task(name) or any(map(self.tools.fullmatch, [name, *re.split("[_-]", name)]))
+        )
+
 
 _GATE = r"(?:^| )(?:sc|scorecard) (?:analyze|hook)\b(?!.*--only)|^scorecard$"
 _GRADLE_CHECK = r"\bgradlew? (?:.* )?(?:\S*:)?(?:check|build)(?: |$)"
@@ -55,12 +64,13 @@ LINT = Goal(
     ),
     re.compile(
         r"\bgo vet\b|\bty(?:@\S+)? check\b|^ty$|\bcargo (?:\+\S+ )?check\b|\b(?:dart|flutter) analyze\b|\bdeno check\b"
-        r"|\bdotnet format (?:.* )?--verify-no-changes|\bsrb tc\b|" + _GATE
+        r"|\bdotnet[ -]format (?!whitespace)(?:.* )?--(?:verify-no-changes|check)|\bsrb tc\b|" + _GATE
     ),
     re.compile(r"(?:^|[:_.-])(?:lint(?:ing|ers?)?|type-?checks?|check[:-]types)(?:$|[:_.A-Z-])"),
     re.compile(r"\bruff (?:format|clean|rule|config)\b|\bbiome format\b|--init\b|--fix-only\b"),
 )
 
+_PATH_PREFIX = re.compile(r"^\$\{\w+\}(?=[a-z])")  # ${PREFIX}mypy
 _ONLY_ASKS = re.compile(r"(?:^| )(?:--version|--help)(?: |$)|\b[nt]ox (?:-l|-a|list|config)\b|^command -[vV] ")
 # What follows one of these is a package, an environment or a release, and is not run.
 _OTHER_VERBS = frozenset({
@@ -105,7 +115,7 @@ class Search:
         return None
 
     def _command(self, words: list[str], folder: str, depth: int) -> list[str] | None:
-        words = _before_other_verb(words)
+        words = _before_other_verb([_PATH_PREFIX.sub("", words[0]), *words[1:]])
         given = arguments(words)
         names = [shell.program(word) for word in given]
         line = " ".join([shell.program(words[0]), *words[1:]])[:1000]
@@ -124,7 +134,7 @@ class Search:
         """A command that leads to no task or script of the repository."""
         if any(map(self._is_other_tool, names)):  # In `mypy test`, that is a folder.
             return None
-        if self._goal.phrases.search(line) or any(map(self._is_named, _subcommands(words, names))):
+        if self._goal.phrases.search(line) or any(map(self._goal.names_task, _subcommands(words, names))):
             return []
         if self._goal is LINT and re.search(_GRADLE_CHECK, line) and self._gradle_lints(folder):
             return []
@@ -148,9 +158,6 @@ class Search:
     def _is_other_tool(self, name: str) -> bool:
         return name in _FORMATTERS or bool((LINT if self._goal is TESTS else TESTS).tools.fullmatch(name))
 
-    def _is_named(self, name: str) -> bool:
-        return bool(self._goal.task.search(name)) and not _CHORE.search(name)
-
     def _task(self, name: str, body: str, folder: str, depth: int) -> list[str] | None:
         """A task is taken at its name only when it runs a program that is not known here."""
         if chain := self.script(body, folder, depth):
@@ -161,7 +168,7 @@ class Search:
             and not any(self._is_other_tool(shell.program(word)) for word in words[:3])
             for words in shell.commands(body)
         )
-        return [] if self._is_named(name) and any(unknown) else None
+        return [] if self._goal.names_task(name) and any(unknown) else None
 
     def _is_defined(self, words: list[str], folder: str) -> bool:
         table = self._tasks.table(words[0], folder) or {}
@@ -185,7 +192,7 @@ class Search:
         """A task whose definition is out of sight, or a package manager that runs a program."""
         if name in _OTHER_VERBS:
             return None
-        if self._is_named(name) or self._goal.phrases.search(f"{runner} {name}"):
+        if self._goal.names_task(name) or self._goal.phrases.search(f"{runner} {name}"):
             return []
         if runner in ("tox", "nox"):
             return (

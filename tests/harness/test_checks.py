@@ -26,6 +26,9 @@ SETTINGS = ".claude/settings.json"
 WORD = "".join(random.Random(3).choices("abcdefghjkmnpqrstuvwxyz23456789", k=14))
 CODEX = ".codex/config.toml"
 INLINE = '[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = "command"\ncommand = "./g.sh"\n'
+PSALM = '{"require-dev": {"vimeo/psalm": "^6"}}'
+DEV = '[dependency-groups]\ndev = ["mypy", "flake8>=7", "pytest"]\n'
+STRAY_LOCK = {"package.json": "{}", "package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}'}
 HOOKS_OFF = "[features]\nhooks = false\n"
 
 
@@ -47,6 +50,7 @@ CONTEXT = [
     param({"AGENTS.md": "# A\n## B\n" + "".join(f"Line {n}\n" for n in range(30))}, "-CTX-02", id="numbered filler"),
     param({"AGENTS.md": "See CLAUDE.md.\n", "CLAUDE.md": GUIDE}, "+CTX-02", id="pointer to another guide"),
     param({"AGENTS.md": "Be brief.\n", "CLAUDE.md": GUIDE}, "+CTX-01 -CTX-02", id="no pointer"),
+    param({"AGENTS.md": GUIDE.replace("#", "")}, "+CTX-02", id="no headings"),
     param({"AGENTS.md": "", "CLAUDE.md": GUIDE}, "+CTX-01 +CTX-02", id="empty first guide"),
     param({"CLAUDE.md": "@docs/guide.md\n", "docs/guide.md": GUIDE + "@../CLAUDE.md"}, "+CTX-02", id="import"),
     param({"AGENTS.md": GUIDE + "word " * 120_000}, "+CTX-01 -CTX-02", id="guide over the size limit"),
@@ -134,6 +138,32 @@ SENSORS = [
     param({"Cargo.toml": "[package]\n", "src/lib.rs": "fn a() {}\n"}, "-SNS-01 -SNS-05", id="Rust, no tests"),
     param({"package.json": '{"scripts": {"test": "echo ok"}}'}, "-SNS-01", id="echo script"),
     param({"package.json": '{"prettier": {}, "devDependencies": {"ava": "6"}}'}, "+SNS-01 +SNS-04", id="package.json"),
+    param({"src/Test.php": "<?php\nclass Test { function run() {} }\n"}, "-SNS-05", id="a class called Test"),
+    param({"src/SpeedTest.java": "class SpeedTest {}\n", "tests/compose.yml": "a: 1\n"}, "-SNS-05", id="no test in it"),
+    param({"tests/bootstrap.php": "<?php\nrequire 'autoload.php';\n"}, "-SNS-05", id="only a bootstrap"),
+    param({"src/ATest.php": "<?php\nclass ATest extends TestCase {}\n"}, "+SNS-05", id="PHPUnit"),
+    param({"ATests.cs": "class ATests { [Fact] void Adds() {} }\n"}, "+SNS-05", id="xUnit"),
+    param({"composer.json": PSALM}, "-SNS-03", id="an analyser that never runs"),
+    param({"composer.json": PSALM} | workflow("composer require vimeo/psalm"), "-SNS-03", id="only installed"),
+    param({"composer.json": PSALM} | workflow("composer install && vendor/bin/psalm"), "+SNS-03", id="run in CI"),
+    param({"composer.json": PSALM, "psalm.xml": "<psalm/>"}, "+SNS-03", id="an analyser with settings"),
+    param({"package.json": '{"devDependencies": {"xo": "1"}}'}, "-SNS-02", id="a linter that never runs"),
+    param(
+        {"package.json": '{"devDependencies": {"xo": "1"}, "scripts": {"a": "xo"}}'}, "+SNS-02", id="run by a script"
+    ),
+    param({"package.json": '{"eslintConfig": {"root": true}}'}, "+SNS-02", id="settings in package.json"),
+    param({"pyproject.toml": DEV}, "-SNS-02 -SNS-03 +SNS-01", id="Python's analysers never run"),
+    param(
+        {"pyproject.toml": DEV + '[tool.poe.tasks]\na = "mypy ."\n', "Makefile": "a:\n\tflake8\n"},
+        "+SNS-02 +SNS-03",
+        id="tasks",
+    ),
+    param({"A.csproj": "<Project/>"} | workflow("dotnet format --verify-no-changes"), "+SNS-04", id="dotnet format"),
+    param({"A.csproj": "<Project/>"} | workflow("dotnet build"), "-SNS-04", id="no dotnet format"),
+    param({"scripts/pre-commit.sh": SCRIPT}, "+CI-04", id="a tracked hook script"),
+    param({"tools/git-hooks/pre-push": "make test\n"}, "+CI-04", id="a folder of hooks"),
+    param({"scripts/pre-commit": SCRIPT, ".gitignore": "scripts/\n"}, "-CI-04", id="an ignored hook script"),
+    param({"hooks/pre-commit": "#!/bin/sh\nexit 0\n", "src/pre-commit.js": "run()\n"}, "-CI-04", id="not hook scripts"),
     param(workflow("node --test"), "+SNS-01 +CI-02", id="node --test"),
     param({"tests/.gitkeep": "x", "tests/__init__.py": "x", "tests/test_a.py": "# later\n"}, "-SNS-05", id="no tests"),
     param({".pre-commit-config.yaml": "repos: [{repo: a, hooks: [{id: black}]}]"}, "+SNS-04 +CI-04", id="pinned hook"),
@@ -172,6 +202,10 @@ HYGIENE = [
     param({"AGENTS.md": "sk-learn-compatible-estimators ghp" + "_" + "x" * 36}, "+HYG-06", id="look-alikes"),
     param({"LICENSE-MIT": "MIT License\n", "go.mod": "module a\n"}, "+HYG-05 +HYG-07", id="Go without dependencies"),
     param({"license.py": "KEY = 1\n", "LICENSE": "\n"}, "-HYG-05", id="not a license"),
+    param(STRAY_LOCK | {"composer.json": PSALM}, "-HYG-07", id="a lockfile of nothing stands for no other"),
+    param(STRAY_LOCK | {"composer.json": PSALM, "composer.lock": "{}"}, "+HYG-07", id="beside a real one"),
+    param({"pyproject.toml": "", "uv.lock": '[[package]]\nname = "a"\n'}, "-HYG-07", id="it locks only itself"),
+    param({"package.json": "{}", "pnpm-lock.yaml": "packages: {a: {resolution: {}}}"}, "+HYG-07", id="a workspace"),
     param({"requirements.txt": "flask==3.0.0\nrequests>=2\n"}, "-HYG-07", id="unpinned"),
     param({"requirements.txt": "-r base.txt\n", "base.txt": "a==1 \\\n  --hash=x\n"}, "+HYG-07", id="pinned"),
     param({"Cargo.toml": "[package]", "Cargo.lock": "a", ".gitignore": "*.lock"}, "-HYG-07", id="ignored lockfile"),
@@ -185,6 +219,10 @@ def test_verdicts(tmp_path, files, expected):
         assert check(report, word[1:])["passed"] == (word[0] == "+"), check(report, word[1:])["evidence"]
     assert token() not in json.dumps(report)
     assert WORD not in json.dumps(report)
+
+
+def test_a_project_with_nothing_to_lock_is_not_told_to(tmp_path):
+    assert not check(graded(tmp_path, STRAY_LOCK), "HYG-07")["applicable"]
 
 
 def test_a_complete_harness_earns_everything_however_it_is_saved(tmp_path):

@@ -53,7 +53,7 @@ COMMANDS = {
     "lint": [
         "go vet ./...", "uvx ty@0.0.1 check", "just verify", "just", "tox -e style", "nox -s style", "task ci",
         "pre-commit run --all-files", "uvx prek run", "run-s 'all:*'", "vendor/bin/phpstan", "cargo clippy",
-        "ruff check src/sync", "go vet ./test", "turbo lint:tests",
+        "${PREFIX}mypy a", "dotnet-format --check", "ruff check src/sync", "go vet ./test", "turbo lint:tests",
         "npm run lint:js", {"uses": "pre-commit/action@v3"}, {"uses": "golangci/golangci-lint-action@v6"},
     ],
     "tests lint": [
@@ -97,6 +97,26 @@ def test_commands(tmp_path, command, goals):
 )
 def test_ci_systems(tmp_path, files):
     assert runs(graded(tmp_path, files)) == "tests lint"
+
+
+@pytest.mark.parametrize(
+    ("job", "name", "goals"),
+    [
+        ("check", "lint", "lint"),
+        ("check", "reusable-golangci-lint", "lint"),
+        ("check", "static-analysis", "lint"),
+        ("check", "pre-commit", "lint"),
+        ("lint", "go", "lint"),
+        ("check", "run-tests", "tests"),
+        ("check", "lint-pr-title", ""),
+        ("lint", "markdown", ""),
+        ("check", "publish-test-report", ""),
+        ("check", "release", ""),
+    ],
+)
+def test_a_workflow_of_another_repository_is_taken_at_its_name(tmp_path, job, name, goals):
+    jobs = {job: {"uses": f"team/shared/.github/workflows/{name}.yml@v1"}}
+    assert runs(graded(tmp_path, {".github/workflows/ci.yml": json.dumps({"jobs": jobs})})) == goals
 
 
 def test_evidence_shows_the_chain(tmp_path):

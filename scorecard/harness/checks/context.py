@@ -10,7 +10,7 @@ from scorecard.harness.checks import CheckResult, every, failure, listed, some
 from scorecard.harness.formats import is_filler, says_nothing, uncommented
 from scorecard.harness.project import GradedRepo
 
-GUIDE_LINES, GUIDE_HEADINGS, RULE_LINES = 20, 2, 500
+GUIDE_LINES, RULE_LINES = 20, 500
 
 _README = re.compile(r"readme(?:\.(?:md|markdown|mdx|rst|txt|a?doc|rdoc|org))?", re.I)
 _ACTIVATION = {
@@ -56,10 +56,9 @@ def _guide(guides: list[Artifact], written: list[Artifact]) -> CheckResult:
 
 def _measure(text: str) -> tuple[bool, str]:
     lines = _lines(text)
-    headings = sum(bool(re.match(r"#{1,6}\s+\S", line)) for line in lines)
     distinct = len({re.sub(r"[\W\d]+", "", line.lower()) for line in lines if not is_filler(line)})
-    counts = f"{count(len(lines), 'non-blank line')} and {count(headings, 'heading')}"
-    if len(lines) < GUIDE_LINES or headings < GUIDE_HEADINGS:
+    counts = count(len(lines), "non-blank line")
+    if len(lines) < GUIDE_LINES:
         return False, counts
     return (True, counts) if distinct >= GUIDE_LINES // 2 else (False, f"{counts}, but only {distinct} lines differ")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from scorecard.base.shapes import obj
 from scorecard.base.text import count
 from scorecard.formats.documents import strings
 from scorecard.harness import credentials
@@ -28,6 +29,9 @@ _LOCKFILES = {
     "composer.json": "composer.lock",
     "Gemfile": "Gemfile.lock",
 }
+_DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "require", "require-dev")
+_PLATFORM = re.compile(r"php|ext-[\w-]+")
+_LOCKED_PACKAGE = re.compile(r"\b(?:integrity|resolved|resolution|reference|sha512)\b")
 _PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
@@ -117,13 +121,31 @@ def _lockfile(project: GradedRepo) -> CheckResult:
         manifests.remove("go.mod")
     if not manifests:
         return CheckResult(True, "No manifest at the root has dependencies to lock")
+    idle = {manifest: lock for manifest in manifests if (lock := _lock_of_nothing(project, manifest))}
+    manifests = [manifest for manifest in manifests if manifest not in idle]
+    if not manifests:
+        return CheckResult(False, f"{listed(list(idle.values()))} has no dependencies to lock", applicable=False)
     result = CheckResult(False, f"No lockfile for {listed(manifests)}", manifests[0])
     for name in dict.fromkeys(name for manifest in manifests for name in _LOCKFILES[manifest].split()):
-        if name in files:
+        if name in files and name not in idle.values():
             if not (fault := _lock_fault(project, name)):
                 return CheckResult(True, name)
             result = CheckResult(False, f"{name} {fault}", name)
     return result
+
+
+def _lock_of_nothing(project: GradedRepo, manifest: str) -> str | None:
+    """The lockfile of a manifest with no dependencies. It must not stand in for another manifest's."""
+    lock = next((name for name in _LOCKFILES[manifest].split() if name in project.files), None)
+    text = project.files.read(lock) if lock else None
+    if text is None:
+        return None
+    if manifest.endswith(".json"):
+        declared = project.json(manifest)
+        names = [name for key in _DEPENDENCY_KEYS for name in obj(declared, key) if not _PLATFORM.fullmatch(name)]
+        return None if names or declared.get("workspaces") or _LOCKED_PACKAGE.search(text) else lock
+    only_itself = lock in ("uv.lock", "Cargo.lock") and text.count("[[package]]") == 1
+    return lock if only_itself or re.search(r"^package = \[\]", text, re.M) else None
 
 
 def _lock_fault(project: GradedRepo, name: str) -> str | None:

@@ -21,11 +21,14 @@ class Sensor(NamedTuple):
     python: str  # A pattern of names: tables and dependencies in pyproject.toml, sections in setup.cfg and tox.ini.
     mentions: dict[str, str]  # Patterns to find in the files of some names, or of an ending.
     hooks: str = ""  # A pattern of the ids of pinned pre-commit hooks.
+    must_run: bool = False  # A dependency that has no settings counts only if some command runs it.
 
 
 _JS = "{js,cjs,mjs,ts,cts,mts}"
 _GRADLE = "build.gradle{,.kts}"
 _DOTNET = "*.csproj *.fsproj Directory.Build.props"
+_PYTHON_TASKS = re.compile(r"^\[tool\.(?:tox|poe|taskipy|[^]\n]*\b(?:scripts|tasks))\b.*(?:\n(?!\[).*)*", re.M)
+_NOT_A_CALL = re.compile(r"^[ \t]*(?:#|(?:- )?name:|deps\b)|\b(?:install|add|require)\b")
 _RUST_TEST = re.compile(r"^[ \t]*(?:mod \w+ \{ *)?#\[(?:\w+::)?(?:rs)?test[](]", re.M)
 _RAILS = re.compile(r"""^[ \t]*gem +["']rails["']""", re.M)
 _NODE_TEST = re.compile(r"\b(?:node|tsx)\b.{0,200} --test\b")
@@ -49,15 +52,18 @@ LINTER = Sensor(
     ".flake8 {,.}pylintrc .golangci.{yml,yaml,toml,json} staticcheck.conf {,.}clippy.toml .rubocop.yml .standard.yml "
     "checkstyle.xml detekt.yml {,.}phpcs.xml{,.dist} ecs.php rector.php .clang-tidy .swiftlint.yml .shellcheckrc "
     "analysis_options.yaml .credo.exs",
-    "eslint @biomejs/biome oxlint xo standard squizlabs/php_codesniffer symplify/easy-coding-standard rector/rector",
+    "eslint @biomejs/biome oxlint xo standard squizlabs/php_codesniffer symplify/easy-coding-standard",
     "ruff|flake8|pylint",
     {
+        "package.json": r'"(eslintConfig|xo|standard)"\s*:\s*\{',
+        "composer.json": r'"(rector/rector)"\s*:',  # harness-score's users get the points for the dependency alone.
         "Cargo.toml": r"^\[(?:workspace\.)?lints\.(clippy)\]",
         f"pom.xml {_GRADLE}": r"\b(checkstyle|spotbugs|detekt|ktlint|errorprone)\b",
         _DOTNET: r"(EnforceCodeStyleInBuild(?=>true)|AnalysisMode|AnalysisLevel|StyleCop|SonarAnalyzer|Roslynator"
         r"|NetAnalyzers|Meziantou\.Analyzer)",
     },
     "ruff|ruff-check|flake8|pylint|eslint|golangci-lint.*|clippy|rubocop|shellcheck",
+    must_run=True,
 )
 TYPES = Sensor(
     f"tsconfig.json go.mod Cargo.toml pom.xml {_GRADLE} {{,.}}mypy.ini pyrightconfig.json ty.toml pyrefly.toml "
@@ -67,6 +73,7 @@ TYPES = Sensor(
     "mypy|pyright|basedpyright|ty|pyrefly",
     {"Gemfile": r"""^[ \t]*gem +["'](sorbet)"""},
     "mypy|pyright|ty",
+    must_run=True,
 )
 FORMATTER = Sensor(
     f".prettierrc{{,.json,.json5,.yml,.yaml,.js,.cjs,.mjs,.toml}} prettier.config.{_JS} biome.json{{,c}} go.mod "
@@ -89,7 +96,28 @@ _TEST_ENDINGS = (
     "_test.go", "_test.py", "Test.java", "Tests.java", "Test.kt", "_spec.rb", "_test.rb", "Test.php", "Tests.cs",
     "Test.cs", "Tests.swift", "_test.exs", "_test.dart", "_test.cc", "_test.cpp", ".bats",
 )  # fmt: skip
-_NOT_A_TEST = re.compile(r"(?:^|/)(?:\.[^/]*|__init__\.py|conftest\.py)$|\.(?:mdc?|txt|rst|json|lock|png|jpg|svg)$")
+_NOT_A_TEST = re.compile(
+    r"(?:^|/)(?:\.[^/]*|__init__\.py|conftest\.py|Dockerfile[^/]*|Makefile)$"
+    r"|\.(?:mdc?|txt|rst|json|lock|png|jpg|svg|ya?ml|toml|ini|xml|csv|html|sqlite|db|pem|key|crt|snap|[cf]sproj|dist)$"
+)
+# In these languages a file is named for its class, and a class called Test or SpeedTest may be the product's own.
+_NAMED_BY_CLASS = (".php", ".java", ".kt", ".cs", ".swift")
+_HOLDS_TESTS = re.compile(
+    r"@(?:\w*Test|test)\b|\[(?:Fact|Theory|Test\w*)\b|\bextends \S*(?:TestCase|Test)\b|\bfunc(?:tion)? test\w"
+    r"|^\s*(?:it|test|describe)\(|\b(?:XCTestCase|kotest|\w+Tester \$I)\b",
+    re.M,
+)
+_PROGRAMS = {
+    "squizlabs/php_codesniffer": "phpcs",
+    "symplify/easy-coding-standard": "ecs",
+    "larastan/larastan": "phpstan",
+}
+_COMMAND_FILES = (
+    "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "Taskfile.yml", "Taskfile.yaml", "tox.ini",
+    "tox.toml", "noxfile.py", "tasks.py", "mise.toml", "lefthook.yml", ".lefthook.yml", "prek.toml", "grumphp.yml",
+    "captainhook.json", "task-runner.json", ".lintstagedrc", ".lintstagedrc.json", "pre-commit", "pre-push",
+    *PRE_COMMIT_CONFIGS,
+)  # fmt: skip
 
 
 def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
@@ -97,7 +125,10 @@ def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     yield "SNS-01", _first(runners, "No test runner")
     yield "SNS-02", _first(_signs(project, LINTER), "No linter")
     yield "SNS-03", _first(_signs(project, TYPES), "No type checker")
-    yield "SNS-04", _first(chain(_signs(project, FORMATTER), _prettier_key(project)), "No formatter")
+    yield (
+        "SNS-04",
+        _first(chain(_signs(project, FORMATTER), _prettier_key(project), _dotnet_format(project)), "No formatter"),
+    )
     yield "SNS-05", _first(chain(_test_files(project), _rust_tests(project)), "No test file with code in it")
 
 
@@ -137,17 +168,53 @@ def _configs(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
 def _packages(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
     for path in project.find(("package.json", "composer.json")):
         for group in ("dependencies", "devDependencies", "require", "require-dev"):
-            yield from ((path, name) for name in sensor.packages.split() if name in obj(project.json(path).get(group)))
+            names = (name for name in sensor.packages.split() if name in obj(project.json(path).get(group)))
+            yield from ((path, name) for name in names if _counts(project, sensor, name))
+
+
+def _counts(project: GradedRepo, sensor: Sensor, dependency: str) -> bool:
+    program = _PROGRAMS.get(dependency, dependency.rpartition("/")[2])
+    return not sensor.must_run or any(_files_that_run(project, re.escape(program)))
+
+
+def _files_that_run(project: GradedRepo, program: str) -> Iterator[str]:
+    """The scripts, tasks, hooks and pipelines that name a program, other than to install it."""
+    call = re.compile(rf"(?<![\w.-]){program}(?![\w/-])")
+    for path, text in _command_texts(project):
+        commands = re.split(r"\n|&&|;", text) if call.search(text) else ()
+        if any(call.search(command) and not _NOT_A_CALL.search(command) for command in commands):
+            yield path
+
+
+def _command_texts(project: GradedRepo) -> Iterator[tuple[str, str]]:
+    for path in project.find(("package.json", "composer.json")):
+        tables = (obj(project.json(path), key) for key in ("scripts", "lint-staged", "simple-git-hooks"))
+        yield path, "\n".join(line for table in tables for value in table.values() for line in strings(value))
+    for path in project.find(["pyproject.toml"]):
+        yield path, "\n".join(_PYTHON_TASKS.findall(project.files.read(path) or ""))
+    scripts = [path for folder in ("scripts", "bin") for path in islice(project.files.below(folder), 100)]
+    pipeline_files = (pipeline.path for pipeline in find_pipelines(project))
+    for path in chain(
+        project.find(_COMMAND_FILES), pipeline_files, project.find(project.files.ending(".sh", ".ps1")), scripts
+    ):
+        yield path, project.files.read(path) or ""
+
+
+def _dotnet_format(project: GradedRepo) -> Iterator[str]:
+    """It comes with the SDK and needs no settings, so only its use shows it."""
+    if project.files.ending(".csproj", ".vbproj", ".sln", ".slnx"):
+        yield from (f"dotnet format in {path}" for path in _files_that_run(project, "dotnet[ -](?:format|csharpier)"))
 
 
 def _mentions(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
     table = rf"^[ \t]*\[tool\.({sensor.python})[].]"
     dependency = rf"""^[^#\n]*?[\s[,]["']({sensor.python})\s*[<>=~;["']"""
-    python = {
-        "pyproject.toml": f"{table}|{dependency}",
-        "setup.cfg tox.ini": rf"^\[(?:tool:)?({sensor.python})\]",
-    }
-    for names, pattern in (python | sensor.mentions).items():
+    for path in project.find(["pyproject.toml"]):
+        text = project.files.read(path) or ""
+        declared = (name for name in re.findall(dependency, text, re.M) if _counts(project, sensor, name))
+        yield from ((path, name) for name in chain(re.findall(table, text, re.M), declared))
+    sections = {"setup.cfg tox.ini": rf"^\[(?:tool:)?({sensor.python})\]"}
+    for names, pattern in (sections | sensor.mentions).items():
         for path in project.find(_names(project, names)):
             if match := re.search(pattern, project.files.read(path) or "", re.M):
                 yield path, match[match.lastindex or 0]
@@ -187,7 +254,9 @@ def _built_in_tests(project: GradedRepo) -> Iterator[str]:
 
 
 def _is_test(project: GradedRepo, path: str) -> bool:
-    return not is_fixture(path) and not project.is_excluded(path) and project.has_content(path)
+    if is_fixture(path) or project.is_excluded(path) or not project.has_content(path):
+        return False
+    return not path.endswith(_NAMED_BY_CLASS) or bool(_HOLDS_TESTS.search(project.files.read(path) or ""))
 
 
 def _tests_ending(project: GradedRepo, ending: str) -> Iterator[str]:
