@@ -1,7 +1,8 @@
 """Compare the secrets gate with kingfisher (PyPI `kingfisher-bin`) on folders of source.
 
 python bench/secrets_peer.py speed KINGFISHER FOLDER...   # wall time and peak memory, best of a few runs
-python bench/secrets_peer.py alarms KINGFISHER FOLDER...  # alarms, and alarms per million lines
+python bench/secrets_peer.py alarms KINGFISHER FOLDER...  # the values that each tool reports, and their places
+python bench/secrets_peer.py list KINGFISHER FOLDER...    # the first place of each value, to read and label
 
 Each folder should be a git work tree, so that both tools see all of its files.
 """
@@ -63,33 +64,39 @@ def speed(program: str, folder: Path, rounds: int) -> None:
     print(f"  ratio      {ours.seconds / theirs.seconds:6.2f}")
 
 
-def count_lines(folder: Path) -> int:
-    return sum(data.count(b"\n") for data in map(Path.read_bytes, files(folder)) if b"\0" not in data)
+def our_values(folder: Path) -> list[list[str]]:
+    """The places of each reported value."""
+    values = []
+    for row in json.loads(scorecard(folder).output)["findings"]:
+        if "mark" in row["evidence"]:
+            first = {"file": row["file"], "line": row["span"] and row["span"]["start_line"]}
+            values.append([f"{folder / at['file']}:{at['line']}" for at in row["evidence"].get("places", [first])])
+    return values
 
 
-def our_alarms(folder: Path) -> int:
-    findings = json.loads(scorecard(folder).output)["findings"]
-    return len({(row["file"], row["span"]["start_line"]) for row in findings if row["span"]})
-
-
-def their_alarms(program: str, folder: Path) -> int:
-    records = map(json.loads, kingfisher(program, folder, "--no-dedup").output.splitlines())
-    return len({(row["finding"]["path"], row["finding"]["line"]) for row in records if "finding" in row})
+def their_values(program: str, folder: Path) -> list[list[str]]:
+    """kingfisher is told to list repeats, which are then grouped by the matched text."""
+    values: dict[str, list[str]] = {}
+    for row in map(json.loads, kingfisher(program, folder, "--no-dedup").output.splitlines()):
+        if found := row.get("finding"):
+            values.setdefault(found["snippet"], []).append(f"{found['path']}:{found['line']}")
+    return list(values.values())
 
 
 def alarms(program: str, folders: list[Path]) -> None:
-    """An alarm is a line that a tool reports. kingfisher is told to list repeats, as `sc` does."""
-    rows = [(each.name, count_lines(each), our_alarms(each), their_alarms(program, each)) for each in folders]
-    lines, by_us, by_them = (sum(column) for column in list(zip(*rows, strict=True))[1:])
-    print("| Tree | Lines | sc | kingfisher |\n|---|--:|--:|--:|")
-    for row in (*rows, ("All", lines, by_us, by_them)):
-        print("| {} | {:,} | {} | {} |".format(*row))
-    print(f"| Per million lines | | {by_us / lines * 1e6:.1f} | {by_them / lines * 1e6:.1f} |")
+    rows = {}
+    for folder in folders:
+        both = our_values(folder), their_values(program, folder)
+        rows[folder.name] = [number for values in both for number in (len(values), sum(map(len, values)))]
+    rows["All"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+    print("| Tree | sc: values | places | kingfisher: values | places |\n|---|--:|--:|--:|--:|")
+    for name, numbers in rows.items():
+        print(f"| {name} | {' | '.join(map(str, numbers))} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measure", choices=("speed", "alarms"))
+    parser.add_argument("measure", choices=("speed", "alarms", "list"))
     parser.add_argument("kingfisher", help="the program's path")
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
@@ -97,6 +104,10 @@ def main() -> None:
     if args.measure == "speed":
         for folder in args.folders:
             speed(args.kingfisher, folder, args.rounds)
+    elif args.measure == "list":
+        for folder in args.folders:
+            for tool, values in (("sc", our_values(folder)), ("kingfisher", their_values(args.kingfisher, folder))):
+                print(*(f"{tool}\t{len(places)}\t{places[0]}\n" for places in values), sep="", end="")
     else:
         alarms(args.kingfisher, args.folders)
 
