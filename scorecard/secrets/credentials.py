@@ -26,7 +26,7 @@ def url(hit: Hit) -> Span | None:
     host = re.split(rb"[^\w.-]", hit.after(256)[1:])[0]
     if values.is_harmless(value) or re.match(rb"\d+[?#,]|.*(?:\[\^|\(\?)", value):  # A port, or a regex
         return None
-    if re.search(rb"://[0-9a-f]{32}:\Z", hit.before(36)) and _is_sentry_address(hit):
+    if re.search(rb"://[0-9a-f]{16,32}:\Z", hit.before(36)) and _is_sentry_address(hit):
         return None
     if b"/" in hit.text:  # Far more often a port and a path, as in host:8080/@scope
         path = re.search(rb"(?i)^(?:\d{2,5}|\W*\w*port\W*|%[sdv]|\$\w+|\*)/|://|\?\w+=|[{}]|/[a-z]{4,}/", hit.text)
@@ -36,15 +36,10 @@ def url(hit: Hit) -> Span | None:
 
 
 def _is_sentry_address(hit: Hit) -> bool:
-    """Whether the hit is a key in a DSN of sentry.io, or of a made-up host. Such a key can only send events."""
+    """Whether the hit is a key in a DSN of a Sentry host, or of a made-up one. Such a key can only send events."""
     address = re.match(rb":?@([\w.-]+)(?::\d+)?/(?:[\w-]+/)*\d+(?![\w/.-])", hit.after(256))
-    if not address or not re.fullmatch(rb"[0-9a-f]{16,32}", hit.text):
-        return False
-    return (
-        address[1].endswith((b".sentry.io", b".getsentry.com"))
-        or address[1] == b"sentry.io"
-        or not is_remote(address[1])
-    )
+    is_key = re.fullmatch(rb"[0-9a-f]{16,32}", hit.text)
+    return bool(is_key and address and (b"sentry" in address[1] or not is_remote(address[1])))
 
 
 def dsn(hit: Hit) -> Span | None:

@@ -198,6 +198,7 @@ ASSIGNED = [
     ("a.ps1", '$p = ConvertTo-SecureString "«a20»" -AsPlainText'),
 ]
 SILENT = [
+    ("a.cs", "https://«h31»@fake-sentry.io:65535/2147483647 https://«h31»:«h32»@fake-sentry.io:65535/2147483647"),
     ("a.py", '"file:///etc/passwd",\n"magnet:?xt=urn:btih:«h40»"'),
     ("a.json", '{"password": "%F0%9F%8C%B5", "secret": "p%C3%A4ssw%C3%B6rd"}'),
     ("a.py", "ghp_«»aBcDeFgHiJkLmNoPqRsTuVwXyZ0123456789 ghp_«»A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8"),
