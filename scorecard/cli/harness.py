@@ -29,8 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(f"--{name}", metavar="FILE", help=f"write {what}; - is standard output")
     add("-q", "--quiet", action="store_true", help="print no terminal report")
     add("--fix", action="store_true", help="show, then add, missing ignore rules and hooks")
+    add("--only", metavar="FIXES", help="with --fix, choose from gitignore,git-hook,agent-hooks")
     add("--dry-run", action="store_true", help="with --fix, only show them")
-    add("-y", "--yes", action="store_true", help="with --fix, do not ask at a terminal")
+    add("-y", "--yes", action="store_true", help="with --fix, do not ask about each at a terminal")
     add("--action", action="store_true", help=argparse.SUPPRESS)
     add("-v", "--version", action="version", version=__version__)
 
@@ -56,8 +57,8 @@ def _run(args: argparse.Namespace, worker: Worker) -> int:
         printed.append("json")
     if len(printed) > 1:
         raise ScError(f"--{printed[0]} and --{printed[1]} both want standard output", "Give one of them a file.")
-    if (args.dry_run or args.yes) and not args.fix:
-        raise ScError("--dry-run and --yes are options of --fix", "Add --fix.")
+    if (args.dry_run or args.yes or args.only is not None) and not args.fix:
+        raise ScError("--only, --dry-run and --yes are options of --fix", "Add --fix.")
     report = _grade(args, worker)
     baseline = diff.load_baseline(args.diff, worker) if args.diff else None
     # `--fix > log` typed at a terminal must still show its preview there, and ask.
@@ -104,6 +105,7 @@ def _write_files(report: dict[str, Any], changes: dict[str, Any] | None, args: a
 def _fix(report: dict[str, Any], args: argparse.Namespace, stream: IO[str]) -> bool:
     """Whether anything was written."""
     from scorecard.harness import fix
+    from scorecard.harness.install.edits import apply
     from scorecard.report.ansi import plain
     from scorecard.secrets.redact import redact
 
@@ -111,16 +113,19 @@ def _fix(report: dict[str, Any], args: argparse.Namespace, stream: IO[str]) -> b
         stream.writelines(plain(redact(line).expandtabs(4)) + "\n" for line in lines)
         stream.flush()
 
-    plan = fix.plan(report)
-    say(*(line for edit in plan.edits for line in (*edit.preview, "")), *(f"Left: {why}" for why in plan.skipped))
-    if not plan.edits or args.dry_run:
-        say("Nothing was written." if plan.edits else "Nothing here can be fixed mechanically.", "")
+    plan = fix.plan(report, () if args.only is None else [name.strip() for name in args.only.split(",")])
+    asks = sys.stdin.isatty() and stream.isatty() and not args.yes
+    chosen = []
+    for name, edits in plan.fixes.items():
+        say(f"Fix: {name}", *(line for edit in edits for line in edit.preview), "")
+        if asks and not args.dry_run:
+            say(f"Apply {name}? [y/N]")
+        if not args.dry_run and (not asks or sys.stdin.readline().strip().lower() in ("y", "yes")):
+            chosen += edits
+    say(*(f"Left {why}" for why in plan.skipped))
+    if not chosen:
+        say("Nothing was written." if plan.fixes else "Nothing here can be fixed mechanically.", "")
         return False
-    if sys.stdin.isatty() and stream.isatty() and not args.yes:
-        say("Write these changes? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            say("Nothing was written.", "")
-            return False
-    fix.apply(Path(report["root"]), plan.edits)
-    say(*(f"Wrote {edit.path}. {edit.then}".rstrip() for edit in plan.edits), "")
+    apply(Path(report["root"]), chosen)
+    say(*(f"Wrote {edit.path}." for edit in chosen), *dict.fromkeys(edit.then for edit in chosen if edit.then), "")
     return True

@@ -135,7 +135,8 @@ CHECKS = (
     Check(
         "HKS-04", 2, 2, "A feedback hook",
         "a working handler that runs after an edit or a turn, such as PostToolUse, Stop or afterFileEdit",
-        "Add a hook that runs the formatter, the linter or `sc analyze --diff HEAD` after the agent's edits.", "HKS-01",
+        "Add a hook that runs the formatter, the linter or the tests after the agent's edits. "
+        "`sc init --agents` adds the gate's.", "HKS-01",
     ),
     Check(
         "HKS-05", 2, 1, "Hook scripts exist", "every repository file that a hook runs, with something in it",

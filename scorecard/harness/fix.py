@@ -1,32 +1,27 @@
 """The remedies that need no judgement. Each only adds: to a file, or a new one."""
 
-import difflib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from scorecard.base.errors import ScError
-from scorecard.base.files import text_of, write_atomically
+from scorecard.base.files import text_of
+from scorecard.base.shapes import obj
 from scorecard.formats.documents import json_of
-from scorecard.formats.json_edit import with_added
 from scorecard.harness import wording
 from scorecard.harness.checks.hygiene import env_files
 from scorecard.harness.config import Config
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.hooks import codex_hooks_off
-from scorecard.harness.install import precommit
+from scorecard.harness.install import agent_hooks, git_hooks, precommit
+from scorecard.harness.install.edits import Edit, current
+from scorecard.harness.install.wanted import Wanted
 from scorecard.harness.project import GradedRepo
 from scorecard.harness.report import open_project
 from scorecard.harness.walk import Files
 
-# Exit 2 hands the output back to the agent. The first test lets it stop after one such round.
-STOP_HOOK = (
-    """grep -Eq '"stop_hook_active": ?true' || """
-    """{ cd "$(git rev-parse --show-toplevel)" && scorecard analyze --diff HEAD --format pretty >&2 || exit 2; }"""
-)
-_HOOK_FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
 _PRODUCTS = {
     "package.json": ("node_modules/",),
     "pyproject.toml": ("__pycache__/", ".venv/"),
@@ -39,63 +34,34 @@ _PRODUCTS = {
 _GATED = (*_PRODUCTS, "go.mod", "build.gradle", "build.gradle.kts", "CMakeLists.txt")
 
 
-class Edit(NamedTuple):
-    path: str
-    before: bytes | None  # None when the file is new.
-    after: bytes
-    then: str = ""  # What is left for the user to do.
-
-    @property
-    def preview(self) -> list[str]:
-        """Without context: the lines around may hold a credential."""
-        old, new = (text_of(data or b"").splitlines() for data in (self.before, self.after))
-        source = "/dev/null" if self.before is None else self.path
-        return list(difflib.unified_diff(old, new, source, self.path, n=0, lineterm=""))
-
-
 class Plan(NamedTuple):
-    edits: list[Edit]
-    skipped: list[str]
+    fixes: dict[str, list[Edit]]  # By the fix's name.
+    skipped: list[str]  # Why each of the others that is needed cannot be made.
 
 
-def plan(report: Report) -> Plan:
+def plan(report: Report, only: Collection[str] = ()) -> Plan:
+    """The fixes for the report's failed checks: all that suit, or those named in `only`."""
+    if unknown := [name for name in only if name not in _FIXES]:
+        raise ScError(f"--only names {unknown[0]!r}, which is not a fix", f"Choose from {','.join(_FIXES)}.")
     if not is_complete(report):
         raise ScError("an incomplete scan cannot tell what to fix", wording.incomplete(report, "maturity"))
     scan = report["scan"]
     project = open_project(Files(report["root"]), Config(include=scan["includePaths"], exclude=scan["excludePaths"]))
     failed = {check["id"] for check in wording.failed(report)}
-    found = Plan([], [])
-    remedies = ((_ignore_rules, {"HYG-01", "HYG-02", "HYG-03"}), (_git_hook, {"CI-04"}), (_agent_hook, {"HKS-04"}))
-    for remedy, checks in remedies:
+    found = Plan({}, [])
+    for name, (remedy, checks) in _FIXES.items():
+        if failed.isdisjoint(checks) or (only and name not in only):
+            continue
         try:
-            found.edits.extend(
-                edit for edit in (remedy(project) if failed & checks else ()) if edit.after != edit.before
-            )
+            if edits := [edit for edit in remedy(project) if edit.after != edit.before]:
+                found.fixes[name] = edits
         except ScError as error:
-            found.skipped.append(f"{min(failed & checks)}: {error.message}. {error.fix}")
+            found.skipped.append(f"{name}: {error.message}. {error.fix}")
     return found
 
 
-def apply(root: Path, edits: list[Edit]) -> None:
-    for edit in edits:
-        if _current(root, edit.path) != edit.before:
-            raise ScError(f"{edit.path} changed after the preview, so nothing was written", "Run it again.")
-    for edit in edits:
-        write_atomically(root / edit.path, edit.after)
-
-
-def _current(root: Path, path: str) -> bytes | None:
-    file = root.resolve() / path
-    if file.resolve() != file or (file.exists() and not file.is_file()):
-        raise ScError(f"{path} is behind a symlink, or is not a file", "Edit it yourself.")
-    data = file.read_bytes() if file.exists() else None
-    if data and b"\0" in data:
-        raise ScError(f"{path} is not UTF-8 text", "Save it as UTF-8.")
-    return data
-
-
 def _ignore_rules(project: GradedRepo) -> Iterator[Edit]:
-    before = _current(Path(project.files.root), ".gitignore")
+    before = current(Path(project.files.root), ".gitignore")
     text = text_of(before or b"")
     lines: list[str] = []
     if not project.has_content(".gitignore"):
@@ -126,37 +92,34 @@ def _need_gate(project: GradedRepo) -> Path:
 
 
 def _git_hook(project: GradedRepo) -> Iterator[Edit]:
-    root = _need_gate(project)
-    if project.files.folders_named((".husky", ".githooks")):
-        raise ScError("this repository has its own folder of git hooks", "Run `scorecard hook` from its pre-commit.")
-    before = _current(root, precommit.FILE_NAME)
-    after = precommit.with_hook(before or b"", precommit.entry("sc", precommit.installed_from()))
-    yield Edit(precommit.FILE_NAME, before, after, "Run `pre-commit install`.")
+    """As `sc init` does, except that a repository with no hook system gets a tracked folder, which the team shares."""
+    wanted = Wanted(source=precommit.installed_from())
+    yield from git_hooks.plan(_need_gate(project), wanted, default="folder").edits
 
 
-def _agent_hook(project: GradedRepo) -> Iterator[Edit]:
+def _agent_hooks(project: GradedRepo) -> Iterator[Edit]:
     root = _need_gate(project)
-    codex = ".codex" in project.files.folders and not codex_hooks_off(project.files, ".codex")
-    in_use = {"claude-code": "claude-code" in project.tools, "codex": codex}
+    in_use = {
+        "claude": "claude-code" in project.tools,
+        "cursor": "cursor" in project.tools,
+        "codex": ".codex" in project.files.folders and not codex_hooks_off(project.files, ".codex"),
+    }
     if not any(in_use.values()):
         raise ScError(
-            "the repository shows no use of Claude Code, or of Codex with hooks on", "Add a hook for your tool."
+            "the repository shows no use of Claude Code, Cursor, or Codex with hooks on",
+            "Name yours with `sc init --agents`.",
         )
-    for path in (path for tool, path in _HOOK_FILES.items() if in_use[tool]):
-        before = _current(root, path)
-        yield Edit(
-            path, before, _with_stop_hook(path, before), "Everyone who runs the agent needs `scorecard` on PATH."
-        )
+    for name in filter(in_use.get, in_use):
+        agent = agent_hooks.AGENTS[name]
+        before = current(root, agent.file)
+        if obj(json_of(text_of(before or b""))).get("disableAllHooks"):
+            raise ScError(f"{agent.file} switches hooks off", "It was left as it is.")
+        then = f"Everyone who runs the agent needs `scorecard` on PATH. {agent.next_step}".rstrip()
+        yield Edit(agent.file, before, agent_hooks.with_hooks(name, before or b""), then)
 
 
-def _with_stop_hook(path: str, before: bytes | None) -> bytes:
-    """Put in as text, so that the rest of the file stays byte for byte."""
-    text = (before or b"").decode("utf-8", "surrogateescape") if (before or b"").strip() else "{}\n"
-    settings = json_of(text.removeprefix("\ufeff"))
-    if not isinstance(settings, dict) or settings.get("disableAllHooks"):
-        raise ScError(f"{path} is not a JSON object, or switches hooks off", "It was left as it is.")
-    group = {"hooks": [{"type": "command", "command": STOP_HOOK, "timeout": 600}]}
-    try:
-        return with_added(text, ("hooks", "Stop"), [group]).encode("utf-8", "surrogateescape")
-    except ValueError:
-        raise ScError(f"the `hooks` of {path} are not of the usual form", "It was left as it is.") from None
+_FIXES: dict[str, tuple[Callable[[GradedRepo], Iterator[Edit]], tuple[str, ...]]] = {
+    "gitignore": (_ignore_rules, ("HYG-01", "HYG-02", "HYG-03")),
+    "git-hook": (_git_hook, ("CI-04",)),
+    "agent-hooks": (_agent_hooks, ("HKS-04",)),
+}

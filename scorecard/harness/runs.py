@@ -29,7 +29,7 @@ class Goal(NamedTuple):
         )
 
 
-_GATE = r"(?:^| )(?:sc|scorecard) (?:analyze|hook)\b(?!.*--only)|^scorecard$"
+_GATE = r"(?:^| )(?:sc|scorecard\)?) (?:analyze|hook)\b(?!.*--only)|^scorecard$"
 _GRADLE_CHECK = r"\bgradlew? (?:.* )?(?:\S*:)?(?:check|build)(?: |$)"
 TESTS = Goal(
     re.compile(

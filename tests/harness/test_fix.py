@@ -8,9 +8,10 @@ import pytest
 
 from scorecard.base.errors import ScError
 from scorecard.harness import fix
+from scorecard.harness.install.edits import apply
 from scorecard.harness.report import grade
-from tests.harness.trees import GUIDE, claude_hooks, passed, token
-from tests.support import BIN, need
+from tests.harness.trees import GUIDE, claude_hooks, passed, token, workflow
+from tests.support import BIN
 
 PROJECT = {"CLAUDE.md": GUIDE, "pyproject.toml": '[project]\nname = "a"\n', "a.py": "A = 1\n"}
 SETTINGS = ".claude/settings.json"
@@ -19,8 +20,12 @@ SETTINGS = ".claude/settings.json"
 def fixed(repo, files):
     repo.write(files)
     plan = fix.plan(grade(repo.root))
-    fix.apply(repo.root, plan.edits)
+    apply(repo.root, edits_of(plan))
     return plan
+
+
+def edits_of(plan):
+    return [edit for edits in plan.fixes.values() for edit in edits]
 
 
 def test_it_previews_then_writes_once(repo):
@@ -32,21 +37,58 @@ def test_it_previews_then_writes_once(repo):
     assert result.stderr.index("+++ .gitignore") < result.stderr.index("Wrote .gitignore")
     gained = {"HYG-01", "HYG-02", "CI-04", "HKS-01", "HKS-02", "HKS-04", "HKS-05"}
     assert passed(json.loads(result.stdout)) - before == gained
-    assert fix.plan(grade(repo.root)) == ([], [])
+    assert fix.plan(grade(repo.root)) == ({}, [])
 
 
-@pytest.mark.parametrize(("answer", "written"), [(b"\n", False), (b"y\n", True)])
-def test_it_asks_at_a_terminal_whose_output_is_piped(repo, answer, written):
+@pytest.mark.parametrize(("answers", "written"), [(b"\n\n\n", ""), (b"y\nn\nyes\n", ".claude/ .gitignore")])
+def test_it_asks_about_each_fix_at_a_terminal_whose_output_is_piped(repo, answers, written):
+    repo.commit(PROJECT)
     ours, theirs = pytest.importorskip("pty").openpty()
-    os.write(ours, answer)
+    os.write(ours, answers)
     command = [BIN / "sc", "harness", "--fix"]
-    subprocess.run(command, cwd=repo.root, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, check=True)
-    os.close(theirs)
-    shown = b""
-    while b"[y/N]" not in shown:
-        shown += os.read(ours, 4096)
+    with subprocess.Popen(command, cwd=repo.root, stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL):
+        os.close(theirs)
+        shown = b""
+        while shown.count(b"[y/N]") < 3:
+            shown += os.read(ours, 4096)
     os.close(ours)
-    assert (b"+.env.*" in shown, (repo.root / ".gitignore").exists()) == (True, written)
+    assert (b"+.env.*" in shown, repo.git("status", "--porcelain").split()[1::2]) == (True, written.split())
+
+
+def test_only_the_named_fixes_are_made(repo):
+    repo.commit(PROJECT)
+    assert repo.sc("harness", "--fix", "--only", "gitignore,typo").returncode == 2
+    repo.sc("harness", "--fix", "--only", "git-hook", stdin=subprocess.DEVNULL)
+    assert repo.git("status", "--porcelain").split() == ["??", ".githooks/"]
+
+
+@pytest.mark.parametrize(
+    ("files", "hook"),
+    [
+        ({"build.gradle.kts": "plugins { java }\n"}, ".githooks/pre-commit"),
+        ({"package.json": "{}", "pnpm-lock.yaml": "a: 1\n"}, ".githooks/pre-commit"),
+        ({"package.json": "{}", ".husky/.gitignore": "_\n"}, ".husky/pre-commit"),
+        ({"go.mod": "module a\n", ".pre-commit-config.yaml": "repos: []\n"}, ".pre-commit-config.yaml"),
+    ],
+)
+def test_the_git_hook_goes_in_the_repositorys_own_system(repo, files, hook):
+    edits = fixed(repo, files).fixes["git-hook"]
+    assert (edits[0].path, b"file://" in edits[0].after, "CI-04" in passed(grade(repo.root))) == (hook, False, True)
+
+
+def test_ci_that_runs_the_added_hook_runs_tests_and_lint(repo):
+    fixed(repo, PROJECT | {".pre-commit-config.yaml": "repos: []\n"} | workflow("pre-commit run --all-files"))
+    assert {"CI-02", "CI-03"} <= passed(grade(repo.root))
+
+
+def test_each_agent_in_use_gets_hooks_that_earn_their_points(repo):
+    edits = fixed(repo, {"go.mod": "module a\n", ".cursor/mcp.json": "{}", ".codex/config.toml": ""}).fixes[
+        "agent-hooks"
+    ]
+    assert [edit.path for edit in edits] == [".cursor/hooks.json", ".codex/hooks.json"]
+    report = grade(repo.root)
+    assert {"HKS-01", "HKS-02", "HKS-04", "HKS-05"} <= passed(report)
+    assert not any(check.get("warnings") for check in report["checks"])
 
 
 def test_ignore_rules_are_added_after_the_users_and_keep_their_exceptions(repo):
@@ -89,7 +131,6 @@ def test_the_preview_shows_no_credential(repo):
         (PROJECT | {SETTINGS: '{"hooks": []}'}, SETTINGS),
         (PROJECT | {SETTINGS: '{"disableAllHooks": true}'}, SETTINGS),
         (PROJECT | {".pre-commit-config.yaml": "repos: ["}, ".pre-commit-config.yaml"),
-        (PROJECT | {".husky/pre-commit": ""}, ".pre-commit-config.yaml"),
         ({"CLAUDE.md": GUIDE}, SETTINGS),
         ({"go.mod": "module a\n", ".codex/config.toml": "features.hooks = false\n"}, ".codex/hooks.json"),
         ({"AGENTS.md": GUIDE, "go.mod": "module a\n"}, SETTINGS),
@@ -97,30 +138,16 @@ def test_the_preview_shows_no_credential(repo):
 )
 def test_what_does_not_suit_is_left_and_explained(repo, files, untouched):
     plan = fixed(repo, files)
-    assert untouched not in [edit.path for edit in plan.edits]
+    assert untouched not in [edit.path for edit in edits_of(plan)]
     assert plan.skipped
 
 
 def test_it_writes_through_no_link_and_over_no_later_edit(repo):
     repo.write({"notes.txt": "mine\n"})
     (repo.root / ".gitignore").symlink_to("notes.txt")
-    assert fixed(repo, {}).edits == []
+    assert fixed(repo, {}).fixes == {}
     (repo.root / ".gitignore").unlink()
     plan = fix.plan(grade(repo.root))
     repo.write({".gitignore": "mine\n"})
     with pytest.raises(ScError, match="changed after the preview"):
-        fix.apply(repo.root, plan.edits)
-
-
-def test_the_agent_hook_runs_the_gate(repo):
-    def stop(again):
-        env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-        event = json.dumps({"stop_hook_active": again})
-        command = [need("sh"), "-c", fix.STOP_HOOK]
-        return subprocess.run(command, input=event, cwd=repo.root, env=env, capture_output=True, text=True)
-
-    repo.commit(PROJECT)
-    assert stop(False).returncode == 0
-    repo.write({"a.py": f"A = '{token()}'\n"})
-    blocked = stop(False)
-    assert (blocked.returncode, "a.py" in blocked.stderr, stop(True).returncode) == (2, True, 0)
+        apply(repo.root, edits_of(plan))
