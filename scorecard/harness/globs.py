@@ -1,30 +1,18 @@
 """Whether a rule's globs match any file."""
 
 import re
-from collections.abc import Iterator
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
-from itertools import islice
 
+from scorecard.base.paths import with_each_choice
 from scorecard.harness.walk import SKIPPED, Files
-
-
-def expand(pattern: str) -> Iterator[str]:
-    """`*.{js,ts}` is `*.js` and `*.ts`."""
-    pending = [pattern]
-    while pending:
-        text = pending.pop()
-        if choice := re.search(r"\{([^{}]*)\}", text):
-            pending += [text[: choice.start()] + part + text[choice.end() :] for part in choice[1].split(",")[::-1]]
-        else:
-            yield text
 
 
 def any_match(files: Files, base: str, patterns: list[str]) -> bool:
     """Tools differ, so a glob is read generously: at any depth, and naming a file or a folder."""
     if any(len(text) > 500 for text in patterns):
         return True
-    for pattern in (option for text in patterns for option in islice(expand(text), 64)):
+    for pattern in (option for text in patterns for option in with_each_choice(text)):
         parts = [part for part in pattern.split("/") if part not in ("", ".")]
         if not parts or SKIPPED & set(parts) or re.search(r"^!|[?*+@!]\(", pattern):  # Beyond what is known here.
             return True

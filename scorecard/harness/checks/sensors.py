@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from scorecard.base.paths import with_each_choice
 from scorecard.base.shapes import obj
 from scorecard.formats.commands import pipelines, shell
 from scorecard.formats.commands.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
 from scorecard.formats.documents import strings
-from scorecard.harness import globs
 from scorecard.harness.checks import CheckResult
 from scorecard.harness.pipelines import find_pipelines
 from scorecard.harness.project import GradedRepo, is_fixture
@@ -138,7 +138,7 @@ def _first(evidence: Iterator[str], absent: str) -> CheckResult:
 
 
 def _names(project: GradedRepo, patterns: str) -> Iterator[str]:
-    for pattern in chain.from_iterable(map(globs.expand, patterns.split())):
+    for pattern in chain.from_iterable(map(with_each_choice, patterns.split())):
         if pattern.startswith("*"):
             yield from project.files.ending(pattern[1:])
         elif pattern.endswith("*"):
