@@ -23,5 +23,7 @@ PACK = Pack(
     test_files=late("scorecard.packs.python.project:test_files"),
     declarations=late("scorecard.packs.python.declarations:declared"),
     why=late("scorecard.packs.python.why:explain"),
+    coverage=late("scorecard.packs.python.coverage_settings:read"),
+    syntax=late("scorecard.packs.python.types:syntax_errors"),
     weakening="scorecard.packs.python.weakening",
 )

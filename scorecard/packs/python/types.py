@@ -14,7 +14,7 @@ from scorecard.packs.python.syntax_remote import syntax_error
 
 
 def check(job: Job) -> Outcome:
-    broken = syntax_errors(job, job.sources((".py",))) if job.focus is None else ()
+    broken = syntax_errors(job, job.parseable((".py",))) if job.focus is None else ()
     if any(finding.status != "existing" for finding in broken):
         return Outcome(broken)
     outcome = type_checkers.check(job)
