@@ -12,7 +12,11 @@ from urllib.parse import urlsplit
 import requests
 
 from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
+from scorecard.base.shapes import obj
+from scorecard.formats.documents import json_of
 from scorecard.job.config import Config
+from scorecard.llm import ollama
 
 Message = dict[str, Any]
 
@@ -49,9 +53,12 @@ class Chat:
             raise ScError("the key would be sent unencrypted", "Give llm.base_url an https address.")
         self._settings = {"model": config["llm.model"], "max_tokens": 2000, "temperature": 0}
         self._deadline = deadline
+        is_ollama = config["llm.backend"] == "ollama" and not self._url.startswith("https://api.x.ai/")
+        self._ollama_url = address(config)[:-3] + "/api/chat" if is_ollama and address(config).endswith("/v1") else None
 
     def reply(self, messages: list[Message], **options: Any) -> Message:
-        status, data = self._patiently({"messages": messages, **self._settings, **options})
+        body = {"messages": messages, **self._settings, **options}
+        status, data = self._with_room(body) or self._patiently(self._url, body)
         if status == 400 and self._gives_way(data):
             return self.reply(messages, **options)
         if status == 400 and options:  # Some models take no tools, and some services no schema.
@@ -65,6 +72,19 @@ class Chat:
                 return message
         raise ScError("the endpoint's answer is not a chat completion", "Check that the address ends in /v1.")
 
+    def _with_room(self, body: Message) -> tuple[int, bytes] | None:
+        """Sends a request that Ollama would cut to its own API. None for a short one, and for another server."""
+        if not (self._ollama_url and "max_tokens" in body and (context := ollama.context_for(body))):
+            return None
+        status, data = self._patiently(self._ollama_url, ollama.request(body, context))
+        answer = obj(json_of(text_of(data)))
+        if status == 200 and isinstance(answer.get("message"), dict):
+            return status, json.dumps({"choices": [answer]}).encode()
+        if status in (400, 500) and isinstance(answer.get("error"), str):
+            return status, data
+        self._ollama_url = None
+        return None
+
     def _gives_way(self, refusal: bytes) -> bool:
         """OpenAI's reasoning models take no temperature, and a limit of another name that counts their reasoning."""
         if b"max_completion_tokens" in refusal and self._settings.pop("max_tokens", None):
@@ -72,19 +92,19 @@ class Chat:
             return True
         return b"temperature" in refusal and self._settings.pop("temperature", None) is not None
 
-    def _patiently(self, body: Message) -> tuple[int, bytes]:
+    def _patiently(self, url: str, body: Message) -> tuple[int, bytes]:
         for attempt in range(1, _ATTEMPTS + 1):
-            status, pause, data = self._within_deadline(body)
+            status, pause, data = self._within_deadline(url, body)
             seconds = float(pause) if pause.isdecimal() else attempt
             if status not in _BUSY or attempt == _ATTEMPTS or time.monotonic() + seconds > self._deadline:
                 break
             time.sleep(seconds)
         return status, data
 
-    def _within_deadline(self, body: Message) -> tuple[int, str, bytes]:
+    def _within_deadline(self, url: str, body: Message) -> tuple[int, str, bytes]:
         """A socket's timeout starts again with each byte, so the whole exchange is timed from outside."""
         answers: list[tuple[int, str, bytes] | Exception] = []
-        thread = threading.Thread(target=lambda: answers.append(self._post(body)), daemon=True)
+        thread = threading.Thread(target=lambda: answers.append(self._post(url, body)), daemon=True)
         thread.start()
         thread.join(max(self._deadline - time.monotonic(), 0))
         if not answers or isinstance(answers[0], requests.Timeout):
@@ -96,13 +116,13 @@ class Chat:
             )
         return answers[0]
 
-    def _post(self, body: Message) -> tuple[int, str, bytes] | Exception:
+    def _post(self, url: str, body: Message) -> tuple[int, str, bytes] | Exception:
         try:
             with requests.Session() as session:
                 session.trust_env = not is_local(self._url)
                 wait = max(self._deadline - time.monotonic(), 0.01)
                 with session.post(
-                    self._url, json=body, auth=self._sign, timeout=wait, allow_redirects=False, stream=True
+                    url, json=body, auth=self._sign, timeout=wait, allow_redirects=False, stream=True
                 ) as response:
                     data = response.raw.read(_MAX_REPLY, decode_content=True)
                     return response.status_code, response.headers.get("Retry-After", ""), data

@@ -33,6 +33,10 @@ def model():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
+            if self.path == "/api/chat" and not server.is_ollama:
+                self.rfile.read(int(self.headers["Content-Length"]))
+                self.send_error(404)
+                return
             server.asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             server.keys.append(self.headers["Authorization"])
             if (reply := server.script.pop(0)) is None:
@@ -49,6 +53,7 @@ def model():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.keys, server.url = [], [], f"http://127.0.0.1:{server.server_port}/v1"
+        server.is_ollama = False
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         release.set()
@@ -70,6 +75,18 @@ def review(repo, model, monkeypatch):
         return report
 
     return run
+
+
+def test_a_prompt_that_ollama_would_cut_asks_for_a_larger_context(repo, model, review):
+    repo.commit({"long.py": "# An explanation.\n" * 600})
+    model.is_ollama = True
+    script = calls(("get_file", '{"path": "long.py"}')), (200, {}, json.dumps({"message": {"content": GAP}}))
+    assert [each["rule"] for each in review(*script)["findings"]] == ["spec.llm_gap"]
+    short, long = model.asked
+    assert ("options" in short, long["options"]["num_ctx"], long["truncate"]) == (False, 8192, False)
+    assert long["messages"][2]["tool_calls"][0]["function"]["arguments"] == {"path": "long.py"}
+    model.is_ollama = False
+    assert [each["rule"] for each in review(script[0], says(GAP))["findings"]] == ["spec.llm_gap"]
 
 
 def test_tools_show_only_tracked_files_without_their_secrets(repo, model, review):
