@@ -23,7 +23,7 @@ jobs:
           path: .sc/cache
           key: scorecard-${{ runner.os }}-${{ github.sha }}
           restore-keys: scorecard-${{ runner.os }}-
-      - uses: OWNER/scorecard@v0.2.0
+      - uses: OWNER/scorecard@main
         with:
           comment: true
       # Also after a failure: the next push then reruns only what failed or changed.

@@ -27,7 +27,7 @@ jobs:
           path: .sc/cache
           key: scorecard-${{ runner.os }}-${{ github.sha }}
           restore-keys: scorecard-${{ runner.os }}-
-      - uses: OWNER/scorecard/host@v0.2.0
+      - uses: OWNER/scorecard/host@main
         with:
           comment: true
           format: all # also keeps the HTML page as an artifact

@@ -1,6 +1,6 @@
 # Add to .gitlab-ci.yml.
 scorecard:
-  image: ghcr.io/OWNER/scorecard-tools:0.2.0
+  image: ghcr.io/OWNER/scorecard-tools:latest # Published by a release. Until then, build and push it yourself.
   variables:
     GIT_DEPTH: "0" # Every commit of a merge request is scanned for secrets.
   rules:
@@ -15,7 +15,9 @@ scorecard:
     - pip install -e ".[test]" # Or npm ci, composer install, ...
   script:
     # A merge request is compared with its base. The default branch is judged whole.
-    - sc analyze ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA"} --format gitlab --out gl-code-quality.json
+    # A merged-results pipeline has merged the target branch in, and only there is that branch's SHA set.
+    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+    - sc analyze ${base:+--diff "$base"} --format gitlab --out gl-code-quality.json
   artifacts:
     when: always
     reports:

@@ -24,7 +24,7 @@ inputs:
       `auto` does so in a public repository, when `format` is sarif or all.
     default: auto
   format:
-    description: What to upload. `sarif` feeds code scanning, `html` is the artifact scorecard-report, `all` is both.
+    description: What to upload. `sarif` feeds code scanning, `html` keeps the page as an artifact, `all` is both.
     default: sarif
   category:
     description: Keeps this step's comment and alerts apart from another's, as in a matrix. By default, made from `path`.
@@ -78,9 +78,21 @@ runs:
         INPUT_SPEC: ${{ inputs.spec }}
         INPUT_MUTATION: ${{ inputs.mutation }}
         INPUT_BASELINE: ${{ inputs.baseline }}
-    - if: ${{ !cancelled() && steps.gate.outputs.report-file && (inputs.format == 'html' || inputs.format == 'all') }}
-      uses: actions/upload-artifact@v7
+    - id: artifact
+      if: ${{ !cancelled() && steps.gate.outputs.report-file && (inputs.format == 'html' || inputs.format == 'all') }}
+      shell: bash
+      # A workflow run has one artifact of a name, so each category, folder and job of a matrix gets its own.
+      run: |
+        part=${CATEGORY:-${FOLDER#.}}
+        name=scorecard-report${part:+-$part}${INDEX:+-$INDEX}
+        echo "name=${name//[^A-Za-z0-9._-]/-}" >>"$GITHUB_OUTPUT"
+      env:
+        CATEGORY: ${{ inputs.category }}
+        FOLDER: ${{ inputs.path }}
+        INDEX: ${{ strategy.job-total > 1 && format('{0}', strategy.job-index) || '' }}
+    - if: ${{ !cancelled() && steps.artifact.outputs.name }}
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
-        name: scorecard-report
+        name: ${{ steps.artifact.outputs.name }}
         path: sc-results.html
         overwrite: true

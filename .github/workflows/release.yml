@@ -9,40 +9,29 @@ jobs:
     permissions:
       contents: read
       packages: write
-    strategy:
-      matrix:
-        include:
-          - { target: action, image: scorecard }
-          - { target: scorecard-tools, image: scorecard-tools }
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - id: names
-        uses: docker/metadata-action@v6
-        with:
-          images: ghcr.io/${{ github.repository_owner }}/${{ matrix.image }}
-          tags: |
-            type=semver,pattern={{version}}
-            type=semver,pattern={{major}}.{{minor}}
-      - uses: docker/setup-buildx-action@v4
-      - uses: docker/build-push-action@v7
-        with:
-          context: .
-          target: ${{ matrix.target }}
-          load: true
-          tags: candidate
-      - name: The image runs under any uid, and is the tagged version
-        run: test "$(docker run --rm --user 4321 --entrypoint sc candidate --version)" = "sc ${GITHUB_REF_NAME#v}"
+      - run: docker build -t scorecard .
+      - run: docker build -f tools.Dockerfile -t scorecard-tools .
+      - name: The images run under any uid, and are the tagged version
+        run: |
+          for image in scorecard scorecard-tools; do
+            test "$(docker run --rm --user 4321 --entrypoint sc "$image" --version)" = "sc ${GITHUB_REF_NAME#v}"
+          done
       - uses: docker/login-action@v4
         with:
           registry: ghcr.io
           username: ${{ github.actor }}
           password: ${{ github.token }}
-      - uses: docker/build-push-action@v7
-        with:
-          context: .
-          target: ${{ matrix.target }}
-          push: true
-          tags: ${{ steps.names.outputs.tags }}
-          labels: ${{ steps.names.outputs.labels }}
+      - name: Publish each as X.Y.Z, X.Y and latest
+        run: |
+          version=${GITHUB_REF_NAME#v}
+          for image in scorecard scorecard-tools; do
+            for tag in "$version" "${version%.*}" latest; do
+              name="ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/$image:$tag"
+              docker tag "$image" "$name"
+              docker push "$name"
+            done
+          done

@@ -89,6 +89,8 @@ def for_node(folder: Path, workspace: Path) -> list[Command]:
     for above in _upwards(folder, workspace):  # A workspace keeps one lock file, at its top.
         if (above / "pnpm-lock.yaml").is_file():
             return [Command(above, ("pnpm", "install", "--frozen-lockfile"), npm_package="pnpm@10")]
+        if (above / "bun.lock").is_file() or (above / "bun.lockb").is_file():  # Bun can write a yarn.lock beside it.
+            return [Command(above, ("bun", "install", "--frozen-lockfile"), npm_package="bun@1")]
         if (above / "yarn.lock").is_file():
             return [_yarn(above)]
         if (above / "package-lock.json").is_file() or (above / "npm-shrinkwrap.json").is_file():

@@ -79,7 +79,7 @@ def _python(folder: Path, workspace: Path) -> list[Command]:
 
 
 def _with_manager(command: Command) -> list[Command]:
-    """pnpm or Yarn stays on PATH, because the project's scripts call it."""
+    """pnpm, Yarn or Bun stays on PATH, because the project's scripts call it."""
     if not command.npm_package:
         return [command]
     home = _outside(command.npm_package)

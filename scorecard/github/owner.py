@@ -22,7 +22,14 @@ def borrowed(workspace: Path) -> Iterator[None]:
             yield
         finally:
             if os.geteuid() == 0:
-                _hand_back(str(workspace), owner, started)
+                for each in (str(workspace), *_mounted_beside(owner)):
+                    _hand_back(each, owner, started)
+
+
+def _mounted_beside(owner: os.stat_result) -> list[str]:
+    """The runner's temporary folder, and the home that it gives a container. Installs and caches go there."""
+    folders = (os.environ.get(name, "") for name in ("RUNNER_TEMP", "HOME"))
+    return [each for each in folders if os.path.isdir(each) and os.stat(each).st_uid == owner.st_uid]
 
 
 def _trust(config: Path) -> None:
@@ -32,8 +39,8 @@ def _trust(config: Path) -> None:
     os.environ["GIT_CONFIG_GLOBAL"] = str(config)
 
 
-def _hand_back(workspace: str, owner: os.stat_result, started: float) -> None:
-    folders = [workspace]
+def _hand_back(top: str, owner: os.stat_result, started: float) -> None:
+    folders = [top]
     while folders:
         folder = folders.pop()
         with suppress(OSError), os.scandir(folder) as entries:

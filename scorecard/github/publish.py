@@ -24,7 +24,7 @@ def publish(report: Report, event: Event, token: str, wanted: Publishing, caveat
     pointed = results.on_changed_lines(document, checkout, base) if base else document
     link = event.files_url(report["git"]["head"])
     workflow.log(terminal.render(report))
-    workflow.annotate(pointed)
+    workflow.annotate(pointed, gate.untested(report))
     if unselected := [name for name in verdict.failed_gates(report) if name not in report["fail_on"]]:
         workflow.command("warning", f"Enforced gates failed, but `fail-on` leaves them out: {', '.join(unselected)}")
     # Relative, because the container and later steps see the workspace at different paths.

@@ -4,14 +4,14 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.text import clip, count, visible
 from scorecard.report import markdown
 from scorecard.report.alerts import alerts, full_message
-from scorecard.report.document import Document
+from scorecard.report.document import Document, Item
 
 SUMMARY_LIMIT = 1_000_000  # The runner drops a summary of over 1 MiB whole.
 _ANNOTATIONS = 10  # Of each level, in one step. The runner drops the rest.
@@ -69,10 +69,10 @@ def warn(error: ScError) -> None:
     command("warning", f"{error.message}\n{error.fix}", title="Scorecard")
 
 
-def annotate(document: Document) -> None:
-    """Blocking findings are errors. Those that the base already has are not annotated."""
+def annotate(document: Document, notes: Iterable[Item] = ()) -> None:
+    """Blocking findings are errors. Those that the base already has are not annotated. `notes` come last."""
     made: Counter[str] = Counter()
-    for item, _ in alerts(document):
+    for item in (*(item for item, _ in alerts(document)), *notes):
         if item.status == "existing":
             continue
         level = "error" if item.blocking else "notice" if item.severity == "info" else "warning"

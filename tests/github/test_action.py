@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from scorecard.github import owner
 from tests.github.hosting import BREAKING, HARMLESS, PROJECT, Origin, pull
 from tests.secrets import samples
 from tests.support import sc
@@ -110,6 +111,17 @@ def test_root_leaves_the_workspace_to_its_owner(step, origin):
     done = pull(step, origin, HARMLESS, before=lambda path: subprocess.run(["chown", "-R", "1001", path], check=True))
     assert (done.returncode, done.report["scope"]["mode"]) == (0, "diff"), done.stdout
     assert {path.lstat().st_uid for path in done.workspace.rglob("*")} == {1001}
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="only root can work on another's files")
+def test_root_leaves_the_runners_temporary_folder_to_its_owner(tmp_path, monkeypatch):
+    for name in ("work", "temp"):
+        (tmp_path / name).mkdir()
+        os.chown(tmp_path / name, 1001, 1001)
+    monkeypatch.setenv("RUNNER_TEMP", str(tmp_path / "temp"))
+    with owner.borrowed(tmp_path / "work"):
+        (tmp_path / "temp/venv/bin").mkdir(parents=True)
+    assert [path.stat().st_uid for path in (tmp_path / "temp").rglob("*")] == [1001, 1001]
 
 
 def test_a_link_named_like_a_result_hides_nothing(step, origin):

@@ -45,6 +45,7 @@ def test_python(repo, files, expected):
         ({"pnpm-lock.yaml": ""}, "", "pnpm@10 pnpm install --frozen-lockfile"),
         ({"web/yarn.lock": "# yarn lockfile v1\n"}, "web", "yarn@1 yarn install --frozen-lockfile"),
         ({"web/yarn.lock": "#\r\n__metadata:\r\n"}, "web", "corepack@0.34 yarn install --immutable"),
+        ({"bun.lock": "", "yarn.lock": ""}, "", "bun@1 bun install --frozen-lockfile"),
         ({}, "web", "npm install --no-package-lock"),
     ],
 )
