@@ -6,6 +6,8 @@ from importlib.metadata import version
 
 import pytest
 
+from scorecard.formats.commands import invocations
+from scorecard.packs.python import own_tests
 from tests.agreement.test_reading import workflow
 from tests.gate.shop import PYPROJECT, SHOP
 from tests.gate.test_tools import TOOLS
@@ -156,16 +158,25 @@ def test_an_environment_of_tox_serves_when_the_one_at_hand_lacks_the_packages(re
     ],
 )
 def test_the_test_runners_words_are_learned(repo, files, expected):
-    from scorecard.packs.python import own_tests
-
     repo.commit(SHOP | files)
     found = own_tests.find(opening.projects(repo)[0].job)
     assert (found and (found.options, found.targets)) == expected
 
 
-def test_the_commands_are_read_again_only_when_their_files_change(repo, monkeypatch):
-    from scorecard.formats.commands import invocations
+@pytest.mark.parametrize(
+    ("commands", "flags"),
+    [
+        (["pytest --cov src --cov-report xml --cov-fail-under=90", "pytest"], ["--cov", "src", "--cov-fail-under=90"]),
+        (["coverage run -m pytest", "coverage report --fail-under 80"], ["--cov-fail-under=80"]),
+        (["coverage combine", "coverage report --fail-under 100"], []),
+    ],
+)
+def test_the_floor_for_coverage_is_learned(repo, commands, flags):
+    repo.commit(SHOP | ci(*commands))
+    assert own_tests.coverage_flags(opening.projects(repo)[0].job) == flags
 
+
+def test_the_commands_are_read_again_only_when_their_files_change(repo, monkeypatch):
     readings, read = [], invocations.found_in
     monkeypatch.setattr(invocations, "found_in", lambda *args: readings.append(args[1]) or read(*args))
     repo.commit(SHOP | ci("./check.sh") | {"check.sh": "ruff check src", B: UNUSED})

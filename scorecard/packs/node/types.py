@@ -44,7 +44,7 @@ def check(job: Job) -> Outcome:
     compiler = _Compiler(place, selection.units)
     findings += compiler.errors()
     again = [path for path in selection.failed if path in files.files and job.scope.is_source(job.tree, path)]
-    unchecked = [path for path in {*job.sources(SUFFIXES), *again} if path not in compiler.checked]
+    unchecked = [path for path in {*job.parseable(SUFFIXES), *again} if path not in compiler.checked]
     findings += syntax.errors(place.job, sorted(path for path in unchecked if not graph.is_data(path)))
     selection.remember(selection.units, (finding.file for finding in findings if finding.status))
     return Outcome(only_listed(job, findings), absent=compiler.absent)

@@ -30,22 +30,40 @@ class TestCommand(NamedTuple):
 def find(job: Job) -> TestCommand | None:
     """None when no command that starts in the project's folder names a runner."""
 
-    def own(program: str, first: tuple[str, ...] = ()) -> list[Invocation]:
-        found = learned.checks(
-            job, program, lambda each: each.folder == job.prefix and each.args[: len(first)] == first
-        )
-        return [each for each in found if learned.is_main(each) and "--collect-only" not in each.args]
-
-    if found := own("pytest") + own("py.test"):
+    if found := _starts(job, "pytest") + _starts(job, "py.test"):
         call = learned.common([learned.call(job, each, _PYTEST) for each in found])
         is_plain = all(learned.exists(job, each) for each in call.targets) and ("--pyargs",) not in call.options
         options = tuple(option for option in call.options if option != ("--pyargs",))
         call = call._replace(options=options, targets=call.targets if is_plain else ())
         return _command(job, "pytest", call, found, "pytest")
-    if found := [each for name in ("manage.py", "django", "django-admin") for each in own(name, ("test",))]:
+    if found := [each for name in ("manage.py", "django", "django-admin") for each in _starts(job, name, "test")]:
         calls = [learned.call(job, each, _DJANGO, each.args[1:]) for each in found]
         return _command(job, "django", learned.common(calls), found, found[0].program, "test")
     return None
+
+
+def coverage_flags(job: Job) -> list[str]:
+    """pytest-cov's flags, with the floor of a `coverage report` unless that is for several runs together."""
+    calls = [
+        learned.call(job, each, _PYTEST._replace(kept="--cov(?:-config|-fail-under|-branch)?"))
+        for each in _starts(job, "pytest")
+    ]
+    measuring = [call for call in calls if call.options]
+    reports = [] if _starts(job, "coverage", "combine") else _starts(job, "coverage", "report")
+    floors = [
+        value
+        for each in reports
+        for value in learned.call(job, each, learned.Flags("--fail-under")).values("--fail-under")
+    ]
+    return [
+        *(learned.common(measuring).words if measuring else ()),
+        *(f"--cov-fail-under={each}" for each in floors[:1]),
+    ]
+
+
+def _starts(job: Job, program: str, *first: str) -> list[Invocation]:
+    found = learned.checks(job, program, lambda each: each.folder == job.prefix and each.args[: len(first)] == first)
+    return [each for each in found if learned.is_main(each) and "--collect-only" not in each.args]
 
 
 def _command(job: Job, runner: str, call: learned.Call, found: list[Invocation], *start: str) -> TestCommand:

@@ -193,7 +193,8 @@ def _guessed_targets(job: Job, folder: str, values: dict[str, Any]) -> tuple[lis
     if "src/" in tops:
         return [f"{job.prefix}src"], [f"{job.prefix}src"]
     narrow = [top for top in tops if top.endswith(".py") or f"{job.prefix}{top}__init__.py" in job.tree]
-    wide = [top for top in tops if top in narrow or not (is_sample(top) or job.scope.is_test(job.prefix + top))]
+    aside = [top for top in tops if top.startswith(".") or is_sample(top) or job.scope.is_test(job.prefix + top)]
+    wide = [top for top in tops if top in narrow or top not in aside]
     return [join(job.prefix, top) for top in wide], [join(job.prefix, top) for top in narrow]
 
 
