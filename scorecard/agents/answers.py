@@ -6,21 +6,24 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scorecard.agents import saved
+from scorecard.agents import advice, saved
 from scorecard.agents.catalog import TOOLS, Json
 from scorecard.base.errors import ScError
 from scorecard.base.model import Report
 from scorecard.checks.gates import ENGINES
+from scorecard.checks.weakening import reasons
 from scorecard.engine import verdict
 from scorecard.engine.analyze import Request, analyze
+from scorecard.git.repository import Repository, locate
 from scorecard.job.cache import LAST_REPORT
+from scorecard.job.change import AUTOMATIC
 from scorecard.job.runner import Runner
 
 Watch = Callable[[Runner], None]
 
 _FIRST_PAGE = 20
 _PAGE_CHARACTERS = 40_000
-_KEPT = "version id repo pack verdict analysis gates fail_on intent scores metrics engines_run test_value".split()
+_OF_A_FINDING = "file message suggested_action id rule severity disposition project".split()
 
 
 class Answer(NamedTuple):
@@ -30,10 +33,20 @@ class Answer(NamedTuple):
 
 def analyze_diff(given: Json, watch: Watch) -> Answer:
     if not given.get("staged"):
-        return _brief(_run(given, watch, diff=given.get("base", ""), diff_head=given.get("head") or None))
+        base = given.get("base") or _default_base(given)
+        return _brief(_run(given, watch, diff=base, diff_head=given.get("head") or None))
     if given.get("base") or given.get("head"):
         raise ScError("staged compares the index with HEAD, so it takes no base or head", "Leave them out.")
     return _brief(_run(given, watch, staged=True))
+
+
+def _default_base(given: Json) -> str | None:
+    """A first commit has no parent. The uncommitted work is judged then, or with none, the whole tree."""
+    location = locate(Path(given["path"]).resolve())
+    repository = Repository(location) if location else None
+    if repository is None or given.get("head") or repository.resolve("HEAD~1"):
+        return AUTOMATIC
+    return "HEAD" if repository.work_tree.entries() != repository.head_tree.entries() else None
 
 
 def analyze_paths(given: Json, watch: Watch) -> Answer:
@@ -43,18 +56,48 @@ def analyze_paths(given: Json, watch: Watch) -> Answer:
 def _run(given: Json, watch: Watch, **flags: Any) -> Report:
     asked = {name: given.get(name) for name in ("intent", "mutation", "budget_seconds")}
     flags = {"path": given["path"], "spec": given.get("spec_ref") or None, "llm": "off"} | asked | flags
-    return analyze(Request(**flags), watch)
+    if given.get("reason"):
+        reasons.state(Path(flags["path"]), given["reason"])
+    return analyze(Request(agent=True, **flags), watch)
 
 
 def _brief(report: Report) -> Answer:
-    """The report without its plots, timings and long lists, which the saved one has."""
+    """What to do, then only the parts of the report that apply. The saved report has the rest."""
     new = [row for row in report["findings"] if row.get("status") != "existing"]
-    data = {key: report[key] for key in _KEPT if key in report} | _page(report, new, 0, _FIRST_PAGE)
+    data = {"next": _next_step(report), "verdict": report["verdict"]} | _page(report, new, 0, _FIRST_PAGE)
+    data["findings"] = list(map(_essentials, data["findings"]))
     data["existing_findings"] = len(report["findings"]) - len(new)
+    data |= {key: report[key] for key in ("gates", "analysis", "id", "intent") if report.get(key)}
     data["tests"] = {key: report["tests"][key] for key in ("total", "selected", "reason")}
-    data["scope"] = report["scope"] | {"paths": report["scope"]["paths"][:_FIRST_PAGE]}
-    data["crap"] = {"threshold": report["crap"]["threshold"], "worst": report["crap"]["worst"][:3]}
+    data["scope"] = {key: value for key, value in report["scope"].items() if value and key != "paths"}
+    data["scope"]["paths"] = report["scope"]["paths"][:_FIRST_PAGE]
+    if "mutation" in report["engines_run"]:
+        data["test_value"] = report["test_value"]
     return Answer(data, is_error=report["analysis"] == "incomplete")
+
+
+def _next_step(report: Report) -> str:
+    rows = advice.blocking(report)
+    if report["analysis"] == "incomplete":
+        return f"A check could not run, which is not a pass. {rows[0]['suggested_action'] if rows else ''}".strip()
+    if report["verdict"] == "fail":
+        first = f" Start at {advice.place(rows[0])}." if rows else ""
+        reason = (
+            ' If the task calls for a weakening, pass "reason"; the user will see it.'
+            if advice.needs_reason(rows)
+            else ""
+        )
+        return f"Fix {', '.join(verdict.failed_gates(report))}, then call again.{first}{reason}"
+    if stated := advice.stated_reasons(report):
+        return f"It passes. Repeat this in your answer to the user:\n{stated}"
+    advisory = ", ".join(gate["id"] for gate in report["gates"] if not gate["pass"])
+    return f"It passes. Advisory, and not passed: {advisory}." if advisory else "It passes."
+
+
+def _essentials(row: Json) -> Json:
+    """`explain` and `list_findings` give a finding in full."""
+    kept = {key: row[key] for key in _OF_A_FINDING if row.get(key)}
+    return kept | ({"span": {"start_line": row["span"]["start_line"]}} if row["span"] else {})
 
 
 def _page(report: Report, findings: Sequence[Json], offset: int, limit: int, asked: Json | None = None) -> Json:
@@ -97,7 +140,8 @@ def doctor(given: Json, _watch: Watch) -> Answer:
 def rerun_gate(given: Json, watch: Watch) -> Answer:
     name, folder = given["gate"], saved.folder_with(given["path"], LAST_REPORT)
     again = _same_scope(saved.last_report(given["path"])) | {"path": str(folder)} if folder else {}
-    report = _completed(_run(given, watch, only=name, **again))
+    only = "tests,weakening" if name == "weakening" else name  # It needs the tests' results.
+    report = _completed(_run(given, watch, only=only, **again))
     gate = next((row for row in report["gates"] if row["id"] == name), None)
     if gate is None:
         raise ScError(f"the {name} gate had nothing to judge in this scope", "Call analyze_diff.")

@@ -38,6 +38,7 @@ _PAGE = {"findings": _list(_FINDING), "findings_total": _COUNT}
 _MORE = {"more": _text("How to get the findings that were left out.")}
 _REPORT = _object(
     {
+        "next": _text("What to do now."),
         "id": _TEXT,
         "verdict": {"type": "string", "enum": ["pass", "fail"]},
         "analysis": {"type": "string", "enum": ["complete", "incomplete"]},
@@ -60,12 +61,14 @@ TOOLS = {
     "analyze_diff": Tool(
         "Judge a change",
         "Judge a change with the project's gates (types, tests, CRAP, secrets, lint), running only the tests that it "
-        "affects. Returns the verdict and the new findings, most urgent first. Use it after editing code.",
+        "affects. Returns what to do next, the verdict and the new findings. Weakening a test or a check fails, "
+        "unless you give a reason. Use it after editing code.",
         _arguments(
             {},
             base=_text("A git ref: HEAD for uncommitted work, main for a branch. Default: HEAD~1, main or master."),
             head=_text("A commit to judge in place of the working tree."),
             staged={"type": "boolean", "description": "Judge exactly what is staged, in place of base and head."},
+            reason=_text("Why the task calls for the weakening that the last call reported. The user will see it."),
             **_JUDGING,
         ),
         _REPORT,

@@ -10,6 +10,7 @@ import pytest
 
 from mcp import Client, StdioServerParameters
 from scorecard.agents.catalog import TOOLS
+from scorecard.base.fingerprint import fingerprint
 from tests.support import BIN, sc
 
 PROJECT = {
@@ -54,6 +55,8 @@ def test_an_agents_loop(repo, mode, revision):
         report = result.structured_content
         assert json.loads(result.content[0].text) == report
         assert (report["verdict"], report["findings"][0]["id"]) == ("fail", "test:test_app.py:test_one")
+        assert result.content[0].text.startswith('{"next":"Fix tests, then call again. Start at test_app.py:4."')
+        assert len(result.content[0].text) < 1200
         assert "excerpt" in (await data(client, "explain", finding_id="test:test_app.py:test_one"))["finding"]
         repo.write({"app.py": "def one():\n    return 2 - 1\n"})
         assert (await data(client, "rerun_gate", gate="tests"))["pass"]
@@ -61,6 +64,27 @@ def test_an_agents_loop(repo, mode, revision):
 
     talk(repo, conversation, mode)
     assert progress == sorted(progress) and any("tests" in message for _, message in progress)
+
+
+def test_weakening_fails_until_a_reason_is_given_in_a_repository_of_one_commit(repo):
+    repo.commit(PLAIN)
+
+    async def conversation(client):
+        report = await data(client, "analyze_diff")
+        assert (report["verdict"], report["scope"]["mode"], report["tests"]["selected"]) == ("pass", "tree", 1)
+        repo.write({name: PLAIN[name].replace("1", "2") for name in ("app.py", "test_app.py")})
+        report = await data(client, "analyze_diff", reason="A reason given in advance covers nothing.")
+        assert (report["verdict"], '"reason"' in report["next"]) == ("fail", True)
+        assert not (await data(client, "rerun_gate", gate="weakening"))["pass"]
+        report = await data(client, "analyze_diff", reason="The task is to return two.")
+        assert report["verdict"] == "pass" and "The task is to return two.\n- test_app.py" in report["next"]
+
+    talk(repo, conversation)
+
+
+def test_an_address_in_a_failure_is_no_part_of_its_fingerprint():
+    one, other = (fingerprint("test.failed", "t.py", "t", f"<A object at 0x7f3a{n}c0>") for n in ("12", "ab"))
+    assert one == other
 
 
 def test_pages_baseline_and_wrong_calls(repo):

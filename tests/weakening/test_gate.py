@@ -45,10 +45,10 @@ HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
             '{"fingerprints": ["a"]}',
             ["The baseline excuses 1 more finding"],
         ),
-        ("a.py", "x = 1", f"x = 1  # {ALLOW}", ["A new mark on this line hides something from the secrets scan"]),
+        ("a.py", "x = 1", f"x = 1  # {ALLOW}", ["A new mark on this line hides something from the secrets scan or CRAP"]),
         ("a.py", "import a", "import a  # no" + "qa", ["A new mark on this line hides something from the linter"]),
         ("a.py", f"x = 1  # {ALLOW}", f"\nx = 1  # {ALLOW}", []),
-        ("a.py", f"x = 1  # {ALLOW}", f"y = 2  # {ALLOW}", [HIDES + "the secrets scan"]),
+        ("a.py", f"x = 1  # {ALLOW}", f"y = 2  # {ALLOW}", [HIDES + "the secrets scan or CRAP"]),
         ("pyproject.toml", "[project]", "[project]\n[tool.ruff.lint]\nignore = ['F']", ["ruff.lint.ignore gained F"]),
         ("ruff.toml", "", "extend-exclude = ['src']", ["ruff.extend-exclude gained src"]),
         ("ruff.toml", None, "lint.ignore = ['F']", []),
@@ -95,6 +95,6 @@ def test_it_advises_until_it_is_enforced_and_cannot_switch_itself_off(repo):
     assert (finding["id"], finding["disposition"]) == ("test_value:weakening:test_a.py:0", "ask")
     assert finding["evidence"] == {"kind": "assert_loosened", "verification": "unverified"}
     repo.commit({"test_a.py": test, "analyzer.toml": "gates.fail_on = ['weakening']"})
-    repo.stage({"analyzer.toml": "gates.fail_on = ['none']"})
+    repo.stage({"analyzer.toml": "gates.fail_on = ['none']", "a.py": ""})
     assert repo.analyze("--staged", "--only", "weakening").exit == 1
     assert repo.analyze("--staged", "--only", "weakening", "--fail-on", "none").exit == 0

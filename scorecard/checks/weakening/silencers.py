@@ -11,7 +11,7 @@ from scorecard.job import Job
 
 _MAX_BYTES = 2 << 20
 _ANALYSIS = "source analysis"  # Only a file that was written by hand can lose it.
-_SECRETS = "the secrets scan"
+_SECRETS = "the secrets scan or CRAP"  # One mark serves both.
 _ALLOWS_SECRET = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret"
 _GENERATED = rb"^[ \t#/*!<-]*(?:@generated(?![\w-])|Code generated .* DO NOT EDIT\.)"
 _IN_ANY_FILE = (

@@ -1,0 +1,155 @@
+"""What happens at each of a coding agent's hooks. `dialects` has the agents' own formats."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from scorecard.agents import session
+from scorecard.agents.dialects import Call, Reply
+from scorecard.agents.session import Session
+from scorecard.base.errors import ScError
+from scorecard.base.files import relative, write_atomically
+from scorecard.base.text import visible
+from scorecard.git.repository import Repository
+from scorecard.git.tree import Tree
+from scorecard.job import Job
+
+MOST_BLOCKS = 3
+
+_BASE_NAME = "the agent's start"
+_EDIT_SECONDS = 5  # A linter that takes longer is left to the stop.
+
+
+class Hook(NamedTuple):
+    call: Call
+    repository: Repository
+    folder: Path  # The one to judge.
+
+    @property
+    def file(self) -> Path:
+        return session.file_for(self.repository, self.call.session, relative(self.folder, self.repository.root))
+
+    def load(self) -> Session | None:
+        return session.load(self.file, self.repository)
+
+    def load_or_head(self) -> Session:
+        """Hooks that were added in the middle of a conversation judge all that is not committed."""
+        return self.load() or Session(self.repository.head)
+
+
+def start(hook: Hook) -> Reply:
+    """A conversation that is resumed or compacted keeps its start."""
+    if hook.load() is None:
+        session.save(hook.file, session.begin(hook.repository, hook.folder))
+    return Reply()
+
+
+def prompt(hook: Hook) -> Reply:
+    """What the person has edited, pulled or checked out since the agent's last pass is not the agent's work."""
+    known = hook.load()
+    if known is None or known.is_settled:
+        known = session.begin(hook.repository, hook.folder)
+    known.is_settled = False
+    session.save(hook.file, known)
+    return Reply()
+
+
+def edit(hook: Hook) -> Reply:
+    """Syntax, lint and secrets, in just the files that the tool wrote."""
+    from scorecard.agents import advice
+    from scorecard.engine import verdict
+    from scorecard.engine.analyze import Request, analyze, open_job
+
+    now = hook.repository.work_tree
+    named = (relative(os.path.realpath(hook.call.cwd / name), hook.repository.root) for name in hook.call.files)
+    paths = [path for path in named if now.is_file(path) and (hook.repository.root / path).is_relative_to(hook.folder)]
+    if not paths:
+        return Reply()
+    known = hook.load_or_head()
+    if known.is_settled:
+        session.save(hook.file, replace(known, is_settled=False))
+    bases = _before_edit(known, paths)
+    request = Request(str(hook.folder), diff=_BASE_NAME, bases=bases, budget_seconds=_EDIT_SECONDS)
+    with ExitStack() as stack:
+        job = open_job(request, stack)
+        broken = list(_syntax_errors(job, paths))
+        needs_build = any((pack := job.pack_of(path)) and not pack.syntax for path in paths)
+    report = analyze(replace(request, only="secrets" if broken else "lint,secrets" + (",types" if needs_build else "")))
+    rows = [row for row in advice.blocking(report) if not verdict.is_stop(row)]
+    lines = [*broken, advice.listing(rows)] if rows else broken
+    return Reply(for_agent="\n".join(["Scorecard: this edit has new findings.", *lines]) if lines else "")
+
+
+def _before_edit(known: Session, paths: list[str]) -> Callable[[Repository], list[Tree]]:
+    """The base is the work tree with the earlier versions of the paths, so that only they count as changed."""
+    from scorecard.checks.weakening.earlier_tests import with_versions
+
+    return lambda repository: [with_versions(repository.work_tree, known.base(repository), paths)]
+
+
+def _syntax_errors(job: Job, paths: list[str]) -> Iterator[str]:
+    from scorecard.secrets.redact import redact
+
+    for path in paths:
+        pack = job.pack_of(path)
+        if pack is None or pack.syntax is None or not job.scope.is_source(job.tree, path):
+            continue
+        with suppress(ScError):  # The stop says what keeps a check from running.
+            for error in pack.syntax(job, [path]):
+                base = job.on_base(job.change.bases[0])
+                # With no status it may be a gap in our grammar, which the earlier version would show too.
+                is_old = not error.status and path in base.tree and any(pack.syntax(base, [path]))
+                if error.status != "existing" and not is_old:
+                    yield visible(f"- {path.removeprefix(job.prefix)}:{error.line or 1}: {redact(error.message, ())}")
+
+
+def stop(hook: Hook) -> Reply:
+    """Judges everything since the agent began. It is sent back a few times at most, and then the person is told."""
+    if hook.call.was_interrupted:
+        return Reply()
+    known, now = hook.load_or_head(), hook.repository.work_tree
+    is_idle = known.commit == hook.repository.head and known.base(hook.repository).entries() == now.entries()
+    reply = Reply() if is_idle else _judged(hook, known, session.digest(now))
+    if is_idle:
+        known.blocked, known.is_settled = 0, True
+    session.save(hook.file, known)
+    return reply
+
+
+def _judged(hook: Hook, known: Session, digest: str) -> Reply:
+    from scorecard.agents import advice
+    from scorecard.engine.analyze import Request, analyze
+    from scorecard.engine.verdict import exit_status
+
+    request = Request(str(hook.folder), diff=_BASE_NAME, bases=known.bases, agent=True, llm="off")
+    if known.settings is not None:
+        write_atomically(hook.file.with_suffix(".toml"), known.settings)
+        request = replace(request, config=str(hook.file.with_suffix(".toml")))
+    report = analyze(request)
+    rows, fails, is_repeat = advice.blocking(report), exit_status(report) != 0, known.told_of == digest
+    known.is_settled = not fails
+    if fails and known.blocked < MOST_BLOCKS and not is_repeat:
+        known.blocked += 1
+        lines = ["Scorecard: the work does not pass yet. Fix these before you stop.", advice.listing(rows)]
+        lines += [_how_to_state_a_reason(hook)] if advice.needs_reason(rows) else []
+        return Reply(for_agent="\n".join(lines))
+    notices = []
+    if fails:
+        notices += ["Scorecard: the agent stopped, and its work still fails.", advice.listing(rows, with_actions=False)]
+    if reasons := advice.stated_reasons(report):
+        notices += ["Scorecard: the agent changed what the tests or the gate ask. Please review it.", reasons]
+    known.blocked, known.told_of = 0, digest if notices else ""
+    return Reply(for_person="\n".join(notices), is_repeat=is_repeat)
+
+
+def _how_to_state_a_reason(hook: Hook) -> str:
+    folder = relative(hook.folder, hook.repository.root)
+    option = "" if folder == "." else f" --folder {shlex.quote(f'./{folder}')}"
+    return (
+        "If the task itself calls for weakening a test or a check, say why, and the user will see it: "
+        f'scorecard agent reason "WHY"{option}'
+    )
