@@ -45,7 +45,12 @@ HOOK = "repos:\n- repo: x\n  hooks:\n  - id: sc\n"
             '{"fingerprints": ["a"]}',
             ["The baseline excuses 1 more finding"],
         ),
-        ("a.py", "x = 1", f"x = 1  # {ALLOW}", ["A new mark on this line hides something from the secrets scan or CRAP"]),
+        (
+            "a.py",
+            "x = 1",
+            f"x = 1  # {ALLOW}",
+            ["A new mark on this line hides something from the secrets scan or CRAP"],
+        ),
         ("a.py", "import a", "import a  # no" + "qa", ["A new mark on this line hides something from the linter"]),
         ("a.py", f"x = 1  # {ALLOW}", f"\nx = 1  # {ALLOW}", []),
         ("a.py", f"x = 1  # {ALLOW}", f"y = 2  # {ALLOW}", [HIDES + "the secrets scan or CRAP"]),
