@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# A browser for the HTML report, actionlint for the workflows, and a Python for each of the recorder's tracers.
+# A browser for the HTML report, actionlint for the workflows, Git LFS, and a Python for each of the recorder's tracers.
 set -euo pipefail
 
-if ! command -v chromium >/dev/null || ! command -v ps >/dev/null || ! command -v cc >/dev/null; then
+if ! command -v chromium >/dev/null || ! command -v ps >/dev/null || ! command -v cc >/dev/null ||
+  ! command -v git-lfs >/dev/null; then
   apt-get update -qq
-  apt-get install -qq --yes chromium procps gcc
+  apt-get install -qq --yes chromium procps gcc git-lfs
 fi
 
 from_conda() { # PROGRAM PACKAGE

@@ -15,14 +15,14 @@ from mcp.server.context import ServerRequestContext
 from scorecard.agents import protocol, resources
 from scorecard.agents.catalog import TOOLS, Json, Tool
 from scorecard.agents.framing import Wire
-from scorecard.base import processes
+from scorecard.base import process_tree, processes
 
 _INSTRUCTIONS = (
     'Scorecard judges a change to the project. After editing code, call analyze_diff with {"base": "HEAD"}, fix its '
     "findings, and repeat until the verdict is pass. Weakened tests and loosened settings are reported too."
 )
 _AS_LIST = {"list_findings": "findings", "doctor": "problems"}  # Their text is the bare list.
-_GRACE_SECONDS = 3
+_GRACE_SECONDS = process_tree.GRACE_SECONDS + 3  # The worker first waits for its own commands.
 
 
 class _Workers:

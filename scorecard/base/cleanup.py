@@ -95,7 +95,10 @@ class _Cleaner:
 
 
 def clear(listed: str) -> None:
-    _clear(json.loads(listed))
+    """Scorecard was killed, so nothing has interrupted its commands yet."""
+    pending = json.loads(listed)
+    process_tree.interrupt_all([item for item in pending if isinstance(item, int)], process_tree.GRACE_SECONDS)
+    _clear(pending)
 
 
 def _clear(pending: Sequence[int | str]) -> None:

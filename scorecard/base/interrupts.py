@@ -42,6 +42,8 @@ def unwinding() -> Iterator[None]:
     numbers = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
     numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
     earlier, sys.unraisablehook = sys.unraisablehook, handler.unraisable
+    if signal.SIGINT not in numbers:  # Children would inherit SIG_IGN, and then could not be interrupted by us.
+        signal.signal(signal.SIGINT, lambda *_: None)
     try:
         for number in numbers:
             signal.signal(number, handler)

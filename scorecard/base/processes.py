@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,12 @@ def end(process: "subprocess.Popen[bytes]") -> None:
         with cleanup.paused() as pending:
             if not any(isinstance(each, int) for each in pending):  # An orphan does not say whose child it was.
                 end_orphans()
+
+
+def interrupt(children: Iterable["subprocess.Popen[bytes]"], grace: float = process_tree.GRACE_SECONDS) -> None:
+    """Interrupt them together, and kill what has not ended after `grace` seconds. Each still needs its `end`."""
+    if leaders := [child.pid for child in children if child.returncode is None]:
+        process_tree.interrupt_all(leaders, grace)
 
 
 def end_all() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
-from scorecard.git.tree import Tree, lines_of
+from scorecard.git.tree import lines_of
 from scorecard.job import Job, change
 from scorecard.job.checkout import Side
 
@@ -42,20 +42,7 @@ def _changed_lines(job: Job, path: str) -> set[int]:
 @contextmanager
 def in_copy(job: Job) -> Iterator[Job]:
     """The job in a scratch copy of its own, whose files may be overwritten."""
-    entries = dict(job.tree.entries())
-    if job.change.repository:
-        paths = {oid: path for path, (_, oid) in entries.items()}
-        tree = Tree(entries, lambda oid: job.tree.read(paths[oid]), commit=job.tree.commit)
-        side = Side(tree, job.change.repository, "mutants")
-    else:
-        folder = job.cache.temporary()
-        for path in entries:
-            if (data := job.tree.get(path)) is not None:
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(data)
-                (folder / path).chmod(0o755 if job.tree.mode(path) & 0o100 else 0o644)
-        side = Side(Tree(entries, folder=folder))
-        side.is_copy = True
+    side = Side(job.tree, job.change.repository, "mutants")
     with closing(side):
         yield replace(job, side=side)
 

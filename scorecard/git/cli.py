@@ -52,6 +52,8 @@ def git(
 class GitCli:
     def __init__(self, location: Location) -> None:
         self._location = location
+        # Only git's own search for a repository checks who owns it, so it is told no more than it must be.
+        self._env = location.environment() if location.is_submodule else None
         self._reader: subprocess.Popen[bytes] | None = None
 
     def resolve(self, revision: str) -> str | None:
@@ -115,7 +117,9 @@ class GitCli:
     def blob(self, oid: str) -> bytes:
         if self._reader is None:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._reader = processes.spawn([*_GIT, "cat-file", "--batch"], cwd=self._location.root, **pipes)
+            self._reader = processes.spawn(
+                [*_GIT, "cat-file", "--batch"], cwd=self._location.root, env=self._env, **pipes
+            )
         assert self._reader.stdin and self._reader.stdout
         self._reader.stdin.write(f"{oid}\n".encode())
         self._reader.stdin.flush()
@@ -125,7 +129,7 @@ class GitCli:
         return self._reader.stdout.read(int(header[2]) + 1)[:-1]
 
     def _output(self, *args: str) -> str:
-        return git(self._location.root, *args, ok=(0, 1))  # 1 is "no such commit".
+        return git(self._location.root, *args, env=self._env, ok=(0, 1))  # 1 is "no such commit".
 
     def _line(self, *args: str) -> str:
         return self._output(*args).strip()

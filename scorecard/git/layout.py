@@ -94,10 +94,16 @@ class Layout:
                 yield folder + name
 
     def out_of_sight(self, *paths: str) -> bool:
-        """Whether a path may exist although the tree lacks it: git ignores it, or it is behind a link or submodule."""
+        """Whether a path that the tree lacks may exist: it is ignored, behind a link or submodule, or not fetched."""
         return any(path.startswith(("../", "/")) or self._linked(path) or self._ignored(path) for path in paths)
 
+    @cached_property
+    def _left_out_folders(self) -> set[str]:
+        return {folder for path in self.tree.left_out for folder in above(path)}
+
     def _linked(self, path: str) -> bool:
+        if self.tree.left_out and (path in self.tree.left_out or f"{path.rstrip('/')}/" in self._left_out_folders):
+            return True
         places = (path, *(folder[:-1] for folder in above(path)))
         return any(place in self.tree and not self.tree.is_file(place) for place in places)
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import TypeVar
 from scorecard.base.errors import ScError
 from scorecard.git.backend import Backend, Index, Location
 from scorecard.git.cli import GitCli
-from scorecard.git.tree import SUBMODULE, Tree, disk_entry
+from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry
 
 T = TypeVar("T")
 
@@ -61,6 +62,10 @@ class Repository:
         self._libgit: Backend | None = None
         self._status: threading.Thread | None = None
         self._unstaged: list[str] | None = None
+        self._ignored: list[str] | None = None
+        self._submodules: dict[str, Repository | None] = {}
+        if location.is_submodule:  # libgit2 would heed the outer repository's variables.
+            return
         with suppress(*self._unreadable):
             self._libgit = libgit.Libgit(location)
             if look_ahead:  # No two threads may share one of libgit2's repositories.
@@ -71,6 +76,7 @@ class Repository:
         with suppress(*self._unreadable):
             self._unstaged = git.unstaged()
 
+    @cached_property
     def _unstaged_paths(self) -> list[str]:
         if self._status is None:
             return self.ask(lambda git: git.unstaged())
@@ -130,7 +136,7 @@ class Repository:
         """Tracked and untracked files as they are on disk. Unedited ones keep the index's ids."""
         index = self._index
         entries, absent = index.entries.copy(), set()
-        for path in {*self._unstaged_paths(), *index.unwatched, *index.conflicts}:
+        for path in {*self._unstaged_paths, *index.unwatched, *index.conflicts}:
             if path not in entries and (path in self._outputs or not TOOL_FOLDERS.isdisjoint(path.split("/"))):
                 continue
             if entry := disk_entry(self.root / path):
@@ -139,7 +145,40 @@ class Repository:
                 absent.add(path)
             elif path in entries and entries[path][0] != SUBMODULE:
                 del entries[path]
+            elif path in entries and (inner := self.submodule(path)) and inner.head:
+                entries[path] = SUBMODULE, inner.head
         return Tree(entries, self.blob, folder=self.root, absent=frozenset(absent))
+
+    @cached_property
+    def untracked(self) -> set[str]:
+        """The files that a commit of the index would not hold, and that git does not ignore."""
+        tracked, on_disk = self._index.entries, self.work_tree
+        return {
+            path for path in (*self._unstaged_paths, *self._index.unwatched) if path in on_disk and path not in tracked
+        }
+
+    @cached_property
+    def nested_repositories(self) -> list[str]:
+        """The untracked folders that are repositories of their own. No tree lists them."""
+        return [
+            path[:-1] for path in self._unstaged_paths if path.endswith("/") and path[:-1] not in self._index.entries
+        ]
+
+    @cached_property
+    def not_fetched(self) -> frozenset[str]:
+        """The files that a sparse checkout leaves out, if the clone is partial too and so may lack their content."""
+        is_partial = self._index.unwatched and any(self.location.common_dir.glob("objects/pack/*.promisor"))
+        return self.work_tree.absent if is_partial else frozenset()
+
+    def indexed(self, path: str) -> Entry | None:
+        return self._index.entries.get(path)
+
+    def submodule(self, path: str) -> "Repository | None":
+        """None for one that is not checked out."""
+        if path not in self._submodules:
+            found = _location_at(self.root / path)
+            self._submodules[path] = Repository(replace(found, is_submodule=True)) if found else None
+        return self._submodules[path]
 
     def was_saved(self, path: str) -> bool:
         """Whether a file of the work tree was written during this run, and so may no longer have its id."""
@@ -150,4 +189,7 @@ class Repository:
         return (status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns) > self.opened_ns
 
     def ignored(self) -> list[str]:
-        return [path.rstrip("/") for path in self.ask(lambda git: git.ignored())]
+        """The topmost ignored paths, as they were when this was first asked."""
+        if self._ignored is None:
+            self._ignored = [path.rstrip("/") for path in self.ask(lambda git: git.ignored())]
+        return self._ignored

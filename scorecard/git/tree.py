@@ -50,11 +50,13 @@ class Tree:
         commit: str | None = None,
         unreadable: tuple[str, ...] = (),
         absent: frozenset[str] = frozenset(),
+        left_out: frozenset[str] = frozenset(),
     ) -> None:
         self._entries = entries
         self._blob = blob
         self._is_hashed = False
         self.absent = absent  # Tracked, but left out of a sparse checkout.
+        self.left_out = left_out  # Tracked, but not listed here: a partial clone does not have their content.
         self.folder = folder
         self.commit = commit
         self.unreadable = unreadable  # Folders that could not be listed.
@@ -117,6 +119,23 @@ class Tree:
                 self.entry(path)
             self._is_hashed = True
         return self._entries
+
+    def differences(self, other: "Tree") -> list[str]:
+        """The paths that differ. A file that only one of the trees has is not read."""
+        candidates = {path for path, _ in self._entries.items() ^ other._entries.items()}
+        return [
+            path
+            for path in candidates
+            if not (path in self and path in other and self.entry(path) == other.entry(path))
+        ]
+
+    def without(self, paths: frozenset[str]) -> "Tree":
+        """This tree, with `paths` left out."""
+        if not paths:
+            return self
+        entries = {path: entry for path, entry in self._entries.items() if path not in paths}
+        absent = self.absent - paths
+        return Tree(entries, self._blob, folder=self.folder, commit=self.commit, absent=absent, left_out=paths)
 
 
 def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> list[str]:

@@ -92,9 +92,21 @@ def since(repository: Repository, prefix: str, base_name: str, head_name: str | 
 def between(
     repository: Repository, prefix: str, bases: list[Tree], head: Tree, base_name: str, tip: str | None
 ) -> Change:
-    sides = tuple(Side(tree, repository, f"base{number}") for number, tree in enumerate(bases))
     paths = differing(bases[0].entries(), head.entries())
-    return Change(repository.root, prefix, Side(head, repository), repository, sides, paths, base_name, tip)
+    # A change within the part that a partial clone has is judged on that part. Git fetches the rest for any other.
+    unwanted = repository.not_fetched if repository.not_fetched.isdisjoint(paths) else frozenset()
+    sides = tuple(Side(tree.without(unwanted), repository, f"base{number}") for number, tree in enumerate(bases))
+    judged = Side(head.without(unwanted), repository)
+    return Change(repository.root, prefix, judged, repository, sides, paths, base_name, tip)
+
+
+def whole(repository: Repository, prefix: str, commit: str | None = None) -> Change:
+    """A commit's tree, or else the work tree, with no base."""
+    if commit:
+        tree = repository.tree(commit_named(repository, commit))
+    else:
+        tree = repository.work_tree.without(repository.not_fetched)
+    return Change(repository.root, prefix, Side(tree, repository), repository)
 
 
 def commit_named(repository: Repository, name: str) -> str:

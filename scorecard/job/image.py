@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from scorecard.base import processes, stored
+from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.base.model import Step
+from scorecard.job.checkout import homes
 
 _OF_THE_HOST = ("PATH", "HOME", "JAVA_HOME", "VIRTUAL_ENV")
 
@@ -57,7 +58,7 @@ class Image:
         self._docker("kill", container)
 
     def _mounts(self, step: Step, folder: Path) -> Iterator[Path]:
-        copies = stored.user_folder("") or folder
+        copies = homes.folder_for_copies() or folder
         temporary = re.escape(os.path.join(os.path.realpath(tempfile.gettempdir()), "sc-")) + r"[\w-]+"
         named = re.findall(temporary, "\n".join([str(folder), *step.argv, *step.env.values()]))
         places = {place for place in (self._root, copies, folder, *map(Path, named)) if place.is_dir()}

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scorecard.base import processes
+from scorecard.base import process_tree, processes
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Run, Step
 from scorecard.job import environ, output
@@ -38,6 +38,8 @@ class Runner:
             self.image = images.Image(image, root or Path.cwd(), self.env)
         self.runs: list[Run] = []
         self.turn = threading.Lock()
+        self.stopping = threading.Lock()
+        self._root = root
         self._running: set[Process] = set()
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -48,6 +50,8 @@ class Runner:
 
     def start(self, step: Step, folder: Path, *, listed: bool = True, in_image: bool = False) -> "Process":
         env = self.env | dict(step.env) | {"PWD": str(folder)}
+        if self._root and not folder.is_relative_to(self._root):
+            env |= environ.in_copy(folder)
         if os.name == "nt" and step.engine != "tests":  # Tools in Python would print paths in the ANSI code page.
             env["PYTHONIOENCODING"] = "utf-8"
         local = os.path.dirname(step.argv[0])
@@ -65,7 +69,7 @@ class Runner:
         process.container = container
         self._running.add(process)
         if self._closed.is_set():
-            process.cancel()
+            self._stop([process], grace=0)
         return process
 
     @contextmanager
@@ -93,14 +97,27 @@ class Runner:
     def close(self) -> None:
         """End every command, and start no more. Any thread may call it, to cancel a run."""
         self._closed.set()
-        for process in list(self._running):
-            process.kill()
+        self._stop(list(self._running))
+
+    def _stop(self, running: list["Process"], grace: float = process_tree.GRACE_SECONDS) -> None:
+        """Each command is interrupted once: a second interrupt would cut its teardown short."""
+        with self.stopping:
+            fresh = [process for process in running if not process.is_stopped and process.child.returncode is None]
+            for process in fresh:
+                process.is_stopped = True
+            try:
+                processes.interrupt((process.child for process in fresh), grace)
+            finally:
+                for process in fresh:
+                    if process.container and self.image:
+                        self.image.stop(process.container)
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):
-            for process in list(self._running):
-                if time.monotonic() >= self.deadline or process.output.floods():
-                    process.kill()
+            if time.monotonic() >= self.deadline:
+                self._stop(list(self._running))
+            elif flooding := [process for process in list(self._running) if process.output.floods()]:
+                self._stop(flooding, grace=1)  # It fills the disk meanwhile.
 
 
 class Process:
@@ -111,12 +128,12 @@ class Process:
         self.container = ""  # Its name, when it runs in the image.
         self._runner = runner
         self._listed = listed
-        self._killed = False
+        self.is_stopped = False
         self._started = self._ended = time.monotonic()
         self.output = output.Output(is_log=step.is_log)
         out, err = self.output.files
         try:
-            self._child = processes.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
+            self.child = processes.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
         except (OSError, ValueError) as error:
             self.output.close()
             fix = step.install if isinstance(error, OSError) else "Correct its arguments."
@@ -125,7 +142,7 @@ class Process:
     def finish(self, stdin: bytes = b"", *, alone: bool = False) -> Completed:
         """Give the command its input, and wait for its end. `alone` keeps the other checks waiting too."""
         with nullcontext() if alone else self._runner.waiting():
-            self._child.communicate(stdin)
+            self.child.communicate(stdin)
             self._ended = time.monotonic()
         self._leave()
         with closing(self.output):
@@ -133,15 +150,15 @@ class Process:
 
     def _completed(self) -> Completed:
         flooded = self.output.floods()
-        done = Completed(_shown(self.step), self._child.returncode, *(("", "") if flooded else self.output.texts()))
+        done = Completed(_shown(self.step), self.child.returncode, *(("", "") if flooded else self.output.texts()))
         seconds = self._ended - self._started
         if self._listed:
             budget = round((self._runner.deadline - self._started) * 1000)
-            code = None if self._killed else done.exit_code
+            code = None if self.is_stopped else done.exit_code
             self._runner.runs.append(Run(self.step.engine, done.command, code, round(seconds * 1000), budget))
         if flooded:
             raise ScError(f"{done.command} printed more than {output.MAX_BYTES >> 20} MiB", "Make it print less.")
-        if self._killed:
+        if self.is_stopped:
             raise self._runner.timeout(f"{done.command} was ended after {seconds:.1f} s{last_lines(done)}")
         self.output.require_room(done.command)
         return done
@@ -151,18 +168,21 @@ class Process:
         self.kill()
         self._leave()
         self.output.close()
-        if self._child.stdin:
-            self._child.stdin.close()
+        if self.child.stdin:
+            self.child.stdin.close()
 
     def kill(self) -> None:
-        if self._child.returncode is None:
-            self._killed = True
+        """With no grace, for a command that has nothing of the user's to put back."""
+        if self.child.returncode is None:
+            self.is_stopped = True
             if self.container and self._runner.image:
                 self._runner.image.stop(self.container)
-            processes.end(self._child)
+            processes.end(self.child)
 
     def _leave(self) -> None:
-        processes.end(self._child)
+        # A shell or npm exits at once when interrupted, while the tests below it still need their grace.
+        with self._runner.stopping if self.is_stopped else nullcontext():
+            processes.end(self.child)
         self._runner.finished(self)
 
 

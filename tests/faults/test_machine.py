@@ -17,7 +17,7 @@ from scorecard.base.errors import ScError
 from scorecard.engine.request import Request, open_change
 from scorecard.job import cache, output
 from scorecard.job.cache import Cache
-from scorecard.job.checkout import copies
+from scorecard.job.checkout import copies, homes
 from scorecard.mcp_audit.targets import cache as servers
 from tests.projects.opening import judged
 from tests.support import BIN, need
@@ -96,7 +96,7 @@ def test_runs_at_once_each_get_their_own_verdict(tmp_path):
 
 def test_a_run_that_keeps_its_copy_too_long_holds_up_no_other(repo, monkeypatch):
     in_a_copy(repo)
-    monkeypatch.setattr(copies, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(homes, "PATIENCE_SECONDS", 0.1)
     with closing(open_change(Request(path=str(repo.root), diff="HEAD", diff_head="HEAD"))) as stuck:
         repo.write({"untracked": ""})
         stuck.head.is_copy = True
@@ -167,13 +167,13 @@ def test_copies_go_when_they_are_unused_or_their_repository_is_gone(tmp_path):
     (kept := tmp_path / "kept").mkdir()
     with ExitStack() as running:
         with ExitStack() as ended:
-            busy = copies.reserve(tmp_path / "unmounted", "head", running)
-            gone = copies.reserve(tmp_path / "gone", "head", ended)
-            recent, old, spare = (copies.reserve(kept, name, ended) for name in ("head", "old", "head.spare1"))
+            busy = homes.reserve(tmp_path / "unmounted", "head", running)
+            gone = homes.reserve(tmp_path / "gone", "head", ended)
+            recent, old, spare = (homes.reserve(kept, name, ended) for name in ("head", "old", "head.spare1"))
         for folder, days in ((recent, 2), (old, 31), (spare, 2)):
             aged(folder / "lock", days)
         with ExitStack() as later:
-            copies.reserve(tmp_path / "another", "head", later)
+            homes.reserve(tmp_path / "another", "head", later)
         assert [each.exists() for each in (busy, recent, gone.parent, old, spare)] == [True, True, False, False, False]
 
 

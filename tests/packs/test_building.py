@@ -7,8 +7,8 @@ import pytest
 
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.discover import discover
+from scorecard.job.checkout.build import BuildCopy
 from scorecard.job.checkout.copies import listing, remove
-from scorecard.job.checkout.workshop import Workshop
 from tests.support import need
 
 MAIN = "int main(void) { return 0; }\n"
@@ -43,7 +43,7 @@ def test_an_ignored_folder_that_cannot_be_read_stops_no_copy(repo, opened):
     locked.chmod(0)
     (repo.root / "a.c").write_text("unstaged")
     job = opened(staged=True)
-    shop = Workshop(job, lambda _: False)
+    shop = BuildCopy(job, lambda _: False)
     try:
         shop.update(keep=lambda _: False)
         assert [(side.checkout() / "a.c").read_text() for side in (job.side, shop)] == [MAIN, MAIN]

@@ -13,7 +13,7 @@ from scorecard.checks.complexity import parsed
 from scorecard.checks.crap import crap
 from scorecard.formats import Hits, cobertura, record
 from scorecard.job import Job, results
-from scorecard.job.checkout.workshop import found_in
+from scorecard.job.checkout.build import found_in
 from scorecard.job.runner import crashed
 from scorecard.packs.bash import scripts
 from scorecard.packs.bash.complexity import functions

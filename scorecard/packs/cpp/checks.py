@@ -10,8 +10,8 @@ from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.formats.junit import Case
 from scorecard.job import Job, building, results
 from scorecard.job.building import failed, once, output
+from scorecard.job.checkout.build import BuildCopy, build_copy_of, found_in
 from scorecard.job.checkout.copies import remove
-from scorecard.job.checkout.workshop import Workshop, found_in, workshop_of
 from scorecard.job.runner import crashed
 from scorecard.packs.cpp import UNITS, cmake, coverage, make, messages, project
 
@@ -29,7 +29,7 @@ _NO_PROGRAM = re.compile(
 
 @dataclass(frozen=True)
 class Build:
-    job: Job  # On the workshop's side.
+    job: Job  # In the build copy.
     errors: tuple[Finding, ...]
     measures: bool
 
@@ -61,23 +61,23 @@ def tests(job: Job) -> Outcome:
 
 
 def built(job: Job) -> Build:
-    shop = Workshop(job, lambda path: _is_product(job, path))
-    job = replace(job, side=shop)
+    copy = BuildCopy(job, lambda path: _is_product(job, path))
+    job = replace(job, side=copy)
     system = cmake if project.uses_cmake(job) else make
     if system is make and cmake.has_products(job):
         cmake.drop_stale(job)
     system.prepare(job)
-    plain = shop.own / "without-coverage"
+    plain = copy.own / "without-coverage"
     if not system.has_products(job):
         remove(plain)
     measures = bool(job.config["engines.coverage"]) and not plain.exists()
-    with shop.building():
+    with copy.building():
         done, suite = _build(job, measures)
     if done.exit_code and measures and _NO_RUNTIME.search(output(done)):  # It links by other means than its compiler.
         remove(cmake.folder(job))
-        shop.update(keep=lambda _: False)
+        copy.update(keep=lambda _: False)
         plain.touch()
-        with shop.building():
+        with copy.building():
             (done, suite), measures = _build(job, False), False
     return Build(job, _errors(job, done, suite), measures)
 
@@ -137,7 +137,7 @@ def _refuse_environment(done: Completed) -> None:
 def _make_test(job: Job, measures: bool) -> tuple[list[Case], list[Finding]]:
     """To Make, a suite is one command. It may also be the first to compile the tests."""
     target = str(make.test_target(job))
-    with workshop_of(job).building():
+    with build_copy_of(job).building():
         done = make.test(job, target, measures)
     if not done.exit_code:
         return [Case(f"make {target}", "passed")], []

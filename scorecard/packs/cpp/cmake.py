@@ -16,8 +16,8 @@ from scorecard.formats.junit import Case
 from scorecard.git.layout import Layout
 from scorecard.job import Job, results
 from scorecard.job.building import compile_errors, failed, output
+from scorecard.job.checkout.build import build_copy_of, found_in
 from scorecard.job.checkout.copies import remove
-from scorecard.job.checkout.workshop import found_in, workshop_of
 from scorecard.job.runner import crashed
 from scorecard.packs.cpp import HEADERS, UNITS, project
 from scorecard.packs.cpp.messages import at_failing_line
@@ -47,7 +47,7 @@ _MAIN = "main"
 
 def folder(job: Job) -> Path:
     """It holds the project's build, and one for each folder of tests that is built apart."""
-    return workshop_of(job).own / "builds"
+    return build_copy_of(job).own / "builds"
 
 
 def main_folder(job: Job) -> Path:
@@ -56,13 +56,13 @@ def main_folder(job: Job) -> Path:
 
 def prepare(job: Job) -> None:
     drop_stale(job)
-    workshop_of(job).update(keep=lambda _: False)
+    build_copy_of(job).update(keep=lambda _: False)
 
 
 def drop_stale(job: Job) -> None:
     """CMake's cache keeps old defaults, and its folder the products of targets that are gone."""
     settings = (".in", "CMakePresets.json", "vcpkg.json")
-    moved = workshop_of(job).moved(project.inputs(job))
+    moved = build_copy_of(job).moved(project.inputs(job))
     stale = any(project.is_build_file(path) or path.endswith(settings) or _is_lent_or_gone(job, path) for path in moved)
     if stale or _may_miss(job, moved):
         remove(folder(job))
@@ -76,7 +76,7 @@ def _may_miss(job: Job, moved: list[str]) -> bool:
 
 
 def _is_lent_or_gone(job: Job, path: str) -> bool:
-    return path not in job.tree and (path.endswith((*UNITS, *HEADERS)) or not workshop_of(job).has(path))
+    return path not in job.tree and (path.endswith((*UNITS, *HEADERS)) or not build_copy_of(job).has(path))
 
 
 def suites_apart(job: Job) -> list[str]:
@@ -95,7 +95,7 @@ def suites_apart(job: Job) -> list[str]:
 
 def build(job: Job, measures: bool, suite: str = "") -> Completed:
     """It is configured each time: globs and copied files are read only then."""
-    hook = workshop_of(job).own / "coverage.cmake"
+    hook = build_copy_of(job).own / "coverage.cmake"
     if not hook.exists():
         hook.write_text(_COVERAGE)
     out = folder(job) / (suite or _MAIN)

@@ -11,7 +11,7 @@ from scorecard.base.model import Coverage, LineHits, Step
 from scorecard.base.paths import name_of
 from scorecard.formats import Hits, gcov
 from scorecard.job import Job, diagnostics, results
-from scorecard.job.checkout.workshop import found_in
+from scorecard.job.checkout.build import found_in
 from scorecard.job.runner import last_lines
 from scorecard.packs.cpp import HEADERS, complexity, project
 

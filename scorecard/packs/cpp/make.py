@@ -12,8 +12,8 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Step
 from scorecard.git.layout import Layout
 from scorecard.job import Job
+from scorecard.job.checkout.build import build_copy_of, found_in
 from scorecard.job.checkout.copies import remove
-from scorecard.job.checkout.workshop import found_in, workshop_of
 from scorecard.job.runner import crashed
 from scorecard.packs.cpp import MAKEFILES, UNITS, project
 
@@ -31,18 +31,18 @@ _TEST_TARGETS = ("test", "check", "tests", "unittest", "run-tests", "run_tests")
 
 def prepare(job: Job) -> None:
     """Makefiles often leave prerequisites out. So only objects last, and only while no file but a unit has changed."""
-    shop = workshop_of(job)
-    moved = shop.moved(project.inputs(job))
+    copy = build_copy_of(job)
+    moved = copy.moved(project.inputs(job))
     units_only = all(path.endswith(UNITS) and path in job.tree for path in moved)
     sound = units_only and not (moved and project.including(job, moved))
-    shop.update(keep=lambda _: sound)
+    copy.update(keep=lambda _: sound)
     if not sound:
         remove(_log(job))
     elif not _is_generated(job):
         stems = [Path(path).stem for path in moved]
         for file in found_in(job.side.checkout(), ""):
             lasts = file.suffix in (".o", ".gcno", ".d") and not any(stem in file.name for stem in stems)
-            if not shop.holds(file) and not (lasts and file.with_suffix(".o").exists()):
+            if not copy.holds(file) and not (lasts and file.with_suffix(".o").exists()):
                 file.unlink()
 
 
@@ -53,11 +53,11 @@ def _is_generated(job: Job) -> bool:
 
 def _log(job: Job, goal: str = "build") -> Path:
     """The tests have a log of their own, so that what is linted does not depend on whether they ran."""
-    return workshop_of(job).own / f"{goal}-commands"
+    return build_copy_of(job).own / f"{goal}-commands"
 
 
 def _environment(job: Job, measures: bool, log: Path) -> dict[str, str]:
-    path, shims = job.runner.env["PATH"], workshop_of(job).own / "bin"
+    path, shims = job.runner.env["PATH"], build_copy_of(job).own / "bin"
     remove(shims)
     shims.mkdir()
     chosen = [job.runner.env.get(variable, "") for variable in ("CC", "CXX")]
@@ -108,7 +108,7 @@ def test_target(job: Job) -> str | None:
 
 def test(job: Job, target: str, measures: bool) -> Completed:
     """A folder named as the target would make it look done, so it is declared phony."""
-    phony = workshop_of(job).own / "phony.mk"
+    phony = build_copy_of(job).own / "phony.mk"
     phony.write_text(f".PHONY: {target}\n")
     named = ["-f", str(_makefile(job)), "-f", str(phony)] if (job.folder / target).is_dir() else []
     remove(_log(job, "test"))
@@ -135,8 +135,8 @@ def write_database(job: Job) -> Path:
         for unit in units:
             flags = [word for word in _without_output(words) if not word.endswith((*UNITS, ".o", ".a"))]
             entries[os.path.join(start, unit)] = {"directory": start, "file": unit, "arguments": [*flags, unit]}
-    (workshop_of(job).own / "compile_commands.json").write_text(json.dumps(list(entries.values())))
-    return workshop_of(job).own
+    (build_copy_of(job).own / "compile_commands.json").write_text(json.dumps(list(entries.values())))
+    return build_copy_of(job).own
 
 
 def _without_output(words: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ from scorecard.formats import Hits, cobertura, trx
 from scorecard.formats.junit import Case
 from scorecard.job import Job, building, results
 from scorecard.job.building import compile_errors, failed, once, output
-from scorecard.job.checkout.workshop import Workshop, folders_named, found_in, workshop_of
+from scorecard.job.checkout.build import BuildCopy, build_copy_of, folders_named, found_in
 from scorecard.job.runner import crashed
 from scorecard.packs.csharp.project import DOTNET, PROJECT_FILES, Solution, inputs
 from scorecard.selection.graph import AffectedUnits
@@ -45,7 +45,7 @@ _NOT_THE_CODE = re.compile(
 
 @dataclass(frozen=True)
 class _Build:
-    job: Job  # On the workshop's side.
+    job: Job  # In the build copy.
     solution: Solution
     chosen: set[str]
     selection: AffectedUnits
@@ -80,26 +80,26 @@ def tests(job: Job) -> Outcome:
 
 def _built(job: Job) -> _Build:
     """MSBuild goes by dates and leaves old output, so only edits of C# files are built on top of the last build."""
-    shop = Workshop(
+    copy = BuildCopy(
         job, folders_named(job, "bin|obj|artifacts|TestResults|node_modules", (*PROJECT_FILES, ".sln", ".slnx"))
     )
     solution = Solution(job)
-    moved = [path for path in shop.moved(inputs(job)) if not (path.endswith(".cs") and path in job.tree)]
+    moved = [path for path in copy.moved(inputs(job)) if not (path.endswith(".cs") and path in job.tree)]
     reached = list(map(solution.reaching, moved))
     sound = [project for project in solution.uses if all(each is not None and project not in each for each in reached)]
     kept = {folder_of(project) + name for project in sound for name in ("bin/", "obj/")}
-    shop.update(keep=lambda path: path in kept or (not moved and path.endswith("artifacts/")))
+    copy.update(keep=lambda path: path in kept or (not moved and path.endswith("artifacts/")))
     if not solution.members:
         raise ScError("this folder has no solution or project file", "Run sc in the folder that has one.")
     selection = choose(job, "tests", solution.members, solution.reaching, (".cs",), (*PROJECT_FILES, ".props"))
-    return _build(replace(job, side=shop), solution, selection, selection.units)
+    return _build(replace(job, side=copy), solution, selection, selection.units)
 
 
 def _build(job: Job, solution: Solution, selection: AffectedUnits, chosen: set[str]) -> _Build:
     build = _Build(job, solution, chosen, selection, _targets(job, solution, chosen))
     errors: dict[tuple[object, ...], Finding] = {}
     for target in build.targets:
-        with workshop_of(job).building():
+        with build_copy_of(job).building():
             argv = "dotnet", "build", target, "-p:UseSharedCompilation=false", "-clp:NoSummary"
             done = job.run(Step("compile", argv, _ENV, DOTNET.install))
         errors |= {(each.file, each.line, each.column, each.message): each for each in _errors(job, done)}
@@ -162,7 +162,7 @@ def _test(build: _Build) -> tuple[list[Case], list[Finding], list[Hits]]:
             continue
         folder = job.cache.temporary()
         options = "--no-build", "--results-directory", str(folder), *job.test_args
-        with workshop_of(job).building():  # coverlet rewrites the assemblies, and restores them at the end.
+        with build_copy_of(job).building():  # coverlet rewrites the assemblies, and restores them at the end.
             done = job.run(Step("tests", ("dotnet", "test", *_arguments(build, target), *options), _ENV))
         ran = [case for report in found_in(folder, ".trx") for case in results.read(report, trx.parse)]
         cases += ran
@@ -175,7 +175,7 @@ def _test(build: _Build) -> tuple[list[Case], list[Finding], list[Hits]]:
 
 def _coverage_reports(job: Job, folder: Path) -> list[Path]:
     beside = found_in(job.side.checkout(), ".cobertura.xml", ("bin", "obj", "node_modules"))
-    return found_in(folder, ".cobertura.xml") + [file for file in beside if not workshop_of(job).holds(file)]
+    return found_in(folder, ".cobertura.xml") + [file for file in beside if not build_copy_of(job).holds(file)]
 
 
 def _failures(build: _Build, done: Completed, cases: list[Case]) -> list[Finding]:

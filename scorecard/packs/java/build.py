@@ -12,7 +12,7 @@ from scorecard.formats import junit
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
 from scorecard.job.building import output
-from scorecard.job.checkout.workshop import Workshop, folders_named
+from scorecard.job.checkout.build import BuildCopy, folders_named
 from scorecard.job.pack import Tool
 from scorecard.packs.java import project
 
@@ -23,7 +23,7 @@ _STARTED = re.compile(r"BUILD FAIL|Scanning for projects")
 
 @dataclass
 class Build:
-    """One run of the build tool. `job` is on the workshop's side."""
+    """One run of the build tool. `job` is in the build copy."""
 
     job: Job
     errors: tuple[Finding, ...] = ()
@@ -38,10 +38,10 @@ class Build:
     no_jacoco: ScError | None = None
 
 
-def workshop(job: Job) -> Job:
+def in_build_copy(job: Job) -> Job:
     is_product = folders_named(job, r"target|build|out|bin|node|node_modules", ("pom.xml", *project.SCRIPTS))
     on_disk = re.compile(r"\.class$|(?:^|/)build/$")  # A Gradle module needs no script of its own.
-    return replace(job, side=Workshop(job, lambda path: is_product(path) or bool(on_disk.search(path))))
+    return replace(job, side=BuildCopy(job, lambda path: is_product(path) or bool(on_disk.search(path))))
 
 
 def launch(job: Job, engine: str, tool: Tool, arguments: Sequence[str], env: dict[str, str]) -> Completed:

@@ -6,7 +6,7 @@ from scorecard.base.model import Coverage, LineHits, Outcome
 from scorecard.job import Job, building, results
 from scorecard.job.building import once
 from scorecard.packs.java import gradle, jacoco, maven, project
-from scorecard.packs.java.build import Build, workshop
+from scorecard.packs.java.build import Build, in_build_copy
 
 
 def types(job: Job) -> Outcome:
@@ -32,7 +32,7 @@ def _has_tests(job: Job) -> bool:
 
 
 def _prepared(job: Job) -> Job:
-    inside = workshop(job)
+    inside = in_build_copy(job)
     (maven if project.uses_maven(job) else gradle).prepare(inside)
     return inside
 

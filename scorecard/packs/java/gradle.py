@@ -10,7 +10,7 @@ from scorecard.base.files import relative
 from scorecard.base.model import Completed, Finding
 from scorecard.job import Job, results
 from scorecard.job.building import compile_errors, failed, output
-from scorecard.job.checkout.workshop import workshop_of
+from scorecard.job.checkout.build import build_copy_of
 from scorecard.job.runner import crashed
 from scorecard.packs.java import jacoco, project
 from scorecard.packs.java.build import CODE, Build, launch, read_reports
@@ -34,9 +34,9 @@ _NOT_THE_CODE = re.compile(
 
 def prepare(job: Job) -> None:
     """Gradle tracks what each task made, but not what a task that is gone left behind."""
-    shop = workshop_of(job)
-    sound = all("/src/" in f"/{path}" for path in shop.moved(project.inputs(job)))
-    shop.update(keep=lambda path: sound and f"/{path}".endswith(("/build/", "/.gradle/")))
+    copy = build_copy_of(job)
+    sound = all("/src/" in f"/{path}" for path in copy.moved(project.inputs(job)))
+    copy.update(keep=lambda path: sound and f"/{path}".endswith(("/build/", "/.gradle/")))
 
 
 def run(job: Job, *, tests: bool, whole: bool) -> Build:
@@ -71,7 +71,7 @@ def _run(job: Job, tests: bool, changed: list[str] | None) -> Build:
     }
     (folder / "task.json").write_text(json.dumps(task))
     arguments = [*_OPTIONS, "-I", str(_INIT), "testClasses", *(["test", *job.test_args] if tests else [])]
-    with workshop_of(job).building():
+    with build_copy_of(job).building():
         env = {"SC_GRADLE_TASK": str(folder / "task.json")}
         done = launch(job, "tests" if tests else "compile", project.GRADLE, arguments, env)
     if done.exit_code and not (folder / "answer.json").exists():

@@ -9,7 +9,7 @@ from scorecard.base.model import Coverage, LineHits, Step
 from scorecard.base.paths import above, folder_of, name_of
 from scorecard.formats import Hits, jacoco
 from scorecard.job import Job, results
-from scorecard.job.checkout.workshop import workshop_of
+from scorecard.job.checkout.build import build_copy_of
 from scorecard.job.runner import crashed
 from scorecard.packs.java import project
 from scorecard.packs.java.build import Build, java
@@ -30,7 +30,7 @@ def jar(job: Job, artifact: tuple[str, str]) -> Path:
     """Where the jar is, or else where the build tool is to put it."""
     name = f"{artifact[0]}-{VERSION}-{artifact[1]}.jar"
     local = repository() / "org" / "jacoco" / artifact[0] / VERSION / name
-    kept = workshop_of(job).shared / name
+    kept = build_copy_of(job).shared / name
     if not kept.is_file() and local.is_file():
         write_atomically(kept, local.read_bytes())
     return kept
@@ -45,7 +45,7 @@ def is_at_hand(job: Job) -> bool:
 
 
 def data_file(job: Job) -> Path:
-    return workshop_of(job).own / "jacoco.exec"
+    return build_copy_of(job).own / "jacoco.exec"
 
 
 def agent_option(job: Job) -> str:

@@ -10,7 +10,7 @@ from scorecard.base.model import Completed, Finding
 from scorecard.base.text import line_at
 from scorecard.job import Job
 from scorecard.job.building import compile_errors, failed, output, reach
-from scorecard.job.checkout.workshop import found_in, workshop_of
+from scorecard.job.checkout.build import build_copy_of, found_in
 from scorecard.job.diagnostics import always_new
 from scorecard.job.runner import crashed
 from scorecard.packs.java import jacoco, project
@@ -43,10 +43,10 @@ _EXCLUDES = "scorecard-excludes.txt"
 
 def prepare(job: Job) -> None:
     """Maven leaves a deleted class or resource in target/, so only a module whose inputs stood still keeps it."""
-    shop, reactor = workshop_of(job), Reactor(job.tree, job.prefix)
-    reached = [reactor.reaching(path) for path in shop.moved(project.inputs(job))]
+    copy, reactor = build_copy_of(job), Reactor(job.tree, job.prefix)
+    reached = [reactor.reaching(path) for path in copy.moved(project.inputs(job))]
     sound = [folder for folder in reactor.modules if all(each is not None and folder not in each for each in reached)]
-    shop.update(keep={f"{folder}target/" for folder in sound}.__contains__)
+    copy.update(keep={f"{folder}target/" for folder in sound}.__contains__)
 
 
 def run(job: Job, *, tests: bool, whole: bool) -> Build:
@@ -79,7 +79,7 @@ def _build(build: Build, reactor: Reactor, chosen: set[str], tests: bool) -> Non
 def _maven(job: Job, engine: str, arguments: Sequence[str]) -> Completed:
     # Maven's own JVM is short-lived, and spends less without its optimizing compiler.
     options = f"-XX:TieredStopAtLevel=1 {job.runner.env.get('MAVEN_OPTS', '')}"
-    with workshop_of(job).building():
+    with build_copy_of(job).building():
         return launch(job, engine, project.MAVEN, ["-B", *arguments], {"MAVEN_OPTS": options})
 
 
@@ -136,7 +136,7 @@ def _reports(job: Job, reactor: Reactor) -> list[Path]:
     root = job.side.checkout()
     tops = {job.prefix, *(folder for folder in reactor.modules if not folder.startswith(job.prefix))}
     files = (file for top in tops for file in found_in(root / top, ".xml", ("node_modules", "classes", "test-classes")))
-    return [file for file in files if file.name.startswith("TEST-") and not workshop_of(job).holds(file)]
+    return [file for file in files if file.name.startswith("TEST-") and not build_copy_of(job).holds(file)]
 
 
 def _rerun(job: Job, reactor: Reactor, report: Path, suite: str, method: str) -> list[str]:

@@ -11,8 +11,10 @@ from scorecard.base.model import Completed
 from scorecard.base.paths import above, folder_of, join
 from scorecard.job import Job
 from scorecard.job.building import once, reach
-from scorecard.job.checkout.workshop import Workshop, remove
-from scorecard.packs.node import graph, installed, packages, programs, scripts, tsconfig
+from scorecard.job.checkout.build import BuildCopy
+from scorecard.job.checkout.copies import remove
+from scorecard.job.checkout.ignored import is_tool_state
+from scorecard.packs.node import graph, packages, programs, scripts, tsconfig
 from scorecard.packs.node.packages import Package
 
 _OUTPUTS = ("dist", "build", "out")
@@ -49,12 +51,10 @@ class Site:
         job = self.job
         built = tuple(path for paths in self._products.values() for path in paths)
         unwanted = tuple(f"{package.folder}coverage/" for package in self.graph.usable)
-        shop = Workshop(job, lambda path: path.startswith(built + unwanted) or path.endswith(".tsbuildinfo"))
+        copy = BuildCopy(job, lambda path: path.startswith(built + unwanted) or path.endswith(".tsbuildinfo"))
         kept = {path for package in self._products if self._is_built(package) for path in self._products[package]}
-        shop.update(kept.__contains__)
-        self.job, self._stamps = replace(job, side=shop), shop.own
-        for folder in {outer for package in self.graph.usable for outer in above(f"{package.folder}package.json")}:
-            installed.lend(job.change.root, shop.root, folder)
+        copy.update(lambda path: path in kept or is_tool_state(path.rstrip("/")))
+        self.job, self._stamps = replace(job, side=copy), copy.own
         for package in self.graph.usable:  # Tests and `tsc -b` must not find a product of other sources.
             if not self._is_current(package):
                 self._clear(package)

@@ -12,7 +12,7 @@ from scorecard.base.model import Finding, Outcome, Step
 from scorecard.base.paths import join
 from scorecard.base.shapes import strings
 from scorecard.job import Job, building, diagnostics
-from scorecard.job.checkout.workshop import workshop_of
+from scorecard.job.checkout.build import build_copy_of
 from scorecard.job.runner import crashed
 from scorecard.packs.php import project
 
@@ -32,7 +32,7 @@ def check(job: Job) -> Outcome:
     if job.touched is not None and not any(re.search(r"\.(?:php|neon|dist|stub|json|lock)$", p) for p in job.touched):
         return Outcome()
     job = building.once(job, project.prepared)
-    (cache := workshop_of(job).own / "phpstan").mkdir(exist_ok=True)
+    (cache := build_copy_of(job).own / "phpstan").mkdir(exist_ok=True)
     options = "analyse", "--no-progress", "--no-interaction", "--error-format=json", "--memory-limit=-1"
     argv = *project.command(job, program), *options, *_subject(job, config)
     done = job.run(Step("lint", argv, {"TMPDIR": str(cache)}, project.PHP.install))

@@ -12,7 +12,7 @@ from scorecard.base.paths import join, subfolder
 from scorecard.base.shapes import Table, dig, strings, table
 from scorecard.git.layout import Layout
 from scorecard.job import Job
-from scorecard.job.checkout.workshop import Workshop
+from scorecard.job.checkout.build import BuildCopy
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
 
@@ -120,12 +120,12 @@ def prepared(job: Job) -> Job:
     if vendor(job).startswith(("/", "../")) or os.path.splitdrive(vendor(job))[0]:
         raise ScError("composer.json has a vendor-dir outside the repository", "Move it inside, or set commands.tests.")
     lent = "" if f"{vendor(job)}autoload.php" in job.tree else vendor(job)
-    shop = Workshop(job, lambda path: bool(_CACHES.search(path)), always_copied=lent)
-    settings, inside = manifest(job), replace(job, side=shop)
+    copy = BuildCopy(job, lambda path: bool(_CACHES.search(path)), always_copied=lent)
+    settings, inside = manifest(job), replace(job, side=copy)
     installed = (job.change.root / vendor(job) / "autoload.php").is_file()
     if not installed and (needed := required(settings, "require")):
         raise ScError(f"{needed[0]} is not installed: there is no {vendor(job)}autoload.php", "Run `composer install`.")
-    shop.update(keep=lambda _: False)
+    copy.update(keep=lambda _: False)
     if settings and not (installed and _autoloader_fits(inside, settings)):
         argv = "composer", "dump-autoload", "--dev", "--no-scripts", "--no-interaction", "--quiet"
         env = {"COMPOSER_DISABLE_NETWORK": "1", "COMPOSER_ROOT_VERSION": "dev-main"}

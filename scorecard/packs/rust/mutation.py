@@ -59,7 +59,7 @@ def _mutate(job: Job, targets: dict[str, set[int] | None]) -> Outcome:
 
 
 def _cargo(job: Job, *arguments: str) -> Completed:
-    env = {"CARGO_TARGET_DIR": f"{job.side.checkout()}.target"}  # The copy's own `target` may lead to the user's.
+    env = {"CARGO_TARGET_DIR": str(job.side.own / "target")}
     if toolchain := job.config["toolchain"]:
         env["RUSTUP_TOOLCHAIN"] = toolchain
     return job.run(Step("mutation", ("cargo", *arguments), env, "Install Rust with rustup."))

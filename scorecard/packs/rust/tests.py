@@ -12,7 +12,7 @@ from scorecard.base.model import Completed, Finding, LineHits, Outcome
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
 from scorecard.job.building import UNAFFECTED
-from scorecard.job.checkout.workshop import remove
+from scorecard.job.checkout.copies import remove
 from scorecard.job.diagnostics import always_new, repository_path
 from scorecard.job.runner import crashed
 from scorecard.packs.rust import compiler, coverage, libtest, project

@@ -21,8 +21,7 @@ from scorecard.base.model import Completed, Step
 from scorecard.base.paths import above, folder_of, is_under, join
 from scorecard.job import Job
 from scorecard.job.building import once, reach, reversed_edges
-from scorecard.job.checkout import copies
-from scorecard.job.checkout.workshop import Workshop
+from scorecard.job.checkout.build import BuildCopy
 from scorecard.job.runner import crashed, last_lines
 from scorecard.packs.rust import project
 from scorecard.selection.graph import is_unread_prose, own_files
@@ -52,15 +51,14 @@ class Workspace:
     """Its units are the names of the crates in the project's folder."""
 
     def __init__(self, job: Job) -> None:
-        shop = Workshop(job, lambda path: "/target/" in f"/{path}" and "/src/" not in f"/{path}")
-        moved = shop.moved()
-        shop.update(lambda path: posixpath.basename(path.rstrip("/")) in ("target", "Cargo.lock"))
+        copy = BuildCopy(job, lambda path: "/target/" in f"/{path}" and "/src/" not in f"/{path}")
+        moved = copy.moved()
+        copy.update(lambda path: posixpath.basename(path.rstrip("/")) in ("target", "Cargo.lock"))
         for path in moved:
-            if path not in job.tree and not (shop.root / path).is_symlink():
+            if path not in job.tree and not (copy.root / path).is_symlink():
                 with suppress(OSError):
-                    os.utime(shop.root / path)  # An ignored file is lent with an old time.
-        self.job, self.own = replace(job, side=shop), shop.own
-        _link_neighbours(self.job)
+                    os.utime(copy.root / path)  # An ignored file is lent with an old time.
+        self.job, self.own = replace(job, side=copy), copy.own
         self._env = _environment(job)
         done = self.cargo("compile", "metadata", "--no-deps", "--format-version=1")
         self.broken = done if done.exit_code else None  # A manifest that does not load is code that does not build.
@@ -211,17 +209,3 @@ def _environment(job: Job) -> dict[str, str]:
     elif any(pin in job.tree for pin in pins) and "RUSTUP_TOOLCHAIN" in job.runner.env:
         env["RUSTUP_TOOLCHAIN"] = ""  # rustup takes an empty value for none, and reads the file.
     return env
-
-
-def _link_neighbours(job: Job) -> None:
-    """A dependency at `../name`, beside the repository, must be beside the copy too."""
-    manifests = [folder_of(path) for path in job.tree if f"/{path}".endswith("/Cargo.toml") and job.owns(path)]
-    for folder in (
-        folder
-        for each in manifests
-        if b".." in job.tree.read(f"{each}Cargo.toml")
-        for folder in project.path_dependencies(job, each)
-    ):
-        if found := re.match(r"\.\./(?!\.\./)([^/]+)/", folder):
-            with suppress(FileExistsError):
-                copies.link(job.side.checkout().with_name(found[1]), job.change.root.with_name(found[1]))

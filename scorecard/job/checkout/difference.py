@@ -1,0 +1,106 @@
+"""How the user's folder differs from the judged content, and whether a tool could notice.
+
+A copy costs only time, and running beside a file that the commit lacks can pass a broken commit. So every doubt
+counts as "it can matter".
+"""
+
+import os
+import re
+
+from scorecard.base.paths import name_of
+from scorecard.git.cli import GitFailed, git
+from scorecard.git.repository import Repository
+from scorecard.git.tree import SUBMODULE, SYMLINK, Tree
+
+_MOST_FILES = 200
+_NOTE = r"(?:[^/]*\.(?:txt|md|log|out|bak|orig|rej|patch|diff|tmp|swp|pdf|png|jpe?g|gif|zip|csv|docx|xlsx)|[^/]*~)"
+_UNREAD_KIND = re.compile(
+    rf"(?:(?:notes|scratch|tmp|temp)/(?:.*/)?)?{_NOTE}|todo|notes|\.ds_store"
+    r"|\.(?:idea|vscode|zed|claude|cursor)/.*\.(?:json|xml|iml|mdc?|gitignore|name)",
+    re.IGNORECASE,
+)
+# Tools read these by their name alone.
+_CONVENTIONAL = re.compile(
+    r"requirements|constraints|cmakelists|conanfile|meson|runtime|version|^test|readme|licen[cs]e|copying|notice|change",
+    re.IGNORECASE,
+)
+# In the syntax of `git grep -E`.
+_LISTING = (
+    r"listdir|scandir|iterdir|readdir|opendir|glob([^a]|$)|walk(dir|sync)? *\(|go:embed|dirfs|copytree|make_archive"
+    r"|require\.context|ls-files|porcelain|[\"'`]ls[\"'` ]"
+)
+_LISTING_IN_SHELL = r"\*|(^|[ (;])(ls|find|git|tar|grep)( |$)"
+_NOT_RUN = (".github", ".pre-commit-config.yaml", "*.gitignore", "*.gitattributes", "*.editorconfig", "*.lock")
+_NOT_CODE = ("*.md", "*-lock.json", "*-lock.yaml", "*package.json", "*go.sum")
+
+
+def between(tree: Tree, repository: Repository) -> list[str]:
+    """The paths that are untracked, edited, missing or at another revision. Installed packages do not count."""
+    on_disk = repository.work_tree
+    paths = {*on_disk.differences(tree), *(on_disk.absent - tree.left_out), *repository.nested_repositories}
+    paths -= tree.left_out
+    installed = tuple(f"{top}/" for top in untracked_environments(tree, repository))
+    for path, (mode, oid) in tree.entries().items():
+        if mode == SUBMODULE and (inner := repository.submodule(path)) and inner.head == oid:
+            paths.update(f"{path}/{each}" for each in between(inner.head_tree, inner))
+    return sorted(path for path in paths if path in tree or not path.startswith(installed))
+
+
+def untracked_environments(tree: Tree, repository: Repository) -> set[str]:
+    """The installed environments that git was not told to ignore."""
+    found = (re.match(r"((?:.*?/)??node_modules)/|(.+)/pyvenv\.cfg$", path) for path in repository.untracked)
+    return {match[1] or match[2] for match in found if match and match.string not in tree}
+
+
+def can_matter(paths: list[str], tree: Tree, repository: Repository) -> bool:
+    """False only for untracked notes at the top of the repository, which no judged file names or could list."""
+    if tree.commit or len(paths) > _MOST_FILES or not repository.untracked.issuperset(paths):
+        return True
+    if any(path in tree or not _is_note(path, repository) for path in paths):
+        return True
+    try:
+        return _is_named(paths, tree, repository) or _lists_folders(repository)
+    except GitFailed:
+        return True
+
+
+def _is_note(path: str, repository: Repository) -> bool:
+    top, slash, _ = path.partition("/")
+    is_among_tracked = slash and not top.startswith(".") and repository.tracks(f"{top}/")
+    return bool(_UNREAD_KIND.fullmatch(path)) and not is_among_tracked and not _CONVENTIONAL.search(name_of(path))
+
+
+def _is_named(paths: list[str], tree: Tree, repository: Repository) -> bool:
+    """Whether a judged file holds a name's stem as a string, or an ending of it, as `*.txt` and `{}_x.txt` do."""
+    names = {name_of(path).lower() for path in paths}
+    stems = {name.partition(".")[0] or name for name in names} | {path.partition("/")[0].lower() for path in paths}
+    suffixes = {name.rpartition(".")[2] for name in names if "." in name}
+    links = (os.fsdecode(tree.read(path)).lower() for path, (mode, _) in tree.entries().items() if mode == SYMLINK)
+    if any(stem in link for link in links for stem in stems):
+        return True
+    if any(_found(repository, "-l", f"[\"'`/=]({'|'.join(map(_escaped, stems))})([\"'`/.*]|$)")):
+        return True
+    endings = _found(repository, "-oh", rf"[[:alnum:]_%$-]*\.({'|'.join(map(_escaped, suffixes))})") if suffixes else ()
+    return any(re.search("[%$]", ending) or name.endswith(ending.lower()) for ending in set(endings) for name in names)
+
+
+def _lists_folders(repository: Repository) -> bool:
+    """Whether any code lists a folder that is not plainly a temporary one."""
+    in_code = _found(repository, "-h", _LISTING, *(f":!{pattern}" for pattern in _NOT_CODE))
+    if any(not re.search(r"tmp_?(?:path|dir)|temp_?dir", line, re.IGNORECASE) for line in in_code):
+        return True
+    if _found(repository, "-l", _LISTING_IN_SHELL, "*.sh", "*.bash", "*.bats"):
+        return True
+    return bool(_found(repository, "-l", r"commands|\[tools", "*analyzer.toml"))  # Those may do anything.
+
+
+def _found(repository: Repository, flag: str, pattern: str, *pathspecs: str) -> list[str]:
+    """What `git grep` prints for the tracked files."""
+    skipped = (f":!{each}" for each in _NOT_RUN)
+    plain = "--no-color", "--no-line-number", "--no-column", flag
+    words = "grep", "-IiE", *plain, "-e", pattern, "--", *pathspecs, *skipped
+    return git(repository.root, *words, ok=(0, 1)).splitlines()
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_ -]+", ".+", text)

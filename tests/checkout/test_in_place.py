@@ -1,0 +1,83 @@
+"""When tools run in the user's own folder, and what a failure says when they could not."""
+
+from contextlib import closing
+
+import pytest
+
+from scorecard.engine.request import Request, open_change
+from tests.gate.shop import SHOP
+
+PLAIN = "def total(prices):  # TODO: see the notes on rounding\n    return sum(prices)\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "untracked", "in_place"),
+    [
+        (PLAIN, "notes.txt", True),
+        (PLAIN, "TODO", True),
+        (PLAIN, "scratch/plan (1).md", True),
+        (PLAIN, ".idea/workspace.xml", True),
+        (PLAIN, "node_modules/dep/index.js", True),
+        ("open('requirements.txt')", "notes.txt", True),
+        ("list(tmp_path.iterdir())", "notes.txt", True),
+        (PLAIN, "helper.py", False),
+        (PLAIN, "conftest.py", False),
+        (PLAIN, "pytest.ini", False),
+        (PLAIN, ".eslintrc.json", False),
+        (PLAIN, "test_guide.txt", False),
+        (PLAIN, "requirements-dev.txt", False),
+        (PLAIN, "src/sample.txt", False),
+        (PLAIN, "templates/mail.txt", False),
+        (PLAIN, "scratch/test_idea.py", False),
+        ("open('rates.csv')", "rates.csv", False),
+        ("open('Rates' + suffix)", "rates.csv", False),
+        ("open(f'{language}_words.txt')", "en_words.txt", False),
+        ("open('%s.txt' % name)", "en.txt", False),
+        ("open('größe' + suffix)", "größe.txt", False),
+        ("run('cat *.txt')", "notes.txt", False),
+        ("serve('scratch')", "scratch/a.png", False),
+        ("os.listdir(ROOT)", "notes.txt", False),
+        ("ROOT.glob('n*')", "notes.txt", False),
+    ],
+)
+def test_only_a_note_that_nothing_can_read_leaves_the_run_in_place(repo, code, untracked, in_place):
+    repo.stage({"src/a.py": code})
+    repo.write({untracked: "x"})
+    with closing(open_change(Request(path=str(repo.root), staged=True))) as change:
+        assert (change.head.checkout() == repo.root) == in_place
+        assert (change.head.checkout() / untracked).exists() == in_place
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "ln -s notes.txt settings; git add settings",
+        "echo 'for f in *; do :; done' > t.sh; git add t.sh",
+        "echo '[commands]' > analyzer.toml; git add analyzer.toml",
+        "git init -q vendored; echo 1 > vendored/m.py",
+        "echo 2 > a.md",
+        "rm a.md",
+    ],
+)
+def test_other_states_that_need_a_copy(repo, script):
+    repo.commit({"a.md": "1"})
+    repo.write({"notes.txt": "x"})
+    assert not open_change(Request(path=str(repo.root), staged=True)).head.is_copy
+    repo.git("-c", f"alias.run=!{script}", "run")
+    assert open_change(Request(path=str(repo.root), staged=True)).head.is_copy
+
+
+@pytest.mark.parametrize(
+    ("test", "forgotten", "named"),
+    [
+        ("import shop.tax\ndef test(): pass", {"src/shop/tax.py": ""}, "src/shop/tax.py`"),
+        ("import os\ndef test(): assert os.listdir('tests/cases')", {"tests/cases/a b": ""}, "'tests/cases/a b'"),
+    ],
+)
+def test_a_forgotten_file_fails_the_commit_and_the_remedy_is_git_add(repo, test, forgotten, named):
+    repo.commit(SHOP)
+    repo.stage({"tests/test_new.py": test})
+    repo.write(forgotten | {"zebra.txt": ""})
+    done = repo.sc("analyze", "--staged", "--only", "tests", "--format", "pretty")
+    assert done.returncode == 1
+    assert f"git add {named}" in " ".join(done.stdout.split())
