@@ -79,7 +79,8 @@ def edit(hook: Hook) -> Reply:
         broken = list(_syntax_errors(job, paths))
         needs_build = any((pack := job.pack_of(path)) and not pack.syntax for path in paths)
     report = analyze(replace(request, only="secrets" if broken else "lint,secrets" + (",types" if needs_build else "")))
-    rows = [row for row in advice.blocking(report) if not verdict.is_stop(row)]
+    rows = [row for row in report["findings"] if row["span"] and row.get("status") == "new"]  # Advisory ones too.
+    rows = verdict.by_urgency(report, [row for row in rows if row["severity"] != "info"])
     lines = [*broken, advice.listing(rows)] if rows else broken
     return Reply(for_agent="\n".join(["Scorecard: this edit has new findings.", *lines]) if lines else "")
 

@@ -88,7 +88,7 @@ def test_an_address_in_a_failure_is_no_part_of_its_fingerprint():
 
 
 def test_pages_baseline_and_wrong_calls(repo):
-    repo.commit({"pyproject.toml": "", "app.py": "".join(f"import m{number}\n" for number in range(30))})
+    repo.commit({"pyproject.toml": "[tool.ruff]\n", "app.py": "".join(f"import m{number}\n" for number in range(30))})
 
     async def conversation(client):
         report = await data(client, "analyze_paths", paths=["app.py"])
