@@ -168,7 +168,7 @@ def _removed_later(
 
 
 def _allowed_elsewhere(job: Job, team: Sequence[Kind], values: set[bytes]) -> set[bytes]:
-    """Which of these values has an allowed copy in a file outside the change, as a whole-tree run would find.
+    """Which of these values has an allowed copy anywhere in the tree, as a whole-tree run would find.
 
     This reads the tree, so it is asked only about values that would fail.
     """

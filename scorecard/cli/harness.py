@@ -113,14 +113,16 @@ def _fix(report: dict[str, Any], args: argparse.Namespace, stream: IO[str]) -> b
         stream.writelines(plain(redact(line).expandtabs(4)) + "\n" for line in lines)
         stream.flush()
 
+    def is_wanted(name: str) -> bool:
+        say(f"Apply {name}? [y/N]")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
     plan = fix.plan(report, () if args.only is None else [name.strip() for name in args.only.split(",")])
     asks = sys.stdin.isatty() and stream.isatty() and not args.yes
     chosen = []
     for name, edits in plan.fixes.items():
         say(f"Fix: {name}", *(line for edit in edits for line in edit.preview), "")
-        if asks and not args.dry_run:
-            say(f"Apply {name}? [y/N]")
-        if not args.dry_run and (not asks or sys.stdin.readline().strip().lower() in ("y", "yes")):
+        if not args.dry_run and (not asks or is_wanted(name)):
             chosen += edits
     say(*(f"Left {why}" for why in plan.skipped))
     if not chosen:

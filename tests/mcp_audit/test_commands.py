@@ -125,7 +125,10 @@ def test_serve_over_stdio(lists, server):
     listed, (good, *others) = anyio.run(talk)
     assert (listed.annotations.read_only_hint, listed.annotations.destructive_hint) == (False, True)
     summary, _, body = good.content[0].text.partition("\n\n")
-    assert (summary, json.loads(body)) == ("good.json: 50/100 (F)", good.structured_content)
+    assert (summary, json.loads(body)) == (
+        "good.json: quality 100/100 (A), conventions 50/100 (F)",
+        good.structured_content,
+    )
     assert all(result.is_error and "--allow-commands" in result.content[0].text for result in others)
     assert started.log == []
 

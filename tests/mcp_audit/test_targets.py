@@ -147,7 +147,7 @@ def test_a_repository_s_package_is_used_only_if_it_points_back(github, npm, home
 
 
 def test_a_python_repository_by_ref_and_folder(github, args):
-    github.commit({"server.py": PYTHON_SERVER, "in/server.py": PYTHON_SERVER, "in/scripts/smoke.py": ""})
+    github.commit({"server.py": PYTHON_SERVER, "in/server.py": PYTHON_SERVER, "in/scripts/smoke.py": "start()"})
     github.git("tag", "-a", "v1", "-m", "v1")
     github.commit({"server.py": "raise SystemExit('newer')"})
     assert audited("github:octo/demo#v1", args) == ("octo/demo", None, 0)
