@@ -1,6 +1,8 @@
 """What is judged, and against what, in each scope."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from scorecard.git.renames import renames
 from scorecard.git.repository import Repository
 from scorecard.git.tree import EXECUTABLE, FILE, Tree, differing
 from scorecard.job.checkout import Side
+from scorecard.secrets import local
 
 AUTOMATIC = ""
 """`--diff` with no base."""
@@ -47,6 +50,18 @@ class Change:
         tip = self.tip
         for commit in self.repository.ask(lambda git: git.commits(base, tip)):
             yield from _versions(self.repository, commit)
+
+    def note_env_files(self, *, everywhere: bool) -> None:
+        """Tell the redactor of the env files that git does not track. To look everywhere walks the whole work tree."""
+        paths = []
+        for folder in {"", self.prefix}:
+            with suppress(OSError):
+                paths += [folder + name for name in os.listdir(self.root / folder)]
+        if everywhere and self.repository:
+            paths += [*self.repository.ignored(), *self.repository.untracked]
+        # A tracked one is the secrets gate's to judge. Its values are mostly samples, which tests are free to print.
+        is_tracked = self.repository.indexed if self.repository else self.head.tree.__contains__
+        local.note_files(self.root, (path for path in paths if not is_tracked(path)))
 
     def close(self) -> None:
         for side in (self.head, *self.bases):
