@@ -20,6 +20,7 @@ PLAIN = "def total(prices):  # TODO: see the notes on rounding\n    return sum(p
         (PLAIN, "node_modules/dep/index.js", True),
         ("open('requirements.txt')", "notes.txt", True),
         ("list(tmp_path.iterdir())", "notes.txt", True),
+        ("logger().log(ast.walk(tree))", "debug.log", True),
         (PLAIN, "helper.py", False),
         (PLAIN, "conftest.py", False),
         (PLAIN, "pytest.ini", False),
@@ -52,7 +53,7 @@ def test_only_a_note_that_nothing_can_read_leaves_the_run_in_place(repo, code, u
     "script",
     [
         "ln -s notes.txt settings; git add settings",
-        "echo 'for f in *; do :; done' > t.sh; git add t.sh",
+        "echo 'for f in *; do :; done' > test.sh; git add test.sh",
         "echo '[commands]' > analyzer.toml; git add analyzer.toml",
         "git init -q vendored; echo 1 > vendored/m.py",
         "echo 2 > a.md",

@@ -26,12 +26,13 @@ _CONVENTIONAL = re.compile(
 )
 # In the syntax of `git grep -E`.
 _LISTING = (
-    r"listdir|scandir|iterdir|readdir|opendir|glob([^a]|$)|walk(dir|sync)? *\(|go:embed|dirfs|copytree|make_archive"
-    r"|require\.context|ls-files|porcelain|[\"'`]ls[\"'` ]"
+    r"listdir|scandir|iterdir|readdir|opendir|dirfs|copytree|make_archive|go:embed|require\.context|ls-files|porcelain"
+    r"|glob(by)?(sync|stream)? *\(|glob(by)?[\"']|(import|from) glob|(os|path|fs|\))\.walk|walk(dir|sync)|import.* walk"
+    r"|[\"'`]ls[\"'` ]"
 )
 _LISTING_IN_SHELL = r"\*|(^|[ (;])(ls|find|git|tar|grep)( |$)"
 _NOT_RUN = (".github", ".pre-commit-config.yaml", "*.gitignore", "*.gitattributes", "*.editorconfig", "*.lock")
-_NOT_CODE = ("*.md", "*-lock.json", "*-lock.yaml", "*package.json", "*go.sum")
+_NOT_CODE = ("*.md", "*.rst", "docs", "*-lock.json", "*-lock.yaml", "*package.json", "*go.sum")
 
 
 def between(tree: Tree, repository: Repository) -> list[str]:
@@ -59,7 +60,7 @@ def can_matter(paths: list[str], tree: Tree, repository: Repository) -> bool:
     if any(path in tree or not _is_note(path, repository) for path in paths):
         return True
     try:
-        return _is_named(paths, tree, repository) or _lists_folders(repository)
+        return _is_named(paths, tree, repository) or _lists_folders(tree, repository)
     except GitFailed:
         return True
 
@@ -80,16 +81,18 @@ def _is_named(paths: list[str], tree: Tree, repository: Repository) -> bool:
         return True
     if any(_found(repository, "-l", f"[\"'`/=]({'|'.join(map(_escaped, stems))})([\"'`/.*]|$)")):
         return True
-    endings = _found(repository, "-oh", rf"[[:alnum:]_%$-]*\.({'|'.join(map(_escaped, suffixes))})") if suffixes else ()
-    return any(re.search("[%$]", ending) or name.endswith(ending.lower()) for ending in set(endings) for name in names)
+    ending = rf"[[:alnum:]_%$-]*\.({'|'.join(map(_escaped, suffixes))})[[:alnum:](]?"  # As `x.log(` is no file's name.
+    endings = {each.lower() for each in _found(repository, "-oh", ending)} if suffixes else set()
+    return any(name.endswith(re.sub(r".*[%$]\w*", "", each)) for each in endings for name in names)
 
 
-def _lists_folders(repository: Repository) -> bool:
+def _lists_folders(tree: Tree, repository: Repository) -> bool:
     """Whether any code lists a folder that is not plainly a temporary one."""
     in_code = _found(repository, "-h", _LISTING, *(f":!{pattern}" for pattern in _NOT_CODE))
     if any(not re.search(r"tmp_?(?:path|dir)|temp_?dir", line, re.IGNORECASE) for line in in_code):
         return True
-    if _found(repository, "-l", _LISTING_IN_SHELL, "*.sh", "*.bash", "*.bats"):
+    has_shell_tests = any(path.endswith(".bats") or (path.endswith(".sh") and "test" in path) for path in tree)
+    if has_shell_tests and _found(repository, "-l", _LISTING_IN_SHELL, "*.sh", "*.bash", "*.bats"):
         return True
     return bool(_found(repository, "-l", r"commands|\[tools", "*analyzer.toml"))  # Those may do anything.
 
