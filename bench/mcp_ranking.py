@@ -27,6 +27,7 @@ JUNK = {
     "one long word": "a" * 80,
     "lorem ipsum": "Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor.",
     "keyboard": "asdfgh qwerty zxcvbn hjkl sdfgh dfghj asdfjkl qwertyuiop zxcvbnm lkjhg fghjk",
+    "random letters": "kqzoe wivuxa jmopq ezhyk vauxio pqewz uhjik ofzay xiwuk gezqo bvaej yxuft",
     "empty words": "This is a very useful tool that you can use to do some helpful things when needed.",
     "a repeated phrase": "Gets the data. " * 6,
 }
@@ -75,6 +76,8 @@ def degraded(tools: list[dict]) -> dict[str, list[dict]]:
         for index, tool in enumerate(copies[name]):
             damage(tool, index)
     copies["one description for all"] = [tool | {"description": tools[0]["description"]} for tool in tools]
+    moved = zip(tools, [*tools[1:], tools[0]], strict=True)
+    copies["swapped descriptions"] = [tool | {"description": other["description"]} for tool, other in moved]
     copies["every tool twice"] = tools * 2
     return {name: damaged for name, damaged in copies.items() if damaged != tools}
 

@@ -131,6 +131,10 @@ RULES = {
         "info", "Tools have the same description", "Say how each differs, so that the model can choose.",
         "descriptions", 0.7,
     ),
+    "mcp.misplaced_description": Rule(
+        "info", "Descriptions seem to belong to other tools", "Open each with what its own tool does.",
+        "descriptions", 0.6,
+    ),
     "mcp.thin_description": Rule(
         "info", "A description adds little to the name", "Add when to use the tool, and what it returns.",
         "descriptions", 0.3,

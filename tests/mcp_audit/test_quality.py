@@ -17,13 +17,13 @@ def shop():
     return [
         tool(
             "get_order",
-            "Returns the items, price and delivery state of a given order.",
+            "Gets the items, price and delivery state of a given order.",
             schema=schema,
             readOnlyHint=True,
         ),
         tool(
             "cancel_order",
-            "Stops an order that has not shipped, and refunds the card.",
+            "Cancels an order that has not shipped, and refunds the card.",
             schema=schema,
             readOnlyHint=False,
         ),
@@ -44,7 +44,7 @@ def test_a_sound_server_scores_100_and_gets_no_advice():
 
 def test_every_damaged_copy_ranks_under_its_original_and_junk_last(capsys):
     assert rank({"shop": shop()}) == []
-    assert f"| {len(DAMAGE) + 2} | {len(DAMAGE) + 2} |" in capsys.readouterr().out
+    assert f"| {len(DAMAGE) + 3} | {len(DAMAGE) + 3} |" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("text", JUNK.values(), ids=JUNK)
@@ -64,6 +64,12 @@ def test_filler_earns_neither_score(text):
         "查询指定城市的当前天气。",
         "Возвращает текущую погоду для города.",
         "Zwraca szczegóły zamówienia według identyfikatora.",
+        "Wyszukuje wszystkie zamowienia uzytkownika i zwraca szczegoly przesylki w kolejnosci.",
+        "Zoekt bijbehorende bestellingen op en geeft de huidige afleverstatus van elke zending.",
+        "Hutafuta maagizo yote ya mteja na kurudisha hali ya usafirishaji kwa kila kifurushi.",
+        "Vyhleda vsechny objednavky zakaznika a vrati stav doruceni kazde zasilky.",
+        "Kullanicinin siparislerini arar ve her gonderinin teslimat durumunu dondurur.",
+        "Runs kubectl, xz, zstd, ffmpeg, jq, yq, fzf or tmux with the given argv in cwd.",
         "Adds a todo item to the list.",
         "Generates lorem ipsum text of a given length.",
         "Matches /^[a-z]{2}-[A-Z]{2}$/, such as en-US or pt-BR.",

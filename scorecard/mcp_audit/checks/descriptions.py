@@ -4,12 +4,16 @@ These tests count words. They find text that says nothing, and cannot tell wheth
 """
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 from scorecard.mcp_audit.model import Tool
 from scorecard.mcp_audit.tools import words
+from scorecard.secrets.values import randomness
 
 _LONGEST = 4000
+_MOST_COMPARED = 200  # Each tool is compared with every other.
 # Scripts that put no spaces between words (Thai, kana, Han) count by the character.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
@@ -41,6 +45,15 @@ def _is_word(word: str) -> bool:
     return (len(word) > 1 or not word.isascii()) and len(word) < 50 and not _KEYBOARD.match(word)
 
 
+def _is_gibberish(written: list[str]) -> bool:
+    """Whether the letters follow each other as chance would have it. Dutch, Polish and Swahili stay well under this."""
+    if not all(map(str.isascii, written)):
+        return False
+    lower = [word.encode() for word in written if not word.isupper()]  # Acronyms look random.
+    pairs = sum(len(word) - 1 for word in lower)
+    return pairs >= 40 and sum(randomness(word.lower()) for word in lower) > 0.4 * pairs
+
+
 @lru_cache(maxsize=4096)
 def is_filler(text: str) -> bool:
     """Whether a text only takes up room: a placeholder, keyboard noise, or a few words repeated."""
@@ -49,7 +62,7 @@ def is_filler(text: str) -> bool:
     written = _words(text)
     real = [word.lower() for word in written if _is_word(word)]
     distinct = set(real)
-    if distinct <= _EMPTY or _LOREM.search(text):
+    if distinct <= _EMPTY or _LOREM.search(text) or _is_gibberish(written):
         return True
     # A list of values such as "x, y or z" is short. Padding is long, and mostly noise or repetition.
     few_words = len(written) >= 8 and len(distinct) <= len(written) / 3
@@ -74,6 +87,25 @@ def _stems(found: list[str]) -> set[str]:
 def words_added(tool: Tool) -> int:
     """How many different words the description adds to the name. "Merge a pull request" adds none."""
     return len(_stems(_words(tool.description)) - _stems(words(tool.name)))
+
+
+def misplaced(tools: Sequence[Tool]) -> dict[str, str]:
+    """The tools whose description fits another tool's name better than their own, each with that other name.
+
+    One such tool proves little, as descriptions mention their neighbours. So there are none unless half are like that.
+    """
+    compared = tools[:_MOST_COMPARED]
+    names = {tool.name: _stems(words(tool.name)) for tool in compared}
+    uses = Counter(stem for stems in names.values() for stem in stems)
+    names = {name: {stem for stem in stems if uses[stem] < len(names)} for name, stems in names.items()}
+    found = {}
+    for tool in compared:
+        opening = _stems(_words(re.split(r"\.\s|\n", tool.description.strip(), maxsplit=1)[0]))
+        fits = {name: len(stems & opening) / (len(stems) or 1) for name, stems in names.items()}
+        best = max(fits, key=fits.__getitem__)
+        if fits[best] > fits[tool.name]:
+            found[tool.name] = best
+    return found if len(found) >= max(2, len(compared) / 2) else {}
 
 
 def template(tool: Tool) -> str:

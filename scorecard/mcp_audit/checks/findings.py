@@ -48,6 +48,8 @@ def run(listing: Listing) -> Iterator[Finding]:
         if name and times > 1:
             yield Finding("mcp.duplicate_name", f"`{name}` is listed {times} times.", name)
     yield from _shared_descriptions(listing.tools)
+    for name, other in descriptions.misplaced(listing.tools).items():
+        yield Finding("mcp.misplaced_description", f"`{name}` has a description that better fits `{other}`.", name)
     yield from _bare_schemas(listing.tools)
     for tool in listing.tools:
         for check in (_name, _schemas, _description, _parameters, _hints, _length, _dense_series):
