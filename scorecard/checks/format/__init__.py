@@ -1,0 +1,1 @@
+"""The project's formatters, for the `format` gate and for `sc fix`."""
