@@ -1,9 +1,9 @@
-"""The user's own commands, in place of a pack's check."""
+"""The user's own commands: in place of a pack's check, or as a tool of their own."""
 
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,9 +17,12 @@ from scorecard.job.config import FILE_NAME
 from scorecard.job.runner import crashed
 from scorecard.job.scope import matcher
 
+FILES = "{files}"
+"""In a tool's command, it stands for the files to judge."""
+
 _RULES = {"compile": ("compile.error", "compile.failed"), "tests": ("test.failed",) * 2, "lint": ("lint.failed",) * 2}
 _LINE = re.compile(
-    r"\s*(?:-->\s*)?(?P<file>(?:\w:)?[^:()]+)[:(](?P<line>\d+)(?:[:,](?P<column>\d+))?\)?:?\s+(?P<code>)(?P<message>.+)"
+    r"\s*(?:-->\s*)?(?P<file>(?:\w:)?[^:]+?)[:(](?P<line>\d+)(?:[:,](?P<column>\d+))?\)?:?\s+(?P<code>)(?P<message>.+)"
 )
 _NOT_RUNNABLE = (126, 127, 9009)  # A shell's statuses for a program that it cannot start.
 
@@ -31,7 +34,8 @@ def check(
     if not commands:
         return Outcome(absent=f"commands.{ENGINES[engine]} is empty")
     due = [command for command in commands if _is_due(job, command)]
-    runs = [_Run(job, engine, command, variables(job) if variables else {}) for command in due]
+    env = variables(job) if variables and due else {}
+    runs = [CommandRun(job, engine, command, env, key=f"commands.{ENGINES[engine]}") for command in due]
     findings = tuple(finding for run in runs for finding in run.findings())
     return _tested(job, runs, findings) if engine == "tests" and runs else Outcome(findings)
 
@@ -42,7 +46,7 @@ def _is_due(job: Job, command: Table) -> bool:
     return any(map(matcher(command["paths"], job.prefix), job.touched)) if "paths" in command else bool(job.touched)
 
 
-def _tested(job: Job, runs: list["_Run"], findings: tuple[Finding, ...]) -> Outcome:
+def _tested(job: Job, runs: list["CommandRun"], findings: tuple[Finding, ...]) -> Outcome:
     cases = [case for run in runs for case in run.cases]
     if not findings and not cases and all(run.format == "junit" for run in runs):
         return Outcome(absent="the command's report lists no test")
@@ -52,24 +56,33 @@ def _tested(job: Job, runs: list["_Run"], findings: tuple[Finding, ...]) -> Outc
     return Outcome(findings, tests=suite, coverage=results.coverage(job, *reports) if reports else None)
 
 
-class _Run:
-    def __init__(self, job: Job, engine: str, command: Table, env: Mapping[str, str]) -> None:
-        self._job, self._engine, self._command = job, engine, command
+def in_shell(job: Job, line: str) -> tuple[str, ...]:
+    """The command that runs a line. Files follow it as arguments, so that no name is ever read as shell code."""
+    if FILES in line:
+        return "sh", "-c", re.sub(rf"""(["']?){re.escape(FILES)}\1""", '"$@"', line), "sh"
+    return ("cmd", "/d", "/c", line) if os.name == "nt" and not job.runner.has("sh") else ("sh", "-c", line)
+
+
+class CommandRun:
+    """One run of a command, and what it reported. `key` names it in messages."""
+
+    def __init__(
+        self, job: Job, engine: str, command: Table, env: Mapping[str, str], *, key: str, files: Sequence[str] = ()
+    ) -> None:
+        self._job, self._engine, self._command, self._key = job, engine, command, key
         self._rule, self._unplaced = _RULES.get(engine, ("command.failed",) * 2)
-        self._key = f"commands.{ENGINES[engine]}"
         folder = job.cache.temporary()
         self._own = {"SC_REPORT": str(folder / "report"), "SC_COVERAGE": str(folder / "coverage")}
-        self._before = {file: _stamp(file) for key in ("report", "coverage") for file in self._files(key)}
-        self._done = self._run({**env, **self._own})
+        self._before = {file: _stamp(file) for kind in ("report", "coverage") for file in self._files(kind)}
+        self._done = self._run({**env, **self._own}, files)
         self._reports = [file.read_bytes() for file in self._written("report")]
         self.format = command.get("format") or _format_of(self._reports)
         self.cases: list[junit.Case] = []
 
-    def _run(self, env: Mapping[str, str]) -> Completed:
+    def _run(self, env: Mapping[str, str], files: Sequence[str]) -> Completed:
         job, line = self._job, self._command["run"]
-        shell = ("cmd", "/d", "/c") if os.name == "nt" and not job.runner.has("sh") else ("sh", "-c")
         is_log = "report" in self._command or (self._engine == "tests" and "format" not in self._command)
-        step = Step(self._engine, (*shell, line), env, is_log=is_log)
+        step = Step(self._engine, (*in_shell(job, line), *files), env, is_log=is_log)
         done = job.run(step)
         if done.exit_code in _NOT_RUNNABLE and job.runner.image:
             done = job.runner.start(step, job.folder, in_image=True).finish()
@@ -88,8 +101,10 @@ class _Run:
         """The report files that this run wrote. One that an earlier run left is not read."""
         return [file for file in self._files(key) if self._before.get(file) != _stamp(file)]
 
-    def findings(self) -> list[Finding]:
+    def findings(self, *, is_tool: bool = False) -> list[Finding]:
         found = list(self._read())
+        if is_tool and self._done.exit_code:  # Its own settings say which levels fail, and its status tells.
+            found = [replace(finding, advisory=False) for finding in found]
         if self._done.exit_code and all(finding.advisory for finding in found):
             return [*found, diagnostics.failed(self._job, self._unplaced, self._done)]
         return found
