@@ -71,6 +71,8 @@ class Item(NamedTuple):
     lasting: str = ""  # An identity that also outlives a change of the message's figures.
     excerpt: tuple[int, Sequence[str]] | None = None  # The first line's number, and the lines.
     facts: Sequence[tuple[str, str]] = ()  # Named values, such as the command that reruns a test.
+    # Edits that mend it: first line and column, last line and the column after it, and the new text.
+    replacements: Sequence[tuple[int, int, int, int, str]] = ()
     alert: bool = True  # False keeps it out of code scanning, Code Quality and annotations.
 
     @property

@@ -80,7 +80,15 @@ def _result(alert: Alert, text: RuleHelp, for_api: bool) -> dict[str, Any]:
     }
     if item.status:
         result["baselineState"] = "new" if item.status == "new" else "unchanged"
+    if item.replacements and item.line:
+        change = {"artifactLocation": {"uri": uri}, "replacements": [_replacement(*each) for each in item.replacements]}
+        result["fixes"] = [{"description": {"text": "What `sc fix` would change"}, "artifactChanges": [change]}]
     return result
+
+
+def _replacement(line: int, column: int, end_line: int, end_column: int, text: str) -> dict[str, Any]:
+    region = {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column}
+    return {"deletedRegion": region, "insertedContent": {"text": text}}
 
 
 def _plain(text: str) -> str:
