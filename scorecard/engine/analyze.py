@@ -14,6 +14,7 @@ from scorecard.engine.assemble import assemble
 from scorecard.engine.discover import discover
 from scorecard.engine.plan import add_tasks, execute
 from scorecard.engine.request import Request, load_config, open_change
+from scorecard.engine.reuse import Results
 from scorecard.engine.state import RunState
 from scorecard.job import Job, config
 from scorecard.job.cache import FOLDER, Cache
@@ -120,4 +121,6 @@ def _judge(run: RunState, plan: Plan) -> None:
     run.tasks = run.share.keep(plan.tasks) if run.share else plan.tasks
     if job.change.repository:
         job.change.repository.head_tree.entries()  # For the report. Read last, it would leave the other cores idle.
-    execute(run.tasks, job, is_capped=request.budget_seconds is not None)
+    results = Results(job, run.gates)
+    execute(run.tasks, job, results, is_capped=request.budget_seconds is not None)
+    results.keep(run.tasks)

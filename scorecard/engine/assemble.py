@@ -86,6 +86,7 @@ def _common(run: RunState) -> Report:
         "fail_on": list(run.fail_on),
         "duration_ms": round((time.monotonic() - run.started) * 1000),
         "timings": {task.engine: round(task.seconds * 1000) for task in sorted(run.tasks, key=lambda t: t.seconds)},
+        "reused": list(dict.fromkeys(task.engine for task in run.tasks if task.is_reused)),
         "runs": [each | {"command": without_secrets(each["command"], run.secret_patterns)} for each in commands],
         **({"shard": run.share.section(run)} if run.share else {}),
     }

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from scorecard.base import interrupts, schema
 from scorecard.base.errors import EXPLAINED, explained
+from scorecard.base.model import Outcome
 from scorecard.checks.gates import of_engine
 from scorecard.engine.compare import with_status
+from scorecard.engine.reuse import Results
 from scorecard.job import Job
 from scorecard.job.gate import Gate, Plan, Task
 from scorecard.job.runner import Runner
@@ -24,7 +26,7 @@ def add_tasks(plan: Plan, gates: Sequence[Gate]) -> None:
     plan.tasks.sort(key=lambda task: of_engine(task.engine).start_order)
 
 
-def execute(tasks: list[Task], job: Job, *, is_capped: bool) -> None:
+def execute(tasks: list[Task], job: Job, results: Results, *, is_capped: bool) -> None:
     """Gates with a clock of their own run last, in turn. `is_capped` holds them to the run's clock too."""
     runner, cap = job.runner, job.runner.deadline if is_capped else float("inf")
     by_clock: dict[str, list[Task]] = {"": []}
@@ -33,17 +35,19 @@ def execute(tasks: list[Task], job: Job, *, is_capped: bool) -> None:
     for clock, own in by_clock.items():
         if clock:
             runner.deadline = min(time.monotonic() + job.config[clock], cap)
-        _side_by_side(own, runner, max(6, os.cpu_count() or 1) if job.config["engines.parallel"] and not clock else 1)
+        _side_by_side(
+            own, runner, results, max(6, os.cpu_count() or 1) if job.config["engines.parallel"] and not clock else 1
+        )
 
 
-def _side_by_side(tasks: list[Task], runner: Runner, most: int) -> None:
+def _side_by_side(tasks: list[Task], runner: Runner, results: Results, most: int) -> None:
     """Each task starts when those before it are done or waiting, so it may wait only for an earlier one."""
     faults: list[BaseException] = []
     slots = threading.Semaphore(most)
     for task in tasks:
         interrupts.wait(slots.acquire)
         interrupts.wait(runner.turn.acquire)
-        threading.Thread(target=_perform, args=(task, runner, faults, slots), daemon=True).start()
+        threading.Thread(target=_perform, args=(task, runner, results, faults, slots), daemon=True).start()
     with runner.turn:
         schema.acceptor("report")
     for task in tasks:
@@ -52,11 +56,18 @@ def _side_by_side(tasks: list[Task], runner: Runner, most: int) -> None:
         raise faults[0]
 
 
-def _perform(task: Task, runner: Runner, faults: list[BaseException], slots: threading.Semaphore) -> None:
+def _judged(task: Task) -> Outcome:
+    outcome = task.check(task.job)
+    return with_status(task.check, task.job, outcome) if task.compares else outcome
+
+
+def _perform(
+    task: Task, runner: Runner, results: Results, faults: list[BaseException], slots: threading.Semaphore
+) -> None:
     started = time.monotonic()
     try:
-        outcome = task.check(task.job)
-        task.outcome = with_status(task.check, task.job, outcome) if task.compares else outcome
+        known = results.find(task)
+        task.outcome, task.is_reused = known or _judged(task), known is not None
         task.error = task.outcome.error
     except EXPLAINED as error:
         task.error = explained(error)

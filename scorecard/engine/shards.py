@@ -90,7 +90,7 @@ class Share:
             task
             for task in tasks
             if self.index == self._places.get((*task.project, ""), 1)
-            or (of_engine(task.engine).is_divided and self.index in self._workers(task.project))
+            or (of_engine(task.engine).needs_tests and self.index in self._workers(task.project))
         ]
 
     def section(self, run: "RunState") -> dict[str, Any]:
@@ -139,7 +139,9 @@ def _costs(project: Project, recorded: dict[str, Any]) -> Iterator[tuple[Unit, f
     job, listing = project.job, project.pack.test_files
     files = list(listing(job)) if listing else []
     engines = {
-        engine: ms for engine, ms in recorded.get("timings", {}).items() if not (files and of_engine(engine).is_divided)
+        engine: ms
+        for engine, ms in recorded.get("timings", {}).items()
+        if not (files and of_engine(engine).needs_tests)
     }
     yield (*project.key, ""), max(engines.values(), default=_TEST_FILE_MS if files else _PROJECT_MS)
     known = recorded.get("test_timings", {})

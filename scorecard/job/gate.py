@@ -39,6 +39,8 @@ class Task:
     compares: bool = True  # Whether findings with no status are looked for at the base.
     reported: bool = True  # Tests may run only to give another gate their coverage.
     after: "Task | None" = None  # The task that it waits for. That wait is not its own time.
+    is_reusable: bool = True  # False where this run wants more of it than its outcome.
+    is_reused: bool = False
     outcome: Outcome = field(default_factory=Outcome)
     error: ScError | None = None
     seconds: float = 0.0
@@ -69,7 +71,8 @@ class Plan:
         """A project that the change cannot reach passes without the check."""
         shares_folder = sum(other.prefix == project.prefix for other in self.projects) > 1
         label = f"{project.root} ({project.pack.name})" if shares_folder else project.root
-        check = check if project.reached else lambda _: Outcome()
+        if not project.reached:
+            check, more = (lambda _: Outcome()), more | {"is_reusable": False}
         return Task(engine, project.job, check, label if self.projects[1:] else "", **more)
 
     def pack_tasks(self, engine: str) -> Iterator[Task]:
@@ -127,7 +130,9 @@ class Gate:
     needs_projects: bool = True
     start_order: int = 9  # Slow commands start first.
     own_clock: str = ""  # The config key of its own time limit. It then runs after the other gates.
-    is_divided: bool = False  # Each shard runs it, on its own test files.
+    needs_tests: bool = False  # It stands on the tests. Each shard runs it on its own, and ignored data matters to it.
+    # Which outcomes may serve a later run on the same content. With None, it always runs.
+    reuse: Callable[[Outcome], bool] | None = None
     merge: Callable[[Sequence[Report]], Merged] | None = None
 
     fields: Callable[[Finished], Row] | None = None  # Its fields of the report. An object adds to one that is there.
@@ -143,6 +148,10 @@ class Gate:
     @property
     def engine(self) -> str:
         return self.engines[0] if self.engines else self.name
+
+
+def any_outcome(_: Outcome) -> bool:
+    return True
 
 
 def always(_: Config) -> Enforcement:

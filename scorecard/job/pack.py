@@ -61,6 +61,10 @@ class Pack:
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
     declarations: Callable[[Job, str], Iterable[Any]] | None = None  # A file's items, for the spec gate.
     why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
+    # What its tools read outside the repository, so that no result is reused after one changes. A name is looked for in
+    # each folder above the repository, and in the user's home. `installed` gives whole paths.
+    outside: tuple[str, ...] = ()
+    installed: Callable[[Job], Iterable[str]] | None = None
     coverage: Callable[[Job], CoverageSettings] = lambda _: CoverageSettings()
     # The syntax errors of some source files, found without a build.
     syntax: Callable[[Job, list[str]], Iterable[Finding]] | None = None

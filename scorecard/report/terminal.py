@@ -7,6 +7,7 @@ from typing import Any
 from scorecard import __version__
 from scorecard.base.model import Report
 from scorecard.base.text import count, line_ranges
+from scorecard.checks.gates import of_engine
 from scorecard.engine.verdict import by_urgency, exit_status, failed_gates, is_stop
 from scorecard.report.ansi import Paint, painter, plain
 
@@ -81,6 +82,8 @@ def _gates(report: Report, paint: Paint) -> Iterator[str]:
         if names := tests.get(name):
             listed = plain(", ".join(names[:3])) + (", ..." if names[3:] else "")
             yield f"  {paint('!', 'yellow')} {count(len(names), 'test')} {what}: {listed}"
+    if reused := report.get("reused"):
+        yield plain(f"  judged before, and not run again: {', '.join(of_engine(engine).name for engine in reused)}")
     yield from _new_code(report)
     yield from _further(report)
 

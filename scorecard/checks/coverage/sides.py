@@ -14,10 +14,10 @@ from weakref import WeakKeyDictionary
 from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import LineHits, Outcome
+from scorecard.git.identity import tree_id
 from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import CoverageSettings, Pack
-from scorecard.job.reuse import tree_id
 
 Row = tuple[str, Any, tuple[int, ...], tuple[int, ...]]
 """A file's id, its coverage's stamp, its tested lines and its untested lines."""
@@ -34,15 +34,16 @@ def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
     with job.runner.waiting():
         tests.done.wait()
     if tests not in _shared:
-        _shared[tests] = Sides(job, pack, Outcome(absent="the tests could not run") if tests.error else tests.outcome)
+        tested = Outcome(absent="the tests could not run") if tests.error else tests.outcome
+        _shared[tests] = Sides(job, pack, tested, is_reused=tests.is_reused)
     return _shared[tests]
 
 
 class Sides:
-    def __init__(self, job: Job, pack: Pack, tested: Outcome) -> None:
+    def __init__(self, job: Job, pack: Pack, tested: Outcome, *, is_reused: bool) -> None:
         self.job, self.pack, self.tested = job, pack, tested
         self.store = _Store(job)
-        self.head = Measured(self, job, tested)
+        self.head = Measured(self, job, None if is_reused else tested)
         self.bases = [Measured(self, job.on_base(side), None) for side in job.change.bases]
         self.tests_pass = all(finding.advisory or finding.status == "existing" for finding in tested.findings)
 
@@ -75,11 +76,11 @@ class Measured:
 
     @cached_property
     def stored(self) -> Snapshot | None:
-        """A base's snapshot from an earlier run."""
+        """Its snapshot from an earlier run, if its tests have not run in this one."""
         return None if self._tested or self.job.shard else self._sides.store.load(self.job)
 
     def measure(self) -> Outcome:
-        """Runs a base's tests, and from then on trusts no earlier snapshot."""
+        """Runs the side's tests if they have not run, and from then on trusts no earlier snapshot."""
         if self._tested is None:
             try:
                 self._tested = self._sides.pack.checks["tests"](self.job)
@@ -113,8 +114,13 @@ class Measured:
         if self.stored is not None and path in self.stored:
             _, _, tested, untested = self.stored[path]
             return dict.fromkeys(tested, True) | dict.fromkeys(untested, False)
-        if self.stored is not None and self.job.tree.entry(path) == self._sides.job.tree.entries().get(path):
-            return dict.fromkeys(self._sides.head.hits(path) or (), False)  # No test ran it.
+        head = self._sides.head
+        if (
+            self.stored is not None
+            and self is not head
+            and self.job.tree.entry(path) == head.job.tree.entries().get(path)
+        ):
+            return dict.fromkeys(head.hits(path) or (), False)  # No test ran it.
         coverage = self.measure().coverage
         return coverage(path) if coverage else None
 

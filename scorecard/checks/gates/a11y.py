@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scorecard.base.rules import Rule
-from scorecard.job.gate import Gate, Plan, Task, by_setting
+from scorecard.job.gate import Gate, Plan, Task, any_outcome, by_setting
 from scorecard.job.project import Project
 
 RULES = (
@@ -87,4 +87,4 @@ def _has_markup(project: Project) -> bool:
     return any(path.endswith(suffixes) and project.job.owns(path) for path in project.job.tree)
 
 
-GATE = Gate("a11y", RULES, tasks=_tasks, enforcement=by_setting("a11y.enforce"), area="a11y")
+GATE = Gate("a11y", RULES, reuse=any_outcome, tasks=_tasks, enforcement=by_setting("a11y.enforce"), area="a11y")

@@ -6,7 +6,7 @@ from scorecard.base.rules import Rule
 from scorecard.base.text import runs_of
 from scorecard.checks.gates.crap import measured_projects
 from scorecard.job import late
-from scorecard.job.gate import Finished, Gate, Plan, Row, Task
+from scorecard.job.gate import Finished, Gate, Plan, Row, Task, any_outcome
 
 RULES = (
     Rule(
@@ -49,7 +49,9 @@ def _tasks(plan: Plan) -> Iterator[Task]:
             check = late(
                 "scorecard.checks.coverage.gate:check", pack=project.pack, tests=tests, crap=crap, exports=exports
             )
-            yield plan.project_task("coverage", project, check, after=crap or tests, compares=False)
+            yield plan.project_task(
+                "coverage", project, check, after=crap or tests, compares=False, is_reusable=not exports
+            )
 
 
 def _fields(run: Finished) -> Row:
@@ -72,6 +74,8 @@ def _fields(run: Finished) -> Row:
 GATE = Gate(
     "coverage",
     RULES,
+    reuse=any_outcome,
+    needs_tests=True,
     tasks=_tasks,
     enforcement=lambda config: "off" if config["coverage.enforce"] == "off" else "auto",
     fields=_fields,

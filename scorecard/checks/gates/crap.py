@@ -6,7 +6,7 @@ from scorecard.base.model import Score
 from scorecard.base.paths import shown_from
 from scorecard.base.rules import Rule
 from scorecard.job import late
-from scorecard.job.gate import Finished, Gate, Plan, Row, Task, always
+from scorecard.job.gate import Finished, Gate, Plan, Row, Task, always, any_outcome
 from scorecard.job.project import Project
 
 RULES = (
@@ -91,11 +91,12 @@ def section(threshold: float, points: list[Row], lines: int, covered: float, fin
 GATE = Gate(
     "crap",
     RULES,
+    reuse=any_outcome,
     tasks=_tasks,
     engines=("crap", "complexity"),
     is_default=True,
     enforcement=always,
-    is_divided=True,
+    needs_tests=True,
     merge=late("scorecard.checks.crap.shards:merge"),
     fields=_fields,
     noun="risky function",

@@ -1,7 +1,7 @@
 """The pages are valid HTML."""
 
 from scorecard.base.rules import Rule
-from scorecard.job.gate import Gate, by_setting
+from scorecard.job.gate import Gate, any_outcome, by_setting
 
 RULES = (
     Rule(
@@ -36,4 +36,6 @@ RULES = (
     ),
 )  # fmt: skip
 
-GATE = Gate("html", RULES, enforcement=by_setting("html.enforce"), noun="markup error", area="correctness")
+GATE = Gate(
+    "html", RULES, reuse=any_outcome, enforcement=by_setting("html.enforce"), noun="markup error", area="correctness"
+)

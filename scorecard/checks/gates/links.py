@@ -1,7 +1,7 @@
 """The pages' links lead to files that exist."""
 
 from scorecard.base.rules import Rule
-from scorecard.job.gate import Gate, by_setting
+from scorecard.job.gate import Gate, any_outcome, by_setting
 
 RULES = (
     Rule(
@@ -12,4 +12,4 @@ RULES = (
     ),
 )  # fmt: skip
 
-GATE = Gate("links", RULES, enforcement=by_setting("links.enforce"), noun="broken link")
+GATE = Gate("links", RULES, reuse=any_outcome, enforcement=by_setting("links.enforce"), noun="broken link")

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from scorecard.base.rules import Rule
-from scorecard.job.gate import Finished, Gate, Row
+from scorecard.job.gate import Finished, Gate, Row, any_outcome
 
 RULES = (
     Rule(
@@ -41,6 +41,7 @@ def _fields(run: Finished) -> Row:
 GATE = Gate(
     "sca",
     RULES,
+    reuse=any_outcome,
     tasks=lambda plan: plan.pack_tasks("sca") if plan.job.config["engines.sca"] else (),
     fields=_fields,
     noun="undeclared import",

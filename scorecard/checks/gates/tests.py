@@ -59,6 +59,11 @@ def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:
     return failures.settle(job, pack, outcome, excuses_old=excuses_old)
 
 
+def _may_reuse(outcome: Outcome) -> bool:
+    """A failure may come from outside the repository. A pack that records its tests knows better what they read."""
+    return not outcome.findings and outcome.coverage_stamp is None and outcome.rerun is None
+
+
 def old_failures_entry(job: Job) -> str:
     return f"failing-{job.pack}-{job.prefix}"
 
@@ -119,11 +124,12 @@ GATE = Gate(
     "tests",
     RULES,
     tasks=_tasks,
+    reuse=_may_reuse,
     is_default=True,
     enforcement=always,
     prepare=_prepare,
     start_order=0,
-    is_divided=True,
+    needs_tests=True,
     merge=_merge,
     fields=_fields,
     noun="failing test",

@@ -1,0 +1,203 @@
+"""Content that was judged before is not judged again.
+
+A task's outcome is kept under all that it depended on: the judged files, the bases, the settings and the surroundings.
+It then serves any scope and any caller that asks the same. A whole-tree run is the oracle, so it reuses nothing, but
+what passes there passes in every change to the same content.
+"""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, fields, replace
+from functools import cache, cached_property
+from itertools import starmap
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from scorecard.base.model import Finding, Function, LineHits, Outcome, Replacement, Score, TestRun
+from scorecard.base.stored import DAY
+from scorecard.checks.gates import of_engine
+from scorecard.git.identity import tree_id
+from scorecard.job import Job
+from scorecard.job.gate import Gate, Task
+
+if TYPE_CHECKING:
+    from scorecard.engine.surroundings import Surroundings
+
+_KEPT = 6  # For each check of each project.
+_MOST_FINDINGS = 5000
+
+
+class _Entry(NamedTuple):
+    content: str  # A digest of the judged files and the settings.
+    scope: str  # A digest of the bases and the changed paths. Empty for the whole tree.
+    only: tuple[str, ...] | None
+    surroundings: str
+    time: float
+    outcome: dict[str, Any]
+
+
+class Results:
+    def __init__(self, job: Job, gates: Sequence[Gate]) -> None:
+        self._job = job
+        self._gates = {gate.engine: gate for gate in gates}
+        self._is_usable = job.change.repository is not None and job.shard is None and not job.config["tools.image"]
+
+    def _gate(self, task: Task) -> Gate:
+        return self._gates.get(task.engine) or of_engine(task.engine)
+
+    @cached_property
+    def _before(self) -> "Surroundings":
+        return self._look()
+
+    def _look(self) -> "Surroundings":
+        from scorecard.engine.surroundings import Surroundings
+
+        return Surroundings(self._job)
+
+    def find(self, task: Task) -> Outcome | None:
+        """The outcome of an earlier run of the same task."""
+        gate, job = self._gate(task), task.job
+        if not (self._is_usable and gate.reuse and task.is_reusable) or job.changed is None:
+            return None
+        if job.all_tests and gate.needs_tests:
+            return None
+        fitting = [entry for entry in self._entries(task) if _fits(entry, job, gate)]
+        if not fitting or not _follows_no_work(task):
+            return None
+        surroundings = self._before.digest(job, with_data=gate.needs_tests)
+        entry = next((entry for entry in fitting if entry.surroundings == surroundings), None)
+        return _restored(entry.outcome, task) if entry else None
+
+    def keep(self, tasks: Sequence[Task]) -> None:
+        """A run that started no command has nothing worth keeping."""
+        if not (self._is_usable and self._job.runner.runs):
+            return
+        fresh = [task for task in tasks if self._is_worth_keeping(task)]
+        for task in tasks:  # A pass that this run could not repeat must not be served again.
+            if task not in fresh and not task.is_reused and task.outcome.findings and (known := self._entries(task)):
+                self._job.cache.store(
+                    _name(task), [tuple(each) for each in known if each.content != _content(task.job)]
+                )
+        if not fresh or self._was_edited():
+            return
+        after = self._look()
+        for task in fresh:
+            if surroundings := after.digest(task.job, with_data=self._gate(task).needs_tests):
+                entry = _Entry(
+                    _content(task.job), _scope(task.job), task.job.only, surroundings, time.time(), _plain(task)
+                )
+                others = [each for each in self._entries(task) if each[:4] != entry[:4]]
+                self._job.cache.store(_name(task), [tuple(each) for each in (entry, *others[: _KEPT - 1])])
+
+    def _is_worth_keeping(self, task: Task) -> bool:
+        """A command that failed and named no line may have failed for a reason outside the repository."""
+        is_reusable, findings = self._gate(task).reuse, task.outcome.findings
+        if not (is_reusable and task.is_reusable) or task.is_reused or task.error or len(findings) > _MOST_FINDINGS:
+            return False
+        is_placed = all(finding.line or "command" not in finding.evidence for finding in findings)
+        return is_placed and is_reusable(task.outcome) and not (task.after and task.after.error)
+
+    def _was_edited(self) -> bool:
+        """Whether the user saved a file while tools read it in place."""
+        repository = self._job.change.repository
+        if repository is None or (self._job.side.is_copy and not self._job.tree.folder):
+            return False
+        absent = repository.work_tree.absent
+        return any(repository.was_saved(path) for path in self._job.tree if path not in absent)
+
+    def _entries(self, task: Task) -> list[_Entry]:
+        """An entry lasts a day, as a backstop for what no look at the surroundings can see."""
+        entries = (_Entry(*each) for each in self._job.cache.load(_name(task)) or ())
+        return [entry for entry in entries if 0 <= time.time() - entry.time < DAY]
+
+
+def _name(task: Task) -> str:
+    return f"result-{task.engine}-{task.job.pack}-{task.job.prefix}"
+
+
+def _content(job: Job) -> str:
+    return _digest(tree_id(job.tree), job.config.values, job.nested)
+
+
+def _scope(job: Job) -> str:
+    return (
+        ""
+        if job.changed is None
+        else _digest([tree_id(side.tree) for side in job.change.bases], job.changed, job.touched)
+    )
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+
+
+def _fits(entry: _Entry, job: Job, gate: Gate) -> bool:
+    """A check may leave a finding to another gate that runs. So a clean result also serves a run of more gates."""
+    if entry.content != _content(job):
+        return False
+    is_clean = not entry.outcome["findings"]
+    has_more_gates = job.only is None or (entry.only is not None and set(entry.only) <= set(job.only))
+    serves_gates = entry.only == job.only or gate.needs_tests or (is_clean and has_more_gates)
+    return serves_gates and (
+        entry.scope == _scope(job) or (is_clean and not entry.scope and not entry.outcome["partial"])
+    )
+
+
+def _follows_no_work(task: Task) -> bool:
+    """A task that reads the tests' coverage is reused only if no test had to run."""
+    while earlier := task.after:
+        with task.job.runner.waiting():
+            earlier.done.wait()
+        if earlier.error or (earlier.outcome.tests and (earlier.outcome.tests.selected or earlier.outcome.findings)):
+            return False
+        task = earlier
+    return True
+
+
+def _plain(task: Task) -> dict[str, Any]:
+    outcome, scope = task.outcome, task.job.scope
+    return {
+        "findings": [_plain_finding(finding) for finding in outcome.findings],
+        "absent": outcome.absent,
+        "silenced": outcome.silenced,
+        "suite": outcome.tests and (outcome.tests.total, dict(outcome.tests.seconds)),
+        "has_coverage": outcome.coverage is not None,
+        "scores": [
+            (astuple(each.function), each.coverage, each.crap)
+            for each in outcome.scores
+            if task.job.changed is not None
+        ],
+        "partial": outcome.partial,
+        "section": outcome.section,
+        "generated": (scope.generated_skipped, scope.generated_included),
+    }
+
+
+def _plain_finding(finding: Finding) -> dict[str, Any]:
+    values = {each.name: getattr(finding, each.name) for each in fields(finding)}
+    return values | {"evidence": dict(finding.evidence), "fix": finding.fix and [(*edit,) for edit in finding.fix]}
+
+
+def _restored(plain: dict[str, Any], task: Task) -> Outcome:
+    job = task.job
+    for found, known in zip(
+        (job.scope.generated_skipped, job.scope.generated_included), plain["generated"], strict=True
+    ):
+        found |= known.intersection(job.changed or ())
+    run_again = cache(lambda: task.check(job).coverage)
+
+    def coverage(path: str) -> LineHits | None:
+        measure = run_again()
+        return measure(path) if measure else None
+
+    fixes = (None if row["fix"] is None else tuple(starmap(Replacement, row["fix"])) for row in plain["findings"])
+    return Outcome(
+        findings=tuple(replace(Finding(**row), fix=fix) for row, fix in zip(plain["findings"], fixes, strict=True)),
+        absent=plain["absent"],
+        silenced=plain["silenced"],
+        tests=plain["suite"] and TestRun(plain["suite"][0], 0, "the same content passed before", {}, plain["suite"][1]),
+        coverage=coverage if plain["has_coverage"] else None,
+        scores=tuple(Score(Function(*function), *figures) for function, *figures in plain["scores"]),
+        partial=plain["partial"],
+        section=plain["section"],
+    )

@@ -1,0 +1,146 @@
+"""What a check's result depends on besides the judged files: variables, programs, and files that git does not hold.
+
+Files are known by their size and times. Installed environments and build output can hold hundreds of thousands, so
+of those only the upper levels are looked at, which is where an install shows.
+"""
+
+import glob
+import hashlib
+import marshal
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from scorecard.base.errors import ScError
+from scorecard.base.paths import join
+from scorecard.git.repository import TOOL_FOLDERS
+from scorecard.git.tree import SUBMODULE, SYMLINK
+from scorecard.job import Job
+from scorecard.job.scope import GENERATED_FOLDERS
+from scorecard.selection.inputs import Fingerprints
+
+_MOST_ENTRIES = 5000  # Below one path.
+_NEVER_READ = re.compile(
+    r"\.(?:git|cache|coverage(?:\..*)?|eslintcache|vite(?:-temp)?|turbo|gradle|hypothesis|idea|vscode|DS_Store|nyc_output)"
+    r"|coverage(?:\.(?:xml|out|json))?|htmlcov|.*\.(?:log|tsbuildinfo|sw[op])|.*~"
+)
+_DATA = re.compile(r"\.(?:db|sqlite3?)(?:-\w+)?$")
+_INSTALLED = ("node_modules", "site-packages", "dist-packages", "vendor", "venv", ".venv", ".tox", ".nox", ".yarn")
+_VERSION_MANAGERS = (".tool-versions", "mise.toml", ".mise.toml", ".editorconfig")
+_SET_BY_HOOKS = ("VIRTUAL_ENV", "PIP_DISABLE_PIP_VERSION_CHECK")  # A pack names the environment that it really uses.
+_OUTSIDE_WORD = re.compile(r"""(?<![\w.:/$}])(?:~|\.\.)?/[\w.][^\s"';|&<>()]*""")
+
+
+class _Look(NamedTuple):
+    """What was seen at one path, and below it."""
+
+    code: bytes  # A digest of all but data files.
+    data: bytes
+    is_code_stable: bool  # All of it was seen, and none of it was written during this run.
+    is_data_stable: bool
+
+
+class Surroundings:
+    """One look at them. It is taken when first needed, and each path is visited once."""
+
+    def __init__(self, job: Job) -> None:
+        assert job.change.repository
+        self._job, self._repository = job, job.change.repository
+        self._looks: dict[str, _Look] = {}
+
+    def digest(self, job: Job, *, with_data: bool) -> str | None:
+        """For one project's check. None when something is too large to look at, or is being written."""
+        paths = dict.fromkeys([*self._shared, *self._of_project(job)])
+        looks = [self._looks.get(path) or self._looks.setdefault(path, self._look(path)) for path in paths]
+        if not all(look.is_code_stable and (look.is_data_stable or not with_data) for look in looks):
+            return None
+        parts = sorted({part for look in looks for part in (look.code, look.data if with_data else b"") if part})
+        return hashlib.sha256(b"".join([self._environment, *parts])).hexdigest()[:32]
+
+    @cached_property
+    def _environment(self) -> bytes:
+        """The variables, and each program on PATH."""
+        env = {name: value for name, value in self._job.runner.env.items() if name not in _SET_BY_HOOKS}
+        programs = []
+        for folder in dict.fromkeys(env["PATH"].split(os.pathsep)):
+            with suppress(OSError):
+                programs += sorted(
+                    (item.path, _stamp(item.path)) for item in os.scandir(folder) if "shims" not in folder
+                )
+        return _digest((Fingerprints(self._job, env).of("env:"), programs))
+
+    @cached_property
+    def _shared(self) -> list[str]:
+        """Ignored files, submodules, and what links out of the repository lead to."""
+        root, entries = self._job.change.root, self._job.tree.entries()
+        inside = [*self._repository.ignored(), *(path for path, (mode, _) in entries.items() if mode == SUBMODULE)]
+        linked = (os.path.realpath(root / path) for path, (mode, _) in entries.items() if mode == SYMLINK)
+        kept = [f"{root}/{path}" for path in inside if not any(map(_is_never_read, path.split("/")))]
+        return kept + [path for path in linked if not Path(path).is_relative_to(root)]
+
+    def _of_project(self, job: Job) -> Iterator[str]:
+        """The paths outside the repository that its manifests, its commands and its pack name."""
+        root = job.change.root
+        pack = next((pack for pack in job.packs if pack.name == job.pack), None)
+        names = [*_VERSION_MANAGERS]
+        for each in [pack] if pack else job.packs:
+            names += each.outside
+            names += (
+                each.installed(job) if each.installed and any(path.endswith(each.suffixes) for path in job.tree) else ()
+            )
+        with suppress(ScError):
+            inputs = pack.inputs(job) if pack and pack.inputs else ()
+            names += [str(root / join("", path)) for path in inputs if path.startswith(("../", "/"))]
+        written = repr([job.config["commands"], job.config.values.get("tools"), job.test_args])
+        words = (os.path.normpath(job.home / os.path.expanduser(word)) for word in _OUTSIDE_WORD.findall(written))
+        names += [word for word in words if not word.startswith(("/dev/", "/proc/")) and not root.is_relative_to(word)]
+        for name in names:
+            starts = [""] if os.path.isabs(name) else dict.fromkeys([*root.parents, Path(os.path.expanduser("~"))])
+            places = [os.path.join(start, name) for start in starts]
+            yield from (found for place in places for found in (sorted(glob.glob(place)) if "*" in name else [place]))
+
+    def _look(self, top: str) -> _Look:
+        name, opened = os.path.basename(top), self._repository.opened_ns
+        is_installed = name in _INSTALLED or os.path.exists(f"{top}/pyvenv.cfg") or os.path.exists(f"{top}/conda-meta")
+        is_output = name in GENERATED_FOLDERS and not is_installed  # A build that we run may write it.
+        seen = list(_walk(top))
+        is_whole = len(seen) <= _MOST_ENTRIES or is_installed or is_output or name.startswith(".")
+        code, data = ([each for each in seen if bool(_DATA.search(each[0])) is wanted] for wanted in (False, True))
+        stable = [is_whole and (is_output or all(stamp[-1] <= opened for _, stamp in part)) for part in (code, data)]
+        return _Look(_digest(code) if code else b"", _digest(data) if data else b"", *stable)
+
+
+def _walk(top: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """Each file's stamp, level by level, until there are too many. A folder counts by its identity alone."""
+    pending, count = [top], 0
+    for path in pending:
+        if os.path.isdir(path) and (path == top or not os.path.islink(path)):
+            with suppress(OSError):
+                yield path, (os.stat(path).st_ino, 0)
+                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if not _is_never_read(name)]
+        elif stamp := _stamp(path):
+            yield path, stamp
+        if (count := count + 1) > _MOST_ENTRIES:
+            return
+
+
+def _is_never_read(name: str) -> bool:
+    """Caches, logs and reports, which a run writes and no check reads."""
+    return name in TOOL_FOLDERS or _NEVER_READ.fullmatch(name) is not None
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    """The last number is when the file last changed."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+
+
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(marshal.dumps(value, 2)).digest()  # type: ignore[arg-type]
