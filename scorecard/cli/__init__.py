@@ -24,6 +24,7 @@ COMMANDS = {
     "setup": "install the skill and the MCP server for your coding agents",
     "skills": "install only the skill",
     "hook": "the pre-commit hook's entry point",
+    "agent": "the entry point of coding agents' hooks",
     "action": "the GitHub Action's entry point",
     "badge": "make a badge from a saved report",
     "config": "show or create the user's config file",
@@ -31,7 +32,7 @@ COMMANDS = {
     "mcp": "audit an MCP server",
 }
 
-_SHORT_LIVED = ("analyze", "hook")  # A commit waits for them.
+_SHORT_LIVED = ("analyze", "hook", "agent")  # A commit waits for them.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
