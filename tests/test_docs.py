@@ -13,7 +13,7 @@ from importlib import import_module
 import pytest
 import yaml
 
-from scorecard import __version__, cli
+from scorecard import cli
 from scorecard.base import schema
 from scorecard.job import config
 from scripts.reference import pages
@@ -137,14 +137,14 @@ def test_config_examples_are_valid():
         assert path.name != "harness.md" or not list(schema.errors("harness-config", value))
 
 
-def test_hook_examples_name_our_hooks_at_this_version():
+def test_hook_examples_name_our_hooks_at_a_ref_that_exists():
     hooks = {hook["id"] for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_bytes())}
     examples = [yaml.safe_load(text) for _, text in blocks("yaml") if "hooks:" in text]
     assert examples
     for example in examples:
         (entry,) = example if isinstance(example, list) else example["repos"]
-        assert entry["rev"] == f"v{__version__}" and {hook["id"] for hook in entry["hooks"]} <= hooks
-    assert set(re.findall(r"OWNER/scorecard[/\w]*@([\w.]*\w)", " ".join(PAGES.values()))) == {f"v{__version__}"}
+        assert entry["rev"] == "main" and {hook["id"] for hook in entry["hooks"]} <= hooks
+    assert set(re.findall(r"OWNER/scorecard[/\w]*@([\w.]*\w)", " ".join(PAGES.values()))) == {"main"}
 
 
 def as_workflow(text):

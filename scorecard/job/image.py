@@ -33,7 +33,8 @@ class Image:
         if not self._docker("image", "inspect", self.name):
             why = "Docker has no such local image" if self._program() else "docker is not installed"
             fix = (
-                f"Start Docker, and run `docker build --target scorecard-tools -t {self.name} .` in Scorecard's source."
+                "Start Docker. In Scorecard's source, run "
+                f"`docker build -t scorecard . && docker build -f tools.Dockerfile -t {self.name} .`."
             )
             raise ScError(f"{missing} is not installed, and {self.name} cannot run it: {why}", fix)
 

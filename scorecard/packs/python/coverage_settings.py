@@ -14,7 +14,7 @@ from scorecard.base.paths import is_under, join
 from scorecard.base.shapes import Table, obj
 from scorecard.job import Job
 from scorecard.job.pack import CoverageSettings
-from scorecard.packs.python import settings
+from scorecard.packs.python import own_tests, settings
 
 _FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 _EXCLUDED = (r"^\s*if (typing\.)?TYPE_CHECKING:", r"^\s*((async )?def .*:\s*)?\.\.\.\s*(#|$)")  # coverage.py's own
@@ -22,7 +22,8 @@ _PACKAGE_ROOTS = ("", "src/", "lib/")
 
 
 def read(job: Job) -> CoverageSettings:
-    flags = re.sub(r"(?m)^\s*[#;].*", "", "\n".join([*settings.texts(job, "pytest"), " ".join(job.test_args)]))
+    given = " ".join(job.test_args or own_tests.coverage_flags(job))
+    flags = re.sub(r"(?m)^\s*[#;].*", "", "\n".join([*settings.texts(job, "pytest"), given]))
     run, report = _sections(job, _flag(flags, "cov-config") or _FILES)
     sources = _flag(flags, "cov") or [*_listed(run.get("source")), *_listed(run.get("source_pkgs"))]
     places = [place for source in sources for place in _places(job, source)]
