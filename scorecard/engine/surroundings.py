@@ -121,7 +121,12 @@ def _walk(top: str) -> Iterator[tuple[str, tuple[int, ...]]]:
         if os.path.isdir(path) and (path == top or not os.path.islink(path)):
             with suppress(OSError):
                 yield path, (os.stat(path).st_ino, 0)
-                pending += [f"{path}/{name}" for name in sorted(os.listdir(path)) if not _is_never_read(name)]
+                is_inner = path != top and os.path.basename(path) in _INSTALLED  # Another project's own packages.
+                pending += (
+                    []
+                    if is_inner
+                    else [f"{path}/{name}" for name in sorted(os.listdir(path)) if not _is_never_read(name)]
+                )
         elif stamp := _stamp(path):
             yield path, stamp
         if (count := count + 1) > _MOST_ENTRIES:
