@@ -32,6 +32,7 @@ _DATA = re.compile(r"\.(?:db|sqlite3?)(?:-\w+)?$")
 _INSTALLED = ("node_modules", "site-packages", "dist-packages", "vendor", "venv", ".venv", ".tox", ".nox", ".yarn")
 _VERSION_MANAGERS = (".tool-versions", "mise.toml", ".mise.toml", ".editorconfig")
 _SET_BY_HOOKS = ("VIRTUAL_ENV", "PIP_DISABLE_PIP_VERSION_CHECK")  # A pack names the environment that it really uses.
+_DEVICE = re.compile(r"/proc/|/dev/(?!shm/)")
 _OUTSIDE_WORD = re.compile(r"""(?<![\w.:/$}])(?:~|\.\.)?/[\w.][^\s"';|&<>()]*""")
 
 
@@ -97,7 +98,7 @@ class Surroundings:
             names += [str(root / join("", path)) for path in inputs if path.startswith(("../", "/"))]
         written = repr([job.config["commands"], job.config.values.get("tools"), job.test_args])
         words = (os.path.normpath(job.home / os.path.expanduser(word)) for word in _OUTSIDE_WORD.findall(written))
-        names += [word for word in words if not word.startswith(("/dev/", "/proc/")) and not root.is_relative_to(word)]
+        names += [word for word in words if not _DEVICE.match(word) and not root.is_relative_to(word)]
         for name in names:
             starts = [""] if os.path.isabs(name) else dict.fromkeys([*root.parents, Path(os.path.expanduser("~"))])
             places = [os.path.join(start, name) for start in starts]
