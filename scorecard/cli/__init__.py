@@ -13,6 +13,7 @@ from importlib import import_module
 from scorecard import __version__
 from scorecard.base import interrupts
 from scorecard.base.errors import EXPLAINED, ScError, explained
+from scorecard.secrets import streams
 
 COMMANDS = {
     "analyze": "judge a project or a change",
@@ -32,6 +33,7 @@ COMMANDS = {
     "mcp": "audit an MCP server",
 }
 
+_PRINT_REPORTS = ("analyze", "hook", "agent", "action", "merge", "badge", "harness", "mcp")  # Redacted as data.
 _SHORT_LIVED = ("analyze", "hook", "agent")  # A commit waits for them.
 
 
@@ -77,7 +79,7 @@ def _guarded(words: list[str]) -> int:
 
 
 def _say(message: str) -> None:
-    with suppress(OSError):  # The terminal may be gone, or the disk full.
+    with suppress(OSError), streams.redacting("stderr"):  # The terminal may be gone, or the disk full.
         print(message, file=sys.stderr, flush=True)
 
 
@@ -91,7 +93,8 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(f"scorecard.cli.{words[0]}")
     parser = argparse.ArgumentParser(prog=f"sc {words[0]}", description=command.__doc__, allow_abbrev=False)
     command.configure(parser)
-    status: int = command.run(parser.parse_args(words[1:]))
+    with streams.redacting("stderr", *(() if words[0] in _PRINT_REPORTS else ("stdout",))):
+        status: int = command.run(parser.parse_args(words[1:]))
     sys.stdout.flush()
     return status
 

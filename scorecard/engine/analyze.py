@@ -22,6 +22,7 @@ from scorecard.job.config import invalid
 from scorecard.job.gate import Plan
 from scorecard.job.runner import Runner
 from scorecard.job.scope import Scope
+from scorecard.secrets import local
 
 __all__ = ["Request", "analyze", "open_job", "stopped"]
 
@@ -50,7 +51,10 @@ def stopped(error: ScError) -> Report:
 
 def open_job(request: Request, stack: ExitStack) -> Job:
     """The job for the analyzed folder. `stack` closes what it holds."""
-    return _open(RunState(request), stack).job
+    job = _open(RunState(request), stack).job
+    job.change.note_env_files(everywhere=True)
+    local.team_patterns[:] = job.config["secrets.patterns"]
+    return job
 
 
 def _open(run: RunState, stack: ExitStack) -> Plan:
@@ -58,6 +62,7 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
     request = run.request
     change = run.change = open_change(request)
     stack.callback(change.close)
+    change.note_env_files(everywhere=False)
     tracked = change.repository is not None and change.repository.tracks(f"{change.prefix}{FOLDER}/cache/")
     cache = run.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
     stack.callback(cache.close)

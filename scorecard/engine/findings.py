@@ -18,9 +18,9 @@ _MAX_EXCERPTED_FILE = 1 << 20
 
 
 def without_secrets(value: Any, patterns: Sequence[Any]) -> Any:
-    from scorecard.secrets.redact import redact
+    from scorecard.secrets.redact import redact_json
 
-    return _each_text(value, lambda text: redact(text, patterns))
+    return redact_json(value, patterns)
 
 
 def _each_text(value: Any, clean: Callable[[str], str]) -> Any:

@@ -12,6 +12,7 @@ from scorecard.checks.gates import of_engine
 from scorecard.engine.compare import with_status
 from scorecard.engine.reuse import Results
 from scorecard.job import Job
+from scorecard.job.checkout import remedies
 from scorecard.job.gate import Gate, Plan, Task
 from scorecard.job.runner import Runner
 
@@ -58,7 +59,8 @@ def _side_by_side(tasks: list[Task], runner: Runner, results: Results, most: int
 
 def _judged(task: Task) -> Outcome:
     outcome = task.check(task.job)
-    return with_status(task.check, task.job, outcome) if task.compares else outcome
+    outcome = with_status(task.check, task.job, outcome) if task.compares else outcome
+    return remedies.in_outcome(task.job.side, outcome)
 
 
 def _perform(
@@ -70,7 +72,7 @@ def _perform(
         task.outcome, task.is_reused = known or _judged(task), known is not None
         task.error = task.outcome.error
     except EXPLAINED as error:
-        task.error = explained(error)
+        task.error = remedies.in_error(task.job.side, explained(error))
     except BaseException as fault:
         faults.append(fault)
     finally:

@@ -72,10 +72,10 @@ def open_change(request: Request) -> Change:
         )
     if request.diff is not None:
         return change.since(repository, prefix, request.diff, request.diff_head)
-    tree = repository.tree(change.commit_named(repository, request.commit)) if request.commit else repository.work_tree
-    if prefix and not any(path.startswith(prefix) for path in tree):  # An ignored folder, or a repository's guest.
+    whole = change.whole(repository, prefix, request.commit)
+    if prefix and not any(path.startswith(prefix) for path in whole.head.tree):  # As in an ignored folder.
         return _listing(_plain_folder(folder), request.paths)
-    return _listing(Change(root, prefix, Side(tree, repository), repository), request.paths)
+    return _listing(whole, request.paths)
 
 
 def _plain_folder(folder: Path) -> Change:
