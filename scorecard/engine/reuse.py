@@ -17,6 +17,7 @@ from scorecard.base.model import Finding, Function, LineHits, Outcome, Replaceme
 from scorecard.base.stored import DAY
 from scorecard.checks.gates import of_engine
 from scorecard.git.identity import tree_id
+from scorecard.git.tree import Tree, differing
 from scorecard.job import Job
 from scorecard.job.gate import Gate, Task
 
@@ -84,7 +85,12 @@ class Results:
         for task in fresh:
             if surroundings := after.digest(task.job, with_data=self._gate(task).needs_tests):
                 entry = _Entry(
-                    _content(task.job), _scope(task.job), task.job.only, surroundings, time.time(), _plain(task)
+                    _content(task.job),
+                    _scope(task.job, task.job.changed),
+                    task.job.only,
+                    surroundings,
+                    time.time(),
+                    _plain(task),
                 )
                 others = [each for each in self._entries(task) if each[:4] != entry[:4]]
                 self._job.cache.store(_name(task), [tuple(each) for each in (entry, *others[: _KEPT - 1])])
@@ -115,32 +121,35 @@ def _name(task: Task) -> str:
     return f"result-{task.engine}-{task.job.pack}-{task.job.prefix}"
 
 
-def _content(job: Job) -> str:
-    return _digest(tree_id(job.tree), job.config.values, job.nested)
+def _content(job: Job, tree: Tree | None = None) -> str:
+    return _digest(tree_id(tree or job.tree), job.config.values, job.nested)
 
 
-def _scope(job: Job) -> str:
-    return (
-        ""
-        if job.changed is None
-        else _digest([tree_id(side.tree) for side in job.change.bases], job.changed, job.touched)
-    )
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+def _scope(job: Job, changed: Sequence[str] | None) -> str:
+    return "" if changed is None else _digest([tree_id(side.tree) for side in job.change.bases], list(changed))
 
 
 def _fits(entry: _Entry, job: Job, gate: Gate) -> bool:
     """A check may leave a finding to another gate that runs. So a clean result also serves a run of more gates."""
-    if entry.content != _content(job):
-        return False
     is_clean = not entry.outcome["findings"]
     has_more_gates = job.only is None or (entry.only is not None and set(entry.only) <= set(job.only))
-    serves_gates = entry.only == job.only or gate.needs_tests or (is_clean and has_more_gates)
-    return serves_gates and (
-        entry.scope == _scope(job) or (is_clean and not entry.scope and not entry.outcome["partial"])
-    )
+    if not (entry.only == job.only or gate.needs_tests or (is_clean and has_more_gates)):
+        return False
+    serves_any = is_clean and not entry.scope and not entry.outcome["partial"]
+    if entry.content == _content(job):
+        return serves_any or entry.scope == _scope(job, job.changed)
+    repository = job.change.repository
+    if not (is_clean and repository and job.change.bases and job.side.uncommitted):
+        return False
+    # A clean result of the work tree also serves an index from which it differs only by notes that no tool reads.
+    work_tree = repository.work_tree
+    if entry.content != _content(job, work_tree) or job.side.is_copy:
+        return False
+    return serves_any or entry.scope == _scope(job, differing(job.change.bases[0].tree.entries(), work_tree.entries()))
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
 
 
 def _follows_no_work(task: Task) -> bool:

@@ -29,13 +29,15 @@ def project(repo, tmp_path, monkeypatch):
 
 
 def test_a_result_serves_every_scope_of_the_same_content(project):
-    project.write({"a.txt": "2\n"})
+    project.write({"a.txt": "2\n", "notes.md": "todo\n"})
     assert len(judged(project, diff="HEAD")["runs"]) == 2
     project.git("add", "-u")
     report = judged(project, staged=True)
     assert (report.exit, report["runs"], report["reused"]) == (0, [], ["tests", "lint"])
     assert "judged before, and not run again: tests, lint" in terminal.render(report)
     project.commit()
+    (project.root / "notes.md").unlink()
+    assert len(judged(project, diff="HEAD~1")["runs"]) == 2
     assert judged(project, diff="HEAD~1", diff_head="HEAD")["runs"] == []
     assert [run["engine"] for run in judged(project, diff="HEAD~1", all_tests=True)["runs"]] == ["tests"]
     project.stage({"b.txt": "2\n"})
