@@ -17,14 +17,15 @@ from scorecard.secrets import streams
 
 COMMANDS = {
     "analyze": "judge a project or a change",
+    "fix": "format the changed files, and apply the linters' safe fixes",
     "why": "say why a test ran or was skipped, or which tests a file reaches",
     "explain": "say what a rule means, and what to do about it",
     "doctor": "list each project's tools, found or missing",
     "merge": "join the reports of a sharded run",
-    "init": "add the gate to a project's pre-commit config",
+    "init": "add the gate to the repository's git hooks",
     "setup": "install the skill and the MCP server for your coding agents",
     "skills": "install only the skill",
-    "hook": "the pre-commit hook's entry point",
+    "hook": "the git hooks' entry point",
     "agent": "the entry point of coding agents' hooks",
     "action": "the GitHub Action's entry point",
     "badge": "make a badge from a saved report",
@@ -33,8 +34,8 @@ COMMANDS = {
     "mcp": "audit an MCP server",
 }
 
-_PRINT_REPORTS = ("analyze", "hook", "agent", "action", "merge", "badge", "harness", "mcp")  # Redacted as data.
-_SHORT_LIVED = ("analyze", "hook", "agent")  # A commit waits for them.
+_SHORT_LIVED = ("analyze", "fix", "hook", "agent")  # A commit waits for them.
+_PRINT_REPORTS = (*_SHORT_LIVED, "action", "merge", "badge", "harness", "mcp")  # Those are redacted as data.
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -80,7 +80,7 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
     if not 0 < budget <= 604800:
         raise invalid(f"--budget-seconds is {budget:g}", "Give a number of seconds above 0, and up to a week.")
     scope = run.scope = Scope(run.config, change.prefix)
-    runner = run.runner = Runner(budget, run.config["tools.image"], change.root)
+    runner = run.runner = Runner(budget, run.config["image"], change.root)
     stack.callback(runner.close)
     job = Job(change.prefix, change.head, change, run.config, scope, cache, runner, request.all_tests, packs=packs.ALL)
     job = replace(job, only=run.only)
@@ -99,6 +99,8 @@ def _choose_gates(run: RunState) -> None:
         run.fail_on = gates.gate_list(request.fail_on.split(","), "--fail-on", run.gates)
     if request.only is not None:
         run.only = gates.gate_list(request.only.split(","), "--only", run.gates, none_allowed=False)
+    elif request.without:
+        run.only = tuple(gate.name for gate in run.gates if not gate.is_advice and gate.name not in request.without)
 
 
 def _judge(run: RunState, plan: Plan) -> None:

@@ -30,6 +30,7 @@ class Request:
     paths: Sequence[str] | None = None  # Relative to `path`.
     fail_on: str | None = None
     only: str | None = None
+    without: Sequence[str] = ()  # Gates to leave out, when `only` names none.
     all_tests: bool = False
     pack: str | None = None
     budget_seconds: float | None = None

@@ -41,7 +41,7 @@ class Results:
     def __init__(self, job: Job, gates: Sequence[Gate]) -> None:
         self._job = job
         self._gates = {gate.engine: gate for gate in gates}
-        self._is_usable = job.change.repository is not None and job.shard is None and not job.config["tools.image"]
+        self._is_usable = job.change.repository is not None and job.shard is None and not job.config["image"]
 
     def _gate(self, task: Task) -> Gate:
         return self._gates.get(task.engine) or of_engine(task.engine)

@@ -50,6 +50,8 @@ def parse(data: bytes, source: str, file: str = ".") -> Config:
         raise invalid(f"{source} is not UTF-8 text", "Save it as UTF-8.", file) from None
     except (ValueError, RecursionError) as error:
         raise invalid(f"{source} is not valid TOML: {error}", "Correct the file.", file) from None
+    if isinstance(values.get("tools"), dict):  # TOML cannot hold `[tools] image` beside `[[tools]]`.
+        values = {key if key == "image" else f"tools.{key}": each for key, each in values.pop("tools").items()} | values
     for problem in schema.errors("config", values):
         key = ".".join(map(str, problem.absolute_path))
         raise invalid(f"{source}: {key}: {problem.message}", f"Correct {key}. docs/config.md lists every key.", file)

@@ -68,7 +68,7 @@ class Pack:
     coverage: Callable[[Job], CoverageSettings] = lambda _: CoverageSettings()
     # The syntax errors of some source files, found without a build.
     syntax: Callable[[Job, list[str]], Iterable[Finding]] | None = None
-    fixers: str = ""  # The module whose FIXERS lists its formatters, and its linters' fixes.
+    fixers: str = ""  # The module with its formatters and its linters' fixes, as job/fixer.py describes.
     weakening: str = ""  # The module that reads its tests, for the weakening gate.
 
     def is_marker(self, name: str) -> bool:

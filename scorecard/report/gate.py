@@ -143,6 +143,7 @@ def _item(finding: Json, failed: list[str]) -> Item:
         lasting=lasting(finding),
         excerpt=excerpt and (excerpt["start_line"], excerpt["lines"]),
         facts=_evidence(finding["evidence"]),
+        replacements=[tuple(each.values()) for each in finding.get("replacements", ())],
         alert=finding["disposition"] != "ignore",
     )
 

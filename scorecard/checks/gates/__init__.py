@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from scorecard.base.rules import GENERAL, Rule
+from scorecard.checks.gates import tools
 from scorecard.job.config import Config, invalid
 from scorecard.job.gate import Gate
 
@@ -15,6 +16,7 @@ _MODULES = (
     "coverage",
     "secrets",
     "lint",
+    "format",
     "sca",
     "perf",
     "spec",
@@ -42,9 +44,9 @@ ENGINE_ORDER = """compile tests coverage complexity crap sca html a11y links sec
 _BY_ID = {rule.id: rule for rule in RULES}
 
 
-def for_config(_config: Config) -> tuple[Gate, ...]:
-    """The gates of a run."""
-    return ALL
+def for_config(config: Config) -> tuple[Gate, ...]:
+    """The gates of a run: the built-in ones, and one for each of the config's tools."""
+    return (*ALL, *tools.gates(config, {*BY_ENGINE, *GATES}))
 
 
 def of_engine(engine: str) -> Gate:

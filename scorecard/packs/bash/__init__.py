@@ -19,4 +19,5 @@ PACK = Pack(
     sources=late("scorecard.packs.bash.scripts:scripts"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="bash", rule="unless hidden"),
     weakening="scorecard.packs.bash.weakening",
+    fixers="scorecard.packs.bash.formatters",
 )

@@ -23,4 +23,5 @@ PACK = Pack(
     tools=late("scorecard.packs.cpp.project:tools"),
     declarations=late("scorecard.packs.cpp.declarations:declared"),
     weakening="scorecard.packs.cpp.weakening",
+    fixers="scorecard.packs.cpp.formatters",
 )

@@ -20,4 +20,5 @@ PACK = Pack(
     tools=late("scorecard.packs.csharp.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="c_sharp", rule="modifier"),
     weakening="scorecard.packs.csharp.weakening",
+    fixers="scorecard.packs.csharp.formatters",
 )

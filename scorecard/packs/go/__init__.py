@@ -18,4 +18,5 @@ PACK = Pack(
     tools=late("scorecard.packs.go.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="go", rule="capital"),
     weakening="scorecard.packs.go.weakening",
+    fixers="scorecard.packs.go.formatters",
 )

@@ -19,4 +19,5 @@ PACK = Pack(
     tools=late("scorecard.packs.java.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="java", rule="modifier"),
     weakening="scorecard.packs.java.weakening",
+    fixers="scorecard.packs.java.formatters",
 )

@@ -23,4 +23,5 @@ PACK = Pack(
     tools=late("scorecard.packs.node.programs:tools"),
     declarations=late("scorecard.packs.node.declarations:declared"),
     weakening="scorecard.packs.node.weakening",
+    fixers="scorecard.packs.node.formatters",
 )

@@ -19,4 +19,5 @@ PACK = Pack(
     tools=late("scorecard.packs.php.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="php", rule="unless hidden"),
     weakening="scorecard.packs.php.weakening",
+    fixers="scorecard.packs.php.formatters",
 )

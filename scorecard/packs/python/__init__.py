@@ -26,4 +26,5 @@ PACK = Pack(
     coverage=late("scorecard.packs.python.coverage_settings:read"),
     syntax=late("scorecard.packs.python.types:syntax_errors"),
     weakening="scorecard.packs.python.weakening",
+    fixers="scorecard.packs.python.formatters",
 )

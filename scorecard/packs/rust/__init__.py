@@ -23,4 +23,5 @@ PACK = Pack(
     test_lines=late("scorecard.packs.rust.complexity:test_lines"),
     declarations=late("scorecard.packs.rust.declarations:declared"),
     weakening="scorecard.packs.rust.weakening",
+    fixers="scorecard.packs.rust.formatters",
 )
