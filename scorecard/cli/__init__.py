@@ -18,6 +18,7 @@ from scorecard.secrets import streams
 COMMANDS = {
     "analyze": "judge a project or a change",
     "fix": "format the changed files, and apply the linters' safe fixes",
+    "watch": "judge your uncommitted work at each save",
     "why": "say why a test ran or was skipped, or which tests a file reaches",
     "explain": "say what a rule means, and what to do about it",
     "doctor": "list each project's tools, found or missing",
@@ -35,7 +36,7 @@ COMMANDS = {
 }
 
 _SHORT_LIVED = ("analyze", "fix", "hook", "agent")  # A commit waits for them.
-_PRINT_REPORTS = (*_SHORT_LIVED, "action", "merge", "badge", "harness", "mcp")  # Those are redacted as data.
+_PRINT_REPORTS = (*_SHORT_LIVED, "watch", "action", "merge", "badge", "harness", "mcp")  # Those are redacted as data.
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from scorecard import packs
 from scorecard.base.errors import EXPLAINED, ScError, explained
 from scorecard.base.model import Report
 from scorecard.checks import gates
-from scorecard.engine import verdict
+from scorecard.engine import joining, verdict
 from scorecard.engine.assemble import assemble
 from scorecard.engine.discover import discover
 from scorecard.engine.plan import add_tasks, execute
@@ -27,21 +28,37 @@ from scorecard.secrets import local
 __all__ = ["Request", "analyze", "open_job", "stopped"]
 
 
-def analyze(request: Request, watch: Callable[[Runner], None] | None = None) -> Report:
-    """Whatever stops the run is a finding of an incomplete report. `watch` gets the runner, to follow or cancel."""
+def analyze(
+    request: Request, watch: Callable[[Runner], None] | None = None, interim: Callable[[Report], None] | None = None
+) -> Report:
+    """Whatever stops the run is a finding of an incomplete report.
+
+    `watch` gets the runner, to follow or cancel. `interim` gets a report of the gates that have ended, whenever one
+    finds something while others still run.
+    """
     run = RunState(request)
-    with ExitStack() as stack:
+    with ExitStack() as last, ExitStack() as stack:
         try:
             plan = _open(run, stack)
             if watch:
                 watch(plan.job.runner)
-            _judge(run, plan)
+            if request.is_watched:
+                joining.announce(plan.job, last)
+            else:
+                joining.join(plan.job)
+            _judge(run, plan, partial(_so_far, run, interim) if interim else None)
         except EXPLAINED as error:
             run.error = explained(error)
         report = assemble(run)
         if run.cache:
             run.cache.save_report(json.dumps(report).encode())
     return report
+
+
+def _so_far(run: RunState, interim: Callable[[Report], None]) -> None:
+    ended = [task for task in run.tasks if task.ended]
+    if len(ended) < len(run.tasks):
+        interim(assemble(replace(run, tasks=ended)))
 
 
 def stopped(error: ScError) -> Report:
@@ -103,7 +120,7 @@ def _choose_gates(run: RunState) -> None:
         run.only = tuple(gate.name for gate in run.gates if not gate.is_advice and gate.name not in request.without)
 
 
-def _judge(run: RunState, plan: Plan) -> None:
+def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) -> None:
     request = run.request
     if request.baseline or request.write_baseline:
         from scorecard.engine import baseline
@@ -129,5 +146,5 @@ def _judge(run: RunState, plan: Plan) -> None:
     if job.change.repository:
         job.change.repository.head_tree.entries()  # For the report. Read last, it would leave the other cores idle.
     results = Results(job, run.gates)
-    execute(run.tasks, job, results, is_capped=request.budget_seconds is not None)
+    execute(run.tasks, job, results, on_findings, is_capped=request.budget_seconds is not None)
     results.keep(run.tasks)

@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from scorecard.base import interrupts, schema
 from scorecard.base.errors import EXPLAINED, explained
@@ -27,7 +28,9 @@ def add_tasks(plan: Plan, gates: Sequence[Gate]) -> None:
     plan.tasks.sort(key=lambda task: of_engine(task.engine).start_order)
 
 
-def execute(tasks: list[Task], job: Job, results: Results, *, is_capped: bool) -> None:
+def execute(
+    tasks: list[Task], job: Job, results: Results, on_findings: Callable[[], None] | None, *, is_capped: bool
+) -> None:
     """Gates with a clock of their own run last, in turn. `is_capped` holds them to the run's clock too."""
     runner, cap = job.runner, job.runner.deadline if is_capped else float("inf")
     by_clock: dict[str, list[Task]] = {"": []}
@@ -36,19 +39,29 @@ def execute(tasks: list[Task], job: Job, results: Results, *, is_capped: bool) -
     for clock, own in by_clock.items():
         if clock:
             runner.deadline = min(time.monotonic() + job.config[clock], cap)
-        _side_by_side(
-            own, runner, results, max(6, os.cpu_count() or 1) if job.config["engines.parallel"] and not clock else 1
-        )
+        most = max(6, os.cpu_count() or 1) if job.config["engines.parallel"] and not clock else 1
+        _side_by_side(own, runner, partial(_perform, results, on_findings), most)
 
 
-def _side_by_side(tasks: list[Task], runner: Runner, results: Results, most: int) -> None:
+def _side_by_side(tasks: list[Task], runner: Runner, perform: Callable[[Task], None], most: int) -> None:
     """Each task starts when those before it are done or waiting, so it may wait only for an earlier one."""
     faults: list[BaseException] = []
     slots = threading.Semaphore(most)
+
+    def in_thread(task: Task) -> None:
+        try:
+            perform(task)
+        except BaseException as fault:
+            faults.append(fault)
+        finally:
+            task.done.set()
+            runner.turn.release()
+            slots.release()
+
     for task in tasks:
         interrupts.wait(slots.acquire)
         interrupts.wait(runner.turn.acquire)
-        threading.Thread(target=_perform, args=(task, runner, results, faults, slots), daemon=True).start()
+        threading.Thread(target=in_thread, args=(task,), daemon=True).start()
     with runner.turn:
         schema.acceptor("report")
     for task in tasks:
@@ -57,15 +70,7 @@ def _side_by_side(tasks: list[Task], runner: Runner, results: Results, most: int
         raise faults[0]
 
 
-def _judged(task: Task) -> Outcome:
-    outcome = task.check(task.job)
-    outcome = with_status(task.check, task.job, outcome) if task.compares else outcome
-    return remedies.in_outcome(task.job.side, outcome)
-
-
-def _perform(
-    task: Task, runner: Runner, results: Results, faults: list[BaseException], slots: threading.Semaphore
-) -> None:
+def _perform(results: Results, on_findings: Callable[[], None] | None, task: Task) -> None:
     started = time.monotonic()
     try:
         known = results.find(task)
@@ -73,11 +78,13 @@ def _perform(
         task.error = task.outcome.error
     except EXPLAINED as error:
         task.error = remedies.in_error(task.job.side, explained(error))
-    except BaseException as fault:
-        faults.append(fault)
-    finally:
-        task.ended = time.monotonic()
-        task.seconds = task.ended - max(started, task.after.ended if task.after else 0)
-        task.done.set()
-        runner.turn.release()
-        slots.release()
+    task.ended = time.monotonic()
+    task.seconds = task.ended - max(started, task.after.ended if task.after else 0)
+    if on_findings and task.outcome.findings:
+        on_findings()
+
+
+def _judged(task: Task) -> Outcome:
+    outcome = task.check(task.job)
+    outcome = with_status(task.check, task.job, outcome) if task.compares else outcome
+    return remedies.in_outcome(task.job.side, outcome)

@@ -44,6 +44,8 @@ class Request:
     reviewer: Callable[..., Outcome] | None = None  # What asks the model. The engine itself calls out to nothing.
     agent: bool = False  # A coding agent's work is judged, so the settings of the base hold.
     bases: Callable[[Repository], list[Tree]] | None = None  # With `diff`: these, in place of the merge base.
+    excuses_old_failures: bool = False  # As `staged` does: a test that fails in the same way at the base is existing.
+    is_watched: bool = False  # `sc watch` asks, so another run of the same content waits for this one.
     baseline: bool = False
     write_baseline: bool = False
     coverage_out: Path | None = None  # Where to write the coverage, as LCOV or Cobertura.

@@ -27,6 +27,11 @@ def render(report: Report, color: bool = False) -> str:
     return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
 
 
+def findings(report: Report, color: bool = False) -> str:
+    """Only the findings, for a run that has no verdict yet."""
+    return "\n\n".join(map("\n".join, _findings(report, painter(color))))
+
+
 def errors(report: Report) -> str:
     """What stopped the run, for standard error when standard output is for a program."""
     stopped = [row for row in report["findings"] if is_stop(row)] if report["analysis"] == "incomplete" else []

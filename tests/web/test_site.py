@@ -61,3 +61,10 @@ def test_enforcement(repo, config, fail_on, failed, status):
     repo.commit({"index.html": page("<span><img src=a.png>"), "analyzer.toml": config})
     report = judged(repo, fail_on=fail_on)
     assert (report.failed_gates, report.exit) == (failed, status)
+
+
+def test_pages_cannot_be_judged_without_their_parser(repo, monkeypatch):
+    monkeypatch.setattr("scorecard.packs.web.parser.find_spec", lambda _: None)
+    repo.commit({"index.html": "<!doctype html>"})
+    report = judged(repo, only="html")
+    assert (report.exit, "pip install turbohtml" in report["findings"][0]["suggested_action"]) == (2, True)

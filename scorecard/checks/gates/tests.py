@@ -41,7 +41,7 @@ def _prepare(plan: Plan) -> Job:
 
 
 def _tasks(plan: Plan) -> Iterator[Task]:
-    excuses_old = plan.flags["staged"] or plan.flags["agent"]
+    excuses_old = any(plan.flags[name] for name in ("staged", "agent", "excuses_old_failures"))
     for project in plan.projects:
         if "tests" in project.pack.checks:
             yield plan.project_task("tests", project, partial(_check, project.pack, excuses_old))

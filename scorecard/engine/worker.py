@@ -1,0 +1,90 @@
+"""A process that answers one call, so that no state of one call can reach the next.
+
+The MCP server and `sc watch` use it. It starts ahead of need and loads the engine while it waits.
+It reads the call as one line of JSON, and writes lines of JSON: progress, then the answer. The end of its input
+cancels it, so it also stops when its caller is killed.
+"""
+
+import _thread
+import gc
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import import_module
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from scorecard.base import schema
+
+if TYPE_CHECKING:
+    from scorecard.job.runner import Runner
+
+Message = dict[str, Any]
+
+_AHEAD = ("engine.analyze", "git.libgit", "checks.secrets", "checks.crap.gate", "checks.coverage.gate")
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[bytes] = SimpleQueue()
+        self._runner: Runner | None = None
+        self._cancelled = False
+        self._lock = threading.Lock()
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def run(self, answer: Callable[["Worker", Message], Message], ahead: Sequence[str]) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        for name in (*_AHEAD, *ahead):
+            if self._calls.empty():
+                import_module(f"scorecard.{name}")
+        if self._calls.empty():
+            schema.acceptor("report")
+        if line := self._calls.get():
+            self.send(answer(self, json.loads(line)))
+
+    def _listen(self) -> None:
+        self._calls.put(self._input.readline())
+        self._input.read()
+        self._cancelled = True
+        _thread.interrupt_main()
+        if self._runner:
+            self._runner.close()
+
+    def watch(self, runner: "Runner") -> None:
+        """For `analyze`: reports the run's progress, and lets it be cancelled."""
+        self._runner = runner
+        if self._cancelled:
+            runner.close()
+        threading.Thread(target=self._report_progress, args=(runner,), daemon=True).start()
+
+    def _report_progress(self, runner: "Runner") -> None:
+        said, quiet = None, 0
+        while True:
+            working = ", ".join(runner.active()) or "reading files"
+            quiet += 1
+            if working != said or quiet >= 20:  # Some clients give up on a call that says nothing.
+                self.send({"progress": working})
+                said, quiet = working, 0
+            time.sleep(0.1)
+
+    def send(self, message: Message) -> None:
+        with self._lock, suppress(OSError):
+            self._output.write(json.dumps(message, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
+            self._output.flush()
+
+
+def serve(answer: Callable[[Worker, Message], Message], ahead: Sequence[str] = ()) -> None:
+    """The whole life of the process. `ahead` names more modules of ours to load while it waits."""
+    gc.set_threshold(200_000)  # A short run is spared collections, and a long one still has its cycles freed.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        Worker().run(answer, ahead)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        gc.freeze()

@@ -1,0 +1,109 @@
+"""`sc watch`, as a real process on real saves."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support import BIN
+
+LINT = "! grep -rHn --include=*.txt bad ."
+
+
+def config(tests="true"):
+    return f"pack = 'command'\n[commands]\nlint = '{LINT}'\ntests = '{tests}'\n"
+
+
+@contextmanager
+def watching(repo, *flags):
+    """Gives the process, and a function that waits for its next line."""
+    process = subprocess.Popen([BIN / "sc", "watch", *flags], cwd=repo.root, stdout=subprocess.PIPE, text=True)
+    lines = queue.SimpleQueue()
+    threading.Thread(target=lambda: [lines.put(line.strip()) for line in process.stdout], daemon=True).start()
+    try:
+        yield process, lambda timeout=60: lines.get(timeout=timeout)
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+
+
+def until(read, verdict):
+    while (report := json.loads(read()))["verdict"] != verdict:
+        pass
+    return report
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_saves_new_folders_and_branch_switches_are_judged(repo):
+    repo.commit({"analyzer.toml": config(), "a.txt": "good\n"})
+    with watching(repo, "--format", "json") as (_, read):
+        until(read, "pass")
+        repo.write({"../a.tmp": "bad\n"})
+        os.replace(repo.root / "../a.tmp", repo.root / "a.txt")  # As an editor saves.
+        assert until(read, "fail")["findings"][0]["file"] == "a.txt"
+        repo.git("checkout", "-q", "a.txt")
+        until(read, "pass")
+        (repo.root / "new/deep").mkdir(parents=True)
+        time.sleep(0.3)
+        repo.write({"new/deep/b.txt": "bad\n"})
+        assert until(read, "fail")["findings"][0]["file"] == "new/deep/b.txt"
+        repo.git("switch", "-qc", "other")
+        repo.commit({"new/deep/b.txt": "bad\n"})
+        assert until(read, "pass")["scope"]["paths"] == []
+
+
+def test_lines_are_in_a_compiler_s_form(repo):
+    repo.commit({"analyzer.toml": config(), "a.txt": "good\n"})
+    repo.write({"a.txt": "good\n bad\n"})
+    with watching(repo) as (_, read):
+        assert [read(), read(), read()] == ["sc: judging", "a.txt:2:1: error: bad [lint.failed]", "sc: FAIL lint"]
+
+
+def test_a_newer_save_supersedes_a_run_and_nothing_outlives_the_watcher(repo):
+    repo.commit({"analyzer.toml": config("echo $$ >> ../pids; ! grep -q slow a.txt || sleep 100"), "a.txt": "1\n"})
+    pids = repo.root / "../pids"
+    repo.write({"a.txt": "slow\n", "../pids": ""})
+    with watching(repo, "--format", "json") as (process, read):
+        wait_for(pids.read_text)
+        repo.write({"a.txt": "quick\n"})
+        assert json.loads(read())["verdict"] == "pass"
+        repo.write({"a.txt": "slow again\n"})
+        wait_for(lambda: len(pids.read_text().split()) == 3)
+    assert process.returncode == 130
+    for pid in pids.read_text().split():
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(pid), 0)
+
+
+def test_a_file_that_the_tests_write_causes_no_loop(repo):
+    repo.commit({"analyzer.toml": config("echo $$ > out.txt; sleep 0.3"), "a.txt": "1\n"})
+    repo.write({"a.txt": "2\n"})
+    with watching(repo, "--format", "json") as (_, read):
+        assert json.loads(read())["changed_meanwhile"] == ["out.txt"]
+        with pytest.raises(queue.Empty):
+            read(2)
+
+
+def test_a_commit_joins_the_run_that_is_under_way(repo, monkeypatch):
+    monkeypatch.setenv("HOLD", "../hold")
+    monkeypatch.setenv("RUNS", "../runs")
+    repo.commit({"analyzer.toml": config("echo >> $RUNS; while test -e $HOLD; do sleep 0.1; done"), "a.txt": "1\n"})
+    repo.write({"../hold": "", "../runs": ""})
+    repo.stage({"a.txt": "2\n"})
+    with watching(repo, "--format", "json"):
+        wait_for((repo.root / "../runs").read_text)
+        threading.Timer(2, (repo.root / "../hold").unlink).start()
+        report = repo.analyze("--staged")
+    assert (report.exit, report["runs"], (repo.root / "../runs").read_text()) == (0, [], "\n")
