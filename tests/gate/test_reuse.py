@@ -29,15 +29,13 @@ def project(repo, tmp_path, monkeypatch):
 
 
 def test_a_result_serves_every_scope_of_the_same_content(project):
-    project.write({"a.txt": "2\n", "notes.md": "todo\n"})
+    project.write({"a.txt": "2\n"})
     assert len(judged(project, diff="HEAD")["runs"]) == 2
     project.git("add", "-u")
     report = judged(project, staged=True)
     assert (report.exit, report["runs"], report["reused"]) == (0, [], ["tests", "lint"])
     assert "judged before, and not run again: tests, lint" in terminal.render(report)
     project.commit()
-    (project.root / "notes.md").unlink()
-    assert len(judged(project, diff="HEAD~1")["runs"]) == 2
     assert judged(project, diff="HEAD~1", diff_head="HEAD")["runs"] == []
     assert [run["engine"] for run in judged(project, diff="HEAD~1", all_tests=True)["runs"]] == ["tests"]
     project.stage({"b.txt": "2\n"})
@@ -59,6 +57,14 @@ def test_a_change_that_fails_crap_is_not_measured_twice(repo):
     assert [second[name] for name in ("findings", "crap", "coverage")] == [
         first[name] for name in ("findings", "crap", "coverage")
     ]
+
+
+def test_the_work_tree_s_result_serves_a_commit_that_leaves_a_note_out(repo):
+    repo.commit(SHOP)
+    repo.stage(HARMLESS)
+    repo.write({"todo.txt": "tea\n"})
+    assert judged(repo, diff="HEAD", only="lint")["runs"]
+    assert judged(repo, staged=True, only="lint")["reused"] == ["lint"]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.projects.opening import judged
 from tests.support import BIN
 
 LINT = "! grep -rHn --include=*.txt bad ."
@@ -50,17 +51,17 @@ def test_saves_new_folders_and_branch_switches_are_judged(repo):
     repo.commit({"analyzer.toml": config(), "a.txt": "good\n"})
     with watching(repo, "--format", "json") as (_, read):
         until(read, "pass")
-        repo.write({"../a.tmp": "bad\n"})
+        repo.write({"../a.tmp": " bad\n"})
         os.replace(repo.root / "../a.tmp", repo.root / "a.txt")  # As an editor saves.
         assert until(read, "fail")["findings"][0]["file"] == "a.txt"
         repo.git("checkout", "-q", "a.txt")
         until(read, "pass")
         (repo.root / "new/deep").mkdir(parents=True)
         time.sleep(0.3)
-        repo.write({"new/deep/b.txt": "bad\n"})
+        repo.write({"new/deep/b.txt": " bad\n"})
         assert until(read, "fail")["findings"][0]["file"] == "new/deep/b.txt"
         repo.git("switch", "-qc", "other")
-        repo.commit({"new/deep/b.txt": "bad\n"})
+        repo.commit({"new/deep/b.txt": " bad\n"})
         assert until(read, "pass")["scope"]["paths"] == []
 
 
@@ -105,5 +106,5 @@ def test_a_commit_joins_the_run_that_is_under_way(repo, monkeypatch):
     with watching(repo, "--format", "json"):
         wait_for((repo.root / "../runs").read_text)
         threading.Timer(2, (repo.root / "../hold").unlink).start()
-        report = repo.analyze("--staged")
+        report = judged(repo, staged=True)
     assert (report.exit, report["runs"], (repo.root / "../runs").read_text()) == (0, [], "\n")
