@@ -26,9 +26,10 @@ def tasks(plan: Plan) -> list[Task]:
     """No task, and so no row in the report, where no formatter takes any of the judged files."""
     found = uses.find(plan.job)
     is_asked_for = ENGINE in (plan.flags["only"] or "")
-    if ENGINE in plan.fail_on:
+    if is_named := ENGINE in plan.fail_on:  # A kept result would hold advisory findings.
         found = [replace(use, is_enforced=True) for use in found]
-    return [Task(ENGINE, plan.job, partial(check, found), compares=False)] if found or is_asked_for else []
+    task = Task(ENGINE, plan.job, partial(check, found), compares=False, is_reusable=not is_named)
+    return [task] if found or is_asked_for else []
 
 
 def check(found: Sequence[Use], job: Job) -> Outcome:

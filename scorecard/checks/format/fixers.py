@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from scorecard.base.errors import ScError
-from scorecard.checks import tools
 from scorecard.checks.format import uses
 from scorecard.job import Job
 from scorecard.job.fixer import Fixer
@@ -15,7 +14,7 @@ def find(job: Job) -> tuple[list[Fixer], list[ScError]]:
     Formatters come last, since another fix can leave code unformatted.
     """
     paths = [path for path in (job.tree if job.changed is None else job.changed) if path.startswith(job.prefix)]
-    found, errors = [*tools.fixers(job, paths), *_linters(job, paths)], []
+    found, errors = [*_of_tools(job, paths), *_linters(job, paths)], []
     for use in uses.find(job, for_fixing=True):
         if missing := use.missing:
             remedy = missing.install if missing.install.endswith(".") else f"Run `{missing.install}`."
@@ -23,6 +22,13 @@ def find(job: Job) -> tuple[list[Fixer], list[ScError]]:
         else:
             found.append(use.fixer(use.formatter.write))
     return found, errors
+
+
+def _of_tools(job: Job, paths: list[str]) -> Iterator[Fixer]:
+    if job.config["tools"]:
+        from scorecard.checks import tools
+
+        yield from tools.fixers(job, paths)
 
 
 def _linters(job: Job, paths: list[str]) -> Iterator[Fixer]:

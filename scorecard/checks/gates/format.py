@@ -2,7 +2,7 @@
 
 from scorecard.base.rules import Rule
 from scorecard.job import late
-from scorecard.job.gate import Gate, by_setting
+from scorecard.job.gate import Gate, any_outcome, by_setting
 
 RULES = (
     Rule(
@@ -26,6 +26,7 @@ GATE = Gate(
     tasks=late("scorecard.checks.format.check:tasks"),
     enforcement=by_setting("format.enforce"),
     needs_projects=False,
+    reuse=any_outcome,
     start_order=3,
     noun="unformatted file",
     counted_as=lambda row: row["file"],

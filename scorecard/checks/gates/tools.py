@@ -5,7 +5,7 @@ from collections.abc import Collection
 from scorecard.base.shapes import Table
 from scorecard.job import late
 from scorecard.job.config import Config, invalid
-from scorecard.job.gate import Gate
+from scorecard.job.gate import Gate, any_outcome
 
 
 def gates(config: Config, taken: Collection[str]) -> tuple[Gate, ...]:
@@ -24,4 +24,5 @@ def _gate(tool: Table) -> Gate:
         check=late("scorecard.checks.tools:check", tool=tool),
         enforcement=lambda _: "named" if tool.get("advisory") else "on",
         needs_projects=False,
+        reuse=any_outcome,
     )

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 from scorecard.base.paths import join, name_of
 from scorecard.base.shapes import strings
-from scorecard.git.layout import Layout
 from scorecard.job import Job
 from scorecard.job.fixer import WHOLE, Formatter, Missing, Program
 from scorecard.job.learned import Call, Flags
@@ -37,6 +36,8 @@ def _cs_fixer(job: Job, call: Call) -> Program | Missing:
 
 def _pint_skips(job: Job, call: Call) -> Callable[[str], bool]:
     """Pint formats a named file whatever its own exclusions and those of its settings say."""
+    from scorecard.git.layout import Layout
+
     settings = Layout(job.tree).parsed(join(call.folder, next(iter(call.values("--config")), "pint.json")))
     folders = [*_PINT_FOLDERS, *(each.strip("/") for each in strings(settings, "exclude", "*"))]
     names = [*_PINT_NAMES, *strings(settings, "notName", "*")]
