@@ -40,8 +40,7 @@ def test_each_stage_gets_the_right_scope(repo, published, tmp_path, tmp_path_fac
 
     needs_its_own = f"import sys\n\n\ndef test_own():\n    assert sys.prefix == {project['VIRTUAL_ENV']!r}\n"
     repo.commit(SHOP | {"src/shop/old.py": "import os\n", "tests/test_own.py": needs_its_own})
-    repo.sc("init", "--repo", published[0], "--rev", published[1])
-    repo.write({CONFIG: (repo.root / CONFIG).read_text() + "        verbose: true\n"})
+    repo.sc("init", "--repo", published[0], "--rev", published[1], "--no-run")
     repo.git("add", CONFIG)
     repo.commit()
     Repo(tmp_path / "remote", "--bare")
@@ -120,10 +119,49 @@ def test_init_refuses_a_file_that_it_cannot_edit(before):
 
 def test_init_writes_a_config_that_pre_commit_accepts(repo):
     repo.commit({"app/pyproject.toml": ""})
-    assert repo.sc("init", "app", "--quick").returncode == 0
+    assert repo.sc("init", "app", "--quick", "--hooks", "pre-commit").returncode == 0
     subprocess.run([need("pre-commit"), "validate-config", CONFIG], cwd=repo.root, check=True)
     hooks = yaml.safe_load((repo.root / CONFIG).read_text())["repos"][0]["hooks"]
     assert [(hook["id"], hook["stages"][0], hook["args"]) for hook in hooks] == [
         ("sc-quick", "pre-commit", ["./app"]),
         ("sc", "pre-push", ["./app"]),
     ]
+
+
+def test_init_with_no_hook_system_ends_with_a_first_run_and_needs_no_path(repo):
+    repo.commit(SHOP | {"analyzer.toml": f'python.interpreter = "{BIN / "python"}"\nformat.use = ["ruff"]\n'})
+    result = repo.sc("init", "--fix")
+    assert (result.returncode, "What will run" in result.stdout, "whole tree" in result.stdout) == (0, True, True)
+
+    def commit(files):
+        repo.stage(files)
+        env = os.environ | {"PATH": os.path.dirname(need("git"))}  # As a GUI client has it.
+        return subprocess.run(["git", "commit", "-m", "Edit"], cwd=repo.root, env=env, capture_output=True).returncode
+
+    assert (commit({"new.py": "a  = 1\n"}), repo.git("show", "HEAD:new.py"), commit(BROKEN)) == (0, "a = 1", 1)
+
+
+def test_init_says_when_it_writes_a_local_path_into_a_shared_file(repo, tmp_path):
+    result = repo.sc("init", "--repo", tmp_path, "--rev", "main", "--no-run")
+    assert "is a path on this machine" in result.stdout
+
+
+def test_a_plain_push_hook_judges_the_commits_that_the_remote_lacks(repo, tmp_path):
+    def pushing(commit, remote="0" * 40):
+        line = f"refs/heads/a {commit} refs/heads/a {remote}\n"
+        return repo.sc("hook", "--push", "--only", "lint", input=line).returncode
+
+    old = repo.commit(SHOP | {"src/shop/old.py": "import os\n"})
+    assert (pushing(old), pushing("0" * 40, old)) == (1, 0)
+    repo.git("update-ref", "refs/remotes/origin/main", old)
+    sound, faulty = repo.commit(HARMLESS), repo.commit({"src/shop/new.py": "import re\n"})
+    assert (pushing(old), pushing(sound), pushing(faulty, "1" * 40), pushing(faulty, sound)) == (0, 0, 1, 1)
+
+
+@pytest.mark.parametrize(("flag", "is_whole"), [("--all", True), ("-a", True), ("--files=a", True), ("-v", False)])
+def test_any_spelling_of_all_files_judges_the_whole_tree(repo, flag, is_whole):
+    repo.commit(SHOP)
+    repo.stage(HARMLESS)
+    script = f'"{BIN / "sc"}" hook --only lint; exit'
+    output = subprocess.run(["sh", "-c", script, flag], cwd=repo.root, capture_output=True, text=True).stdout
+    assert ("whole tree" in output) == is_whole

@@ -100,9 +100,13 @@ def _pre_commit(root: Path, wanted: Wanted) -> tuple[list[Edit], str]:
     before = current(root, name)
     after = precommit.with_hook(before or b"", precommit.item_for(wanted), name, table)
     hook = _own_folder(root) / "pre-commit"
-    uses_prek = name != precommit.FILE_NAME or (hook.is_file() and b"prek" in hook.read_bytes())
+    installed = hook.read_bytes() if hook.is_file() else b""
+    if name == precommit.FILE_NAME:
+        command = "prek install" if b"prek" in installed else "pre-commit install"
+    else:  # pre-commit reads another name only when it is told to.
+        command = f"pre-commit install -c {name}" if f"--config={name}".encode() in installed else "prek install"
     stages = " ".join(f"-t {stage}" for stage in wanted.commands())
-    return [Edit(name, before, after)], f"{'prek' if uses_prek else 'pre-commit'} install {stages}"
+    return [Edit(name, before, after)], f"{command} {stages}"
 
 
 def _lefthook(root: Path, wanted: Wanted) -> Edit:

@@ -57,6 +57,7 @@ def entry(hook: str, source: tuple[str, str] | None) -> Table:
     name, words = _LOCAL_HOOKS[hook]
     command = f"sh -c 'exec {PROGRAM} {words} \"$@\"' --"
     settings = {"language": "system", "pass_filenames": False, "always_run": True, "require_serial": True}
+    settings["verbose"] = True  # Or the manager hides what a passing run says is advisory.
     stages = [*COMMIT_STAGES, "pre-push", "manual"]
     return {"repo": "local", "hooks": [{"id": hook, "name": name, "entry": command, **settings, "stages": stages}]}
 
