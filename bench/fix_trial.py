@@ -30,6 +30,7 @@ from scorecard.engine.request import Request
 PATHS = ("a.py", "café 2.py", "pkg/b.py")
 SETTINGS = {"analyzer.toml": '[format]\nuse = ["ruff"]\n[python]\nlinter = "none"\n', ".gitignore": ".sc/\n"}
 BIN = Path(sys.executable).parent
+WRITER_LINES = 130  # About as many as the writer runs for three files.
 
 
 def words(data: bytes) -> list[bytes]:
@@ -118,7 +119,7 @@ class Trial:
         indexes = [{"GIT_INDEX_FILE": str(index)} for index in self.hook_indexes(mode)]
         disk, staged = self.disk(), [self.stored(env=env) for env in indexes]
         victim, added = self.random.choice(PATHS), f"{self.newline}saved = 1{self.newline}".encode()
-        happened = self.fix(indexes[0], event, self.random.randrange(160), victim, added)
+        happened = self.fix(indexes[0], event, self.random.randrange(WRITER_LINES), victim, added)
         self.tally.update([mode, event if happened else "none"])
         if happened and event == "save":
             disk[victim] += added
