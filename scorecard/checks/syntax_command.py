@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from scorecard.base.model import Finding, Outcome, Step
+from scorecard.base.model import Finding, Step
 from scorecard.job import Job
 from scorecard.job.building import output
 from scorecard.job.diagnostics import always_new
@@ -15,7 +15,9 @@ from scorecard.job.runner import crashed
 _SAMPLES = re.compile(r"(?:^|/)(?:_?fixtures?|_files|data|stubs?)/", re.I)
 
 
-def check(job: Job, tool: Tool, options: Sequence[str], paths: list[str], error: re.Pattern[str]) -> Outcome:
+def errors(
+    job: Job, tool: Tool, options: Sequence[str], paths: list[str], error: re.Pattern[str]
+) -> tuple[Finding, ...]:
     """The program reads each file on its standard input. `error` has the groups line and message.
 
     A test's samples may be broken on purpose. Content that this program has passed before is not checked again.
@@ -39,4 +41,4 @@ def check(job: Job, tool: Tool, options: Sequence[str], paths: list[str], error:
             sound.add(job.lasting_id(path))
     if pending:
         job.cache.store(name, (version, sound & {oid for _, oid in job.tree.entries().values()}))
-    return Outcome(tuple(findings))
+    return tuple(findings)

@@ -1,11 +1,12 @@
 """Renames between any two trees. libgit2 finds none to an untracked file, or in an index that it cannot read."""
 
+import re
 from collections import Counter
 
 from scorecard.git.tree import Tree
 
 _SIMILAR = 0.5  # git's default
-_COMMON = 50  # A line that this many deleted files share says nothing.
+_COMMON = 50  # A phrase that this many deleted files share says nothing.
 
 
 def renames(old: Tree, new: Tree) -> dict[str, str]:
@@ -22,25 +23,27 @@ def renames(old: Tree, new: Tree) -> dict[str, str]:
     return found
 
 
-def _lines(tree: Tree, path: str) -> set[int]:
-    return {hash(text) for line in tree.read(path).split(b"\n") if (text := line.strip())}
+def _phrases(tree: Tree, path: str) -> set[int]:
+    """Each run of three words. Unlike lines, these survive a formatter."""
+    words = re.findall(rb"[\w\x80-\xff]+", tree.read(path))
+    return set(map(hash, zip(words, words[1:], words[2:], strict=False))) or set(map(hash, words))
 
 
 def _similar(old: Tree, deleted: list[str], new: Tree, added: list[str]) -> dict[str, str]:
     sizes: dict[str, int] = {}
     owners: dict[int, list[str]] = {}
     for path in deleted if added else []:
-        lines = _lines(old, path)
-        sizes[path] = len(lines)
-        for line in lines:
-            owners.setdefault(line, []).append(path)
+        phrases = _phrases(old, path)
+        sizes[path] = len(phrases)
+        for phrase in phrases:
+            owners.setdefault(phrase, []).append(path)
     pairs = []
     for path in added:
-        lines = _lines(new, path)
+        phrases = _phrases(new, path)
         shared = Counter(
-            owner for line in lines if len(owners.get(line, ())) <= _COMMON for owner in owners.get(line, ())
+            owner for phrase in phrases if len(owners.get(phrase, ())) <= _COMMON for owner in owners.get(phrase, ())
         )
-        pairs += [(count / max(len(lines), sizes[owner]), path, owner) for owner, count in shared.most_common(4)]
+        pairs += [(count / max(len(phrases), sizes[owner]), path, owner) for owner, count in shared.most_common(4)]
     found: dict[str, str] = {}
     for similarity, path, owner in sorted(pairs, reverse=True):
         if similarity >= _SIMILAR and path not in found and owner in sizes:

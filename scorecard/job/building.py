@@ -129,17 +129,10 @@ def no_linter(_: Job) -> Outcome:
     return Outcome(absent="no linter; set commands.lint")
 
 
-def lacks_linter(name: str, install: str) -> Outcome:
-    """A linter is optional: without it the gate is advisory. One in `commands.lint` is required."""
-    return Outcome(absent=f"{name} is not installed. {install}")
-
-
 def output(done: Completed) -> str:
     return COLOUR.sub("", f"{done.stdout}\n{done.stderr}").replace("\r\n", "\n")
 
 
 def failed(job: Job, rule: str, done: Completed, why: str) -> Finding:
     """A build's output ends in a summary or in advice, so `why` stands in for its last lines."""
-    short = re.sub(r" '?(?:-D|--no-|--console|-I \S*)\S*|\S*/own/", "", done.command)[:160]
-    said = replace(done, stdout=why, stderr="") if why else done
-    return replace(diagnostics.failed(job, rule, replace(said, command=short)), evidence={"command": done.command})
+    return diagnostics.failed(job, rule, replace(done, stdout=why, stderr="") if why else done)

@@ -19,6 +19,8 @@ from scorecard.job import environ, output
 if TYPE_CHECKING:
     from scorecard.job.image import Image
 
+_SHOWN_WORDS = 23
+
 
 class Runner:
     """Starts commands, ends them at the deadline, and lists them for the report.
@@ -204,6 +206,9 @@ def _in_folder(program: Path) -> str | None:
 
 
 def _shown(step: Step) -> str:
-    words = [os.path.basename(step.argv[0]), *step.argv[1:]]
-    more = f" (and {len(words) - 24} more arguments)" if len(words) > 24 else ""
-    return shlex.join(words[:24]) + more
+    """The command as it ran. Only a long list of files at its end is cut, and the folder of an installed program."""
+    program, *words = step.argv
+    last_option = max((number for number, word in enumerate(words, 1) if word.startswith("-")), default=0)
+    kept = words[: max(_SHOWN_WORDS, last_option + 1)]
+    more = f" (and {len(words) - len(kept)} more arguments)" if len(words) > len(kept) else ""
+    return shlex.join([os.path.basename(program) if os.path.isabs(program) else program, *kept]) + more

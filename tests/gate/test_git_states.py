@@ -162,6 +162,14 @@ def test_partial_clones(repo, tmp_path, option):
         assert (change.paths, change.bases[0].tree.read("a.txt")) == (["a.txt"], b"a\n")
 
 
+def test_a_file_that_is_moved_and_reformatted_is_a_rename(repo):
+    calls = [f"check({number}, 'name {number}', other)" for number in range(9)]
+    repo.commit({"old.py": "\n".join(calls)})
+    repo.stage({"old.py": None, "new.py": "\n".join(calls).replace("'", '"').replace(", ", ",\n    ")})
+    change = staged(repo)
+    assert change.origin("new.py", change.bases[0].tree) == "old.py"
+
+
 def test_renames_are_followed_to_an_untracked_edited_file(repo):
     text = "".join(f"line {number}\n" for number in range(10))
     repo.commit({"old.txt": text, "gone.txt": "unrelated\n"})

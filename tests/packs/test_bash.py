@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from scorecard.packs.bash import coverage
 from tests.packs.built import places, rules
+from tests.projects.opening import judged
 from tests.support import need
 
 FEE = """\
@@ -62,6 +64,20 @@ def test_only_new_shellcheck_findings_fail(shop):
     shop.commit({"scripts/old.sh": "#!/bin/sh\nrm $1\n"})
     shop.stage({"scripts/old.sh": "#!/bin/sh\ncat $2\n\nrm $1\n"})
     assert places(shop.analyze("--staged", "--only", "lint"), "lint.failed") == [("scripts/old.sh", 2)]
+
+
+def test_shellcheck_gets_the_project_s_own_flags_and_targets(shop):
+    shop.commit({"Makefile": "lint:\n\tshellcheck -S warning scripts/*.sh\n"})
+    shop.stage({"scripts/new.sh": '#!/bin/sh\nrm $1\ncd "$2"\n', "lib/other.sh": '#!/bin/sh\ncd "$2"\n'})
+    assert places(shop.analyze("--staged", "--only", "lint"), "lint.failed") == [("scripts/new.sh", 3)]
+
+
+def test_a_bash_too_old_to_trace_stops_the_run_and_scores_nothing(shop, monkeypatch):
+    monkeypatch.setattr(coverage, "_OLDEST", 9900)
+    shop.stage({"scripts/fee.sh": FEE + RISKY})
+    report = judged(shop, staged=True, only="tests,crap")
+    assert (report.exit, rules(report)) == (2, {"engine.unavailable"})
+    assert "needs Bash 4.1" in report.new[0]["message"]
 
 
 def test_a_suite_that_cannot_be_loaded_does_not_pass(shop):

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from scorecard.base.errors import ScError
+from scorecard.base.model import Step
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.discover import discover
 from scorecard.job.checkout.build import BuildCopy
@@ -43,29 +45,48 @@ def test_an_ignored_folder_that_cannot_be_read_stops_no_copy(repo, opened):
     locked.chmod(0)
     (repo.root / "a.c").write_text("unstaged")
     job = opened(staged=True)
-    shop = BuildCopy(job, lambda _: False)
+    copy = BuildCopy(job, lambda _: False)
     try:
-        shop.update(keep=lambda _: False)
-        assert [(side.checkout() / "a.c").read_text() for side in (job.side, shop)] == [MAIN, MAIN]
+        copy.update(keep=lambda _: False)
+        assert [(side.checkout() / "a.c").read_text() for side in (job.side, copy)] == [MAIN, MAIN]
     finally:
         locked.chmod(0o755)
 
 
+HOOK = "repos:\n- repo: local\n  hooks:\n  - {id: a, name: a, entry: shellcheck, language: system}\n"
+
+
 @pytest.mark.parametrize(
-    ("linter", "files"),
+    ("linter", "files", "stops"),
     [
-        ("phpstan", {"composer.json": "{}", "phpstan.neon": "", "src/A.php": "<?php\n"}),
-        ("shellcheck", {"run.sh": "echo 1\n"}),
-        ("clang-tidy", {"CMakeLists.txt": "project(shop C)\n", ".clang-tidy": "", "a.c": MAIN}),
+        ("phpstan", {"composer.json": "{}", "phpstan.neon": "", "src/A.php": "<?php\n"}, True),
+        ("clang-tidy", {"CMakeLists.txt": "project(shop C)\n", ".clang-tidy": "", "a.c": MAIN}, True),
+        ("clang-tidy", {"CMakeLists.txt": "project(shop C)\n", "compile_commands.json": "[]", "a.c": MAIN}, False),
+        ("shellcheck", {"run.sh": "echo 1\n"}, False),
+        ("shellcheck", {"run.sh": "echo 1\n", ".shellcheckrc": ""}, True),
+        ("shellcheck", {"run.sh": "echo 1\n", "Makefile": "lint:\n\tshellcheck run.sh\n"}, True),
+        ("shellcheck", {"run.sh": "echo 1\n", ".shellcheckrc": "", ".pre-commit-config.yaml": HOOK}, False),
     ],
 )
-def test_a_missing_linter_is_advisory(repo, opened, linter, files):
+def test_a_missing_linter_stops_the_run_if_the_project_uses_it_and_no_hook_does(repo, opened, linter, files, stops):
     repo.commit(files)
     [project] = discover(opened(), "")
     project.job.runner.env["PATH"] = str(repo.root)
-    outcome = project.pack.checks["lint"](project.job)
-    assert outcome.absent.startswith(f"{linter} is not installed")
-    assert [tool.required for tool in project.pack.tools(project.job) if tool.name.endswith(linter)] == [False]
+    if stops:
+        with pytest.raises(ScError, match=f"{linter} is not installed"):
+            project.pack.checks["lint"](project.job)
+    else:
+        assert project.pack.checks["lint"](project.job).absent.startswith(f"{linter} is not installed")
+    assert [tool.required for tool in project.pack.tools(project.job) if tool.name.endswith(linter)] == [stops]
+
+
+def test_a_command_is_shown_with_all_its_options(opened, repo):
+    repo.commit({"run": "#!/bin/sh\n"})
+    (repo.root / "run").chmod(0o755)
+    job, options = opened(), [f"-D{number}" for number in range(30)]
+    with job.runner.turn:
+        done = job.run(Step("tests", ("./run", *options, "a", "b", "c")))
+    assert done.command == f"./run {' '.join(options)} a (and 2 more arguments)"
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,15 @@ def test_each_change_gets_its_verdict_on_top_of_the_last_build(repo):
     assert rules(repo.analyze("--staged", *SLOW)) == {"crap.over_threshold"}
 
 
+def test_a_change_that_reaches_no_test_project_passes_under_the_testing_platform(repo):
+    need("dotnet")
+    platform = json.dumps({"test": {"runner": "Microsoft.Testing.Platform"}})
+    repo.commit(SHOP | {"global.json": platform, "tests/Shop.Tests/FeeTests.cs": f"// [Fact]\n{TEST}"})
+    repo.stage({"src/Other/Other.cs": "class Another {}\n"})
+    report = repo.analyze("--staged", "--only", "tests", *SLOW)
+    assert (report.exit, report["tests"]["selected"], report["tests"]["total"]) == (0, 0, 1), report.new
+
+
 def test_without_a_solution_a_project_runs_the_tests_that_use_it(repo):
     need("dotnet")
     repo.commit({path: text for path, text in SHOP.items() if "Other" not in path and path != "Shop.slnx"})

@@ -61,7 +61,7 @@ def top(*modules):
 MAVEN = {"pom.xml": top("core", "app"), "core/pom.xml": module("core"), "app/pom.xml": module("app", "core")}
 GRADLE = {
     "settings.gradle": "include 'core', 'app'\n",
-    "gradle.properties": "org.gradle.jvmargs=-XX:TieredStopAtLevel=1\n",
+    "gradle.properties": "org.gradle.jvmargs=-XX:TieredStopAtLevel=1\norg.gradle.daemon=false\n",
     "build.gradle": """\
 subprojects {
     apply plugin: 'java'
@@ -86,7 +86,7 @@ def test_each_change_gets_its_verdict_on_top_of_the_last_build(repo, tool, scrip
 
     repo.stage({"app/src/main/java/shop/Rate.java": RISKY.replace("Fee", "Rate")})
     report = repo.analyze("--staged", *SLOW)
-    assert (rules(report), report["tests"]["selected"]) == ({"crap.over_threshold"}, 1)
+    assert (rules(report), report["tests"]["selected"], report["tests"]["total"]) == ({"crap.over_threshold"}, 1, 2)
 
     repo.stage({"app/src/main/java/shop/Rate.java": None, FEE_FILE: FEE.replace(": 5", ": 6")})
     repo.write({FEE_FILE: FEE})

@@ -144,6 +144,19 @@ def test_an_old_clippy_error_hides_no_new_one_in_a_dependent(shop):
     assert keys == {"clippy::eq_op", "clippy::needless_return"}
 
 
+def test_clippy_runs_as_the_project_runs_it_and_its_pass_stands_for_the_check(repo):
+    need("cargo")
+    manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
+    workflow = "on: push\njobs:\n  lint:\n    steps:\n    - run: cargo clippy --all-targets -- -D warnings\n"
+    repo.commit({"Cargo.toml": manifest, "src/lib.rs": "", ".github/workflows/ci.yml": workflow})
+    repo.stage({"src/lib.rs": "pub fn one() -> u8 {\n    1\n}\n"})
+    report = repo.analyze("--staged", "--only", "types,lint")
+    assert (report.exit, [run["command"].split()[1] for run in report["runs"]]) == (0, ["metadata", "clippy"])
+    repo.stage({"src/lib.rs": "pub fn one() -> u8 {\n    return 1;\n}\n"})
+    report = repo.analyze("--staged", "--only", "types,lint")
+    assert (report.failed_gates, places(report, "lint.failed")) == (["lint"], [("src/lib.rs", 2)])
+
+
 def test_a_missing_toolchain_stops_the_run(shop):
     need("rustup")
     shop.stage({"analyzer.toml": 'toolchain = "1.1.0"\n'})

@@ -12,6 +12,7 @@ PACK = Pack(
         "tests": late("scorecard.packs.bash.tests:check"),
         "lint": late("scorecard.packs.bash.scripts:lint"),
     },
+    syntax=late("scorecard.packs.bash.scripts:syntax_errors"),
     functions=late("scorecard.packs.bash.complexity:functions"),
     tools=late("scorecard.packs.bash.scripts:tools"),
     fallback=True,
@@ -20,4 +21,5 @@ PACK = Pack(
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="bash", rule="unless hidden"),
     weakening="scorecard.packs.bash.weakening",
     fixers="scorecard.packs.bash.formatters",
+    outside=(".shellcheckrc", ".config/shellcheckrc"),
 )

@@ -8,6 +8,7 @@ import shlex
 from dataclasses import replace
 from functools import cache
 
+from scorecard.base.errors import ScError
 from scorecard.base.model import Coverage, LineHits, Step
 from scorecard.checks.complexity import parsed
 from scorecard.checks.crap import crap
@@ -23,10 +24,13 @@ from scorecard.syntax import treesitter
 _TRACER = """\
 case $0 in */bats | */bats-preprocess | */bats-format-* | */bats-exec-suite) ;; *)
   exec 187>>{trace}
-  BASH_XTRACEFD=187 PS4=$'+\\x1f${{PWD-}}\\x1f${{BASH_SOURCE-}}\\x1f${{LINENO}}\\x1f'
-  set -x ;;
+  if [ "$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))" -lt {oldest} ]; then echo "too old: $BASH" >&187; else
+    BASH_XTRACEFD=187 PS4=$'+\\x1f${{PWD-}}\\x1f${{BASH_SOURCE-}}\\x1f${{LINENO}}\\x1f'
+    set -x
+  fi ;;
 esac
 """
+_OLDEST = 401  # Before 4.1 there is no BASH_XTRACEFD, and the trace would go into the output that tests check.
 _SPANNING = ("command", "declaration_command", "variable_assignment")
 _COMMANDS = "[(command) (declaration_command) (unset_command) (test_command) (variable_assignment)] @command"
 
@@ -65,11 +69,17 @@ def _kcov(job: Job, step: Step) -> list[Hits]:
 
 def _trace(job: Job, step: Step) -> Hits:
     folder = job.cache.temporary()
-    (folder / "tracer").write_bytes(os.fsencode(_TRACER.format(trace=shlex.quote((folder / "trace").as_posix()))))
+    (folder / "tracer").write_bytes(
+        os.fsencode(_TRACER.format(trace=shlex.quote((folder / "trace").as_posix()), oldest=_OLDEST))
+    )
     (folder / "trace").touch()
     job.run(replace(step, env={"BASH_ENV": str(folder / "tracer")}))
     with (folder / "trace").open("rb") as trace:
-        places = {tuple(row.split(b"\x1f")[1:4]) for row in trace if row.startswith(b"+")}
+        places = {tuple(row.split(b"\x1f")[1:4]) if row.startswith(b"+") else (row,) for row in trace}
+    if old := next((place[0] for place in places if len(place) == 1 and place[0].startswith(b"too old: ")), None):
+        message = f"coverage needs Bash 4.1, and the tests start an older one: {os.fsdecode(old[9:].strip())}"
+        fix = "Run `brew install bash` and start scripts with `#!/usr/bin/env bash`, or set engines.coverage = false."
+        raise ScError(message, fix)
     hits: Hits = {}
     for start, file, line in (place for place in places if len(place) == 3 and place[2].isdigit()):
         # A script that was named by a relative path may have changed its folder since.

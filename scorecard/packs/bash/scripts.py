@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 from scorecard.base.model import Finding, Outcome, Step
-from scorecard.base.paths import name_of
+from scorecard.base.paths import above, name_of
 from scorecard.checks import syntax_command
-from scorecard.job import Job, building, diagnostics
+from scorecard.job import Job, diagnostics, learned
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
 
@@ -20,10 +22,30 @@ SHELLCHECK = Tool(
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*?\b(bash|sh|dash|bats|zsh|ksh|fish|python|perl|node|ruby)\d*\b")
 _ERROR = re.compile(r"^.*?bash(?:\.exe)?: line (?P<line>\d+): (?!warning: )(?P<message>.*)", re.M)
 _LIBRARIES = re.compile(r"(?:^|/)(?:bats|bats-\w+|node_modules|vendor)/")
+_SETTINGS = (".shellcheckrc", "shellcheckrc")
+_FLAGS = learned.Flags(
+    valued=r"-[efioPsSW]|--(?:exclude|format|include|enable|shell|severity|source-path|rcfile)",
+    dropped=r"-[fC].*|--(?:format|color)",
+)
+# For a project with no command of its own. SC1090 and SC1091 say only that a sourced file was not found from here.
+_OURS = ("--external-sources", "--source-path=SCRIPTDIR", "--exclude=SC1090,SC1091")
+# The project's command names all its scripts, and so may follow `source` to any. Ours names only those of a change.
+_AS_IF_ALL = ("--external-sources",)
 
 
 def tools(job: Job) -> list[Tool]:
-    return [BASH, SHELLCHECK, *([BATS] if suites(job) and not own_bats(job) else [])]
+    is_required = _uses_shellcheck(job) and not learned.hook_for(job, SHELLCHECK.name)
+    linter = replace(SHELLCHECK, required=is_required, runs=tuple(call.shown(SHELLCHECK.name) for call in _calls(job)))
+    return [BASH, linter, *([BATS] if suites(job) and not own_bats(job) else [])]
+
+
+def _calls(job: Job) -> list[learned.Call]:
+    return [learned.call(job, each, _FLAGS) for each in learned.checks(job, SHELLCHECK.name)]
+
+
+def _uses_shellcheck(job: Job) -> bool:
+    settings = (folder + name for folder in above(f"{job.prefix}file") for name in _SETTINGS)
+    return bool(_calls(job)) or any(path in job.tree for path in settings)
 
 
 def suites(job: Job) -> list[str]:
@@ -62,17 +84,28 @@ def _is_shell(job: Job, path: str) -> bool:
 
 
 def types(job: Job) -> Outcome:
+    generated = (path for path in job.parseable((".sh", ".bash")) if job.scope.is_generated(job.tree, path))
+    return Outcome(syntax_errors(job, list(dict.fromkeys([*scripts(job), *generated]))))
+
+
+def syntax_errors(job: Job, paths: list[str]) -> tuple[Finding, ...]:
     """With extglob, since a script that turns it on is not run here."""
-    return syntax_command.check(job, BASH, ("-O", "extglob", "-n"), scripts(job), _ERROR)
+    own = [path for path in paths if _is_shell(job, path)]
+    return syntax_command.errors(job, BASH, ("-O", "extglob", "-n"), own, _ERROR)
 
 
 def lint(job: Job) -> Outcome:
     paths = _to_lint(job)
     if paths and not job.runner.has(SHELLCHECK.name):
-        return building.lacks_linter(SHELLCHECK.name, SHELLCHECK.install)
+        if _uses_shellcheck(job):
+            return learned.lacks(job, "lint", SHELLCHECK.name, SHELLCHECK.install)
+        return Outcome(absent=f"{SHELLCHECK.name} is not installed. {SHELLCHECK.install}")
+    if calls := _calls(job):
+        runs = (_shellcheck(job, list(filter(call.covers, paths)), *call.words, *_AS_IF_ALL) for call in calls)
+        return Outcome(tuple({(each.file, each.line, each.column, each.key): each for each in chain(*runs)}.values()))
     declared = [path for path in paths if shell_of(job, path) or b"shellcheck shell=" in job.tree.read(path)]
     bare = [path for path in paths if path not in declared]  # A library that is only sourced needs no shebang.
-    return Outcome((*_shellcheck(job, declared), *_shellcheck(job, bare, "--shell=bash")))
+    return Outcome((*_shellcheck(job, declared, *_OURS), *_shellcheck(job, bare, *_OURS, "--shell=bash")))
 
 
 def _to_lint(job: Job) -> list[str]:
@@ -80,7 +113,7 @@ def _to_lint(job: Job) -> list[str]:
     if job.change.mode != "diff":
         return scripts(job)
     changed = set(job.changed or ())
-    if any(name_of(path) in (".shellcheckrc", "shellcheckrc") for path in changed):
+    if any(name_of(path) in _SETTINGS for path in changed) or learned.were_changed(job, SHELLCHECK.name):
         return scripts(job, everything=True)
     edited = {*scripts(job), *(path for path in changed if path not in job.tree)}
     if not edited:
@@ -91,10 +124,8 @@ def _to_lint(job: Job) -> list[str]:
 
 
 def _shellcheck(job: Job, paths: list[str], *options: str) -> Iterator[Finding]:
-    # SC1090 and SC1091 say only that a sourced file could not be found from here.
-    fixed = "--format=json1", "--external-sources", "--source-path=SCRIPTDIR", "--exclude=SC1090,SC1091"
     for batch in diagnostics.batches(diagnostics.arguments(job, paths)):
-        done = job.run(Step("lint", ("shellcheck", *fixed, *options, *batch), install=SHELLCHECK.install))
+        done = job.run(Step("lint", ("shellcheck", "--format=json1", *options, *batch), install=SHELLCHECK.install))
         try:
             comments = json.loads(done.stdout)["comments"]
         except (ValueError, KeyError):

@@ -24,4 +24,5 @@ PACK = Pack(
     declarations=late("scorecard.packs.cpp.declarations:declared"),
     weakening="scorecard.packs.cpp.weakening",
     fixers="scorecard.packs.cpp.formatters",
+    outside=(".clang-tidy", ".clang-format"),
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from scorecard.base.model import Completed, Finding, Outcome, Step
 from scorecard.base.paths import name_of
-from scorecard.job import Job, building, diagnostics, results
+from scorecard.job import Job, building, diagnostics, learned, results
 from scorecard.job.runner import crashed
 from scorecard.packs.cpp import HEADERS, UNITS, cmake, make, project
 from scorecard.packs.cpp.checks import built, starts
@@ -30,8 +30,10 @@ def check(job: Job) -> Outcome:
         return Outcome(absent="no .clang-tidy file")
     if not (wanted := _units(job)):
         return Outcome()
+    if not job.runner.has(project.TIDY.name) and not project.uses_tidy(job):
+        return Outcome(absent=f"clang-tidy is not installed. {project.TIDY.install}")
     if not job.runner.has(project.TIDY.name):
-        return building.lacks_linter(project.TIDY.name, project.TIDY.install)
+        return learned.lacks(job, "lint", project.TIDY.name, project.TIDY.install)
     build = building.once(job, built)
     if build.errors:
         return Outcome(absent="the build fails")

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from scorecard.base.paths import above, folder_of, join, name_of, subfolder
 from scorecard.git.layout import Layout
-from scorecard.job import Job
+from scorecard.job import Job, learned
 from scorecard.job.building import reach
 from scorecard.job.pack import Tool
 from scorecard.job.scope import is_sample
@@ -113,10 +114,14 @@ def _named_by_build(job: Job) -> Iterator[str]:
 
 
 def tidy_is_configured(job: Job) -> bool:
+    return _has_tidy_settings(job) or f"{job.prefix}compile_commands.json" in job.tree
+
+
+def _has_tidy_settings(job: Job) -> bool:
     nested = (path for path in job.tree if path.startswith(job.prefix) and name_of(path) == ".clang-tidy")
     inherited = (f"{folder}.clang-tidy" in job.tree for folder in above(f"{job.prefix}-"))
     ours = (not job.scope.is_vendored(job.tree, path) and not is_third_party(path) for path in nested)
-    return any(inherited) or any(ours) or f"{job.prefix}compile_commands.json" in job.tree
+    return any(inherited) or any(ours)
 
 
 def is_third_party(path: str) -> bool:
@@ -124,7 +129,13 @@ def is_third_party(path: str) -> bool:
 
 
 def tools(job: Job) -> list[Tool]:
-    return [CMAKE if uses_cmake(job) else MAKE, COMPILER, GCOV, TIDY]
+    tidy = replace(TIDY, required=uses_tidy(job) and not learned.hook_for(job, TIDY.name))
+    return [CMAKE if uses_cmake(job) else MAKE, COMPILER, GCOV, tidy]
+
+
+def uses_tidy(job: Job) -> bool:
+    """A committed compile_commands.json is enough to run it, but does not say that the project does."""
+    return _has_tidy_settings(job) or bool(learned.checks(job, TIDY.name))
 
 
 def including(job: Job, paths: Iterable[str]) -> set[str]:

@@ -21,4 +21,5 @@ PACK = Pack(
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="c_sharp", rule="modifier"),
     weakening="scorecard.packs.csharp.weakening",
     fixers="scorecard.packs.csharp.formatters",
+    outside=tuple("""global.json Directory.*.props Directory.*.targets .nuget/NuGet""".split()),
 )

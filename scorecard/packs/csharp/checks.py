@@ -35,6 +35,8 @@ _ERROR = re.compile(
     re.M,
 )
 _ANY_ERROR = re.compile(r"^.*\berror(?: \w+)? ?: .*", re.M)
+_DECLARED = re.compile(rb"\[(?:\w*Fact|\w*Theory|Test|TestCase|(?:Data)?TestMethod)\b")
+_NO_TEST_PROJECT = "No test projects were found."
 # No package source answers, or an SDK, a workload or a runtime is not installed.
 _NOT_THE_CODE = re.compile(
     r"^.*(?:error (?:NU1100|NU1301|NETSDK1045|NETSDK1100|NETSDK1147|MSB3644|MSB4236)"
@@ -71,11 +73,18 @@ def tests(job: Job) -> Outcome:
         return building.no_tests(job, (".cs",))
     cases, failures, hits = _test(build)
     build.selection.remember(build.chosen, build.chosen if failures else ())
-    summary = results.summary(cases, build.selection.reason)
+    summary = results.summary(cases, build.selection.reason, _not_run(build))
     expected = any(map(build.solution.is_test, build.chosen)) or build.chosen == set(build.solution.members)
     if expected and not _on_testing_platform(build) and not summary.selected and not failures:
         return building.no_tests(job, (".cs",), "dotnet test ran no test")
     return Outcome(tuple(failures), tests=summary, coverage=_coverage(build, hits))
+
+
+def _not_run(build: _Build) -> int:
+    """The tests of the other projects, counted in their source."""
+    others = tuple(map(folder_of, filter(build.solution.may_test, build.solution.members.keys() - build.chosen)))
+    files = (path for path in build.job.tree if path.endswith(".cs") and path.startswith(others))
+    return sum(len(_DECLARED.findall(build.job.tree.get(path) or b"")) for path in files)
 
 
 def _built(job: Job) -> _Build:
@@ -164,6 +173,8 @@ def _test(build: _Build) -> tuple[list[Case], list[Finding], list[Hits]]:
         options = "--no-build", "--results-directory", str(folder), *job.test_args
         with build_copy_of(job).building():  # coverlet rewrites the assemblies, and restores them at the end.
             done = job.run(Step("tests", ("dotnet", "test", *_arguments(build, target), *options), _ENV))
+        if output(done).strip() == _NO_TEST_PROJECT and not any(map(build.solution.is_test, build.chosen)):
+            continue  # Microsoft.Testing.Platform fails on that, where VSTest passes.
         ran = [case for report in found_in(folder, ".trx") for case in results.read(report, trx.parse)]
         cases += ran
         failures += _failures(build, done, ran)

@@ -20,4 +20,8 @@ PACK = Pack(
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="java", rule="modifier"),
     weakening="scorecard.packs.java.weakening",
     fixers="scorecard.packs.java.formatters",
+    outside=tuple(
+        """.m2/*.xml .gradle/gradle.properties .gradle/init.*
+        .sdkman/candidates/*/current/bin""".split()
+    ),
 )

@@ -34,6 +34,7 @@ class Build:
     is_finished: bool = True  # Whether every test that was asked for got to run.
     measured: dict[str, list[Path]] = field(default_factory=dict)  # Class folders of each module whose users all ran.
     modules: Sequence[str] = ()
+    tested: Collection[str] = ()  # The modules whose tests were asked for.
     apart: Collection[str] = ()  # Modules that none of the chosen tests can reach, now or at the base.
     no_jacoco: ScError | None = None
 

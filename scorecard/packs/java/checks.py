@@ -1,12 +1,18 @@
 """The types and tests gates of a Java project. One run of Maven or Gradle serves both."""
 
+import re
 from functools import cache
 
 from scorecard.base.model import Coverage, LineHits, Outcome
+from scorecard.base.paths import name_of
 from scorecard.job import Job, building, results
 from scorecard.job.building import once
 from scorecard.packs.java import gradle, jacoco, maven, project
-from scorecard.packs.java.build import Build, in_build_copy
+from scorecard.packs.java.build import CODE, Build, in_build_copy
+
+_DECLARED = re.compile(
+    rb"@[\w.]*?(?:\b|Parameterized|Repeated)Test(?:Factory)?\b(?:[^(]*\bvoid test)?|\bpublic void test\w*\(\)"
+)
 
 
 def types(job: Job) -> Outcome:
@@ -19,12 +25,21 @@ def tests(job: Job) -> Outcome:
     if building.is_unaffected(job):
         return building.UNAFFECTED
     build = once(job, _tested)
-    summary = results.summary(build.cases, build.reason)
+    summary = results.summary(build.cases, build.reason, _not_run(build))
     if build.errors:
         return Outcome(tuple(build.failures), tests=summary) if build.failures else building.not_built(job)
     if build.failures or summary.selected or (not build.is_whole and _has_tests(job)):
         return Outcome(tuple(build.failures), tests=summary, coverage=_coverage(build))
     return building.no_tests(job, (".java",), "the build ran no test" if _has_tests(job) else "no tests found")
+
+
+def _not_run(build: Build) -> int:
+    """The tests of the other modules, counted in their source, less those that the build tool ran all the same."""
+    job, ran = build.job, {case.suite.rpartition(".")[2].partition("$")[0] for case in build.cases}
+    files = () if build.is_whole else (path for path in job.tree if path.endswith(CODE) and job.owns(path))
+    others = (path for path in files if job.scope.is_test(path) and jacoco.module_of(build, path) not in build.tested)
+    texts = (job.tree.get(path) or b"" for path in others if name_of(path).partition(".")[0] not in ran)
+    return sum(len(_DECLARED.findall(text)) for text in texts)
 
 
 def _has_tests(job: Job) -> bool:

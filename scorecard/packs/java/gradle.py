@@ -17,7 +17,7 @@ from scorecard.packs.java.build import CODE, Build, launch, read_reports
 from scorecard.selection.modules import choose
 
 _INIT = Path(__file__).with_name("scorecard.init.gradle")
-_OPTIONS = ("--no-daemon", "--console=plain", "--continue", "--no-configuration-cache", "--no-configure-on-demand")
+_OPTIONS = ("--console=plain", "--continue", "--no-configuration-cache", "--no-configure-on-demand")
 _ERRORS = (
     re.compile(r"^(?P<file>\S[^\n]*?\.java):(?P<line>\d+): error: (?P<message>.*)(?:\n.*\n(?P<caret> *)\^)?", re.M),
     re.compile(
@@ -87,6 +87,7 @@ def _read(job: Job, done: Completed, answer: dict[str, Any]) -> Build:
     build = Build(job, modules=list(projects), is_whole=all(each["changed"] for each in projects.values()))
     build.measured = {name: list(map(Path, each["classes"])) for name, each in projects.items() if each["changed"]}
     build.reason = _reason(job, answer, build.is_whole)
+    build.tested = {name for name, each in projects.items() if each["tested"]}
     for task, folder in answer["tests"].items():
         start = [project.wrapper(job) or "gradle", task, "--tests"]
         read_reports(build, sorted(Path(folder).glob("TEST-*.xml")), lambda _, *test: [*start, _filter(*test)])  # noqa: B023

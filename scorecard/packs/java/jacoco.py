@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from scorecard.base.errors import ScError
 from scorecard.base.files import text_of, write_atomically
 from scorecard.base.model import Coverage, LineHits, Step
 from scorecard.base.paths import above, folder_of, name_of
@@ -14,7 +15,7 @@ from scorecard.job.runner import crashed
 from scorecard.packs.java import project
 from scorecard.packs.java.build import Build, java
 
-VERSION = "0.8.14"
+VERSION = "0.8.16"
 AGENT, CLI = ("org.jacoco.agent", "runtime"), ("org.jacoco.cli", "nodeps")
 FETCH = f"Make org.jacoco:org.jacoco.agent and org.jacoco.cli {VERSION} reachable, or set engines.coverage = false."
 
@@ -85,5 +86,8 @@ def _report(job: Job, folders: list[Path]) -> Hits:
     program = java(job), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", str(jar(job, CLI))
     argv = *program, "report", str(data_file(job)), *named, "--quiet", f"--xml={report}"
     if (done := job.run(Step("coverage", argv, install=project.JDK.install))).exit_code:
+        if "Unsupported class file major version" in done.stderr:
+            fix = "Compile for an earlier release of Java, or set engines.coverage = false."
+            raise ScError(f"JaCoCo {VERSION} cannot read classes of so new a Java", fix)
         raise crashed(done)
     return results.read(report, jacoco.parse)

@@ -55,6 +55,7 @@ def run(job: Job, *, tests: bool, whole: bool) -> Build:
     # Maven refuses to be given a module of a profile that is off.
     chosen = set(reactor.modules) if whole or selection.units & reactor.optional else selection.units
     build = Build(job, reason=selection.reason, is_whole=chosen == set(reactor.modules), modules=list(reactor.modules))
+    build.tested = chosen
     if job.focus is None and not any(path.endswith("pom.xml") for path in job.touched or ()):
         build.apart = reactor.modules.keys() - reach(chosen, reactor.uses)
     build.errors = tuple(_installed_siblings(job, reactor))
@@ -77,10 +78,8 @@ def _build(build: Build, reactor: Reactor, chosen: set[str], tests: bool) -> Non
 
 
 def _maven(job: Job, engine: str, arguments: Sequence[str]) -> Completed:
-    # Maven's own JVM is short-lived, and spends less without its optimizing compiler.
-    options = f"-XX:TieredStopAtLevel=1 {job.runner.env.get('MAVEN_OPTS', '')}"
     with build_copy_of(job).building():
-        return launch(job, engine, project.MAVEN, ["-B", *arguments], {"MAVEN_OPTS": options})
+        return launch(job, engine, project.MAVEN, ["-B", *arguments], {})
 
 
 def _test(build: Build, reactor: Reactor, chosen: set[str], options: list[str]) -> None:
@@ -170,7 +169,7 @@ def _once_a_line(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
 
 def _refuse_environment(done: Completed, goals: list[str]) -> None:
     for goal in filter(_NOT_THE_CODE.search, goals):
-        raise ScError(f"Maven could not build: {goal[:600]}", f"Run `{done.command[:200]}` yourself, and mend it.")
+        raise ScError(f"Maven could not build: {goal[:600]}", f"Run `{done.command}` yourself, and mend it.")
 
 
 def _installed_siblings(job: Job, reactor: Reactor) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ PACK = Pack(
         "lint": late("scorecard.packs.php.lint:check"),
         "sca": late("scorecard.packs.php.imports:check"),
     },
+    syntax=late("scorecard.packs.php.syntax:errors"),
     functions=late("scorecard.packs.php.complexity:functions"),
     includes=late("scorecard.packs.php.project:includes"),
     inputs=late("scorecard.packs.php.project:inputs"),

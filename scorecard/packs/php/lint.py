@@ -11,7 +11,7 @@ from scorecard.base.files import text_of
 from scorecard.base.model import Finding, Outcome, Step
 from scorecard.base.paths import join
 from scorecard.base.shapes import strings
-from scorecard.job import Job, building, diagnostics
+from scorecard.job import Job, building, diagnostics, learned
 from scorecard.job.checkout.build import build_copy_of
 from scorecard.job.runner import crashed
 from scorecard.packs.php import project
@@ -25,17 +25,17 @@ def check(job: Job) -> Outcome:
     """An edit can break a caller in another file, so PHPStan gets the whole project. Its cache finds what to redo."""
     config = project.config_file(job, (*_scripted(job, "-c|--configuration"), *project.PHPSTAN_CONFIGS))
     program = project.program(job, "phpstan")
-    if program is None and (config or "phpstan/phpstan" in project.required(project.manifest(job), "require-dev")):
-        return building.lacks_linter("phpstan", project.install_hint(job, "phpstan/phpstan"))
-    if program is None:
+    if program is None and not (config or project.uses_phpstan(job)):
         return building.no_linter(job)
     if job.touched is not None and not any(re.search(r"\.(?:php|neon|dist|stub|json|lock)$", p) for p in job.touched):
         return Outcome()
+    if program is None:
+        return learned.lacks(job, "lint", "phpstan", project.install_hint(job, "phpstan/phpstan"))
     job = building.once(job, project.prepared)
     (cache := build_copy_of(job).own / "phpstan").mkdir(exist_ok=True)
     options = "analyse", "--no-progress", "--no-interaction", "--error-format=json", "--memory-limit=-1"
     argv = *project.command(job, program), *options, *_subject(job, config)
-    done = job.run(Step("lint", argv, {"TMPDIR": str(cache)}, project.PHP.install))
+    done = job.run(Step("lint", argv, {"TMPDIR": str(cache), **project.PLAIN_OUTPUT}, project.PHP.install))
     try:
         report = json.JSONDecoder().raw_decode(done.stdout, done.stdout.index('{"totals"'))[0]
         findings = tuple(_findings(job, report, config))

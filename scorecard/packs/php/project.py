@@ -11,7 +11,7 @@ from scorecard.base.model import Step
 from scorecard.base.paths import join, subfolder
 from scorecard.base.shapes import Table, dig, strings, table
 from scorecard.git.layout import Layout
-from scorecard.job import Job
+from scorecard.job import Job, learned
 from scorecard.job.checkout.build import BuildCopy
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
@@ -25,6 +25,7 @@ PCOV = Tool(
 )
 PHPUNIT_CONFIGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
 PHPSTAN_CONFIGS = ("phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon")
+PLAIN_OUTPUT = {"PAO_DISABLE": "1"}  # Under a coding agent, laravel/pao replaces the output of both tools with its own.
 
 # Compiled containers, routes and views name the user's files by their full paths.
 _CACHES = re.compile(r"(?:^|/)(?:(?:var|bootstrap|tmp)/cache|var/logs?|storage/(?:framework|logs))/|\.cache$")
@@ -83,16 +84,21 @@ def test_files(job: Job) -> list[str]:
     return [path for path in job.sources((".php", ".phpt"), everything=True) if job.scope.is_test(path)]
 
 
+def uses_phpstan(job: Job) -> bool:
+    is_declared = "phpstan/phpstan" in required(manifest(job), "require-dev")
+    return bool(is_declared or config_file(job, PHPSTAN_CONFIGS) or learned.checks(job, "phpstan"))
+
+
 def tools(job: Job) -> Iterator[Tool]:
     yield PHP
     yield replace(COMPOSER, required=False)
-    wanted = {"phpstan": "phpstan/phpstan"} if config_file(job, PHPSTAN_CONFIGS) else {}
+    wanted = {"phpstan": "phpstan/phpstan"} if uses_phpstan(job) else {}
     if test_files(job):
         wanted[test_runner(job)] = {"pest": "pestphp/pest", "phpunit": "phpunit/phpunit"}[test_runner(job)]
         yield PCOV
     for name, package in wanted.items():
         place = (program(job, name) or f"vendor/bin/{name}").removeprefix(job.prefix)
-        yield Tool(place, install_hint(job, package), required=name != "phpstan")
+        yield Tool(place, install_hint(job, package), required=name != "phpstan" or not learned.hook_for(job, name))
 
 
 def includes(job: Job, folder: str) -> bool:

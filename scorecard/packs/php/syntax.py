@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.base.model import Outcome
+from scorecard.base.model import Finding, Outcome
 from scorecard.checks import syntax_command
 from scorecard.job import Job
 from scorecard.packs.php.project import PHP
@@ -12,4 +12,8 @@ _OPTIONS = ("-d", "display_errors=1", "-d", "log_errors=0", "-d", "html_errors=0
 
 
 def check(job: Job) -> Outcome:
-    return syntax_command.check(job, PHP, _OPTIONS, job.sources((".php",)), _ERROR)
+    return Outcome(errors(job, job.parseable((".php",))))
+
+
+def errors(job: Job, paths: list[str]) -> tuple[Finding, ...]:
+    return syntax_command.errors(job, PHP, _OPTIONS, paths, _ERROR)

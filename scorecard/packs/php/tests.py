@@ -61,7 +61,7 @@ def _step(job: Job, runner: str, folder: Path, measures: bool) -> Step:
         options += ["--coverage-clover", str(folder / "clover.xml"), *_filter(job, config)]
     if not config:
         options += _without_config(job)
-    env = {"XDEBUG_MODE": "coverage" if measures else "off"}
+    env = {"XDEBUG_MODE": "coverage" if measures else "off", **project.PLAIN_OUTPUT}
     return Step("tests", (*project.command(job, runner, *settings), *job.test_args, *options), env, project.PHP.install)
 
 

@@ -24,4 +24,8 @@ PACK = Pack(
     declarations=late("scorecard.packs.rust.declarations:declared"),
     weakening="scorecard.packs.rust.weakening",
     fixers="scorecard.packs.rust.formatters",
+    outside=tuple(
+        """.cargo/config* rust-toolchain* .rustup/settings.toml
+        .rustup/toolchains/*/bin .clippy.toml clippy.toml""".split()
+    ),
 )

@@ -2,14 +2,12 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Finding, Outcome
-from scorecard.job import Job
+from scorecard.job import Job, learned
 from scorecard.job.building import once
 from scorecard.job.diagnostics import always_new, cleaned, failed, repository_path
 from scorecard.packs.rust import project
@@ -19,6 +17,7 @@ from scorecard.selection.graph import is_idle, only_listed
 Message = dict[str, Any]
 
 _JSON = "--message-format=json"
+_NO_CLIPPY = re.compile(r"no such command|'cargo-clippy(?:\.exe)?' is not installed")
 _MANIFEST_ERROR = re.compile(r"^error: (.*)\n(?:.*\n){0,8}? *--> (.*Cargo\.toml):(\d+):(\d+)", re.MULTILINE)
 
 
@@ -28,10 +27,20 @@ def check(job: Job) -> Outcome:
 
 def _errors(job: Job) -> tuple[Finding, ...]:
     workspace = load(job)
+    if not workspace.broken and _clippy_checks_all(job) and not once(job, _first_clippy).exit_code:
+        return ()
     done = workspace.broken or workspace.cargo(
         "compile", "check", _JSON, "--keep-going", *workspace.packages, *features(job)
     )
     return build_errors(workspace, done) if done.exit_code else ()
+
+
+def _clippy_checks_all(job: Job) -> bool:
+    """Whether clippy runs anyway, on all that `cargo check` would compile. Its pass then stands for both."""
+    if not job.runs("lint") or not project.lints_with_clippy(job):
+        return False
+    options = _clippy_arguments(job, project.clippy_command(job))[0]
+    return [option for option in options if option not in ("--all-targets", "--locked", "--no-deps")] == features(job)
 
 
 def features(job: Job) -> list[str]:
@@ -89,44 +98,55 @@ def _expansions(span: Message | None) -> Iterator[Message]:
 
 
 def lint(job: Job) -> Outcome:
-    """Only clippy's errors count: its warnings pass, as they do in `cargo clippy`."""
-    command = job.config["commands.lint"]
-    if command == "":
+    """Only clippy's errors count: its warnings pass, unless the project's command denies them."""
+    if not (command := project.clippy_command(job)):
         return Outcome(absent="commands.lint is empty")
-    if is_idle(job, (".rs",)):
+    if is_idle(job, (".rs",)) and not learned.were_changed(job, "cargo"):
         return Outcome()
     if once(job, _errors):
         return Outcome(absent="not linted: the code does not compile")
-    workspace = load(job)
-    options, flags = _clippy_arguments(job, command if isinstance(command, str) else "cargo clippy")
-    named = any(re.match(r"-p|--package", option) for option in options)
-    findings, linted = _clippy(workspace, [*options, *([] if named else workspace.packages), *flags])
+    workspace, done = load(job), once(job, _first_clippy)
+    if done.exit_code and _NO_CLIPPY.search(done.stderr):
+        if project.uses_clippy(job):
+            return learned.lacks(job, "lint", "clippy", project.INSTALL_CLIPPY)
+        return Outcome(absent=f"clippy is not installed. Run `{project.INSTALL_CLIPPY}`.")
+    options, flags = _clippy_arguments(job, command)
+    named = _names_packages(options)
+    findings, linted = _read_clippy(workspace, done)
     # A crate's error stops those that use it, so an old one would hide their new ones.
     for crate in workspace.crates.values() if findings and not named else ():
         if crate.id not in linted and crate.name not in options:
             kept = [option for option in options if not option.startswith(("--exclude", "--no-deps"))]
             kept = [option for option in kept if option not in workspace.crates]
-            findings += _clippy(workspace, [*kept, f"--package={crate.name}", "--no-deps", *flags])[0]
+            alone = _clippy(workspace, [*kept, f"--package={crate.name}", "--no-deps", *flags])
+            findings += _read_clippy(workspace, alone)[0]
     shown = (found for found in findings if found.line is None or job.scope.is_source(job.tree, found.file))
     return Outcome(only_listed(job, shown))
 
 
-def _clippy_arguments(job: Job, command: str) -> tuple[list[str], list[str]]:
+def _clippy_arguments(job: Job, command: list[str]) -> tuple[list[str], list[str]]:
     """Cargo's options, and the flags from `--` on."""
-    try:
-        words = shlex.split(command)[2:]
-    except ValueError as error:
-        raise ScError(f"commands.lint cannot be read: {error}", "Correct its quotes.", rule="config.invalid") from None
-    cut = words.index("--") if "--" in words else len(words)
-    own = [word for word in words[:cut] if word not in ("--workspace", "--all", "--keep-going", "--fix")]
-    return own or features(job), words[cut:]
+    cut = command.index("--") if "--" in command else len(command)
+    own = [word for word in command[2:cut] if word not in ("--workspace", "--all", "--keep-going", "--fix")]
+    return own or features(job), command[cut:]
 
 
-def _clippy(workspace: Workspace, arguments: list[str]) -> tuple[list[Finding], set[str]]:
+def _names_packages(options: list[str]) -> bool:
+    return any(re.match(r"-p|--package", option) for option in options)
+
+
+def _first_clippy(job: Job) -> Completed:
+    workspace = load(job)
+    options, flags = _clippy_arguments(job, project.clippy_command(job))
+    return _clippy(workspace, [*options, *([] if _names_packages(options) else workspace.packages), *flags])
+
+
+def _clippy(workspace: Workspace, arguments: list[str]) -> Completed:
+    return workspace.cargo("lint", "clippy", _JSON, "--keep-going", *arguments)
+
+
+def _read_clippy(workspace: Workspace, done: Completed) -> tuple[list[Finding], set[str]]:
     """The findings, and the ids of the crates that clippy reached."""
-    done = workspace.cargo("lint", "clippy", _JSON, "--keep-going", *arguments)
-    if done.exit_code and "no such command" in done.stderr:
-        raise ScError("clippy is not installed", project.INSTALL_CLIPPY)
     said = messages(done)
     findings = list(_findings(workspace, said, "lint.failed"))
     if done.exit_code and not findings:

@@ -2,15 +2,17 @@
 
 import posixpath
 import re
+import shlex
 import tomllib
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
+from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.paths import above, folder_of, join, subfolder
 from scorecard.base.shapes import strings, table
-from scorecard.job import Job
+from scorecard.job import Job, learned
 from scorecard.job.pack import Tool
 
 INSTALL_RUST = "Install Rust from https://rustup.rs, and put `cargo` on PATH."
@@ -66,10 +68,44 @@ def inputs(job: Job) -> Iterator[str]:
         yield from (each for each in fresh if not each.startswith("../"))
 
 
+def clippy_command(job: Job) -> list[str]:
+    """That of `commands.lint`, else the first that the project's hooks, CI or tasks give. Empty if lint is off."""
+    if isinstance(written := job.config["commands.lint"], str) and re.match(r"\s*(?:cargo clippy|$)", written):
+        try:
+            return shlex.split(written)
+        except ValueError as error:
+            fix = "Correct its quotes."
+            raise ScError(f"commands.lint cannot be read: {error}", fix, rule="config.invalid") from None
+    return next(_learned_clippy(job), ["cargo", "clippy"])
+
+
+def lints_with_clippy(job: Job) -> bool:
+    """False when `commands.lint` puts anything else in its place."""
+    written = job.config["commands.lint"]
+    return written is None or str(written).strip().startswith("cargo clippy")
+
+
+def _learned_clippy(job: Job) -> Iterator[list[str]]:
+    """One for another platform or another manifest, or with a value that only CI can tell, is passed over."""
+    for each in learned.checks(job, "cargo", lambda each: "clippy" in each.args[:2]):
+        line = shlex.join(each.args[each.args.index("clippy") :])
+        if each.folder == job.prefix and not re.search(r"\$|--(?:target|manifest-path)[= ]|--fix\b| -Z", line):
+            yield ["cargo", *shlex.split(re.sub(r" --(?:message-format|color)[= ]\S+", "", line))]
+
+
+def uses_clippy(job: Job) -> bool:
+    own = manifest(job, job.prefix)
+    has_lints = table(own, "lints", "clippy") or table(own, "workspace", "lints", "clippy")
+    has_settings = any(job.prefix + name in job.tree for name in ("clippy.toml", ".clippy.toml"))
+    is_started = any("clippy" in each.args[:2] for each in learned.invocations(job, "cargo"))
+    return bool(has_lints or has_settings or is_started or "cargo clippy" in str(job.config["commands.lint"]))
+
+
 def tools(job: Job) -> Iterator[Tool]:
     cargo = ("cargo", f"+{job.config['toolchain']}") if job.config["toolchain"] else ("cargo",)
     yield Tool("cargo", INSTALL_RUST, probe=(*cargo, "--version"))
-    yield Tool("cargo-clippy", INSTALL_CLIPPY, probe=(*cargo, "clippy", "--version"))
+    runs = tuple(filter(None, [shlex.join(clippy_command(job))]))
+    yield Tool("cargo-clippy", INSTALL_CLIPPY, uses_clippy(job), probe=(*cargo, "clippy", "--version"), runs=runs)
     yield Tool("cargo-llvm-cov", INSTALL_COVERAGE, required=False, probe=(*cargo, "llvm-cov", "--version"))
 
 

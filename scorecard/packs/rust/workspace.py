@@ -26,6 +26,7 @@ from scorecard.job.runner import crashed, last_lines
 from scorecard.packs.rust import project
 from scorecard.selection.graph import is_unread_prose, own_files
 
+_NO_TOOLCHAIN = re.compile(r"^error: (?!'cargo-clippy)(?:rustup |.*toolchain '|.*rustc \S+ is not supported)", re.M)
 _OUTWARD = re.compile(rb'"/?(\.\./[^"\s{*]*|\.\.(?="))')
 _PROGRAM = re.compile(rb'(?:cargo_bin\w*!?\(|"--bin",|"-p",|"--package",)\s*"([\w-]+)"')
 _ANY_PROGRAM = re.compile(rb'current_exe\(|target/(?:debug|release)|Command::new\((?:"cargo"|env!\("CARGO"\))')
@@ -79,11 +80,9 @@ class Workspace:
             self._borrow_dependencies(engine)
         places = {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
         done = self.run(engine, ("cargo", *arguments), places | (env or {}))
-        if done.exit_code and re.search(
-            r"^error: (?:rustup |.*toolchain '|.*rustc \S+ is not supported)", done.stderr, re.M
-        ):
+        if done.exit_code and _NO_TOOLCHAIN.search(done.stderr):
             channel = self.job.config["toolchain"]
-            fix = project.INSTALL_CLIPPY if "clippy" in done.stderr else f"rustup toolchain install {channel}".strip()
+            fix = f"rustup toolchain install {channel}".strip()
             raise ScError(f"{done.command} needs a toolchain that is not installed{last_lines(done)}", fix)
         return done
 
