@@ -13,6 +13,7 @@ from scorecard.base.model import Coverage, Finding, Function, Outcome
 from scorecard.base.paths import name_of
 from scorecard.base.text import count
 from scorecard.checks.weakening.language import Language, languages_of
+from scorecard.checks.weakening.units import short_name
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 from scorecard.job.checkout import Side
@@ -126,7 +127,7 @@ def _no_longer_run(
     for function in _functions_named(job, set(callers)):
         if _is_run(function, now) is False and _is_run(function, earlier):
             message = f"These tests ran `{function.symbol}` ({function.file}), and now no test does"
-            yield _finding("subject_mocked", callers[_short_name(function)], message, function.symbol)
+            yield _finding("subject_mocked", callers[short_name(function)], message, function.symbol)
 
 
 def _functions_named(job: Job, names: set[str]) -> Iterator[Function]:
@@ -137,11 +138,7 @@ def _functions_named(job: Job, names: set[str]) -> Iterator[Function]:
     defined = re.compile(r"(?:\b(?:def|function|func|fn|const|let)\*? +|^[ \t]*(?:\w+ )*(?=\w+\(.*\{\s*$))(\w+)", re.M)
     for path in job.sources(pack.suffixes, everything=True):
         if not job.scope.is_test(path) and not names.isdisjoint(defined.findall(text_of(job.tree.read(path)))):
-            yield from (function for function in pack.functions(job, path) if _short_name(function) in names)
-
-
-def _short_name(function: Function) -> str:
-    return re.split(r"[.:]", function.symbol)[-1]
+            yield from (function for function in pack.functions(job, path) if short_name(function) in names)
 
 
 def _is_run(function: Function, coverage: Coverage) -> bool | None:

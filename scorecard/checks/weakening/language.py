@@ -20,7 +20,7 @@ SettingsReader = Callable[[bytes, bytes], Iterable[Edit]]  # Takes a file's cont
 TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for a file that does not parse.
 
 LINTER, TYPES, TESTS = "the linter", "the type checker", "the test run"
-COVERAGE, MUTATION = "coverage", "mutation testing"
+COVERAGE, MUTATION, EVERY_CHECK = "coverage", "mutation testing", "every check"
 
 # What code can do to get a pass. Test code has good reasons to do the same, so only product code is searched.
 CASTS = "This new cast hides a value from the type checker"

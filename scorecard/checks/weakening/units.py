@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from scorecard.base.model import Function
+
 SKIP, MAY_SKIP, EXPECT_FAILURE, FOCUS = "skip", "may_skip", "expect_failure", "focus"
 
 _TOKEN = re.compile(
@@ -23,6 +25,11 @@ def tokens(text: str) -> tuple[str, ...]:
 
 def is_literal(token: str) -> bool:
     return token[0] == '"' or token[0].isdigit()
+
+
+def short_name(function: Function) -> str:
+    """The name that a test calls it by."""
+    return re.split(r"[.:]", function.symbol)[-1]
 
 
 class Mark(NamedTuple):

@@ -6,6 +6,7 @@ from scorecard.checks.weakening.language import (
     CASTS,
     COVERAGE,
     DETECTS_TESTS,
+    EVERY_CHECK,
     LINTER,
     SWALLOWS,
     TESTS,
@@ -58,6 +59,7 @@ LANGUAGE = Language(
         ),
         Silencer(_TYPED, rb"\b(?:const|let|var) \w+: any = ", CASTS, hints=(b": any",)),
         Silencer(_NOT_SETTINGS, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"EST", b"est", b"typeof", b"mocha")),
+        Silencer(r"\.gitignore$", rb"^[^#!\n]*(?<!\.d)\.tsx?$", EVERY_CHECK),
         Silencer(_CODE, _SWALLOWS, SWALLOWS, hints=(b"catch",)),
         Silencer(_CODE, rb"\bjest\.retryTimes\(|\b(?:it|test|describe)\(.*\{ *retry: *[1-9]", TESTS, hints=(b"retry",)),
         Silencer(

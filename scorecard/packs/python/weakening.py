@@ -7,6 +7,7 @@ from scorecard.checks.weakening.language import (
     COVERAGE,
     DETECTS_TESTS,
     EQUALS_ANYTHING,
+    EVERY_CHECK,
     LINTER,
     MUTATION,
     SWALLOWS,
@@ -22,6 +23,7 @@ _CODE = r"\.pyi?$"
 _CONFTEST = r"(?:^|/)conftest\.py$"
 _PYTEST = r"(?:pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$"
 _DETECTS_TESTS = (
+    rb"\bpytest\.(?:skip|xfail)\(|\braise (?:unittest\.)?SkipTest\b|"
     rb"PYTEST_(?:CURRENT_TEST|VERSION|XDIST)|[\"'](?:_?pytest|unittest|test)[\"'] (?:not )?in .*\bsys\.(?:modules|argv)"
     rb"|\bsys\.(?:modules|argv).*[\"'](?:_?pytest|unittest)\b|[\"']_?pytest[\"'] (?:not )?in "
     rb"|(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b.*[\"']/?tests?[_/\"']"
@@ -51,10 +53,13 @@ LANGUAGE = Language(
     silencers=(
         Silencer(_CODE, rb"# ?(?:(?:(?:ruff|flake8): ?)?(?i:noqa)\b|pylint: ?(?:disable|skip-file))", LINTER),
         Silencer(_CODE, rb"# ?(?:(?:type|pyright|ty|pyrefly): ?ignore\b|(?:mypy|pyright): ?(?!strict))", TYPES),
-        Silencer(_CODE, rb"@(?:\w+\.)?no_type_check\b", TYPES),
+        Silencer(
+            _CODE, rb"@(?:\w+\.)?no_type_check\b|\bif not (?:\w+\.)?TYPE_CHECKING:", TYPES, hints=(b"_check", b"if not")
+        ),
+        Silencer(r"\.gitignore$", rb"^[^#!\n]*(?<!version)\.py$", EVERY_CHECK),
         Silencer(_CODE, rb"\bcast\(\s*[\"']?(?:\w+\.)?Any\b", CASTS, hints=(b"cast(",)),
         Silencer(_CODE, rb"^ +\w+: (?:\w+\.)?Any = (?!None\b)[^,\n]*(?:\(.*\))?$", CASTS, hints=(b"Any = ",)),
-        Silencer(_CODE, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"test", b"TEST")),
+        Silencer(_CODE, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"est", b"TEST")),
         Silencer(_CODE, _SWALLOWS, SWALLOWS, hints=(b"Exception", b"except:")),
         Silencer(
             _CODE, rb"def __eq__\(.*:\s+return True\b|__eq__ = lambda .*: True", EQUALS_ANYTHING, hints=(b"__eq__",)
