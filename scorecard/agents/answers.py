@@ -10,6 +10,7 @@ from scorecard.agents import advice, saved
 from scorecard.agents.catalog import TOOLS, Json
 from scorecard.base.errors import ScError
 from scorecard.base.model import Report
+from scorecard.base.text import clip
 from scorecard.checks.gates import ENGINES
 from scorecard.checks.weakening import reasons
 from scorecard.engine import verdict
@@ -158,6 +159,24 @@ def _same_scope(report: Report) -> Json:
     if scope["mode"] == "diff":
         return flags | {"diff": scope.get("base", ""), "diff_head": scope.get("head")}
     return flags | {"paths": scope["paths"] or None} if scope["mode"] == "paths" else flags
+
+
+def fix(given: Json, watch: Watch) -> Answer:
+    from scorecard.engine import fix as fixing
+
+    request, dry_run = Request(given["path"], diff=given.get("base") or "HEAD"), bool(given.get("dry_run"))
+    fixed = fixing.fix(request, dry_run=dry_run, watch=watch)
+    data: Json = {"next": "Call analyze_diff.", "fixed": [each.path for each in fixed.files]}
+    problems = [f"{path}: {why}" for path, why in fixed.left.items()] + [f"{e.message}. {e.fix}" for e in fixed.errors]
+    if problems:
+        data["not_fixed"] = list(map(fixed.redact, problems))
+    if dry_run:
+        return Answer(data | {"next": "Nothing was written.", "patch": clip("".join(fixed.diff()), _PAGE_CHARACTERS)})
+    report = fixing.remaining(request, fixed)
+    if report and (left := [row for row in report["findings"] if row.get("status") != "existing"]):
+        data |= {"next": "Fix these findings yourself, then call analyze_diff."} | _page(report, left, 0, _FIRST_PAGE)
+        data["findings"] = list(map(_essentials, data["findings"]))
+    return Answer(data)
 
 
 def compare_to_baseline(given: Json, watch: Watch) -> Answer:

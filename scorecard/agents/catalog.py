@@ -92,6 +92,18 @@ TOOLS = {
         _object({"gate": _TEXT, "pass": _FLAG, "enforced": _FLAG, "reason": _TEXT, **_PAGE}, _MORE),
         runs_code=True,
     ),
+    "fix": Tool(
+        "Apply safe fixes",
+        "Rewrite the changed files with the project's own formatters and its linters' safe fixes. Returns the files "
+        "that it changed, and the findings that are left for you. Read those files again before you edit them.",
+        _arguments(
+            {},
+            base=_text("A git ref: the files changed since it are fixed. Default: HEAD."),
+            dry_run={"type": "boolean", "description": "Write nothing, and return the fixes as a patch."},
+        ),
+        _object({"next": _TEXT, "fixed": _list(_TEXT)}, {"patch": _TEXT, "not_fixed": _list(_TEXT), **_PAGE, **_MORE}),
+        runs_code=True,
+    ),
     "compare_to_baseline": Tool(
         "Compare with the baseline",
         "Judge the whole tree, and return the findings that the baseline of `sc analyze --write-baseline` lacks.",

@@ -82,6 +82,19 @@ def test_weakening_fails_until_a_reason_is_given_in_a_repository_of_one_commit(r
     talk(repo, conversation)
 
 
+def test_fix_writes_what_is_safe_and_lists_the_rest(repo):
+    repo.commit({"pyproject.toml": "[tool.ruff]\n", "app.py": ""})
+    repo.write({"app.py": "import os\n\nmissing()\n"})
+
+    async def conversation(client):
+        assert "-import os" in (await data(client, "fix", dry_run=True))["patch"]
+        answer = await data(client, "fix")
+        assert (answer["fixed"], [row["message"][:4] for row in answer["findings"]]) == (["app.py"], ["F821"])
+        assert "import os" not in (repo.root / "app.py").read_text()
+
+    talk(repo, conversation)
+
+
 def test_an_address_in_a_failure_is_no_part_of_its_fingerprint():
     one, other = (fingerprint("test.failed", "t.py", "t", f"<A object at 0x7f3a{n}c0>") for n in ("12", "ab"))
     assert one == other
