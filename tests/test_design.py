@@ -9,6 +9,7 @@ import pytest
 
 from scorecard import packs
 from scorecard.checks import gates
+from scorecard.job.config import Config
 from tests.support import ROOT
 
 PACKAGE = ROOT / "scorecard"
@@ -66,11 +67,11 @@ def test_the_folders_form_no_cycle():
     assert set(TopologicalSorter(graph).static_order()) == set(DEPTH)
 
 
-def test_only_the_registry_imports_a_pack():
+def test_nothing_imports_a_pack_but_the_pack_itself():
     names = {pack.name for pack in packs.ALL}
     reaching = [(path, name[1]) for path, name in imports() if name[0] == "packs" and name[1:] and name[1] in names]
     strangers = {path.as_posix() for path, pack in reaching if path.parts[:2] != ("packs", pack)}
-    assert strangers == {"packs/__init__.py"}
+    assert strangers == set()
 
 
 def test_code_for_the_projects_own_interpreter_imports_nothing_of_ours():
@@ -90,3 +91,8 @@ def test_the_engine_names_no_pack_and_no_gate():
     }  # That is also a field of the report.
     constants = [(path, node) for path, node in nodes() if path.parts[0] == "engine" and isinstance(node, ast.Constant)]
     assert [f"{path}:{node.lineno}" for path, node in constants if node.value in names] == []
+
+
+def test_the_config_schema_agrees_with_the_registry():
+    assert tuple(Config()["gates.fail_on"]) == gates.DEFAULT_GATES
+    assert {rule.engine for rule in gates.RULES} - {"", "config", "baseline"} <= set(gates.ENGINES)

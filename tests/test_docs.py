@@ -172,12 +172,13 @@ def test_the_architecture_page_names_files_that_exist():
             assert (ROOT / name).exists() or (ROOT / "scorecard" / name).exists(), name
 
 
-def test_following_the_architecture_page_adds_a_pack_a_rule_and_a_format(repo, tmp_path):
+def test_following_the_architecture_page_adds_a_pack_a_gate_and_a_format(repo, tmp_path):
     need("perl")
     copy = tmp_path / "copy"
     for name in ("scorecard", "schemas"):
         shutil.copytree(ROOT / name, copy / name)
     for _, text in blocks("python", "architecture.md"):
+        (copy / text.split()[1]).parent.mkdir(exist_ok=True)
         (copy / text.split()[1]).write_text(text, encoding="utf-8")
     for _, text in blocks("diff", "architecture.md"):
         file = copy / text.split()[1]
@@ -185,14 +186,14 @@ def test_following_the_architecture_page_adds_a_pack_a_rule_and_a_format(repo, t
             source = file.read_text(encoding="utf-8")
             assert source.count(old) == 1, old
             file.write_text(source.replace(old, re.sub(r"(?m)^\+", "", new).rstrip()), encoding="utf-8")
-    repo.commit({"cpanfile": "", "old.pl": "print 1;\n"})
-    repo.stage({"bad.pl": "use strict;\nprint $nowhere;\n", "new.pl": "print 2;\n"})
+    repo.commit({"cpanfile": "", "old.pl": "print 1; # TODO\n"})
+    repo.stage({"bad.pl": "use strict;\nprint $nowhere;\n", "old.pl": "# TODO: more\n\nprint 1; # TODO\n"})
     env = os.environ | {"PYTHONPATH": str(copy), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     argv = [sys.executable, "-m", "scorecard", "analyze", "--staged", "--format", "lines"]
     done = subprocess.run(argv, cwd=repo.root, env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (
         1,
-        "bad.pl:2: compile.error\nnew.pl:1: lint.not_strict\n",
+        "bad.pl:2: compile.error\nold.pl:1: todo.left\n",
         "",
     )
 

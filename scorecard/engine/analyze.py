@@ -111,7 +111,8 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
 def _choose_gates(run: RunState) -> None:
     request, run.gates = run.request, gates.for_config(run.config)
     if request.fail_on is None:
-        run.fail_on = gates.gate_list(run.config["gates.fail_on"], f"gates.fail_on in {run.config.source}", run.gates)
+        listed = run.config.values.get("gates", {}).get("fail_on", gates.DEFAULT_GATES)
+        run.fail_on = gates.gate_list(list(listed), f"gates.fail_on in {run.config.source}", run.gates)
     else:
         run.fail_on = gates.gate_list(request.fail_on.split(","), "--fail-on", run.gates)
     if request.only is not None:
