@@ -6,6 +6,19 @@ from scorecard.harness.homes import MOVED_BY
 from tests.support import Repo
 
 
+# The tests of these folders and files are quick, and need only Python and git.
+QUICK = """baseline/ formats/ harness/ imports/ innocent/ llm/ secrets/ spec/ web/ test_design.py gate/test_coverage.py
+    gate/test_held.py gate/test_matching.py gate/test_reuse.py projects/test_discovery.py report/test_alerts.py
+    report/test_formats.py report/test_markdown.py weakening/test_tests.py""".split()
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_quick = item.nodeid.removeprefix("tests/").startswith(tuple(QUICK))
+        item.add_marker("quick" if is_quick else "slow")
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
     """Keep the user's config, git settings and CI variables out of every test."""
