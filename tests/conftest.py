@@ -5,7 +5,6 @@ import pytest
 from scorecard.harness.homes import MOVED_BY
 from tests.support import Repo
 
-
 # The tests of these folders and files are quick, and need only Python and git.
 QUICK = """baseline/ formats/ harness/ imports/ innocent/ llm/ secrets/ spec/ web/ test_design.py gate/test_coverage.py
     gate/test_held.py gate/test_matching.py gate/test_reuse.py projects/test_discovery.py report/test_alerts.py
