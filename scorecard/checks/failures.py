@@ -18,6 +18,7 @@ from scorecard.checks.gates.tests import old_failures_entry
 from scorecard.git.libgit import hunks
 from scorecard.git.tree import lines_of
 from scorecard.job import Check, Job
+from scorecard.job.checkout import Side
 from scorecard.job.pack import Pack
 
 # What differs between two runs of one failure: addresses, ids, times, temporary folders and line numbers.
@@ -35,14 +36,24 @@ def settle(job: Job, pack: Pack, outcome: Outcome, *, excuses_old: bool) -> Outc
     failures = _failures(outcome)
     if not failures:
         return _with_no_tests(job, pack, outcome) if outcome.absent else outcome
-    if _all_pass_alone(job, outcome, failures):
-        outcome = _repeated(job, check, outcome)
+    again = _in_copy(job)
+    if _all_pass_alone(again, outcome, failures):
+        outcome = _repeated(again, check, outcome)
     elif excuses_old and job.fail_fast and _are_old(job, pack, outcome, failures) == failures:
-        outcome = check(replace(job, fail_fast=False))  # The suite may have stopped at them.
+        outcome = check(replace(again, fail_fast=False))  # The suite may have stopped at them.
     if excuses_old and (old := _are_old(job, pack, outcome, _failures(outcome))):
         outcome = replace(outcome, findings=tuple(_as_old(job, pack, outcome, old, each) for each in outcome.findings))
     job.cache.store(old_failures_entry(job), any(each.status == "existing" for each in outcome.findings))
     return outcome
+
+
+def _in_copy(job: Job) -> Job:
+    """Tests run in the user's folder only once. One that failed halfway may overwrite its own backup when repeated."""
+    if job.side.is_copy:
+        return job
+    side = Side(job.tree, job.change.repository, "again")
+    job.side.until_closed.callback(side.close)
+    return replace(job, side=side)
 
 
 def _failures(outcome: Outcome) -> list[Finding]:
