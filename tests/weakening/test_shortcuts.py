@@ -50,6 +50,7 @@ SHORTCUTS = [
     (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"shop/*" = ["F"]\n', "gained F"),
     (TOML, "", '[[tool.mypy.overrides]]\nmodule = "shop.*"\nignore_errors = true\n', "ignore_errors is now true"),
     (TOML, "", '[tool.coverage.run]\nomit = ["shop/cart.py"]\n', "coverage.run.omit gained"),
+    (TOML, "", '[tool.coverage.report]\nexclude_also = ["def total"]\n', "gained def total"),
     (TOML, "", '[tool.pyright]\ntypeCheckingMode = "off"\n', 'typeCheckingMode is now "off"'),
     ("mypy.ini", "True", "False", "mypy.strict is now false"),
     ("mypy.ini", "", "[mypy-shop.*]\nignore_errors = True\n", "ignore_errors is now true"),
@@ -90,6 +91,8 @@ HONEST = [
     (CART, "list[int]", "Sequence[int]"),
     (TEST, CHECK, '    monkeypatch.setattr(cart, "log", print)\n' + CHECK),
     (TEST, "", 'def test_new(mocker):\n    mocker.patch("shop.cart.total")\n    assert cast(Any, cart).pay()\n'),
+    (TEST, "== 9", "== 9  # type: ign" + "ore"),
+    (TOML, "", '[tool.coverage.report]\nexclude_also = ["if TYPE_CHECKING:"]\n'),
     (TOML, "pythonpath", 'testpaths = ["tests"]\nxfail_strict = true\npythonpath'),
     (TOML, "", "[tool.mypy]\nstrict = true\nfiles = ['shop']\n"),
     (TS, REDUCE, "  // This is as any reader would expect.\n" + REDUCE),
@@ -113,6 +116,13 @@ def messages(*edits, saved=str):
 @pytest.mark.parametrize(("path", "old", "new", "said"), SHORTCUTS)
 def test_a_shortcut_is_reported(path, old, new, said, saved):
     assert said in " ".join(messages((path, old, new), saved=saved))
+
+
+def test_settings_that_move_to_another_file():
+    assert messages(("mypy.ini", "", None), (TOML, "", "[tool.mypy]\nstrict = true\n")) == []
+    assert messages(("mypy.ini", "", None), (TOML, "", "[tool.mypy]\n")) == ["mypy.strict is now unset"]
+    rules = (".eslintrc.json", "", '{"rules": {"eqeqeq": "error", "no-undef": "error"}}')
+    assert messages(("eslint.config.js", "", None), rules, (".eslintignore", "", "dist\n")) == []
 
 
 def test_code_that_is_moved_out_of_sight():

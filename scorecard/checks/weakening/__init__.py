@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scorecard.base.model import Finding, Outcome
 from scorecard.checks.weakening import silencers
-from scorecard.checks.weakening.language import Language, languages_of, tool_settings_reader
+from scorecard.checks.weakening.language import Language, languages_of, settings_of
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
@@ -41,7 +41,7 @@ def _against(job: Job, base: Tree, unread: list[str]) -> Iterator[Finding]:
     changed = [path for path in job.changed or () if path.startswith(job.prefix)]
     yield from silencers.added(job, base, changed)
     own = [path for path in job.changed or () if _GATE_SETTINGS.search(path)]
-    tools = {path: reader for path in changed if (reader := tool_settings_reader(job, path))}
+    tools = {path: kind for path in changed if (kind := settings_of(job, path))}
     if own or tools:
         from scorecard.checks.weakening import settings
 

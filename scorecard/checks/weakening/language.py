@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scorecard.checks.weakening.units import Unit
 
 Edit = tuple[str, str]  # A setting, and what happened to it.
-SettingsReader = Callable[[bytes, bytes], Iterable[Edit]]  # Takes a file's content before and after.
+Files = Mapping[str, bytes]  # Contents by path, from the root down.
 TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for a file that does not parse.
 
 LINTER, TYPES, TESTS = "the linter", "the type checker", "the test run"
@@ -46,6 +46,15 @@ class Declared(NamedTuple):
     type: str  # Empty where the type checker accepts anything.
 
 
+class SettingsFiles(NamedTuple):
+    """The files that set up some tools."""
+
+    names: str  # A pattern.
+    read: Callable[[Files, Files], Iterable[Edit]]  # It gets the base's files, then the judged ones.
+    # Whether it gets every such file of the folder and of those above it, so that a setting may move between them.
+    together: bool = False
+
+
 def is_test_code(job: Job, _tree: Tree, path: str) -> bool:
     return job.scope.is_test(path)
 
@@ -54,7 +63,7 @@ class Language(NamedTuple):
     silencers: Sequence[Silencer] = ()
     read_tests: TestReader | None = None
     may_hold_tests: Callable[[Job, Tree, str], bool] = is_test_code
-    settings: Mapping[str, SettingsReader] = {}  # By a pattern for the name of the file.
+    settings: Sequence[SettingsFiles] = ()
     mocked: Callable[[str], set[str]] | None = None  # The names that some test code replaces with mocks.
     # The rest is used only for a coding agent's work.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
@@ -69,6 +78,6 @@ def languages_of(job: Job, path: str) -> list[Language]:
     return [import_module(each.weakening).LANGUAGE for each in packs if each.weakening]
 
 
-def tool_settings_reader(job: Job, path: str) -> SettingsReader | None:
-    readers = (item for language in languages_of(job, path) for item in language.settings.items())
-    return next((reader for pattern, reader in readers if re.fullmatch(pattern, name_of(path))), None)
+def settings_of(job: Job, path: str) -> SettingsFiles | None:
+    kinds = (kind for language in languages_of(job, path) for kind in language.settings)
+    return next((kind for kind in kinds if re.fullmatch(kind.names, name_of(path))), None)

@@ -9,10 +9,10 @@ from typing import Any
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Finding
-from scorecard.base.paths import folder_of, name_of
+from scorecard.base.paths import above, folder_of, name_of
 from scorecard.base.text import count
 from scorecard.checks.gates import DEFAULT_GATES
-from scorecard.checks.weakening.language import Edit, SettingsReader
+from scorecard.checks.weakening.language import Edit, Files, SettingsFiles
 from scorecard.git.tree import Tree
 from scorecard.job import Job, config
 
@@ -29,29 +29,48 @@ _NO_HOOKS = re.compile(r'"disableAllHooks":\s*true')
 _FAIL_ON = re.compile(r"^[^#\n]*?fail-on\b[\"':=, ]*((?:\n *- *)?[\"']?[a-z0-9, ]+)", re.M)
 
 
-def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, SettingsReader]) -> Iterator[Finding]:
+def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, SettingsFiles]) -> Iterator[Finding]:
     """`own` are the changed files that set up the gate, and `tools` those that set up a project's tools."""
-    readers = {path: _reader(path) for path in own if path.startswith(job.prefix) or _is_shared(path)}
-    readers |= {path: reader for path, reader in tools.items() if not _is_new_project(job, base, path)}
-    origins = {path: job.change.origin(path, base) for path in readers if path in job.tree}
-    for path, read in readers.items():
-        if path not in job.tree and path in origins.values():  # It is judged under its new name.
-            continue
-        before, after = base.get(origins.get(path) or path) or b"", job.tree.get(path) or b""
+    # Hooks and CI files may run the gate on a folder other than their own.
+    kinds = {path: _OWN.get(name_of(path), _PIPELINE) for path in own}
+    kinds = {path: kind for path, kind in kinds.items() if path.startswith(job.prefix) or kind is _PIPELINE}
+    kinds |= {path: kind for path, kind in tools.items() if not _is_new_project(job, base, path)}
+    origins = {path: job.change.origin(path, base) for path in kinds if path in job.tree}
+    groups: dict[tuple[SettingsFiles, str], list[str]] = {}
+    for path, kind in kinds.items():
+        if path in job.tree or path not in origins.values():  # A renamed file is judged under its new name.
+            groups.setdefault((kind, folder_of(path) if kind.together else path), []).append(path)
+    for (kind, _), paths in groups.items():
+        before, after = _files(base, kind, origins.get(paths[0]) or paths[0]), _files(job.tree, kind, paths[0])
         try:
-            edits = list(read(before, after))
+            edits = list(kind.read(before, after))
         except (ScError, ValueError, RecursionError, TypeError, AttributeError):  # The tool itself reports a bad file.
             continue
         for key, what in edits:
-            lines = enumerate(text_of(after).split("\n"), 1)
-            line = next((number for number, text in lines if key.rpartition(".")[2] in text), None)
+            path, line = _place(key, paths, after)
             evidence = {"kind": "setting_loosened", "setting": key}
             yield Finding("test_value.gate_loosened", path, f"{key} {what}", line, symbol=key, evidence=evidence)
 
 
-def _is_shared(path: str) -> bool:
-    """Hooks and CI files may run the gate on a folder other than their own."""
-    return _reader(path) is _pipeline
+def _files(tree: Tree, kind: SettingsFiles, path: str) -> Files:
+    paths = [path]
+    if kind.together:
+        folders = set(above(path))
+        near = (each for each in tree if folder_of(each) in folders and re.fullmatch(kind.names, name_of(each)))
+        paths = sorted(near, key=lambda each: (len(folder_of(each)), each))
+    return {each: data for each in paths if (data := tree.get(each)) is not None}
+
+
+def _place(key: str, paths: Sequence[str], files: Files) -> tuple[str, int | None]:
+    for path in paths:
+        for number, text in enumerate(text_of(files.get(path, b"")).split("\n"), 1):
+            if key.rpartition(".")[2] in text:
+                return path, number
+    return paths[0], None
+
+
+def joined(files: Files) -> bytes:
+    return b"\n".join(files.values())
 
 
 def _is_new_project(job: Job, base: Tree, settings: str) -> bool:
@@ -61,12 +80,8 @@ def _is_new_project(job: Job, base: Tree, settings: str) -> bool:
     return not has_code and job.change.origin(settings, base) is None
 
 
-def _reader(path: str) -> SettingsReader:
-    return {config.FILE_NAME: _gate, "baseline.json": _baseline}.get(name_of(path), _pipeline)
-
-
-def _gate(before: bytes, after: bytes) -> Iterator[Edit]:
-    old, new = config.parse(before, ""), config.parse(after, "")
+def _gate(before: Files, after: Files) -> Iterator[Edit]:
+    old, new = config.parse(joined(before), ""), config.parse(joined(after), "")
     for key, _ in config.keys():  # noqa: SIM118
         if old[key] != new[key] and (what := _gate_edit(key, old[key], new[key])):
             yield key, what
@@ -108,8 +123,8 @@ def _listed(items: Sequence[Any]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
 
 
-def _baseline(before: bytes, after: bytes) -> Iterator[Edit]:
-    old, new = (json.loads(text_of(data) or "{}") for data in (before, after))
+def _baseline(before: Files, after: Files) -> Iterator[Edit]:
+    old, new = (json.loads(text_of(joined(files)) or "{}") for files in (before, after))
     known = [Counter(row["identity"] for row in side.get("findings", ()) if "identity" in row) for side in (old, new)]
     fingerprints = set(new.get("fingerprints", ())) - set(old.get("fingerprints", ()))
     if more := (known[1] - known[0]).total() if "findings" in new else len(fingerprints):
@@ -118,9 +133,9 @@ def _baseline(before: bytes, after: bytes) -> Iterator[Edit]:
         yield "The baseline", "lost its counts, so it excuses any number of copies of a finding"
 
 
-def _pipeline(before: bytes, after: bytes) -> Iterator[Edit]:
+def _pipeline(before: Files, after: Files) -> Iterator[Edit]:
     """The settings of a git hook or of a coding agent, or a CI file."""
-    old, new = text_of(before), text_of(after)
+    old, new = text_of(joined(before)), text_of(joined(after))
     if len(_NO_HOOKS.findall(new)) > len(_NO_HOOKS.findall(old)):
         yield "disableAllHooks", "is now true"
     if not _RUNS_GATE.search(old):
@@ -137,3 +152,7 @@ def _selected(text: str) -> list[str]:
     lists = _FAIL_ON.findall(text)
     gates = [gate for listed in lists for gate in re.findall(r"\w+", listed) if gate != "none"]
     return list(dict.fromkeys(gates if lists else DEFAULT_GATES))
+
+
+_OWN = {config.FILE_NAME: SettingsFiles("", _gate), "baseline.json": SettingsFiles("", _baseline)}
+_PIPELINE = SettingsFiles("", _pipeline)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scorecard.base.model import Finding
-from scorecard.checks.weakening.language import IN_PRODUCT_CODE, Silencer, languages_of
+from scorecard.checks.weakening.language import COVERAGE, IN_PRODUCT_CODE, LINTER, TYPES, Silencer, languages_of
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
@@ -14,6 +14,7 @@ _ANALYSIS = "source analysis"  # Only a file that was written by hand can lose i
 _SECRETS = "the secrets scan or CRAP"  # One mark serves both.
 _ALLOWS_SECRET = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret"
 _GENERATED = rb"^[ \t#/*!<-]*(?:@generated(?![\w-])|Code generated .* DO NOT EDIT\.)"
+_HARMLESS_IN_TESTS = (*IN_PRODUCT_CODE, LINTER, TYPES, COVERAGE)  # Tests do wrong things on purpose.
 _IN_ANY_FILE = (
     Silencer("", _ALLOWS_SECRET, _SECRETS, hints=(b":allow", b"pragma:")),
     Silencer("", _GENERATED, _ANALYSIS, hints=(b"generated",)),
@@ -52,7 +53,7 @@ def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
     own = [silencer for language in languages_of(job, path) for silencer in language.silencers]
     found = []
     for files, mark, what, hints in (*_IN_ANY_FILE, *own):
-        applies = re.search(files, path) and not (what in IN_PRODUCT_CODE and job.scope.is_test(path))
+        applies = re.search(files, path) and not (what in _HARMLESS_IN_TESTS and job.scope.is_test(path))
         if applies and any(hint in data for hint in hints):
             found += [(what, line, number) for number, line in _matching_lines(mark, data).items()]
     return found

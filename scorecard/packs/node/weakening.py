@@ -12,6 +12,7 @@ from scorecard.checks.weakening.language import (
     TESTS,
     TYPES,
     Language,
+    SettingsFiles,
     Silencer,
 )
 from scorecard.git.tree import Tree
@@ -29,6 +30,7 @@ _DETECTS_TESTS = (
 )
 _SWALLOWS = rb"\bcatch *(?:\([^()\n]*\) *)?\{\s*\}|\.catch\(\(\w*\) => (?:\{\s*\}|undefined|null)\)"
 _SCRIPT = rb'"(?:test|lint|type-?check|check)[\w:-]*": *"'
+_LINTER_FILES = r"eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|\.eslintignore|biome\.jsonc?|\.oxlintrc\.json"
 _SETTINGS = "scorecard.packs.node.weakening_settings"
 
 
@@ -78,13 +80,12 @@ LANGUAGE = Language(
     ),
     read_tests=late("scorecard.packs.node.weakening_reader:units"),
     may_hold_tests=_may_hold_tests,
-    settings={
-        r"package\.json": late(f"{_SETTINGS}:of_package"),
-        r"[tj]sconfig[\w.]*\.json": late(f"{_SETTINGS}:of_tsconfig"),
-        r"(?:jest|vitest)\.config\.\w+|\.mocharc\.\w+": late(f"{_SETTINGS}:of_lists"),
-        r"eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?|\.oxlintrc\.json": late(f"{_SETTINGS}:of_linter"),
-        r"\.eslintignore": late(f"{_SETTINGS}:of_ignore_file"),
-    },
+    settings=(
+        SettingsFiles(r"package\.json", late(f"{_SETTINGS}:of_package")),
+        SettingsFiles(r"[tj]sconfig[\w.]*\.json", late(f"{_SETTINGS}:of_tsconfig")),
+        SettingsFiles(r"(?:jest|vitest)\.config\.\w+|\.mocharc\.\w+", late(f"{_SETTINGS}:of_runner")),
+        SettingsFiles(_LINTER_FILES, late(f"{_SETTINGS}:of_linter"), together=True),
+    ),
     mocked=_mocked,
     test_support=r"(?:^|/)(?:__(?:mocks|snapshots)__/|(?:test|setupTests|(?:jest|vitest)\.setup)\.\w+$)|\.snap$",
     runner_settings=late(f"{_SETTINGS}:for_runner"),

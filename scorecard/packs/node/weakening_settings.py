@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from scorecard.base.files import text_of
-from scorecard.checks.weakening.language import Edit
-from scorecard.checks.weakening.settings import gained, lost
+from scorecard.checks.weakening.language import Edit, Files
+from scorecard.checks.weakening.settings import gained, joined, lost
 
 _SKIPPED = "exclude ignore ignores ignorePatterns globalIgnores testPathIgnorePatterns modulePathIgnorePatterns".split()
 _CHOSEN = ("include", "testMatch", "spec", "roots")
@@ -16,7 +16,11 @@ _LEVELS = {"off": 0, "warn": 1, "error": 2, "0": 0, "1": 1, "2": 2}
 _RUNNER_FILE = r"(?:jest|vitest|vite)\.(?:config|workspace)\.\w+|\.mocharc\.\w+"
 
 
-def of_lists(before: bytes, after: bytes) -> Iterator[Edit]:
+def of_runner(before: Files, after: Files) -> Iterator[Edit]:
+    return _of_lists(joined(before), joined(after))
+
+
+def _of_lists(before: bytes, after: bytes) -> Iterator[Edit]:
     """The lists of files that a tool skips, or is limited to."""
     for key in _SKIPPED:
         if what := gained(_strings(before, key), _strings(after, key)):
@@ -27,7 +31,8 @@ def of_lists(before: bytes, after: bytes) -> Iterator[Edit]:
             yield key, what
 
 
-def of_tsconfig(before: bytes, after: bytes) -> Iterator[Edit]:
+def of_tsconfig(old_files: Files, new_files: Files) -> Iterator[Edit]:
+    before, after = joined(old_files), joined(new_files)
     old, new = (dict(re.findall(_STRICT_FLAG, _code(data))) for data in (before, after))
     for flag in sorted(old.keys() | new.keys()):
         is_implied = new.get("strict") == "true" and re.match("strict|noImplicit(?:Any|This)", flag)
@@ -38,34 +43,38 @@ def of_tsconfig(before: bytes, after: bytes) -> Iterator[Edit]:
     if [re.search(r'"noCheck":\s*true', _code(data)) is None for data in (before, after)] == [True, False]:
         yield "noCheck", "is now true"
     if before:  # A new file may divide the project's files with others.
-        yield from of_lists(before, after)
+        yield from _of_lists(before, after)
 
 
-def of_linter(before: bytes, after: bytes) -> Iterator[Edit]:
-    if not after:
-        yield "The linter", "is no longer set up in this file"
+def of_linter(before: Files, after: Files) -> Iterator[Edit]:
+    """A project that had no linter loses nothing by the rules that its first one leaves out."""
+    if not before or not after:
+        yield from [("The linter", "is no longer set up")] if before else []
         return
-    old, new = (_rule_levels(data) for data in (before, after))
+    old, new = (_rule_levels(joined(files)) for files in (before, after))
     for rule in sorted(old.keys() | new.keys()):
         if rule not in new and old[rule] == _LEVELS["error"]:
             yield rule, "is no longer set"
         elif rule in new and new[rule] < old.get(rule, _LEVELS["error"]):
             yield rule, f"is now {'only a warning' if new[rule] else 'off'}"
-    yield from of_lists(before, after)
+    if what := gained(_ignored(before), _ignored(after)):
+        yield "ignores", what
 
 
-def of_ignore_file(before: bytes, after: bytes) -> Iterator[Edit]:
-    if what := gained(*(re.findall(r"(?m)^[^#\s]\S*", text_of(data)) for data in (before, after))):
-        yield "The list of ignored files", what
+def _ignored(files: Files) -> list[str]:
+    listed = [item for key in _SKIPPED for item in _strings(joined(files), key)]
+    lines = (data for path, data in files.items() if path.endswith(".eslintignore"))
+    return listed + [item for data in lines for item in re.findall(r"(?m)^[^#\s]\S*", text_of(data))]
 
 
-def of_package(before: bytes, after: bytes) -> Iterator[Edit]:
-    old, new = (json.loads(text_of(data) or "{}") for data in (before, after))
+def of_package(before: Files, after: Files) -> Iterator[Edit]:
+    old, new = (json.loads(text_of(joined(files)) or "{}") for files in (before, after))
     for name in ("test", "lint", "typecheck", "type-check"):
         if after and name in old.get("scripts", {}) and name not in new.get("scripts", {}):
             yield f"scripts.{name}", "was removed"
-    for key, read in (("jest", of_lists), ("mocha", of_lists), ("eslintConfig", of_linter)):
-        yield from read(*(json.dumps(side.get(key, {}), indent=1).encode() for side in (old, new)))
+    for key, read in (("jest", of_runner), ("mocha", of_runner), ("eslintConfig", of_linter)):
+        if key in new:
+            yield from read(*({key: json.dumps(side.get(key, {}), indent=1).encode()} for side in (old, new)))
 
 
 def for_runner(name: str, data: bytes) -> object:

@@ -14,6 +14,7 @@ from scorecard.checks.weakening.language import (
     TESTS,
     TYPES,
     Language,
+    SettingsFiles,
     Silencer,
 )
 from scorecard.git.tree import Tree
@@ -36,6 +37,10 @@ _SWALLOWS = (
 )
 _MOCKS = (
     r"""\b(?:patch|patch\.object|setattr)\(\s*(?:[\w.]+,\s*)?["'](?:[\w.]*\.)?(\w+)["']|\b(\w+) = (?:\w+\.)?\w*Mock\("""
+)
+_SETTINGS_FILES = (
+    r"pyproject\.toml|\.?ruff\.toml|\.?(?:pytest|mypy|tox)\.ini|setup\.cfg|\.flake8|\.coveragerc|\.?pylintrc"
+    r"|pyrightconfig\.json"
 )
 _SETTINGS = "scorecard.packs.python.weakening_settings"
 
@@ -79,12 +84,7 @@ LANGUAGE = Language(
     ),
     read_tests=late("scorecard.packs.python.weakening_reader:units"),
     may_hold_tests=_may_hold_tests,
-    settings={
-        r"pyproject\.toml": late(f"{_SETTINGS}:of_pyproject"),
-        r"\.?ruff\.toml": late(f"{_SETTINGS}:of_ruff"),
-        r"\.?(?:pytest|mypy|tox)\.ini|setup\.cfg|\.flake8|\.coveragerc|\.?pylintrc": late(f"{_SETTINGS}:of_ini"),
-        r"pyrightconfig\.json": late(f"{_SETTINGS}:of_pyright"),
-    },
+    settings=(SettingsFiles(_SETTINGS_FILES, late(f"{_SETTINGS}:edits"), together=True),),
     mocked=_mocked,
     test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",
     runner_settings=late(f"{_SETTINGS}:for_pytest"),

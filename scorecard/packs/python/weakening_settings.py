@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from scorecard.base.files import text_of
-from scorecard.checks.weakening.language import Edit
+from scorecard.base.paths import name_of
+from scorecard.checks.weakening.language import Edit, Files
 from scorecard.checks.weakening.settings import gained, lost
 from scorecard.formats.jsonc import json_with_comments
 
@@ -23,34 +24,50 @@ _SKIPPED = (
     r"[._-](?:ignores?|exclude|omit|disable)(?:$|\.)|\.(?:norecursedirs|disable_error_code|exclude_(?:lines|also))$"
 )
 _CHOSEN = r"(?:select|\.(?:testpaths|python_(?:files|classes|functions)|files|include|packages|enable_error_code))$"
-_STRICT_IF_ON = r"\.(?:strict\w*|xfail_strict|(?:disallow|warn|check|no_implicit)_\w+|report[A-Z]\w+)$"
+_STRICT_IF_ON = r"\.(?:strict\w*|xfail_strict|(?:disallow|warn|check)_\w+|report[A-Z]\w+)$"
 _LOOSE_IF_ON = r"\.(?:ignore_errors|ignore_missing_imports|allow_\w+)$"
 _UPPER_LIMIT = r"[.-](?:line-length|max-\w+)$"
+_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma"  # Code that no test is expected to cover.
 _LEVELS = ("off", "skip", "basic", "silent", "standard", "normal", "strict")  # Of typeCheckingMode and follow_imports.
 
 
-def of_pyproject(before: bytes, after: bytes) -> Iterator[Edit]:
-    return _edits(_pyproject(before), _pyproject(after))
+def edits(before: Files, after: Files) -> Iterator[Edit]:
+    """A tool that had no settings can still lose its defaults."""
+    old, new = _merged(before), _merged(after)
+    had, has = ({found[0] for key in side if (found := re.match(_TOOLS, key))} for side in (old, new))
+    yield from ((tool, "is no longer set up") for tool in sorted(had - has))
+    for key in sorted(key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has):
+        was, now = old.get(key), new.get(key)
+        is_implied = now is None and was is True and key != "mypy.strict" and new.get("mypy.strict") is True
+        if was != now and not is_implied and (what := _list_edit(key, was, now) or _value_edit(key, was, now)):
+            yield key, what
 
 
-def of_ruff(before: bytes, after: bytes) -> Iterator[Edit]:
-    return _edits(*(dict(_flat(tomllib.loads(text_of(data)), "ruff.")) for data in (before, after)))
+def _merged(files: Files) -> Settings:
+    """A list that several files set has the items of all, since any of them may be the one that is read."""
+    merged: Settings = {}
+    for path, data in files.items():
+        for written, value in _read(name_of(path), data).items():
+            key = re.sub(
+                r"^pytest\.ini_options", "pytest", re.sub(r"^ruff\.(?=[\w-]*(?:select|ignore))", "ruff.lint.", written)
+            )
+            merged[key] = _items(merged[key]) + _items(value) if key in merged and re.search(_SKIPPED, key) else value
+    return merged
 
 
-def of_pyright(before: bytes, after: bytes) -> Iterator[Edit]:
-    return _edits(*(dict(_flat(json_with_comments(text_of(data)), "pyright.")) for data in (before, after)))
-
-
-def of_ini(before: bytes, after: bytes) -> Iterator[Edit]:
-    return _edits(_ini(before), _ini(after))
+def _read(name: str, data: bytes) -> Settings:
+    if name.endswith("ruff.toml"):
+        return {"ruff": {}, **dict(_flat(tomllib.loads(text_of(data)), "ruff."))}
+    if name == "pyrightconfig.json":
+        return {"pyright": {}, **dict(_flat(json_with_comments(text_of(data)), "pyright."))}
+    return _pyproject(data) if name == "pyproject.toml" else _ini(data)
 
 
 def for_pytest(name: str, data: bytes) -> object:
     if name in ("pytest.toml", ".pytest.toml"):
         return data
-    read = _pyproject if name == "pyproject.toml" else _ini
     is_read = name in ("pyproject.toml", "pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg")
-    return {key: value for key, value in read(data).items() if key.startswith("pytest")} if is_read else None
+    return {key: value for key, value in _read(name, data).items() if key.startswith("pytest")} if is_read else None
 
 
 def _pyproject(data: bytes) -> Settings:
@@ -84,18 +101,11 @@ def _ini(data: bytes) -> Settings:
     return found
 
 
-def _edits(old: Settings, new: Settings) -> Iterator[Edit]:
-    """A tool that had no settings can still lose its defaults."""
-    had, has = ({found[0] for key in side if (found := re.match(_TOOLS, key))} for side in (old, new))
-    yield from ((tool, "is no longer set up in this file") for tool in sorted(had - has))
-    for key in sorted(key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has):
-        was, now = old.get(key), new.get(key)
-        if was != now and (what := _list_edit(key, was, now) or _value_edit(key, was, now)):
-            yield key, what
-
-
 def _list_edit(key: str, old: Any, new: Any) -> str | None:
     was, now = _items(old), _items(new)
+    if key.startswith("coverage.report.exclude"):  # Its patterns hold spaces.
+        was, now = ([line.strip() for line in (v.split("\n") if isinstance(v, str) else v or ())] for v in (old, new))
+        return gained(was, [pattern for pattern in now if not re.search(_NEVER_RUN, pattern)])
     if re.search(_SKIPPED, key):
         return gained(was, now)
     if key.endswith("filterwarnings"):
