@@ -121,7 +121,9 @@ def _program(job: Job, linter: Linter) -> tuple[list[str], str]:
         return ["go"], ""
     if re.search(rf"(?m)^(?:tool |\t)\S+/cmd/{name}\s*$", project.read(job, f"{job.prefix}go.mod")):
         return ["go", "tool", name], ""
-    own = [job.change.root / folder / inner for folder in above(f"{job.prefix}go.mod") for inner in ("bin", ".bin")]
+    # A Makefile often installs the pinned one there. A tracked file of that name is a stub that would download it.
+    near = (folder + inner for folder in above(f"{job.prefix}go.mod") for inner in ("bin", ".bin"))
+    own = [job.change.root / folder for folder in near if f"{folder}/{name}" not in job.tree]
     installed = env.get("GOBIN") or os.path.join(env.get("GOPATH") or os.path.expanduser("~/go"), "bin")
     path = shutil.which(name, path=os.pathsep.join([*map(str, own), env["PATH"], installed]))
     if path is None:

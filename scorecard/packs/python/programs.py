@@ -38,6 +38,10 @@ class Wanted(NamedTuple):
 def find(job: Job, name: str, invocation: Invocation | None = None) -> Program:
     """The first fitting copy: the project's own, one that pre-commit or a task runner made, one on PATH, or ours."""
     asked = wanted(job, name)
+    if invocation and not invocation.hook_repository and name != "ruff":  # A hook's pin is for the hook's own run.
+        hooks = {each.version for each in learned.invocations(job, name) if each.hook_repository}
+        own = {pin: path for pin, path in asked.exact.items() if pin not in hooks or path in declaring_files(job)}
+        asked = asked._replace(exact=own)
     pin, source = next(iter(asked.exact.items()), ("", ""))
     install = environment.install_command(job, name, pin, is_declared=bool(asked.ranges))
     other = ""

@@ -9,6 +9,7 @@ from scorecard.base.paths import above, is_under, join
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned
 from scorecard.job.learned import Call, Flags
+from scorecard.job.scope import is_sample
 from scorecard.packs.python import programs, settings
 
 LINTERS = ("ruff", "flake8", "pylint")
@@ -149,11 +150,17 @@ def _calls(job: Job, name: str) -> list[Call]:
         return not is_other and _JUDGES_NOTHING.isdisjoint(invocation.args) and _call(job, invocation) is not None
 
     calls = [call for each in learned.checks(job, name, judges) if (call := _call(job, each))]
-    if (
-        name in TYPE_CHECKERS
-    ):  # Each run is slow, and a hook that installs its own checker lacks the project's packages.
-        calls = [call for call in calls if not call.invocation.hook_repository] or calls
+    if name in TYPE_CHECKERS:  # Each run is slow, so a hook's own checker is left out where another does its work.
+        others = [call for call in calls if not call.invocation.hook_repository]
+        calls = others + [call for call in calls if call not in others and _adds_code(job, call, others)]
     return list(_distinct(calls))
+
+
+def _adds_code(job: Job, hook: Call, others: list[Call]) -> bool:
+    """Whether a hook checks a package that no other command does."""
+    marks = (path for path in job.tree if path.endswith("/__init__.py") and job.owns(path))
+    packages = (path for path in marks if hook.covers(path) and not job.scope.is_test(path) and not is_sample(path))
+    return not others or any(not any(call.covers(path) for call in others) for path in packages)
 
 
 def _call(job: Job, invocation: Invocation) -> Call | None:
