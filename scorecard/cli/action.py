@@ -14,6 +14,7 @@ from scorecard.github.base import Base, fetch_parent, find_base
 from scorecard.github.event import Event, read_event, refuse_untrusted
 from scorecard.github.install import install
 from scorecard.github.token import take_token
+from scorecard.job import environ
 from scorecard.llm import reviewer
 
 
@@ -24,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     gc.set_threshold(200_000)  # A short run is spared collections, and a long one still has its cycles freed.
     token = take_token()
+    environ.withhold(name for name in os.environ if name.startswith("INPUT_"))
     event = read_event()
     workspace = workflow.workspace().resolve()
     os.chdir(workspace)

@@ -1,7 +1,7 @@
 """The project's linter has no complaint."""
 
 from scorecard.base.rules import Rule
-from scorecard.job.gate import Gate, always
+from scorecard.job.gate import Gate, always, any_outcome
 
 RULES = (
     Rule(
@@ -13,4 +13,13 @@ RULES = (
     ),
 )  # fmt: skip
 
-GATE = Gate("lint", RULES, is_default=True, enforcement=always, start_order=2, noun="lint finding", area="correctness")
+GATE = Gate(
+    "lint",
+    RULES,
+    reuse=any_outcome,
+    is_default=True,
+    enforcement=always,
+    start_order=2,
+    noun="lint finding",
+    area="correctness",
+)

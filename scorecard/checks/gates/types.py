@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scorecard.base.model import Report
+from scorecard.base.model import Outcome, Report
 from scorecard.base.rules import Rule
 from scorecard.job.gate import Gate, Row, always
 from scorecard.job.project import Project
@@ -24,6 +24,11 @@ RULES = (
 )  # fmt: skip
 
 
+def _may_reuse(outcome: Outcome) -> bool:
+    """A build may fail for a dependency that it could not fetch, so it runs again."""
+    return all("type_checker" in each.evidence or each.status == "existing" for each in outcome.findings)
+
+
 def _may_baseline(_row: Row, report: Report, projects: Sequence[Project]) -> bool:
     """An error that keeps the tests from building must not be accepted, or it would excuse them all."""
     stalled = any(gate["id"] == "tests" and not gate["pass"] and not gate["enforced"] for gate in report["gates"])
@@ -33,6 +38,7 @@ def _may_baseline(_row: Row, report: Report, projects: Sequence[Project]) -> boo
 GATE = Gate(
     "types",
     RULES,
+    reuse=_may_reuse,
     engines=("compile",),
     is_default=True,
     enforcement=always,

@@ -27,4 +27,9 @@ PACK = Pack(
     syntax=late("scorecard.packs.python.types:syntax_errors"),
     weakening="scorecard.packs.python.weakening",
     fixers="scorecard.packs.python.formatters",
+    outside=tuple(
+        """pyproject.toml ruff.toml .ruff.toml .mypy.ini .pylintrc .python-version
+        .pyenv/version .config/ruff .config/mypy .config/pylintrc""".split()
+    ),
+    installed=late("scorecard.packs.python.installed:paths"),
 )
