@@ -6,18 +6,21 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Step
+from scorecard.checks.format import uses
 from scorecard.checks.gates import ENGINES
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.discover import Search
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned
+from scorecard.job.fixer import Program
 from scorecard.job.pack import Tool
 from scorecard.job.project import Project
 from scorecard.report.ansi import Paint, painter, plain, wants_color
@@ -50,13 +53,18 @@ def describe(job: Job, pack: str = "") -> tuple[list[str], int]:
     lines: list[str] = []
     with job.runner.turn:
         search = Search(job, pack or job.config["pack"])
-        shown = [_project(project, paint) for project in search.projects()]
+        shown = [
+            _section(f"{each.root} ({each.pack.name})", each.job, partial(_of_project, each), paint)
+            for each in search.projects()
+        ]
+        others = {"formatters": partial(_formatters, job), "other tools": partial(_other_tools, job)}
+        sections = (_section(title, job, tools, paint) for title, tools in others.items())
+        shown += [each for each in sections if each.commands or each.lines[2:]]
         lines += [line for each in shown for line in (*each.lines, "")]
         lines += _covered_hooks(job, {name for each in shown for name in each.commands}, paint)
     for (folder, name), why in sorted(search.left_out.items()):
-        lines.append(
-            paint(plain(f"{folder.removeprefix(job.prefix).rstrip('/') or '.'} ({name}) is left out: {why}"), "dim")
-        )
+        root = folder.removeprefix(job.prefix).rstrip("/") or "."
+        lines.append(paint(plain(f"{root} ({name}) is left out: {why}"), "dim"))
     missing = sum(each.missing for each in shown)
     return [*lines, f"Required tools missing: {missing}." if missing else "Every required tool is there."], missing
 
@@ -67,13 +75,13 @@ class _Shown(NamedTuple):
     commands: tuple[str, ...] = ()  # Those that will run.
 
 
-def _project(project: Project, paint: Paint) -> _Shown:
-    lines = [paint(plain(f"{project.root} ({project.pack.name})"), "bold")]
+def _section(title: str, job: Job, listed: Callable[[], Iterable[Tool]], paint: Paint) -> _Shown:
+    lines = [paint(plain(title), "bold")]
     try:
-        tools = _tools(project)
+        tools = _merged(listed())
     except ScError as error:
         return _Shown([*lines, f"  {paint('MISSING', 'red')}  {plain(error.message)}", _INDENT + plain(error.fix)], 1)
-    places = [(tool, _place(project.job, tool)) for tool in tools]
+    places = [(tool, _place(job, tool)) for tool in tools]
     width = max((len(os.path.basename(tool.name)) for tool in tools), default=0)
     for tool, place in places:
         state = paint("ok     ", "green") if place else paint("MISSING", "red" if tool.required else "yellow")
@@ -86,10 +94,34 @@ def _project(project: Project, paint: Paint) -> _Shown:
     return _Shown(lines if tools else [*lines, "  needs no tool"], missing, commands)
 
 
-def _tools(project: Project) -> list[Tool]:
+def _of_project(project: Project) -> Iterator[Tool]:
+    yield from project.pack.tools(project.job) if project.pack.tools else ()
+    for engine, commands in project.commands.items():
+        for command in commands:
+            yield from _of_command(command["run"], f"commands.{ENGINES[engine]}")
+
+
+def _formatters(job: Job) -> Iterator[Tool]:
+    for use in uses.find(job):
+        name, found, missing = use.formatter.program, use.program, use.missing
+        runs = (use.call.shown(name, *(word for word in use.formatter.write[:1] if word.isalpha())),)
+        required = use.is_enforced and not learned.hook_for(use.job, name, "format")
+        if isinstance(found, Program):
+            yield Tool(found.argv[0], use.formatter.install, required, runs=runs)
+        elif missing:
+            yield Tool(str(job.home / name), missing.install, required, runs=runs, problem=f"{name} {missing.why}")
+
+
+def _other_tools(job: Job) -> Iterator[Tool]:
+    for entry in job.config["tools"]:
+        for tool in _of_command(entry["run"], f"the tool {entry['name']}"):
+            yield replace(tool, required=not entry.get("advisory"))
+
+
+def _merged(tools: Iterable[Tool]) -> list[Tool]:
     """Each program once, with all that it will run."""
     found: dict[str, Tool] = {}
-    for tool in (*(project.pack.tools(project.job) if project.pack.tools else ()), *_own(project)):
+    for tool in tools:
         known = found.get(tool.name, tool)
         runs, problems = dict.fromkeys(known.runs + tool.runs), dict.fromkeys([known.problem, tool.problem])
         required = known.required or tool.required
@@ -127,18 +159,12 @@ def _fits(subcommand: tuple[str, ...], ours: list[str]) -> bool:
     return list(subcommand) == ours if subcommand else ours not in (["format"], ["fmt"])
 
 
-def _own(project: Project) -> Iterator[Tool]:
-    """The program that each of the user's commands starts with."""
-    for engine, commands in project.commands.items():
-        for command in commands:
-            with suppress(ValueError):
-                words = [word for word in shlex.split(command["run"]) if not re.match(r"\w+=", word)]
-                if words and words[0] not in _BUILT_IN and re.fullmatch(r"[\w./+-]+", words[0]):
-                    yield Tool(
-                        words[0],
-                        f"Put it on PATH, or correct commands.{ENGINES[engine]}",
-                        runs=(f"{command['run']}  (from analyzer.toml)",),
-                    )
+def _of_command(command: str, setting: str) -> Iterator[Tool]:
+    """The program that a command in analyzer.toml starts with."""
+    with suppress(ValueError):
+        words = [word for word in shlex.split(command) if not re.match(r"\w+=", word)]
+        if words and words[0] not in _BUILT_IN and re.fullmatch(r"[\w./+-]+", words[0]):
+            yield Tool(words[0], f"Put it on PATH, or correct {setting}", runs=(f"{command}  (from analyzer.toml)",))
 
 
 def _place(job: Job, tool: Tool) -> str | None:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Outcome
-from scorecard.base.paths import above, is_under, join
+from scorecard.base.paths import above, is_under, join, with_each_choice
 from scorecard.formats.commands import PIPELINE_STARTS, Invocation
 from scorecard.git.tree import Tree
 from scorecard.job import Job
@@ -148,7 +148,7 @@ class Call(NamedTuple):
         return f"{line}  ({f'from {source}' if (source := self.invocation.source) else 'by default'})"
 
     def covers(self, path: str) -> bool:
-        if any(_matches(path, target) for target in self.targets):
+        if any(_matches(path, glob) for target in self.targets for glob in with_each_choice(target)):
             return True
         if self.invocation.takes_files:
             return is_under(path, self.folder) and self.invocation.accepts(path)
@@ -157,9 +157,6 @@ class Call(NamedTuple):
 
 def _matches(path: str, target: str) -> bool:
     """A glob may name a file or a folder."""
-    if choice := re.search(r"\{([^{}]*)\}", target[:300]):
-        before, after = target[: choice.start()], target[choice.end() :]
-        return any(_matches(path, before + each + after) for each in choice[1].split(","))
     if "*" not in target:
         return is_under(path, target)
     parts = re.split(r"(\*\*/|\*+)", target, maxsplit=6)

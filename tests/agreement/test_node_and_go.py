@@ -63,6 +63,11 @@ LINT = {
         ["package.json"],
     ),
     "a step that failed before": (scripts(lint="node check.js") | {"check.js": CHECK, "a.css": "a"}, {"b.js": ""}, []),
+    "a linter in another folder": (
+        scripts(lint="cd app && oxlint -D no-debugger") | {"app/a.js": ""},
+        {"app/a.js": BAD},
+        ["package.json"],
+    ),
     "a script for the shell": (
         scripts(lint="oxlint | cat; node check.js") | {"check.js": CHECK, "a.css": ""},
         {"a.css": "a"},

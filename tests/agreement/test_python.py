@@ -88,6 +88,9 @@ def test_with_no_command_mypy_takes_plain_folders_and_keeps_its_excludes(judge, 
     repo.stage({"app/a.py": WRONG, "noxfile.py": WRONG, "setup.cfg": ""})
     report = opening.judged(repo, staged=True, only="types")
     assert [(each["file"], each["evidence"]["type_checker"]) for each in report.new] == [("app/a.py", "mypy")]
+    repo.commit({"attic/a.py": "print 'a'\n"})  # It stops mypy, which then gets only the packages and modules.
+    repo.stage({"top.py": WRONG})
+    assert [each["file"] for each in opening.judged(repo, staged=True, only="types").new] == ["top.py"]
 
 
 def test_basedpyright_keeps_its_baseline_and_its_warnings_count(judge, repo):
@@ -134,6 +137,17 @@ def test_only_the_pinned_ruff_judges(judge, repo, tmp_path, monkeypatch):
         row = "https://github.com/astral-sh/ruff-pre-commit", "v0.1.0", str(tmp_path / "repo")
         index.execute("INSERT INTO repos VALUES (?, ?, ?)", row)
     assert judge({}, {"d.py": UNUSED}, "lint") == (1, ["d.py"])
+
+
+def test_doctor_lists_the_formatter_and_other_tools_and_the_hooks_that_they_cover(repo):
+    hooks = "repos:\n- repo: local\n  hooks: [{id: tidy, entry: ruff format}, {id: words, entry: codespell}]\n"
+    tools = '[[tools]]\nname = "words"\nrun = "no-such-speller src"\n'
+    repo.commit(SHOP | {".pre-commit-config.yaml": hooks, "analyzer.toml": tools})
+    result = repo.sc("doctor")
+    lines = {" ".join(line.split()) for line in result.stdout.splitlines()}
+    assert {"runs ruff format (from .pre-commit-config.yaml)", "tidy (in .pre-commit-config.yaml)"} <= lines
+    assert "MISSING no-such-speller required → Put it on PATH, or correct the tool words" in lines
+    assert (result.returncode, "words (in .pre-commit-config.yaml)" in lines) == (1, False)
 
 
 def test_an_environment_of_tox_serves_when_the_one_at_hand_lacks_the_packages(repo):

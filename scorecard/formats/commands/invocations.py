@@ -219,5 +219,5 @@ def _entered(start: Invocation, path: str) -> str:
 
 
 def _with_env(start: Invocation, env: dict[str, str]) -> Invocation:
-    known = tuple((name, value) for name, value in env.items() if "$" not in value)
+    known = tuple((name, value) for name, value in env.items() if "$" not in value and name not in ("PATH", "HOME"))
     return start._replace(env=start.env + known) if known else start

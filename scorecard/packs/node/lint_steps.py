@@ -75,13 +75,16 @@ def _edits(text: str) -> bool:
 
 def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[Step]:
     """A script that only a shell can take apart runs whole, if it has a step of its own and edits nothing."""
-    found = learned.invocations(job, folder=package.folder)
-    own = (each for each in found if each.tasks[:1] == ("lint",) and each.source == f"{package.folder}package.json")
+    found, source = learned.invocations(job, folder=package.folder), f"{package.folder}package.json"
+    own = [each for each in found if each.tasks[:1] == ("lint",) and each.source == source]
     texts = [" ".join([each.program, *each.args]) for each in own]
-    texts += [
-        " ".join(words) for words in shell.commands(package.scripts["lint"]) if words[0] in ("grep", "git", "test")
-    ]
-    left, argv = [text for text in texts if _is_left(text, has_members)], (packages.manager(job), "run", "lint")
+    # The gates know only the commands that start in a package's folder.
+    astray = [text for each, text in zip(own, texts, strict=True) if f"{each.folder}package.json" not in job.tree]
+    plain = (" ".join(words) for words in shell.commands(package.scripts["lint"]) if words[0] in ("grep", "git"))
+    left, argv = (
+        astray + [text for text in (*texts, *plain) if _is_left(text, has_members)],
+        (packages.manager(job), "run", "lint"),
+    )
     if left and any(map(_edits, texts)):
         yield Step(package, left[0], why_not="is in a script that may edit files")
     elif left:

@@ -31,7 +31,9 @@ def is_settings(path: str, tool: str) -> bool:
 
 def files(job: Job, tool: str, named: list[str]) -> list[str]:
     """The files that may hold its settings in and above the project, the `named` ones, and all that these extend."""
-    near = (path for path in job.tree if path.startswith(job.prefix) or job.prefix.startswith(folder_of(path)))
+    ends = (*_SHARED, *_OWN_FILES[tool], *_OWN_FILES["pyright"])
+    listed = (path for path in job.tree if path.endswith(ends))  # Many times faster than comparing names.
+    near = (path for path in listed if path.startswith(job.prefix) or job.prefix.startswith(folder_of(path)))
     found = [*named, *(path for path in near if is_settings(path, tool))]
     for path in found:
         extended = (join(folder_of(path), text_of(each)) for each in _EXTENDS.findall(job.tree.get(path) or b""))

@@ -26,7 +26,6 @@ _MYPY_LINE = re.compile(
 )
 _MYPY_OPTIONS = "--no-pretty --no-color-output --no-error-summary --show-column-numbers --hide-error-context".split()
 _TY_LINE = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): (?:LEVELS)\[(?P<code>[\w-]+)\] (?P<message>.*)"
-_TWO_MODULES = re.compile(r"Duplicate module named|Source file found twice|not a valid Python package name")
 _NAME_MODULES = ("-p", "--package", "-m", "--module")
 
 
@@ -136,8 +135,6 @@ def _mypy(checker: Checker) -> list[Finding]:
         if done.exit_code != 2:
             found = diagnostics.from_lines(checker.start, _RULE, _MYPY_LINE, done.stdout)
             return _believed(done, found, ": error: " in done.stdout)
-        if not _TWO_MODULES.search(done.stdout + done.stderr):
-            break
     # It stopped at an error, and so cannot vouch for the rest.
     raise crashed(done, "Mend this, or set `files` in mypy's settings.")
 
@@ -160,7 +157,7 @@ def _mypy_path(checker: Checker) -> dict[str, str]:
 
 
 def _mypy_targets(checker: Checker, values: dict[str, Any]) -> list[list[str]]:
-    """The arguments that name what to check, and those to try if mypy takes two of the files for one module."""
+    """The arguments that name what to check, and those to try if mypy stops, as it does at two modules of one name."""
     job, call = checker.job, checker.use.call
     if call.invocation.takes_files:  # A hook names the changed files, which can break any of the others.
         tries = (_hook_files(checker, everything=everything) for everything in (True, False))
