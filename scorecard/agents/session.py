@@ -16,7 +16,9 @@ from scorecard.git.repository import Repository
 from scorecard.git.tree import Entry, Tree, differing
 from scorecard.job import config
 
-_LARGEST_KEPT = 4 << 20  # Of a larger uncommitted file, only the id is kept.
+# Past these sizes, only the id of an uncommitted file is kept.
+_LARGEST_FILE = 4 << 20
+_MOST_BYTES = 32 << 20
 
 
 @dataclass
@@ -61,11 +63,15 @@ class Session:
 def begin(repository: Repository, folder: Path) -> Session:
     """A session that starts from the work tree as it is now."""
     session, now = Session(repository.head, int(time.time())), repository.work_tree
-    for path in differing(repository.head_tree.entries(), now.entries()):
+    room = _MOST_BYTES
+    # Tracked files come first: untracked ones may be a whole folder of dependencies.
+    paths = differing(repository.head_tree.entries(), now.entries())
+    for path in sorted(paths, key=lambda path: path not in repository.head_tree):
         session.uncommitted[path] = now.entry(path) if path in now else None
         with suppress(OSError):
-            if path in now and (repository.root / path).lstat().st_size <= _LARGEST_KEPT:
-                session.contents[now.entry(path)[1]] = now.read(path)
+            if path in now and (repository.root / path).lstat().st_size <= min(_LARGEST_FILE, room):
+                session.contents[now.entry(path)[1]] = data = now.read(path)
+                room -= len(data)
     own = folder / config.FILE_NAME
     if relative(own, repository.root) not in now:
         session.settings = next((file.read_bytes() for file in (own, config.user_path()) if file.is_file()), b"")

@@ -34,9 +34,13 @@ def run(args: argparse.Namespace) -> int:
         return _state_reason(args)
     try:
         reply = _answer(args)
-    except EXPLAINED as error:  # Exit 2 would refuse the person's prompt, or send the agent back without a bound.
-        problem = explained(error)
-        print(f"error: Scorecard did not judge the agent's work: {problem.message}\n  {problem.fix}", file=sys.stderr)
+    except Exception as error:  # Exit 2 would refuse the person's prompt, or send the agent back without a bound.
+        from scorecard.secrets.redact import redact
+
+        fault = ScError(f"a fault in Scorecard, {error!r}", "Please report it, with the agent's name.")
+        problem = explained(error) if isinstance(error, EXPLAINED) else fault
+        said = f"error: Scorecard did not judge the agent's work: {problem.message}\n  {problem.fix}"
+        print(redact(said), file=sys.stderr)
         return 1
     if text := dialects.written(args.agent, args.event, reply):
         print(text)

@@ -82,9 +82,9 @@ def test_a_test_that_already_failed_does_not_block(repo):
 
 def test_the_persons_own_work_is_not_the_agents(repo):
     claude = Agent(repo, "claude", ONLY_SECRETS)
-    repo.write({"mine.txt": KEY, "a.py": None})
+    repo.write({"mine.txt": KEY, "a.py": None, "large.bin": bytes(5 << 20)})
     claude("start")
-    repo.write({"new.txt": "honest"})
+    repo.write({"new.txt": "honest", "large.bin": b"small"})
     assert claude("stop") == {}
     repo.write({"between turns.txt": KEY.replace("Q", "R")})
     claude("prompt")
