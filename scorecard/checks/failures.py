@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
@@ -26,7 +27,8 @@ _INCIDENTAL = re.compile(
     r"0x[0-9a-fA-F]+|[0-9a-f]{8}-[0-9a-f-]{27}|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+|\b[\d.]+ ?m?s\b"
     r"|(?:/tmp|/var/folders|/dev/shm)/[^\s'\"]*|(?<=\w):\d+(?::\d+)?\b|\bline \d+"
 )
-_ASSERTION = re.compile(r"assert|expect|\bwant|\bgot\b|did not raise|[!=]=", re.IGNORECASE)
+_ASSERTION = re.compile(r"\bassert(?:\b|[A-Z_])|Assertion|\bexpect(?:\(|ed\b)|\bExpected\b|\bwant\b|DID NOT RAISE")
+_UNREACHABLE = re.compile(r"connect|refused|database|timed? ?out|unavailable", re.IGNORECASE)
 _MANY = 3
 
 
@@ -36,13 +38,23 @@ def settle(job: Job, pack: Pack, outcome: Outcome, *, excuses_old: bool) -> Outc
     failures = _failures(outcome)
     if not failures:
         return _with_no_tests(job, pack, outcome) if outcome.absent else outcome
-    again = _in_copy(job)
+    again, asked = _in_copy(job), dict[tuple[str, str], bool]()
+
+    def old(run: Outcome) -> list[Finding]:
+        """Each failure is tried at the base once."""
+        fresh = [each for each in _failures(run) if _way(job, each) not in asked]
+        found = _are_old(job, pack, run, fresh) if fresh else []
+        asked.update({_way(job, each): each in found for each in fresh})
+        return [each for each in _failures(run) if asked[_way(job, each)]]
+
     if _all_pass_alone(again, outcome, failures):
         outcome = _repeated(again, check, outcome)
-    elif excuses_old and job.fail_fast and _are_old(job, pack, outcome, failures) == failures:
+    elif excuses_old and job.fail_fast and old(outcome) == failures:
         outcome = check(replace(again, fail_fast=False))  # The suite may have stopped at them.
-    if excuses_old and (old := _are_old(job, pack, outcome, _failures(outcome))):
-        outcome = replace(outcome, findings=tuple(_as_old(job, pack, outcome, old, each) for each in outcome.findings))
+    if excuses_old and (known := old(outcome)):
+        outcome = replace(
+            outcome, findings=tuple(_as_old(job, pack, outcome, known, each) for each in outcome.findings)
+        )
     job.cache.store(old_failures_entry(job), any(each.status == "existing" for each in outcome.findings))
     return outcome
 
@@ -90,7 +102,11 @@ def _repeated(job: Job, check: Check, first: Outcome) -> Outcome:
     flaky = [finding for name, finding in before.items() if name not in now]
     seen = Counter(job.cache.load("flaky") or {}) + Counter(map(_name, flaky))
     job.cache.store("flaky", dict(seen.most_common(500)))
-    return replace(second, findings=(*second.findings, *(_as_flaky(each, seen[_name(each)]) for each in flaky)))
+    reason = f"{next(iter(before))} failed and then passed alone, so the whole suite ran again"
+    tests = replace(second.tests, reason=reason, ran={reason: tuple(chain(*second.tests.ran.values()))})
+    return replace(
+        second, tests=tests, findings=(*second.findings, *(_as_flaky(each, seen[_name(each)]) for each in flaky))
+    )
 
 
 def _as_flaky(finding: Finding, times: int) -> Finding:
@@ -128,13 +144,14 @@ def _are_old(job: Job, pack: Pack, outcome: Outcome, failures: list[Finding]) ->
 
 
 def _same(job: Job, failures: list[Finding], at_base: Sequence[Finding]) -> list[Finding]:
-    def way(finding: Finding) -> tuple[str, str]:
-        return _name(finding), _INCIDENTAL.sub(
-            "", re.sub(rf"[^\s'\"(]*/{re.escape(job.change.root.name)}/", "", finding.message)
-        )
+    ways = {_way(job, finding) for finding in at_base}
+    return [finding for finding in failures if _way(job, finding) in ways]
 
-    ways = set(map(way, at_base))
-    return [finding for finding in failures if way(finding) in ways]
+
+def _way(job: Job, finding: Finding) -> tuple[str, str]:
+    """A test and how it fails, in a form that is the same in any checkout."""
+    checkout = rf"[^\s'\"(]*/{re.escape(job.change.root.name)}/"
+    return _name(finding), _INCIDENTAL.sub("", re.sub(checkout, "", finding.message))
 
 
 def _as_old(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding: Finding) -> Finding:
@@ -150,7 +167,7 @@ def _hides_change(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], fi
     """Whether the test cannot run at all, as when its database is down, and may be one that the change needs."""
     total = outcome.tests.total if outcome.tests else 0
     is_outage = len(old) >= _MANY and 2 * len(old) >= total
-    stopped = [each for each in old if is_outage or not _ASSERTION.search(each.message)]
+    stopped = [each for each in old if is_outage or _is_stopped(each)]
     if finding not in stopped:
         return False
     text = job.tree.get(finding.file) or b""
@@ -158,6 +175,12 @@ def _hides_change(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], fi
     changed = [path for path in job.touched or () if path in job.tree and not is_documentation(path, is_unread=True)]
     near = [path for path in changed if is_wide or path == finding.file or _stem(path) in text]
     return any(not _is_tested(job, pack, outcome, path) or path == finding.file for path in near)
+
+
+def _is_stopped(finding: Finding) -> bool:
+    """Whether the test did not get as far as to check anything."""
+    said = finding.message.removeprefix(finding.symbol or "")
+    return not _ASSERTION.search(said) or _UNREACHABLE.search(said) is not None
 
 
 def _stem(path: str) -> bytes:

@@ -33,25 +33,27 @@ def with_status(check: Check, job: Job, outcome: Outcome) -> Outcome:
         after = [findings[index] for index in undecided]
         matched = set(matcher.match(before, after))
         if len(matched) < len(after):
-            matched.update(_hidden_by_syntax(base, before, after, matcher))
+            matched.update(_hidden_by_syntax(job, base, before, after, matcher))
         for position in matched:
             findings[undecided[position]] = replace(findings[undecided[position]], status="existing")
     return replace(outcome, findings=tuple(f if f.status else replace(f, status="new") for f in findings))
 
 
 def _hidden_by_syntax(
-    base: Job, before: Sequence[Finding], after: Sequence[Finding], matcher: Matcher
+    job: Job, base: Job, before: Sequence[Finding], after: Sequence[Finding], matcher: Matcher
 ) -> Iterator[int]:
     """A tool says nothing else of a file that does not parse. Once it is mended, findings on its old lines are old.
 
-    A type checker that reports only syntax errors has stopped at them, and has said nothing of any file.
+    A type checker that reports only syntax errors has stopped at them, and has said nothing of any file. Either way, a
+    finding about a name that the change edits is new.
     """
     has_stopped = bool(before) and all(finding.evidence.get("code") == "syntax" for finding in before)
-    is_broken = cache(lambda path: _is_broken(base, path))
+    is_mended = cache(lambda path: _is_broken(base, matcher.origins[path]) and not _is_broken(job, path))
     for position, finding in enumerate(after):
-        is_unseen = has_stopped and finding.evidence.get("code") != "syntax"
-        if matcher.is_on_old_line(finding) and (is_unseen or is_broken(matcher.origins[finding.file])):
-            yield position
+        if finding.evidence.get("code") != "syntax" and matcher.is_on_old_line(finding):
+            was_unseen = has_stopped or is_mended(finding.file)
+            if was_unseen and not matcher.names_an_edit(finding):
+                yield position
 
 
 def _edited(job: Job, base: Tree) -> Iterator[tuple[str, str]]:

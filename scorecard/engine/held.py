@@ -20,8 +20,10 @@ from scorecard.job import config
 from scorecard.job.change import Change
 from scorecard.job.config import Config
 
-_OF_A_PROJECT = ("commands", "test_args")
-_OFF = (False, "", "off", "none", ["none"])
+_OF_A_PROJECT = ("pack", "commands", "test_args")
+_OFF = (False, "off", "none", ["none"])
+_STRICTEST = (True, "on", "full")
+_ADDED_TO = ("gates.fail_on", "secrets.patterns", "scope.include_generated")  # Lists that keep what they gain.
 
 
 def to_base(new: Config, change: Change) -> Config:
@@ -63,35 +65,36 @@ def _allowances(old: Config, new: Config) -> Iterator[tuple[str, str]]:
 
 
 def _hold_keys(values: Table, old: Config, new: Config, change: Change) -> Iterator[str]:
-    has_own_checks = new["pack"] != "command" and any(map(_is_manifest, change.bases[0].tree))
+    has_own_checks = old["pack"] != "command" and any(map(_is_marker, change.bases[0].tree))
     for key, node in config.keys():  # noqa: SIM118
         before, after = old[key], new[key]
-        if node.get("held") and _asks_less(key, before, after) and (before is not None or has_own_checks):
+        is_first = before is None or (key == "pack" and not before)  # It replaces a pack's own check, if there is one.
+        if node.get("held") and _asks_less(key, before, after) and (has_own_checks or not is_first):
             *tables, name = key.split(".")
             table = values
             for each in tables:
                 table = table.setdefault(each, {})
             table.pop(name, None)
-            if key == "gates.fail_on":
-                table[name] = [gate for gate in dict.fromkeys([*before, *after]) if gate != "none"]
+            if key in _ADDED_TO:
+                table[name] = [*before, *(each for each in after if each not in (*before, "none"))]
             elif before is not None:
                 table[name] = before
             yield key
 
 
-def _is_manifest(path: str) -> bool:
-    return any(pack.is_marker(name_of(path)) for pack in packs.ALL if not pack.fallback)
+def _is_marker(path: str) -> bool:
+    return any(pack.is_marker(name_of(path)) for pack in packs.ALL)
 
 
 def _asks_less(key: str, before: Any, after: Any) -> bool:
     """Nothing tells whether one command asks less than another, so any other command does. More commands do not."""
-    if before == after or before in _OFF:
+    if before == after or before in _OFF or (before == "" and key != "pack"):
         return False
     if key.endswith("test_args"):
         return True
     if isinstance(before, int | float) and not isinstance(before, bool):
         return bool(after < before)
-    return after not in ("on", True) and not all(each in _listed(after) for each in _listed(before))
+    return after not in _STRICTEST and not all(each in _listed(after) for each in _listed(before))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -106,7 +109,7 @@ def _hold_projects(values: Table, old: Config, change: Change) -> Iterator[str]:
         was, folder = before.get(identity, {}), join(change.prefix, identity[0].partition("*")[0])
         entry = now.get(identity, {})
         exists = all(any(is_under(path, folder) for path in side.tree) for side in (change.head, change.bases[0]))
-        is_new_kind = not was and entry.get("pack") == "command"
+        is_new_kind = not was and not any(_is_marker(path) and is_under(path, folder) for path in change.bases[0].tree)
         if exists and not is_new_kind and any(was.get(name) != entry.get(name) for name in _OF_A_PROJECT):
             if not entry:
                 values.setdefault("projects", []).append(entry := dict(was))

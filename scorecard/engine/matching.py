@@ -77,6 +77,16 @@ class Matcher:
     def is_on_old_line(self, finding: Finding) -> bool:
         return finding.line is not None and self._anchors(finding.file)[1].get(finding.line, 0) > 0
 
+    def names_an_edit(self, finding: Finding) -> bool:
+        """Whether its message quotes a word of a line that the change adds or removes."""
+        quoted = " ".join(re.findall(r"[`'\"]([\w.]+)[`'\"]", finding.message))
+        return not self._edited_words.isdisjoint(re.findall(rb"\w+", quoted.encode(errors="replace")))
+
+    @cached_property
+    def _edited_words(self) -> set[bytes]:
+        pairs = ((self._old_lines(origin), self._new_lines(path)) for path, origin in self._changed())
+        return {word for before, after in pairs for line in {*before} ^ {*after} for word in words(line)}
+
     def _renamed(self, message: str) -> str:
         """A base's message as it would read after the change's renamings."""
         pattern, names = self._renamings

@@ -135,7 +135,9 @@ def _fits(entry: _Entry, job: Job, gate: Gate) -> bool:
     has_more_gates = job.only is None or (entry.only is not None and set(entry.only) <= set(job.only))
     if not (entry.only == job.only or gate.needs_tests or (is_clean and has_more_gates)):
         return False
-    serves_any = is_clean and not entry.scope and not entry.outcome["partial"]
+    serves_any = is_clean and not (
+        entry.scope or entry.outcome["absent"] or gate.judges_change or _edits_generated(job)
+    )
     if entry.content == _content(job):
         return serves_any or entry.scope == _scope(job, job.changed)
     repository = job.change.repository
@@ -150,6 +152,11 @@ def _fits(entry: _Entry, job: Job, gate: Gate) -> bool:
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+
+
+def _edits_generated(job: Job) -> bool:
+    """A generated file is checked only when it changes."""
+    return any(job.pack_of(path) and job.scope.is_generated(job.tree, path) for path in job.changed or ())
 
 
 def _follows_no_work(task: Task) -> bool:

@@ -21,7 +21,7 @@ from scorecard.git.repository import TOOL_FOLDERS
 from scorecard.git.tree import SUBMODULE, SYMLINK
 from scorecard.job import Job
 from scorecard.job.scope import GENERATED_FOLDERS
-from scorecard.selection.inputs import Fingerprints
+from scorecard.job.variables import variables_id
 
 _MOST_ENTRIES = 5000  # Below one path.
 _NEVER_READ = re.compile(
@@ -31,7 +31,6 @@ _NEVER_READ = re.compile(
 _DATA = re.compile(r"\.(?:db|sqlite3?)(?:-\w+)?$")
 _INSTALLED = ("node_modules", "site-packages", "dist-packages", "vendor", "venv", ".venv", ".tox", ".nox", ".yarn")
 _VERSION_MANAGERS = (".tool-versions", "mise.toml", ".mise.toml", ".editorconfig")
-_SET_BY_HOOKS = ("VIRTUAL_ENV", "PIP_DISABLE_PIP_VERSION_CHECK")  # A pack names the environment that it really uses.
 _DEVICE = re.compile(r"/proc/|/dev/(?!shm/)")
 _OUTSIDE_WORD = re.compile(r"""(?<![\w.:/$}])(?:~|\.\.)?/[\w.][^\s"';|&<>()]*""")
 
@@ -65,14 +64,13 @@ class Surroundings:
     @cached_property
     def _environment(self) -> bytes:
         """The variables, and each program on PATH."""
-        env = {name: value for name, value in self._job.runner.env.items() if name not in _SET_BY_HOOKS}
         programs = []
-        for folder in dict.fromkeys(env["PATH"].split(os.pathsep)):
+        for folder in dict.fromkeys(self._job.runner.env["PATH"].split(os.pathsep)):
             with suppress(OSError):
                 programs += sorted(
                     (item.path, _stamp(item.path)) for item in os.scandir(folder) if "shims" not in folder
                 )
-        return _digest((Fingerprints(self._job, env).of("env:"), programs))
+        return _digest((variables_id(self._job), programs))
 
     @cached_property
     def _shared(self) -> list[str]:

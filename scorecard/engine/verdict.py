@@ -79,8 +79,8 @@ def enforced(fail_on: Sequence[str], config: Config, every: Sequence[Gate]) -> t
 
 
 def selected(fail_on: tuple[str, ...], config: Config, every: Sequence[Gate], tasks: Sequence[Task]) -> tuple[str, ...]:
-    """The gates that set exit 1. The default list also takes in those that are planned and ask to join it."""
-    if set(fail_on) != set(DEFAULT_GATES):
+    """The gates that set exit 1. A list with every default gate also takes in those that ask to join it."""
+    if not set(fail_on) >= set(DEFAULT_GATES):
         return fail_on
     planned = {task.engine for task in tasks}
     joining = [gate.name for gate in every if gate.engine in planned and gate.enforcement(config) in ("on", "auto")]

@@ -21,8 +21,8 @@ Enforcement = Literal["always", "on", "auto", "named", "off"]
 | | Fails the verdict | Sets exit 1 |
 |---|---|---|
 | always | Always | When `fail_on` names it |
-| on | Always | When `fail_on` names it, or is the default list |
-| auto | When it sets exit 1 | When `fail_on` names it, or is the default list |
+| on | Always | When `fail_on` names it, or has every default gate |
+| auto | When it sets exit 1 | When `fail_on` names it, or has every default gate |
 | named | When it sets exit 1 | When `fail_on` names it |
 | off | Never | Never |
 """
@@ -133,6 +133,9 @@ class Gate:
     needs_tests: bool = False  # It stands on the tests. Each shard runs it on its own, and ignored data matters to it.
     # Which outcomes may serve a later run on the same content. With None, it always runs.
     reuse: Callable[[Outcome], bool] | None = None
+    judges_change: bool = (
+        False  # It asks more of a change than of a whole tree, so a clean tree does not answer for it.
+    )
     merge: Callable[[Sequence[Report]], Merged] | None = None
 
     fields: Callable[[Finished], Row] | None = None  # Its fields of the report. An object adds to one that is there.

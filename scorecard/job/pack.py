@@ -29,6 +29,7 @@ class CoverageSettings(NamedTuple):
     floor_name: str = ""  # The setting that gives it.
     precision: int = 2  # The decimals to which coverage is rounded before it is compared.
     fails_tests: bool = False  # The plain test command fails under the floor, and counts as we do.
+    counts_branches: bool = False  # The floor is for statements and branches together. We measure only the first.
     counts_tests: bool = False  # Test code counts in the total.
     counts_unloaded: bool = True  # So does a file that no test loads.
 

@@ -36,7 +36,8 @@ def test_new_code_is_counted_shown_and_exported(repo):
 def test_a_floor_for_new_code(repo):
     repo.commit(SHOP | {"analyzer.toml": "[coverage]\nnew_code = 50\n"})
     repo.stage({PRICE: MEAN})
-    report = judged(repo, staged=True)
+    assert judged(repo).exit == 0  # A clean whole tree does not answer for the change.
+    report = judged(repo, staged=True, fail_on="types,tests,crap,secrets,lint,sca")
     assert (report.exit, report.failed_gates, floors(report)) == (1, ["coverage"], [("coverage.new_code", "new")])
 
 
@@ -52,6 +53,15 @@ def test_the_project_s_floor_fails_only_a_change_that_lowers_coverage(repo):
     repo.stage({PRICE: MEAN.replace("sum(prices)\n", "sum(prices, 0)\n")})
     report = judged(repo, staged=True)
     assert (report.exit, floors(report)) == (0, [("coverage.below_floor", "existing")])
+
+
+def test_a_floor_that_is_raised_or_counts_branches_gets_no_tick(repo):
+    settings = PYPROJECT + '[tool.coverage]\nrun = {source = ["shop"], branch = true}\nreport.fail_under = 60\n'
+    repo.commit(SHOP | {"pyproject.toml": settings, PRICE: MEAN})
+    (row,) = [row for row in judged(repo, only="coverage")["gates"]]
+    assert (row["pass"], row["enforced"], "branches" in row["reason"]) == (False, False, True)
+    repo.stage({"pyproject.toml": settings.replace("60", "90")})
+    assert floors(judged(repo, staged=True, only="coverage")) == [("coverage.below_floor", "new")]
 
 
 CODE = ("src/shop/a.py", "src/shop/old/b.py", "tools/c.py")
@@ -70,6 +80,7 @@ CODE = ("src/shop/a.py", "src/shop/old/b.py", "tools/c.py")
             CODE[:1],
             70,
         ),
+        (".coveragerc", "[run]\nomit = c.py, src/*/a.py, src/*.py\n", CODE[1:2], None),
         ("setup.cfg", "[coverage:run]\nsource = ${SITE}/shop\n", CODE, None),
         ("tox.ini", "[coverage:run\n", CODE, None),
     ],

@@ -32,6 +32,12 @@ def test_it_is_held_unless_the_setting_comes_by_itself(repo, before, after):
     assert judged(repo, staged=True).exit == 0
 
 
+def test_another_pack_does_not_take_the_place_of_the_project_s_own(repo):
+    repo.commit({"pyproject.toml": "[project]\nname = 'a'\n", "a.py": ""})
+    repo.stage({"analyzer.toml": 'pack = "command"\n[commands]\ntypes = "true"\n', "a.py": "(\n"})
+    assert judged(repo, staged=True, only="types").exit == 1
+
+
 def test_a_stricter_setting_and_an_exclusion_apply_at_once(repo):
     repo.commit({"analyzer.toml": LINT + '[gates]\nfail_on = ["none"]\n', "a.txt": "good\n"})
     repo.stage({"analyzer.toml": LINT + '[scope]\nexclude = ["old/**"]\n', "a.txt": "bad\n"})

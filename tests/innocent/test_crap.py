@@ -107,3 +107,27 @@ def test_a_statement_counts_once_however_it_is_laid_out():
     loose = "function f(a) {\n  if (a) {\n    throw E(\n      1,\n      2,\n    );\n  }\n  return g(a,\n 1);\n}\n"
     assert coverage(tight) == coverage(loose) == 2 / 3
     assert crap.score(Function("a", "f", 1, 3, 1, frozenset({2, 3})), {2: True, 3: False}).coverage == 0.5
+
+
+def test_a_function_that_is_gone_excuses_one_that_is_like_it(repo):
+    unrelated = "def grade(words):\n" + "".join(
+        f"    while words.{name}():\n        words.pop()\n" for name in "abcdefgh"
+    )
+    repo.commit(SHOP | {GRADE: RISKY})
+    repo.stage({GRADE: "\n\n".join(RISKY.replace("grade", name) for name in ("one", "two"))})
+    assert verdicts(judged(repo, staged=True, only="crap")) == ["existing", "new"]
+    repo.stage({GRADE: "", "src/shop/words.py": unrelated})
+    assert verdicts(judged(repo, staged=True, only="crap")) == ["new"]
+
+
+def test_a_snapshot_from_a_day_with_more_tests_fails_nothing(repo):
+    skipped = "import os\n\nimport pytest\n\npytestmark = pytest.mark.skipif(not os.path.exists('db'), reason='down')\n"
+    repo.commit(
+        SHOP
+        | {GRADE: RISKY, "src/shop/api.py": API, TEST: skipped + calls([*range(12)]), ".gitignore": "db\n__pycache__\n"}
+    )
+    repo.write({"db": ""})
+    assert judged(repo, only="crap").exit == 0
+    repo.write({"db": None})
+    repo.stage({GRADE: RISKY.replace("-1", "-2")})
+    assert verdicts(judged(repo, staged=True, only="crap")) == ["existing"]

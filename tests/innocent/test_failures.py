@@ -39,7 +39,9 @@ def test_failing_in_another_way_is_new(repo):
 
 @pytest.mark.parametrize(("change", "status"), [(HARMLESS, "new"), ({"README.md": "# A\n"}, "existing")])
 def test_code_whose_tests_cannot_run_has_not_passed(repo, change, status):
-    database = "import pytest\n\n\n@pytest.fixture\ndef db():\n    raise ConnectionRefusedError(111)\n"
+    database = (
+        "import pytest\n\n\n@pytest.fixture\ndef db():\n    raise OSError('server closed the socket unexpectedly')\n"
+    )
     test = SHOP["tests/test_price.py"].replace("test_total()", "test_total(db)")
     repo.commit(SHOP | {"tests/conftest.py": database, "tests/test_price.py": test})
     repo.stage(change)
@@ -50,6 +52,7 @@ def test_a_project_that_loses_its_tests_fails_and_one_that_had_none_does_not(rep
     repo.commit(SHOP)
     for name in ("price", "text"):
         repo.git("mv", f"tests/test_{name}.py", f"tests/{name}_checks.py")
+    judged(repo, only="tests")  # A whole-tree run has no base to miss them by, and must not answer for the change.
     report = judged(repo, staged=True, only="tests")
     assert (report.exit, [row["rule"] for row in report.new]) == (1, ["test.none_left"])
     repo.commit()

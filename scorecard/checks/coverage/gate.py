@@ -31,6 +31,7 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
         )
     section: dict[str, Any] = {}
     findings: list[Finding] = []
+    absent = None
     with suppress(*(() if has_floor or exports else (ScError,))):  # A figure alone is no reason to stop.
         if sides.bases:
             new = dict(_new_statements(sides))
@@ -42,9 +43,13 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
             if not sides.head.is_whole:
                 return Outcome(tuple(findings), absent="its floor needs every test: use --all-tests", partial=section)
             findings += _under_floor(sides, sides.settings.floor)
+            if sides.settings.counts_branches and not findings:
+                absent = (
+                    f"statements reach {sides.settings.floor_name}, but it also counts branches, which are not measured"
+                )
         if crap is None:
             sides.keep()
-    return Outcome(tuple(findings), partial=section)
+    return Outcome(tuple(findings), absent=absent, partial=section)
 
 
 def _new_statements(sides: Sides) -> Iterator[tuple[str, LineHits]]:
@@ -104,7 +109,15 @@ def _under_floor(sides: Sides, floor: float) -> Iterator[Finding]:
     if not sides.bases:
         yield Finding("coverage.below_floor", place, message, evidence=evidence, advisory=not settings.fails_tests)
         return
+    if not _is_old(sides, percent, untested):
+        sides.confirm_bases()
     before = [_total(sides, base) for base in sides.bases if base.is_whole]
-    is_old = any(was < floor and (percent >= was or untested <= had) for was, had in before)
+    is_old = _is_old(sides, percent, untested)
     message += f"; it was {before[0][0]:g}%" if before else ""
     yield Finding("coverage.below_floor", place, message, evidence=evidence, status="existing" if is_old else "new")
+
+
+def _is_old(sides: Sides, percent: float, untested: int) -> bool:
+    """Whether a base was under its own floor, and the change does not sink it."""
+    totals = ((*_total(sides, base), sides.pack.coverage(base.job).floor or 0) for base in sides.bases if base.is_whole)
+    return any(was < floor and (percent >= was or untested <= had) for was, had, floor in totals)

@@ -15,9 +15,11 @@ from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import LineHits, Outcome
 from scorecard.git.identity import tree_id
+from scorecard.git.tree import Tree
 from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import CoverageSettings, Pack
+from scorecard.job.variables import variables_id
 
 Row = tuple[str, Any, tuple[int, ...], tuple[int, ...]]
 """A file's id, its coverage's stamp, its tested lines and its untested lines."""
@@ -56,6 +58,13 @@ class Sides:
         """Whether only documentation changed, and no test read it."""
         ran = self.tested.tests and self.tested.tests.selected
         return bool(self.bases) and not ran and all(map(is_documentation, self.job.touched or ()))
+
+    def confirm_bases(self) -> bool:
+        """Before a change fails by a snapshot: that may be from a day when other tests could run. True if one was."""
+        remembered = [base for base in self.bases if base.stored is not None]
+        for base in remembered:
+            base.measure()
+        return bool(remembered)
 
     def keep(self) -> None:
         """Leave the judged tree's snapshot for the next change."""
@@ -157,12 +166,17 @@ class _Store:
 
     def __init__(self, job: Job) -> None:
         self._cache = job.cache
+        self._variables = variables_id(job)
         self._name = f"coverage-{job.pack}-{job.prefix}"
         self._index: dict[str, str] = self._cache.load(self._name) or {}
         self._loaded: dict[str, Snapshot | None] = {}
 
     def load(self, job: Job) -> Snapshot | None:
-        return self._of(self._index.get(tree_id(job.tree))) if self._index else None
+        return self._of(self._index.get(self._id(job.tree))) if self._index else None
+
+    def _id(self, tree: Tree) -> str:
+        """Variables can decide which tests are skipped."""
+        return tree_id(tree) + self._variables
 
     def newest(self) -> Snapshot:
         return self._of(next(iter(self._index.values()), None)) or {}
@@ -175,21 +189,21 @@ class _Store:
         return self._loaded[name] if name else None
 
     def share(self, base: Job, head: Job) -> None:
-        if self._index and (name := self._index.get(tree_id(base.tree))):
+        if self._index and (name := self._index.get(self._id(base.tree))):
             self._name_tree(head, name)
 
     def save(self, job: Job, snapshot: Snapshot) -> None:
         if snapshot != self.load(job):
-            bases = [self._index.get(tree_id(side.tree), "") for side in job.change.bases]
+            bases = [self._index.get(self._id(side.tree), "") for side in job.change.bases]
             newest_first = [name[0] for name in (*bases, *self._index.values()) if name]
             taken = list(dict.fromkeys(newest_first))[: _KEPT - 1]
-            name = min({str(number) for number in range(_KEPT)}.difference(taken)) + tree_id(job.tree)
+            name = min({str(number) for number in range(_KEPT)}.difference(taken)) + self._id(job.tree)
             self._cache.store(f"{self._name}-{name[0]}", (name, snapshot))
             self._loaded[name] = snapshot
             self._name_tree(job, name)
 
     def _name_tree(self, job: Job, name: str) -> None:
-        tree = tree_id(job.tree)
+        tree = self._id(job.tree)
         others = [
             (each, old) for each, old in self._index.items() if each != tree and (old == name or old[0] != name[0])
         ]

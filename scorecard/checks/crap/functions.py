@@ -1,6 +1,7 @@
 """A project's functions, and the same functions at a base."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 from scorecard.base.model import Function
@@ -30,6 +31,7 @@ class Functions:
         self._read = pack.functions
         self._name = f"functions-{pack.name}-{job.prefix}.2"
         self._learned = False
+        self.words = cache(self._words)
         self.lines = cache(lambda path: lines_of(job.tree, path))
 
     @cached_property
@@ -55,7 +57,7 @@ class Functions:
         lines = self.lines(function.file)
         return {number: lines[number - 1] for number in sorted(function.lines) if number <= len(lines)}
 
-    def words(self, function: Function) -> list[bytes]:
+    def _words(self, function: Function) -> list[bytes]:
         return [word for line in self.body(function).values() for word in words(line)]
 
     def is_waived(self, function: Function) -> bool:
@@ -73,22 +75,31 @@ class Earlier:
     def __init__(self, job: Job, pack: Pack, head: Functions) -> None:
         self._job, self._pack, self._head = job, pack, head
         self._base = Functions(job, pack)
+        self._taken: set[Function | None] = set()
         self.twin = cache(self._twin)
 
     def _twin(self, function: Function) -> Function | None:
-        """The same function: in its file, or else one that the change renamed or moved."""
+        """The same function: in its file, or else one that the change renamed or moved. None has two successors."""
         origin, text = self._job.change.origin(function.file, self._job.tree), self._head.words(function)
-        if origin and (named := [old for old in self._base.of(origin) if old.symbol == function.symbol]):
-            return min(named, key=lambda old: (self._base.words(old) != text, abs(old.line - function.line)))
-        same = (old for old in self._gone if old.symbol == function.symbol or self._base.words(old) == text)
-        return next(same, None) or next((old for old in self._gone if self._is_alike(old, function)), None)
+        namesakes = [self._head.words(each) for each in self._head.of(function.file) if each.symbol == function.symbol]
+        named = [old for old in (self._base.of(origin) if origin else ()) if old.symbol == function.symbol]
+        named = [old for old in named if self._base.words(old) == text or self._base.words(old) not in namesakes]
+        named.sort(key=lambda old: (self._base.words(old) != text, abs(old.line - function.line)))
+        twin = self._free(named) or self._free(old for old in self._gone if self._base.words(old) == text)
+        twin = twin or self._free(old for old in self._gone if self._is_alike(old, function))
+        self._taken.add(twin)
+        return twin
+
+    def _free(self, functions: Iterable[Function]) -> Function | None:
+        return next((function for function in functions if function not in self._taken), None)
 
     def _is_alike(self, old: Function, function: Function) -> bool:
-        """As a function that was renamed and edited in one change is."""
-        if abs(old.complexity - function.complexity) > max(2, old.complexity // 5):
+        """As a function that was moved or renamed, and edited in the same change, is."""
+        if old.symbol != function.symbol and abs(old.complexity - function.complexity) > max(2, old.complexity // 5):
             return False
         shared = sum(count for _, _, count in self.alignment(old, function).shared)
-        return shared >= 0.8 * max(len(self._base.words(old)), len(self._head.words(function)))
+        least = 0.6 if old.symbol == function.symbol else 0.8
+        return shared >= least * max(len(self._base.words(old)), len(self._head.words(function)))
 
     def is_same(self, old: Function, function: Function) -> bool:
         """But for its formatting."""

@@ -109,13 +109,10 @@ class _Gate:
 
     def _with_status(self, finding: Finding, scored: Score) -> Finding:
         function = scored.function
-        unedited = [base for earlier, base in self._bases if self._is_unedited(earlier, function)]
-        if unedited and not self._may_lose:
+        if not self._may_lose and any(self._is_unedited(earlier, function) for earlier, _ in self._bases):
             return replace(finding, status="existing")
         judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
-        if judged.status == "new" and any(base.stored is not None for base in unedited):
-            for base in unedited:  # The snapshot may be from a day when other tests could run.
-                base.measure()
+        if "newly_untested" in judged.evidence and self._sides.confirm_bases():
             judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
         return judged
 

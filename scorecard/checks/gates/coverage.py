@@ -76,6 +76,7 @@ GATE = Gate(
     RULES,
     reuse=any_outcome,
     needs_tests=True,
+    judges_change=True,
     tasks=_tasks,
     enforcement=lambda config: "off" if config["coverage.enforce"] == "off" else "auto",
     fields=_fields,

@@ -5,7 +5,6 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from scorecard.base.paths import is_under, join
 from scorecard.base.shapes import Table, obj
 from scorecard.job import Job
 from scorecard.job.pack import CoverageSettings
+from scorecard.job.scope import matcher
 from scorecard.packs.python import own_tests, settings
 
 _FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
@@ -30,9 +30,11 @@ def read(job: Job) -> CoverageSettings:
     included = _listed(report.get("include")) or _listed(run.get("include"))
     omitted = [*_listed(run.get("omit")), *_listed(report.get("omit"))]
 
+    is_included, is_omitted = _matcher(job, included or ["**"]), _matcher(job, omitted)
+
     def measures(path: str) -> bool:
         is_inside = not places or any(is_under(path, place) for place in places)
-        return is_inside and (not included or _matches(job, included, path)) and not _matches(job, omitted, path)
+        return is_inside and is_included(path) and not is_omitted(path)
 
     flagged = _flag(flags, "cov-fail-under")
     floor = _number(flagged[-1] if flagged else report.get("fail_under"))
@@ -44,6 +46,7 @@ def read(job: Job) -> CoverageSettings:
         floor_name="--cov-fail-under" if flagged else "fail_under",
         precision=int(_number(report.get("precision"))),
         fails_tests=not is_by_branch and re.search(r"--cov(?![\w-])", flags) is not None,
+        counts_branches=is_by_branch,
         counts_tests=bool(floor),
         counts_unloaded=bool(places),
     )
@@ -97,10 +100,12 @@ def _places(job: Job, source: str) -> Iterator[str]:
             return
 
 
-def _matches(job: Job, patterns: list[str], path: str) -> bool:
-    """A pattern that starts with a wildcard matches anywhere, and any other from the project's folder."""
-    globs = (each if each[0] in "*?" else f"/{join('', each)}" for each in patterns)
-    return any(fnmatchcase(f"/{path.removeprefix(job.prefix)}", glob.replace("**/", "*")) for glob in globs)
+def _matcher(job: Job, patterns: list[str]) -> Callable[[str], bool]:
+    """In coverage.py a name with no slash, and a `*` at either end of a path, match at any depth."""
+    if patterns == ["**"]:
+        return lambda _: True
+    globs = [re.sub(r"^\*/", "**/", each if "/" in each else f"*/{each}") for each in patterns if each[0] not in "/$!"]
+    return matcher([re.sub(r"/\*$", "/**", glob) for glob in globs], job.prefix)
 
 
 def _exclusion(report: Table) -> Callable[[str], Any]:
