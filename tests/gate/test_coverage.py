@@ -1,8 +1,11 @@
 # ruff: noqa: E501
 """The coverage of new code, the project's own floor, and the exported files."""
 
+from contextlib import ExitStack
+
 import pytest
 
+from scorecard.engine.analyze import Request, open_job
 from scorecard.formats import cobertura, lcov
 from scorecard.packs.node import coverage_settings as node
 from scorecard.packs.python import coverage_settings as python
@@ -58,10 +61,21 @@ def test_the_project_s_floor_fails_only_a_change_that_lowers_coverage(repo):
 def test_a_floor_that_is_raised_or_counts_branches_gets_no_tick(repo):
     settings = PYPROJECT + '[tool.coverage]\nrun = {source = ["shop"], branch = true}\nreport.fail_under = 60\n'
     repo.commit(SHOP | {"pyproject.toml": settings, PRICE: MEAN})
-    (row,) = [row for row in judged(repo, only="coverage")["gates"]]
+    (row,) = judged(repo, only="coverage")["gates"]
     assert (row["pass"], row["enforced"], "branches" in row["reason"]) == (False, False, True)
     repo.stage({"pyproject.toml": settings.replace("60", "90")})
     assert floors(judged(repo, staged=True, only="coverage")) == [("coverage.below_floor", "new")]
+
+
+@pytest.fixture
+def opened(repo):
+    with ExitStack() as stack:
+
+        def job(files):
+            repo.write(files)
+            return open_job(Request(str(repo.root)), stack)
+
+        yield job
 
 
 CODE = ("src/shop/a.py", "src/shop/old/b.py", "tools/c.py")
@@ -85,14 +99,14 @@ CODE = ("src/shop/a.py", "src/shop/old/b.py", "tools/c.py")
         ("tox.ini", "[coverage:run\n", CODE, None),
     ],
 )
-def test_python_settings(name, text, measured, floor):
-    settings = python.read(job_for({}, dict.fromkeys(CODE, "") | {name: text}))
+def test_python_settings(opened, name, text, measured, floor):
+    settings = python.read(opened(dict.fromkeys(CODE, "") | {name: text}))
     assert (tuple(filter(settings.measures, CODE)), settings.floor) == (measured, floor)
 
 
-def test_python_exclusions_take_their_blocks():
+def test_python_exclusions_take_their_blocks(opened):
     text = "if TYPE_CHECKING:\n    import a\n\n@overload\ndef f(\n    a,\n):\n    pass\ndef g():\n    raise NotImplementedError\nx = 1\n"
-    job = job_for({}, {"a.py": text, ".coveragerc": "[report]\nexclude_also =\n  @overload\n  NotImplementedError\n"})
+    job = opened({"a.py": text, ".coveragerc": "[report]\nexclude_also =\n  @overload\n  NotImplementedError\n"})
     assert python.read(job).excluded(job, "a.py") == {1, 2, 4, 5, 6, 7, 8, 10}
 
 
