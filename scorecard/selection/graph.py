@@ -3,21 +3,23 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Function, LineHits, Outcome
-from scorecard.base.paths import is_under, join
+from scorecard.base.paths import is_under, join, name_of
 from scorecard.checks import crap
 from scorecard.formats import Hits
 from scorecard.formats.junit import Case
 from scorecard.git.tree import SYMLINK, Entry, Tree, differing
 from scorecard.job import Job, results
 from scorecard.job.building import never_reached
+from scorecard.selection import why
 
 Reaching = Callable[[str], Collection[str] | None]
 """The units that a path can affect. None when its use is unknown."""
@@ -58,11 +60,21 @@ def own_files(job: Job, suffixes: tuple[str, ...]) -> list[str]:
     return [path for path in job.tree if path.endswith(suffixes) and job.owns(path) and "node_modules/" not in path]
 
 
+class _Choice(NamedTuple):
+    """What a run of the tests chose."""
+
+    units: list[str]
+    ran: list[str]
+    reason: str
+    reached: dict[str, list[str] | None]  # By changed path. None stands for all.
+
+
 class AffectedUnits:
     """The units that the change reaches, those that failed last time, and those of commits that no run has seen."""
 
     def __init__(self, job: Job, engine: str, units: Collection[str], reaching: Reaching) -> None:
-        self._job, self._all = job, units
+        self._job, self._all, self._engine = job, units, engine
+        self._reached: dict[str, list[str] | None] = {}
         self._name = f"{engine}-{job.pack}-{job.prefix}"
         # What the last run judged, how its base differed from that, and what failed.
         self._last: _LastRun = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
@@ -75,6 +87,7 @@ class AffectedUnits:
         chosen, causes = set(self.failed), []
         for path in dict.fromkeys([*paths, *_through_links(self._job, paths)]):
             reached = reaching(path)
+            self._reached[path] = None if reached is None else sorted(set(reached).intersection(self._all))
             if reached is None:
                 self.reason = f"{path.removeprefix(self._job.change.prefix)} changed, and any test may depend on it"
                 return
@@ -103,6 +116,9 @@ class AffectedUnits:
             base = self._entries(job.change.bases[0].tree) if job.change.bases else judged
             at_base = {path: base.get(path) for path in differing(base, judged)}
             job.cache.store(self._name, (judged, at_base, sorted(self.failed)))
+            if self._engine == "tests":
+                choice = _Choice(sorted(self._all), sorted(self.units), self.reason, self._reached)
+                job.cache.store(f"why-{job.pack}-{job.prefix}", tuple(choice))
 
 
 def _through_links(job: Job, paths: list[str]) -> Iterable[str]:
@@ -207,12 +223,39 @@ def drops_any(job: Job, imports: Callable[[str, bytes], Iterable[object]]) -> bo
     )
 
 
+def explain(projects: list[Job], subject: str, limit: int | None) -> Iterator[str]:
+    """For `sc why`, where the build graph selects: what the last run chose, and why."""
+    job = projects[0]
+    path = Path(os.path.relpath(os.path.abspath(subject), job.change.root)).as_posix()
+    runs = [(each, last) for each in projects if (last := each.cache.load(f"why-{each.pack}-{each.prefix}"))]
+    if not runs:
+        raise why.no_record()
+    lines = [line for each, last in runs for line in _explained(each, _Choice(*last), subject, path, limit)]
+    if not lines:
+        raise ScError(
+            f"the last run knew no file or unit named {subject}", "Pass a file, a package, a crate or a module."
+        )
+    yield from lines
+
+
+def _explained(job: Job, last: "_Choice", subject: str, path: str, limit: int | None) -> Iterator[str]:
+    units = [unit for unit in last.units if subject in (unit, name_of(unit.rstrip("/"))) or unit == path]
+    for unit in units:
+        yield unit or "."
+        yield (
+            f"  last run: ran: {last.reason}" if unit in last.ran else "  last run: skipped: no changed file reached it"
+        )
+    if path in last.reached:
+        reached = last.ran if last.reached[path] is None else last.reached[path] or []
+        yield f"{path} changed before the last run, and reached {len(reached):,} of {len(last.units):,} units."
+        yield from why._limited([unit or "." for unit in reached], limit)
+    elif not units and path in job.tree and job.owns(path):
+        yield f"{path} selected nothing in the last run, which ran {len(last.ran):,} of {len(last.units):,} units."
+        yield f"  The reason: {last.reason}."
+
+
 def only_listed(job: Job, findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Each finding once. With `--paths` no base excuses those of other files, so they are left out."""
     listed = set(job.changed or ()) if job.change.mode == "paths" else None
     unique = {(found.file, found.line, found.column, found.message): found for found in findings}
     return tuple(found for found in unique.values() if listed is None or found.line is None or found.file in listed)
-
-
-Selection = AffectedUnits
-Ran = UnitResults

@@ -4,12 +4,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from scorecard.base.documentation import _DOCUMENTATION, is_documentation
+from scorecard.base.documentation import is_documentation
 from scorecard.base.files import text_of
 from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
-
-FOR_PEOPLE = _DOCUMENTATION
 
 _MAX_BYTES = 1 << 20
 _JOINT = re.compile(r"""["'][ \t]*[,/][ \t]*["']|\\\\?(?=[\w.])""")  # join("..", "a"), Path / "a" / "b", ..\a

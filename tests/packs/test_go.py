@@ -1,10 +1,6 @@
-from contextlib import ExitStack
-
 import pytest
 
-from scorecard.engine.analyze import Request, open_job
 from scorecard.formats import goprofile
-from scorecard.packs.go import module, project
 from tests.support import need
 
 CALC = "package calc\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n"
@@ -98,18 +94,21 @@ def test_a_sound_module_passes_and_is_left_as_it_was(shop):
 
 
 def test_the_staged_edit_breaks_a_dependent_and_the_failure_is_not_forgotten(shop):
+    assert shop.analyze("--only", "tests").exit == 0
     shop.stage({"calc/calc.go": CALC.replace("+", "-")})
     shop.write({"calc/calc.go": CALC})
     report = shop.analyze("--staged")
     assert (report.exit, places(report, "test.failed"), suites(report)) == (1, [("app/app_test.go", 8)], {"app"})
     assert report.new[0]["evidence"]["command"].endswith("go test ./app -run '^TestTotal$/^small_sum$'")
     shop.commit()
+    shop.git("checkout", ".")
     shop.stage({"text/more.go": "package text\n"})
-    assert places(shop.analyze("--staged", "--only", "tests"), "test.failed") == [("app/app_test.go", 8)]
+    assert places(shop.analyze("--diff", "HEAD", "--only", "tests"), "test.failed") == [("app/app_test.go", 8)]
 
 
 @pytest.mark.parametrize("path", ["text/word.txt", "text/testdata/want.txt"])
 def test_data_selects_its_package(shop, path):
+    assert shop.analyze("--only", "tests").exit == 0
     shop.stage({path: "other"})
     report = shop.analyze("--staged", "--only", "tests")
     assert (places(report, "test.failed"), suites(report)) == ([("text/text_test.go", 11)], {"text"})
@@ -119,7 +118,7 @@ def test_a_commit_that_no_run_saw_is_tested_with_the_next_change(shop):
     assert shop.analyze("--staged", "--only", "tests").exit == 0
     shop.commit({"calc/calc.go": CALC.replace("return a + b", 'panic("no")')})
     shop.stage({"text/more.go": "package text\n"})
-    assert places(shop.analyze("--staged", "--only", "tests"), "test.failed") == [("app/app_test.go", 7)]
+    assert places(shop.analyze("--diff", "HEAD", "--only", "tests"), "test.failed") == [("app/app_test.go", 7)]
 
 
 def test_a_build_error_is_located_in_a_file_that_did_not_change(shop):
@@ -167,31 +166,33 @@ def test_a_newer_go_is_not_downloaded(shop):
     assert "version of Go that is not installed" in report.new[0]["message"]
 
 
-def test_packages_that_use_a_file_without_importing_its_package_are_selected(shop, monkeypatch):
-    monkeypatch.setenv("GOPROXY", "off")
-    replaced = "require example.com/kit v0.0.0\nreplace example.com/kit => ./kit\nreplace example.com/shop => ./\n"
+def test_tests_that_read_source_or_start_a_program_are_selected(shop):
+    head = 'package {}\n\nimport (\n\t"{}"\n\t"testing"\n)\n\nfunc TestIt(t *testing.T) {{ {} }}\n'
     shop.commit(
         {
-            ".golangci.yml": "",
-            "go.mod": FILES["go.mod"] + replaced,
-            "kit/go.mod": "module example.com/kit\n\ngo 1.21\n\nrequire example.com/shop v0.0.0\n",
-            "kit/kit.go": 'package kit\n\nimport _ "example.com/shop/calc"\n',
-            "via/via_test.go": 'package via\n\nimport _ "example.com/kit"\n',
-            "walk/walk_test.go": 'package walk\n\nimport "path/filepath"\n\nvar _, _ = filepath.Glob("*/*.go")\n',
-            "shop.go": 'package shop\n\nimport _ "embed"\n\n//go:embed calc/calc.go\nvar Source string\n',
+            "walk/walk_test.go": head.format("walk", "os", 'os.ReadFile("../calc/calc.go")'),
+            "child/child_test.go": head.format("child", "os/exec", 'exec.Command("go", "version").Run()'),
         }
     )
-    with ExitStack() as stack:
-        job = open_job(Request(path=str(shop.root)), stack)
-        stack.enter_context(job.runner.turn)
-        testing = module.Module(job).testing
-        selected = {
-            path: {name.rpartition("/")[2] for name in testing(path)}
-            for path in ("calc/calc.go", "text/testdata/want.txt")
-        }
-        assert [tool.required for tool in project.tools(job)] == [True, False]
-    assert selected["calc/calc.go"] == {"calc", "app", "shop", "via", "walk"}
-    assert "shop" in selected["text/testdata/want.txt"] and "app" not in selected["text/testdata/want.txt"]
+    assert shop.analyze("--only", "tests").exit == 0
+    shop.stage({"calc/calc.go": f"// Sums.\n{CALC}"})
+    assert suites(shop.analyze("--staged", "--only", "tests")) == {"walk", "child"}
+
+
+def test_code_that_the_probes_would_break_is_measured_by_go(shop):
+    shop.stage({"calc/calc.go": f"{CALC}\nfunc _scEvent() {{}}\n"})
+    report = shop.analyze("--only", "tests,crap")
+    assert (report.exit, suites(report)) == (0, {"app", "text"})
+    assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"Add": 1, "Total": 1}
+
+
+def test_probes_are_no_data_race(shop):
+    need("gcc")
+    body = "t.Parallel(); Total()"
+    tests = "".join(f"func Test{name}(t *testing.T) {{ {body} }}\n" for name in "AB")
+    shop.stage({"analyzer.toml": '[go]\ntest_args = ["-race", "-cover"]\n', "app/app_test.go": APP_TEST + tests})
+    report = shop.analyze("--only", "tests")
+    assert (report.exit, sum(" test " in run["command"] for run in report["runs"])) == (0, 1)
 
 
 def test_profile():

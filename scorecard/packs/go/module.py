@@ -1,34 +1,38 @@
 """A module's packages as `go list` gives them, and which of them a path can affect."""
 
 import json
+import os
 import posixpath
 import re
-import shutil
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Step
-from scorecard.base.paths import above, folder_of, join, name_of
-from scorecard.job import Job
+from scorecard.base.paths import folder_of, join, name_of
+from scorecard.git.tree import file_id
+from scorecard.job import Job, learned
 from scorecard.job.building import once
 from scorecard.job.runner import crashed, last_lines
-from scorecard.packs.go.project import INSTALL_GO, module_path, read
+from scorecard.packs.go.project import INSTALL_GO, module_path, nearest, read
 from scorecard.selection.graph import is_unread_prose
+from scorecard.selection.inputs import digest
 
 _EMBEDDED = ("EmbedFiles", "TestEmbedFiles", "XTestEmbedFiles")
 _PATTERNS = ("EmbedPatterns", "TestEmbedPatterns", "XTestEmbedPatterns")
 _FIELDS = (
-    "ImportPath,Dir,Deps,TestImports,XTestImports,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles",
+    "ImportPath,Name,Dir,Deps,DepOnly,ForTest,Standard,Module,Error,TestImports,XTestImports",
+    "GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,CFiles,CXXFiles,HFiles,SFiles,MFiles,FFiles,SysoFiles",
     *_EMBEDDED,
+    *_PATTERNS,
 )
-_LEAVES_FOLDER = re.compile(rb'["`]\.\.[/"`]|runtime\.Caller|os\.Getwd|go\.mod"')
-_LISTS_FILES = re.compile(rb"\.(?:Walk(?:Dir)?|Glob|ReadDir)\(")
-_RUNS_GO = re.compile(
-    rb'Command(?:Context)?\((?:\w+(?:\.\w+\(\))?, *)?(?:"(?:go|make|sh|bash)"|go\w*)|go/packages"|gexec"'
+_LEARNED = learned.Flags(
+    valued="-(?:tags|run|skip|timeout|count|cpu|p|parallel|bench|coverprofile|coverpkg|covermode|ldflags|gcflags)",
+    kept="-(?:tags|short|skip)",
 )
+_SETTINGS = "GOVERSION GOFLAGS GOOS GOARCH GOAMD64 GOARM64 GOEXPERIMENT GOFIPS140 CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS"
 
 
 def go(job: Job, engine: str, *arguments: str) -> Completed:
@@ -55,17 +59,99 @@ class Module:
     def __init__(self, job: Job) -> None:
         self._job = job
         self.path = module_path(job, job.prefix)
-        _require_toolchain(job)
-        self.packages = self._list()
-        if job.side.is_copy and _copy_embedded_links(job, self.packages.values()):
-            self.packages = self._list()
+        self.settings = _settings(job)
+        self._list()
+        self.linked = cache(self._linked)
 
-    def _list(self) -> dict[str, dict[str, Any]]:
-        fields = ",".join((*_FIELDS, *_PATTERNS))
-        done = go(self._job, "compile", "list", "-e", f"-json={fields}", *build_flags(self._job), "./...")
+    def _list(self) -> None:
+        options = ("-e", "-deps", "-test", f"-json={','.join(_FIELDS)}", *build_flags(self._job))
+        step = Step("compile", ("go", "list", *options, "./..."), install=INSTALL_GO)
+        done = self._job.runner.start(step, self._job.folder, listed=False).finish()  # It judges nothing.
         if done.exit_code:
             raise crashed(done, "Mend go.mod, or run `go mod tidy`.")
-        return {package["ImportPath"]: package for package in objects(done.stdout) if "Dir" in package}
+        # With what they import, and with each test program under the name `PACKAGE.test`.
+        self._listed = {each["ImportPath"]: each for each in objects(done.stdout)}
+        self.packages: dict[str, dict[str, Any]] = {
+            name: each
+            for name, each in self._listed.items()
+            if "Dir" in each and not each.get("DepOnly") and not each.get("ForTest") and not self._is_program(name)
+        }
+
+    def _is_program(self, name: str) -> bool:
+        tested = self._listed.get(name.removesuffix(".test"), {})
+        return name.endswith(".test") and tested.get("Dir") == self._listed[name]["Dir"]
+
+    def name(self, package: str) -> str:
+        return str(self._listed.get(package, {}).get("Name", package.rpartition("/")[2]))
+
+    def has_tests(self, package: str) -> bool:
+        return bool(self.files(package, "TestGoFiles", "XTestGoFiles"))
+
+    def is_standard(self, package: str) -> bool:
+        return bool(self._listed.get(package, {}).get("Standard"))
+
+    def _linked(self, package: str) -> list[str]:
+        """The package, and every other that its test program is built from."""
+        listed = self._listed.get(f"{package}.test") or self._listed[package]
+        names = {name.partition(" ")[0] for name in listed.get("Deps", ())}
+        return sorted(names - {f"{package}_test"} | {package})
+
+    def own_linked(self, package: str) -> list[str]:
+        return [name for name in self.linked(package) if name in self.packages]
+
+    def uses_c(self, package: str) -> bool:
+        others = (name for name in self.linked(package) if not self.is_standard(name))
+        return any(self._listed.get(name, {}).get("CgoFiles") for name in others)
+
+    def problems(self, package: str) -> list[str]:
+        """The linked packages that `go list` finds fault with."""
+        return [name for name in (*self.linked(package), f"{package}.test") if "Error" in self._listed.get(name, ())]
+
+    def modules(self, package: str) -> set[str]:
+        """The other modules that the package's test program is built from."""
+        return {self._module_of[name] for name in self.linked(package) if name in self._module_of}
+
+    @cached_property
+    def _module_of(self) -> dict[str, str]:
+        return {
+            name.partition(" ")[0]: each.get("Module", {}).get("Path", name)
+            for name, each in self._listed.items()
+            if (each.get("DepOnly") or each.get("ForTest")) and not each.get("Standard")
+            if name.partition(" ")[0] not in self.packages and not name.partition(" ")[0].endswith("_test")
+        }
+
+    def version(self, module: str) -> str | None:
+        """A downloaded module's version. One that is in a folder is known by the files that are built."""
+        parts: set[str] = set()
+        for name, each in self._listed.items():
+            if self._module_of.get(name.partition(" ")[0]) == module:
+                described = each.get("Module", {})
+                version = described.get("Replace", described).get("Version")
+                is_downloaded = version and "Dir" in described  # A vendored module has no folder of its own.
+                parts.update([version] if is_downloaded else self._sources(each))
+        return digest(*sorted(parts)) if parts else None
+
+    def _sources(self, listed: dict[str, Any]) -> Iterator[str]:
+        root = self._job.side.checkout().resolve()
+        for kind, names in listed.items():
+            for name in names if kind.endswith("Files") and "Test" not in kind else ():
+                file = Path(listed["Dir"], name).resolve()
+                yield f"{name} {self.content(Path(os.path.relpath(file, root)).as_posix())}"
+
+    def content(self, path: str) -> str | None:
+        """The id of a file that a build reads. It may be ignored, or lie outside the repository."""
+        if self._job.tree.is_file(path):
+            return self._job.tree.entry(path)[1]
+        file = self._job.side.checkout() / path
+        return file_id(file) if file.is_file() else None
+
+    def embedded(self, package: str) -> list[str]:
+        return self.files(package, *_EMBEDDED)
+
+    @cached_property
+    def manifests(self) -> list[str]:
+        own = [self._job.prefix + name for name in ("go.mod", "go.sum", "vendor/modules.txt")]
+        return [*own, *filter(None, [nearest(self._job, "go.work")])]
 
     def folder(self, package: str) -> str:
         return join(self._job.prefix, "." + package.removeprefix(self.path))
@@ -102,23 +188,7 @@ class Module:
             package = self.package(posixpath.dirname(path))
             own = {package} & self.packages.keys() if path.endswith("_test.go") else self.users([package])
             return own | embedding
-        return embedding if embedding or self._is_prose(path) else None
-
-    def testing(self, path: str) -> set[str] | None:
-        """The packages whose tests the path can affect."""
-        outer, is_data, _ = f"/{path}".partition("/testdata/")
-        owner = self.package(outer[1:])
-        if is_data and self._job.owns(path) and owner in self.packages and not path.endswith(".go"):
-            return self.users([owner, *self._embedders.get(path, ())]) | self._readers(path)
-        found = self.compiling(path)
-        if found is None or not (path.endswith(".go") or path in self._embedders):
-            return found
-        return found | (self._roaming[1] if path.endswith(".go") else self._readers(path))
-
-    def _readers(self, path: str) -> set[str]:
-        """The packages whose tests may open a file of data: those above it, and those that leave their folder."""
-        outer = {self.package(folder.rstrip("/")) for folder in above(path) if folder.startswith(self._job.prefix)}
-        return outer & self.packages.keys() | self._roaming[0] | self._roaming[1]
+        return embedding if embedding or self.is_prose(path) else None
 
     @cached_property
     def _unlisted(self) -> set[str]:
@@ -129,7 +199,7 @@ class Module:
         lists = (listed.get(kind, ()) for listed in self.packages.values() for kind in ("TestImports", "XTestImports"))
         return {name for names in lists for name in names if name not in self.packages and f"{name}/".startswith(local)}
 
-    def _is_prose(self, path: str) -> bool:
+    def is_prose(self, path: str) -> bool:
         # A deleted file is in no list of embedded files.
         embeds = any(listed.get(kind) for listed in self.packages.values() for kind in _PATTERNS)
         return not (embeds and path not in self._job.tree) and is_unread_prose(self._job, path, (".go",))
@@ -142,47 +212,27 @@ class Module:
                 found.setdefault(path, []).append(package)
         return found
 
-    @cached_property
-    def _roaming(self) -> tuple[set[str], set[str]]:
-        """The packages whose tests may read another's data, and those whose tests may build or read its source."""
-        data, source = set(), set()
-        for package in self.packages:
-            helper = "test" in package.removeprefix(self.path)
-            paths = self.files(package, "TestGoFiles", "XTestGoFiles", *["GoFiles"] * helper)
-            for text in (self._job.tree.get(path) or b"" for path in paths):
-                leaves, runs = _LEAVES_FOLDER.search(text), _RUNS_GO.search(text)
-                reached = self.users([package]) if helper and (leaves or runs) else {package}
-                reads = b'.go"' in text and (leaves or _LISTS_FILES.search(text))
-                data |= reached if leaves else set()
-                source |= reached if runs or reads else set()
-        return data, source
+
+def test_flags(job: Job) -> list[str]:
+    """`go.test_args`, or else the flags that choose tests in the project's own `go test` commands."""
+    if job.test_args:
+        return job.test_args
+    starts = learned.checks(job, "go", lambda each: each.args[:1] == ("test",) and each.folder == job.prefix)
+    calls = [learned.call(job, each, _LEARNED, each.args[1:]) for each in starts if learned.is_main(each)]
+    return list(learned.common(calls).words) if calls else []
 
 
 def build_flags(job: Job) -> list[str]:
-    """Build tags among the test arguments decide which files there are, for every command."""
-    found = re.search(r"(?:^|\0)--?tags[=\0]([^\0]*)", "\0".join(job.test_args))
+    """Build tags among the test flags decide which files there are, for every command."""
+    found = re.search(r"(?:^|\0)--?tags[=\0]([^\0]*)", "\0".join(test_flags(job)))
     return [f"-tags={found[1]}"] if found else []
 
 
-def _require_toolchain(job: Job) -> None:
-    """Go would download the version that go.mod asks for."""
-    step = Step("compile", ("go", "env", "GOVERSION"), {"GOPROXY": "off"}, INSTALL_GO)
+def _settings(job: Job) -> str:
+    """Go's version and settings. It must not download the version that go.mod asks for."""
+    step = Step("compile", ("go", "env", *_SETTINGS.split()), {"GOPROXY": "off"}, INSTALL_GO)
     done = job.runner.start(step, job.folder, listed=False).finish()
     if done.exit_code and "toolchain" in done.stderr:
         message = f"this module needs a version of Go that is not installed{last_lines(done, 1)}"
         raise ScError(message, "Run `go version` in the module's folder: Go then downloads it.")
-
-
-def _copy_embedded_links(job: Job, packages: Iterable[dict[str, Any]]) -> bool:
-    """Go embeds no symlink, and in a scratch copy each ignored file or folder is one."""
-    links = set()
-    for package in packages:
-        for pattern in (pattern for kind in _PATTERNS for pattern in package.get(kind, ())):
-            for top in Path(package["Dir"]).glob(pattern.removeprefix("all:").split("/")[0] or "."):
-                links |= {path for path in ([top] if top.is_symlink() else top.rglob("*")) if path.is_symlink()}
-    lent = [link for link in links if link.relative_to(job.side.checkout()).as_posix() not in job.tree]
-    for link in lent:
-        source = link.readlink()
-        link.unlink()
-        (shutil.copytree if source.is_dir() else shutil.copy)(source, link)
-    return bool(lent)
+    return done.stdout

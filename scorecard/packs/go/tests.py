@@ -2,81 +2,215 @@
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import Literal
+from functools import cached_property
 
-from scorecard.base.model import Finding, LineHits, Outcome
-from scorecard.base.paths import join
-from scorecard.formats import Hits, goprofile
+from scorecard.base.model import Completed, Finding, LineHits, Outcome, Step
+from scorecard.base.paths import folder_of, join
+from scorecard.formats import goprofile
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
-from scorecard.job.building import never_reached, no_tests
+from scorecard.job.building import no_tests
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
 from scorecard.packs.go import build
-from scorecard.packs.go.complexity import functions
-from scorecard.packs.go.module import go, load, objects
-from scorecard.selection.graph import UnitResults, drops_any, own_files, run_tests
+from scorecard.packs.go.code import BUILT, TESTS, Code
+from scorecard.packs.go.events import Events
+from scorecard.packs.go.module import load, test_flags
+from scorecard.packs.go.project import INSTALL_GO, read
+from scorecard.packs.go.recording import ANY_DATA, Recording
+from scorecard.selection import regions
+from scorecard.selection.graph import own_files
+from scorecard.selection.inputs import OPAQUE, digest
+from scorecard.selection.record import union
+from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
 
-_STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
-_DECLARED = re.compile(rb"^func (?:Test(?!Main\()|Example|Fuzz)", re.MULTILINE)
-_CHATTER = re.compile(r"^\s*(?:=== |--- |FAIL\b|PASS$|ok  |coverage: |exit status ).*\n?", re.MULTILINE)
-_NO_CODE = re.compile(rb"\s*(?:[})\],]*\s*(?://.*)?)\s*")
+_LONGEST_PATTERN = 20_000  # Windows limits a command line.
+_CHOOSES_TESTS = re.compile(r"(?:^|\s)--?(?:test\.)?(?:run|list|bench|fuzz)\b")
+_COVERAGE_FLAG = re.compile(r"--?cover(?:(mode|pkg|profile)|\w*=.*)?")
+_REQUIREMENT = re.compile(r"(?m)^\s*(?:(?:require\s+)?\S+\s+v\d\S*|require\s*\(|\))?\s*(?://.*)?\n")
 
 
 def check(job: Job) -> Outcome:
     if not own_files(job, ("_test.go",)):
         return no_tests(job, (".go",))
-    return run_tests(job, _Suite(job), functions, partial(drops_any, job, lambda _, data: re.findall(rb'"\S+"', data)))
+    return replace(regions.run_tests(_Suite(job)), rerun=_rerun)
 
 
-class _Suite:
+def explain(projects: list[Job], subject: str, limit: int | None) -> list[str]:
+    return regions.explain(projects, subject, limit, _Suite)
+
+
+def _rerun(job: Job, findings: Sequence[Finding]) -> list[Finding]:
+    """Whole packages, with no probes: a test may fail only after the others of its package."""
+    suite, tests = _Suite(job), {str(finding.evidence.get("test")) for finding in findings}
+    again = suite.failures({test.partition("::")[0] for test in tests})
+    return [finding for finding in again if finding.evidence.get("test") in tests]
+
+
+class _Suite(RegionSuite):
+    """Its contexts are `test:PACKAGE::NAME` for each top-level test, and `start:PACKAGE` for each package."""
+
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self.job = job
         self._module = load(job)
-        self.reaching = self._module.testing
-        self.units = [package for package in self._module.packages if self._test_files(package)]
+        self._code = code = Code(job, self._module)
+        self._flags = list(_without_coverage(test_flags(job)))
+        self._all_flags = " ".join([self._module.settings, *self._flags])
+        self.kinds = {
+            "code": Kind(code.fingerprint, "`{name}`"),
+            "head": Kind(code.signature, "the signature of `{name}`"),
+            "setup": Kind(code.setup, "what runs at the start of the tests in {place}"),
+            "build": Kind(code.build, "what the package in {place} is built from"),
+        }
 
-    def _test_files(self, package: str) -> list[str]:
-        return self._module.files(package, "TestGoFiles", "XTestGoFiles")
+    @cached_property
+    def environment(self) -> str:
+        """go.mod's requirements are left out: each test depends on the modules that it is built from."""
+        manifest = _REQUIREMENT.sub("", read(self.job, f"{self.job.prefix}go.mod"))
+        variables = (self.job.runner.env.get(name, "") for name in ("GODEBUG", "GOMAXPROCS", "GORACE", "TZ"))
+        return digest(self._all_flags, manifest, *variables)
 
-    def size(self, unit: str) -> int:
-        return sum(len(_DECLARED.findall(self._job.tree.get(path) or b"")) for path in self._test_files(unit))
+    def describe(self, key: str) -> tuple[str, str]:
+        thing, place = super().describe(key)
+        for path, each in self._code.declarations(key.partition(":")[2])[:1]:
+            place = f"{path.removeprefix(self.job.change.prefix)}:{each.line}"
+        return thing, place
 
-    def run(self, units: set[str]) -> UnitResults:
-        job, profile = self._job, self._job.cache.temporary() / "go.out"
-        measured = job.config["engines.coverage"]
-        cover = (f"-coverprofile={profile}", "-coverpkg=./...") if measured else ()
+    def package(self, name: str) -> str | None:
+        return self._module.version(name)
+
+    def is_idle(self, path: str) -> bool:
+        return self._module.is_prose(path)
+
+    def unseen_users(self, path: str, record: RegionRecord) -> int:
+        is_built = path.endswith((".go", "go.mod", "go.sum")) and "testdata/" not in path
+        users = 0 if is_built else record.users(ANY_DATA)
+        return users if users and not self.is_idle(path) else 0
+
+    def contexts(self, record: RegionRecord) -> list[str]:
+        packages = self._module.packages
+        return [*(f"start:{name}" for name in packages), *(test for name in packages for test in self._tests(name))]
+
+    def _tests(self, package: str) -> list[str]:
+        return [f"test:{package}::{name}" for name in self._code.tests(package)]
+
+    def companions(self, record: RegionRecord, changed: int) -> Iterator[tuple[str, int]]:
+        """A package's tests share one process, so one can leave state for the next."""
+        written = {key[7:]: mask for key, (mask, _) in record.inputs.items() if key.startswith("writes:")}
+        programs: dict[str, int] = {}
+        for name, slot in record.slots.items():
+            programs[_package_of(name)] = programs.get(_package_of(name), 0) | 1 << slot
+        for program in (mask for mask in programs.values() if mask & changed):
+            if program & record.failed:
+                yield "they run with a test that failed before", program
+            writers = {name: mask & program for name, mask in written.items() if mask & program}
+            yield from _sharing(record, writers, program, changed & program)
+
+    def run(self, contexts: set[str], record: RegionRecord) -> TracedRun:
+        packages = set(map(_package_of, contexts))
+        pattern = self._pattern(contexts, packages)
+        recording = Recording(self._code, packages, race=re.search(r"-race\b", self._all_flags) is not None)
+        options = [f"-overlay={recording.overlay}", *([f"-run={pattern}"] if pattern else [])]
+        done, events = self._test(packages, options, SC_GO_RECORD=str(recording.folder))
+        run = TracedRun(findings=self._failures(events))
+        cases = _by_test(events)
+        unbuilt = packages - events.passed - {case.suite for case in events.failures() if not events.is_unbuilt(case)}
+        for package in packages - unbuilt:
+            asked = {name for name in self._code.tests(package) if f"test:{package}::{name}" in contexts}
+            traces = recording.traces(package, asked | cases.get(package, {}).keys())
+            self._add(run, package, traces, events, cases.get(package, {}))
+        if unbuilt:
+            self._run_without_probes(run, unbuilt)
+        elif done.exit_code and not run.findings:
+            raise crashed(done)
+        return run
+
+    def _pattern(self, contexts: set[str], packages: set[str]) -> str | None:
+        """For `-run`. None runs every test of the packages."""
+        names = sorted({name.partition("::")[2] for name in contexts} - {""})
+        pattern = f"^({'|'.join(names)})$"
+        is_whole = all(contexts.issuperset(self._tests(package)) for package in packages)
+        return (
+            None if is_whole or len(pattern) > _LONGEST_PATTERN or _CHOOSES_TESTS.search(self._all_flags) else pattern
+        )
+
+    def _test(self, packages: Collection[str], options: Sequence[str], **env: str) -> tuple[Completed, Events]:
         # Go's own cache of results does not see what a test's child processes read.
-        done = go(job, "tests", "test", "-json", "-count=1", *cover, *self._module.arguments(units), *job.test_args)
-        log = _Log(done.stdout)
-        ran = UnitResults(units, [case for case in log.cases() if case.name], failed=units - log.passed)
-        unbuilt = f"{log.built}\n{done.stderr}"
-        if errors := build.errors(job, done, unbuilt) if done.exit_code else ():
-            ran.findings += _not_built(job, errors)
-        ran.findings += [self._failure(case) for case in log.failures() if not log.is_unbuilt(case)]
-        if (ran.failed or done.exit_code) and not ran.findings:
-            if not re.search(r"import cycle|found packages|^# ", unbuilt, re.MULTILINE):
-                raise crashed(done)
-            ran.findings.append(failed(job, "test.failed", replace(done, stderr=unbuilt)))
-        if measured and profile.exists() and not errors and log.ended_in_order:
-            ran.hits = partial(self._hits, profile)
-        return ran
+        argv = ("go", "test", "-json", "-count=1", *options, *self._module.arguments(packages), *self._flags)
+        done = self.job.run(Step("tests", argv, env, INSTALL_GO))
+        return done, Events(done.stdout)
+
+    def _add(
+        self, run: TracedRun, package: str, traces: dict[str, Trace], events: Events, cases: dict[str, list[Case]]
+    ) -> None:
+        has_passed, has_ended = package in events.passed, events.has_ended_in_order(package)
+        run.is_measured &= has_ended
+        run.traces[f"start:{package}"] = Trace({f"build:{self._module.folder(package)}"}, failed=not has_passed)
+        is_explained = any(case.status == "failed" for listed in cases.values() for case in listed)
+        for name, trace in traces.items():
+            trace.cases = cases.get(name, [])
+            # When the program fails outside any test, as for a leaked goroutine, each of them may be the cause.
+            trace.failed = any(case.status == "failed" for case in trace.cases) or not (has_passed or is_explained)
+            trace.failed |= not has_ended
+            run.traces[f"test:{package}::{name}"] = trace
+
+    def _run_without_probes(self, run: TracedRun, packages: set[str]) -> None:
+        """The compiler's messages must be about the user's text. If only the probes stop it, Go's coverage serves."""
+        done, events = self._test(packages, ["-run=^$"])
+        if errors := self._build_errors(done, events):
+            run.findings += errors
+            run.is_measured = False
+            return
+        profile = self.job.cache.temporary() / "go.out"
+        done, events = self._test(packages, [f"-coverprofile={profile}", "-coverpkg=./..."])
+        run.findings += self._failures(events) or self._build_errors(done, events)
+        if done.exit_code and not run.findings:
+            raise crashed(done)
+        points, cases = self._points(results.read(profile, goprofile.parse)), _by_test(events)
+        for package in packages:
+            traces = {name: Trace({OPAQUE}, points) for name in self._code.tests(package)}
+            self._add(run, package, traces, events, cases.get(package, {}))
+
+    def _points(self, hits: dict[str, dict[int, bool]]) -> dict[str, int]:
+        found = {}
+        for name, lines in hits.items():
+            for span in self.spans(join(self.job.prefix, name.removeprefix(f"{self._module.path}/"))):
+                found[span.key] = union(1 << point for line, point in span.points.items() if lines.get(line))
+        return found
+
+    def failures(self, packages: set[str]) -> list[Finding]:
+        packages = packages & self._module.packages.keys()
+        return self._failures(self._test(packages, [])[1]) if packages else []
+
+    def _build_errors(self, done: Completed, events: Events) -> list[Finding]:
+        """`go build` leaves test files out, so their errors are listed here. The types gate lists the rest."""
+        output = f"{events.built}\n{done.stderr}"
+        errors = build.errors(self.job, done, output) if done.exit_code else ()
+        if done.exit_code and not errors and re.search(r"import cycle|found packages|^# ", output, re.MULTILINE):
+            return [failed(self.job, "test.failed", replace(done, stderr=output))]
+        shown = [error for error in errors if error.file.endswith("_test.go")] or errors[:1]
+        return [
+            replace(each, rule="test.failed", message=f"The tests cannot be built: {each.message}") for each in shown
+        ]
+
+    def _failures(self, events: Events) -> list[Finding]:
+        return [self._failure(case) for case in events.failures() if not events.is_unbuilt(case)]
 
     def _failure(self, case: Case) -> Finding:
         folder = "." + case.suite.removeprefix(self._module.path)
         pattern = "/".join(f"^{re.escape(part)}$" for part in case.name.split("/"))
-        rerun = ["go", "test", folder, *(["-run", pattern] if case.name else []), *self._job.test_args]
+        rerun = ["go", "test", folder, *(["-run", pattern] if case.name else []), *self._flags]
         file, line = self._place(case)
-        return replace(results.failure(self._job, case, rerun, folder), file=file, line=line)
+        finding = results.failure(self.job, case, rerun, folder)
+        declared = self._code.declarations(f"{self._module.folder(case.suite)}#{case.name.partition('/')[0]}")
+        own = next(({"definition": [each.line, each.end_line]} for path, each in declared if path == file), {})
+        return replace(finding, file=file, line=line, evidence={**finding.evidence, **own})
 
     def _place(self, case: Case) -> tuple[str, int | None]:
         """A panic's innermost frame in a test file, or the last line that the test logged from, or its header."""
-        own = {posixpath.basename(path): path for path in self._test_files(case.suite)}
+        own = {posixpath.basename(path): path for path in self._module.files(case.suite, *TESTS)}
         panicked = re.findall(r"^\t.*/([^/\n]+_test\.go):(\d+)", case.detail, re.MULTILINE)
         logged = re.findall(r"^\s+([^/\n:]+_test\.go):(\d+): ", case.detail, re.MULTILINE)
         for name, line in (*panicked, *reversed(logged)):
@@ -84,81 +218,59 @@ class _Suite:
                 return own[name], int(line)
         header = f"\nfunc {case.name.partition('/')[0] or 'TestMain'}(".encode()
         for path in own.values():
-            before, found, _ = (self._job.tree.get(path) or b"").partition(header)
+            before, found, _ = (self.job.tree.get(path) or b"").partition(header)
             if found:
                 return path, before.count(b"\n") + 2
         return next(iter(own.values()), "."), None
 
-    def _hits(self, profile: Path) -> Hits:
-        inside = f"{self._module.path}/"
-        hits = results.read(profile, goprofile.parse)
-        return {join(self._job.prefix, name.removeprefix(inside)): lines for name, lines in hits.items()}
+    def spans(self, path: str) -> Iterator[Span]:
+        package = self._code.at(folder_of(path).rstrip("/"))
+        for each in self._code.outlines[path].declarations if package and path in package.files else ():
+            assert package
+            key = package.keys[path, each.first_probe] if each.probes else f"code:{package.folder}#{each.names[0]}"
+            yield Span(key, each.line, each.end_line, each.points)
 
-    def lines(self, path: str, reported: LineHits | None) -> LineHits | None:
-        if re.search(r"(?:^|/)_?examples?/", path.removeprefix(self._job.prefix)):
+    def coverage(self, path: str, hits: LineHits, record: RegionRecord) -> LineHits | None:
+        if re.search(r"(?:^|/)_?examples?/", path.removeprefix(self.job.prefix)):
             return {}
         package = self._module.package(posixpath.dirname(path))
-        if path not in self._module.files(package, "GoFiles", "CgoFiles"):
-            return (
-                None if package in self._module.packages else {}
-            )  # It is for another platform, or no part of a build.
-        text = self._job.tree.read(path).split(b"\n")
-        hits = never_reached(self._job, path) if reported is None else reported
-        return {line: hit for line, hit in hits.items() if line <= len(text) and not _NO_CODE.fullmatch(text[line - 1])}
+        if path in self._module.files(package, *BUILT):
+            return hits
+        return None if package in self._module.packages else {}  # It is for another platform, or no part of a build.
+
+    def close(self) -> list[str]:
+        return self._code.outlines.save()
 
 
-def _not_built(job: Job, errors: tuple[Finding, ...]) -> Iterator[Finding]:
-    """`go build` leaves test files out, so their errors are listed here. The types gate lists the rest."""
-    in_tests = [error for error in errors if error.file.endswith("_test.go")]
-    for error in in_tests or errors[:1]:
-        yield replace(error, rule="test.failed", message=f"The tests cannot be built: {error.message}")
+def _package_of(context: str) -> str:
+    return context.partition(":")[2].partition("::")[0]
 
 
-class _Log:
-    """The events of `go test -json`."""
-
-    def __init__(self, text: str) -> None:
-        self._output: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        self._ends: dict[tuple[str, str], str] = {}
-        built = re.findall(r"^[^{\n].*\n", text, re.MULTILINE)
-        for event in objects(text):
-            key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
-            if action == "build-output":
-                built.append(event["Output"])
-            elif action == "output":
-                self._output[key].append(event.get("Output", ""))
-            elif action in _STATUS or (action == "run" and key not in self._ends):
-                self._ends[key] = "fail" if self._ends.get(key) == "fail" else action
-        self.built = "".join(built)
-        self.passed = {package for (package, test), end in self._ends.items() if not test and end != "fail"}
-
-    def cases(self) -> Iterator[Case]:
-        for (package, test), end in self._ends.items():
-            # A test that never ended was running when its process died.
-            status = _STATUS.get(end) or ("passed" if package in self.passed else "failed")
-            yield Case(test, status, package)
-
-    def failures(self) -> Iterator[Case]:
-        """The innermost: a parent test, and the package, fail with their child."""
-        failing = [case for case in self.cases() if case.status == "failed"]
-        parents = {(case.suite, parent) for case in failing if case.name for parent in _parents(case.name)}
-        for case in failing:
-            if (case.suite, case.name) not in parents:
-                # A subtest's panic is printed under its parent.
-                own = "".join(self._output[case.suite, case.name])
-                outer = "".join(line for name in _parents(case.name) for line in self._output[case.suite, name])
-                detail = own + (outer[outer.index("panic: ") :] if case.name and "panic: " in outer else "")
-                yield case._replace(message=_CHATTER.sub("", detail).partition("\ngoroutine ")[0], detail=detail)
-
-    def is_unbuilt(self, case: Case) -> bool:
-        return not case.name and re.search(r"\[(?:build|setup) failed\]", case.detail) is not None
-
-    @property
-    def ended_in_order(self) -> bool:
-        """A test process that dies writes no coverage."""
-        packages = [package for package, test in self._ends if not test and package not in self.passed]
-        return all("coverage: " in "".join(self._output[package, ""]) for package in packages)
+def _by_test(events: Events) -> dict[str, dict[str, list[Case]]]:
+    """The cases, by package and top-level test."""
+    found: dict[str, dict[str, list[Case]]] = {}
+    for case in events.cases():
+        if case.name:
+            found.setdefault(case.suite, {}).setdefault(case.name.partition("/")[0], []).append(case)
+    return found
 
 
-def _parents(test: str) -> list[str]:
-    return ["", *(test[: slash.start()] for slash in re.finditer("/", test))]
+def _sharing(record: RegionRecord, writers: dict[str, int], program: int, changed: int) -> Iterator[tuple[str, int]]:
+    """The users of what the changed tests write, and then the writers of what any of these use."""
+    users = {name: record.users(f"uses:{name}") & program for name in writers}
+    unknown = record.mask(record.slots.keys() - record.counts.keys()) & changed  # A new test may use anything.
+    for sources, targets in ((writers, users), ({name: mask | unknown for name, mask in users.items()}, writers)):
+        while name := next((name for name in sources if sources[name] & changed and targets[name] & ~changed), None):
+            shared = name.partition("#")[2]
+            yield f"they share {shared if ' ' in shared else f'`{shared}`'} with a selected test", targets[name]
+            changed |= targets[name]
+
+
+def _without_coverage(flags: Iterable[str]) -> Iterator[str]:
+    """The probes measure coverage, and Go's own would be built without them."""
+    words = iter(flags)
+    for word in words:
+        if not (found := _COVERAGE_FLAG.fullmatch(word)):
+            yield word
+        elif found[1]:
+            next(words, None)

@@ -1,0 +1,270 @@
+"""A module's declarations as inputs of its tests: their fingerprints, and all that each one rests on.
+
+| Key | Input |
+|---|---|
+| `code:FOLDER#NAME` | A declaration. That of a type includes the signatures of the methods that an interface can see |
+| `head:FOLDER#NAME` | A function's signature, for a test that names the function and did not run it |
+| `setup:FOLDER` | What runs before the package's first test: `init`, variables with effects, and imported packages |
+| `build:FOLDER` | What decides whether the package and its tests build and pass `go vet` |
+| `uses:FOLDER#NAME`, `writes:FOLDER#NAME` | No fingerprint: they tell which tests share a variable |
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from scorecard.job import Job
+from scorecard.packs.go import outline
+from scorecard.packs.go.module import Module
+from scorecard.packs.go.outline import Declaration, Outline
+from scorecard.selection.inputs import digest
+from scorecard.selection.regions import Outlines
+
+PROCESS = "#the state of the process"
+"""In place of `FOLDER#NAME`: variables of the environment and of other modules, which any test may use."""
+
+BUILT = ("GoFiles", "CgoFiles")
+TESTS = ("TestGoFiles", "XTestGoFiles")
+
+_NATIVE = ("CFiles", "CXXFiles", "HFiles", "SFiles", "MFiles", "FFiles", "SysoFiles", "InvalidGoFiles")
+_PREDECLARED = frozenset(
+    """any append bool byte cap clear close comparable complex copy delete error false float32 float64 imag int int16
+    int32 int64 int8 len make max min new nil panic print println real recover rune string true uint uint16 uint32
+    uint64 uint8 uintptr""".split()
+)
+_TEST = re.compile(rb"(?m)^func ((?:Test(?!Main\()|Fuzz|Example)\w*)\(")
+_REGISTERS_ITSELF = re.compile(r"crypto/(?:md5|sha\d+)$|image/|expvar$|net/http/pprof$|time/tzdata$")
+
+
+class Package:
+    """A folder's declarations, those of its tests included."""
+
+    def __init__(self, code: "Code", name: str) -> None:
+        self.name, self.folder = name, code.module.folder(name)
+        self.files = [path for path in code.module.files(name, *BUILT, *TESTS) if code.job.tree.is_file(path)]
+        self.declared: dict[str, list[tuple[str, Declaration]]] = {}
+        self.methods: dict[str, list[Declaration]] = {}
+        self.keys: dict[tuple[str, int], str] = {}  # Of each declaration with probes, by its file and first probe.
+        for path in self.files:
+            for each in code.outlines[path].declarations:
+                self._add(path, each)
+
+    def _add(self, path: str, each: Declaration) -> None:
+        for name in each.names:
+            self.declared.setdefault(name, []).append((path, each))
+        if each.kind == "method":
+            self.methods.setdefault(each.names[0].partition(".")[0], []).append(each)
+        if each.probes:
+            earlier = len(self.declared[each.names[0]]) - 1
+            self.keys[path, each.first_probe] = f"code:{self.folder}#{each.names[0]}" + (
+                f"#{earlier}" if earlier else ""
+            )
+
+    def named(self, name: str) -> list[tuple[str, Declaration]]:
+        """`init` and `_` can be declared many times. Each after the first has its number after a `#`."""
+        plain, _, number = name.partition("#")
+        found = self.declared.get(plain, [])
+        return found[int(number or 0) :][:1] if plain in ("init", "_") else found
+
+    @cached_property
+    def contested(self) -> set[str]:
+        """The method names that an interface may ask for, or that may hide another through an embedded field."""
+        seen = {name for found in self.declared.values() for _, each in found for name in each.members}
+        names = [each.names[0].partition(".")[2] for methods in self.methods.values() for each in methods]
+        once: set[str] = set()
+        for name in names:
+            (seen if name in once or not name[0].islower() else once).add(name)
+        return seen
+
+
+class Code:
+    def __init__(self, job: Job, module: Module) -> None:
+        self.job, self.module = job, module
+        self.outlines: Outlines[Outline] = Outlines(job, "go", outline.read, outline.build)
+        self._names = {module.folder(name): name for name in module.packages}
+        self.package = cache(lambda name: Package(self, name))
+        self.closure = cache(self._closure)
+        self._imported = cache(self._imported_by)
+        self._direct = cache(self._used_directly)
+        self._starting = cache(self._starting_in)
+        self._heads = cache(self._heads_of)
+
+    def at(self, folder: str) -> Package | None:
+        return self.package(self._names[folder]) if folder in self._names else None
+
+    def declarations(self, subject: str) -> list[tuple[str, Declaration]]:
+        folder, _, name = subject.partition("#")
+        package = self.at(folder)
+        return package.named(name) if package else []
+
+    def fingerprint(self, subject: str) -> str | None:
+        found, package = self.declarations(subject), self.at(subject.partition("#")[0])
+        if not found or not package:
+            return None
+        parts = [each.digest for _, each in found]
+        for method in package.methods.get(subject.partition("#")[2], ()):
+            if method.names[0].partition(".")[2] in package.contested:
+                parts.append(method.head)
+        if any("embeds" in each.traits for _, each in found):
+            parts += self._contents(self.module.embedded(package.name))
+        return parts[0] if len(parts) == 1 else digest(*sorted(parts))
+
+    def signature(self, subject: str) -> str | None:
+        return " ".join(each.kind + each.head for _, each in self.declarations(subject)) or None
+
+    def tests(self, name: str) -> set[str]:
+        found: set[str] = set()
+        for path in (path for path in self.package(name).files if path.endswith("_test.go")):
+            found.update(each.names[0] for each in self.outlines[path].declarations if "test" in each.traits)
+            if self.outlines[path].whole:  # The grammar may have lost some.
+                found.update(map(bytes.decode, _TEST.findall(self.job.tree.read(path))))
+        return found
+
+    def _contents(self, paths: Iterable[str]) -> list[str]:
+        return [f"{path} {self.module.content(path)}" for path in paths]
+
+    def setup(self, folder: str) -> str | None:
+        if not (package := self.at(folder)):
+            return None
+        parts = [name for name in self.module.linked(package.name) if self._may_register(name)]
+        for name in self.module.own_linked(package.name):
+            parts += self._starting(name, name == package.name)[0]
+        return digest(*parts)
+
+    def _may_register(self, name: str) -> bool:
+        return name not in self.module.packages and (
+            not self.module.is_standard(name) or _REGISTERS_ITSELF.match(name) is not None
+        )
+
+    def _starting_in(self, name: str, with_tests: bool) -> tuple[list[str], set[str]]:
+        """The digests of what runs when the package starts, and the keys of what that uses."""
+        package = self.package(name)
+        parts, keys = self._contents(self.module.files(name, *_NATIVE)), set[str]()
+        for path in package.files:
+            if with_tests or not path.endswith("_test.go"):
+                found = self.outlines[path]
+                parts += filter(None, [found.whole])
+                for each in found.declarations:
+                    has_effects = "has effects" in each.traits
+                    if has_effects or each.names in (("init",), ("TestMain",)):
+                        parts.append(each.head if has_effects else each.digest)  # Probes tell of the functions in it.
+                    if has_effects or found.whole:
+                        keys.update(self._resolved(package, path, each.uses if found.whole else each.head_uses))
+        return parts, keys
+
+    def used_at_setup(self, name: str) -> set[str]:
+        keys = (key for each in self.module.own_linked(name) for key in self._starting(each, each == name)[1])
+        return set().union(*map(self.closure, keys))
+
+    def build(self, folder: str) -> str | None:
+        if not (package := self.at(folder)):
+            return None
+        parts = self._contents(self.module.manifests) + self._contents(self.module.embedded(package.name))
+        parts += self.module.problems(package.name)
+        for path in package.files:
+            found = self.outlines[path]
+            parts += [path, found.package, repr(found.imports), *(each.digest for each in found.declarations)]
+        parts += [self._heads(name) for name in self.module.own_linked(package.name)]
+        return digest(*parts, self.setup(folder) or "")
+
+    def _heads_of(self, name: str) -> str:
+        """What a package's users are compiled against."""
+        outlines = [self.outlines[path] for path in self.package(name).files if not path.endswith("_test.go")]
+        parts = [found.package for found in outlines[:1]]
+        for each in (each for found in outlines for each in found.declarations):
+            is_function = each.kind in ("func", "method")
+            if "may format" in each.traits or not is_function:
+                parts.append(each.digest)
+            elif each.kind == "method" or not each.names[0][0].islower():
+                parts.append(each.head)
+        return digest(*parts)
+
+    def _imported_by(self, path: str) -> dict[str, list[str]]:
+        """The paths that a file imports, by the name that it uses for them."""
+        found: dict[str, list[str]] = {}
+        for alias, name in self.outlines[path].imports:
+            found.setdefault(alias or self.module.name(name), []).append(name)
+        return found
+
+    def _places(self, package: Package, path: str, use: str) -> Iterator[tuple[Package, str]]:
+        """The packages of the module in which a name is looked up."""
+        qualifier, _, name = use.rpartition(".")
+        if not qualifier:
+            yield package, name
+        for imported in self._imported(path).get(qualifier or ".", ()):
+            if imported in self.module.packages:
+                yield self.package(imported), name
+
+    def _resolved(self, package: Package, path: str, uses: Iterable[str]) -> Iterator[str]:
+        for use in uses:
+            for place, name in self._places(package, path, use):
+                if name in ("_", "init"):
+                    continue
+                if found := place.declared.get(name):
+                    is_function = all(each.kind == "func" for _, each in found)
+                    yield f"{'head' if is_function else 'code'}:{place.folder}#{name}"
+                elif name in _PREDECLARED:  # A new declaration of this name would take its place.
+                    yield f"code:{place.folder}#{name}"
+
+    def _used_directly(self, key: str) -> set[str]:
+        kind, _, subject = key.partition(":")
+        package, found = self.at(subject.partition("#")[0]), set[str]()
+        for path, each in self.declarations(subject):
+            assert package
+            found.update(self._resolved(package, path, each.head_uses if kind == "head" else each.uses))
+        return found
+
+    def _closure(self, key: str) -> frozenset[str]:
+        """The key, and those of every declaration that gives its names their meaning."""
+        found, pending = {key}, [key]
+        while pending:
+            fresh = self._direct(pending.pop()) - found
+            found |= fresh
+            pending += fresh
+        return frozenset(found.union(*map(self._guarded, found)))
+
+    def _guarded(self, key: str) -> Iterator[str]:
+        """A function that leaves a lock held, or a dirty value in a pool, affects all its other users."""
+        folder, _, name = key.partition(":")[2].partition("#")
+        package = self.at(folder)
+        if package and any("guards" in each.traits for _, each in package.named(name)):
+            for user, found in package.declared.items():
+                if any(name in each.uses for _, each in found):
+                    yield f"code:{folder}#{user}"
+
+    def reachable(self, key: str) -> set[str]:
+        """The closure, with the body of every function that it names."""
+        found, pending = set[str](), [key]
+        while pending:
+            fresh = {each.replace("head:", "code:", 1) for each in self.closure(pending.pop())} - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def foreign(self, path: str, each: Declaration) -> Iterator[str]:
+        """What a declaration uses of other modules and of the standard library, as `import/path.Name`."""
+        for use in each.uses:
+            qualifier, _, name = use.rpartition(".")
+            for imported in self._imported(path).get(qualifier, ()):
+                if imported not in self.module.packages:
+                    yield f"{imported}.{name}"
+
+    def written(self, package: Package, path: str, each: Declaration, points: int) -> Iterator[str]:
+        """The package-level variables that these points of a declaration may change, as `FOLDER#NAME`."""
+        for point, use, how in each.writes:
+            if not points >> point & 1:
+                continue
+            imported = self._imported(path).get(use.rpartition(".")[0], ())
+            if how in ("assigns", "sets") and any(name not in self.module.packages for name in imported):
+                yield PROCESS
+            for place, name in self._places(package, path, use):
+                if name != "_" and any(_is_changed(variable, how) for _, variable in place.declared.get(name, ())):
+                    yield f"{place.folder}#{name}"
+
+
+def _is_changed(variable: Declaration, how: str) -> bool:
+    if variable.kind != "var" or how == "assigns":
+        return variable.kind == "var"
+    if variable.traits & {"is constant", "guards", "embeds"}:
+        return False
+    return how != "calls" or "is made" in variable.traits  # Such as by sync.OnceValue.

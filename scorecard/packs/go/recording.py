@@ -1,0 +1,196 @@
+"""Putting probes into a test run through `go test -overlay`, and reading what each test ran and opened."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from scorecard.packs.go.code import BUILT, PROCESS, Code, Package
+from scorecard.packs.go.outline import Declaration, instrumented
+from scorecard.selection.inputs import OPAQUE, digest
+from scorecard.selection.regions import Trace
+
+ANY_DATA = "data"
+"""An input with no fingerprint: files that are read before the first test or by C, where Go logs nothing."""
+
+_BOOT = Path(__file__).with_name("boot")
+_SESSION = ""  # In place of a test's name: while none runs.
+_STARTS_A_PROGRAM = re.compile(r"os/exec\.Command\w*|os\.StartProcess|syscall\.(?:Fork)?Exec|plugin\.Open")
+_SEES_LINES = re.compile(r"runtime\.(?:Callers?|Stack)|runtime/debug\.(?:Print)?Stack|log\.L(?:short|long)file")
+_READS_NO_FILE = re.compile(
+    r"(?:bytes|cmp|container/\w+|context|encoding(?:/\w+)?|errors|flag|fmt|io|log(?:/slog)?|maps|math(?:/[\w/]+)?|reflect"
+    r"|regexp|runtime|slices|sort|strconv|strings|sync(?:/atomic)?|testing|time|unicode(?:/\w+)?|unsafe)\.\w+"
+    r"|os\.(?:Exit|Args|Std\w+|Getenv|LookupEnv|Setenv|Unsetenv|Err\w+)"
+)
+
+
+class Recording:
+    """One run of `go test`."""
+
+    def __init__(self, code: Code, packages: Iterable[str], *, race: bool) -> None:
+        self._code, self._module = code, code.module
+        self.folder = code.job.cache.temporary()
+        self.overlay = self.folder / "overlay.json"
+        self._files: dict[str, tuple[Package, str]] = {}  # By the name that a file's probes are registered under.
+        self._replaced: dict[str, str] = {}
+        self._race = race
+        self._root = os.path.realpath(code.job.side.checkout())
+        self._hit = cache(self._read_hits)
+        tested = {name for name in packages if self._module.has_tests(name)}
+        for name in sorted(set().union(*map(self._module.own_linked, tested))):
+            self._instrument(code.package(name), is_tested=name in tested)
+        self.overlay.write_text(json.dumps({"Replace": self._replaced}))
+
+    def _instrument(self, package: Package, *, is_tested: bool) -> None:
+        for path in package.files:
+            outline = self._code.outlines[path]
+            if outline.probes and (is_tested or not path.endswith("_test.go")):
+                name = digest(path)
+                self._files[name] = package, path
+                data = instrumented(self._code.job.tree.read(path), outline, name, race=self._race)
+                self._put(package, path.rpartition("/")[2], data)
+        own = self._module.name(package.name)
+        ending = ".go" if self._module.files(package.name, *BUILT) else "_test.go"
+        self._put(package, f"scorecard_links{ending}", _boot("links").replace("PACKAGE", own).encode())
+        if is_tested:
+            recorder = _boot("recorder").replace("PACKAGE", f"{own}_test").replace("LOG", digest(package.name))
+            self._put(package, "scorecard_recorder_test.go", recorder.encode())
+
+    def _put(self, package: Package, name: str, data: bytes) -> None:
+        file = self.folder / f"{len(self._replaced)}.go"
+        file.write_bytes(data)
+        self._replaced[os.path.join(self._module.packages[package.name]["Dir"], name)] = str(file)
+
+    def traces(self, name: str, tests: Iterable[str]) -> dict[str, Trace]:
+        """What each test of a package used, by its name. What ran while no test did counts for all of them."""
+        package = self._code.package(name)
+        events = self._lines(name, "events")
+        traces = self._ran(events)
+        for test, keys in self._opened(package):
+            traces.setdefault(test, Trace()).inputs.update(keys)
+        for test in tests:  # One that did not begin is an example with no output, or was left out by TestMain.
+            traces.setdefault(test, Trace({f"code:{package.folder}#{test}"}))
+        session = traces.pop(_SESSION, Trace())
+        self._complete_session(package, session, has_exited="exit -" in events)
+        for trace in traces.values():
+            trace.inputs |= {f"uses:{key[5:]}" for key in trace.inputs if self._is_variable(key)} | {f"uses:{PROCESS}"}
+            trace.inputs |= session.inputs
+            for region, points in session.points.items():
+                trace.reach(region, points)
+            if "sees lines" in trace.inputs:
+                ran = (found for key in trace.points for found in self._code.declarations(key[5:]))
+                trace.inputs |= {f"read:{path}" for path, _ in ran}
+        return traces
+
+    def _is_variable(self, key: str) -> bool:
+        return key.startswith("code:") and any(each.kind == "var" for _, each in self._code.declarations(key[5:]))
+
+    def _lines(self, name: str, kind: str) -> list[str]:
+        file = self.folder / f"{digest(name)}.{kind}"
+        return os.fsdecode(file.read_bytes()).split("\n")[:-1] if file.exists() else []
+
+    def _ran(self, events: list[str]) -> dict[str, Trace]:
+        hits: dict[str, dict[str, int]] = {}
+        for running, line in _while_running(events, ""):
+            _, file, bits = line.split(" ")
+            mask = int.from_bytes(bytes.fromhex(bits), "little")
+            for test in running:
+                own = hits.setdefault(test, {})
+                own[file] = own.get(file, 0) | mask
+        traces = {test: Trace() for test in hits}
+        for test, files in hits.items():
+            for file, mask in files.items():
+                inputs, points = self._hit(file, mask)
+                traces[test].inputs |= inputs
+                traces[test].points |= points
+        return traces
+
+    def _read_hits(self, file: str, mask: int) -> tuple[set[str], dict[str, int]]:
+        package, path = self._files[file]
+        inputs: set[str] = set()
+        points = {}
+        for each in self._code.outlines[path].declarations:
+            if reached := mask >> each.first_probe & (1 << each.probes) - 1:
+                key = package.keys[path, each.first_probe]
+                points[key] = reached
+                inputs |= self._code.closure(key)
+                inputs.update(self._unseen(path, each))
+                inputs.update(f"writes:{name}" for name in self._code.written(package, path, each, reached))
+        return inputs, points
+
+    def _unseen(self, path: str, each: Declaration) -> Iterator[str]:
+        """What a declaration depends on that neither the probes nor Go's log show."""
+        used = list(self._code.foreign(path, each))
+        if any(map(_STARTS_A_PROGRAM.fullmatch, used)):
+            yield OPAQUE
+        if "names a line" in each.traits or any(map(_SEES_LINES.fullmatch, used)):
+            yield "sees lines"
+        if "os.Environ" in used:
+            yield "env:"
+
+    def _opened(self, package: Package) -> Iterator[tuple[str, list[str]]]:
+        folder = self._module.packages[package.name]["Dir"]
+        for running, line in _while_running(self._lines(package.name, "inputs"), "getenv scorecard "):
+            action, _, subject = line.partition(" ")
+            if action == "chdir":
+                folder = subject
+            elif action == "getenv":
+                yield from ((test, [f"env:{subject}"]) for test in running)
+            elif action in ("open", "stat"):
+                keys = self._keys_of_file(action, os.path.join(folder, subject))
+                yield from ((test, keys) for test in running)
+
+    def _keys_of_file(self, action: str, file: str) -> list[str]:
+        real = os.path.realpath(file)
+        # Go logs the start of a program as the opening of its file.
+        is_program = action == "open" and os.path.isfile(real) and os.access(real, os.X_OK) and os.name == "posix"
+        keys = [OPAQUE] if is_program else []
+        for each in {real, os.path.normpath(file)}:
+            if Path(each).is_relative_to(self._root):
+                path = "/".join(Path(each).relative_to(self._root).parts)
+                kind = "exists" if action == "stat" else "list" if os.path.isdir(each) else "read"
+                keys.append(f"{kind}:{path}")
+            elif action == "open" and not each.startswith((tempfile.gettempdir(), "/proc/", "/sys/", "/dev/")):
+                keys.append(f"outside:{each}")
+        return keys
+
+    def _complete_session(self, package: Package, session: Trace, *, has_exited: bool) -> None:
+        code, linked = self._code, self._module.own_linked(package.name)
+        session.inputs = {key for key in session.inputs if not key.startswith("writes:")}
+        session.inputs |= {f"setup:{package.folder}", *code.used_at_setup(package.name)}
+        session.inputs |= {f"package:{name}" for name in self._module.modules(package.name)}
+        if not has_exited and "TestMain" in package.declared:  # What it ran after the last test is not known.
+            session.inputs |= code.reachable(f"code:{package.folder}#TestMain")
+        early = [found for key in session.points for found in code.declarations(key[5:])]
+        for path in (path for name in linked for path in code.package(name).files):
+            if not code.outlines[path].is_parsed:
+                session.inputs.add(OPAQUE)
+            early += [(path, each) for each in code.outlines[path].declarations if "has effects" in each.traits]
+        session.inputs.update(key for path, each in early for key in self._unseen(path, each))
+        used = {name for path, each in early for name in code.foreign(path, each)}
+        if not all(map(_READS_NO_FILE.fullmatch, used)) or self._module.uses_c(package.name):
+            session.inputs.add(ANY_DATA)
+        if ANY_DATA in session.inputs or used & {"os.Getenv", "os.LookupEnv"}:
+            files = (path for name in linked for path in code.package(name).files)
+            session.inputs.update(f"env:{name}" for path in files for name in code.outlines[path].variables)
+
+
+@cache
+def _boot(name: str) -> str:
+    return (_BOOT / f"{name}.go.txt").read_text()
+
+
+def _while_running(lines: list[str], mark: str) -> Iterator[tuple[list[str], str]]:
+    """Each line of a log that is no mark, with the tests that were running when it was written."""
+    running: list[str] = []
+    for line in lines:
+        event, _, test = line.removeprefix(mark).partition(" ") if line.startswith(mark) else ("", "", "")
+        if event == "begin":
+            running = [*running, test]
+        elif event == "end":
+            running = [each for each in running if each != test]
+        elif event != "exit":
+            yield running or [_SESSION], line

@@ -1,0 +1,259 @@
+"""A partial run of a Go module fails the tests that a full run fails."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.packs.edits import SEEDS, Edit, analyze_edited, failures, rounds, selected
+from tests.packs.test_go import build_cache  # noqa: F401
+
+SHOP = """package shop
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"os"
+	"sync"
+
+	"example.com/shop/rates"
+)
+
+const (
+	Small = iota
+	Large
+)
+
+// Plain adds one.
+func Plain(n int) int { return n + 1 }
+
+func Size() int { return Large }
+
+func Rate() int { return rates.Derived }
+
+type Item struct {
+	Name string `json:"name"`
+}
+
+type Box struct{ Item Item }
+
+func Encode() string {
+	data, _ := json.Marshal(Box{})
+	return string(data)
+}
+
+type Money int
+
+func Show() string { return fmt.Sprint(Money(3)) }
+
+type duck struct{}
+
+type quacker interface{ quack() }
+
+func Quacks() bool {
+	_, ok := any(duck{}).(quacker)
+	return ok
+}
+
+var (
+	once   sync.Once
+	loaded int
+	lazy   = sync.OnceValue(func() int { return 70 })
+	level  = 0
+	steps  = map[string]func() int{"a": func() int { return 5 }}
+)
+
+func load() int { return 40 }
+
+func Loaded() int {
+	once.Do(func() { loaded = load() })
+	return loaded
+}
+
+func Lazy() int { return lazy() }
+
+func Level() int { return level }
+
+func Quiet() int { return 11 }
+
+func Step() int { return steps["a"]() }
+
+func Least() int { return min(1, 2) }
+
+func Slow() int {
+	switch {
+	case Small > 0:
+		return 0
+	default:
+		return 21
+	}
+}
+
+func Inner() int { return 31 }
+
+func Printed() int { return 51 }
+
+//go:embed word.txt
+var word string
+
+func Word() string { return word }
+
+func Read(name string) string {
+	data, _ := os.ReadFile(name)
+	return string(data)
+}
+
+func Count() int {
+	found, _ := os.ReadDir("samples")
+	return len(found)
+}
+"""
+CLAIMS = {
+    "Plain": "Plain(1) == 2",
+    "Size": "Size() == 1",
+    "Rate": "Rate() == 4",
+    "Encode": 'Encode() == `{"Item":{"name":""}}`',
+    "Show": 'Show() == "3"',
+    "Quacks": "!Quacks()",
+    "LoadsFirst": "Loaded() > 0",
+    "LoadedLater": "Loaded() == 40",
+    "LazyFirst": "Lazy() > 0",
+    "LazyLater": "Lazy() == 70",
+    "Quiet": "Quiet() == 11",
+    "Level": "Level() == 0",
+    "Step": "Step() == 5",
+    "Least": "Least() == 1",
+    "Word": 'Word() == "hi"',
+    "Read": 'Read("testdata/a.txt") == "a"',
+    "Absent": 'Read("testdata/b.txt") == ""',
+    "Count": "Count() == 1",
+    "Apart": "true",
+}
+MORE_TESTS = """
+func TestParallel(t *testing.T) {
+	t.Parallel()
+	t.Run("inner", func(t *testing.T) {
+		t.Parallel()
+		if Slow() != 21 {
+			t.Fail()
+		}
+	})
+}
+
+func TestCalled(t *testing.T) {
+	if Inner() != 31 {
+		t.Fail()
+	}
+}
+
+func TestCalling(t *testing.T) { TestCalled(t) }
+
+func ExamplePrinted() {
+	fmt.Println(Printed())
+	// Output: 51
+}
+"""
+
+
+def claims(package, listed, imports=""):
+    tests = (
+        f"func Test{name}(t *testing.T) {{\n\tif !({claim}) {{\n\t\tt.Fail()\n\t}}\n}}\n"
+        for name, claim in listed.items()
+    )
+    return f'package {package}\n\nimport (\n\t"testing"\n{imports})\n\n' + "\n".join(tests)
+
+
+MAIN = "func TestMain(m *testing.M) {\n\tcode := m.Run()\n\tos.Exit(code + Leaks())\n}\n"
+FILES = {
+    "go.mod": "module example.com/shop\n\ngo 1.21\n\nrequire example.com/kit v0.0.0\n"
+    "replace example.com/kit => ./kit\n",
+    "README.md": "Shop\n",
+    "kit/go.mod": "module example.com/kit\n\ngo 1.21\n",
+    "kit/kit.go": "package kit\n\nfunc Three() int { return 3 }\n",
+    "shop.go": SHOP,
+    "shop_test.go": claims("shop", CLAIMS, '\t"fmt"\n') + MORE_TESTS,
+    "word.txt": "hi",
+    "testdata/a.txt": "a",
+    "samples/one.txt": "",
+    "rates/rates.go": "\ufeffpackage rates\r\n\r\nconst base = 2\r\n\r\nconst Derived = base * 2\r\n",
+    "uses/uses_test.go": claims("uses", {"Kit": "kit.Three() == 3"}, '\t"example.com/kit"\n'),
+    "early/early.go": "package early\n\nvar N int\n\nfunc start() int { return 1 }\n\nfunc init() { N = start() }\n",
+    "early/early_test.go": claims("early_test", {"Early": "early.N == 1"}, '\t"example.com/shop/early"\n'),
+    "late/late.go": "package late\n\nfunc Leaks() int { return 0 }\n",
+    "late/late_test.go": claims("late", {"Late": "true"}, '\t"os"\n') + MAIN,
+    "first/first.txt": "1",
+    "first/first_test.go": claims("first", {"First": 'string(data) == "1"'}, '\t"os"\n')
+    + 'var data, _ = os.ReadFile("first.txt")\n',
+}
+BREAKING = [
+    Edit("shop.go", "n + 1", "n + 2"),
+    Edit("shop.go", "\tLarge\n", "\tMedium\n\tLarge\n"),
+    Edit("rates/rates.go", "base = 2", "base = 3"),
+    Edit("shop.go", 'json:"name"', 'json:"title"'),
+    Edit("money.go", "", 'package shop\n\nfunc (Money) String() string { return "some" }\n'),
+    Edit("duck.go", "", "package shop\n\nfunc (duck) quack() {}\n"),
+    Edit("shop.go", "return 40", "return 41"),
+    Edit("shop.go", "return 70", "return 71"),
+    Edit("shop.go", "return 11", "level++; return 11"),
+    Edit("shop.go", "return 5 ", "return 6 "),
+    Edit("min.go", "", "package shop\n\nfunc min(a, b int) int { return b }\n"),
+    Edit("shop.go", "return 21", "return 22"),
+    Edit("shop.go", "return 31", "return 32"),
+    Edit("shop_test.go", "Output: 51", "Output: 52"),
+    Edit("word.txt", "hi", "ho"),
+    Edit("testdata/a.txt", "", None),
+    Edit("testdata/b.txt", "", "b"),
+    Edit("samples/two.txt", "", ""),
+    Edit("kit/kit.go", "return 3", "return 4"),
+    Edit("early/early.go", "return 1", "return 2"),
+    Edit("late/late.go", "return 0", "return 1"),
+    Edit("first/first.txt", "1", "2"),
+]
+
+
+@pytest.fixture
+def shop(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    repo.commit(FILES)
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, report["tests"]["total"]) == (0, 28)
+    return repo
+
+
+def failing_in_full(repo):
+    """The innermost failures, as the report names them."""
+    done = subprocess.run(["go", "test", "-json", "./..."], cwd=repo.root, capture_output=True, text=True)
+    events = [event for event in map(json.loads, done.stdout.splitlines()) if event["Action"] == "fail"]
+    names = {"::".join(filter(None, (event["Package"], event.get("Test")))) for event in events}
+    return {name for name in names if not any(other.startswith((f"{name}::", f"{name}/inner")) for other in names)}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_partial_run_fails_what_the_full_run_fails(shop, seed):
+    for edits in rounds(BREAKING, seed, 3):
+        report = analyze_edited(shop, edits)
+        full = failing_in_full(shop)
+        assert (failures(report), len(full) >= len(edits)) == (full, True), edits
+        assert "example.com/shop::TestApart" not in selected(report), report["tests"]["reason"]
+
+
+def test_only_what_a_test_used_selects_it(shop):
+    harmless = [
+        Edit("shop.go", "// Plain adds one.", "// Plain adds one.\n// It cannot fail."),
+        Edit("shop.go", "func Inner", "func unused() {}\n\nfunc (Money) half() {}\n\nfunc Inner"),
+        Edit("README.md", "Shop", "A shop"),
+    ]
+    report = analyze_edited(shop, harmless)
+    assert (report.exit, selected(report), report["tests"]["total"]) == (0, set(), 28)
+    report = analyze_edited(shop, [Edit("shop.go", "n + 1", "1 + n")], "--only", "tests,crap")
+    assert selected(report) == {"example.com/shop::TestPlain"}
+    assert report["tests"]["reason"].endswith("`Plain` changed (shop.go:19)")
+    assert {point["coverage"] for point in report["crap"]["worst"] if point["symbol"] != "Slow"} == {1}
+    assert "runs `Plain` (shop.go:19)" in shop.sc("why", "TestPlain").stdout
+    assert "example.com/shop::TestPlain" in shop.sc("why", "shop.go:19").stdout
+
+
+def test_code_that_no_test_runs_must_still_build(shop):
+    report = analyze_edited(shop, [Edit("rates/more.go", "", "package rates\n\nfunc f() { g() }\n")])
+    assert [(f["file"], f["span"]["start_col"]) for f in report.new] == [("rates/more.go", 12)]
