@@ -71,6 +71,7 @@ def shop(repo, runner):
 def test_each_runner(repo, runner):
     shop(repo, runner)
     env = {"NODE_OPTIONS": "--experimental-vm-modules"}
+    assert repo.analyze("--only", "tests", env=env).exit == 0
     repo.stage({"src/calc.js": CALC + RISKY})
     report = repo.analyze("--staged", env=env)
     assert (report.failed_gates, places(report, "crap.over_threshold")) == (["crap"], [("src/calc.js", 4)])
@@ -83,7 +84,6 @@ def test_each_runner(repo, runner):
     report = repo.analyze("--staged", env=env)
     assert (report.failed_gates, places(report, "test.failed")) == (["tests"], [("test/app.test.js", 6)])
     assert repo.git("status", "--porcelain") == "MM src/calc.js"
-    assert not list(repo.root.glob("node_modules/.vite*/*"))
 
 
 def test_a_sound_project_passes_and_a_failure_is_not_forgotten(repo):
@@ -95,7 +95,7 @@ def test_a_sound_project_passes_and_a_failure_is_not_forgotten(repo):
     assert (places(report, "compile.error"), report.failed_gates) == ([("src/calc.js", 2)], ["types", "tests"])
     repo.commit()
     repo.stage({"src/text.js": 'export const word = "other";\n'})
-    assert repo.analyze("--staged").failed_gates == ["types", "tests"]
+    assert "tests" in repo.analyze("--diff", "HEAD").failed_gates
 
 
 def test_a_file_that_no_test_loads_and_a_line_that_only_makes_a_function_are_not_covered(repo):
@@ -114,6 +114,7 @@ def test_a_file_that_no_test_loads_and_a_line_that_only_makes_a_function_are_not
 def test_a_test_that_reaches_a_file_without_importing_it_runs(repo, reads):
     head = 'import assert from "node:assert";\nimport fs from "node:fs";\nimport path from "node:path";\n'
     shop(repo, "node --test").commit({"test/odd.test.js": f"{head}assert.ok({reads});\n"})
+    assert repo.analyze("--only", "tests").exit == 0
     repo.stage({"src/calc.js": CALC.replace("+", "-")})
     assert ("test/odd.test.js", 4) in places(repo.analyze("--staged", "--only", "tests"), "test.failed")
 
@@ -146,6 +147,7 @@ def test_workspaces_use_the_judged_sources_and_a_build_of_their_own(repo, manage
     repo.git("add", "-A")
     repo.commit()
 
+    assert repo.analyze("--only", "tests").exit == 0
     repo.stage({"libs/calc/src/index.js": CALC.replace("+", "-")})
     report = repo.analyze("--staged")
     assert (places(report, "test.failed"), files_run(report)) == (

@@ -22,6 +22,13 @@ PACK = Pack(
     inputs=late("scorecard.packs.node.packages:inputs"),
     tools=late("scorecard.packs.node.programs:tools"),
     declarations=late("scorecard.packs.node.declarations:declared"),
+    coverage=late("scorecard.packs.node.coverage_settings:read"),
+    why=late("scorecard.packs.node.tests:explain"),
+    syntax=late("scorecard.packs.node.syntax:errors"),
     weakening="scorecard.packs.node.weakening",
     fixers="scorecard.packs.node.formatters",
+    outside=tuple(
+        """package.json node_modules tsconfig.json .npmrc .nvmrc .eslintrc*
+        eslint.config.* .prettierrc* .volta/tools/user""".split()
+    ),
 )

@@ -27,7 +27,8 @@ def of_jest(data: bytes) -> Iterator[Case]:
                 (test.get("location") or {}).get("line"),
             )
             name = " ".join(filter(None, (*test["ancestorTitles"], test["title"])))
-            yield Case(name, status, file["name"], file["name"], line, without_stack(detail), detail)
+            seconds = (test.get("duration") or 0) / 1000
+            yield Case(name, status, file["name"], file["name"], line, without_stack(detail), detail, seconds)
         if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
             detail = COLOUR.sub("", file.get("message") or "a hook failed, or the file could not be loaded")
             yield Case("", "failed", file["name"], file["name"], None, without_stack(detail), detail)

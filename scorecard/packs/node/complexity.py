@@ -23,7 +23,7 @@ _NAMED_BY = {
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "arguments", "call_expression")
 
 
-def _name(node: "Node") -> str:
+def function_name(node: "Node") -> str:
     """Its own name, or that of what it is assigned to, even through `memo(...)` and the like."""
     if own := field(node):
         return own
@@ -58,7 +58,7 @@ SYNTAX = Syntax(
         [(if_statement) (for_statement) (for_in_statement) (while_statement) (do_statement) (switch_case)
          (catch_clause) (ternary_expression) "&&" "||" "??" "&&=" "||=" "??="] @decision
     """,
-    name=_name,
+    name=function_name,
     containers=("class", "class_declaration", "abstract_class_declaration", "internal_module", "object"),
 )
 

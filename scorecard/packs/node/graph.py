@@ -20,7 +20,7 @@ MODULES = (*SUFFIXES, ".vue", ".svelte", ".astro", ".mdx")
 _PATH = re.compile(
     rb"""["'`](?:<rootDir>/|\$\{\w+\}/)?(\.\.?(?:/[^"'`\s?#$*]*)?|[\w@/.-]+\.[cm]?[jt]sx?)(?=["'`?#$*])"""
 )
-_OPEN = re.compile(
+OPEN_ENDED = re.compile(
     rb"""child_process|worker_threads|["'](?:execa|tinyexec|zx|jiti|cross-spawn|shelljs|[\w-]*glob\w*)["']|readdir|\.glob"""
     rb"""|new Worker|require\.context|(?:require|import)\s*\((?!\s*(?:/\*[^*]*\*/\s*)?["'][^"']*["']\s*[,)])"""
 )
@@ -55,7 +55,7 @@ class Graph:
     def users(self, path: str) -> set[str] | None:
         """The modules that a change to the path can affect, itself included. None when it can affect any."""
         owner = self.owner(path)
-        if is_unread_prose(self._job, path, MODULES) and not self._checks_prose:
+        if is_unread_prose(self._job, path, MODULES) and not self.checks_prose:
             return set()
         traced = self.is_traced(path)
         if owner is None or (owner is self.usable[0] and not traced):
@@ -63,7 +63,7 @@ class Graph:
         found = reach([path, *above(path)], self._users)
         whole = set() if traced else {owner}
         # A runner loads its settings, and whatever they name, for every test.
-        whole |= {self.owner(each) or owner for each in found if _is_loaded_by_runner(each)}
+        whole |= {self.owner(each) or owner for each in found if is_loaded_by_runner(each)}
         if self.usable[0] in whole:
             return None
         found &= self.files.keys()
@@ -95,7 +95,7 @@ class Graph:
         }
 
     @cached_property
-    def _checks_prose(self) -> bool:
+    def checks_prose(self) -> bool:
         """Whether a test script checks the documentation too."""
         texts = [package.scripts.get("test", "") for package in self.own]
         texts += [" ".join(each.words) for package in self.own for each in scripts.test_commands(package)]
@@ -170,11 +170,11 @@ class Graph:
     def _named(self, path: str, owner: Package, names: list[str]) -> set[str]:
         if name_of(path) == "package.json":
             return self._loaded_for_tests(owner)
-        found = {file for name in names if name[0] != "." for file in self._names.ending_in(name.lstrip("/"))}
+        found = {file for name in names if name[0] != "." for file in self.names.ending_in(name.lstrip("/"))}
         for name in (name for name in names if name[0] == "."):
             target = join(folder_of(path), name)
-            found.update(self._names.at(join(owner.folder, name)) if name.startswith("./") and len(name) > 2 else ())
-            found.update(self._names.at(target))
+            found.update(self.names.at(join(owner.folder, name)) if name.startswith("./") and len(name) > 2 else ())
+            found.update(self.names.at(target))
             if self.owner(f"{target}/x".lstrip("/")) is not owner:  # Another package's data, or a folder of it.
                 found.update([target, f"{target}/".lstrip("/")])
         return found
@@ -184,7 +184,7 @@ class Graph:
 
         def named(value: object) -> set[str]:
             names = _scan(str(value).encode())[0]
-            return {file for name in names for file in self._names.at(join(package.folder, name))}
+            return {file for name in names for file in self.names.at(join(package.folder, name))}
 
         settings = [package.manifest.get(key) for key in ("jest", "mocha", "ava", "babel")]
         text = " ".join(text for name, text in package.scripts.items() if "test" in name)
@@ -193,15 +193,21 @@ class Graph:
 
     def _aliased(self, folder: str, specifier: str) -> list[str] | None:
         """The files that an alias such as `@/lib/x` may mean: none when it is unknown. None for a package."""
-        name, names = package_name(specifier), self._names
+        name, names = package_name(specifier), self.names
         if ":" in name or specifier in self._built_in:
             return None
         mapped = list(names.mapped(folder, specifier))
-        if self._is_package(name):  # With a `baseUrl`, config/db may be a file although config is a package.
+        if self.is_installed(name):  # With a `baseUrl`, config/db may be a file although config is a package.
             return mapped + names.ending_in(specifier if name != specifier else "") or None
         return [*mapped, *names.ending_in(specifier.lstrip("@~#$/")), *names.ending_in(specifier.partition("/")[2])]
 
-    def _is_package(self, name: str) -> bool:
+    def is_built_in(self, specifier: str) -> bool:
+        return specifier.startswith("node:") or specifier in self._built_in
+
+    def is_installed(self, name: str) -> bool:
+        """Whether it names a package that is not one of the workspace's."""
+        if name in self._by_name:
+            return False
         if name not in self._installed and name and (self._job.home / "node_modules" / name).is_dir():
             self._installed.add(name)
         return name in self._installed
@@ -211,11 +217,11 @@ class Graph:
         return frozenset(words("node", "builtins"))
 
     @cached_property
-    def _names(self) -> Names:
+    def names(self) -> Names:
         return Names(self._job, (path for path in self._job.tree if path.endswith(MODULES)), self._by_folder)
 
 
-def _is_loaded_by_runner(path: str) -> bool:
+def is_loaded_by_runner(path: str) -> bool:
     return bool(_SETTINGS.search(path)) and not _OTHER_TOOL.match(name_of(path))
 
 
@@ -236,4 +242,4 @@ def package_name(specifier: str) -> str:
 def _scan(data: bytes) -> tuple[list[str], list[str], bool]:
     paths = sorted(set(map(os.fsdecode, _PATH.findall(data))))
     specifiers = sorted({name.partition("?")[0] for name in mentioned_modules(data) if name[0] != "."})
-    return paths, specifiers, _OPEN.search(data) is not None
+    return paths, specifiers, OPEN_ENDED.search(data) is not None

@@ -1,9 +1,11 @@
 """Starting each test runner, and reading what it says."""
 
 import glob
+import json
 import os
 import re
 import shlex
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +31,10 @@ _TAKES_LIST = re.compile(r"--(?:reporters|coverage-?[rR]eporters|\S+[pP]atterns)
 _NAMES_FILE = re.compile(
     r"-[crC]|--(?:config|import|require|loader|experimental-loader|env-file[^=]*|root|dir|project|conditions"
     r"|disable-warning)"
+)
+_HAS_VALUE = re.compile(
+    r"-[tw]|--(?:env|environment|mode|pool|max-?[wW]orkers|min-?[wW]orkers|test-?[tT]imeout|test-?[nN]ame-?[pP]attern"
+    r"|retry|exclude|root-?[dD]ir|cache-?[dD]irectory|test-?[eE]nvironment)"
 )
 _NODE_DEFAULT = re.compile(r"(?:^|/)(?:test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$")
 
@@ -93,7 +99,7 @@ class Start:
     def _filters(self, arguments: list[str]) -> list[str]:
         """A script that names files of its own runs whole: more names would add to them."""
         own = any(
-            not word.startswith("-") and not _NAMES_FILE.fullmatch(before)
+            not word.startswith("-") and not _NAMES_FILE.fullmatch(before) and not _HAS_VALUE.fullmatch(before)
             for before, word in zip(["", *arguments], arguments, strict=False)
         )
         return [] if own or self.files is None or sum(map(len, self.files)) > 20_000 else self.files
@@ -107,30 +113,20 @@ class Start:
             "--reporter=dot",
             "--reporter=json",
             f"--outputFile.json={report}",
-            "--no-cache",
         ]
-        provider = [
-            "--coverage.provider=custom",
-            f"--coverage.customProviderModule={programs.BOOT / 'vitest-coverage.mjs'}",
-        ]
-        measured = self.coverage is not None and not self._leaves_node()
-        options += (
-            ["--coverage.enabled", *provider, f"--coverage.reportsDirectory={report.parent / 'unused'}"]
-            if measured
-            else ["--coverage.enabled=false"]
-        )
+        if self.coverage and not leaves_node(self.job, self.package):
+            provider = self._boot("vitest-coverage.mjs")
+            options += [
+                "--coverage.enabled",
+                "--coverage.provider=custom",
+                f"--coverage.customProviderModule={provider}",
+            ]
+            options.append(f"--coverage.reportsDirectory={report.parent / 'unused'}")
+        else:
+            options.append("--coverage.enabled=false")
         argv = [*self._program(program), "run", *(f"./{each}" for each in filters), *arguments, *options]
-        done = self._run(argv, SC_V8_COVERAGE=str(self.coverage or ""))
+        done = self._run(argv, **self._recording("vitest"))
         return Result(done, self._reported(done, report), self._rerun("vitest", "run", *arguments), "-t", bool(filters))
-
-    def _leaves_node(self) -> bool:
-        """Tests in a browser, or in Cloudflare's runtime, have no inspector to ask."""
-        names = [
-            name
-            for each in (self.job.prefix, self.package.folder)
-            for name in packages.package_at(self.job, each).dependencies
-        ]
-        return any(name.startswith(("@vitest/browser", "@cloudflare/vitest-pool")) for name in names)
 
     def _jest(self) -> Result:
         words = self._words()
@@ -144,11 +140,10 @@ class Start:
             f"--outputFile={report}",
             "--testLocationInResults",
             "--watchman=false",
+            "--coverage=false",
         ]
-        measure = ["--coverage", "--coverageProvider=v8", "--coverageReporters=lcovonly", "--coverageThreshold={}"]
-        options += [*measure, f"--coverageDirectory={self.coverage}"] if self.coverage else ["--coverage=false"]
         patterns = [re.sub(r"[^\w/-]", ".", f"/{each}") + "$" for each in filters]
-        done = self._run([*program, *patterns, *arguments, *options])
+        done = self._run([*program, *patterns, *arguments, *options], **self._recording("jest"))
         rerun = [*words[: at + 1], *arguments] if at else self._rerun("jest", *arguments)
         return Result(done, self._reported(done, report), rerun, "-t", bool(filters))
 
@@ -173,7 +168,8 @@ class Start:
             f"--test-reporter={(programs.BOOT / 'reporter.mjs').as_uri()}",
             f"--test-reporter-destination={report}",
         ]
-        done = self._run([*self._program(program), *options, *flags, *(chosen or expanded)], **self._measuring())
+        env = self._measuring() | self._recording("node")
+        done = self._run([*self._program(program), *options, *flags, *(chosen or expanded)], **env)
         if not report.exists():
             raise crashed(done)
         ran = results.read(report, lambda data: list(cases.of_node(data)))
@@ -198,19 +194,42 @@ class Start:
     def _measuring(self) -> dict[str, str]:
         return {"NODE_V8_COVERAGE": str(self.coverage)} if self.coverage else {}
 
+    def _boot(self, name: str) -> Path:
+        """A copy in a node_modules. There Jest leaves it out of stack traces, and Vite 6.4 does not refuse it."""
+        folder = self.job.cache.temporary() / "node_modules" / "scorecard"
+        folder.mkdir(parents=True)
+        return Path(shutil.copy(programs.BOOT / name, folder))
+
+    def _recording(self, runner: str) -> dict[str, str]:
+        """The variables that boot/recorder.cjs reads, and those that load it."""
+        if not self.coverage:
+            return {}
+        recorder = str(self._boot("recorder.cjs"))
+        root = os.path.realpath(self.job.side.checkout())
+        env = {"SC_RECORD": str(self.coverage), "SC_RECORD_ROOT": root, "SC_RECORD_RUNNER": runner}
+        if runner == "vitest":
+            return env | {"SC_RECORDER": recorder}
+        given = {**self.job.runner.env, **dict(self.command.env), **self._preloading()}.get("NODE_OPTIONS", "")
+        return env | {"NODE_OPTIONS": f"--require {json.dumps(recorder, ensure_ascii=False)} {given}".strip()}
+
     def _other(self) -> Result:
         manager, extra = packages.manager(self.job), self.job.test_args
         if self.command.kind == "script" or os.name != "posix":
-            argv = rerun = [manager, "test", *["--"] * (manager == "npm" and bool(extra)), *extra]
+            argv = rerun = [manager, "test", *(["--"] if manager == "npm" and extra else []), *extra]
         else:
             words = [*self.command.words, *map(shlex.quote, extra if self.command.kind == "runner" else ())]
             argv, rerun = ["sh", "-c", " ".join(words)], [manager, "test"]
         done = self._run(argv, **self._measuring())
         if self.command.is_check:  # Tests of types count as one test. Other checks count only when they fail.
-            return Result(
-                done, [Case(self.command.program, "passed")] * (self.command.tests_types and not done.exit_code), rerun
-            )
+            counts = self.command.tests_types and not done.exit_code
+            return Result(done, [Case(self.command.program, "passed")] if counts else [], rerun)
         return Result(done, list(cases.printed(done)), rerun)
+
+
+def leaves_node(job: Job, package: Package) -> bool:
+    """Tests in a browser, or in Cloudflare's runtime, have no inspector to ask."""
+    names = (name for each in (job.prefix, package.folder) for name in packages.package_at(job, each).dependencies)
+    return any(name.startswith(("@vitest/browser", "@cloudflare/vitest-pool")) for name in names)
 
 
 def _positional(arguments: list[str]) -> list[str]:

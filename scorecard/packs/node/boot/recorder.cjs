@@ -1,0 +1,245 @@
+// Notes what each test file runs, reads and starts, in the folder that SC_RECORD names.
+//
+// Jest and `node --test` load it first, through NODE_OPTIONS; Vitest loads it through vitest-coverage.mjs. A test
+// file's report has the form that NODE_V8_COVERAGE gives, with more fields. Under `node --test`, Node writes the
+// coverage itself, and a report has only those fields.
+"use strict";
+
+const fs = require("node:fs");
+const Module = require("node:module");
+const path = require("node:path");
+const { fileURLToPath } = require("node:url");
+
+const KEY = Symbol.for("scorecard.recorder");
+const INLINE_MAP = "//# source" + "MappingURL=data:application/json;";
+// What Vitest, and Jest before version 30, put before a module's first line.
+const WRAPPER = /^(?:'use strict';async \([^)]*\)=>\{\{|\(\{"Object\.<anonymous>":function\([^)]*\)\{)/;
+const LOADER =
+  /^node:internal\/modules|node_modules[\\/](?:jest-(?:runtime|resolve|message-util|snapshot)|@jest[\\/]transform|ts-jest|ts-node|tsx|source-map-support|@cspotcode)[\\/]/;
+const MODULE = /\.[cm]?[jt]sx?$|package\.json$/;
+const ACTIONS = {
+  read: "readFile open createReadStream copyFile openAsBlob",
+  exists: "exists access stat lstat realpath readlink",
+  list: "readdir opendir",
+  opaque: "cp glob watch",
+};
+
+// Tests may replace any of these.
+const { writeFileSync, readFileSync, existsSync } = fs;
+const { stringify, parse } = JSON;
+const { SC_RECORD: folder, SC_RECORD_ROOT: root } = process.env;
+const cwd = process.cwd.bind(process);
+const temporary = require("node:os").tmpdir();
+
+const compiled = new Map(); // By file name: the code that a runner gave to V8, and its source map if that is apart.
+let inputs = null; // Null between test files.
+let session;
+let realm;
+let earlier = [];
+let written = 0;
+
+function write(report) {
+  const name = `${process.pid}-${require("node:worker_threads").threadId}-${written++}-${process.hrtime()[1]}.json`;
+  writeFileSync(path.join(folder, name), stringify(report));
+}
+
+/** Calls `before` ahead of a function, which keeps its own properties, such as `realpath.native`. */
+function watch(holder, name, before) {
+  if (typeof holder[name] !== "function") return;
+  const told = (method) => (target, second, third) => {
+    before(method === "apply" ? third : second, second);
+    return Reflect[method](target, second, third);
+  };
+  holder[name] = new Proxy(holder[name], { apply: told("apply"), construct: told("construct") });
+}
+
+/** Whether the runner is loading a module, and no code of the project has asked for this. */
+function isLoading() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: Infinity });
+  const frames = new Error().stack;
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  for (const frame of Array.isArray(frames) ? frames : []) {
+    const file = frame.getFileName() ?? "";
+    if (LOADER.test(file)) return true;
+    if (file && file !== __filename && !/^node:|node_modules/.test(file)) return false;
+  }
+  return false;
+}
+
+function noteFile(action, given, options) {
+  if (!inputs || typeof given === "number" || !given || given.fd) return;
+  const name = String(given);
+  const file = path.resolve(cwd(), name.startsWith("file:") ? pathOf(name) : name);
+  const isInside = file === root || file.startsWith(root + path.sep);
+  if (file.includes(`${path.sep}node_modules`)) return;
+  if (!isInside && (action !== "read" || file.startsWith(temporary) || /^\/(?:proc|sys|dev)\//.test(file))) return;
+  const key = `${options?.recursive ? "opaque" : action}:${file}`;
+  if (!inputs.has(key) && ((action === "read" && !MODULE.test(file)) || !isLoading())) inputs.add(key);
+}
+
+function pathOf(url) {
+  try {
+    return fileURLToPath(url);
+  } catch {
+    return url;
+  }
+}
+
+function watchInputs() {
+  for (const [action, names] of Object.entries(ACTIONS)) {
+    const note = ([file, options]) => noteFile(action, file, options);
+    for (const name of names.split(" ")) {
+      watch(fs, name, note);
+      watch(fs, `${name}Sync`, note);
+      watch(fs.promises, name, note);
+    }
+  }
+  const children = require("node:child_process");
+  const started = () => inputs && !isLoading() && inputs.add("opaque:");
+  watch(children.ChildProcess.prototype, "spawn", started);
+  for (const name of ["spawnSync", "execSync", "execFileSync"]) watch(children, name, started);
+  watch(require("node:worker_threads"), "Worker", started);
+  watch(process, "loadEnvFile", ([file]) => noteFile("read", file ?? ".env"));
+  Module.syncBuiltinESMExports();
+}
+
+function watchCompiler() {
+  const vm = require("node:vm");
+  const note = (words) => {
+    const options = words.find((word) => word?.filename ?? word?.identifier);
+    const name = options?.filename ?? options?.identifier;
+    if (typeof name !== "string" || typeof words[0] !== "string" || name.includes("node_modules")) return;
+    // Vitest 5.1 keeps the map beside the code.
+    const map = realm?.__vitest_worker__?.evaluatedModules?.getModuleById?.(name)?.meta?.sourceMap;
+    compiled.set(pathOf(name), { code: words[0], map });
+    if (!path.isAbsolute(pathOf(name)) || name.includes("?") || name.includes("\0")) inputs?.add(`virtual:${name}`);
+  };
+  for (const name of ["runInThisContext", "compileFunction", "Script", "SourceTextModule"]) watch(vm, name, note);
+  watch(vm, "runInContext", ([code, , options]) => note([code, options]));
+}
+
+function post(method, parameters) {
+  let answer;
+  session.post(method, parameters, (_, result) => (answer = result));
+  return answer ?? {};
+}
+
+/** Starts on a test file. `global` is Vitest's, which several files may share. */
+function begin(global) {
+  if (!session) {
+    watchCompiler();
+    watchInputs();
+    session = new (require("node:inspector").Session)();
+    session.connect();
+    post("Profiler.enable");
+    // It is never stopped: V8 would then lose the blocks of functions that it has compiled before.
+    post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  }
+  if (!global || global !== realm) earlier = [];
+  realm = global;
+  inputs = new Set();
+}
+
+/** The name of a file that describes a script as NODE_V8_COVERAGE does. Test files that load the same code share it. */
+function describe(script, mapFile) {
+  if (script.name) return script.name;
+  const at = script.code.lastIndexOf(INLINE_MAP);
+  const inline = at < 0 ? null : /base64,([\w+/=]+)/.exec(script.code.slice(at));
+  const apart = () => (mapFile && existsSync(mapFile) ? readFileSync(mapFile) : "");
+  const text = script.map ?? (inline ? Buffer.from(inline[1], "base64") : apart());
+  script.name = require("node:crypto").createHash("sha1").update(script.code).update(String(text)).digest("hex");
+  const file = path.join(folder, `${script.name}.map`);
+  if (!existsSync(file)) {
+    const { mappings, sources, sourceRoot } = (text && parse(String(text))) || {};
+    const data = typeof mappings === "string" ? { mappings, sources: sources ?? [], sourceRoot } : null;
+    const lineLengths = script.code.split("\n").map((line) => line.length);
+    writeFileSync(file, stringify({ data, lineLengths, shift: WRAPPER.exec(script.code)?.[0].length ?? 0 }));
+  }
+  return script.name;
+}
+
+function end(test, more = {}, mapFiles = new Map()) {
+  const used = [...(inputs ?? [])];
+  inputs = null;
+  try {
+    write({ test, inputs: used, earlier, ...more, ...coverage(mapFiles) });
+  } catch {
+    // The test's verdict must stand. With no report it runs again next time, and CRAP says that it lacks coverage.
+  }
+  if (realm) {
+    earlier = [...earlier, test];
+    inputs = new Set();
+  }
+}
+
+function coverage(mapFiles) {
+  const scripts = post("Profiler.takePreciseCoverage").result ?? [];
+  const result = scripts.filter(({ url }) => /^(?:file:|\/|\w:[\\/])/.test(url) && !url.includes("node_modules"));
+  const maps = {};
+  for (const each of result) {
+    const file = pathOf(each.url);
+    const script = compiled.get(file);
+    const length = each.functions[0]?.ranges[0].startOffset === 0 ? each.functions[0].ranges[0].endOffset : null;
+    // Node may have loaded the same file by itself.
+    const isSame = script && (length === null || each.functions[0].functionName || length === script.code.length);
+    if (isSame) maps[each.scriptId] = describe(script, mapFiles.get(file));
+    each.url = require("node:url").pathToFileURL(file).href;
+  }
+  return { result, "source-map-cache": maps };
+}
+
+/** What runs outside the tests' sandbox, and so counts for every test, and the settings that bear on the report. */
+function jestSettings(runtime) {
+  const [project, run] = [runtime._config ?? {}, runtime._globalConfig ?? {}];
+  const names = ["globalSetup", "globalTeardown", "testEnvironment", "resolver", "runner", "snapshotResolver"];
+  const named = [...names.flatMap((name) => [project[name], run[name]]), ...(project.transform ?? []).flat()];
+  const native = Object.keys(require.cache);
+  return {
+    shared: [...named, ...native].filter((each) => typeof each === "string" && !each.includes("node_modules")),
+    hasNamePattern: Boolean(run.testNamePattern),
+  };
+}
+
+function watchJest() {
+  const load = Module._load;
+  let running;
+  Module._load = function (name) {
+    const exported = load.apply(this, arguments);
+    const runtime = /(?:^|[\\/])jest-runtime(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
+    if (!runtime || runtime[KEY]) return exported;
+    runtime[KEY] = true;
+    const seen = new WeakSet();
+    const start = (_, instance) => {
+      if (seen.has(instance)) return;
+      seen.add((running = instance));
+      begin();
+    };
+    for (const method of ["requireModule", "requireInternalModule", "unstable_importModule"]) watch(runtime, method, start);
+    watch(runtime, "teardown", (_, instance) => {
+      if (instance === running) end(instance._testPath, { settings: jestSettings(instance) }, instance.getSourceMaps());
+      running = undefined;
+    });
+    return exported;
+  };
+}
+
+function watchNodeTest() {
+  // A test's own children inherit the variable, and their coverage counts for it.
+  const test = (process.env.SC_RECORD_TEST ??= process.argv[1]);
+  inputs = new Set();
+  watchInputs();
+  process.on("exit", () => {
+    const used = [...inputs];
+    inputs = null;
+    write({ test, inputs: used, pid: process.pid, result: [] });
+  });
+}
+
+module.exports = process[KEY] ??= { begin, end, write };
+
+if (process.env.SC_RECORD_RUNNER === "jest") {
+  watchJest();
+} else if (process.env.SC_RECORD_RUNNER === "node" && process.env.NODE_TEST_CONTEXT) {
+  if (require("node:worker_threads").isMainThread) watchNodeTest();
+}

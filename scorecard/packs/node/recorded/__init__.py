@@ -1,0 +1,1 @@
+"""Selecting the test files of Vitest, Jest and `node --test` by what they ran."""

@@ -1,0 +1,353 @@
+"""A Node project's test files, run under the recorder."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from scorecard.base.errors import ScError
+from scorecard.base.model import LineHits, Step
+from scorecard.base.paths import folder_of, join, name_of
+from scorecard.formats.junit import Case
+from scorecard.job import Job
+from scorecard.packs.node import SUFFIXES, graph, programs, scripts, site
+from scorecard.packs.node.commands import TestCommands
+from scorecard.packs.node.graph import MODULES
+from scorecard.packs.node.packages import Package
+from scorecard.packs.node.recorded.installed import Installed
+from scorecard.packs.node.recorded.links import ALL_FILES, Links
+from scorecard.packs.node.recorded.outline import variables_in
+from scorecard.packs.node.recorded.reports import Reports, Seen
+from scorecard.packs.node.recorded.shared import Shared, is_for_other_tools
+from scorecard.packs.node.runners import leaves_node
+from scorecard.packs.node.scripts import Command
+from scorecard.selection.graph import is_unread_prose
+from scorecard.selection.inputs import OPAQUE, digest
+from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
+
+# Inputs with no fingerprint, which only mark their users.
+_UNRECORDED = "unrecorded"
+_CHECKS = "checks"
+_HELPERS = re.compile(r"vite|oxc|rolldown|export-helper|react-refresh|babel|tslib|^evalmachine|^virtual:load-defines")
+
+
+def can_record(job: Job, commands: TestCommands) -> bool:
+    """Whether each command is a runner that loads the project's own source files in Node, or only a check."""
+    listed = [command for each in commands.of.values() for command in each]
+    return (
+        bool(commands.testing)
+        and job.config["engines.coverage"]
+        and all(command.kind in (*scripts.READ, "check") for command in listed)
+        and not any("test-isolation" in word for command in listed for word in (*command.words, *job.test_args))
+        and not any(leaves_node(job, each) or each in site.load(job).prerequisites(each) for each in commands.testing)
+    )
+
+
+class RecordedSuite(RegionSuite):
+    """Its contexts are `test:PATH` for each test file, and these:
+
+    - `start:PATH`: some test loads the module as it is now, so that a change which no test uses still has to load;
+    - `runner:FOLDER`: the package's runner has listed its tests under the present settings;
+    - `check:FOLDER`: the steps of its test script that only read, such as `tsd`.
+    """
+
+    def __init__(self, job: Job, commands: TestCommands) -> None:
+        self.job, self._commands, self._graph = job, commands, graph.load(job)
+        self._links = links = Links(job, self._graph, typed=self._types_matter())
+        self._shared = Shared(job, self._graph, links)
+        self._installed = Installed(job, self._graph.usable)
+        self._packages = {package.folder: package for package in self._graph.usable}
+        self.found_none = False
+        self.kinds = {
+            "code": Kind(links.code, "`{name}`"),
+            "import": Kind(links.code, "the import of `{name}`"),
+            "top": Kind(links.top, "what {place} does when it is loaded"),
+            "export": Kind(links.export, "the export `{name}`"),
+            "exports": Kind(links.exports, "the list of what {place} exports"),
+            "module": Kind(links.module, "{place}"),
+            "resolves": Kind(links.resolves, "the file that `{name}` means"),
+            "files": Kind(
+                lambda _: digest(*sorted(job.tree)), "the list of files, which a computed import in {place} can use,"
+            ),
+            "settings": Kind(self._shared.settings, "a setting of the runner"),
+            "built": Kind(self._built, "what {place} is built from"),
+        }
+
+    def _types_matter(self) -> bool:
+        """Whether a compiler of the tests checks types, or turns some into code, as Vue's and decorators do."""
+        names = {name for package in self._graph.own for name in package.dependencies}
+        words = " ".join(word for listed in self._commands.of.values() for each in listed for word in each.words)
+        configs = (path for path in self.job.tree if re.fullmatch(r"tsconfig.*\.json|\.swcrc", name_of(path)))
+        return (
+            any(name == "ts-jest" or name.startswith("jest-preset-angular") for name in names)
+            or "ts-node" in words
+            or any(path.endswith(".vue") for path in self._graph.files)
+            or any(b"ecoratorMetadata" in (self.job.tree.get(path) or b"") for path in configs)
+        )
+
+    def _built(self, folder: str) -> str | None:
+        return site.load(self.job)._digest(self._packages[folder]) if folder in self._packages else None
+
+    @cached_property
+    def environment(self) -> str:
+        job = self.job
+        step = Step("tests", ("node", "--version"), install=programs.INSTALL_NODE)
+        version = job.runner.start(step, job.home, listed=False).finish().stdout
+        commands = [(package.folder, listed) for package, listed in self._commands.of.items()]
+        return digest(version, repr(commands), *job.test_args, str(self._links.typed))
+
+    def describe(self, key: str) -> tuple[str, str]:
+        thing, place = super().describe(key)
+        region = self._links.region(key[5:]) if key.startswith("code:") else None
+        return thing.replace("``", "a function"), f"{place}:{region.line}" if region else place
+
+    def package(self, name: str) -> str | None:
+        return self._installed.fingerprint(name)
+
+    def is_idle(self, path: str) -> bool:
+        return is_unread_prose(self.job, path, MODULES)
+
+    def unseen_users(self, path: str, record: RegionRecord) -> int:
+        """The runner itself, a plugin or native code may read a file that no test is seen to."""
+        checks = record.users(_CHECKS) if self._graph.checks_prose else 0
+        owner = self._graph.owner(path)
+        if path.endswith(MODULES):
+            declares = path.endswith(".d.ts") or b"declare global" in (self.job.tree.get(path) or b"")
+            is_unseen = self._links.typed and declares
+        else:
+            # A new file matters only to what looks for it, and that is seen.
+            is_known = f"read:{path}" in record.inputs or path not in record.entries
+            is_unseen = not (is_known or is_for_other_tools(path) or owner is None or self.is_idle(path))
+        return record.kind("test") if is_unseen else checks
+
+    def contexts(self, record: RegionRecord) -> set[str]:
+        tree = self.job.tree
+        tests = [path for path in record.names(record.kind("test"), "test") if self._exists(path)]
+        suffixes = tuple({os.path.splitext(path)[1] for path in tests} - {"", *MODULES})
+        offered = [*self._commands.modules, *(path for path in tree if path.endswith(suffixes) and self.job.owns(path))]
+        found = {f"test:{path}" for path in offered} - record.others
+        # Vitest takes any module that mentions this for a test.
+        edited = (path for path in self._commands.modules if record.entries.get(path) != tree.entry(path))
+        found.update(f"test:{path}" for path in edited if b"import.meta.vitest" in tree.read(path))
+        found.update(f"test:{path}" for path in tests)
+        found.update(f"start:{path}" for path in record.names(record.kind("start"), "start") if tree.is_file(path))
+        for package, listed in self._commands.of.items():
+            found.update(f"{'check' if each.is_check else 'runner'}:{package.folder}" for each in listed)
+        return found
+
+    def _exists(self, path: str) -> bool:
+        """A runner also finds tests that git ignores."""
+        return path in self.job.tree or (self.job.side.checkout() / path).is_file()
+
+    def companions(self, record: RegionRecord, changed: int) -> Iterator[tuple[str, int]]:
+        for path in record.names(changed, "start"):
+            loaders = record.users(f"top:{path}") & record.kind("test")
+            if loaders and not loaders & changed:
+                one = min(record.names(loaders, "test"), key=lambda test: record.seconds.get(test, 0))
+                changed |= (bit := record.bit(f"test:{one}"))
+                yield f"{path.removeprefix(self.job.change.prefix)} changed, and one test shows that it loads", bit
+
+    def run(self, contexts: set[str], record: RegionRecord) -> TracedRun:
+        run = TracedRun()
+        for package in self._commands.of:
+            self._run_package(run, record, package, contexts)
+        self._drop_unloaded(run, record, contexts)
+        self.found_none = len(contexts) == len(record.slots) and not any(each.cases for each in run.traces.values())
+        return run
+
+    def _run_package(self, run: TracedRun, record: RegionRecord, package: Package, contexts: set[str]) -> None:
+        own = {path for path in record.names(record.kind("test"), "test") if self._runner_of(path) is package}
+        must_list = f"runner:{package.folder}" in contexts
+        asked = own if must_list else {path for path in own if f"test:{path}" in contexts}
+        listed = self._commands.of[package]
+        runners = [each for each in listed if not each.is_check and (asked or must_list)]
+        checks = [each for each in listed if each.is_check and f"check:{package.folder}" in contexts]
+        if (runners or checks) and (failure := self._commands.build(package)):
+            run.findings.append(failure)
+            run.is_measured = False
+            return
+        if runners:
+            self._run_tests(run, record, package, runners, asked, is_whole=asked == own)
+        for command in checks:
+            self._check(run, package, command)
+
+    def _runner_of(self, path: str) -> Package:
+        owner = self._graph.owner(path)
+        return (
+            self._commands.modules.get(path)
+            or (owner if owner in self._commands.testing else None)
+            or self._graph.own[0]
+        )
+
+    def _drop_unloaded(self, run: TracedRun, record: RegionRecord, contexts: set[str]) -> None:
+        """A module whose every loader ran without it needs no context. Nor does one whose package has no runner."""
+        ran = record.mask([*run.traces, *run.others])
+        for name in contexts - run.traces.keys() if run.is_measured else ():
+            kind, _, path = name.partition(":")
+            if (kind == "start" and not record.users(f"top:{path}") & ~ran & record.kind("test")) or (
+                kind == "test" and self._runner_of(path) not in self._commands.testing
+            ):
+                run.others.add(name)
+
+    def _check(self, run: TracedRun, package: Package, command: Command) -> None:
+        result = self._commands.run(package, command, None)
+        run.findings += (failures := self._commands.failures(package, result))
+        trace = run.traces.setdefault(f"check:{package.folder}", Trace({OPAQUE, _CHECKS}))
+        trace.cases += result.cases
+        trace.failed |= bool(failures)
+
+    def _run_tests(
+        self,
+        run: TracedRun,
+        record: RegionRecord,
+        package: Package,
+        commands: list[Command],
+        asked: set[str],
+        *,
+        is_whole: bool,
+    ) -> None:
+        reports = Reports(site.load(self.job).job, self._links)
+        known = {path for path in asked if f"test:{path}" in record.counts}
+        cases = self._start(run, package, commands, None if is_whole else asked, reports)
+        if not is_whole and not run.findings and not known <= {case.suite for case in cases}:
+            cases = self._start(run, package, commands, None, reports)  # The runner names its files in another way.
+        by_file: dict[str, list[Case]] = {}
+        for case in cases:
+            by_file.setdefault(case.suite, []).append(case)
+        # A failure of no file, such as an unhandled rejection, may be that of any.
+        unplaced = any(not case.file for case in cases if case.status == "failed")
+        shared = self._shared.inputs(package, self._named_files(package, commands, reports))
+        has_pattern = any(each.get("hasNamePattern") for each in reports.settings)
+        has_pattern |= any("--test-name-pattern" in word for each in commands for word in each.words)
+        for path, own in by_file.items():
+            if own[0].file:
+                trace = run.traces[f"test:{path}"] = self._trace(path, reports, own)
+                trace.inputs |= shared
+                trace.failed = unplaced or any(case.status == "failed" for case in own)
+                trace.left_out = sum(case.status == "skipped" for case in own) if has_pattern else 0
+                record.seconds[path] = sum(case.seconds for case in own)
+        loaded = {path for seen in reports.tests.values() for path in seen.loaded - seen.unmapped}
+        run.traces |= {f"start:{path}": Trace(self._needed_to_load(path)) for path in loaded}
+        if is_whole or unplaced:
+            run.traces[f"runner:{package.folder}"] = Trace(shared - {OPAQUE}, failed=unplaced)
+        has_stopped = bool(run.findings) and not known <= by_file.keys()  # As with `--bail`.
+        run.is_measured &= not has_stopped and all(case.name for case in cases if case.status == "failed")
+        if not run.findings:
+            run.others.update(f"test:{path}" for path in asked - by_file.keys())
+        else:  # The rest stay stale.
+            run.others.update(f"test:{path}" for path in asked - known - by_file.keys() if not graph.is_test_file(path))
+            run.is_final = True
+
+    def _start(
+        self, run: TracedRun, package: Package, commands: list[Command], files: set[str] | None, reports: Reports
+    ) -> list[Case]:
+        cases = []
+        for command in commands:
+            folder = self.job.cache.temporary()
+            result = self._commands.run(package, command, files, folder)
+            run.findings += self._commands.failures(package, result)
+            reports.read(folder)
+            cases += result.cases
+        return cases
+
+    def _named_files(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
+        """What the runner says that it loads, and the files in its command that no test loaded."""
+        named = (file for each in reports.settings for file in each["shared"])
+        root = site.load(self.job).job.side.checkout() / package.folder
+        files = {reports.path(str(root / file)) for file in named if (root / file).is_file()}
+        words = (word.rpartition("=")[2] for each in commands for word in (*each.argv, *self.job.test_args))
+        given = {path for word in words if self.job.tree.is_file(path := join(package.folder, word))}
+        loaded = {path for seen in reports.tests.values() for path in seen.loaded}
+        return {*filter(None, files), *(path for path in given - loaded if not graph.is_test_file(path))}
+
+    def _needed_to_load(self, path: str) -> set[str]:
+        links, found = self._links, self._links.of(path)
+        keys = {f"module:{path}", *links.linked(path)}
+        if links.typed and found:  # Its compiler checks all of it against what it imports.
+            keys |= links.closure((f"code:{path}#{name}" for name in (*found.names, *found.bodies)), {path})
+        return keys
+
+    def _trace(self, path: str, reports: Reports, cases: list[Case]) -> Trace:
+        seen = reports.tests.get(path)
+        if seen is None or path not in seen.loaded - seen.unmapped:
+            is_run = any(case.status == "passed" for case in cases) and path.endswith(SUFFIXES) and "-d." not in path
+            if seen is None or path not in seen.loaded:
+                return Trace({OPAQUE, _UNRECORDED} if is_run else {OPAQUE}, cases=cases)
+        all_seen = [seen, *(reports.tests[each] for each in seen.earlier if each in reports.tests)]
+        loaded = {file for each in all_seen for file in each.loaded}
+        keys = {key for each in all_seen for key in self._used(each, reports)}
+        imported = {file for each in loaded for file in self._links.resolve_all(each)}
+        keys.update(f"exports:{file}" for file in loaded - imported if self._links.of(file))
+        keys.add(f"read:{folder_of(path)}__snapshots__/{name_of(path)}.snap")
+        if found := self._links.of(path):
+            keys.add(f"module:{path}")
+            keys.update(f"code:{path}#{name}" for name in (*found.names, *found.bodies) if self._links.typed)
+        if path in seen.unmapped and found:
+            keys.add(_UNRECORDED)
+        return Trace(self._links.closure(keys, loaded), dict(seen.points), cases)
+
+    def _used(self, seen: Seen, reports: Reports) -> Iterator[str]:
+        yield from seen.points
+        for path in seen.loaded:
+            yield from (f"package:{name}" for name in self._links.packages(path))
+            if path not in seen.unmapped and (found := self._links.of(path)):
+                yield f"top:{path}"
+                yield from (f"env:{name}" for name in found.variables)
+            else:
+                yield from self._used_whole(path, seen)
+        for each in seen.inputs:
+            action, _, file = each.partition(":")
+            if action == "virtual":
+                yield from self._virtual(file, reports)
+            elif action == "opaque":
+                yield OPAQUE
+            else:
+                yield f"outside:{file}" if (inner := reports.path(file)) is None else f"{action}:{inner}"
+
+    def _used_whole(self, path: str, seen: Seen) -> Iterator[str]:
+        """A component, data, a build's product or a generated file."""
+        owner = self._graph.owner(path)
+        if owner and site.load(self.job).is_product(path) and site.load(self.job)._is_built(owner):
+            yield f"built:{owner.folder}"
+            return
+        yield from (f"read:{path}", f"unmapped:{path}")
+        if self.job.tree.is_file(path):
+            yield from (f"env:{name}" for name in variables_in(self.job.tree.read(path)))
+        elif path.endswith(MODULES):  # What it imports is not known.
+            yield from (ALL_FILES, *(f"exports:{each}" for each in seen.loaded))
+
+    def _virtual(self, name: str, reports: Reports) -> Iterator[str]:
+        """A module that a plugin made, as from `./a.txt?raw`, or from nothing that can be told."""
+        file = name.lstrip("\0").partition("?")[0]
+        if os.path.isabs(file) and Path(file).is_file() and (path := reports.path(file)) is not None:
+            yield f"read:{path}"
+            if "?worker" in name:
+                yield OPAQUE
+        elif not _HELPERS.search(name):
+            yield OPAQUE
+
+    def spans(self, path: str) -> Iterator[Span]:
+        if found := self._links.of(path):
+            yield Span(f"top:{path}", found.effects.line, found.effects.end_line, {})
+            for name, region in (*found.bodies.items(), *found.names.items()):
+                yield Span(f"code:{path}#{name}", region.line, region.end_line, region.points)
+
+    def coverage(self, path: str, hits: LineHits, record: RegionRecord) -> LineHits | None:
+        if not self._commands.is_scored(path):
+            return {}
+        if unrecorded := record.names(record.users(_UNRECORDED), "test"):
+            raise ScError(
+                f"the runner gave no coverage for {unrecorded[0].removeprefix(self.job.change.prefix)}",
+                "Have its compiler write source maps, or set `coverage = false` under [engines] in analyzer.toml.",
+            )
+        owner = self._graph.owner(path)
+        is_hidden = record.users(f"unmapped:{path}", f"built:{owner.folder if owner else ''}")
+        is_tested = self._runner_of(path) in self._commands.testing
+        if self._links.of(path) is None or (not record.users(f"top:{path}") and (is_hidden or not is_tested)):
+            return None
+        return hits
+
+    def close(self) -> list[str]:
+        self._installed.save()
+        return self._links.outlines.save()

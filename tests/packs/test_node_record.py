@@ -1,0 +1,206 @@
+"""A partial run of Vitest, Jest or `node --test` fails the tests that a full run fails."""
+
+import json
+import random
+
+import pytest
+
+from tests.packs.edits import SEEDS, Edit, analyze_edited, failures, rounds, selected
+from tests.packs.test_node import HEADS, files_run, install, package
+
+ESM = {"NODE_OPTIONS": "--experimental-vm-modules"}
+SOURCES = {
+    "src/index.js": """export * from "./sums.js";
+export * from "./shapes.js";
+export { inner as renamed, default as first } from "./other.js";
+export * as spaced from "./spaced.js";
+import "./effects.js";
+""",
+    "src/sums.js": """import { RATE } from "./rates.js";
+
+// Adds one.
+export function plain(n) {
+  return n + 1;
+}
+export const taxed = (n) => n * RATE;
+export const curried = (a) => (b) => a + b + 100;
+export function nested() {
+  const unused = () => 0;
+  return [1].map((n) => {
+    return n + 200;
+  })[0];
+}
+export function byDefault(n = 300) {
+  return n;
+}
+export function empty() {}
+export const parsed = () => parseInt("7");
+export async function later() {
+  await null;
+  return "é😀".length && 400;
+}
+""",
+    "src/rates.js": "\ufeffconst BASE = 2;\r\nexport const RATE = BASE * 2;\r\n",
+    "src/shapes.js": """class Base {
+  sides() {
+    return 500;
+  }
+}
+export class Square extends Base {
+  get area() {
+    return 600;
+  }
+}
+export class Money {}
+""",
+    "src/other.js": "export const inner = 700;\nexport const spare = 701;\nexport default { size: 800 };\n",
+    "src/spaced.js": "export const one = 1;\n",
+    "src/effects.js": "globalThis.ready = true;\n",
+    "src/common.cjs": "const SIZE = 900;\nexports.size = () => SIZE;\n",
+    "src/lone.js": "export const lone = 1;\n",
+    "src/child.cjs": "process.stdout.write('1');\n",
+    "data/a.txt": "a",
+    "samples/one.txt": "",
+    "README.md": "Shop\n",
+    "node_modules/kit/package.json": json.dumps({"name": "kit", "version": "1.0.0", "dependencies": {"deep": "1"}}),
+    "node_modules/kit/index.js": "exports.n = require('deep');\n",
+    "node_modules/deep/package.json": json.dumps({"name": "deep", "version": "1.0.0"}),
+    "node_modules/deep/index.js": "module.exports = 1;\n",
+}
+INDEX = '"../src/index.js"'
+FS = 'import fs from "node:fs";'
+CLAIMS = {
+    "plain": (f"import {{ plain }} from {INDEX};", "plain(1) === 2"),
+    "taxed": (f"import * as all from {INDEX};", "all.taxed(1) === 4"),
+    "curried": (f"import {{ curried }} from {INDEX};", "curried(1)(1) === 102"),
+    "nested": (f"import {{ nested, byDefault }} from {INDEX};", "nested() === 201"),
+    "default": (f"import {{ byDefault }} from {INDEX};", "byDefault() === 300"),
+    "empty": ('import { empty } from "../src/sums.js";', "!empty()"),
+    "parsed": (f"import {{ parsed }} from {INDEX};", "parsed() === 7"),
+    "later": (f"import {{ later }} from {INDEX};", "(await later()) === 400"),
+    "sides": (f"import {{ Square }} from {INDEX};", "new Square().sides() === 500"),
+    "money": (f"import {{ Money }} from {INDEX};", '`${new Money()}`.includes("object")'),
+    "renamed": (f"import {{ renamed }} from {INDEX};", "renamed === 700"),
+    "first": (f"import {{ first }} from {INDEX};", "first.size === 800"),
+    "spaced": (f"import {{ spaced }} from {INDEX};", "Object.keys(spaced).length === 1"),
+    "common": ('import common from "../src/common.cjs";', "common.size() === 900"),
+    "lone": ("", '(await import(`../src/${"lone"}.js`)).lone === 1'),
+    "read": (FS, 'fs.readFileSync("data/a.txt", "utf8") === "a" && !fs.existsSync("data/b.txt")'),
+    "list": (FS, 'fs.readdirSync("samples").length === 1'),
+    "child": ('import { execSync } from "node:child_process";', 'execSync("node src/child.cjs") == "1"'),
+    "kit": ('import kit from "kit";', "kit.n === 1 && !process.env.SHOP_CLOSED"),
+    "apart": (f"import {INDEX};", "globalThis.ready"),
+}
+BREAKING = {
+    "plain": Edit("src/sums.js", "n + 1", "n + 2"),
+    "taxed": Edit("src/rates.js", "BASE = 2", "BASE = 3"),
+    "curried": Edit("src/sums.js", "100", "101"),
+    "nested": Edit("src/sums.js", "200", "201"),
+    "default": Edit("src/sums.js", "300", "301"),
+    "later": Edit("src/sums.js", "400", "401"),
+    "parsed": Edit("src/sums.js", "export const parsed", "const parseInt = () => 0;\nexport const parsed"),
+    "sides": Edit("src/shapes.js", "500", "501"),
+    "money": Edit("src/shapes.js", "Money {}", 'Money {\n  toString() {\n    return "some";\n  }\n}'),
+    "renamed": Edit("src/index.js", "inner as", "spare as"),
+    "first": Edit("src/other.js", "800", "801"),
+    "spaced": Edit("src/spaced.js", "1;", "1;\nexport const two = 2;"),
+    "common": Edit("src/common.cjs", "900", "901"),
+    "lone": Edit("src/lone.js", "1", "2"),
+    "child": Edit("src/child.cjs", "1", "2"),
+    "read": Edit("data/b.txt", "", "b"),
+    "list": Edit("samples/two.txt", "", ""),
+}
+
+
+def shop(repo, runner, names):
+    install(repo, *([] if runner == "node --test" else [runner]))
+    head = f'{HEADS[runner]}\nimport assert from "node:assert";'
+    tests = {
+        f"test/{name}.test.js": f'{head}\n{CLAIMS[name][0]}\ntest("it", async () => assert.ok({CLAIMS[name][1]}));\n'
+        for name in names
+    }
+    script = {"vitest": "vitest --pool threads", "jest": "jest -i"}.get(runner, runner)
+    repo.write(SOURCES | tests | {".gitignore": "node_modules\n"})
+    repo.write({"package.json": package(scripts={"test": script}, dependencies={"kit": "1"})})
+    repo.git("add", "-A")
+    repo.commit()
+    report = repo.analyze("--only", "tests", env=ESM)
+    assert (report.exit, report["tests"]["total"]) == (0, len(names)), report.new
+    return repo
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("runner", "size", "count"), [("node --test", 17, 2), ("jest", 8, 1), ("vitest", 8, 1)])
+def test_a_partial_run_fails_what_the_full_run_fails(repo, runner, size, count, seed):
+    names = random.Random(f"{runner} {seed}").sample(sorted(BREAKING), size)
+    shop(repo, runner, [*names, "apart"])
+    for edits in rounds([BREAKING[name] for name in names], seed, count):
+        report = analyze_edited(repo, edits, env=ESM)
+        full = failures(repo.analyze("--only", "tests", env=ESM))
+        assert (failures(report), len(full)) == (full, len(edits)), edits
+        assert "test/apart.test.js" not in files_run(report), report["tests"]["reason"]
+
+
+def test_only_what_a_test_used_selects_it(repo):
+    shop(repo, "node --test", ["plain", "taxed", "empty", "kit", "apart"])
+
+    def run(*edits, **env):
+        report = analyze_edited(repo, edits, env=ESM | env)
+        assert report["tests"]["total"] == 5
+        return report.exit, {path[5:-8] for path in files_run(report)}
+
+    assert run(Edit("src/sums.js", "// Adds one.", "/* Adds\none. */"), Edit("README.md", "Shop", "A")) == (0, set())
+    assert run(Edit("package.json", '"1.0.0"', '"1.0.1"'), Edit("package-lock.json", "", "{}")) == (0, set())
+    fresh = Edit("src/fresh.js", "", "export const fresh = () => 1;\n")
+    assert len(run(fresh, Edit("src/index.js", "export *", 'export * from "./fresh.js";\nexport *'))[1]) == 1
+    assert run(Edit("src/effects.js", "true", "false")) == (1, {"plain", "taxed", "apart"})
+    assert run(Edit("src/sums.js", "empty() {}", "empty() { return 1; }"))[0] == 1
+    assert run(Edit("src/other.js", "const inner", "const gone"))[0] == 1  # No test uses it, but none can load.
+    assert run(Edit("README.md", "Shop", "A"), SHOP_CLOSED="1") == (1, {"kit"})
+    repo.write({"node_modules/deep/package.json": json.dumps({"name": "deep", "version": "1.0.1"})})
+    assert run(Edit("package-lock.json", "", "{}")) == (0, {"kit"})
+    report = analyze_edited(repo, [Edit("src/sums.js", "n + 1", "1 + n")], "--only", "tests,crap", env=ESM)
+    assert report["tests"]["reason"] == "`plain` changed (src/sums.js:4); the package kit changed"
+    covered = {point["symbol"] for point in report["crap"]["worst"] if point["coverage"] == 1}
+    assert covered == {"plain", "taxed"}
+    assert "runs `plain` (src/sums.js:4)" in repo.sc("why", "test/plain.test.js").stdout
+    assert "reached by 1 of 5" in repo.sc("why", "src/sums.js:5").stdout
+
+
+def test_types_select_nothing_and_deselected_tests_are_counted(repo):
+    install(repo, "vitest")
+    typed = "interface A { a: 1 }\nexport function add(a: number, b: number): number {\n  return (a as 1) + b;\n}\n"
+    test = 'import { test } from "vitest";\nimport { add } from "./a";\ntest("kept", () => void add(1, 2));\n'
+    files = {
+        ".gitignore": "node_modules\n",
+        "package.json": package(scripts={"test": "vitest"}),
+        "vitest.config.js": 'export default { test: { testNamePattern: "kept", globalSetup: "./before" } };\n',
+        "before.js": 'import { add } from "./b.js";\nexport default () => { if (add()) throw new Error("no"); };\n',
+        "b.js": "export const add = () => 0;\n",
+        "a.ts": typed,
+        "a.test.ts": test + 'test("hidden", () => {});\n',
+    }
+    repo.commit(files)
+    tests = repo.analyze("--only", "tests")["tests"]
+    assert (tests["selected"], tests["total"]) == (1, 2)
+    assert "leave out 1" in tests["reason"]
+    edits = [Edit("a.ts", "a: 1", "a: 2"), Edit("a.ts", "b: number", "b: 2"), Edit("a.ts", "as 1", "as any")]
+    report = analyze_edited(repo, edits)
+    assert (selected(report), report["runs"]) == (set(), [])
+    assert analyze_edited(repo, [Edit("b.js", "0", "1")]).exit != 0
+
+
+def test_coverage_that_is_missing_is_no_pass(repo):
+    install(repo, "jest")
+    settings = {"transform": {r"\.js$": "./strip.cjs"}}
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": json.dumps({"scripts": {"test": "jest"}, "jest": settings}),
+            "strip.cjs": "exports.process = (code) => ({ code: `;\\n;\\n${code}` });\n",
+            "a.js": "exports.one = () => {\n  return 1;\n};\n",
+            "a.test.js": 'const { one } = require("./a");\n\ntest("one", () => {\n  expect(one()).toBe(1);\n});\n',
+        }
+    )
+    report = repo.analyze("--only", "tests,crap")
+    assert (report.exit, "gave no coverage" in report.new[0]["message"]) == (2, True)
