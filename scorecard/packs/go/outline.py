@@ -25,7 +25,9 @@ _BASIC = r"bool|string|byte|rune|error|u?int\d*|float\d+|time\.Duration"
 _CONSTANT_CALL = re.compile(
     rf"{_BASIC}|len|errors\.New|fmt\.(?:Errorf|Sprint\w*)|regexp\.MustCompile\w*|reflect\.Type(?:Of|For).*|strings\.\w+"
 )
-_HARMLESS_CALL = re.compile(rf"{_CONSTANT_CALL.pattern}|make|new|append|[(\[].*|time\.Date|sync\.Once\w+|big\.New\w+", re.DOTALL)
+_HARMLESS_CALL = re.compile(
+    rf"{_CONSTANT_CALL.pattern}|make|new|append|[(\[].*|time\.Date|sync\.Once\w+|big\.New\w+", re.DOTALL
+)
 _GUARD = re.compile(r"&?sync\.(?:(?:RW)?Mutex|Once|Pool|WaitGroup)\b")
 _SETS_STATE = re.compile(r"(?:Set|Unset|Clear|Register|MustRegister|Handle|Seed|Chdir|Add)")
 _NAMES_A_LINE = re.compile(r"\.go:\d")
