@@ -8,7 +8,7 @@
 | `outside:PATH` | The content of a file outside the repository, by its absolute path |
 | `env:NAME` | An environment variable. `env:` is all of them, less those of the terminal or the CI run |
 | `which:NAME` | Whether a program is on PATH |
-| `package:NAME` | An installed package, as the language's pack identifies it |
+| `package:NAME` | An installed package, as the language's pack identifies it. `package:` is all of them |
 | `opaque` | Unknown: a program ran that could have read anything |
 
 A key of any other kind has no fingerprint. Its pack decides when it has changed.
@@ -33,7 +33,9 @@ _OF_THE_SHELL = frozenset({"_", "PWD", "OLDPWD", "SHLVL", "PYTHONPATH"})
 # These differ between a terminal, a hook and two CI runs. They count when read by name, but not in a copy of all.
 _INCIDENTAL = tuple(
     """GIT_ GITHUB_ RUNNER_ CI_ PRE_COMMIT SSH_ TERM TMUX XDG_ VSCODE_ ITERM_ KITTY_ WT_ WINDOW DBUS_ COLUMNS LINES
-    HOSTNAME INVOCATION_ID JOURNAL_STREAM SYSTEMD_""".split()
+    HOSTNAME INVOCATION_ID JOURNAL_STREAM SYSTEMD_ GPG_ COLORTERM LS_COLORS LC_ LANG STY ZELLIJ ALACRITTY_ WEZTERM_
+    GHOSTTY_ KONSOLE_ GNOME_ VTE_ DISPLAY WAYLAND_ XAUTHORITY SECURITYSESSIONID __CF XPC_
+    STARSHIP_ ATUIN_ DIRENV_""".split()
 )
 
 
@@ -60,7 +62,7 @@ class Fingerprints:
             "env": f"the variable {subject} changed" if subject else "the environment's variables changed",
             "list": f"the list of files in {shown or '.'}/ changed",
             "which": f"the program {subject} was installed or removed",
-            "package": f"the package {subject} {verb}",
+            "package": f"the package {subject} {verb}" if subject else "the installed packages changed",
         }
         return causes.get(kind, f"{shown} {verb}")
 

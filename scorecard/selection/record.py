@@ -105,6 +105,11 @@ class Record:
     def source(self, path: str) -> Source:
         return Source(*self.sources[path])
 
+    def stamp(self, path: str, ignored: int = 0) -> tuple[int, int] | None:
+        """Changes whenever the file's coverage may have. None if nothing ran it."""
+        source = self.source(path) if path in self.sources else None
+        return (zlib.crc32(source.packed_lines), source.reach & ignored) if source and source.reach else None
+
     def mentioning(self, word: str) -> list[str]:
         return [path for path in self.sources if self.source(path).mentions(word)]
 

@@ -5,7 +5,17 @@ import subprocess
 import sys
 
 FUNCTIONS, MODULES = 9, 3
-WRAPPERS = ("plain", "plain", "lru_cache", "singleton", "method", "at_import")
+WRAPPERS = "plain lru_cache singleton method at_import registry instance private docstring lookup choice".split()
+EDITS = "replace replace insert delete constant data wrap default default test undo".split()
+SHARED = """\
+TABLE = {}
+
+def listed(name):
+    def add(function):
+        TABLE[name] = function(1)
+        return function
+    return add
+"""
 
 
 class Project:
@@ -55,9 +65,7 @@ class Project:
         self.earlier.append(copy.deepcopy((self.functions, self.constants, self.data)))
         function = self.functions[number]
         position = chance.randrange(len(function["body"]))
-        match chance.choice(
-            ["replace", "replace", "insert", "delete", "constant", "data", "wrap", "default", "test", "undo"]
-        ):
+        match chance.choice(EDITS):
             case "replace":
                 function["body"][position] = self._statement(number)
             case "insert":
@@ -80,8 +88,10 @@ class Project:
 
     def _source(self, number):
         function, name = self.functions[number], self._name(number)
+        default = function["default"]
         body = "".join(f"    {statement}\n" for statement in function["body"]) + "    return x\n"
-        core = f"def core{number}(x, y={function['default']}):\n    x += y\n{body}"
+        added = 0 if function["wrapper"] in ("instance", "private", "docstring", "lookup") else default
+        core = f"def core{number}(x, y={added}):\n    x += y\n{body}"
         return (
             core
             + {
@@ -92,6 +102,18 @@ class Project:
                 "method": f"class C{number}:\n    def go(self, x):\n        return core{number}(x)\n"
                 f"def {name}(x):\n    return C{number}().go(x)\n",
                 "at_import": f"GOT{number} = core{number}(2)\ndef {name}(x):\n    return GOT{number}\n",
+                "registry": f"@shared.listed({number})\ndef entry{number}(x):\n    return core{number}(x)\n"
+                f"def {name}(x):\n    return shared.TABLE[{number}]\n",
+                "instance": f"class C{number}:\n    size = {default}\ndef make{number}():\n    return [C{number}()]\n"
+                f"IT{number} = make{number}()\ndef {name}(x):\n    return core{number}(IT{number}[0].size)\n",
+                "private": f"class C{number}:\n    def _on{default}(self, x):\n        return core{number}(x)\n"
+                f"def {name}(x):\n    return getattr(C{number}(), f'_on{{x}}', int)(x)\n",
+                "docstring": f"class C{number}:\n    def go(self):\n        '{default}'\n        return 0\n"
+                f"def {name}(x):\n    return core{number}(int(getattr(C{number}, 'g' + 'o').__doc__))\n",
+                "lookup": f"V{number}X = {default}\ndef {name}(x):\n"
+                f"    return core{number}(pkgutil.resolve_name(__name__ + ':V{number}' + 'X'))\n",
+                "choice": f"if core{number}(0) % 2:\n    def {name}(x):\n        return x\n"
+                f"else:\n    def {name}(x):\n        return 3\n",
             }[function["wrapper"]]
         )
 
@@ -100,7 +122,8 @@ class Project:
         imports = "".join(
             f"from app.m{number // size} import {self._name(number)}\n" for number in range(module * size)
         )
-        head = f"import functools, pathlib\n{imports}DATA = pathlib.Path(__file__).with_name('data.md')\n"
+        head = f"import functools, pathlib, pkgutil\nfrom app import shared\n{imports}"
+        head += "DATA = pathlib.Path(__file__).with_name('data.md')\n"
         functions = "".join(self._source(number) for number in range(module * size, (module + 1) * size))
         return "# Moved\n" * self.padding[module] + f"{head}LIMIT{module} = {self.constants[module]}\n{functions}"
 
@@ -115,6 +138,7 @@ class Project:
         files = {f"app/m{module}.py": self._module(module) for module in range(MODULES)}
         files |= {
             "app/__init__.py": "",
+            "app/shared.py": SHARED,
             "app/data.md": self.data,
             "pytest.ini": "[pytest]\n",
             ".gitignore": "__pycache__\n",

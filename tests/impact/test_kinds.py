@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -41,7 +42,7 @@ def test_a_breaking_change_is_caught(warm, version, kind):
     assert report.exit == 1, report["tests"]
     assert not kind.located or any(finding["file"].startswith(f"tests/{kind.name}/") for finding in report["findings"])
     if kind.narrow:
-        assert "every test can depend" not in report["tests"]["reason"]
+        assert not re.search("every test|any test", report["tests"]["reason"])
 
 
 def test_a_docs_edit_runs_only_tests_with_children_that_cannot_be_followed(warm):

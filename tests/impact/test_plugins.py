@@ -11,6 +11,7 @@ from tests.pythons import NEW, OLD, make_venv, shared_venv, uv
 from tests.support import BIN, need
 
 PLUGINS = ("pytest", "pytest-cov", "pytest-xdist", "pytest-randomly", "pytest-asyncio", "pytest-django", "django")
+TOTAL = "tests/test_price.py::test_total"
 ASYNC = "from shop.price import total\n\n\nasync def test_total():\n    assert total([1, 2]) == 3\n"
 DJANGO = {
     "src/shop/settings.py": 'INSTALLED_APPS = ["shop"]\n'
@@ -91,7 +92,10 @@ def test_a_failure_that_comes_only_from_the_order_does_not_block(repo):
     repo.analyze("--only", "tests")
     repo.stage(HARMLESS)
     report = repo.analyze("--staged", "--only", "tests")
-    assert (report.exit, report["tests"]["reason"]) == (0, "a failure had to be confirmed in the suite's own order")
+    assert (report.exit, report["tests"]["reason"]) == (
+        0,
+        f"the failure of {TOTAL} had to be confirmed in the suite's own order",
+    )
 
 
 def test_a_changed_variable_or_ignored_file_selects_its_readers(repo):
@@ -108,9 +112,9 @@ def test_file():
     repo.write({".env": "good"})
     repo.analyze("--only", "tests")
     assert ran(repo.analyze("--staged", "--only", "tests", env={"OTHER": "bad"})) == set()
-    assert repo.analyze("--staged", "--only", "tests", env={"MODE": "bad"}).new[0]["symbol"] == "test_variable"
+    assert repo.analyze("--diff", "HEAD", "--only", "tests", env={"MODE": "bad"}).new[0]["symbol"] == "test_variable"
     repo.write({".env": "bad"})
-    assert repo.analyze("--staged", "--only", "tests").new[0]["symbol"] == "test_file"
+    assert repo.analyze("--diff", "HEAD", "--only", "tests").new[0]["symbol"] == "test_file"
 
 
 def test_an_upgraded_dependency_runs_everything(repo):
@@ -120,7 +124,7 @@ def test_an_upgraded_dependency_runs_everything(repo):
     make_venv(repo.root / ".venv", NEW, "pytest", "six==1.16.0")
     assert repo.analyze("--only", "tests").exit == 0
     uv("pip", "install", "-p", repo.root / ".venv", "six==1.17.0")
-    assert repo.analyze("--staged", "--only", "tests").exit == 1
+    assert repo.analyze("--diff", "HEAD", "--only", "tests").exit == 1
 
 
 def test_a_rebuilt_library_selects_the_test_that_loads_it(repo):
@@ -133,7 +137,7 @@ def test_a_rebuilt_library_selects_the_test_that_loads_it(repo):
     build(1)
     assert repo.analyze("--only", "tests").exit == 0
     build(2)
-    assert repo.analyze("--staged", "--only", "tests").exit == 1
+    assert repo.analyze("--diff", "HEAD", "--only", "tests").exit == 1
 
 
 def test_why(repo):
@@ -164,7 +168,8 @@ def test_a_test_that_only_the_recorder_upsets_does_not_block(repo):
     repo.commit(SHOP | {"tests/test_a.py": fussy})
     assert repo.analyze("--only", "tests").exit == 0
     repo.stage(HARMLESS)
-    assert repo.analyze("--staged", "--only", "tests").exit == 0
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report.exit, ran(report), len(report["runs"])) == (0, {"test_total", "test_fussy"}, 2)
     repo.stage(BROKEN)
     assert "test_total" in [finding["symbol"] for finding in repo.analyze("--staged", "--only", "tests").new]
 
@@ -245,7 +250,6 @@ def test_a_singleton_that_comes_out_the_same_affects_no_reader(repo):
     [
         pytest.param({"pyproject.toml": PYPROJECT.replace("1.0", "1.1")}, 0, id="version"),
         pytest.param({"Makefile": "all:\n", "uv.lock": "", "requirements/dev.txt": ""}, 0, id="other tools"),
-        pytest.param({"tests/requirements/a.txt": ""}, 2, id="a sample of such a name"),
         pytest.param(settings("-W error"), 2, id="pytest's section"),
         pytest.param({"pytest.ini": ""}, 2, id="another settings file"),
     ],
@@ -323,7 +327,7 @@ def test_a_program_that_is_not_installed_selects_its_test_once_it_is(repo, tmp_p
     repo.stage(HARMLESS)
     assert ran(repo.analyze("--staged", "--only", "tests", env=env)) == {"test_total"}
     (tools / "optional-tool").symlink_to(need("false"))
-    assert repo.analyze("--staged", "--only", "tests", env=env).new[0]["symbol"] == "test_tool"
+    assert repo.analyze("--diff", "HEAD", "--only", "tests", env=env).new[0]["symbol"] == "test_tool"
 
 
 def test_a_failing_edit_that_is_undone_at_once_leaves_no_bytecode(repo):

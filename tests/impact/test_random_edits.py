@@ -20,7 +20,7 @@ def test_partial_runs_agree_with_full_runs(tmp_path, tmp_path_factory, seed):
     project.pin(oracle.root)
     repo.commit(project.files())
     assert repo.analyze("--only", "tests", env=env).exit == 0
-    failed, skipped = False, 0
+    failed, skipped, scored = False, 0, 0
     for step in range(7):
         project.pin(oracle.root) if failed else project.edit()
         repo.stage(project.files())
@@ -29,7 +29,9 @@ def test_partial_runs_agree_with_full_runs(tmp_path, tmp_path_factory, seed):
         full = oracle.analyze("--only", "tests,crap", env=env)
         failed = "tests" in full.failed_gates
         assert partial.exit != 2 and ("tests" in partial.failed_gates) == failed, (step, partial["tests"])
-        assert failed or all(point in full["crap"]["points"] for point in partial["crap"]["points"]), step
+        if not failed:
+            assert [point for point in partial["crap"]["points"] if point not in full["crap"]["points"]] == [], step
+            scored += len(partial["crap"]["points"])
         skipped += partial["tests"]["total"] - partial["tests"]["selected"]
         repo.commit()
-    assert skipped or seed >= 3
+    assert (skipped and scored) or seed >= 3

@@ -10,7 +10,7 @@ import pytest
 from scorecard.packs.python.boot.scorecard_recorder import CHILD, JOURNALS, ROOT, WORK_TREE, identity
 from scorecard.packs.python.selection import journal
 from tests import support
-from tests.gate.shop import BROKEN, PRICE, SHOP
+from tests.gate.shop import BROKEN, SHOP
 from tests.impact.kinds import PROJECT
 from tests.pythons import NEW, shared_venv
 from tests.support import Repo
@@ -27,8 +27,8 @@ importlib.import_module({name!r}).start()
 import pytest
 sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "-p", {name!r} + ".plugin"]))
 """
-PLAN = dict(only={}, retry=None, folders=None, skip_names={}, seconds={}, serial=False, fail_fast=False)  # noqa: C408
-PLAN |= {name: [] for name in ("skip_files", "skip_tests", "edited", "other_shards")}
+PLAN = dict(only={}, folders=None, skip_names={}, seconds={}, serial=False, fail_fast=False, values=True)  # noqa: C408
+PLAN |= {name: [] for name in ("skip_files", "skip_tests", "edited", "other_shards", "failed_before")}
 ON_PATH = 'sys.path.insert(0, "src")'
 
 
@@ -114,15 +114,6 @@ def test_each_sort_of_leak_is_seen(record, width):
 )
 def test_a_failure_has_its_file_and_line(record, files, place):
     assert [(failure.file, failure.line) for failure in record(SHOP | files).failures.values()] == [place]
-
-
-@pytest.mark.skipif(not os.path.exists("/proc/self/task"), reason="only Linux tries a test again in a fork")
-@pytest.mark.parametrize(("before", "passes"), [(SHOP[PRICE], True), (BROKEN[PRICE], False)])
-def test_a_failed_test_is_tried_on_the_sources_from_before(record, before, passes):
-    written = record(SHOP | BROKEN, {"retry": PLAN | {"folders": ["tests"], "sources": {PRICE: before.encode()}}})
-    (failure,) = written.failures.values()
-    assert written.retry.tests == [failure.node]
-    assert written.retry.acquits(failure) == passes
 
 
 def test_a_copy_s_tests_and_their_children_do_not_import_the_work_tree(record, repo):

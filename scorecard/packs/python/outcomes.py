@@ -1,9 +1,11 @@
 """A run of a Python suite as findings, counts and coverage."""
 
+import ast
 import os
 import posixpath
 import shlex
 import shutil
+from collections.abc import Sequence
 from functools import partial
 
 from scorecard.base.errors import ScError
@@ -12,11 +14,13 @@ from scorecard.base.model import Finding, Outcome, TestRun
 from scorecard.job import Job
 from scorecard.packs.python import settings
 from scorecard.packs.python.environment import Environment
-from scorecard.packs.python.pytest_command import target, test_files
-from scorecard.packs.python.selection import coverage
+from scorecard.packs.python.pytest_command import test_files
+from scorecard.packs.python.runners import TestRunner
+from scorecard.packs.python.selection import coverage, plans
 from scorecard.packs.python.selection.journal import Failure
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.suite import SuiteResult
+from scorecard.packs.python.syntax import DEFINITIONS, parse, span
 from scorecard.selection.record import slots_of
 
 
@@ -34,7 +38,7 @@ def _settings_changed(job: Job) -> bool:
     return any(test_files(base) and list(settings.texts(base, "pytest")) != now for base in bases)
 
 
-def of_result(job: Job, python: Environment, result: SuiteResult) -> Outcome:
+def of_result(job: Job, python: Environment, runner: TestRunner, result: SuiteResult) -> Outcome:
     if result.error and not result.failures:
         raise result.error
     record = result.record
@@ -42,10 +46,12 @@ def of_result(job: Job, python: Environment, result: SuiteResult) -> Outcome:
         if _settings_changed(job) and test_files(job):
             raise ScError("pytest finds no test with its changed settings", "Correct them, so that the tests run.")
         return no_tests(job)
+    if job.focus is None and (confirmed := job.cache.load(_confirmed_entry(job))) and confirmed - record.failed:
+        job.cache.store(_confirmed_entry(job), confirmed & record.failed)
     reason = result.reason + ("; stopped at the first failure" if result.stopped else "")
     ran = {cause: tuple(nodes) for cause, nodes in result.ran.items()}
     return Outcome(
-        findings=tuple(_finding(job, python, failure) for failure in result.failures),
+        findings=tuple(_finding(job, python, runner, failure) for failure in result.failures),
         tests=TestRun(
             (record.kind("test") & ~result.elsewhere).bit_count(),
             sum(map(len, ran.values())),
@@ -54,7 +60,59 @@ def of_result(job: Job, python: Environment, result: SuiteResult) -> Outcome:
             _seconds(job, record),
         ),
         coverage=partial(coverage.line_hits, record, job, ignored=result.elsewhere) if result.is_measured else None,
+        coverage_stamp=partial(record.stamp, ignored=record.kind("cache") | result.elsewhere),
+        rerun=partial(_rerun, python, runner, result),
     )
+
+
+def _rerun(
+    python: Environment, runner: TestRunner, result: SuiteResult, job: Job, findings: Sequence[Finding]
+) -> list[Finding]:
+    failures = [Failure(str(each.evidence["test"]), each.file, each.line or 1, each.message) for each in findings]
+    record = result.record
+    if job.focus is not None and all(failure.node in result.sound_before for failure in failures):
+        return []
+    if all(failure.node in record.unrecorded for failure in failures):
+        return [] if runner.pass_unrecorded(job, failures) else list(findings)
+    journal, error = runner.record(job, plans.alone(job, record, failures))
+    if error:
+        raise error
+    failed = list(journal.failures.values())
+    if failed and job.focus is not None:
+        failed = _in_own_order(job, runner, record, failed)
+    return [_finding(job, python, runner, failure) for failure in failed]
+
+
+def _in_own_order(base: Job, runner: TestRunner, record: PythonRecord, failures: list[Failure]) -> list[Failure]:
+    """Those that fail in the base's whole suite too. A test that needs another to run first fails alone anywhere.
+
+    The answer is kept for as long as the test goes on failing.
+    """
+    confirmed = base.cache.load(_confirmed_entry(base)) or set()
+    if any(failure.node not in confirmed for failure in failures):
+        journal, error = runner.record(base, plans.plan(base, record) | {"values": False})
+        if error:
+            raise error
+        confirmed = set(journal.failures)
+        base.cache.store(_confirmed_entry(base), confirmed)
+    return [failure for failure in failures if failure.node in confirmed]
+
+
+def _confirmed_entry(job: Job) -> str:
+    return f"failing-python-{job.prefix}"
+
+
+def _definition(job: Job, failure: Failure) -> dict[str, list[int]]:
+    """The first and last line of a test's function, where its own file has it."""
+    tree = (
+        parse(job.tree.read(failure.file), job) if failure.file.endswith(".py") and failure.file in job.tree else None
+    )
+    found: ast.stmt | None = None
+    block = tree.body if tree else []
+    for name in failure.node.partition("[")[0].split("::")[1:]:
+        found = next((each for each in reversed(block) if isinstance(each, DEFINITIONS) and each.name == name), None)
+        block = found.body if found else []
+    return {"definition": [span(found)[0], span(found)[-1]]} if found else {}
 
 
 def _seconds(job: Job, record: PythonRecord) -> dict[str, float]:
@@ -65,23 +123,24 @@ def _seconds(job: Job, record: PythonRecord) -> dict[str, float]:
     return {path: sum(seconds[slot] for slot in slots_of(tests)) for path, tests in files}
 
 
-def _finding(job: Job, python: Environment, failure: Failure) -> Finding:
+def _finding(job: Job, python: Environment, runner: TestRunner, failure: Failure) -> Finding:
     name = failure.node.partition("::")[2]
     file = failure.file if failure.file in job.tree else "."
     inside = python.prefix.is_relative_to(job.change.root)
     active = shutil.which("python", path=job.runner.env["PATH"]) == python.python
     program = os.path.relpath(python.python, job.home) if inside else "python" if active else python.python
-    rerun = shlex.join([program, "-m", "pytest", *([target(job, failure)] if failure.node else [])])
+    rerun = shlex.join([program, *runner.rerun_words(job, failure)])
+    rerun = "".join(f"{name}={shlex.quote(value)} " for name, value in runner.env.items()) + rerun
     if (folder := relative(job.home)) != ".":
         rerun = f"cd {shlex.quote(folder)} && {rerun}"
     message = failure.message.replace(str(job.side.checkout()) + os.sep, "")
     return Finding(
         "test.failed",
         file,
-        f"{name or posixpath.basename(file)}{':' if name else ''} {message}",
+        f"{name}: {message}" if name else message if file == "." else f"{posixpath.basename(file)} {message}",
         line=failure.line if file != "." else None,
         symbol=name or None,
-        evidence={"test": failure.node, "command": rerun},
+        evidence={"test": failure.node, "command": rerun, **_definition(job, failure)},
         action=f"Fix it, then rerun: {rerun}",
         status="new" if job.change.bases else None,
     )

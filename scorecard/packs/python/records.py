@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,26 +13,28 @@ from scorecard.git.tree import differing
 from scorecard.job import Job
 from scorecard.job.runner import Runner
 from scorecard.packs.python.environment import Environment
-from scorecard.packs.python.pytest_command import PytestCommand
+from scorecard.packs.python.packages import InstalledPackages
+from scorecard.packs.python.runners import TestRunner
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.suite import SuiteResult, SuiteRun
 from scorecard.selection.inputs import Fingerprints, digest
 from scorecard.selection.store import Store
 
-_READ_BY_PYTHON = ("PYTHON", "PYTEST_", "LC_", "LANG", "TZ", "LD_", "DYLD_")
-_OF_NO_EFFECT = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONSTARTUP", "PYTEST_CURRENT_TEST", "LC_TERMINAL")
+_READ_BY_PYTHON = ("PYTHON", "PYTEST_", "TZ", "LD_", "DYLD_")
+_OF_NO_EFFECT = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONSTARTUP", "PYTEST_CURRENT_TEST")
 _IDLE_PATHS = 50
 
 # The records from before and after this run. The base's coverage comes from whichever is nearer to the base.
 _records: "WeakKeyDictionary[Runner, dict[str, list[PythonRecord]]]" = WeakKeyDictionary()
 
 
-def run_suite(job: Job, python: Environment, pytest: PytestCommand) -> SuiteResult:
-    inputs, key = fingerprints(job, python), environment_key(job, python, pytest.arguments)
-    known = Store(job, PythonRecord).nearest(key, inputs) if job.focus is None else _nearest_record(job)
+def run_suite(job: Job, python: Environment, runner: TestRunner) -> SuiteResult:
+    inputs, key = surroundings(job, python, runner)
+    store = Store(job, PythonRecord)
+    known = store.nearest(key, inputs) if job.focus is None or store.has_content() else _nearest_record(job)
     modules = _changed_modules(job, known)
     _remove_bytecode(job, modules)
-    result = SuiteRun(job, inputs, key, pytest).run(known)
+    result = SuiteRun(job, inputs, key, runner).run(known)
     _remove_bytecode(job, list(filter(_is_of_this_second, modules)))
     if job.focus is None:
         _records.setdefault(job.runner, {})[job.prefix] = [*filter(None, [known]), result.record]
@@ -39,15 +42,19 @@ def run_suite(job: Job, python: Environment, pytest: PytestCommand) -> SuiteResu
     return result
 
 
-def fingerprints(job: Job, python: Environment) -> Fingerprints:
-    return Fingerprints(job, job.runner.env | {"PATH": python.path(job)})
-
-
-def environment_key(job: Job, python: Environment, arguments: list[str]) -> str:
-    env = job.runner.env
+def surroundings(job: Job, python: Environment, runner: TestRunner) -> tuple[Fingerprints, str]:
+    """The fingerprints of the tests' inputs, and a digest of what all of them depend on."""
+    env, packages = job.runner.env | runner.env, InstalledPackages(job, python)
     names = sorted(name for name in env if name.startswith(_READ_BY_PYTHON) and not name.startswith(_OF_NO_EFFECT))
     settings = [f"{name}={env[name]}".replace(str(job.change.root), "") for name in names]
-    return digest(python.distributions, *arguments, *settings)
+    key = digest(packages.shared, _encoding(env), *runner.program, *runner.arguments, *settings)
+    return Fingerprints(job, env | {"PATH": python.path(job)}, packages.fingerprint), key
+
+
+def _encoding(env: dict[str, str]) -> str:
+    """All that Python takes from the locale, unless a test asks for more."""
+    locale = env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG") or "C"
+    return "utf-8" if re.search(r"(?i)^(?:C|POSIX)$|utf-?8", locale) else locale
 
 
 def used_paths(job: Job) -> Iterator[str]:

@@ -4,8 +4,10 @@ import contextlib
 
 from scorecard.base.model import Outcome
 from scorecard.job import Job
-from scorecard.packs.python import environment
-from scorecard.packs.python.pytest_command import PytestCommand, has_tests
+from scorecard.packs.python import environment, runners
+from scorecard.packs.python.pytest_command import has_tests
+from scorecard.selection.record import Record
+from scorecard.selection.store import Store
 
 
 def check(job: Job) -> Outcome:
@@ -14,9 +16,15 @@ def check(job: Job) -> Outcome:
 
         return no_tests(job)
     python = environment.require(job)
-    with contextlib.closing(PytestCommand(job, python)) as pytest:
-        if job.focus is None and (job.changed is None or any(path.endswith(".py") for path in job.changed)):
-            pytest.start_ahead(job)
-        from scorecard.packs.python import outcomes, records  # These load while pytest does.
+    with contextlib.closing(runners.of(job, python)) as runner:
+        if _is_likely_to_run(job):
+            runner.start_ahead(job)
+        from scorecard.packs.python import outcomes, records  # These load while the runner does.
 
-        return outcomes.of_result(job, python, records.run_suite(job, python, pytest))
+        return outcomes.of_result(job, python, runner, records.run_suite(job, python, runner))
+
+
+def _is_likely_to_run(job: Job) -> bool:
+    if job.focus is not None or job.changed is None:
+        return job.focus is None
+    return any(path.endswith(".py") for path in job.changed) and not Store(job, Record).has_content()

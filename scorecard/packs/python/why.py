@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from scorecard.job import Job
-from scorecard.packs.python import environment, records
-from scorecard.packs.python.pytest_command import PytestCommand
-from scorecard.packs.python.selection.changes import advance
+from scorecard.packs.python import environment, records, runners
+from scorecard.packs.python.selection.changes import Selector
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.sharing import Sharing, described
+from scorecard.packs.python.selection.suite import OTHER_ENVIRONMENT
 from scorecard.selection import why
 from scorecard.selection.record import SESSION, Selection
 from scorecard.selection.store import Store
@@ -22,9 +22,10 @@ class _Suite(why.RecordedSuite):
 
     def pending(self) -> Selection:
         job, python = self.job, environment.require(self.job)
-        if self.record.environment != records.environment_key(job, python, PytestCommand(job, python).arguments):
-            return Selection(everything="the interpreter, its packages or its settings changed")
-        return advance(self.record.copy(), job, records.fingerprints(job, python))
+        inputs, key = records.surroundings(job, python, runners.of(job, python))
+        if self.record.environment != key:
+            return Selection(everything=OTHER_ENVIRONMENT)
+        return Selector(self.record.copy(), job, inputs).select()
 
     def widened(self, mask: int) -> int:
         return Sharing(self.record).widened(mask & ~self.record.kind("import"))

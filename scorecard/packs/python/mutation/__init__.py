@@ -17,7 +17,7 @@ from scorecard.checks import mutation
 from scorecard.checks.mutation import KILLED, SURVIVED, TIMEOUT, UNVIABLE
 from scorecard.job import Job
 from scorecard.job.runner import crashed
-from scorecard.packs.python import environment, pytest_command, records, tests
+from scorecard.packs.python import environment, pytest_command, records, runners, tests
 from scorecard.packs.python.mutation.boot.scorecard_mutants import FOLDER
 from scorecard.packs.python.mutation.boot.scorecard_mutants.swap import edited
 from scorecard.packs.python.mutation.operators import Mutant, mutants
@@ -26,6 +26,7 @@ from scorecard.packs.python.selection.sharing import Sharing
 from scorecard.packs.python.syntax import parse, source_lines
 from scorecard.selection.record import SESSION, union
 
+_USE_PYTEST = "Install pytest-django, and name your settings in pytest's; or leave out the mutation gate."
 _BOOT = Path(__file__).with_name("boot")
 
 
@@ -40,6 +41,8 @@ def check(job: Job) -> Outcome:
     found = list(_mutants(job))
     if refusal := mutation.over_limit(job, len(found)):
         return refusal
+    if found and isinstance(runners.of(job, environment.require(job)), runners.Django):
+        raise ScError("mutation testing needs pytest, and these tests run under Django's runner", _USE_PYTEST)
     record = _record(job) if found else PythonRecord()
     if record is None:
         return mutation.tests_fail(job)
@@ -99,7 +102,7 @@ class _Runs:
         self._python = environment.require(job)
         self._env = pytest_command.variables(job, self._python)
         self._env["PYTHONPATH"] += os.pathsep + str(_BOOT)
-        self._arguments = pytest_command.PytestCommand(job, self._python).arguments
+        self._arguments = runners.of(job, self._python).arguments
         self._passes = cache(lambda nodes: self._fresh(nodes) == SURVIVED)
         self._last: Completed | None = None
 

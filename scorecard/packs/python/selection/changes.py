@@ -5,45 +5,31 @@ import posixpath
 import re
 import warnings
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from scorecard.git.tree import differing
 from scorecard.job import Job
-from scorecard.packs.python.selection import edits, names, pytest_settings, statements
-from scorecard.packs.python.selection.record import Marks, PythonRecord
+from scorecard.packs.python.selection import definitions, edits, pytest_settings
+from scorecard.packs.python.selection.files import UnseenReaders
+from scorecard.packs.python.selection.modules import Module, Modules
+from scorecard.packs.python.selection.names import Spread
+from scorecard.packs.python.selection.record import Marks, PythonRecord, stem
 from scorecard.packs.python.selection.sharing import Sharing, described
-from scorecard.packs.python.syntax import UNPARSABLE, parse
-from scorecard.selection.inputs import Fingerprints
-from scorecard.selection.record import SESSION, Selection, union
+from scorecard.packs.python.syntax import DEFINITIONS, UNPARSABLE, blocks, parse, span
+from scorecard.selection.inputs import OPAQUE, Fingerprints
+from scorecard.selection.record import SESSION, Lines, Selection, union
 
-# Files for people, other languages and other tools, which no test can depend on unless it is seen to read them.
-_FOR_PEOPLE = re.compile(
-    r"\.(?:md|mdx|markdown|rst|adoc|png|jpe?g|gif|svg|ico|webp|pdf|pyi|pyc|cff)$"
-    r"|\.(?:[cm]?[jt]sx?|vue|svelte|s?css|go|java|kt|cs|php|rb|swift)$"
-    r"|(?:^|/)(?:docs?|changelog(?:\.d)?|changes|news|\.github|\.gitlab|\.circleci|\.ci|\.vscode|\.idea|\.claude|\.cursor)/"
-    r"|(?:^|/)(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUT|CHANGE|HISTORY|NEWS|CODEOWNERS|Dockerfile)[^/]*$"
-    r"|(?:^|/)(?:\.git\w+|\.gitlab-ci\.yml|\.editorconfig|\.pre-commit-config\.yaml|\.?readthedocs\.ya?ml|mkdocs\.yml"
-    r"|\.dockerignore|\.flake8|\.?ruff\.toml|\.?mypy\.ini|\.?pylintrc|analyzer\.toml|MANIFEST\.in|py\.typed)$"
-)
-# These say how to build or install the project. Elsewhere than at its top, one may be a sample that native code reads.
-_FOR_INSTALLERS = re.compile(
-    r"(?:GNU)?[Mm]akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|Pipfile(?:\.lock)?|(?:uv|poetry|pdm|pixi)\.lock"
-    r"|(?:requirements/[\w.-]+|[\w.-]*(?:requirements|constraints)[\w.-]*)\.(?:txt|in)"
-    r"|\.?codecov\.ya?ml|\.python-version|\.mailmap"
-)
+_SETS_EXIT_STATUS = re.compile(rb"\.(?:exitstatus|testsfailed) *\+?= ")
 
 
 @dataclass
 class PythonSelection(Selection):
-    recollect: set[str] = field(default_factory=set)  # Files whose list of tests may have changed, or that must load.
+    recollect: set[str] = field(default_factory=set)  # Test files to collect whole.
     changed: list[str] = field(default_factory=list)  # Since the run on record.
     edited: set[str] = field(default_factory=set)
     marks: Marks = field(default_factory=dict)  # From before the change, of the tests that are sure to run again.
-    must_start: bool = False  # pytest must run, even if only to import or collect.
-
-
-def advance(record: PythonRecord, job: Job, inputs: Fingerprints) -> PythonSelection:
-    """Changes the record to describe the job's tree. It is of no further use when everything must run."""
-    return _Advance(record, job, inputs).run()
+    must_start: bool = False  # The runner must start, even if only to import or collect.
+    reloads: dict[str, str] = field(default_factory=dict)  # Modules whose values are to be compared, and why.
 
 
 def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
@@ -52,17 +38,30 @@ def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
         selection.add(f"shares {described(cell)} with an affected test", mask)
 
 
-class _Advance:
+@dataclass
+class _Edited:
+    old: Module
+    old_lines: Lines
+    edit: edits.Edit | None  # None for a file that is gone, or cannot be compared.
+
+
+class Selector:
+    """Changes a record to describe the job's tree. The record is of no further use when everything must run."""
+
     def __init__(self, record: PythonRecord, job: Job, inputs: Fingerprints) -> None:
         self._record = record
         self._job = job
         self._inputs = inputs
-        self._selection = PythonSelection(must_start=not record.complete)
+        self.selection = PythonSelection(must_start=not record.complete)
+        self._modules = Modules(record, partial(parse, job=job))
+        self._spread = Spread(record, self._modules)
         self._found: list[tuple[str, int]] = []
-        self._definitions: list[tuple[str, list[edits.Definition], set[str]]] = []
+        self._edited: list[_Edited] = []
+        self._data: list[str] = []
+        self._loaded: set[str] = set()
 
-    def run(self) -> PythonSelection:
-        record, selection = self._record, self._selection
+    def select(self) -> PythonSelection:
+        record, selection = self._record, self.selection
         changed = selection.changed = list(differing(record.entries, self._job.tree.entries()))
         self._found += [(cause, mask) for _, cause, mask in self._inputs.refresh(record)]
         for path in changed:
@@ -70,139 +69,199 @@ class _Advance:
                 self._file(path)
         record.entries = dict(self._job.tree.entries())
         if changed:
-            self._depending("opaque", "starts a program whose inputs cannot be seen")
+            self._found.append(("starts a program whose inputs cannot be seen", record.users(OPAQUE)))
+        self._found.append(("failed, or did not finish, last time", record.stale))
         if not selection.everything:
-            self._follow_definitions()
-            self._found.append(("failed, or did not finish, last time", record.stale))
+            self._follow()
+        if not selection.everything:
             self._settle()
         return selection
 
-    def _settle(self) -> None:
-        record, selection, sharing = self._record, self._selection, Sharing(self._record)
-        for cause, mask in self._found:
-            widened = sharing.widened(mask)
-            if widened & record.bit(SESSION):
-                selection.everything = f"{cause}, and every test can depend on it"
-                return
-            selection.add(cause, widened)
-        uncertain = selection.recollect.union(record.names(selection.mask, "file"))
-        may_vanish = union(record.tests_of.get(path, 0) for path in uncertain) & selection.mask
-        selection.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & may_vanish}
-        spread_state(record, selection)
+    @property
+    def unlinked(self) -> set[str]:
+        return self._spread.unlinked
+
+    def compare(self, before: PythonRecord) -> None:
+        """After a run: go on from the values that its imports left other than `before` has them."""
+        record, spread = self._record, self._spread
+        for path in [path for path in record.importers if path not in before.importers and path in record.sources]:
+            spread.first_loaded(path)
+            self._take(f"{self._shown(path)} is now imported")
+        for path, cause in list(self.selection.reloads.items()):
+            if path in record.sources and not record.stale & record.bit(f"import:{path}"):
+                del self.selection.reloads[path]
+                for name in spread.compare(path, before.values.get(path, {}), before.fixtures.get(path, {})):
+                    self._take(f"{cause}, which gave `{name}` of {self._shown(path)} another value")
+                self._take(cause)
 
     def _shown(self, path: str) -> str:
         return path.removeprefix(self._job.change.prefix)
 
-    def _depending(self, key: str, cause: str) -> None:
-        if key in self._record.inputs:
-            self._found.append((cause, self._record.inputs[key][0]))
+    def _take(self, cause: str) -> None:
+        """Give a cause to all that the spread has reached since the last call."""
+        record, selection, spread = self._record, self.selection, self._spread
+        mask = Sharing(record).widened(spread.finish())
+        if mask & record.bit(SESSION):
+            spread.everything("every test can depend on it")
+        if spread.why_all:
+            selection.everything = selection.everything or f"{cause}, and {spread.why_all}"
+            return
+        selection.add(cause, mask)
+        selection.recollect |= spread.recollect
+        spread.recollect = set()
+        for path in sorted(spread.reload - self._loaded):
+            self._must_load(path, cause)
+        if spread.changes_class:  # A digest of shared state has a class by its name alone.
+            selection.marks = {}
+
+    def _follow(self) -> None:
+        for edited in self._edited:
+            self._follow_edit(edited)
+        for cause, mask in self._found:
+            self._spread.reach(mask)
+            self._take(cause)
+        for path in self._data:
+            self._unseen.follow(path)
+            self._take(f"{self._shown(path)} {'changed' if path in self._job.tree else 'was deleted'}")
+
+    @cached_property
+    def _unseen(self) -> UnseenReaders:
+        return UnseenReaders(self._spread, self._job.tree)
+
+    def _follow_edit(self, edited: _Edited) -> None:
+        spread, old, edit = self._spread, edited.old, edited.edit
+        shown, new = self._shown(old.path), self._modules.get(old.path) if edit else None
+        if edit and new:
+            for what, line in definitions.follow(spread, old, new, edit.definitions):
+                self._take(f"{what} ({shown}:{line})")
+            for line, mask in edit.reached.items():
+                if imports := mask & self._record.kind("import"):
+                    spread.check_library_calls(old, {line for line, ran in edited.old_lines.items() if ran & imports})
+                spread.reach(mask)
+                inside = _enclosing(new.tree.body, line)
+                self._take(f"{shown}:{line} changed" + (f", in `{'.'.join(inside)}`" if inside else ""))
+        for name in definitions.dropped_imports(spread, old, edited.old_lines, new):
+            self._take(f"{shown} no longer imports {name}")
+
+    def _settle(self) -> None:
+        record, selection = self._record, self.selection
+        uncertain = selection.recollect.union(record.names(selection.mask, "file"))
+        may_vanish = union(record.tests_of.get(path, 0) for path in uncertain) & selection.mask
+        if not self._spread.changes_class:
+            selection.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & may_vanish}
+        spread_state(record, selection)
+        judges = (path for path in record.plugins if path in record.sources)
+        judge = next((path for path in judges if _SETS_EXIT_STATUS.search(record.source(path).text)), None)
+        if judge and (selection.mask or selection.must_start):
+            selection.everything = f"{self._shown(judge)} judges the run as a whole"
 
     def _file(self, path: str) -> None:
         record, tree = self._record, self._job.tree
         if pytest_settings.is_settings(self._job, path):
             self._settings(path)
         elif path in record.sources and path.endswith(".py") and tree.is_file(path):
-            self._edited(path)
+            self._edit(path)
         elif path in record.sources or path in record.tests_of:
             self._replaced(path)
         elif not path.endswith(".py"):
-            self._data(path)
+            self._data.append(path)
+            self._may_hold_tests(path)
         elif path in tree:
             self._unloaded_module(path)
 
     def _settings(self, path: str) -> None:
-        """A plugin that reads its own section is seen to. pytest must still start: it may refuse the file."""
-        self._selection.must_start = True
-        if pytest_settings.fingerprints(self._job).get(path) != self._record.settings.get(path):
-            self._selection.everything = f"pytest's settings in {self._shown(path)} changed"
+        """A plugin that reads its own section is seen to."""
+        now = pytest_settings.fingerprints(self._job).get(path)
+        if now != self._record.settings.get(path):
+            self.selection.everything = f"pytest's settings in {self._shown(path)} changed"
 
     def _replaced(self, path: str) -> None:
         record = self._record
         reach = record.source(path).reach if path in record.sources else 0
-        verb = "changed" if path in self._job.tree else "was deleted"
-        self._found.append((f"{self._shown(path)} {verb}", reach | record.mask([f"file:{path}", f"import:{path}"])))
-        if path in record.by_library and not names.is_test_file(record, path):
-            self._found.append((f"{self._shown(path)} {verb}", record.bit(SESSION)))
-        self._selection.must_start = self._selection.must_start or path in self._job.tree
-        record.drop(path)
+        cause = f"{self._shown(path)} {'changed' if path in self._job.tree else 'was deleted'}"
+        mask = reach | record.mask([f"file:{path}", f"import:{path}"])
+        if not path.endswith(".py"):
+            self._data.append(path)
+        elif path in record.plugins or (path in record.importers and not record.is_private(path)):
+            mask |= record.bit(SESSION)
+        if path.endswith(".py") and path in record.sources and (old := parse(record.source(path).text, self._job)):
+            self._edited.append(_Edited(Module(path, old, self._modules), record.lines(path), None))
+        self._found.append((cause, mask & ~record.bit(f"import:{path}")))
+        self.selection.must_start = self.selection.must_start or (path in self._job.tree and path.endswith(".py"))
+        if path.endswith(".py") or path not in self._job.tree:
+            record.drop(path)
+        elif path in record.sources:
+            record.put(path, {1: reach}, self._job.tree.read(path))
 
-    def _data(self, path: str) -> None:
-        record = self._record
-        suffix = posixpath.splitext(path)[1]
-        is_collectable = names.is_test_file(record, path) or any(
-            each.endswith(suffix or "/") for each in record.tests_of
-        )
-        if path in self._job.tree and is_collectable:
-            self._selection.must_start = True
-        if f"read:{path}" in record.inputs or _FOR_PEOPLE.search(path) or not path.startswith(self._job.prefix):
-            return
-        if not _FOR_INSTALLERS.fullmatch(path.removeprefix(self._job.prefix)):
-            self._selection.everything = f"{self._shown(path)} changed, and its use is unknown"
+    def _may_hold_tests(self, path: str) -> None:
+        record, suffix = self._record, posixpath.splitext(path)[1]
+        is_like_others = any(each.endswith(suffix or "/") for each in record.tests_of)
+        if path in self._job.tree and (record.collects_any or record.is_test_file(path) or is_like_others):
+            self.selection.must_start = True
 
     def _unloaded_module(self, path: str) -> None:
         """No run has loaded this file. A new one may be a test, or take the place of something that was imported."""
-        record, name = self._record, names.stem(path)
+        record, selection, name = self._record, self.selection, stem(path)
         if path in record.entries and name != "conftest":
-            self._selection.must_start = self._selection.must_start or names.is_test_file(record, path)
+            selection.must_start = selection.must_start or record.is_test_file(path)
             return
-        self._selection.edited.add(path)
-        self._selection.must_start = self._selection.must_start or path.startswith(self._job.prefix)
-        self._depending(f"module:{name}", f"{self._shown(path)} was added")
+        selection.edited.add(path)
+        selection.must_start = selection.must_start or path.startswith(self._job.prefix)
+        self._found.append((f"{self._shown(path)} was added", record.users(f"module:{name}")))
         folder = posixpath.dirname(path)
         in_package = posixpath.join(folder, "__init__.py") in record.entries
-        same_name = [other for other in record.sources if names.stem(other) == name]
+        same_name = [other for other in record.sources if stem(other) == name]
         shadows = f"{folder}.py" in same_name or (not in_package and (name in record.modules or bool(same_name)))
         adopts = path.endswith("__init__.py") and any(other.startswith(f"{folder}/") for other in record.sources)
         if name in ("conftest", "sitecustomize") or shadows or adopts:
-            self._selection.everything = f"{self._shown(path)} is new to the tests, and may change what they import"
+            selection.everything = f"{self._shown(path)} is new to the tests, and may change what they import"
 
-    def _edited(self, path: str) -> None:
+    def _edit(self, path: str) -> None:
         record, job = self._record, self._job
         old_text, new_text = record.source(path).text, job.tree.read(path)
         old, new = parse(old_text, job), parse(new_text, job)
         if old is None or new is None or _coding(old_text) != _coding(new_text):
             self._replaced(path)
             return
+        lines = record.lines(path)
         try:
-            edit = edits.compare(old, old_text, new, new_text, record.lines(path), record.kind("test"))
+            edit = edits.compare(old, old_text, new, new_text, lines, record.kind("test"))
         except RecursionError:
             self._replaced(path)
             return
         record.put(path, edit.lines, new_text)
-        self._found += [(f"{self._shown(path)}:{line} changed", mask) for line, mask in edit.reached.items()]
+        self._modules.parsed[path] = Module(path, new, self._modules)
         if edit.touched:
-            self._selection.edited.add(path)
-        if edit.definitions:
-            self._definitions.append((path, edit.definitions, _imports(old) & _imports(new)))
-        if edit.definitions or (edit.touched and not any(edit.reached.values()) and _may_not_load(new_text)):
-            self._must_load(path)
+            self.selection.edited.add(path)
+            self._edited.append(_Edited(Module(path, old, self._modules), lines, edit))
+        if edit.touched and not any(edit.reached.values()) and _may_not_load(new_text):
+            self._spread.reload.add(path)
 
-    def _must_load(self, path: str) -> None:
+    def _must_load(self, path: str, cause: str) -> None:
         """Even a definition that nothing uses can make its module's import fail."""
-        record = self._record
-        importer = record.importers.get(path) or (f"file:{path}" if path in record.tests_of else None)
-        self._selection.must_start = True
-        self._selection.recollect.add(path)
-        if importer and importer.startswith("file:"):
-            self._selection.recollect.add(importer[5:])
-        elif importer != SESSION:
-            loaders = record.bit(importer) if importer else record.source(path).reach & record.kind("test")
-            self._found.append((f"imports {self._shown(path)}", loaders))
-
-    def _follow_definitions(self) -> None:
-        if not self._definitions:
+        record, selection = self._record, self.selection
+        self._loaded.add(path)
+        if path not in record.sources:
             return
-        spread = names.Spread(self._record, lambda text: parse(text, self._job))
-        for path, definitions, imports in self._definitions:
-            spread.changed(path, definitions, imports)
-            self._found.append((f"a definition in {self._shown(path)} changed", spread.finish()))
-        self._selection.recollect |= spread.recollect
-        for path in spread.reload:
-            self._must_load(path)
+        importer = record.importers.get(path) or (f"file:{path}" if path in record.tests_of else None)
+        selection.must_start = True
+        selection.reloads[path] = cause
+        selection.recollect.add(path)
+        record.stale |= record.bit(f"import:{path}")  # Until it has been compared.
+        if importer and importer.startswith("file:"):
+            selection.recollect.add(importer[5:])
+        elif importer != SESSION and path not in record.plugins:
+            loaders = record.bit(importer) if importer else record.source(path).reach & record.kind("test")
+            selection.add(f"{cause}, and this test imports {self._shown(path)}", loaders)
 
 
-def _imports(module: ast.Module) -> set[str]:
-    return {name for statement in module.body for name, _, _ in statements.imported(statement)}
+def _enclosing(block: list[ast.stmt], line: int) -> list[str]:
+    """The names of the classes and functions around a line."""
+    for statement in block:
+        if line in span(statement):
+            inner = [name for each in blocks(statement) for name in _enclosing(each, line)]
+            return [statement.name, *inner] if isinstance(statement, DEFINITIONS) else inner
+    return []
 
 
 def _may_not_load(text: bytes) -> bool:

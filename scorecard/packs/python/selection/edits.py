@@ -4,8 +4,10 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from enum import Enum
 
 from scorecard.packs.python.selection import statements
+from scorecard.packs.python.selection.statements import Classes
 from scorecard.packs.python.syntax import (
     DEFINITIONS,
     FUNCTIONS,
@@ -19,16 +21,33 @@ from scorecard.packs.python.syntax import (
 from scorecard.selection.record import Lines, union
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-Classes = tuple[ast.ClassDef, ...]
+
+
+class Change(Enum):
+    """What became of a statement that runs at import, in the words of a cause."""
+
+    ADDED = "{} was added"
+    REMOVED = "{} was removed"
+    CHANGED = "{} changed"
+    SIGNATURE = "the signature of {} changed"  # Or its generator status, or which of its names are local.
+    ANNOTATIONS = "an annotation of {} changed"
+    DOCSTRING = "the docstring of {} changed"
 
 
 @dataclass(frozen=True)
 class Definition:
-    """A statement that runs at import, and was added, removed or given another header."""
+    """A changed statement that runs at import. Of a removed one, both versions are the old."""
 
-    statement: ast.stmt
-    classes: Classes  # Those around it, outermost first.
-    header_only: bool = False
+    change: Change
+    old: ast.stmt
+    new: ast.stmt
+    classes: Classes
+
+    @property
+    def name(self) -> str:
+        """Its qualified name, or an empty string when it binds none."""
+        own = sorted(statements.bound(self.new))[:1]
+        return ".".join([*(each.name for each in self.classes), *own])
 
 
 @dataclass
@@ -60,23 +79,29 @@ class _Comparison:
                 continue
             for statement in before:
                 self._reach(after[0] if after else statement, self._ran_later(statement))
-            self.edit.definitions += [Definition(statement, classes) for statement in (*before, *after)]
+            kept = set().union(*map(statements.bound, before)) & set().union(*map(statements.bound, after))
+            for change, side in ((Change.ADDED, after), (Change.REMOVED, before)):
+                for each in side:
+                    is_rebound = change is Change.ADDED and not kept.isdisjoint(statements.bound(each))
+                    kind = Change.DOCSTRING if is_docstring(each) else Change.CHANGED if is_rebound else change
+                    self.edit.definitions.append(Definition(kind, each, each, classes))
 
     def _pair_at_import(self, old: ast.stmt, new: ast.stmt, classes: Classes) -> None:
-        same_header = statements.signature(old) == statements.signature(new)
+        changes = list(_changes(old, new))
+        self.edit.touched = self.edit.touched or bool(changes)
+        self.edit.definitions += [Definition(change, old, new, classes) for change in changes]
+        if Change.CHANGED in changes or Change.SIGNATURE in changes:
+            self._reach(new, self._ran_later(old))
         if isinstance(old, FUNCTIONS) and isinstance(new, FUNCTIONS):
-            whole = not same_header or _changes_as_a_whole(old, new)
-            if whole:
-                self._reach(new, self._ran_later(old))
-                self.edit.definitions += [Definition(each, classes, header_only=True) for each in (old, new)]
             self._in_function(old.body, new.body, self._ran_later(old))
             return
-        if not same_header:
-            self._reach(new, self._ran_later(old))
-            self.edit.definitions += [Definition(each, classes) for each in (old, new)]
         inside = (*classes, new) if isinstance(new, ast.ClassDef) else classes
         for old_block, new_block in zip(blocks(old), blocks(new), strict=True):
-            self.at_import(old_block, new_block, inside)
+            ran = union(map(self._ran, old_block))
+            if isinstance(old, ast.If) and not changes and any(map(_is_visible, old_block)) and not ran & ~self._tests:
+                self._in_function(old_block, new_block, ran)  # No import enters it: `if TYPE_CHECKING`, or a script's.
+            else:
+                self.at_import(old_block, new_block, inside)
 
     def _in_function(self, old: list[ast.stmt], new: list[ast.stmt], parent: int) -> None:
         """`parent` is all that entered the statement around this block."""
@@ -170,7 +195,24 @@ def _key(statement: ast.stmt) -> str:
     """Twins share a key: definitions by name, other statements by all but the statements inside them."""
     if isinstance(statement, DEFINITIONS):
         return f"{type(statement).__name__} {statement.name}"
-    return statements.signature(statement)
+    return statements.unannotated(statement)
+
+
+def _changes(old: ast.stmt, new: ast.stmt) -> Iterator[Change]:
+    """How twins that run at import differ, apart from the statements inside them."""
+    if isinstance(old, FUNCTIONS) and isinstance(new, FUNCTIONS):
+        decorated = statements.described(old.decorator_list) != statements.described(new.decorator_list)
+        whole = _changes_as_a_whole(old, new)
+        if decorated or (whole and not any(map(_is_visible, old.body))):  # Nothing tells who called an empty one.
+            yield Change.CHANGED
+        elif whole or statements.unannotated(old) != statements.unannotated(new):
+            yield Change.SIGNATURE
+        elif statements.described(old) != statements.described(new):
+            yield Change.ANNOTATIONS
+        if statements.docstring(old) != statements.docstring(new):
+            yield Change.DOCSTRING
+    elif statements.described(old) != statements.described(new):
+        yield Change.ANNOTATIONS if isinstance(new, ast.AnnAssign) else Change.CHANGED
 
 
 def _is_visible(statement: ast.stmt) -> bool:
@@ -184,23 +226,17 @@ def _is_visible(statement: ast.stmt) -> bool:
 def _changes_as_a_whole(old: Function, new: Function) -> bool:
     """Some statements change a function even where they never run: a yield, a `global`, a new local name."""
     if not any(map(_is_visible, old.body)):
-        return [statements.signature(each) for each in old.body] != [statements.signature(each) for each in new.body]
+        before, after = ([ast.dump(each) for each in side.body if not is_docstring(each)] for side in (old, new))
+        return before != after
     if _declarations(old) != _declarations(new):
         return True
     rebound = _locals(old) ^ _locals(new)
     return bool(rebound) and bool((rebound | {"locals", "vars", "eval"}) & _names(old) & _names(new))
 
 
-def _own_statements(block: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in block:
-        yield statement
-        for inner in [] if isinstance(statement, DEFINITIONS) else blocks(statement):
-            yield from _own_statements(inner)
-
-
 def _declarations(function: Function) -> set[str]:
     found: set[str] = set()
-    for statement in _own_statements(function.body):
+    for statement in statements.in_scope(function.body):
         if isinstance(statement, ast.Global | ast.Nonlocal):
             found.update(f"{type(statement).__name__} {name}" for name in statement.names)
         elif any(isinstance(node, ast.Yield | ast.YieldFrom) for node in statements.header(statement)):

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scorecard.git.tree import Tree
-from scorecard.packs.python.boot.scorecard_recorder import RETRY
 from scorecard.packs.python.selection.record import PythonRecord
-from scorecard.selection.inputs import Fingerprints
+from scorecard.selection.inputs import OPAQUE, Fingerprints
 from scorecard.selection.record import Lines, mask_of, union
 
 Group = tuple[str, tuple[int, ...]]
@@ -33,8 +32,9 @@ class Journal:
     collected: dict[str, str] | None = None  # Node id to file. None when collection did not finish.
     failures: dict[str, Failure] = field(default_factory=dict)
     notes: dict[str, set[str]] = field(default_factory=dict)
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)  # Notes that hold a value for each file.
+    verdict: str = ""  # What a runner said that failed the run although every test had passed.
     stopped: bool = False
-    retry: "Journal | None" = None  # Of the first failed test, alone and on the sources from before the change.
 
     @property
     def tests(self) -> list[str]:
@@ -75,6 +75,8 @@ class Journal:
             self.failures.setdefault(values[0][0], Failure(*values[0]))
         elif kind == "stopped":
             self.stopped = True
+        elif isinstance(values[0], dict):
+            self.tables.setdefault(kind, {}).update(values[0])
         else:
             self.notes.setdefault(kind, set()).update(values[0])
 
@@ -86,8 +88,6 @@ def read(folder: Path) -> Journal:
         groups: list[Group] = []
         for entry in _entries(memoryview(file.read_bytes())):
             journal._take(groups, *entry)
-    if (folder / RETRY).exists():
-        journal.retry = read(folder / RETRY)
     return journal
 
 
@@ -111,11 +111,12 @@ def merge(
     ran = mask_of(map(record.slot, journal.contexts))
     replaced |= gone | ran & (record.kind("test") | record.kind("file") | record.kind("import")) & ~unseen
     _merge_lines(record, journal, tree, replaced)
-    record.add_inputs(inputs.of, {key: record.mask(names) for key, names in journal.inputs.items()}, replaced)
+    record.add_inputs(inputs.of, _used_inputs(record, journal, tree), replaced)
     _merge_writes(record, journal, replaced & ~record.kind("import"))
-    _merge_details(record, journal)
+    _merge_details(record, journal, ran)
     failed = record.mask(name for failure in journal.failures.values() for name in _contexts_of(failure, journal))
     record.stale = record.stale & ~ran | failed
+    record.failed = record.failed.difference(journal.tests).union(journal.failures)
     skipped = record.mask(name for name, details in journal.contexts.items() if details.get("skipped"))
     record.skipped = record.skipped & ~ran | skipped
     record.remove(gone)
@@ -155,35 +156,58 @@ def _merge_lines(record: PythonRecord, journal: Journal, tree: Tree, replaced: i
     record.add_lines(tree, fresh, replaced)
 
 
+def _used_inputs(record: PythonRecord, journal: Journal, tree: Tree) -> dict[str, int]:
+    """A file that a library read counts for every test, as the library may have kept it.
+
+    That is not so for a template whose every use is seen, nor for a file outside git that the run itself writes.
+    """
+    used = {key: record.mask(names) for key, names in journal.inputs.items()}
+    for key in [key for key in used if key.startswith(("kept:", "updated:", "served:"))]:
+        kind, _, path = key.partition(":")
+        is_followed = path in record.sources or f"served:{path}" in journal.inputs
+        if not is_followed and (kind == "kept" or path in tree):
+            used[f"read:{path}"] |= used[key]
+        del used[key]
+    if OPAQUE in used:
+        used["package:"] = used[OPAQUE]
+    return used
+
+
 def _merge_writes(record: PythonRecord, journal: Journal, replaced: int) -> None:
-    authors: dict[str, tuple[list[str], list[str]]] = {}
+    """A cache's writer is exact when the code that it ran to fill the cache was followed every time."""
+    authors: dict[str, list[str]] = {}
+    unfollowed: dict[str, list[str]] = {}
     for names, cells, followed_cells in journal.writes:
         for cell in cells:
-            authors.setdefault(cell, ([], []))[cell in followed_cells].extend(names)
+            authors.setdefault(cell, []).extend(names)
+            if cell not in followed_cells:
+                unfollowed.setdefault(cell, []).extend(names)
     record.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & replaced}
     record.marks |= {key: marks for key, marks in journal.marks.items() if None not in marks}
     kept = ~replaced
     record.writers = {
         cell: (mask & kept, exact & kept) for cell, (mask, exact) in record.writers.items() if mask & kept
     }
-    for cell, (loose, followed) in authors.items():
+    for cell, names in authors.items():
         mask, exact = record.writers.get(cell, (0, 0))
-        record.writers[cell] = (
-            mask | record.mask(loose + followed),
-            (exact | record.mask(followed)) & ~record.mask(loose),
-        )
+        new = record.mask(names)
+        record.writers[cell] = mask | new, (exact | new) & ~record.mask(unfollowed.get(cell, ()))
 
 
-def _merge_details(record: PythonRecord, journal: Journal) -> None:
+def _merge_details(record: PythonRecord, journal: Journal, ran: int) -> None:
     for name, details in journal.contexts.items():
         kind, _, subject = name.partition(":")
-        if kind == "test":
+        if kind == "test" and "seconds" in details:
             record.seconds[subject] = details["seconds"]
         elif kind == "import":
-            record.importers[subject] = details["importer"]
-            record.by_library |= {subject} if details["by_library"] else set()
-    record.by_library |= journal.notes.get("plugins", set())
-    record.managed |= journal.notes.get("managed", set())
-    record.unwatched |= journal.notes.get("unwatched", set())
-    record.modules |= journal.notes.get("modules", set())
+            first = record.bit(record.importers.get(subject, ""))
+            if not first & ~ran:  # Else it is imported sooner in a full run.
+                record.importers[subject] = details["importer"]
+            if details["values"] is not None:
+                record.values[subject] = details["values"]
+    record.held |= journal.tables.get("held", {})
+    record.fixtures |= journal.tables.get("fixtures", {})
+    for field_name in ("plugins", "managed", "unwatched", "modules", "patches"):
+        getattr(record, field_name).update(journal.notes.get(field_name, ()))
     record.patterns = sorted(journal.notes.get("patterns") or record.patterns)
+    record.collects_any = record.collects_any or bool(journal.notes.get("collectors"))

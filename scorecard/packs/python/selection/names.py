@@ -1,275 +1,435 @@
-"""Following a changed definition to the tests that can get hold of it, by the names that lead there."""
+"""Following changed values to the tests that can get hold of them.
+
+A name that has a new value reaches the code that mentions it. In a function, that selects whatever ran the line. At
+import, the mentioning statement leaves new values in turn, so the search goes on from the names that it binds and the
+objects that it acts on. What the source cannot tell is learned by importing the module again and comparing what it
+leaves. Only a change that ends inside a library, where nothing shows who uses it, reaches every test.
+"""
 
 import ast
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Set
-from fnmatch import fnmatch
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator
 
-from scorecard.packs.python.selection import statements
-from scorecard.packs.python.selection.edits import Classes, Definition
-from scorecard.packs.python.selection.record import STAR_IMPORT, PythonRecord
-from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, is_docstring, own_lines, span
+from scorecard.packs.python.boot.scorecard_recorder import EVERYONE
+from scorecard.packs.python.selection import mentions, statements
+from scorecard.packs.python.selection.mentions import Search
+from scorecard.packs.python.selection.modules import Module, Modules
+from scorecard.packs.python.selection.record import STAR_IMPORT, Fixtures, PythonRecord, Values, stem
+from scorecard.packs.python.selection.sharing import Sharing, described
+from scorecard.packs.python.selection.statements import Classes
+from scorecard.packs.python.syntax import FUNCTIONS, is_docstring, own_lines, span
 from scorecard.selection.record import SESSION, union
 
-_MOST_PARSED = 40  # Past this many files, running the tests that reach them is quicker than reading them.
-_FINDS_MODULES = frozenset({"import_module", "__import__", "modules", "getmodule", "run_module", "load_module"})
-_READS_GLOBALS = frozenset({"globals", "locals", "vars", "eval", "exec", "dir"})
-_INSPECTS = frozenset(
-    {"signature", "getfullargspec", "getmembers", "getdoc", "__doc__", "get_type_hints", "__annotations__"}
-)
-# Special in spelling only: the interpreter does nothing with them.
-_ONLY_READ = frozenset(
-    f"__{name}__"
-    for name in "doc all version version_info author email license copyright title url summary description".split()
-)
-_MOCKS = frozenset({"create_autospec", "patch", "Mock", "MagicMock"})
-
-Parse = Callable[[bytes], ast.Module | None]
-
-
-def stem(path: str) -> str:
-    """The name that a module is imported by."""
-    folder, name = posixpath.split(path)
-    name = name.partition(".")[0]
-    return posixpath.basename(folder) if name == "__init__" else name
-
-
-def is_test_file(record: PythonRecord, path: str) -> bool:
-    return any(fnmatch(path if "/" in pattern else posixpath.basename(path), pattern) for pattern in record.patterns)
-
-
-def is_imported_elsewhere(record: PythonRecord, path: str) -> bool:
-    """Any mention of the module counts, except as the name of a function."""
-    used = re.compile(rb"(?<!def )\b%b\b" % re.escape(stem(path).encode("utf-8", "replace")))
-    return any(other != path and used.search(record.source(other).text) for other in record.mentioning(stem(path)))
+_MOST_PARSED = 200  # Files. Past this, running every test is quicker than reading on.
+_CALLED_BY_PYTHON = frozenset({"__getattr__", "__dir__", "__path__", "__class__", "__builtins__"})
+_READ_BY_PYTEST = re.compile(r"pytest|collect_ignore|set_?[uU]p|tear_?[dD]own|load_tests|__test__")
 
 
 class Spread:
-    """Give it the definitions that changed, then call `finish` for the contexts that they reach."""
+    """Tell it what changed, and call `finish` for the contexts that are reached. It can be told more afterwards."""
 
-    def __init__(self, record: PythonRecord, parse: Parse) -> None:
-        self._record = record
-        self._parse = cache(lambda path: parse(record.source(path).text))
-        self._is_own = cache(self._defines)
-        self._parsed: set[str] = set()
-        self._managed = record.managed | ({"*"} if record.mentioning("__subclasses__") else set())
-        self._stems = {stem(path) for path in record.entries if path.endswith(".py")}
-        self._pending: list[tuple[str, str, str | None]] = []
-        self._seen: set[tuple[str, str, str | None]] = set()
+    def __init__(self, record: PythonRecord, modules: Modules) -> None:
+        self.record = record
+        self.modules = modules
+        self.why_all: str | None = None  # The end of a sentence that starts with the cause.
+        self.recollect: set[str] = set()  # Test files whose lists of tests may have changed.
+        self.reload: set[str] = set()  # Modules to import again, to see that they load and what they leave.
+        self.changed: set[tuple[str, str]] = set()  # The names with new values, each after its module.
+        self.explained: set[tuple[str, str]] = set()  # Members whose edits have been followed in a narrower way.
+        self.unlinked: set[str] = set()  # Modules that an edited file has ceased to import.
+        self.changes_class = False
+        self._rerun: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
+        self._handed_out: set[tuple[str, str]] = set()  # Changed names whose values a library may have kept.
+        self._pending: list[Search] = []
+        self._seen: set[object] = set()
         self._mask = 0
-        self.recollect: set[str] = set()
-        self.reload: set[str] = set()  # Files that use a changed name at import, which may now raise.
-
-    def changed(self, path: str, definitions: list[Definition], unchanged_imports: set[str]) -> None:
-        imports: set[tuple[str, str, str]] = set()
-        for definition in definitions:
-            if not definition.classes and (brought := statements.imported(definition.statement)):
-                imports = (
-                    imports ^ brought if len(definitions) > 1 and _edited(brought, definitions) else imports | brought
-                )
-            else:
-                self._definition(path, definition)
-            if path in self._record.tests_of and not definition.classes and _alters_others(definition.statement):
-                self._mask |= self._record.bit(SESSION)
-        for module, name, alias in imports:
-            self._bind(path, {alias})
-            known = module in unchanged_imports and module.startswith(".") | (module.partition(".")[0] in self._stems)
-            if name == "*" or not (statements.is_standard(module) or (known and name not in self._stems)):
-                self._whole_import(path)
 
     def finish(self) -> int:
-        while self._pending and not self._mask & self._record.bit(SESSION):
-            kind, name, within = self._pending.pop()
-            for path in [within] if within else self._record.mentioning(name):
-                self._scan(path, kind, name)
-        if self._seen:  # Their examples are in no Python file.
-            self._mask |= self._record.mask(
-                f"file:{path}" for path in self._record.tests_of if not path.endswith(".py")
-            )
-        return self._mask
+        while self._pending and not self.why_all:
+            search = self._pending.pop()
+            for module, statement, classes, in_function in self.find(search):
+                self._used(search, module, statement, classes, in_function)
+        mask, self._mask = self._mask, 0
+        return mask
 
-    def _follow(self, kind: str, name: str, within: str | None = None) -> None:
-        """A `name` wherever it is mentioned, a `value` or `module` wherever it is passed on, or a file's `globals`."""
-        if (kind, name, within) not in self._seen:
-            self._seen.add((kind, name, within))
-            self._pending.append((kind, name, within))
+    def everything(self, why: str) -> None:
+        self.why_all = self.why_all or why
 
-    def _definition(self, path: str, definition: Definition) -> None:
-        statement, classes = definition.statement, definition.classes
-        if is_test_file(self._record, path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement):
-            shared = is_imported_elsewhere(self._record, path)
-            self.recollect |= {path, *(self._record.tests_of if shared else ())}
-            self._follow("name", statement.name, None if shared else path)
-        elif not self._is_plain(statement, classes):
-            self._whole_import(path)
-            self._bind(path, {classes[0].name} if classes else statements.bound(statement))
-        elif classes and definition.header_only and not _is_special(statements.bound(statement)):
-            self._mask |= self._record.bit(f"file:{path}")
-            for name in statements.bound(statement) | _INSPECTS | _MOCKS:
-                self._follow("name", name)
+    def reach(self, mask: int) -> None:
+        """Contexts of any kind have run changed code, or taken a changed input."""
+        record = self.record
+        self._mask |= mask & ~record.kind("import") & ~record.bit(SESSION)
+        if mask & record.bit(SESSION):
+            self.everything("every test can depend on it")
+        for path in record.names(mask, "import"):
+            self.rerun(path)
+
+    def follow(self, search: Search) -> None:
+        if self._is_first(search):
+            self._pending.append(search)
+
+    def _is_first(self, key: object) -> bool:
+        is_first = key not in self._seen
+        self._seen.add(key)
+        return is_first
+
+    def find(self, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
+        paths = self.record.mentioning(search.word)
+        for path in [search.only] if search.only in paths else [] if search.only else paths:
+            if len(self.modules.parsed) > _MOST_PARSED:
+                self.everything(f"it is used in over {_MOST_PARSED} files")
+                return
+            if module := self.modules.get(path):
+                for statement, classes, in_function in statements.on_lines(
+                    module.tree.body, self._lines(module, search)
+                ):
+                    if is_docstring(statement):
+                        self._mask |= self.record.bit(f"file:{path}") if ">>>" in ast.unparse(statement) else 0
+                    elif search.test(search, module, list(statements.header(statement))):
+                        yield module, statement, classes, in_function
+
+    def _lines(self, module: Module, search: Search) -> set[int]:
+        words = [search.word, *(alias for alias in module.imports if module.original(alias) == search.word)]
+        pattern = re.compile("|".join(map(re.escape, words)).encode() if search.word.isascii() else b"")
+        text = self.record.source(module.path).text.splitlines()
+        return {number for number, line in enumerate(text, 1) if pattern.search(line)}
+
+    def ran(self, path: str, numbers: Iterable[int]) -> int:
+        lines = self.record.lines(path)
+        return union(lines.get(number, 0) for number in numbers)
+
+    def _used(self, search: Search, module: Module, statement: ast.stmt, classes: Classes, in_function: bool) -> None:
+        record, path = self.record, module.path
+        ran = self.ran(path, own_lines(statement))
+        self.reach(ran if in_function else ran & ~record.loaders)
+        is_idle = not ran and not isinstance(statement, ast.AnnAssign)
+        if in_function or is_idle or statements.bound(statement) == {"__all__"}:
+            return
+        if (brought := statements.imported(statement)) and not classes:
+            home = self.modules.get(search.home) if search.home in record.sources else None
+            if not home or search.word not in home.names:
+                self.reload.add(path)  # The import may fail now.
+            for alias in (alias for _, name, alias in brought if name == search.word):
+                self.change(path, alias)
+        elif self._is_only_annotated(search, module, statement, classes):
+            self.reload.add(path)
+            self.inspected(module, statement, classes, mentions.READS_ANNOTATIONS, is_edit=False)
         else:
-            own = {"__doc__"} if is_docstring(statement) else statements.bound(statement)
-            self._bind(path, {classes[0].name} if classes else own)
+            self.disturb(module, statement, classes)
 
-    def _is_plain(self, statement: ast.stmt, classes: Classes) -> bool:
-        plain_classes = all(statements.has_plain_header(each, self._managed) for each in classes)
-        if not (plain_classes and statements.only_binds(statement, self._managed)):
+    def _is_only_annotated(self, search: Search, module: Module, statement: ast.stmt, classes: Classes) -> bool:
+        is_plain = self.is_plain(module, statement, classes)
+        return is_plain and mentions.only_in_annotations(search, module, statement)
+
+    def is_plain(self, module: Module, statement: ast.stmt, classes: Classes) -> bool:
+        """Whether nothing looks at a definition's docstring or annotations while it is being defined."""
+        is_field = bool(classes) and not isinstance(statement, FUNCTIONS) and bool(classes[-1].decorator_list)
+        if is_field and not is_docstring(statement):
             return False
-        return not any(map(self._is_own, statements.invoked(statement)))
+        managed = any(each.name in self.record.managed or module.calls_out(each) for each in classes)
+        return not managed and not (isinstance(statement, FUNCTIONS) and module.calls_out(statement))
 
-    def _defines(self, name: str) -> bool:
-        """The project's own `partial` or `cache` may do anything."""
-        defined = re.compile(rb"^(?:def|class) %b\b" % re.escape(name.encode()), re.MULTILINE)
-        return any(defined.search(self._record.source(path).text) for path in self._record.mentioning(name))
+    def inspected(
+        self, module: Module, statement: ast.stmt, classes: Classes, words: tuple[str, ...], *, is_edit: bool = True
+    ) -> None:
+        """Something has changed that only code which looks into a definition can see."""
+        path, owner = module.path, classes[0].name if classes else getattr(statement, "name", "")
+        if isinstance(statement, FUNCTIONS) and "property" not in statements.described(statement.decorator_list):
+            self.follow(Search(mentions.as_value, statement.name, path))
+        if not owner:
+            self._follow_module(path)
+            for word in words:
+                self.follow(Search(mentions.as_name, word, only=path))
+        elif classes and (is_edit or getattr(statement, "name", "__").startswith("__")):
+            self.follow(Search(mentions.as_argument, owner))
+        self.reach(self.record.users(f"attribute:{path}:{owner}", f"attribute:{path}:*"))
+        if owner:
+            self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words])
 
-    def _whole_import(self, path: str) -> None:
-        """What the file does at import may matter to anything that comes after."""
-        ran_at_import = union(self._record.lines(path).values()) if path not in self._record.importers else 0
-        self._mask |= self._record.mask([f"import:{path}", f"file:{path}"]) | ran_at_import
-
-    def _bind(self, path: str, names: set[str]) -> None:
-        """Names of a module have new values."""
-        record = self._record
-        self._mask |= record.bit(f"file:{path}")  # pytest reads a test module's names, and doctest any module's.
-        inspected = path in record.by_library and not is_test_file(record, path)
-        if inspected or _is_special(names - _ONLY_READ) or ("__all__" in names and record.mentioning(STAR_IMPORT)):
-            self._whole_import(path)
-            self._mask |= record.bit(SESSION) if inspected else 0
-        private = is_test_file(record, path) and not is_imported_elsewhere(record, path)
-        if private:
+    def among_holders(self, path: str, owner: str, searches: list[Search]) -> None:
+        """Select what runs one of some statements, and can also get hold of a class or a function."""
+        record = self.record
+        if not self._is_first((path, owner, *searches)):
             return
-        for name in names | _FINDS_MODULES:
-            self._follow("name", name)
-        self._follow("module", stem(path))
-        self._follow("globals", "", path)
+        found = union(self.ran(each.path, own_lines(node)) for one in searches for each, node, _, _ in self.find(one))
+        self.reach(found & record.mask(f"import:{each}" for each in record.mentioning(owner)))
+        sharing = Sharing(record)
+        if tests := sharing.widened(found & ~record.loaders) & record.kind("test") & ~self._mask:
+            holders = _Holders(record, self.modules)
+            holders.change(path, owner)
+            held = sharing.widened(holders.finish())
+            self._mask |= tests if holders.why_all else tests & held
 
-    def _scan(self, path: str, kind: str, name: str) -> None:
-        source = self._record.source(path)
-        if kind == "globals" and not any(map(source.mentions, _READS_GLOBALS)):
+    def disturb(self, module: Module, statement: ast.stmt, classes: Classes) -> None:
+        """A statement that runs at import is new, is gone, or takes a value that has changed."""
+        path = module.path
+        if not self._is_first(statement):
             return
-        self._parsed.add(path)
-        tree = self._parse(path) if len(self._parsed) <= _MOST_PARSED else None
-        if tree is None:
-            self._mask |= source.reach
+        self.reload.add(path)
+        if self.record.is_test_file(path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement):
+            self._test_function(module, statement)
             return
-        words: Set[str] = _READS_GLOBALS if kind == "globals" else {name}
-        if kind == "module":
-            words = {name} | {alias for alias, original in _import_names(tree).items() if original == name}
-        pattern = re.compile(rb"\b(?:%b)\b" % "|".join(map(re.escape, words)).encode()) if name.isascii() else None
-        text = source.text.splitlines()
-        lines = {number for number, line in enumerate(text, 1) if not pattern or pattern.search(line)}
-        for statement, classes, in_function in _on_lines(tree.body, lines, (), False):
-            if _uses(statement, kind, words, tree):
-                self._user(path, statement, classes, in_function, words)
+        names = {classes[0].name} if classes else statements.bound(statement)
+        inner = list(statements.in_scope([statement], classes=True))
+        for each in inner:
+            self._effects(module, each)
+        managed = [
+            each for each in (*classes, *inner) if isinstance(each, ast.ClassDef) and self._is_managed(module, each)
+        ]
+        if managed or any(map(module.calls_out, inner)):
+            self.rerun(path)
+            self._handed_out |= {(path, name) for name in names}
+        self._fixture(path, statement, classes)
+        self._mask |= self._defined_by(module, statement)
+        for name in names:
+            self.change(path, name)
+        self._check_held()
 
-    def _user(self, path: str, statement: ast.stmt, classes: Classes, in_function: bool, words: Set[str]) -> None:
-        record, lines = self._record, self._record.lines(path)
-        self.reload.update(() if in_function else [path])
-        if is_docstring(statement):
-            self._mask |= record.bit(f"file:{path}") if ">>>" in ast.unparse(statement) else 0
-        elif in_function:
-            self._mask |= union(lines.get(line, 0) for line in own_lines(statement))
-        elif brought := statements.imported(statement):
-            aliases = {alias for _, name, alias in brought if name in words}
-            if is_test_file(record, path):
-                self.recollect.add(path)
-                self._mask |= record.bit(f"file:{path}") if _pytest_reads(aliases) else 0
-                for alias in aliases:
-                    self._follow("name", alias)
-            elif aliases:
-                self._bind(path, aliases)
-        elif isinstance(statement, FUNCTIONS) and _only_annotated(statement, words):
-            for name in _INSPECTS:
-                self._follow("name", name)
-            self._follow("value", statement.name)
-        elif statements.bound(statement) != {"__all__"}:
-            later = union(lines.get(sign * line, 0) for line in span(statement) for sign in (1, -1))
-            self._mask |= later & record.kind("test")
-            self._definition(path, Definition(statement, classes))
-
-
-def _edited(brought: set[tuple[str, str, str]], definitions: list[Definition]) -> bool:
-    """Whether an import statement was rewritten, and not only moved: order matters between modules."""
-    return sum(statements.imported(definition.statement) == brought for definition in definitions) == 1
-
-
-def _alters_others(statement: ast.stmt) -> bool:
-    """A call for its effect, or a store into another object, at the top of a test file is there for a side effect."""
-    if isinstance(statement, ast.Expr):
-        return isinstance(statement.value, ast.Call) and statements.first_name(statement.value.func) != "pytest"
-    if isinstance(statement, DEFINITIONS):
-        return False
-    stores = (node for node in statements.header(statement) if isinstance(node, ast.Attribute | ast.Subscript))
-    inner = (each for block in blocks(statement) for each in block)
-    return any(not isinstance(node.ctx, ast.Load) for node in stores) or any(map(_alters_others, inner))
-
-
-def _pytest_reads(aliases: set[str]) -> bool:
-    """A test module may import its tests, fixtures and marks."""
-    return any(alias.lower().startswith(("test", "pytest", "setup", "teardown")) for alias in aliases)
-
-
-def _is_special(names: set[str]) -> bool:
-    return any(name.startswith("__") and name.endswith("__") for name in names)
-
-
-def _on_lines(
-    block: list[ast.stmt], lines: set[int], classes: Classes, in_function: bool
-) -> Iterator[tuple[ast.stmt, Classes, bool]]:
-    for statement in block:
-        if not lines.isdisjoint(span(statement)):
-            if not lines.isdisjoint(own_lines(statement)):
-                yield statement, classes, in_function
-            inside = (*classes, statement) if isinstance(statement, ast.ClassDef) else classes
-            for inner in blocks(statement):
-                yield from _on_lines(inner, lines, inside, in_function or isinstance(statement, FUNCTIONS))
-
-
-@lru_cache(maxsize=64)
-def _import_names(tree: ast.Module) -> dict[str, str]:
-    """Each name that an import binds in the file, and the name of what it binds."""
-    aliases = (
-        alias for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom) for alias in node.names
-    )
-    return {
-        alias.asname or alias.name.partition(".")[0]: alias.name.split(".")[-1 if alias.asname else 0]
-        for alias in aliases
-    }
-
-
-def _uses(statement: ast.stmt, kind: str, words: Set[str], tree: ast.Module) -> bool:
-    nodes = list(statements.header(statement))
-    if kind == "name":
-        return not words.isdisjoint(statements.mentioned(nodes))
-    if kind == "value":
-        called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
-        called |= {id(node) for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and id(node) not in called)
-        return not words.isdisjoint(map(statements.last_name, named))
-    if kind == "globals":
-        calls = (node for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name))
-        return any(
-            name in words and (not call.args or name in ("eval", "exec"))
-            for call in calls
-            if (name := statements.last_name(call))
+    def _is_managed(self, module: Module, kind: ast.ClassDef) -> bool:
+        """A new class is not on record, so any base may be one that looks into it. A class of tests is pytest's."""
+        record = self.record
+        if self._tests_in(module.path, kind.name):
+            return module.calls_out(kind)
+        is_new = bool(kind.bases or kind.keywords) and kind.name not in record.values.get(module.path, ())
+        return (
+            kind.name in record.managed or module.calls_out(kind) or (is_new and not record.is_test_file(module.path))
         )
-    opened = {id(node.value) for node in nodes if isinstance(node, ast.Attribute) and not node.attr.startswith("__")}
-    return any(_is_module_value(node, words, tree) for node in nodes if id(node) not in opened)
+
+    def _tests_in(self, path: str, name: str) -> int:
+        tests = self.record.names(self.record.tests_of.get(path, 0), "test")
+        return self.record.mask(f"test:{test}" for test in tests if f"::{name}::" in test)
+
+    def _defined_by(self, module: Module, statement: ast.stmt) -> int:
+        """The tests that ran a part of a statement, or that are its function. A removed one has no lines."""
+        current = self.modules.get(module.path) if module.path in self.record.sources else None
+        if current is None or current.tree is not module.tree:
+            return 0
+        ran = self.ran(module.path, (sign * line for line in span(statement) for sign in (1, -1)))
+        return ran & self.record.kind("test")
+
+    def _test_function(self, module: Module, test: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        is_private = self.record.is_private(module.path)
+        self.recollect |= {module.path} if is_private else {module.path, *self.record.tests_of}
+        self._mask |= self._defined_by(module, test)
+        self.follow(Search(mentions.as_name, test.name, only=module.path if is_private else ""))
+        self._effects(module, test)
+
+    def _effects(self, module: Module, statement: ast.stmt) -> None:
+        for names in (*module.targets(statement), *module.registries(statement)):
+            if module.is_from_library(names[0]):
+                self._acts_on_library(module, statement)
+            elif names[0] in module.imports and names[1:]:
+                self.rerun(module.path)
+                for name in self._object_among([module.original(names[0]), *names[1:-1]]):
+                    self.change_anywhere(name)
+                if names[-1] == "" and isinstance(statement, ast.Assign | ast.AugAssign | ast.Delete):
+                    stored = (node for node in statements.header(statement) if isinstance(node, ast.Attribute))
+                    for node in (node for node in stored if not isinstance(node.ctx, ast.Load)):
+                        self.change_anywhere(node.attr)
+            elif names[0] in module.names and names[1:]:
+                self.change(module.path, names[0])
+                self._handed_out.add((module.path, names[0]))
+
+    def _object_among(self, names: list[str]) -> list[str]:
+        """The start of a dotted name, up to the first part that is surely no module."""
+        end = next((index for index, name in enumerate(names) if name not in self.modules.by_stem), len(names) - 1)
+        return [name for name in names[: end + 1] if name == names[end] or self._is_value(name)]
+
+    def _is_value(self, name: str) -> bool:
+        return any(name in values for values in self.record.values.values())
+
+    def _acts_on_library(self, module: Module, statement: ast.stmt) -> None:
+        self.everything(f"{module.path}:{statement.lineno} changes a library at import, for every test")
+
+    def _fixture(self, path: str, statement: ast.stmt, classes: Classes) -> None:
+        """A new fixture is not on record yet."""
+        for decorator in getattr(statement, "decorator_list", ()):
+            if "fixture" in statements.last_name(decorator) and not classes:
+                is_autouse = any(keyword.arg == "autouse" for keyword in getattr(decorator, "keywords", ()))
+                self._fixture_changed(path, getattr(statement, "name", ""), is_autouse)
+
+    def _fixture_changed(self, path: str, name: str, is_autouse: bool) -> None:
+        record = self.record
+        files = [path] if record.is_test_file(path) else list(record.tests_of)
+        if posixpath.basename(path) == "conftest.py":
+            files = [file for file in files if file.startswith(path.removesuffix("conftest.py"))]
+        users = -1 if is_autouse else record.users(f"uses:{name}")
+        for file in (file for file in files if record.tests_of.get(file, 0) & users):
+            self._mask |= record.tests_of[file] & users
+            self.recollect.add(file)  # Its parameters make the tests' ids.
+
+    def change(self, path: str, name: str) -> None:
+        """A name at the top of a module has a new value, or a new object behind it."""
+        record = self.record
+        if (path, name) in self.changed:
+            return
+        self.changed.add((path, name))
+        if name in _CALLED_BY_PYTHON:
+            self.everything(f"Python itself uses `{name}` of {path}")
+        self._read_by_runner(path, name)
+        self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"))
+        self.follow(Search(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
+        self._follow_module(path)
+        self._star_importers(path, name)
+        self._class_changed(path, name)
+
+    def change_anywhere(self, name: str) -> None:
+        """Something has changed that is known only by its bare name."""
+        self.follow(Search(mentions.as_name, name))
+        for path in [path for path, values in self.record.values.items() if name in values]:
+            self.change(path, name)
+
+    def _read_by_runner(self, path: str, name: str) -> None:
+        record = self.record
+        if path in record.plugins or record.is_test_file(path):
+            self._fixture_changed(path, *record.fixtures.get(path, {}).get(name, (name, False)))
+        if path in record.tests_of:
+            self.recollect.add(path)
+            self._mask |= self._tests_in(path, name)
+            if _READ_BY_PYTEST.match(name) or not record.is_test_file(path):  # Doctests see all of a module's names.
+                self._mask |= record.bit(f"file:{path}")
+            tests = record.names(record.tests_of[path], "test")
+            self._mask |= record.mask(f"test:{test}" for test in tests if test.partition("[")[0].endswith(f"::{name}"))
+        elif (
+            _READ_BY_PYTEST.match(name) and name != "pytest" and (path in record.plugins or _holds_tests(record, path))
+        ):
+            self.everything(f"the test runner reads `{name}` of {path}")
+
+    def _follow_module(self, path: str) -> None:
+        """Code that can read any name of a module."""
+        if not self._is_first(("module", path)):
+            return
+        for word in mentions.READS_GLOBALS:
+            self.follow(Search(mentions.through_globals, word, only=path))
+        if not self.record.is_private(path):
+            self.follow(Search(mentions.as_module, stem(path)))
+            self.follow(Search(mentions.in_module_table, "modules", path))
+            examples = (file for file in self.record.tests_of if not file.endswith(".py"))  # Their code is not read.
+            self._mask |= self.record.mask(f"file:{file}" for file in examples)
+
+    def _star_importers(self, path: str, name: str) -> None:
+        for other in filter(None, map(self.modules.get, self.record.mentioning(STAR_IMPORT))):
+            stars = (each for top in statements.in_scope(other.tree.body) for each in statements.imported(top))
+            if any(brought == "*" and other.source_stem(source) == stem(path) for source, brought, _ in stars):
+                if name == "__all__":
+                    self.rerun(other.path)
+                else:
+                    self.change(other.path, name)
+
+    def _class_changed(self, path: str, name: str) -> None:
+        """A class is also reached through its instances, wherever an import has left them."""
+        module = self.modules.get(path) if path in self.record.sources else None
+        for kind in statements.in_scope(module.tree.body) if module else ():
+            if module and isinstance(kind, ast.ClassDef) and kind.name == name:
+                self.changes_class = True
+                self._mask |= self._defined_by(module, kind)
+                self.follow(Search(mentions.as_name, "__subclasses__"))
+                for other, values in self.record.values.items():
+                    for entry in [entry for entry, (_, classes) in values.items() if name in classes]:
+                        self.change(other, entry.partition(".")[0])
+
+    def rerun(self, path: str) -> None:
+        """A module's import may leave other values than it did."""
+        record = self.record
+        if path in self._rerun:
+            return
+        self._rerun.add(path)
+        self.reload.add(path)
+        self._mask |= record.bit(f"file:{path}")
+        if path in record.values:
+            self._unreadable_values(path)
+        elif path not in record.importers and path in record.sources and path not in record.plugins:
+            self._mask |= self._top_level(path) & ~record.kind("import") & ~record.bit(SESSION)
+        elif not record.is_private(path):
+            self.everything(f"every test can depend on what {path} does at import")
+        self.left_elsewhere(path)
+        self._library_calls(path)
+
+    def _top_level(self, path: str) -> int:
+        module = self.modules.get(path)
+        return self.ran(path, (line for each in module.tree.body for line in own_lines(each))) if module else -1
+
+    def _unreadable_values(self, path: str) -> None:
+        module = self.modules.get(path)
+        for entry, (digest, _) in self.record.values[path].items():
+            if digest is None and not (module and entry in module.imports):
+                self.change(path, entry.partition(".")[0])
+
+    def left_elsewhere(self, path: str) -> None:
+        """Follow what a module's import changes in the state of other modules, as by joining a registry."""
+        bit = self.record.bit(f"import:{path}")
+        for cell in [cell for cell, (writers, exact) in self.record.writers.items() if writers & ~exact & bit]:
+            if cell == EVERYONE:
+                self.everything(f"importing {path} changes {described(cell)}")
+            else:
+                self.change_anywhere(cell.partition(":")[2])
+
+    def _library_calls(self, path: str) -> None:
+        """Values that an import computes may be given to a library, where no comparison finds them."""
+        record, bit = self.record, self.record.bit(f"import:{path}")
+        for other in [other for other in record.sources if record.source(other).reach & bit]:
+            lines = {line for line, mask in record.lines(other).items() if mask & bit}
+            if module := self.modules.get(other):
+                self.check_library_calls(module, lines)
+
+    def check_library_calls(self, module: Module, lines: set[int]) -> None:
+        for statement, _, in_function in statements.on_lines(module.tree.body, lines):
+            if module.acts_on_library(statement):
+                computed = sum(isinstance(node, ast.Call | ast.Subscript) for node in statements.header(statement))
+                if in_function or computed > 1:
+                    self._acts_on_library(module, statement)
+
+    def _check_held(self) -> None:
+        for path, name in self._handed_out:
+            if name in self.record.held.get(path, ()) and not self.record.is_test_file(path):
+                self.everything(f"a library keeps `{name}` of {path} for any test to use")
+
+    def compare(self, path: str, values: Values, fixtures: Fixtures) -> Iterator[str]:
+        """After a module was imported again: follow what is not as it was before. Yields the names that differ."""
+        record, module = self.record, self.modules.get(path)
+        for name, is_autouse in set(fixtures.values()) ^ set(record.fixtures.get(path, {}).values()):
+            self._fixture_changed(path, name, is_autouse)
+        now = record.values.get(path, {})
+        for entry in sorted(values.keys() | now.keys()):
+            name, digests = entry.partition(".")[0], [side.get(entry, (0,))[0] for side in (values, now)]
+            is_followed = (path, name) in self.changed or (path, entry) in self.explained
+            if digests[0] != digests[1] and not is_followed and not (module and entry in module.imports):
+                self.change(path, name)
+                self._handed_out.add((path, name))
+                yield name
+        if path in self._rerun:
+            self.left_elsewhere(path)
+            self._library_calls(path)
+        self._check_held()
+
+    def first_loaded(self, path: str) -> None:
+        """A module that no earlier run imported matters to other tests only by what it does to others."""
+        module = self.modules.get(path)
+        if module and not self.record.is_test_file(path):
+            for statement in statements.in_scope(module.tree.body, classes=True):
+                if self.ran(path, own_lines(statement)):
+                    self._effects(module, statement)
+                    if module.calls_out(statement) or isinstance(statement, ast.ClassDef):
+                        self._handed_out |= {(path, name) for name in statements.bound(statement)}
+            self.left_elsewhere(path)
+            self._library_calls(path)
+            self._check_held()
 
 
-def _is_module_value(node: ast.AST, words: Set[str], tree: ast.Module) -> bool:
-    """A module that is passed on whole, or by name, can have any of its names read."""
-    if isinstance(node, ast.Constant):
-        return isinstance(node.value, str) and "." in node.value and node.value.rpartition(".")[2] in words
-    named = isinstance(node, ast.Name | ast.Attribute) and statements.last_name(node) in words
-    return named and statements.first_name(node) in _import_names(tree)
+class _Holders(Spread):
+    """Finds the tests that can get hold of a value. Nothing has changed, so no import does anything new."""
+
+    def rerun(self, path: str) -> None:
+        self._mask |= self.record.bit(f"file:{path}")
+        if path in self.record.values and self._is_first(("rerun", path)):
+            self._unreadable_values(path)
+            self.left_elsewhere(path)
+
+    def inspected(self, *args: object, **options: object) -> None:
+        """An annotation hands its class to nobody."""
 
 
-def _only_annotated(statement: ast.FunctionDef | ast.AsyncFunctionDef, words: Set[str]) -> bool:
-    """A change to a class in a plain function's annotations matters only to code that inspects the function."""
-    if not statements.has_plain_header(statement, set()):
-        return False
-    evaluated = [*statement.decorator_list, *statement.args.defaults, *filter(None, statement.args.kw_defaults)]
-    return words.isdisjoint(statements.mentioned(node for each in evaluated for node in ast.walk(each)))
+def _holds_tests(record: PythonRecord, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name == "__init__.py" and any(file.startswith(f"{folder}/") for file in record.tests_of)

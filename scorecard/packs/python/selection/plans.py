@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from scorecard.base.paths import parents
-from scorecard.git.tree import SYMLINK, differing
+from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
 from scorecard.packs.python.selection.changes import PythonSelection
 from scorecard.packs.python.selection.journal import Failure
@@ -25,10 +25,11 @@ def plan(job: Job, record: PythonRecord | None) -> Plan:
         "skip_names": {},
         "skip_tests": [],
         "only": {},
-        "retry": None,
         "edited": [],
         "other_shards": [path for path in job.tree if not job.in_shard(path)] if job.shard else [],
         "serial": False,
+        "values": True,
+        "failed_before": [*record.failed, *record.unrecorded] if record else [],
         "fail_fast": job.fail_fast,
         "seconds": record.seconds if record else {},
     }
@@ -37,14 +38,7 @@ def plan(job: Job, record: PythonRecord | None) -> Plan:
 def alone(job: Job, record: PythonRecord, failures: list[Failure]) -> Plan:
     only = {failure.node: failure.file for failure in failures}
     left_out = {"skip_files": list(record.tests_of), "folders": _folders(record, only.values())}
-    return plan(job, None) | left_out | {"only": only, "serial": True, "fail_fast": False}
-
-
-def retry(job: Job, known: PythonRecord) -> Plan:
-    """What lets the recorder try a failed test on the sources of the run on record."""
-    changed = differing(known.entries, job.tree.entries())
-    sources = {path: known.source(path).text for path in changed if path in known.sources}
-    return {"retry": alone(job, known, []) | {"sources": sources}} if sources and job.focus is None else {}
+    return plan(job, None) | left_out | {"only": only, "serial": True, "fail_fast": False, "values": False}
 
 
 class Part:
@@ -60,6 +54,11 @@ class Part:
         # A trimmed file is as it was, so what is not collected of it still stands.
         self.unseen = union(tests_of[path] & ~running | record.bit(f"file:{path}") for path in self._trimmed)
 
+    def _has_values(self, path: str) -> bool:
+        """Whether a file's import must be compared with the record, or is new to it."""
+        is_wanted = path in self._selection.reloads or path not in self._record.sources
+        return is_wanted and (path in self._record.values or not self._record.is_test_file(path))
+
     def plan(self) -> Plan:
         record = self._record
         nodes = record.names(self._running, "test")
@@ -72,6 +71,7 @@ class Part:
             "skip_names": dict.fromkeys(self._trimmed, unwanted),
             "skip_tests": skipped,
             "edited": list(self._selection.edited),
+            "values": any(map(self._has_values, [*self._selection.reloads, *self._selection.edited])),
             "serial": sum(seconds.values()) < _WORTH_WORKERS,
             "seconds": seconds,
         }
@@ -82,7 +82,7 @@ def _folders(record: PythonRecord, more: Iterable[str]) -> list[str] | None:
 
     Through a link, a change may reach any folder.
     """
-    paths = {*record.tests_of, *record.by_library, *more}
+    paths = {*record.tests_of, *record.plugins, *more}
     if not record.complete or SYMLINK in map(itemgetter(0), record.entries.values()):
         return None
     return list({folder for path in paths for folder in parents(f"{path}/")})

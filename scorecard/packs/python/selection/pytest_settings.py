@@ -1,5 +1,6 @@
 """The files that may hold pytest's settings, and the part of each that pytest reads."""
 
+import configparser
 import posixpath
 import tomllib
 
@@ -23,8 +24,15 @@ def fingerprints(job: Job) -> dict[str, str]:
 
 
 def _read_by_pytest(path: str, data: bytes) -> str:
-    text = text_of(data)
+    """All of a file that cannot be parsed, since pytest may refuse it."""
+    text, name = text_of(data), posixpath.basename(path)
     try:
-        return repr(tomllib.loads(text).get("tool", {}).get("pytest")) if path.endswith("pyproject.toml") else text
-    except (tomllib.TOMLDecodeError, AttributeError, RecursionError):
-        return text
+        if name == "pyproject.toml":
+            return repr(tomllib.loads(text).get("tool", {}).get("pytest"))
+        if name in ("tox.ini", "setup.cfg"):
+            parser = configparser.RawConfigParser()
+            parser.read_string(text)
+            return repr([parser.items(each) for each in ("pytest", "tool:pytest") if each in parser])
+    except (tomllib.TOMLDecodeError, configparser.Error, AttributeError, RecursionError):
+        pass
+    return text

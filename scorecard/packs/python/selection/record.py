@@ -5,13 +5,21 @@ a cache. The negative of a function's first line marks the tests that are that f
 that outlives a test, known by the name through which code reaches it.
 """
 
+import posixpath
 import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 
-from scorecard.selection.record import Record
+from scorecard.selection.record import SESSION, Record
 
 Marks = dict[tuple[str, str], list[int | None]]
 """By cell and test: digests of what the test left there, where that can be told."""
+
+Values = dict[str, tuple[int | None, tuple[str, ...]]]
+"""By name, or `Class.member`: a digest if the value could be read, and the project's classes that it holds."""
+
+Fixtures = dict[str, tuple[str, bool]]
+"""By variable: the name that tests ask for, and whether it is autouse."""
 
 STAR_IMPORT = "import_star"
 
@@ -23,9 +31,18 @@ class PythonRecord(Record):
     unwatched: set[str] = field(default_factory=set)  # Cells whose every reader counts as a writer.
     importers: dict[str, str] = field(default_factory=dict)  # By file: the context that first imported it.
     apart: set[str] = field(default_factory=set)  # Files that set state at import, and that only some tests import.
-    by_library: set[str] = field(default_factory=set)  # Files that a library loads and inspects.
-    managed: set[str] = field(default_factory=set)  # Names of classes that are reachable without being named.
-    modules: set[str] = field(default_factory=set)  # Top-level names of all that was imported.
+    values: dict[str, Values] = field(default_factory=dict)  # By file: what importing it left.
+    held: dict[str, set[str]] = field(default_factory=dict)  # By file: the names whose values a library holds.
+    plugins: set[str] = field(default_factory=set)  # Conftests, and other files that pytest takes hooks from.
+    fixtures: dict[str, Fixtures] = field(default_factory=dict)  # By plugin or test file.
+    patches: set[str] = field(default_factory=set)  # The libraries' attributes that tests leave replaced.
+    failed: set[str] = field(default_factory=set)  # The tests that failed when they last ran.
+    unrecorded: dict[str, str] = field(
+        default_factory=dict
+    )  # Tests that pass only without the recorder, and their files.
+    collects_any: bool = False  # A plugin finds tests in files of its own choice.
+    managed: set[str] = field(default_factory=set)  # Classes that a base or a metaclass may look into.
+    modules: set[str] = field(default_factory=set)  # The names of all that was imported.
     settings: dict[str, str] = field(default_factory=dict)  # By file: a digest of what pytest reads in it.
     patterns: list[str] = field(default_factory=list)  # pytest's, for the names of test files.
 
@@ -38,4 +55,27 @@ class PythonRecord(Record):
 
     def drop(self, path: str) -> None:
         super().drop(path)
-        self.importers.pop(path, None)
+        for table in (self.importers, self.values, self.held, self.fixtures):
+            table.pop(path, None)
+
+    @property
+    def loaders(self) -> int:
+        """The contexts in which modules are imported for all that follows."""
+        return self.kind("import") | self.kind("file") | self.bit(SESSION)
+
+    def is_test_file(self, path: str) -> bool:
+        return any(fnmatch(path if "/" in each else posixpath.basename(path), each) for each in self.patterns)
+
+    def is_private(self, path: str) -> bool:
+        """Whether it is a test file that no other file can import. Any mention counts, but as a function's name."""
+        if not self.is_test_file(path):
+            return False
+        used = re.compile(rb"(?<!def )\b%b\b" % re.escape(stem(path).encode("utf-8", "replace")))
+        return not any(other != path and used.search(self.source(other).text) for other in self.mentioning(stem(path)))
+
+
+def stem(path: str) -> str:
+    """The name that a module is imported by."""
+    folder, name = posixpath.split(path)
+    name = name.partition(".")[0]
+    return posixpath.basename(folder) if name == "__init__" else name

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from scorecard.packs.python.boot.scorecard_recorder import EVERYONE
-from scorecard.packs.python.selection.names import is_imported_elsewhere, is_test_file
 from scorecard.packs.python.selection.record import Marks, PythonRecord
 from scorecard.selection.record import SESSION, union
 
 _FEW = 3  # A cache with this few fillers is a singleton, and its first filler decides what it holds.
+_RESOURCES = {"database": "a database", "loop": "an event loop"}
 
 
 class Sharing:
@@ -24,7 +24,7 @@ class Sharing:
         for cell in record.names(mask, "cache"):
             mask |= self.readers(f"cache:{cell}")
         for path in record.names(mask, "import"):
-            private = is_test_file(record, path) and path in record.tests_of and not is_imported_elsewhere(record, path)
+            private = path in record.tests_of and record.is_private(path)
             mask |= record.bit(f"file:{path}" if private else SESSION)
         return mask | union(record.tests_of.get(path, 0) for path in record.names(mask, "file"))
 
@@ -106,5 +106,9 @@ class Sharing:
 
 def described(cell: str) -> str:
     kind, _, name = cell.partition(":")
+    if kind in _RESOURCES:
+        return _RESOURCES[kind]
     nouns = {"env": "the variable ", "file": "the file ", "fixture": "the fixture ", "cache": "the cache "}
-    return "the process's state" if cell == EVERYONE else nouns.get(kind, "") + name
+    return (
+        "the process's state" if cell == EVERYONE else f"{nouns.get(kind, '')}{name}" if kind != "name" else f"`{name}`"
+    )

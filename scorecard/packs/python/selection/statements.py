@@ -1,26 +1,14 @@
-"""Questions about single statements: what they say, bind and mention, and whether running them can do harm."""
+"""Questions about single statements: what they say, bind and mention."""
 
 import ast
-import builtins
 import re
 import sys
 from collections.abc import Iterable, Iterator, Set
 
-from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, is_docstring
+from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, is_docstring, own_lines, span
 
-_PLAIN_CALLS = frozenset(
-    """bool bytes compile dict float frozenset int len list max min object range set sorted str sum tuple field auto
-    Decimal Fraction NamedTuple NewType ParamSpec Path TypeVar getLogger namedtuple timedelta deque defaultdict
-    OrderedDict Lock RLock join format split keys values items property dataclass lru_cache
-    startswith endswith lower upper strip lstrip rstrip encode decode partition rpartition splitlines escape
-    isinstance issubclass hasattr abs round chr ord zip enumerate reversed any all fromkeys maketrans
-    cast partial""".split()
-)
-_PLAIN_DECORATORS = frozenset(
-    """property setter getter deleter staticmethod classmethod abstractmethod overload override final cache lru_cache
-    cached_property contextmanager asynccontextmanager dataclass total_ordering runtime_checkable unique""".split()
-)
-_PLAIN_BASE_MODULES = frozenset({"abc", "cabc", "collections", "enum", "t", "typing", "typing_extensions"})
+Classes = tuple[ast.ClassDef, ...]
+"""Those around a statement, outermost first."""
 
 
 def header(node: ast.AST) -> Iterator[ast.AST]:
@@ -33,18 +21,49 @@ def header(node: ast.AST) -> Iterator[ast.AST]:
 
 def signature(statement: ast.stmt) -> str:
     """What a statement says, less its position and the statements inside it."""
-    parts = [_described(statement)]
-    if isinstance(statement, DEFINITIONS) and is_docstring(statement.body[0]):
-        parts.append(_described(statement.body[0]))
-    return "\0".join(parts)
+    return f"{described(statement)}\0{docstring(statement)}"
 
 
-def _described(value: object) -> str:
+def docstring(statement: ast.stmt) -> str:
+    return (
+        described(statement.body[0]) if isinstance(statement, DEFINITIONS) and is_docstring(statement.body[0]) else ""
+    )
+
+
+def described(value: object, without: tuple[str, ...] = ()) -> str:
+    """A node as text, less the statements inside it and the fields named in `without`."""
     if isinstance(value, list):
-        return f"[{','.join(_described(item) for item in value if not isinstance(item, ast.stmt))}]"
+        return f"[{','.join(described(item, without) for item in value if not isinstance(item, ast.stmt))}]"
     if isinstance(value, ast.AST):
-        return f"{type(value).__name__}({','.join(_described(field) for _, field in ast.iter_fields(value))})"
+        parts = (described(field, without) for name, field in ast.iter_fields(value) if name not in without)
+        return f"{type(value).__name__}({','.join(parts)})"
     return hex(value) if type(value) is int else repr(value)
+
+
+def unannotated(statement: ast.stmt) -> str:
+    return described(statement, ("annotation", "returns"))
+
+
+def in_scope(block: list[ast.stmt], *, classes: bool = False) -> Iterator[ast.stmt]:
+    """The statements that run when a block does: not those of functions, and those of classes only if asked."""
+    for statement in block:
+        yield statement
+        if not isinstance(statement, FUNCTIONS if classes else DEFINITIONS):
+            for inner in blocks(statement):
+                yield from in_scope(inner, classes=classes)
+
+
+def on_lines(
+    block: list[ast.stmt], lines: Set[int], classes: Classes = (), in_function: bool = False
+) -> Iterator[tuple[ast.stmt, Classes, bool]]:
+    """The statements that own any of the lines, each with the classes around it and whether it is in a function."""
+    for statement in block:
+        if not lines.isdisjoint(span(statement)):
+            if not lines.isdisjoint(own_lines(statement)):
+                yield statement, classes, in_function
+            inside = (*classes, statement) if isinstance(statement, ast.ClassDef) else classes
+            for inner in blocks(statement):
+                yield from on_lines(inner, lines, inside, in_function or isinstance(statement, FUNCTIONS))
 
 
 def bound(statement: ast.stmt) -> set[str]:
@@ -89,8 +108,14 @@ def last_name(node: ast.AST) -> str:
     return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
-def first_name(node: ast.AST) -> str:
-    return first_name(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else getattr(node, "id", "")
+def chain(node: ast.AST) -> list[str]:
+    """`a`, `b` and `c` of `a.b(...)[...].c`. Empty when it starts at no name."""
+    if isinstance(node, ast.Attribute):
+        start = chain(node.value)
+        return [*start, node.attr] if start else []
+    if isinstance(node, ast.Call | ast.Subscript):
+        return chain(node.func if isinstance(node, ast.Call) else node.value)
+    return [node.id] if isinstance(node, ast.Name) else []
 
 
 def is_test(statement: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
@@ -110,54 +135,3 @@ def imported(statement: ast.stmt) -> set[tuple[str, str, str]]:
 
 def is_standard(module: str) -> bool:
     return module.partition(".")[0] in sys.stdlib_module_names and module != "__future__"
-
-
-def only_binds(statement: ast.stmt, managed: Set[str]) -> bool:
-    """Whether a statement that runs at import does nothing but give names their values.
-
-    Such a statement can reach a test only through those names. `managed` holds the classes that can be reached
-    without theirs.
-    """
-    if isinstance(statement, DEFINITIONS) and not has_plain_header(statement, managed):
-        return False
-    if isinstance(statement, FUNCTIONS):
-        return True
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return all(is_standard(module) and name != "*" for module, name, _ in imported(statement))
-    if isinstance(statement, ast.If) and last_name(statement.test) == "TYPE_CHECKING":
-        return all(only_binds(each, managed) for each in statement.orelse)
-    if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Pass | ast.If | ast.ClassDef):
-        return is_docstring(statement)
-    inner = (each for block in blocks(statement) for each in block)
-    return all(map(_is_harmless, header(statement))) and all(only_binds(each, managed) for each in inner)
-
-
-def invoked(statement: ast.stmt) -> set[str]:
-    """The names of what a statement calls, or decorates with, when it runs at import."""
-    calls = [node for node in header(statement) if isinstance(node, ast.Call)]
-    inner = [] if isinstance(statement, FUNCTIONS) else [each for block in blocks(statement) for each in block]
-    return set(map(last_name, [*calls, *getattr(statement, "decorator_list", ())])).union(*map(invoked, inner))
-
-
-def has_plain_header(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, managed: Set[str]) -> bool:
-    if any(last_name(decorator) not in _PLAIN_DECORATORS for decorator in definition.decorator_list):
-        return False
-    if isinstance(definition, ast.ClassDef):
-        if definition.keywords or definition.name in managed or "*" in managed:
-            return False
-        return all(_is_plain_base(base, managed) for base in definition.bases)
-    return all(map(_is_harmless, header(definition)))
-
-
-def _is_plain_base(base: ast.expr, managed: Set[str]) -> bool:
-    name = last_name(base)
-    local = first_name(base) == name and (name not in managed or hasattr(builtins, name))
-    return local or first_name(base) in _PLAIN_BASE_MODULES
-
-
-def _is_harmless(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return last_name(node) in _PLAIN_CALLS
-    if isinstance(node, ast.Attribute | ast.Subscript):
-        return isinstance(node.ctx, ast.Load)
-    return not isinstance(node, ast.Await)

@@ -1,14 +1,16 @@
-"""Running as little of a pytest suite as gives the verdict of all of it."""
+"""Running as little of a suite as gives the verdict of all of it."""
 
 import time
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 from scorecard.base.errors import ScError
+from scorecard.checks.failures import _in_copy
 from scorecard.job import Job
 from scorecard.packs.python.selection import journal as journals
 from scorecard.packs.python.selection import plans, pytest_settings
-from scorecard.packs.python.selection.changes import PythonSelection, advance, spread_state
+from scorecard.packs.python.selection.changes import PythonSelection, Selector, spread_state
 from scorecard.packs.python.selection.journal import Failure, Journal
 from scorecard.packs.python.selection.plans import Plan
 from scorecard.packs.python.selection.record import PythonRecord
@@ -16,15 +18,18 @@ from scorecard.packs.python.selection.sharing import Sharing, described
 from scorecard.selection.inputs import Fingerprints
 from scorecard.selection.record import SESSION, summary, union
 
-_ROUNDS = 3
+OTHER_ENVIRONMENT = "the interpreter, the runner's arguments or its installed plugins changed"
+
+_NEW = "the test is new"
+_ROUNDS = 4
 _MOST_DISTURBED = 20
-# A second round repeats the first. Past these shares of a suite, it is cheaper to make sure that none is needed:
+# A second round may repeat the first. Past these shares of a suite, it is cheaper to make sure that none is needed:
 _COSTLY_GUESS = 0.5  # by not guessing that the affected tests leave the same state as before,
 _NEARLY_ALL = 0.8  # and by running everything.
 _SHORT_SUITE = 2.0  # Seconds.
 
 
-class Pytest(Protocol):
+class Runner(Protocol):
     def record(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
         """Run a plan. What was recorded comes back even when the run crashed or ran out of time."""
 
@@ -35,13 +40,14 @@ class Pytest(Protocol):
 class SuiteResult:
     record: PythonRecord
     failures: list[Failure] = field(default_factory=list)
-    ran: dict[str, list[str]] = field(default_factory=dict)  # Node ids by cause.
+    ran: dict[str, list[str]] = field(default_factory=dict)  # Test ids by cause.
     reason: str = "no test depends on what changed"
     error: ScError | None = None
     partial: bool = True
     stopped: bool = False
     certain: bool = False  # The change is known to have caused a failure.
-    excused: list[Failure] = field(default_factory=list)  # They pass without the recorder, and run every time.
+    sound_before: set[str] = field(default_factory=set)  # Failed tests that were seen to pass without the change.
+    disturbed: list[Failure] = field(default_factory=list)  # Of tests that are known to fail only while recorded.
     elsewhere: int = 0  # The tests of other shards.
 
     @property
@@ -51,39 +57,75 @@ class SuiteResult:
 
     @property
     def unfinished(self) -> int:
-        failed = self.record.mask(f"test:{failure.node}" for failure in (*self.failures, *self.excused))
-        return self.record.stale & ~failed & ~self.elsewhere
+        failed = self.record.mask(f"test:{failure.node}" for failure in self.failures)
+        return self.record.stale & self.record.runnable & ~failed & ~self.elsewhere
 
     def take_failures(self, journal: Journal) -> None:
+        known = self.record.unrecorded
+        passed = set(journal.tests) - journal.failures.keys()
+        self.record.unrecorded = {test: file for test, file in known.items() if test not in passed}
         self.failures, self.stopped = list(journal.failures.values()), journal.stopped
-        self.certain = journal.retry is not None and any(map(journal.retry.acquits, self.failures))
+        self.set_aside([failure for failure in self.failures if failure.node in known])
+
+    def set_aside(self, disturbed: list[Failure]) -> None:
+        record = self.record
+        self.disturbed += disturbed
+        self.failures = [failure for failure in self.failures if failure not in disturbed]
+        record.unrecorded |= {failure.node: failure.file for failure in disturbed}
+        record.stale &= ~record.mask(f"test:{failure.node}" for failure in disturbed)
+        record.failed -= record.unrecorded.keys()
 
 
 class SuiteRun:
-    def __init__(self, job: Job, inputs: Fingerprints, environment: str, pytest: Pytest) -> None:
+    def __init__(self, job: Job, inputs: Fingerprints, environment: str, runner: Runner) -> None:
         self._job = job
         self._inputs = inputs
         self._environment = environment
-        self._pytest = pytest
-        self._retry: Plan = {}
+        self._runner = runner
         self._disturbed: dict[frozenset[str], bool] = {}
+
+    @cached_property
+    def _again(self) -> Job:
+        """Where a test that has failed may run once more."""
+        return _in_copy(self._job)
 
     def run(self, known: PythonRecord | None) -> SuiteResult:
         """`known` is left as it is."""
         result = self._run(known)
-        if result.failures and not result.certain and self._are_the_recorder_s_doing(result):
+        if self._are_the_recorder_s_doing(result, known):
             if result.stopped:
-                return SuiteRun(replace(self._job, fail_fast=False), self._inputs, self._environment, self._pytest).run(
-                    known
-                )
-            result.excused, result.failures = result.failures, []
+                self._job = replace(self._again, fail_fast=False)
+                return self.run(known)
+            self._run_unrecorded(result, known)
+            result.set_aside(result.failures)
+        elif not (result.failures or result.error):
+            self._run_unrecorded(result, known)
         result.elsewhere = self._elsewhere(result.record)
         if result.unfinished and not (result.failures or result.error):
             count = result.unfinished.bit_count()
-            result.error = ScError(
-                f"pytest ended without running {count} of its tests", "Check its settings and plugins."
-            )
+            result.error = ScError(f"the runner ended without running {count} tests", "Check its settings and plugins.")
         return result
+
+    def _run_unrecorded(self, result: SuiteResult, known: PythonRecord | None) -> None:
+        """Nothing is known of what these tests use after the point where the recorder upsets them."""
+        record = result.record
+        tests = {test: file for test, file in record.unrecorded.items() if record.bit(f"test:{test}")}
+        record.unrecorded = tests
+        is_same = known is not None and (known.entries, known.inputs) == (record.entries, record.inputs)
+        if not tests or (is_same and not result.disturbed):
+            return
+        recorded = {failure.node: failure for failure in result.disturbed}
+        waiting = [recorded.get(test) or Failure(test, file, 1, "failed") for test, file in tests.items()]
+        waiting = [failure for failure in waiting if self._job.in_shard(failure.file)]
+        if waiting and not self._runner.pass_unrecorded(self._again if recorded else self._job, waiting):
+            failed = [each for each in waiting if waiting[1:] and not self._runner.pass_unrecorded(self._again, [each])]
+            result.failures += failed or waiting
+            record.stale |= record.mask(f"test:{failure.node}" for failure in failed or waiting)
+        if more := [failure.node for failure in waiting if failure.node not in recorded]:
+            cause = "passes only without the recorder, so it runs on every change"
+            result.ran[cause] = more
+            record.causes = record.causes | {cause: record.mask(f"test:{test}" for test in more)}
+            result.reason = summary(result.ran)
 
     def _elsewhere(self, record: PythonRecord) -> int:
         return union(tests for path, tests in record.tests_of.items() if not self._job.in_shard(path))
@@ -92,33 +134,37 @@ class SuiteRun:
         why_all = self._why_all(known)
         if known is None or why_all:
             return self._everything(why_all or "", known)
-        self._retry = plans.retry(self._job, known)
         record = known.copy()
-        selection = advance(record, self._job, self._inputs)
+        selector = Selector(record, self._job, self._inputs)
+        selection = selector.select()
         if selection.everything:
             return self._everything(selection.everything, known)
-        result = self._selected(record, selection)
-        if not result.failures or result.error or not result.partial:
+        result = self._selected(record, selector)
+        if not result.failures or result.error or not result.partial or _failed_before(result, known):
             return result
         result.certain = result.certain or self._is_certain(result, selection)
-        if result.certain or self._are_the_recorder_s_doing(result):
+        if result.certain or self._are_the_recorder_s_doing(result, known):
             return result
-        return self._everything("a failure had to be confirmed in the suite's own order", known)
+        self._job = self._again
+        test = result.failures[0].node or result.failures[0].file
+        return self._everything(f"the failure of {test} had to be confirmed in the suite's own order", known)
 
-    def _are_the_recorder_s_doing(self, result: SuiteResult) -> bool:
+    def _are_the_recorder_s_doing(self, result: SuiteResult, known: PythonRecord | None) -> bool:
         """A test of tracing, of stack depth or of garbage collection may pass only where nothing watches it."""
+        if not result.failures or result.certain or (known and _failed_before(result, known)):
+            return False
         nodes = frozenset(failure.node for failure in result.failures)
         if nodes not in self._disturbed:
             are_few_tests = len(nodes) <= _MOST_DISTURBED and not result.error and result.record.complete
             self._disturbed[nodes] = (
                 are_few_tests
-                and self._pytest.pass_unrecorded(self._job, result.failures)
-                and nodes == self._alone(self._job, result, result.failures)[0].failures.keys()
+                and self._runner.pass_unrecorded(self._again, result.failures)
+                and nodes == self._alone(self._again, result, result.failures)[0].failures.keys()
             )
         return self._disturbed[nodes]
 
     def _alone(self, job: Job, result: SuiteResult, failures: list[Failure]) -> tuple[Journal, ScError | None]:
-        return self._pytest.record(job, plans.alone(job, result.record, failures))
+        return self._runner.record(job, plans.alone(job, result.record, failures))
 
     def _why_all(self, known: PythonRecord | None) -> str | None:
         if self._job.all_tests:
@@ -127,53 +173,86 @@ class SuiteRun:
             return "the whole tree is judged"
         if known is None:
             return "no earlier run is on record"
-        if known.environment != self._environment:
-            return "the interpreter, its packages or its settings changed"
-        return None
+        return OTHER_ENVIRONMENT if known.environment != self._environment else None
 
     def _everything(self, reason: str, known: PythonRecord | None) -> SuiteResult:
         record = PythonRecord(self._environment, dict(self._job.tree.entries()))
         record.settings = pytest_settings.fingerprints(self._job)
+        record.unrecorded = dict(known.unrecorded) if known else {}
         record.slot(SESSION)
-        journal, error = self._pytest.record(self._job, plans.plan(self._job, known) | self._retry)
+        journal, error = self._runner.record(self._job, plans.plan(self._job, known))
         journals.merge(record, journal, self._job.tree, self._inputs)
         record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
         result = SuiteResult(record, ran={reason: journal.tests}, reason=reason, error=error, partial=False)
         result.take_failures(journal)
+        if journal.verdict and not result.failures:
+            result.failures, result.error, result.certain = [Failure("", ".", 1, journal.verdict)], None, True
         return result
 
-    def _selected(self, record: PythonRecord, selection: PythonSelection) -> SuiteResult:
-        result = SuiteResult(record)
+    def _selected(self, record: PythonRecord, selector: Selector) -> SuiteResult:
+        """Each round can show that more tests are affected, by the values and the state that it leaves."""
+        result, selection, before = SuiteResult(record), selector.selection, record.copy()
         record.stale |= selection.mask & record.runnable
         self._forget_deleted_files(record)
-        needed = self._with_writers(record, selection)
-        if _is_large(record, union(needed.values()), _COSTLY_GUESS):
-            selection.marks = {}
-            spread_state(record, selection)
-            record.stale |= selection.mask & record.runnable
-            needed = self._with_writers(record, selection)
-        if not (union(needed.values()) or selection.must_start):
-            return result
+        if doubt := _lost(record, before, 0, set()):
+            return self._everything(doubt, record)
+        needed = self._first_needs(record, selection)
+        done = 0  # What has run, and need not run again with the rest.
         for _ in range(_ROUNDS):
-            if record.writers and _is_large(record, union(needed.values()), _NEARLY_ALL):
+            if not (union(needed.values()) or selection.must_start):
+                return result
+            if _is_large(record, union(needed.values()), _NEARLY_ALL) and record.writers:
                 return self._everything(f"most of the suite is affected: {summary(needed)}", record)
-            edited = union(record.tests_of.get(path, 0) for path in selection.edited)
-            passed = record.kind("test") & ~record.skipped & ~edited
+            before = record.copy()
             ran = self._round(result, selection, needed)
             self._lost_cache_lines(record, selection)
             spread_state(record, selection)
-            record.stale |= selection.mask & record.kind("test") & ~ran
-            doubt = self._doubt(result, ran, passed)
+            is_apart = not union(self._with_writers(record, selection, done, ran).values()) & ~ran
+            done = done | ran if is_apart and not _affects(record, selection, ran, done) else 0
+            doubt = self._review(result, selector, before, ran)
             if doubt and not result.failures and time.monotonic() < self._job.runner.deadline:
                 return self._everything(doubt, record)
             if result.failures or result.error:
                 record.stale |= record.kind("test") if doubt and record.complete and not result.error else 0
                 return result
-            needed = self._with_writers(record, selection, ran)
-            if not union(needed.values()) & ~ran:
-                return result
-        return self._everything("the tests share too much state to be run apart", record)
+            needed = self._with_writers(record, selection, done, ran)
+        if union(needed.values()) or selection.must_start:
+            return self._everything("the tests share too much state to be run apart", record)
+        return result
+
+    def _first_needs(self, record: PythonRecord, selection: PythonSelection) -> dict[str, int]:
+        needed = self._with_writers(record, selection)
+        if not _is_large(record, union(needed.values()), _COSTLY_GUESS):
+            return needed
+        selection.marks = {}
+        spread_state(record, selection)
+        record.stale |= selection.mask & record.runnable
+        return self._with_writers(record, selection)
+
+    def _review(self, result: SuiteResult, selector: Selector, before: PythonRecord, ran: int) -> str | None:
+        """Select what a round's imports have changed. Returns why a part of the suite cannot stand for all of it."""
+        record, selection = result.record, selector.selection
+        awaited = set(selection.reloads)
+        selection.recollect, selection.must_start = set(), False
+        selector.compare(before)
+        spread_state(record, selection)
+        record.stale |= selection.mask & record.kind("test") & self._unrun(result)
+        if result.partial and result.error:
+            return "the runner would not run a part of the suite"
+        edited = union(before.tests_of.get(path, 0) for path in selection.edited)
+        if result.partial and (
+            skipped := record.names(record.skipped & before.kind("test") & ~before.skipped & ~edited, "test")
+        ):
+            return f"{skipped[0]} is now skipped, perhaps for want of another test"
+        if result.partial and (patches := sorted(record.patches - before.patches)):
+            return f"a test leaves {patches[0]} replaced for the tests after it"
+        if not result.failures and (missing := sorted(awaited & selection.reloads.keys() & record.importers.keys())):
+            return f"{missing[0]} is no longer imported where it was"
+        return selection.everything or _lost(record, before, ran | record.bit(SESSION), selector.unlinked)
+
+    def _unrun(self, result: SuiteResult) -> int:
+        return ~result.record.mask(f"test:{test}" for tests in result.ran.values() for test in tests)
 
     def _forget_deleted_files(self, record: PythonRecord) -> None:
         deleted = [path for path in record.tests_of if path not in self._job.tree]
@@ -183,34 +262,40 @@ class SuiteRun:
             journals.merge(record, Journal(), self._job.tree, self._inputs, replaced=gone)
             record.remove(gone)
 
-    def _with_writers(self, record: PythonRecord, selection: PythonSelection, ran: int = 0) -> dict[str, int]:
+    def _with_writers(
+        self, record: PythonRecord, selection: PythonSelection, done: int = 0, ran: int = 0
+    ) -> dict[str, int]:
         """Most modules are imported by any test. One that a round turns out to lack is remembered as apart."""
-        causes = {cause: mask & record.runnable for cause, mask in selection.causes.items()}
+        wanted = record.runnable & ~done
+        causes = {cause: mask & wanted for cause, mask in selection.causes.items()}
         unloaded = record.kind("import") & ~ran if ran else record.mask(f"import:{path}" for path in record.apart)
-        for cell, mask in Sharing(record).needed(selection.mask & record.runnable, unloaded):
+        for cell, mask in Sharing(record).needed(selection.mask & wanted, unloaded):
             causes[f"sets {described(cell)}, which an affected test reads"] = mask
-            record.apart.update(record.names(record.writers[cell][0] & unloaded, "import"))
+            record.apart.update(record.names(record.writers.get(cell, (0, 0))[0] & unloaded, "import"))
         here = ~self._elsewhere(record)
-        return {cause: mask & here for cause, mask in causes.items()}
+        return {cause: mask & here for cause, mask in causes.items() if mask & here}
 
     def _round(self, result: SuiteResult, selection: PythonSelection, causes: dict[str, int]) -> int:
         record = result.record
-        known = record.kind("test") | record.kind("import")
+        known, values = record.kind("test") | record.kind("import"), dict(record.values)
         part = plans.Part(record, union(causes.values()), selection)
-        plan = plans.plan(self._job, record) | part.plan() | self._retry
-        journal, result.error = self._pytest.record(self._job, plan)
+        plan = plans.plan(self._job, record) | part.plan()
+        journal, result.error = self._runner.record(self._job, plan)
         refilled = self._refilled_caches(record, journal)
         ran = journals.merge(record, journal, self._job.tree, self._inputs, replaced=refilled, unseen=part.unseen)
+        record.values |= {path: known for path, known in values.items() if path not in selection.reloads}
         record.complete = journal.is_collected
         new = ran & ~known & (record.kind("test") | record.kind("import"))
-        selection.add("is new", new | record.mask(f"file:{path}" for path in selection.edited))
-        record.causes = {cause: mask & ran for cause, mask in (causes | {"is new": new}).items()}
-        result.ran = {
-            cause: record.names(mask, "test") for cause, mask in record.causes.items() if mask & record.kind("test")
-        }
+        selection.add(_NEW, new | ran & record.mask(f"file:{path}" for path in selection.edited))
+        fresh = ran & self._unrun(result)
+        for cause, mask in (causes | {_NEW: new}).items():
+            if tests := record.names(mask & fresh, "test"):
+                result.ran.setdefault(cause, []).extend(tests)
+                fresh &= ~mask
+        record.causes = {cause: record.mask(f"test:{test}" for test in tests) for cause, tests in result.ran.items()}
         result.take_failures(journal)
         result.partial = part.is_partial
-        result.reason = summary(result.ran) or result.reason
+        result.reason = summary(result.ran) or _only_loaded(selection) or result.reason
         return ran
 
     def _refilled_caches(self, record: PythonRecord, journal: Journal) -> int:
@@ -227,21 +312,6 @@ class SuiteRun:
                 if mask and not mask & ~caches:
                     selection.add("reads a cache that another test no longer fills", sharing.widened(mask))
 
-    def _doubt(self, result: SuiteResult, ran: int, passed: int) -> str | None:
-        """Why a part of the suite cannot stand for all of it."""
-        record = result.record
-        if result.partial and result.error:
-            return "pytest would not run a part of the suite"
-        if result.partial and (skipped := record.names(record.skipped & passed, "test")):
-            return f"{skipped[0]} is now skipped, perhaps for want of another test"
-        # A module that its first importer no longer imports may now be imported by any other test, or by none.
-        for path, importer in record.importers.items():
-            if importer != SESSION and (importer not in record.slots or record.bit(importer) & ran):
-                imported = record.bit(f"import:{path}")
-                if not imported & ran and path not in record.tests_of and path in record.sources:
-                    return f"{path} is no longer imported where it was"
-        return None
-
     def _is_certain(self, result: SuiteResult, selection: PythonSelection) -> bool:
         """Whether a failure is the change's doing, and does not come from running tests out of their order.
 
@@ -252,7 +322,40 @@ class SuiteRun:
         if first is None or not job.change.bases or job.focus is not None:
             return job.focus is not None
         journal, error = self._alone(job.on_base(job.change.bases[0]), result, [first])
-        return not error and journal.acquits(first)
+        if not error and journal.acquits(first):
+            result.sound_before.add(first.node)
+        return bool(result.sound_before)
+
+
+def _only_loaded(selection: PythonSelection) -> str:
+    return f"{summary(dict.fromkeys(selection.reloads.values()))}; no test uses it" if selection.reloads else ""
+
+
+def _failed_before(result: SuiteResult, known: PythonRecord) -> bool:
+    return all(failure.node in known.failed for failure in result.failures)
+
+
+def _affects(record: PythonRecord, selection: PythonSelection, ran: int, earlier: int) -> bool:
+    """Whether a round leaves state for tests that an earlier round ran without it."""
+    found = Sharing(record).affected(ran & selection.mask, selection.marks) if earlier else ()
+    return any(mask & earlier for _, mask in found)
+
+
+def _lost(record: PythonRecord, before: PythonRecord, ran: int, unlinked: set[str]) -> str | None:
+    """What a run no longer does, that the rest of the suite or a plugin's last word may have needed.
+
+    `unlinked` holds the modules that an edited file has ceased to import.
+    """
+    for path, importer in record.importers.items():  # Any other test may import it now, or none.
+        is_retried = importer not in record.slots or record.bit(importer) & ran
+        is_module = path in record.sources and path not in record.tests_of
+        is_awaited = importer != SESSION or path in unlinked
+        if is_retried and is_module and is_awaited and not record.bit(f"import:{path}") & ran:
+            return f"{path} is no longer imported where it was"
+    for key in before.inputs.keys() - record.inputs.keys():
+        if key.startswith("snapshot:"):
+            return f"{key[9:].rpartition(' ')[0]} asks for fewer snapshots, and only a full run finds unused ones"
+    return None
 
 
 def _is_large(record: PythonRecord, running: int, share: float) -> bool:

@@ -12,7 +12,7 @@ SOURCES = "SCORECARD_SOURCES"  # Folders that must come before any installed cop
 JOURNALS = "SCORECARD_JOURNALS"  # Record, and write here.
 CHILD = "SCORECARD_CHILD"  # A test started this process, which reports to the folder of that name.
 TRACER = "SCORECARD_TRACER"  # Scorecard's own coverage package, to lend.
-RETRY = "retry"  # The folder, among the journals, of a failed test's second try.
+RUNNER = "SCORECARD_RUNNER"  # "django" for its own test runner. pytest loads the recorder as a plugin.
 EVERYONE = "process"  # The cell of shared state that every test reads.
 
 

@@ -18,38 +18,61 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_OBJECTS = 10_000
+_DEEPEST = 24  # A RecursionError would remove an older Python's tracer.
 _HEAP_TYPE = 1 << 9
-_BY_TEXT = frozenset({str, bytes, int, float, bool, complex, type(None), range, type(Ellipsis)})
+BY_TEXT = frozenset({str, bytes, int, float, bool, complex, type(None), range, type(Ellipsis)})
+_BY_REPR = frozenset(
+    {("datetime", name) for name in ("date", "datetime", "time", "timedelta", "timezone")}
+    | {(module, name) for module in ("pathlib", "pathlib._local") for name in ("PosixPath", "WindowsPath")}
+    | {("decimal", "Decimal"), ("logging", "Logger"), ("typing", "TypeVar")}
+    | {("builtins", f"{name}_descriptor") for name in ("member", "getset", "method", "wrapper")}
+    | {("operator", "attrgetter"), ("operator", "itemgetter"), ("typing", "_SpecialForm")}
+)
 _BY_REFERENTS = frozenset(
     {object, list, tuple, deque, dict, defaultdict, OrderedDict, set, frozenset, SimpleNamespace}
     | {MethodType, partial, property, classmethod, staticmethod}
 )
-_ALSO_BY_REFERENTS = frozenset({"cell", "_local", "ReferenceType", "lock", "RLock"})
+_ALSO_BY_REFERENTS = frozenset(
+    "cell _local ReferenceType lock RLock mappingproxy GenericAlias UnionType Generic _tuplegetter ContextVar".split()
+)
 
 
-class _Unknown(Exception):
+class Unknown(Exception):
     """The value is too large, or holds something that cannot be read."""
 
 
 def mark(values: list[Any]) -> int | None:
     try:
-        text = "\0".join(sorted(_Walk().text(value) for value in values)).encode("utf-8", "replace")
-    except (_Unknown, RecursionError, ValueError):
+        return checksum("\0".join(sorted(Walk().text(value) for value in values)).encode("utf-8", "replace"))
+    except (Unknown, RecursionError, ValueError):
         return None
-    return crc32(text) << 32 | adler32(text)
 
 
-class _Walk:
+def checksum(data: bytes) -> int:
+    return crc32(data) << 32 | adler32(data)
+
+
+class Walk:
     def __init__(self) -> None:
         self._seen: dict[int, tuple[int, Any]] = {}
         self._left = _MOST_OBJECTS
+        self._depth = 0
 
     def text(self, value: Any) -> str:
         kind = type(value)
-        if kind in _BY_TEXT:
+        if kind in BY_TEXT:
             return repr(value)
-        if kind is ModuleType or (issubclass(kind, type) and "<locals>" not in value.__qualname__):
-            return str(getattr(value, "__qualname__", None) or value.__name__)
+        if issubclass(kind, type) and "<locals>" not in value.__qualname__:
+            return str(value.__qualname__)
+        return self.described(value)
+
+    def described(self, value: Any) -> str:
+        """A value by what it holds."""
+        kind = type(value)
+        if (str(kind.__module__), kind.__name__) in _BY_REPR:
+            return repr(value)
+        if issubclass(kind, ModuleType):
+            return str(object.__getattribute__(value, "__dict__").get("__name__"))
         if kind not in (tuple, CodeType):  # Whether two of these are one object cannot matter.
             key = id(value)
             if key in self._seen:
@@ -59,12 +82,17 @@ class _Walk:
 
     def _inside(self, value: Any) -> str:
         is_set = type(value) in (set, frozenset)
-        parts = list(value) if is_set or type(value) in (list, tuple) else _parts(value)
+        parts = list(value) if is_set or type(value) in (list, tuple) else self.parts(value)
         self._left -= len(parts)
-        if self._left < 0:
-            raise _Unknown
-        texts = map(self.text, parts)
+        if self._left < 0 or self._depth > _DEEPEST:
+            raise Unknown
+        self._depth += 1
+        texts = list(map(self.text, parts))
+        self._depth -= 1
         return "\0".join(sorted(texts) if is_set else texts)
+
+    def parts(self, value: Any) -> list[Any]:
+        return _parts(value)
 
 
 def _parts(value: Any) -> list[Any]:
@@ -82,8 +110,10 @@ def _parts(value: Any) -> list[Any]:
 def _held(value: Any) -> list[Any]:
     kind = type(value)
     native = next(base for base in kind.__mro__ if not base.__flags__ & _HEAP_TYPE or _is_extension(base))
+    if native in (str, int, float, bytes):  # Such as a member of an enum.
+        return [native.__repr__(value), *_attributes(value)]
     if native not in _BY_REFERENTS and native.__name__ not in _ALSO_BY_REFERENTS:
-        raise _Unknown
+        raise Unknown
     items = list(dict.items(value)) if issubclass(kind, dict) else []
     target = [value()] if native.__name__ == "ReferenceType" else []
     return [*items, *target, *_attributes(value), *gc.get_referents(value)]
@@ -112,5 +142,5 @@ def _attributes(value: Any) -> list[Any]:
     """Their names are not among an object's referents."""
     try:
         return list(object.__getattribute__(value, "__dict__").items())
-    except AttributeError:
+    except (AttributeError, TypeError):
         return []

@@ -51,6 +51,14 @@ def of_conftest(failure: Any) -> Failure:
     return "", paths.in_project(str(failure.path)) or ".", lines[0] if lines else 1, f"cannot be loaded: {text}"
 
 
+def of_traceback(test: str, file: str, text: str, prefix: str = "") -> Failure:
+    """From the text that unittest keeps."""
+    line = re.search(re.escape(os.path.basename(file)) + r'", line (\d+)', text)
+    last = text.rpartition("Traceback (most recent call last):\n")[2].splitlines()
+    start = next((index for index, each in enumerate(last) if not each.startswith(" ")), 0)
+    return test, file, int(line[1]) if line else 1, prefix + "\n".join(last[start : start + _LINES]).strip()
+
+
 def _file(report: Any, config: Any) -> str:
     return paths.in_project(os.path.join(str(config.rootpath), report.nodeid.partition("::")[0])) or "."
 

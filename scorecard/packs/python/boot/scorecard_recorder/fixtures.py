@@ -15,6 +15,17 @@ if TYPE_CHECKING:
     from .recorder import Context, SessionRecorder
 
 
+def of_module(module: Any) -> dict[str, tuple[str, bool]]:
+    """The fixtures that a module defines or imports, by variable: the name to ask for, and whether it is autouse."""
+    found = {}
+    for variable, value in list(vars(module).items()):
+        if type(value).__name__ in ("function", "FixtureFunctionDefinition"):
+            marker = vars(value).get("_fixture_function_marker") or vars(value).get("_pytestfixturefunction")
+            if marker:
+                found[variable] = str(marker.name or variable), bool(marker.autouse)
+    return found
+
+
 class _Alive:
     def __init__(self, setup: Context) -> None:
         self.setup = setup
@@ -74,10 +85,14 @@ class WideFixtures:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: Any) -> None:
-        if not self._alive:
-            return
         test = self._recorder.stack[-1]
         used = getattr(getattr(item, "_request", None), "_fixture_defs", {})
+        test.inputs.update(f"uses:{name}" for name in (*used, *getattr(item, "fixturenames", ())))
+        if "snapshot" in used:  # Only a full run is failed for the snapshots that no test asks for any more.
+            count = getattr((getattr(item, "funcargs", None) or {}).get("snapshot"), "num_executions", 0)
+            test.inputs.update(f"snapshot:{item.nodeid} {number}" for number in range(count + 1))
+        if not self._alive:
+            return
         overridden = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
         for definition in {*used.values(), *(each for name in used for each in overridden.get(name, ()))}:
             alive = self._alive.get(id(definition))

@@ -34,6 +34,7 @@ class Inputs:
         self._recorder = recorder
         self._outputs: Outputs | None = getattr(recorder, "outputs", None)  # Only pytest's own process has tests.
         self._settled = {"PYTEST_CURRENT_TEST"}  # Variables that pytest sets, or that every test depends on.
+        self._copying: tuple[Any, int] | None = None  # The instruction, such as `dict(os.environ)`, that takes all.
         handlers: dict[str, Callable[..., None]] = {
             "exec": recorder.on_exec,
             "open": self._on_open,
@@ -61,7 +62,7 @@ class Inputs:
 
     def _on_open(self, path: Any, mode: str | None, flags: int) -> None:
         if not flags & (os.O_TRUNC | os.O_EXCL):
-            self._note("read", path)
+            self._note("update" if flags & _WRITES else "read", path)
         if flags & _WRITES:
             self._wrote(path)
 
@@ -102,18 +103,26 @@ class Inputs:
             self._recorder.depend(f"exists:{name}")
         else:
             # A library may keep what it read, out of our sight, for any later test.
-            hidden = who == LIBRARY and kind != "stat" and not name.endswith(".py")
-            self._recorder.depend(f"{'list' if kind == 'list' else 'read'}:{name}", everywhere=hidden)
+            is_kept = who == LIBRARY and kind != "stat" and not name.endswith(".py")
+            if kind == "list":
+                self._recorder.depend(f"list:{name}", everywhere=is_kept)
+            else:
+                self._recorder.depend(f"read:{name}")
+                if is_kept:
+                    self._recorder.depend(f"{'updated' if kind == 'update' else 'kept'}:{name}", everywhere=True)
 
     def _on_find(self, name: str, spec: ModuleSpec | None) -> ModuleSpec | None:
         if spec is None:
             self._recorder.depend(f"module:{name.rpartition('.')[2]}")
+            self._recorder.depend(f"package:{name.partition('.')[0]}", everywhere=True)
         elif spec.origin and spec.has_location:
-            self._recorder.found_module(spec.origin)
+            self._recorder.found_module(name, spec.origin)
         return spec
 
     def _on_variable(self, name: str, caller: FrameType) -> None:
-        who = MACHINERY if caller.f_code.co_name in _ITERATING else caller_of()[0]
+        code = caller.f_code
+        is_copied = code.co_name in _ITERATING or (code, caller.f_lasti) == self._copying
+        who = MACHINERY if is_copied else caller_of()[0]
         if who == LIBRARY:
             self._settled.add(name)
         if who != MACHINERY:
@@ -132,6 +141,9 @@ class Inputs:
         def __iter__(mapping: Any) -> Any:
             if caller_of()[0] != MACHINERY:
                 self._recorder.depend("env:")
+                frame = sys._getframe(1)
+                frame = frame.f_back or frame if frame.f_code.co_name == "__iter__" else frame
+                self._copying = frame.f_code, frame.f_lasti
             return iterate(mapping)
 
         environ.__getitem__, environ.__iter__ = __getitem__, __iter__  # type: ignore[method-assign]

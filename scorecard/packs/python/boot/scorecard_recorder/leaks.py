@@ -54,9 +54,9 @@ class Leaks:
             self.settle()
         self.unexamined.append(name)
 
-    def after_test(self, item: Any, edited: bool, is_last: bool) -> None:
+    def after_test(self, function: Any, edited: bool, is_last: bool) -> None:
         caches, state = self._recorder.caches, self._recorder.state
-        names = _names(item) if edited else ()
+        names = _names(function) if edited else ()
         # A test that patches things, or reaches into a cache, may fill it with what its key does not explain.
         exact = caches.followed_throughout(names) if _PATCHES.isdisjoint(names) else set()
         caches.finish_test()
@@ -83,7 +83,7 @@ class Leaks:
         self.unexamined, self._exact, self._last_look = [], set(), clock()
 
     def _others(self) -> set[str]:
-        return self._process.changes() | self._recorder.outputs.left()
+        return self._process.changes() | self._recorder.outputs.left() | self._recorder.resources.changes()
 
     def _blame(self, tests: list[str], held: dict[str, list[Any]], others: set[str], exact: set[str]) -> None:
         cells = others.union(held)
@@ -107,7 +107,6 @@ class Leaks:
         return digest
 
 
-def _names(item: Any) -> tuple[str, ...]:
-    function = getattr(item, "function", None)
+def _names(function: Any) -> tuple[str, ...]:
     code = getattr(function, "__code__", None)
     return (code.co_names + code.co_varnames if code else ()) + (("patch",) if hasattr(function, "patchings") else ())

@@ -38,7 +38,7 @@ _OF_DJANGO = frozenset({"client", "async_client", "atomics", "cls_atomics", "dat
 # Libraries whose objects only keep what they could compute again.
 _UNWATCHED = frozenset(
     """typing typing_extensions types _pytest pluggy pytest abc re pathlib logging enum inspect hypothesis _io
-    dataclasses __future__ _frozen_importlib _frozen_importlib_external importlib decimal""".split()
+    dataclasses __future__ _frozen_importlib _frozen_importlib_external importlib decimal os""".split()
 )
 
 
@@ -164,10 +164,10 @@ class Node:
         """Whether a namespace's changed entry is a leak, and not an import or a library's lazy setup."""
         if self.is_bookkeeping(name) or (name in before and name in now and _alike(before[name], now[name])):
             return False
-        if name not in before and type(now[name]) is ModuleType:
+        if name not in before and issubclass(type(now[name]), ModuleType):
             return False
         if type(self.owner) is ModuleType:
-            return _is_patch(self.owner.__name__, name, before.get(name))
+            return is_patch(self.owner.__name__, name, before.get(name))
         if self.kind == FOREIGN and name not in before:
             return not (hasattr(type(self.owner), "__getattr__") or hasattr(type(self.owner), name))
         return True
@@ -177,7 +177,7 @@ def _is_django_test(owner: Any) -> bool:
     return issubclass(type(owner), type) and any(base.__name__ == "SimpleTestCase" for base in owner.__mro__)
 
 
-def _is_patch(module: str, name: str, before: Any) -> bool:
+def is_patch(module: str, name: str, before: Any) -> bool:
     lazy = before is None and module != "builtins"
     return not (lazy or name.startswith(("_", "last_", "std")) or name.endswith("hook") or name == "inited")
 
@@ -202,6 +202,7 @@ def _total_changes(connection: Any) -> int | None:
         return None
 
 
+_CONNECTIONS = frozenset("Connection connection AsyncConnection DuckDBPyConnection Redis FakeRedis MongoClient".split())
 _ASKED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("itertools", "count"): repr,
     **{("builtins", f"{name}_iterator"): length_hint for name in ("list", "tuple", "range", "set")},
@@ -212,6 +213,12 @@ _ASKED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("_io", "StringIO"): lambda stream: stream.closed or stream.tell(),
     ("numpy", "ndarray"): lambda array: hash(array.flat[:4096].tobytes()),
 }
+
+
+def is_connection(kind: type) -> bool:
+    """Whether a library's object leads to a server or a database whose content cannot be seen."""
+    package = str(kind.__module__).partition(".")[0]
+    return kind.__name__ in _CONNECTIONS and package not in ("sqlalchemy", "urllib3", "multiprocessing")
 
 
 def asked_state(kind: type) -> Callable[[Any], Any] | None:

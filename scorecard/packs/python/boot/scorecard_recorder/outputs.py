@@ -16,11 +16,11 @@ class Outputs:
         self._authors: dict[str, str] = {}
         self._of_fixtures: dict[str, str] = {}  # Files and folders, and the wide fixture that made each.
         self._written: set[str] = set()
-        self.has_new_folder = False  # In the project, made by a test.
 
     def wrote(self, path: str) -> None:
         author = self._recorder.stack[-1].name
-        if path.startswith("/dev/") or os.access(path + "/.", os.F_OK):  # tempfile opens its folder.
+        is_device = path.startswith("/dev/") and not path.startswith("/dev/shm/")
+        if is_device or os.access(path + "/.", os.F_OK):  # tempfile opens its folder.
             return
         self._authors[path] = author
         self.includes(os.path.dirname(path))
@@ -34,7 +34,6 @@ class Outputs:
         if author.startswith("fixture:") and not os.path.basename(path).startswith("pytest-"):  # Above every tmp_path.
             self._of_fixtures[path] = author
         elif self._is_new_in_project(path):
-            self.has_new_folder = True
             self.wrote(path)
 
     def _is_new_in_project(self, path: str) -> bool:

@@ -65,6 +65,29 @@ def _patcher(spec: ModuleSpec) -> Callable[[], None] | None:
     return end if spec.name in _waiting else None
 
 
+def after_calls(owner: Any, name: str, note: Callable[..., None]) -> None:
+    """Give `note` the result and the arguments of each call of a function or a method, if this version has it."""
+    original = vars(owner).get(name) if owner else None
+    if original is None:
+        return
+    function = getattr(original, "__func__", original)
+
+    def noted(*args: Any, **options: Any) -> Any:
+        __tracebackhide__ = True
+        result = None
+        try:
+            result = function(*args, **options)
+            return result
+        finally:
+            try:  # noqa: SIM105
+                note(result, *args, **options)
+            except (AttributeError, TypeError):  # The call failed early, or was made on a mock.
+                pass
+
+    noted.__name__, noted.__doc__, vars(noted)["__wrapped__"] = name, function.__doc__, function
+    setattr(owner, name, unseen(noted) if function is original else type(original)(unseen(noted)))
+
+
 class Noting:
     """A built-in function that reports its first argument. Like a built-in, it does not bind as a method."""
 

@@ -1,7 +1,4 @@
-"""The pytest plugin: leaves out what the plan says is still good, and records the rest.
-
-pytest starts before the plan is made. It waits for the end of its standard input, then reads the file `plan`.
-"""
+"""The recorder as a pytest plugin."""
 
 from __future__ import annotations
 
@@ -11,9 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from . import failures, fast_exit, paths, recorder, retry
-from .fixtures import WideFixtures
-from .leaks import Leaks, clock
+from . import failures, fast_exit, fixtures, paths, recorder
+from .session import Session, read_plan
 from .unmocked import os
 
 TYPE_CHECKING = False
@@ -23,8 +19,7 @@ if TYPE_CHECKING:
 
     Wrapper = Generator[None, Any, None]
 
-_WORTH_STOPPING = 0.1  # Seconds. With less than this to go, a run finishes and reports every failure.
-_SAVE_SECONDS = 0.1
+_DOCTEST_FILES = ["test*.txt"]  # pytest's default, which its option does not show.
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -33,13 +28,9 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
         raise pytest.UsageError("Scorecard's recorder did not start: this Python does not load sitecustomize")
     gc.freeze()  # pytest's own objects live to the end, and it collects garbage several times on the way out.
     gc.enable()
-    if "PYTEST_XDIST_WORKER" not in os.environ:
-        sys.stdin.buffer.read()
-        if retry.read_plan()["retry"] and retry.can_fork():
-            retry.fork(recorder.current)
-    session = Session(recorder.current, retry.read_plan(), early_config)
+    session = PytestSession(recorder.current, read_plan(), early_config)
     early_config.pluginmanager.register(session, "scorecard")
-    early_config.pluginmanager.register(WideFixtures(recorder.current, session.leaks), "scorecard-fixtures")
+    early_config.pluginmanager.register(fixtures.WideFixtures(recorder.current, session.leaks), "scorecard-fixtures")
     if hasattr(early_config.known_args_namespace, "no_cov"):  # A second tracer, and a floor that a part cannot reach.
         early_config.known_args_namespace.no_cov = True
         args.append("--no-cov")
@@ -48,7 +39,6 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
     outcome = yield
     if outcome.excinfo and hasattr(outcome.excinfo[1], "path"):
         session.fail(failures.of_conftest(outcome.excinfo[1]))
-        session.ask_for_retry()
 
 
 def _file_of(node: Any) -> str:
@@ -56,22 +46,13 @@ def _file_of(node: Any) -> str:
     return paths.in_project(path) or path
 
 
-class Session:
+class PytestSession(Session):
     def __init__(self, active: recorder.SessionRecorder, plan: dict[str, Any], config: Any) -> None:
-        self.plan: dict[str, Any] = {
-            name: set(value) if isinstance(value, list) else value for name, value in plan.items()
-        }
-        self.plan["skip_files"] -= set(plan["only"].values())
+        super().__init__(active, plan)
         self._only_names = {name for node in plan["only"] for name in node.partition("[")[0].split("::")[1:]}
-        self.journal = active.journal
-        self._recorder = active
         self._config = config
         self._root = str(config.rootpath)
-        self.leaks = Leaks(active)
-        self._last_save = 0.0
-        self._failures: list[failures.Failure] = []
         self._skipped: set[str] = set()
-        self._remaining = 0.0
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self) -> Wrapper:
@@ -85,9 +66,13 @@ class Session:
 
     def pytest_plugin_registered(self, plugin: Any) -> None:
         """Under --import-mode=importlib, pytest runs conftests without the import system."""
-        if type(plugin) is type(sys) and paths.source(vars(plugin).get("__file__") or "<"):
-            self._recorder.imported(plugin, "session")
+        if isinstance(plugin, type(sys)) and paths.source(vars(plugin).get("__file__") or "<"):
+            self.recorder.imported(plugin, "session")
             self.journal.write("plugins", [paths.source(vars(plugin)["__file__"])])
+            self._note_fixtures(plugin)
+
+    def _note_fixtures(self, module: Any) -> None:
+        self.journal.write("fixtures", {paths.source(vars(module)["__file__"]): fixtures.of_module(module)})
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
@@ -105,14 +90,13 @@ class Session:
         if not isinstance(collector, (pytest.File, pytest.Class)) or isinstance(collector, pytest.Package):
             yield
             return
-        self.leaks.before_file(str(collector.path.parent))
-        context = self._recorder.enter(f"file:{_file_of(collector)}")
+        context = self.begin_file(_file_of(collector), str(collector.path.parent))
         yield
-        self._recorder.leave(context)
-        self.leaks.after_file(context.name)
-        self.journal.context(context)
-        if type(vars(collector).get("_obj")) is type(sys):
-            self._recorder.imported(vars(collector)["_obj"], context.name)
+        self.end_file(context)
+        module = vars(collector).get("_obj")
+        if isinstance(module, type(sys)) and paths.source(vars(module).get("__file__") or "<"):
+            self.recorder.imported(module, context.name)
+            self._note_fixtures(module)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -121,46 +105,24 @@ class Session:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Wrapper:
         yield
-        self.journal.write("collected", [(item.nodeid, _file_of(item)) for item in items])
-        skip, only = self.plan["skip_tests"], self.plan["only"]
-        items[:] = [item for item in items if item.nodeid not in skip and (not only or item.nodeid in only)]
-        if self.plan["other_shards"]:
-            items[:] = [item for item in items if _file_of(item) not in self.plan["other_shards"]]
-        self._remaining = sum(self._expected(item) for item in items)
-
-    def _expected(self, item: Any) -> float:
-        return float(self.plan["seconds"].get(item.nodeid, 0.01))
+        chosen = self.choose([(item.nodeid, _file_of(item)) for item in items])
+        items[:] = [item for item in items if item.nodeid in chosen]
 
     def pytest_collection_finish(self) -> None:
-        self._recorder.collect()
-        self._recorder.flush()
-        self.leaks.before_tests()
-        self.journal.write("patterns", [*self._config.getini("python_files"), *self._config.option.doctestglob])
-        self.journal.write("modules", {name.partition(".")[0] for name in list(sys.modules)})
-        self.journal.save()
+        config = self._config
+        patterns = [*config.getini("python_files"), *(getattr(config.option, "doctestglob", []) or _DOCTEST_FILES)]
+        collectors = (each.function.__module__ for each in config.hook.pytest_collect_file.get_hookimpls())
+        self.journal.write("collectors", [name for name in collectors if not name.startswith("_pytest.")])
+        self.begin_tests(patterns)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> Wrapper:
-        name, edited = f"test:{item.nodeid}", _file_of(item) in self.plan["edited"]
-        self.leaks.before_test(name, edited)
-        context = self._recorder.enter(name)
-        self._recorder.in_test = True
-        started = clock()
+        context = self.begin_test(item.nodeid, _file_of(item))
         yield
-        self._recorder.in_test = False
-        self._recorder.leave(context)
-        self._remaining -= self._expected(item)
-        is_settled = bool(self._failures) and self.plan["fail_fast"] and self._remaining > _WORTH_STOPPING
-        self.leaks.after_test(item, edited, is_last=is_settled or nextitem is None)
         self._add_definition(context, item)
-        self._recorder.flush()
-        self.journal.context(context, skipped=item.nodeid in self._skipped, seconds=clock() - started)
-        if is_settled:
-            self.journal.write("stopped")
+        function, skipped = getattr(item, "function", None), item.nodeid in self._skipped
+        if self.end_test(context, _file_of(item), function, skipped=skipped, is_last=nextitem is None):
             item.session.shouldfail = "the verdict is settled"
-        if not self.leaks.unexamined and clock() - self._last_save > _SAVE_SECONDS:
-            self.journal.save()
-            self._last_save = clock()
 
     def _add_definition(self, context: recorder.Context, item: Any) -> None:
         """A skipped test runs no line, yet an edit to its function may end the skip."""
@@ -188,23 +150,6 @@ class Session:
         is_plain_pass = report.when == "call" and report.passed and not hasattr(report, "wasxfail")
         return ("passed", "", "") if is_plain_pass and type(report) is getattr(pytest, "TestReport", None) else None
 
-    def fail(self, failure: failures.Failure) -> None:
-        self.journal.write("failed", failure)
-        self.journal.save()
-        self._failures.append(failure)
-
-    def ask_for_retry(self) -> None:
-        """Not while a test's patches are in force. A folder that this run made could sway a second try."""
-        if not self._recorder.outputs.has_new_folder and "PYTEST_XDIST_WORKER" not in os.environ:
-            retry.ask(self.plan, self._failures, self.journal.folder)
-
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        self._recorder.collect()
-        self._recorder.collect_children()
-        self._recorder.flush()
-        self.journal.write("modules", {name.partition(".")[0] for name in list(sys.modules)})
-        self.journal.write("ended", [])
-        self.journal.save()
-        with suppress(OSError):
-            self.ask_for_retry()
+        self.end()

@@ -27,13 +27,14 @@ def _settings() -> list[Any]:
         sys.argv[:],
         sys.getrecursionlimit(),
         _locale.setlocale(_locale.LC_ALL),
-        logging and (logging.root.level, logging.root.manager.disable, logging.root.disabled),
+        (logging.root.level, logging.root.manager.disable, logging.root.disabled) if logging else (30, 0, False),
         (context.prec, context.rounding) if context else (28, "ROUND_HALF_EVEN"),
     ]
 
 
 def _loggers() -> dict[str, Any]:
-    known = list(sys.modules["logging"].root.manager.loggerDict.items())
+    logging = sys.modules.get("logging")
+    known = list(logging.root.manager.loggerDict.items()) if logging else []
     states = ((name, vars(logger)) for name, logger in known)
     return {
         name: (state["level"], state["disabled"], state["propagate"], len(state["filters"]))
@@ -87,6 +88,6 @@ class ProcessState:
         names = [name for name, module in before.items() if self._modules.get(name) is not module]
         for name in self._modules.keys() - before.keys():
             module = self._modules[name]
-            if "." not in name and (type(module) is not ModuleType or module.__spec__ is None):
+            if "." not in name and (not issubclass(type(module), ModuleType) or module.__spec__ is None):
                 names.append(name)
         return {f"name:{name.rpartition('.')[2]}" for name in names}

@@ -10,16 +10,17 @@ import gc
 import marshal
 import sys
 
-from . import CHILD, JOURNALS, children, fast_exit, patching, paths, tracing
+from . import CHILD, JOURNALS, RUNNER, children, fast_exit, libraries, patching, paths, tracing
 from .inputs import Inputs
+from .lookups import Lookups
 from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from importlib.machinery import ModuleSpec
-    from types import CodeType
-    from typing import Any
+    from types import CodeType, ModuleType
+    from typing import Any, TypeGuard
 
     from .state import State
 
@@ -45,14 +46,17 @@ class Recorder:
         self.session = Context("session")
         self.stack = [self.session]
         self.in_test = False
-        self._forks_itself = False
         self.tracer = tracing.Monitor() if hasattr(sys, "monitoring") else tracing.Tracer()
         self.children = children.Children(self.depend, self.on_launch)
-        for module in list(sys.modules.values()):  # A .pth file may have imported these before us.
+        self.lookups = Lookups(self.depend)
+        for name, module in list(sys.modules.items()):  # A .pth file may have imported these before us.
             origin = getattr(module, "__dict__", {}).get("__file__")
             if origin and paths.source(origin):
                 self.depend(f"read:{paths.source(origin)}")
+            elif origin and paths.is_installed(origin):
+                self.found_module(name, origin)
         Inputs(self)
+        libraries.follow_inputs(self)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._on_forked)
 
@@ -75,11 +79,14 @@ class Recorder:
     def follow(self, module: CodeType) -> None:
         self.tracer.follow(module)
 
-    def found_module(self, origin: str) -> None:
-        name = paths.in_project(origin)
+    def found_module(self, module: str, origin: str) -> None:
+        name, package = paths.in_project(origin), module.partition(".")[0]
         if name is not None:
+            self.lookups.packages.add(package)
             self.depend(f"{'exists' if name.endswith('.py') else 'read'}:{name}", everywhere=not name.endswith(".py"))
-        elif not paths.is_installed(origin) and not origin.startswith((paths.STDLIB, paths.OURS)) and not self.in_test:
+        elif paths.is_installed(origin):
+            self.depend(f"package:{package}", everywhere=True)
+        elif not origin.startswith((paths.STDLIB, paths.OURS)) and not self.in_test:
             self.depend(f"outside:{origin}", everywhere=True)  # Another checkout, installed as editable.
 
     def collect(self) -> dict[str, set[int]]:
@@ -120,8 +127,6 @@ class Recorder:
         self.children.open_inbox()
 
     def _on_forked(self) -> None:
-        if self._forks_itself:
-            return
         self.tracer.drain()
         self.tracer.rearm()
         self.session = Context("session")
@@ -133,15 +138,12 @@ class Journal:
     """Written as it happens, so that a run that is cut short keeps what it learned."""
 
     def __init__(self) -> None:
-        self.open()
+        self._pid = os.getpid()
+        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        self._file = os.open(os.path.join(os.environ[JOURNALS], f"{self._pid}.journal"), flags)
         self._groups: dict[tuple[str, tuple[int, ...]], int] = {}
         self._pending: list[bytes] = []
         atexit.register(self.save)
-
-    def open(self) -> None:
-        self._pid, self.folder = os.getpid(), os.environ[JOURNALS]
-        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
-        self._file = os.open(os.path.join(self.folder, f"{self._pid}.journal"), flags)
 
     def write(self, *entry: Any) -> None:
         data = marshal.dumps(entry, 4)
@@ -169,6 +171,7 @@ class SessionRecorder(Recorder):
         from .caches import Caches
         from .outputs import Outputs
         from .state import State
+        from .values import LoadedValues
 
         self.journal = Journal()
         self.outputs = Outputs(self)
@@ -176,21 +179,15 @@ class SessionRecorder(Recorder):
         super().__init__()
         self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))
         self.state = State(self.caches.found)
+        self.values: LoadedValues | None = LoadedValues(self.state.modules)
+        self.resources = libraries.SharedResources(self)
         patching.around_loading(self._on_load)
-
-    def fork(self) -> int:
-        """The child takes over the session. It is no test's child."""
-        self._forks_itself = True
-        pid = os.fork()
-        self._forks_itself = False
-        if not pid:
-            self.journal.open()
-            self.children.open_inbox()
-        return pid
 
     def follow(self, module: CodeType) -> None:
         super().follow(module)
         self.caches.loaded(module)
+        if self.values:
+            self.values.compiled(module)
 
     def collect(self) -> Any:
         lines = super().collect()
@@ -229,48 +226,58 @@ class SessionRecorder(Recorder):
         if path is None:
             return None
         importer = next((c.name for c in self.stack if c.name.startswith(("file:", "test:"))), "session")
-        by_library = not _imported_by_project()
         self.state.modules.add(spec.name)
+        self._blame_importer()
         context = self.enter(f"import:{path}")
 
         def end() -> None:
             self.leave(context)
-            self.journal.context(context, importer=importer, by_library=by_library)
-            if spec.name in sys.modules:
-                self.imported(sys.modules[spec.name], context.name)
+            module, values = sys.modules.get(spec.name), None
+            if module is not None:
+                self.imported(module, context.name)
+            if self.values and _is_module(module) and importer != f"file:{path}":
+                values = self.values.of(module)
+            self.journal.context(context, importer=importer, values=values)
 
         return end
 
-    def imported(self, module: Any, author: str) -> None:
-        """An import may have changed other modules' state, as by registering a plugin. In a test, the test did."""
+    def _blame_importer(self) -> None:
+        """What a module has done by calling other files is its own doing, and not that of the next that it imports."""
+        self.collect()
+        importer = self.stack[-1]
+        if importer.name.startswith("import:") and len(importer.lines) > 1:
+            self._blame(importer.name)
+
+    def _blame(self, author: str) -> None:
         changed = set() if self.in_test else set(self.state.changes())
         if changed:
-            self.journal.write("wrote", [author], changed, set())
-        if type(module) is type(sys):
+            self.journal.write("wrote", [author], changed, self.caches.followed_throughout(()))
+
+    def imported(self, module: Any, author: str) -> None:
+        """An import may have changed other modules' state, as by registering a plugin. In a test, the test did."""
+        self._blame(author)
+        if _is_module(module):
             self.journal.write("managed", _managed_classes(module, self.state))
             self.state.watch_module(module)
 
 
 def _managed_classes(module: Any, state: State) -> set[str]:
-    """The classes that a metaclass, a hook or a library's base may hand to code that never names them."""
+    """The classes that a metaclass, a hook or a base from outside the project may use in ways that no source shows."""
 
     def is_plain(base: type) -> bool:
-        name = str(vars(base).get("__module__", "builtins"))
+        name = "builtins" if base is type else str(vars(base).get("__module__", "builtins"))
         if name in state.modules or name == module.__name__:
             return "__init_subclass__" not in vars(base) and not issubclass(base, type)
-        origin = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or ""
-        return not paths.is_installed(origin) or name == "typing_extensions"
+        return name in ("builtins", "abc", "typing", "typing_extensions")
 
     classes = [(name, value) for name, value in list(vars(module).items()) if issubclass(type(value), type)]
-    return {name for name, value in classes if not all(map(is_plain, (*value.__mro__, *type(value).__mro__)))}
+    classes = [(name, kind) for name, kind in classes if vars(kind).get("__module__") == module.__name__]
+    managed = [(name, kind) for name, kind in classes if not all(map(is_plain, (*kind.__mro__, *type(kind).__mro__)))]
+    return {each for name, kind in managed for each in (name, *(base.__name__ for base in kind.__mro__))}
 
 
-def _imported_by_project() -> bool:
-    """A module that a library loads by name, such as Django's settings, is read in ways that no source shows."""
-    frame: Any = sys._getframe(2)
-    while frame and frame.f_code.co_filename.startswith(("<frozen", paths.OURS)):
-        frame = frame.f_back
-    return frame is not None and paths.source(frame.f_code.co_filename) is not None
+def _is_module(value: Any) -> TypeGuard[ModuleType]:
+    return issubclass(type(value), type(sys))
 
 
 def start() -> None:
@@ -283,3 +290,7 @@ def start() -> None:
         gc.disable()  # Until pytest is loaded.
         fast_exit.prepare()
         current = SessionRecorder()
+        if os.environ.pop(RUNNER, None) == "django":
+            from . import django_runner
+
+            django_runner.start(current)

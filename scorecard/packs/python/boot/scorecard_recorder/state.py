@@ -26,6 +26,7 @@ from .nodes import (
     asked_state,
     cell,
     is_cache,
+    is_connection,
     is_unwatched,
 )
 from .watch_batches import WatchList
@@ -192,6 +193,8 @@ class State:
         own = str(kind.__module__) in self.modules
         if not own and is_unwatched(str(kind.__module__)) and kind.__name__ != "SimpleNamespace":
             return []
+        if not own and is_connection(kind):
+            self.unwatched |= {holder} if isinstance(holder, str) else holder.cells()
         try:
             namespace = object.__getattribute__(value, "__dict__")
         except (AttributeError, TypeError):

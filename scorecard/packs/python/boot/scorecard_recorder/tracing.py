@@ -134,8 +134,9 @@ class Tracer:
         """A debugger or a RecursionError removes a tracer. Put ours back."""
         if self._thread() != self._main or sys.gettrace() is self._installed:
             return False
+        is_ours = getattr(sys.gettrace(), "data", None) is self._lines  # A thread's, through a frame that it started.
         self._installed = self._install()
-        return True
+        return not is_ours
 
 
 def _native_tracer() -> Any:

@@ -1,0 +1,120 @@
+"""Inputs and shared state that pass through a well-known library, where no file access or variable shows them."""
+
+from __future__ import annotations
+
+import sys
+
+from . import patching, paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+    from .recorder import Recorder, SessionRecorder
+
+_LOCALE_VARIABLES = "LANG LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME".split()
+_SHARED_LOOP = "loop:running"
+_DEFAULT_LOOP = "loop:default"
+
+
+def follow_inputs(recorder: Recorder) -> None:
+    def locale(module: ModuleType) -> None:
+        def on_set(_: Any, category: int, name: Any = None) -> None:
+            for variable in _LOCALE_VARIABLES if name == "" else ():  # "" takes the locale from the environment.
+                recorder.depend(f"env:{variable}", everywhere=True)
+
+        patching.after_calls(module, "_setlocale", on_set)
+
+    def metadata(module: Any) -> None:
+        def on_search(_: Any, finder: Any, name: str | None, *rest: Any) -> None:
+            if name:
+                recorder.depend(f"package:{name}", everywhere=True)
+
+        patching.after_calls(module.MetadataPathFinder, "_search_paths", on_search)
+
+    def templates(module: Any) -> None:
+        """Django reads a template once, and then serves it from this cache."""
+
+        def on_template(template: Any, *_: Any, **__: Any) -> None:
+            name = paths.source(str(getattr(getattr(template, "origin", None), "name", "<")))
+            if name:
+                recorder.depend(f"read:{name}")
+                recorder.depend(f"served:{name}")
+
+        patching.after_calls(module.Loader, "get_template", on_template)
+
+    patching.when_imported("locale", locale)
+    patching.when_imported("importlib.metadata", metadata)
+    patching.when_imported("django.template.loaders.cached", templates)
+
+
+class SharedResources:
+    """Databases behind a SQLAlchemy engine, and event loops, that outlive a test. Each is a cell."""
+
+    def __init__(self, recorder: SessionRecorder) -> None:
+        self._recorder = recorder
+        self._written: set[str] = set()
+        self._loops: list[Any] = []  # Those that ran since the last look.
+        self._default = self._default_loop()
+        patching.when_imported("sqlalchemy.engine", self._follow_engines)
+        patching.when_imported("asyncio", self._follow_loops)
+
+    def changes(self) -> set[str]:
+        written, self._written = self._written, set()
+        loops, self._loops = self._loops, []
+        if any(map(_has_work_left, loops)):
+            written.add(_SHARED_LOOP)
+        before, self._default = self._default, self._default_loop()
+        if before != self._default:
+            written.add(_DEFAULT_LOOP)
+        return written
+
+    def _follow_engines(self, module: Any) -> None:
+        stack = self._recorder.stack
+
+        def on_made(_: Any, dialect: Any, engine: Any) -> None:
+            engine.dialect._scorecard_maker = stack[-1].name
+
+        def cell(connection: Any) -> str | None:
+            maker = getattr(connection.dialect, "_scorecard_maker", "session")
+            return None if maker == stack[-1].name and maker.startswith("test:") else f"database:{maker}"
+
+        def on_use(_: Any, connection: Any, *args: Any, **options: Any) -> None:
+            if cell(connection):
+                self._recorder.depend(str(cell(connection)))
+
+        def on_commit(_: Any, connection: Any, *args: Any, **options: Any) -> None:
+            if stack[-1].name.startswith("test:"):  # What a wide fixture commits is there for all of its users.
+                self._written.update(filter(None, [cell(connection)]))
+
+        patching.after_calls(module.Dialect, "engine_created", on_made)
+        patching.after_calls(module.Connection, "_execute_context", on_use)
+        patching.after_calls(module.Connection, "_commit_impl", on_commit)
+
+    def _follow_loops(self, asyncio: Any) -> None:
+        def on_run(_: Any, loop: Any) -> None:
+            self._recorder.depend(_SHARED_LOOP)
+            self._loops.append(loop)
+
+        def on_asked(_: Any, policy: Any) -> None:
+            if "pytest" not in sys._getframe(2).f_code.co_filename:  # Its plugins ask only to put the loop back.
+                self._recorder.depend(_DEFAULT_LOOP)
+
+        patching.after_calls(asyncio.BaseEventLoop, "run_forever", on_run)
+        for name in ("BaseDefaultEventLoopPolicy", "_BaseDefaultEventLoopPolicy"):
+            patching.after_calls(vars(asyncio.events).get(name), "get_event_loop", on_asked)
+
+    @staticmethod
+    def _default_loop() -> tuple[bool, str]:
+        """Whether `asyncio.get_event_loop()` can give a loop that runs, and whose."""
+        policy = getattr(sys.modules.get("asyncio.events"), "_event_loop_policy", None)
+        local = getattr(policy, "_local", None)
+        loop = getattr(local, "_loop", None)
+        is_usable = not getattr(loop, "_closed", False) if loop else not getattr(local, "_set_called", False)
+        return is_usable, type(policy).__module__.partition(".")[0] if policy else "asyncio"
+
+
+def _has_work_left(loop: Any) -> bool:
+    timers = [timer for timer in loop._scheduled if not timer.cancelled()]
+    return not loop.is_closed() and bool(timers or loop._ready or sys.modules["asyncio"].all_tasks(loop))

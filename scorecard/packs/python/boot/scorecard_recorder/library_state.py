@@ -1,0 +1,98 @@
+"""What libraries hold of the project, and what tests have left patched in them."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from _weakref import ref
+from functools import _lru_cache_wrapper
+from types import FrameType, FunctionType, ModuleType
+
+from . import paths
+from .identity import same
+from .nodes import is_patch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    Namespace = dict[str, Any]
+
+_RUNNERS = frozenset({"_pytest", "pytest", "pluggy", "xdist", "execnet", "__main__", __name__.partition(".")[0]})
+
+
+def _namespaces() -> Iterator[tuple[str, Namespace, str | None]]:
+    """Every module's name and namespace, and its path if it is the project's."""
+    for name, module in list(sys.modules.items()):
+        if issubclass(type(module), ModuleType):
+            space = object.__getattribute__(module, "__dict__")
+            file = space.get("__file__")
+            yield name, space, paths.source(file) if type(file) is str else None
+
+
+def _is_library(name: str, path: str | None) -> bool:
+    return path is None and name.partition(".")[0] not in _RUNNERS
+
+
+def held_by_libraries(ours: Iterable[Any]) -> dict[str, set[str]]:
+    """By module of the project: the names whose values a library can reach by itself, as a registry does.
+
+    The search starts at the libraries' modules. It enters neither caches, nor the test runner, nor `ours`.
+    """
+    spaces = list(_namespaces())
+    own = {id(space): path for _, space, path in spaces if path}
+    held: dict[str, set[str]] = {path: set() for path in own.values()}
+    seen = {id(sys.modules), *map(id, ours), *(id(space) for _, space, _ in spaces)}
+    pending: list[Any] = [space for name, space, path in spaces if _is_library(name, path)]
+    entered: dict[type, bool] = {FrameType: False, _lru_cache_wrapper: False}
+    while pending:
+        referents = gc.get_referents(*pending) + [ref.__call__(each) for each in pending if issubclass(type(each), ref)]
+        tracked = list(filter(gc.is_tracked, referents))
+        found = dict(zip(map(id, tracked), tracked))
+        fresh = list(map(found.get, found.keys() - seen))
+        seen.update(found)
+        entered.update((kind, _is_entered(kind)) for kind in set(map(type, fresh)) - entered.keys())
+        pending = [each for each in fresh if entered[type(each)]]
+        for function in [each for each in fresh if type(each) is FunctionType and id(each.__globals__) in own]:
+            held[own[id(function.__globals__)]].add(function.__qualname__.partition(".")[0])
+    for _, space, path in spaces:
+        if path:
+            held[path].update(name for name, value in list(space.items()) if id(value) in seen)
+    return held
+
+
+def _is_entered(kind: type) -> bool:
+    return str(kind.__module__).partition(".")[0] not in _RUNNERS and kind.__name__ != "_abc_data"
+
+
+class Patches:
+    """Compares the libraries' modules and classes before the first test and after the last."""
+
+    def __init__(self) -> None:
+        self._before = {name: space.copy() for name, space in _library_namespaces()}
+
+    def left(self) -> set[str]:
+        found = set()
+        for owner, space in _library_namespaces():
+            before = self._before.get(owner, {})
+            if not same(before.values(), space.values()):
+                changed = [(name, value) for name, value in list(space.items()) if before.get(name) is not value]
+                found |= {f"{owner}.{name}" for name, value in changed if _is_left(owner, name, before, value)}
+        return found
+
+
+def _library_namespaces() -> Iterator[tuple[str, Any]]:
+    for module, space, path in _namespaces():
+        if _is_library(module, path):
+            yield module, space
+            for kind in [each for each in list(space.values()) if issubclass(type(each), type)]:
+                if vars(kind).get("__module__") == module:
+                    yield f"{module}.{kind.__qualname__}", vars(kind)
+
+
+def _is_left(owner: str, name: Any, before: Namespace, value: Any) -> bool:
+    if type(value) is FunctionType and paths.source(value.__code__.co_filename):
+        return True
+    is_mock = type(value).__name__.endswith("Mock")
+    return is_mock or (name in before and is_patch(owner, str(name), before[name]))

@@ -1,0 +1,128 @@
+"""What importing a module leaves: a digest of each of its names, and of each member of its classes.
+
+When code that runs at import has changed, the module is imported again, and only the names whose digests differ count
+as changed. A function or a class stands in a digest by its name, since edits to it are found in the source.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from functools import _lru_cache_wrapper
+from types import FunctionType, ModuleType
+
+from . import ROOT, tracing
+from .digests import BY_TEXT, Unknown, Walk, checksum
+from .nodes import BOOKKEEPING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType
+    from typing import Any
+
+    Value = tuple[int | None, tuple[str, ...]]
+    """A digest, or None for what cannot be read, and the names of the project's classes that the value holds."""
+
+_NOT_VALUES = (BOOKKEEPING - {"__all__"}) | frozenset(
+    "__doc__ __file__ __cached__ __name__ __package__ __module__ __firstlineno__ __classdictcell__".split()
+)
+_COLLECTIONS = (dict, list, tuple)
+_CHECKOUT = os.environ.get(ROOT, "\0").encode("utf-8", "replace")  # A scratch copy must give the same digests.
+
+
+class LoadedValues:
+    def __init__(self, modules: set[str]) -> None:
+        self.modules = modules  # The project's own.
+        self.known: dict[int, tuple[Any, Value]] = {}  # By id: what is bound at the top of a module.
+        self.ordinals: dict[int, tuple[CodeType, int]] = {}  # By id: which of a file's functions of one name it is.
+
+    def compiled(self, module: CodeType) -> None:
+        counts: dict[str, int] = {}
+        for code in tracing.nested(module):
+            name = getattr(code, "co_qualname", code.co_name)
+            counts[name] = counts.get(name, 0) + 1
+            if counts[name] > 1:
+                self.ordinals[id(code)] = code, counts[name]
+
+    def of(self, module: ModuleType) -> dict[str, Value]:
+        return dict(self._entries(module, module.__name__, ""))
+
+    def _entries(self, owner: Any, module: str, prefix: str) -> Iterator[tuple[str, Value]]:
+        for name, value in list(vars(owner).items()):
+            if name in _NOT_VALUES or type(name) is not str or issubclass(type(value), ModuleType):
+                continue
+            is_class = issubclass(type(value), type)
+            if is_class and vars(value).get("__module__") == module and value.__qualname__ == prefix + name:
+                yield prefix + name, self._value((type(value), *value.__mro__[1:]))
+                yield from self._entries(value, module, f"{prefix}{name}.")
+            else:
+                yield prefix + name, self._value(value, is_shared=not prefix)
+
+    def _value(self, value: Any, is_shared: bool = False) -> Value:
+        if id(value) in self.known:
+            return self.known[id(value)][1]
+        walk = _ModuleWalk(self)
+        try:
+            data = _plain_data(value) or walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")
+            digest = checksum(data)
+        except (Unknown, RecursionError, ValueError):
+            digest = None
+        found = digest, tuple(walk.classes)
+        if is_shared and type(value) not in BY_TEXT and type(value) not in (tuple, frozenset):
+            self.known[id(value)] = value, found
+        return found
+
+
+def _plain_data(value: Any) -> bytes | None:
+    """A large table of strings and numbers is read at the speed of C. This version of marshal ignores identity."""
+    try:
+        data = marshal.dumps(value, 2) if type(value) in _COLLECTIONS else b""
+    except ValueError:
+        return None
+    return None if _CHECKOUT in data else data
+
+
+class _ModuleWalk(Walk):
+    def __init__(self, values: LoadedValues) -> None:
+        super().__init__()
+        self._values = values
+        self.classes: set[str] = set()
+
+    def text(self, value: Any) -> str:
+        kind = type(value)
+        if kind in BY_TEXT:
+            return repr(value)
+        if id(value) in self._values.known:
+            digest, classes = self._values.known[id(value)][1]
+            self.classes.update(classes)
+            if digest is None:
+                raise Unknown
+            return f"#{digest}"
+        named = value if issubclass(kind, type) else kind
+        if vars(named).get("__module__") in self._values.modules:
+            self.classes.add(named.__qualname__.partition(".")[0])
+        if named is value and _is_found_by_name(value):
+            return f"{value.__module__}.{value.__qualname__}"
+        return self.described(value)
+
+    def parts(self, value: Any) -> list[Any]:
+        if type(value) is _lru_cache_wrapper:
+            return [vars(value).get("__wrapped__")]
+        if type(value) is not FunctionType:
+            return super().parts(value)
+        code = value.__code__
+        name = (
+            f"{value.__module__}.{value.__qualname__} {code.co_name} {self._values.ordinals.get(id(code), (0, 1))[1]}"
+        )
+        made = [code] if code.co_filename.startswith("<") else []
+        held = [value.__defaults__, value.__kwdefaults__, value.__closure__, vars(value)]
+        return [name, *made, *(each or None for each in held)]
+
+
+def _is_found_by_name(kind: type) -> bool:
+    found: Any = sys.modules.get(str(vars(kind).get("__module__")))
+    for name in kind.__qualname__.split("."):
+        found = vars(found).get(name) if issubclass(type(found), (type, ModuleType)) else None
+    return found is kind or not kind.__flags__ & 1 << 9  # Only a class statement or a call makes a heap type.

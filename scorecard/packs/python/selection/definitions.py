@@ -1,0 +1,184 @@
+"""How far each sort of edit to a module's top level reaches."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from scorecard.packs.python.selection import mentions, statements
+from scorecard.packs.python.selection.edits import Change, Definition
+from scorecard.packs.python.selection.mentions import Search
+from scorecard.packs.python.selection.modules import Module
+from scorecard.packs.python.selection.names import Spread
+from scorecard.packs.python.syntax import FUNCTIONS, own_lines
+from scorecard.selection.record import Lines
+
+_PRIVATE = re.compile(r"_(?!asdict$)\w*[^\W_]")  # No library looks such a method up by its name.
+_INSPECTORS = {
+    Change.DOCSTRING: mentions.READS_DOCSTRINGS,
+    Change.ANNOTATIONS: mentions.READS_ANNOTATIONS,
+    Change.SIGNATURE: mentions.READS_ANNOTATIONS,
+}
+
+
+def follow(spread: Spread, old: Module, new: Module, definitions: list[Definition]) -> Iterator[tuple[str, int]]:
+    """Tell `spread` of each edit in turn. Yields what was edited, in words, and its line."""
+    imports = [each for each in definitions if statements.imported(each.new) and not each.classes]
+    for definition in (each for each in definitions if each not in imports):
+        _definition(spread, old, new, definition)
+        name = f"`{definition.name}`" if definition.name else "a statement"
+        is_the_module_s = definition.change is Change.DOCSTRING and not definition.name
+        yield definition.change.value.format("the module" if is_the_module_s else name), definition.new.lineno
+    if imports:
+        _imports(spread, new, imports)
+        yield "the imports changed", imports[0].new.lineno
+
+
+def _definition(spread: Spread, old: Module, new: Module, definition: Definition) -> None:
+    change, statement, classes, path = definition.change, definition.new, definition.classes, new.path
+    spread.reload.add(path)
+    is_plain = spread.is_plain(new, statement, classes) and not new.calls_out(statement)
+    is_test = spread.record.is_test_file(path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement)
+    if change is Change.DOCSTRING and ">>>" in ast.unparse(definition.old) + ast.unparse(statement):
+        spread.reach(spread.record.bit(f"file:{path}"))
+    if is_plain and not is_test and change in _INSPECTORS and _is_narrow(spread, new, definition):
+        spread.inspected(new, statement, classes, _INSPECTORS[change])
+    elif is_plain and not is_test and _is_private_method(spread, new, definition):
+        _member(spread, new, definition)
+        spread.inspected(new, statement, classes, ())
+        searches = [Search(mentions.by_computed_name, word) for word in mentions.READS_MEMBERS]
+        spread.among_holders(path, classes[0].name, searches)
+    else:
+        if change is Change.REMOVED or definition.old is not statement:
+            _check_removed(spread, old, definition)
+            spread.disturb(old, definition.old, classes)
+        spread.disturb(new, statement, classes)
+
+
+def _is_narrow(spread: Spread, module: Module, definition: Definition) -> bool:
+    """Follows the callers of a function with a new signature, unless Python or pytest is what calls it."""
+    if definition.change is not Change.SIGNATURE:
+        return True
+    name = getattr(definition.new, "name", "")
+    if not definition.classes or name.endswith("__") or spread.record.is_test_file(module.path):
+        return False
+    _member(spread, module, definition)
+    return True
+
+
+def _is_private_method(spread: Spread, module: Module, definition: Definition) -> bool:
+    statement = definition.new
+    if not (definition.classes and isinstance(statement, FUNCTIONS) and _PRIVATE.fullmatch(statement.name)):
+        return False
+    decorators = statements.described([*statement.decorator_list, *getattr(definition.old, "decorator_list", ())])
+    is_simple = definition.change is not Change.CHANGED and "abstract" not in decorators
+    return is_simple and not spread.record.is_test_file(module.path)
+
+
+def _member(spread: Spread, module: Module, definition: Definition) -> None:
+    name = definition.name.rpartition(".")[2]
+    mangled = f"_{definition.classes[-1].name.lstrip('_')}{name}"
+    for each in (name, mangled):
+        spread.explained.add((module.path, definition.name.removesuffix(name) + each))
+        spread.follow(Search(mentions.as_member, each, module.path))
+
+
+def _check_removed(spread: Spread, old: Module, definition: Definition) -> None:
+    """What a library held of a module that only tests import is not on record."""
+    record, decorators = spread.record, getattr(definition.old, "decorator_list", ())
+    is_unknown = old.path in record.importers and old.path not in record.held and not record.is_test_file(old.path)
+    is_decorated = any(old.is_from_library(names[0]) for names in map(statements.chain, decorators) if names)
+    if is_unknown and is_decorated and old.calls_out(definition.old):
+        spread.everything("a library may have kept what was there before")
+
+
+def _imports(spread: Spread, module: Module, definitions: list[Definition]) -> None:
+    record, path = spread.record, module.path
+    sides = [[each.new for each in definitions if (each.change is Change.REMOVED) == was] for was in (True, False)]
+    before, after = ([item for each in side for item in sorted(statements.imported(each))] for side in sides)
+    spread.reload.add(path)
+    for source, name, alias in set(before) ^ set(after):
+        if source == "__future__":
+            _future(spread, module)
+        elif name == "*":
+            spread.rerun(path)
+        else:
+            spread.change(path, alias)
+    if record.is_test_file(path):
+        return
+    for source, name, _ in after:
+        if spread.modules.is_own(source):
+            _own_import(spread, module, [module.source_stem(source), name], _is_moved(source, definitions))
+        elif not statements.is_standard(source) and source not in record.modules and source != "__future__":
+            spread.everything(f"{source} was never loaded before, and may change other libraries")
+
+
+def _is_moved(source: str, definitions: list[Definition]) -> bool:
+    """Whether the very same import statement was removed at one place and added at another."""
+    texts = [
+        ast.dump(each.new) for each in definitions if any(item[0] == source for item in statements.imported(each.new))
+    ]
+    return len(texts) > len(set(texts))
+
+
+def _future(spread: Spread, module: Module) -> None:
+    """Annotations become strings, or cease to be. That matters where a decorator or a base class reads them."""
+    for statement, classes, in_function in statements.on_lines(module.tree.body, set(spread.record.lines(module.path))):
+        is_annotated = isinstance(statement, (*FUNCTIONS, ast.AnnAssign))
+        if is_annotated and not in_function and not spread.is_plain(module, statement, classes):
+            spread.disturb(module, statement, classes)
+        elif is_annotated and not in_function:
+            spread.inspected(module, statement, classes, mentions.READS_ANNOTATIONS)
+    spread.reach(spread.record.source(module.path).reach & spread.record.kind("test"))
+
+
+def _own_import(spread: Spread, module: Module, stems: list[str], is_moved: bool) -> None:
+    """A module that is now loaded sooner may meet a cycle, or join a registry at another place."""
+    order = list(spread.record.importers)  # In which their imports ended.
+    later = order[order.index(module.path) :] if module.path in order else []
+    for other in (other for each in stems for other in spread.modules.by_stem.get(each, ())):
+        if is_moved or (other in later and other != module.path):
+            spread.reload.add(other)
+            spread.left_elsewhere(other)
+
+
+def dropped_imports(spread: Spread, old: Module, lines: Lines, new: Module | None) -> Iterator[str]:
+    """Follow the modules that a file no longer loads, anywhere in it. Yields their names."""
+    still = set(_import_statements(new)) if new else set()
+    kept = set().union(*(_loaded(*each) for each in still))
+    for source, name, ran in _ran_imports(old, lines):
+        if ran and spread.modules.is_own(source) and (source, name) not in still:
+            for each in (old.source_stem(source), name):
+                spread.unlinked.update(spread.modules.by_stem.get(each, ()))
+        for dropped in sorted(_loaded(source, name) & spread.record.modules - kept if ran else ()):
+            if not spread.modules.is_own(dropped) and not _is_imported_elsewhere(spread, dropped):
+                kept.add(dropped)
+                if not statements.is_standard(dropped):
+                    spread.everything("no other file imports it, so what it did to other libraries is undone")
+                elif "." in dropped:  # It was an attribute of its package.
+                    spread.follow(Search(mentions.as_member, dropped.rpartition(".")[2]))
+                yield dropped
+
+
+def _import_statements(module: Module) -> Iterator[tuple[str, str]]:
+    return ((source, name) for each in module.all_statements for source, name, _ in statements.imported(each))
+
+
+def _ran_imports(module: Module, lines: Lines) -> Iterator[tuple[str, str, bool]]:
+    for each in module.all_statements:
+        for source, name, _ in statements.imported(each):
+            yield source, name, any(map(lines.get, own_lines(each)))
+
+
+def _loaded(source: str, name: str) -> set[str]:
+    """The modules that an import may load: its packages, and a name that is a module."""
+    parts = f"{source}.{name}".rstrip(".").split(".")
+    return {".".join(parts[:end]) for end in range(1, len(parts) + 1)}
+
+
+def _is_imported_elsewhere(spread: Spread, module: str) -> bool:
+    package, _, name = map(str.encode, module.rpartition("."))
+    whole = re.escape(module.encode())
+    pattern = re.compile(
+        rb"^(?:(?:import|from) %b\b|from %b import .*\b%b\b)" % (whole, re.escape(package), name), re.M
+    )
+    return any(pattern.search(spread.record.source(path).text) for path in spread.record.mentioning(name.decode()))

@@ -1,0 +1,139 @@
+"""The ways in which a statement can get hold of something that has changed."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from scorecard.packs.python.selection import statements
+from scorecard.packs.python.selection.modules import Module
+from scorecard.packs.python.selection.record import stem
+
+Nodes = list[ast.AST]
+
+READS_GLOBALS = ("globals", "locals", "vars", "eval", "exec", "dir")
+READS_DOCSTRINGS = ("__doc__", "getdoc", "pydoc", "getmembers")
+READS_ANNOTATIONS = ("signature", "getfullargspec", "get_type_hints", "get_annotations", "__annotations__", "pydoc")
+READS_MEMBERS = ("getattr", "hasattr", "dir", "vars", "__dict__", "getmembers", "attrgetter", "methodcaller")
+_WHOLE = ("__dict__", "__doc__", "__getattribute__", "__annotations__")
+_ASKS_ONLY_THE_TYPE = frozenset("isinstance issubclass cast raises warns super assertRaises assertIsInstance".split())
+
+
+class Search(NamedTuple):
+    """Files that hold `word` are read, and `test` is put to each statement on a line that holds it."""
+
+    test: Callable[["Search", Module, Nodes], bool]
+    word: str
+    home: str = ""  # The file that defines it; for `as_text`, a pattern.
+    only: str = ""  # The one file to look in.
+
+
+def as_global(search: Search, module: Module, nodes: Nodes) -> bool:
+    """A name at the top of the module `home`."""
+    word, is_home = search.word, module.path == search.home
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id == word and is_home:
+            return True
+        if isinstance(node, ast.Attribute) and node.attr == word and _may_be_module(node.value, module, search.home):
+            return True
+        if isinstance(node, ast.ImportFrom):
+            brought = {(module.source_stem(source), name) for source, name, _ in statements.imported(node)}
+            return (stem(search.home), word) in brought
+    return any(_names(text, word, is_home) for text in _strings(nodes))
+
+
+def _may_be_module(node: ast.expr, module: Module, home: str) -> bool:
+    names = statements.chain(node)
+    return bool(names) and (names[-1] == stem(home) or module.is_from_project(names[0]))
+
+
+def _names(text: str, word: str, is_home: bool) -> bool:
+    """A string counts as a dotted path, a forward reference or code, but not as prose."""
+    if not re.search(rf"\b{re.escape(word)}\b", text):
+        return False
+    is_bare = (is_home or word[0].isupper()) and (" " not in text or "[" in text or "|" in text)
+    return is_bare or "import " in text or f".{word}" in text or f":{word}" in text
+
+
+def _strings(nodes: Nodes) -> Iterator[str]:
+    return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+
+
+def as_name(search: Search, module: Module, nodes: Nodes) -> bool:
+    """A name or an attribute of anything."""
+    named = (node for node in nodes if not isinstance(node, ast.Constant))
+    is_named = search.word in statements.mentioned(named)
+    return is_named or any(_names(text, search.word, True) for text in _strings(nodes))
+
+
+def as_member(search: Search, module: Module, nodes: Nodes) -> bool:
+    """An attribute, or a name in the body of its own class."""
+    if module.path == search.home:
+        return as_name(search, module, nodes)
+    return as_name(search, module, [node for node in nodes if not isinstance(node, ast.Name | ast.alias)])
+
+
+def as_value(search: Search, module: Module, nodes: Nodes) -> bool:
+    """A function that is not called, so that what gets it may read its docstring or its signature."""
+    called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
+    named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load))
+    is_known = module.path == search.home or search.word in map(module.original, module.imports)
+    found = (node for node in named if id(node) not in called and (is_known or isinstance(node, ast.Attribute)))
+    return any(module.original(statements.last_name(node)) == search.word for node in found)
+
+
+def as_argument(search: Search, module: Module, nodes: Nodes) -> bool:
+    """A class that is passed to a function, which may look into it."""
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    for call in (call for call in calls if statements.last_name(call) not in _ASKS_ONLY_THE_TYPE):
+        for given in (*call.args, *(keyword.value for keyword in call.keywords)):
+            is_named = isinstance(given, ast.Name | ast.Attribute) and statements.last_name(given) == search.word
+            if is_named or any(text.endswith(f".{search.word}") for text in _strings([given])):
+                return True
+    return False
+
+
+def as_module(search: Search, module: Module, nodes: Nodes) -> bool:
+    """A module that is passed on whole can have any of its names read."""
+    opened = {id(node.value) for node in nodes if isinstance(node, ast.Attribute) and node.attr not in _WHOLE}
+    named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and id(node) not in opened)
+    chains = (names for names in map(statements.chain, named) if names and module.is_from_project(names[0]))
+    return any((names[-1] if names[1:] else module.original(names[0])) == search.word for names in chains)
+
+
+def in_module_table(search: Search, module: Module, nodes: Nodes) -> bool:
+    """A module that is taken from `sys.modules`, unless its name is there to see and is another's."""
+    for node in nodes:
+        if isinstance(node, ast.Subscript | ast.Call) and "sys.modules" in ".".join(statements.chain(node)):
+            key = node.slice if isinstance(node, ast.Subscript) else next(iter(node.args), None)
+            if isinstance(key, ast.Constant):
+                is_other = str(key.value).rpartition(".")[2] != stem(search.home)
+            else:
+                is_other = getattr(key, "id", "") == "__name__" and module.path != search.home
+            if not is_other:
+                return True
+    return False
+
+
+def through_globals(search: Search, module: Module, nodes: Nodes) -> bool:
+    calls = (node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == search.word)
+    return any(not call.args or search.word in ("eval", "exec") for call in calls)
+
+
+def by_computed_name(search: Search, module: Module, nodes: Nodes) -> bool:
+    """`getattr` and its kin, unless the name is there to see."""
+    calls = [node for node in nodes if isinstance(node, ast.Call) and statements.last_name(node) == search.word]
+    if search.word in ("getattr", "hasattr") and calls:
+        return not all(call.args[1:] and isinstance(call.args[1], ast.Constant) for call in calls)
+    return as_name(search, module, nodes)
+
+
+def as_text(search: Search, module: Module, nodes: Nodes) -> bool:
+    return any(re.search(search.home, text) for text in _strings(nodes))
+
+
+def only_in_annotations(search: Search, module: Module, statement: ast.stmt) -> bool:
+    nodes = list(statements.header(statement))
+    annotations = filter(None, (getattr(node, field, None) for node in nodes for field in ("annotation", "returns")))
+    inside = {id(each) for annotation in annotations for each in ast.walk(annotation)}
+    return not search.test(search, module, [node for node in nodes if id(node) not in inside])

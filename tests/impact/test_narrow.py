@@ -1,0 +1,206 @@
+"""Everyday changes run only the tests near them, and the reason names the cause."""
+
+import shutil
+
+import pytest
+
+from tests.impact.test_plugins import ran
+from tests.pythons import NEW, make_venv, shared_venv, uv
+from tests.support import Repo
+
+PEN = '''\
+import os
+
+from depot.units import scale
+
+
+class Pen:
+    """Draws lines."""
+
+    colour: str = "black"
+
+    def __init__(self, width):
+        """Make a pen."""
+        self.width = scale(width)
+
+    def stroke(self, times: int = 1):
+        return "-" * self.width * times
+
+
+DEFAULT = Pen(2)
+DEBUG = "DEPOT_DEBUG" in dict(os.environ)
+'''
+DEPOT = {
+    ".gitignore": "__pycache__/\n.venv/\n",
+    "pytest.ini": "[pytest]\npythonpath = .\n",
+    "tox.ini": "[tox]\nenvlist = py312\n",
+    "depot/__init__.py": "from depot.pen import DEFAULT\n",
+    "depot/pen.py": PEN,
+    "depot/units.py": "def scale(n):\n    return n * 1\n\n\ndef double(n):\n    return n * 2\n",
+    "tests/conftest.py": "import depot\n",
+    "tests/test_pen.py": "from depot.pen import DEFAULT\n\n\ndef test_stroke():\n    assert DEFAULT.stroke()\n",
+    "tests/test_units.py": "from depot.units import double\n\n\ndef test_double():\n    assert double(1) == 2\n",
+}
+FIXTURE = "import depot\nimport pytest\n\n\n@pytest.fixture\ndef unused():\n    return 1\n"
+
+
+def edit(path, old, new):
+    assert old in DEPOT[path]
+    return {path: DEPOT[path].replace(old, new, 1)}
+
+
+def pen(old, new):
+    return edit("depot/pen.py", old, new)
+
+
+@pytest.fixture(scope="module")
+def depot(tmp_path_factory):
+    repo, env = Repo(tmp_path_factory.mktemp("depot")), shared_venv(tmp_path_factory, NEW, "pytest")
+    env |= {"PYTEST_CURRENT_TEST": "", "NO_COLOR": "1"}
+    repo.git("config", "user.name", "Test")
+    repo.git("config", "user.email", "test@example.com")
+    repo.commit(DEPOT)
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    return repo, env
+
+
+@pytest.mark.parametrize(
+    ("change", "variables", "tests", "reason"),
+    [
+        (pen("Make a", "Makes a"), {}, set(), "the docstring of `Pen.__init__` changed (depot/pen.py:11)"),
+        (pen("times: int", "times: float"), {}, set(), "an annotation of `Pen.stroke` changed"),
+        (pen("    def stroke", "    def _help(self): ...\n    def stroke"), {}, set(), "`Pen._help` was added"),
+        (pen("import os", "import logging, os\nlog = logging.getLogger()"), {}, set(), "`log` was added"),
+        (pen('"black"', '"red"'), {}, {"test_stroke"}, "`Pen.colour` changed"),
+        (edit("depot/units.py", "n * 1", "n + 0"), {}, set(), "depot/units.py:2 changed, in `scale`"),
+        (edit("depot/units.py", "n * 1", "n * 3"), {}, {"test_stroke"}, "gave `DEFAULT` of depot/pen.py another value"),
+        ({"tests/conftest.py": FIXTURE}, {}, set(), "`unused` was added"),
+        ({"compose.yml": "", ".env.example": "", "tox.ini": "[tox]\n"}, {}, set(), "no test depends"),
+        ({}, {"LANG": "de_DE.UTF-8", "GPG_TTY": "/dev/pts/9"}, set(), "no test depends"),
+        ({}, {"OTHER": "1"}, set(), "the environment's variables changed"),
+    ],
+)  # fmt: skip
+def test_a_change_selects_only_what_it_reaches(depot, tmp_path, change, variables, tests, reason):
+    first, env = depot
+    repo = Repo(shutil.copytree(first.root, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__")))
+    repo.stage(change | {"NOTES.md": "x"})
+    report = repo.analyze("--staged", "--only", "tests", env=env | variables)
+    assert (report.exit, ran(report)) == (0, tests), report["tests"]["reason"]
+    assert reason in report["tests"]["reason"]
+
+
+def test_content_that_was_judged_starts_nothing_on_any_branch(repo):
+    repo.commit(DEPOT | {"tests/test_shell.py": "import os\n\n\ndef test_shell():\n    os.system('exit 0')\n"})
+    repo.analyze("--only", "tests")
+    repo.git("switch", "-qc", "work")
+    for factor in range(3, 6):
+        repo.stage(edit("depot/units.py", "n * 1", f"n * {factor}"))
+        assert "test_shell" in ran(repo.analyze("--staged", "--only", "tests"))
+        repo.commit()
+    assert repo.analyze("--diff", "main", "--only", "tests")["runs"] == []
+    repo.git("switch", "-q", "main")
+    assert repo.analyze("--staged", "--only", "tests")["runs"] == []
+
+
+def test_only_a_package_that_was_sought_matters(repo):
+    test = "import importlib.util\n\n\ndef test_alone():\n    assert not importlib.util.find_spec('six')\n"
+    repo.commit(DEPOT | {"tests/test_six.py": test})
+    make_venv(repo.root / ".venv", NEW, "pytest")
+    repo.analyze("--only", "tests")
+    uv("pip", "install", "-p", repo.root / ".venv", "idna")
+    assert repo.analyze("--staged", "--only", "tests")["runs"] == []
+    uv("pip", "install", "-p", repo.root / ".venv", "six")
+    report = repo.analyze("--diff", "HEAD", "--only", "tests")
+    assert report.exit == 1 and "the package six was added" in report["tests"]["reason"]
+
+
+SITE = {
+    ".gitignore": "__pycache__/\n",
+    "requirements.txt": "django\n",
+    "manage.py": "import os, sys\nfrom django.core.management import execute_from_command_line\n"
+    "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.settings')\nexecute_from_command_line(sys.argv)\n",
+    "shop/__init__.py": "",
+    "shop/settings.py": "INSTALLED_APPS = ['shop']\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n"
+    "TEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'APP_DIRS': True}]\n",
+    "shop/fees.py": "def fee(kg):\n    return kg * 2\n",
+    "shop/templates/page.html": "one two",
+    "shop/tests.py": """\
+from django.template.loader import render_to_string
+from django.test import SimpleTestCase, TestCase
+
+from shop.fees import fee
+
+PAGE = "pa" + "ge.html"
+
+
+class Fees(TestCase):
+    @classmethod
+    def setUpTestData(cls):
+        cls.paid = fee(3)
+
+    def test_paid(self):
+        self.assertEqual(self.paid, 6)
+
+
+class Pages(SimpleTestCase):
+    def test_first(self):
+        self.assertIn("one", render_to_string(PAGE))
+
+    def test_second(self):
+        self.assertIn("two", render_to_string(PAGE))
+""",
+}
+
+
+def test_django_s_own_runner(repo, tmp_path_factory):
+    env = shared_venv(tmp_path_factory, NEW, "django")
+    repo.commit(SITE)
+    assert repo.analyze("--only", "tests", env=env)["tests"]["total"] == 3
+    repo.stage({"shop/fees.py": "def fee(kg):\n    return kg + kg\n"})
+    report = repo.analyze("--staged", "--only", "tests,crap", env=env)
+    assert (report.exit, ran(report), report["crap"]["worst"][0]["coverage"]) == (0, {"test_paid"}, 1)
+    repo.stage({"shop/templates/page.html": "one"})
+    report = repo.analyze("--staged", "--only", "tests", env=env)
+    ((file, line, command),) = [(f["file"], f["span"]["start_line"], f["evidence"]["command"]) for f in report.new]
+    assert (file, line) == ("shop/tests.py", 23) and command.endswith("shop.tests.Pages.test_second")
+    assert ran(report) == {"test_first", "test_second"}
+
+
+def test_a_row_left_behind_a_shared_engine(repo, tmp_path_factory):
+    env = shared_venv(tmp_path_factory, NEW, "pytest", "sqlalchemy", "syrupy")
+    engine = "import sqlalchemy\nENGINE = sqlalchemy.create_engine('sqlite://')\n"
+    engine += "def run(sql):\n    with ENGINE.begin() as db:\n        return db.exec_driver_sql(sql).rowcount\n"
+    test = "from depot.db import run\n\n\ndef test_{}():\n    assert run({!r}) == {}\n"
+    files = {
+        "depot/db.py": engine + "run('create table t (x)')\n",
+        "tests/test_z.py": test.format("z", "delete from t", 0),
+    }
+    repo.commit(DEPOT | files)
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    repo.stage({"tests/test_a.py": test.format("a", "insert into t values (1)", 1)})
+    assert [each["symbol"] for each in repo.analyze("--staged", "--only", "tests", env=env).new] == ["test_z"]
+
+
+def test_a_snapshot_that_no_test_asks_for_any_more_fails(repo, tmp_path_factory):
+    env = shared_venv(tmp_path_factory, NEW, "pytest", "sqlalchemy", "syrupy")
+    test = "def test_it(snapshot):\n    assert 1 == snapshot\n"
+    stored = "# serializer version: 1\n# name: test_it\n  1\n# ---\n# name: test_it.1\n  1\n# ---\n"
+    repo.commit(
+        DEPOT | {"tests/test_s.py": test + "    assert 1 == snapshot\n", "tests/__snapshots__/test_s.ambr": stored}
+    )
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    repo.stage({"tests/test_s.py": test})
+    report = repo.analyze("--staged", "--only", "tests", env=env)
+    assert report.exit == 1 and "1 snapshot unused" in report.new[0]["message"]
+
+
+def test_a_flaky_test_is_named_and_does_not_block(repo, tmp_path):
+    flag = str(tmp_path / "armed")
+    test = "import os\nfrom depot.units import double\n\n\ndef test_flaky():\n    double(1)\n"
+    test += f"    if os.path.exists({flag!r}):\n"
+    repo.commit(DEPOT | {"tests/test_a.py": test + f"        os.remove({flag!r})\n        assert False\n"})
+    repo.analyze("--only", "tests")
+    (tmp_path / "armed").touch()
+    repo.stage(edit("depot/units.py", "n * 2", "n + n"))
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report.exit, [each["rule"] for each in report["findings"]]) == (0, ["test.flaky"])
