@@ -89,9 +89,9 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
         and change.prefix + config.FILE_NAME in (change.paths or ())
         and not (request.config or request.agent)
     ):
-        from scorecard.engine import held
+        from scorecard.engine import base_settings
 
-        run.config = held.to_base(run.config, change)
+        run.config = base_settings.held(run.config, change)
     _choose_gates(run)
     budget = run.config["budget_seconds"] if request.budget_seconds is None else request.budget_seconds
     if not 0 < budget <= 604800:

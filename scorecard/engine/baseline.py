@@ -16,9 +16,8 @@ from scorecard.engine.verdict import counts_against
 from scorecard.job.cache import FOLDER
 from scorecard.job.change import Change
 from scorecard.job.config import invalid
+from scorecard.job.gate import Row
 from scorecard.job.project import Project
-
-Row = dict[str, Any]
 
 NAME = "baseline.json"
 PATH = f"{FOLDER}/{NAME}"

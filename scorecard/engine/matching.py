@@ -54,23 +54,17 @@ class Matcher:
     def match(self, before: Sequence[Finding], after: Sequence[Finding]) -> list[int]:
         """The positions in `after` of the findings that `before` has too."""
         old, new = dict(enumerate(before)), dict(enumerate(after))
-        passes: list[tuple[Callable[[Finding], Hashable], Callable[[Finding], Hashable]]] = [
-            (lambda f: self._place(f, old=True), lambda f: self._place(f, old=False)),  # The same line, or hunk.
-            (lambda f: (f.file, self._text(f, old=True)), lambda f: (self.origins[f.file], self._text(f, old=False))),
-            (lambda f: self._formatted(f, old=True), lambda f: self._formatted(f, old=False)),
-            (lambda f: self._text(f, old=True), lambda f: self._text(f, old=False)),  # Moved to another file.
-            (lambda f: self._named(f, old=True), lambda f: self._named(f, old=False)),
-        ]
+        passes = self._place, self._text_in_file, self._formatted, self._text, self._named
         for reworded in (str, self._renamed):
             old_kinds = {index: _kind(finding, reworded(finding.message)) for index, finding in old.items() if new}
             new_kinds = {index: _kind(finding, finding.message) for index, finding in new.items()}
-            for old_key, new_key in passes:
+            for key in passes:
                 waiting: dict[Hashable, list[int]] = {}
                 kinds = {new_kinds[index] for index in new}
                 for index in [index for index in old if new and old_kinds[index] in kinds]:
-                    waiting.setdefault((old_kinds[index], old_key(old[index])), []).append(index)
+                    waiting.setdefault((old_kinds[index], key(old[index], old=True)), []).append(index)
                 for index in list(new) if waiting else ():
-                    if twins := waiting.get((new_kinds[index], new_key(new[index]))):
+                    if twins := waiting.get((new_kinds[index], key(new[index], old=False))):
                         del old[twins.pop()], new[index]
         return [index for index in range(len(after)) if index not in new]
 
@@ -137,11 +131,16 @@ class Matcher:
             found.append(match[0] if match else found[-1])
         return found
 
+    def _text_in_file(self, finding: Finding, *, old: bool) -> Hashable:
+        return finding.file if old else self.origins[finding.file], self._text(finding, old=old)
+
     def _text(self, finding: Finding, *, old: bool) -> Hashable:
+        """Its line's text, which it keeps when it moves to another file."""
         lines = (self._old_lines if old else self._new_lines)(finding.file)
         return lines[finding.line - 1] if finding.line and finding.line <= len(lines) else object()
 
     def _place(self, finding: Finding, *, old: bool) -> Hashable:
+        """The same line, or the same hunk."""
         path = self._judged_as.get(finding.file) if old else finding.file
         if path is None or finding.line is None:
             return path, None

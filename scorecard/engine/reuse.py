@@ -7,7 +7,7 @@ what passes there passes in every change to the same content.
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, fields, replace
 from functools import cache, cached_property
 from itertools import starmap
@@ -129,29 +129,37 @@ def _scope(job: Job, changed: Sequence[str] | None) -> str:
     return "" if changed is None else _digest([tree_id(side.tree) for side in job.change.bases], list(changed))
 
 
-def _fits(entry: _Entry, job: Job, gate: Gate) -> bool:
-    """A check may leave a finding to another gate that runs. So a clean result also serves a run of more gates."""
-    is_clean = not entry.outcome["findings"]
-    has_more_gates = job.only is None or (entry.only is not None and set(entry.only) <= set(job.only))
-    if not (entry.only == job.only or gate.needs_tests or (is_clean and has_more_gates)):
-        return False
-    serves_any = is_clean and not (
-        entry.scope or entry.outcome["absent"] or gate.judges_change or _edits_generated(job)
-    )
-    if entry.content == _content(job):
-        return serves_any or entry.scope == _scope(job, job.changed)
-    repository = job.change.repository
-    if not (is_clean and repository and job.change.bases and job.side.uncommitted):
-        return False
-    # A clean result of the work tree also serves an index from which it differs only by notes that no tool reads.
-    work_tree = repository.work_tree
-    if entry.content != _content(job, work_tree) or job.side.is_copy:
-        return False
-    return serves_any or entry.scope == _scope(job, differing(job.change.bases[0].tree.entries(), work_tree.entries()))
-
-
 def _digest(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+
+
+def _fits(entry: _Entry, job: Job, gate: Gate) -> bool:
+    if not _serves_gates(entry, job, gate):
+        return False
+    for tree, changed in _equivalents(job, is_clean=not entry.outcome["findings"]):
+        if entry.content == _content(job, tree):
+            return entry.scope == _scope(job, changed) or _serves_any_change(entry, job, gate)
+    return False
+
+
+def _serves_gates(entry: _Entry, job: Job, gate: Gate) -> bool:
+    """A check may leave a finding to another gate that runs. So only a clean result serves a run of more gates."""
+    has_more_gates = job.only is None or (entry.only is not None and set(entry.only) <= set(job.only))
+    return entry.only == job.only or gate.needs_tests or (has_more_gates and not entry.outcome["findings"])
+
+
+def _equivalents(job: Job, *, is_clean: bool) -> Iterator[tuple[Tree, Sequence[str] | None]]:
+    """The judged tree and its changed paths. For a clean result also the work tree, if it adds only unread notes."""
+    yield job.tree, job.changed
+    repository, bases = job.change.repository, job.change.bases
+    if is_clean and repository and bases and job.side.uncommitted and not job.side.is_copy:
+        yield repository.work_tree, differing(bases[0].tree.entries(), repository.work_tree.entries())
+
+
+def _serves_any_change(entry: _Entry, job: Job, gate: Gate) -> bool:
+    """What passes as a whole tree passes as a change, unless more is asked of the change."""
+    is_clean_tree = not (entry.scope or entry.outcome["findings"] or entry.outcome["absent"])
+    return is_clean_tree and not gate.judges_change and not _edits_generated(job)
 
 
 def _edits_generated(job: Job) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from scorecard.base.model import Step
 from scorecard.job import Job
 from scorecard.job.runner import crashed
-from scorecard.llm.project import Project
+from scorecard.llm.project import ProjectView
 
 
 def model(job: Job) -> str:
@@ -14,7 +14,7 @@ def model(job: Job) -> str:
     return str(job.config.values.get("llm", {}).get("model", ""))
 
 
-def ask(job: Job, project: Project, prompt: str) -> str:
+def ask(job: Job, project: ProjectView, prompt: str) -> str:
     workspace = job.cache.temporary()
     for name in project.files:
         # Hidden folders hold the hooks and MCP servers that an agent would run in a workspace that it trusts.

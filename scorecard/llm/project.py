@@ -49,7 +49,7 @@ TOOLS = [
 ]
 
 
-class Project:
+class ProjectView:
     """Paths are relative to the analyzed folder. A model's path is only ever a key of `files`."""
 
     def __init__(self, job: Job, spec: str) -> None:

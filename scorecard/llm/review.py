@@ -10,7 +10,7 @@ from scorecard.base.model import Finding, Outcome
 from scorecard.checks import spec as specs
 from scorecard.job import Job
 from scorecard.llm import chat, cursor
-from scorecard.llm.project import TOOLS, Project
+from scorecard.llm.project import TOOLS, ProjectView
 
 Answer = dict[str, Any]
 
@@ -68,14 +68,14 @@ def _review(job: Job, spec: str | None, intent: str | None, flagged: bool) -> tu
         raise ScError("there is nothing to review against", "Pass --spec FILE or --intent TEXT.")
     if not flagged and (config["llm.backend"] != "ollama" or not chat.is_local(chat.address(config))):
         raise ScError("a config file alone cannot send code or a key off this machine", "Pass --llm on.")
-    project = Project(job, specs.read(job, spec).text if spec else "")
+    project = ProjectView(job, specs.read(job, spec).text if spec else "")
     prompt = _prompt(project, intent)
     if config["llm.backend"] == "cursor":
         return _required(_answer(cursor.ask(job, project, f"{_TASK}\n\n{prompt}"))), 1
     return _converse(chat.Chat(config, job.runner.deadline), project, prompt, config["llm.max_tool_rounds"] or 36)
 
 
-def _prompt(project: Project, intent: str | None) -> str:
+def _prompt(project: ProjectView, intent: str | None) -> str:
     parts = {
         "What the change is meant to do": project.mask(intent or ""),
         "The spec": project.spec,
@@ -86,7 +86,7 @@ def _prompt(project: Project, intent: str | None) -> str:
     return "\n\n".join(f"# {title}\n{text}" for title, text in cut.items())
 
 
-def _converse(model: chat.Chat, project: Project, prompt: str, limit: int) -> tuple[Answer, int]:
+def _converse(model: chat.Chat, project: ProjectView, prompt: str, limit: int) -> tuple[Answer, int]:
     """Up to `limit` rounds with tools, then a turn without, then one more try at the form of the answer."""
     messages: list[chat.Message] = [{"role": "system", "content": _TASK}, {"role": "user", "content": prompt}]
     rounds = 0

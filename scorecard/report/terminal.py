@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from scorecard import __version__
 from scorecard.base.model import Report
 from scorecard.base.text import count, line_ranges
 from scorecard.checks.gates import of_engine
 from scorecard.engine.verdict import by_urgency, exit_status, failed_gates, is_stop
+from scorecard.job.gate import Row
 from scorecard.report.ansi import Paint, painter, plain
-
-Row = dict[str, Any]
 
 _SHOWN = 10
 

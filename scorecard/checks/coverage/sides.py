@@ -8,26 +8,16 @@ run, and only when something must be known of them.
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import filterfalse
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import LineHits, Outcome
-from scorecard.git.identity import tree_id
-from scorecard.git.tree import Tree
+from scorecard.checks.coverage.store import FileCoverage, Snapshot, SnapshotStore
 from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import CoverageSettings, Pack
-from scorecard.job.variables import variables_id
 
-Row = tuple[str, Any, tuple[int, ...], tuple[int, ...]]
-"""A file's id, its coverage's stamp, its tested lines and its untested lines."""
-
-Snapshot = dict[str, Row]
-"""By path, for each file that the tests ran."""
-
-_KEPT = 3
 _shared: "WeakKeyDictionary[Task, Sides]" = WeakKeyDictionary()
 
 
@@ -44,7 +34,7 @@ def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
 class Sides:
     def __init__(self, job: Job, pack: Pack, tested: Outcome, *, is_reused: bool) -> None:
         self.job, self.pack, self.tested = job, pack, tested
-        self.store = _Store(job)
+        self.store = SnapshotStore(job)
         self.head = Measured(self, job, None if is_reused else tested)
         self.bases = [Measured(self, job.on_base(side), None) for side in job.change.bases]
         self.tests_pass = all(finding.advisory or finding.status == "existing" for finding in tested.findings)
@@ -69,9 +59,9 @@ class Sides:
     def keep(self) -> None:
         """Leave the judged tree's snapshot for the next change."""
         if self.is_idle:
-            self.store.share(self.bases[0].job, self.job)
+            self.store.share(self.bases[0].job.tree, self.job.tree)
         elif self.head.is_whole and self.tests_pass:
-            self.store.save(self.job, self.head.snapshot)
+            self.store.save(self.head.snapshot)
 
 
 class Measured:
@@ -83,10 +73,11 @@ class Measured:
         self._tested = tested
         self._hits: dict[str, LineHits | None] = {}
 
-    @cached_property
+    @property
     def stored(self) -> Snapshot | None:
-        """Its snapshot from an earlier run, if its tests have not run in this one."""
-        return None if self._tested or self.job.shard else self._sides.store.load(self.job)
+        """Its snapshot from an earlier run, unless its tests have given coverage in this one."""
+        is_measured = self._tested is not None and self._tested.coverage is not None
+        return None if is_measured or self.job.shard else self._sides.store.load(self.job.tree)
 
     def measure(self) -> Outcome:
         """Runs the side's tests if they have not run, and from then on trusts no earlier snapshot."""
@@ -96,10 +87,7 @@ class Measured:
             except ScError:
                 self.job.runner.require_time()
                 self._tested = Outcome()
-            if self._tested.coverage:
-                self.stored = None
-                self._hits.clear()
-                vars(self).pop("snapshot", None)
+            self._hits.clear()
         return self._tested
 
     @property
@@ -133,12 +121,17 @@ class Measured:
         coverage = self.measure().coverage
         return coverage(path) if coverage else None
 
-    @cached_property
+    @property
     def snapshot(self) -> Snapshot:
-        """Only for a side that `is_whole`. A file whose stamp is that of the last snapshot is not read."""
-        return dict(self._rows()) if self.stored is None else self.stored
+        """Only for a side that `is_whole`."""
+        return self._measured if self.stored is None else self.stored
 
-    def _rows(self) -> Iterator[tuple[str, Row]]:
+    @cached_property
+    def _measured(self) -> Snapshot:
+        """A file whose stamp is that of the last snapshot is not read."""
+        return dict(self._rows())
+
+    def _rows(self) -> Iterator[tuple[str, FileCoverage]]:
         job, tested = self.job, self.measure()
         known = self._sides.store.newest() if tested.coverage_stamp else {}
         for path in self.paths():
@@ -159,53 +152,3 @@ class Measured:
         paths = pack.sources(job, True) if pack.sources else [path for path in job.tree if path.endswith(pack.suffixes)]
         counts_tests = self._sides.settings.counts_tests
         return [path for path in paths if job.owns(path) and (counts_tests or not job.scope.is_test(path))]
-
-
-class _Store:
-    """The last few snapshots of a project. An index names the file of each tree's, newest first."""
-
-    def __init__(self, job: Job) -> None:
-        self._cache = job.cache
-        self._variables = variables_id(job)
-        self._name = f"coverage-{job.pack}-{job.prefix}"
-        self._index: dict[str, str] = self._cache.load(self._name) or {}
-        self._loaded: dict[str, Snapshot | None] = {}
-
-    def load(self, job: Job) -> Snapshot | None:
-        return self._of(self._index.get(self._id(job.tree))) if self._index else None
-
-    def _id(self, tree: Tree) -> str:
-        """Variables can decide which tests are skipped."""
-        return tree_id(tree) + self._variables
-
-    def newest(self) -> Snapshot:
-        return self._of(next(iter(self._index.values()), None)) or {}
-
-    def _of(self, name: str | None) -> Snapshot | None:
-        """`name` is a file's number, then the tree that it was written for. Another tree may have taken the file."""
-        if name and name not in self._loaded:
-            written_for, snapshot = self._cache.load(f"{self._name}-{name[0]}") or ("", None)
-            self._loaded[name] = snapshot if written_for == name else None
-        return self._loaded[name] if name else None
-
-    def share(self, base: Job, head: Job) -> None:
-        if self._index and (name := self._index.get(self._id(base.tree))):
-            self._name_tree(head, name)
-
-    def save(self, job: Job, snapshot: Snapshot) -> None:
-        if snapshot != self.load(job):
-            bases = [self._index.get(self._id(side.tree), "") for side in job.change.bases]
-            newest_first = [name[0] for name in (*bases, *self._index.values()) if name]
-            taken = list(dict.fromkeys(newest_first))[: _KEPT - 1]
-            name = min({str(number) for number in range(_KEPT)}.difference(taken)) + self._id(job.tree)
-            self._cache.store(f"{self._name}-{name[0]}", (name, snapshot))
-            self._loaded[name] = snapshot
-            self._name_tree(job, name)
-
-    def _name_tree(self, job: Job, name: str) -> None:
-        tree = self._id(job.tree)
-        others = [
-            (each, old) for each, old in self._index.items() if each != tree and (old == name or old[0] != name[0])
-        ]
-        self._index = dict([(tree, name), *others[:50]])
-        self._cache.store(self._name, self._index)

@@ -69,7 +69,7 @@ class Functions:
         return any(map(_WAIVER.search, header))
 
 
-class Earlier:
+class BaseFunctions:
     """Finds a judged function at a base."""
 
     def __init__(self, job: Job, pack: Pack, head: Functions) -> None:

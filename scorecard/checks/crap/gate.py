@@ -11,7 +11,7 @@ from scorecard.base.model import Finding, Function, LineHits, Outcome, Score
 from scorecard.checks import crap
 from scorecard.checks.coverage.sides import Measured, Sides, sides_of
 from scorecard.checks.crap import growth
-from scorecard.checks.crap.functions import Earlier, Functions, is_product, sources
+from scorecard.checks.crap.functions import BaseFunctions, Functions, is_product, sources
 from scorecard.checks.crap.suspects import may_lose_coverage, suspects
 from scorecard.job import Job
 from scorecard.job.gate import Task
@@ -50,7 +50,7 @@ class _Gate:
     def __init__(self, sides: Sides, functions: Functions, own: list[Function]) -> None:
         self._sides, self._job, self._functions = sides, sides.job, functions
         self._own = [function for function in own if self._is_scored(function.file)]
-        self._bases = [(Earlier(base.job, sides.pack, functions), base) for base in sides.bases]
+        self._bases = [(BaseFunctions(base.job, sides.pack, functions), base) for base in sides.bases]
         self._waived = 0
 
     def outcome(self) -> Outcome:
@@ -116,11 +116,11 @@ class _Gate:
             judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
         return judged
 
-    def _is_unedited(self, earlier: Earlier, function: Function) -> bool:
+    def _is_unedited(self, earlier: BaseFunctions, function: Function) -> bool:
         twin = earlier.twin(function)
         return twin is not None and earlier.is_same(twin, function)
 
-    def _at(self, earlier: Earlier, base: Measured, function: Function) -> growth.Earlier | None:
+    def _at(self, earlier: BaseFunctions, base: Measured, function: Function) -> growth.OldFunction | None:
         twin = earlier.twin(function)
         return (twin, partial(base.hits, twin.file), partial(earlier.alignment, twin, function)) if twin else None
 
@@ -135,7 +135,7 @@ class _Gate:
             measured.append(row)
         return Outcome(absent=LEFT_TO_MERGE, partial=measured) if measured else Outcome()
 
-    def _described(self, earlier: Earlier, base: Measured, function: Function) -> dict[str, Any] | bool:
+    def _described(self, earlier: BaseFunctions, base: Measured, function: Function) -> dict[str, Any] | bool:
         """The function at a base. True if that excuses it whatever the other shards find, and False if it is new."""
         twin = earlier.twin(function)
         if twin is None or (earlier.is_same(twin, function) and not self._may_lose):

@@ -9,11 +9,11 @@ from scorecard.base.model import Finding, Function, LineHits, Score
 from scorecard.checks import crap
 from scorecard.checks.alignment import Alignment
 
-Earlier = tuple[Function, Callable[[], LineHits | None], Callable[[], Alignment]]
+OldFunction = tuple[Function, Callable[[], LineHits | None], Callable[[], Alignment]]
 """A function at a base, its file's coverage there, and how its lines pair with the judged ones. Both are dear."""
 
 
-def judged(finding: Finding, scored: Score, bases: Iterable[Earlier | None]) -> Finding:
+def judged(finding: Finding, scored: Score, bases: Iterable[OldFunction | None]) -> Finding:
     """The finding with its status, by the base that excuses it most. None stands for a base without the function."""
     verdicts = [_against(finding, scored, *earlier) if earlier else replace(finding, status="new") for earlier in bases]
     return min(verdicts, key=lambda each: (each.status == "new", not each.advisory), default=finding)

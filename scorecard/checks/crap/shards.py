@@ -60,7 +60,7 @@ def _judged(finding: Finding, scored: Score, views: tuple[Row, ...]) -> tuple[Fi
     return growth.judged(finding, scored, map(_earlier, bases)), failing[0]["excerpt"] if failing else None
 
 
-def _earlier(views: tuple[Any, ...]) -> growth.Earlier | None:
+def _earlier(views: tuple[Any, ...]) -> growth.OldFunction | None:
     if views[0] is False:
         return None
     twin, hits = _joined(views)

@@ -40,7 +40,7 @@ class _Lines(Display):
                 print(plain(f"{place}: {row['severity']}: {row['message'].splitlines()[0]} [{row['rule']}]"))
         word = "INCOMPLETE" if report["analysis"] == "incomplete" else report["verdict"].upper()
         failed = ", ".join(verdict.failed_gates(report))
-        print(" ".join(filter(None, ["sc:", word, failed, _note(written)])), flush=True)
+        print(" ".join(filter(None, ["sc:", "OUTDATED" if written else word, failed, _note(written)])), flush=True)
 
 
 class _Screen(Display):
@@ -74,7 +74,9 @@ class _Screen(Display):
 
 
 def _note(written: list[str]) -> str:
-    return plain(f"({written[0]} changes during every run; save a file to judge it again)") if written else ""
+    return (
+        plain(f"({written[0]} changes during every run, so the verdict is for its earlier content)") if written else ""
+    )
 
 
 KINDS: dict[str, Callable[[], Display]] = {"screen": _Screen, "lines": _Lines, "json": _Json}

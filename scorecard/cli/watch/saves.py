@@ -1,6 +1,7 @@
 """Which files the user saves. Only the folders that git sees are watched, so an installed environment costs nothing."""
 
 import os
+import stat
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,7 @@ from scorecard.base.paths import parents
 from scorecard.git.backend import Location
 from scorecard.git.cli import git
 from scorecard.git.repository import TOOL_FOLDERS
+from scorecard.git.tree import file_id
 
 MOVED_HEAD = ".git"
 """Stands for a commit, a reset or a switch of branch among the saved paths."""
@@ -23,7 +25,7 @@ class Saves:
     def __init__(self, location: Location, tell: Callable[[set[str]], None]) -> None:
         self._root, self._git_dir, self._tell = location.root, location.git_dir, tell
         self.stop = threading.Event()
-        self._files: dict[str, tuple[int, int, int]] = {}
+        self._files: dict[str, str] = {}
         self._folders: set[str] = set()
 
     def watch(self) -> None:
@@ -61,10 +63,10 @@ class Saves:
             if saved or is_first or paths & heads:
                 self._tell(saved | ({MOVED_HEAD} if paths & heads else set()))
 
-    def _uncommitted(self) -> dict[str, tuple[int, int, int]]:
+    def _uncommitted(self) -> dict[str, str]:
         rows = self._fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         paths = [row[3:] for row in rows if TOOL_FOLDERS.isdisjoint(row[3:].split("/"))]
-        return {path: _stamp(self._root / path) for path in paths}
+        return {path: _version(self._root / path) for path in paths}
 
     def _listed_folders(self) -> set[str]:
         paths = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -85,9 +87,11 @@ class Saves:
         return git(self._root, *words, stdin=stdin, ok=(0, 1)).split("\0")[:-1]
 
 
-def _stamp(file: Path) -> tuple[int, int, int]:
+def _version(file: Path) -> str:
+    """A file that is written again with the same content has not changed."""
     try:
         status = file.lstat()
+        is_small = stat.S_ISREG(status.st_mode) and status.st_size < 1 << 20
+        return f"{status.st_mode} {file_id(file) if is_small else status.st_mtime_ns}"
     except OSError:
-        return 0, 0, 0
-    return status.st_size, status.st_mtime_ns, status.st_ino
+        return ""

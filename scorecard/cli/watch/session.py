@@ -9,6 +9,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from scorecard import packs
 from scorecard.base import processes
 from scorecard.base.errors import EXPLAINED, ScError, explained
 from scorecard.base.process_tree import GRACE_SECONDS
@@ -18,9 +19,14 @@ from scorecard.git.backend import Location
 
 # Nothing tells a file that the tests write from one that the user saves, except that the tests write it in every run.
 _SUPERSEDES = 3  # So many runs in a row give way to one file. After that a run is finished first.
-_RERUNS = 5  # After so many, the file starts no run while one is under way.
+_RERUNS = 5  # After so many, the file starts no more runs.
+_RERUNS_OF_SOURCE = 30  # An editor's autosave looks the same, and tests seldom write source files.
 
 Event = tuple["_Judge | None", dict[str, Any]]
+
+
+def _most_reruns(path: str) -> int:
+    return _RERUNS_OF_SOURCE if any(path.endswith(pack.suffixes) for pack in packs.ALL) else _RERUNS
 
 
 class _Judge:
@@ -92,6 +98,7 @@ class Session:
 
     def _saved(self, paths: set[str]) -> None:
         if self._running is None:
+            self._streaks -= Counter({path: self._streaks[path] for path in paths})  # No test wrote them.
             self._start()
             return
         self._meanwhile |= paths
@@ -113,12 +120,11 @@ class Session:
 
     def _finished(self, report: dict[str, Any]) -> None:
         changed = self._meanwhile
-        is_outdated = any(self._streaks[path] < _RERUNS for path in changed)
+        is_outdated = any(self._streaks[path] < _most_reruns(path) for path in changed)
         if not is_outdated:
             self._display.verdict(report, sorted(changed))
         self._end_run()
-        # A file that the tests are known to write stays known. Any other starts afresh.
-        self._streaks = Counter({path: n for path, n in self._streaks.items() if path in changed or n > _RERUNS})
+        self._streaks = Counter({path: self._streaks[path] for path in changed})
         if is_outdated:
             self._start()
         else:

@@ -26,7 +26,7 @@ _STRICTEST = (True, "on", "full")
 _ADDED_TO = ("gates.fail_on", "secrets.patterns", "scope.include_generated")  # Lists that keep what they gain.
 
 
-def to_base(new: Config, change: Change) -> Config:
+def held(new: Config, change: Change) -> Config:
     """The config to judge the change by, with a note for each setting that is held or that allows more."""
     path = change.prefix + config.FILE_NAME
     base = change.bases[0].tree
@@ -37,9 +37,9 @@ def to_base(new: Config, change: Change) -> Config:
     notes = [Finding("config.allowance", path, text, key=key, symbol=key) for key, text in _allowances(old, new)]
     values = copy.deepcopy(dict(new.values))
     if _has_other_work(change, path):
-        held = [*_hold_keys(values, old, new, change), *_hold_projects(values, old, change)]
+        keys = [*_hold_keys(values, old, new, change), *_hold_projects(values, old, change)]
         notes += [
-            Finding("config.held", path, f"{key} keeps its earlier value for this change", key=key) for key in held
+            Finding("config.held", path, f"{key} keeps its earlier value for this change", key=key) for key in keys
         ]
     return replace(new, values=values, warnings=(*new.warnings, *notes))
 
