@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from scorecard.git.tree import Entry
 
@@ -41,6 +41,12 @@ class Index:
     unwatched: set[str] = field(default_factory=set)  # skip-worktree and assume-unchanged: status says nothing true.
 
 
+class Status(NamedTuple):
+    unstaged: list[str]  # Where the work tree may differ from the index, untracked files included.
+    ignored: list[str]  # The topmost ignored paths, or a folder that holds nothing else. With no closing slash.
+    empty_folders: list[str]  # Those that are not ignored. Only libgit2 tells.
+
+
 class Backend(Protocol):
     def resolve(self, revision: str) -> str | None:
         """The id of the commit that a revision names."""
@@ -59,11 +65,7 @@ class Backend(Protocol):
 
     def index(self) -> Index: ...
 
-    def unstaged(self) -> list[str]:
-        """The paths where the work tree may differ from the index, untracked files included."""
-
-    def ignored(self) -> list[str]:
-        """The topmost ignored paths."""
+    def status(self) -> Status: ...
 
     def ignores(self, path: str) -> bool: ...
 

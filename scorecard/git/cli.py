@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scorecard.base import processes
 from scorecard.base.errors import ScError
-from scorecard.git.backend import Index, Location
+from scorecard.git.backend import Index, Location, Status
 from scorecard.git.tree import Entry
 
 # No hook or file monitor runs: it would inherit our environment, which may hold a token.
@@ -103,13 +103,17 @@ class GitCli:
         flags = "--cached", "--ita-invisible-in-index", "--name-only", "-z", f"--find-object={oid}"
         return empty.keys() - self._fields("diff-index", *flags, _EMPTY_TREES[oid])
 
+    def status(self, *paths: str) -> Status:
+        flags = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
+        rows = self._fields("--literal-pathspecs", "status", *flags, "--", *paths)
+        ignored = [row[3:].rstrip("/") for row in rows if row[1] == "!"]
+        return Status([row[3:] for row in rows if row[1] not in " !"], ignored, [])
+
     def unstaged(self) -> list[str]:
-        rows = self._fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return [row[3:] for row in rows if row[1] != " "]
+        return self.status().unstaged
 
     def ignored(self) -> list[str]:
-        rows = self._fields("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
-        return [row[3:] for row in rows if row.startswith("!!")]
+        return self.status().ignored
 
     def ignores(self, path: str) -> bool:
         return bool(self._line("check-ignore", "--", path))

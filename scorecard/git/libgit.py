@@ -3,18 +3,19 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import pygit2
 from pygit2.enums import DeltaStatus, DiffOption, RepositoryOpenFlag, SortMode
 
-from scorecard.git.backend import Index, Location
+from scorecard.git.backend import Index, Location, Status
 from scorecard.git.cli import GitCli
 from scorecard.git.tree import EXECUTABLE, FILE, Entry
 
 _FOLDER = 0o040000
-_UNSTAGED = (
+_STATUS = (
     DiffOption.INCLUDE_UNTRACKED
-    | DiffOption.RECURSE_UNTRACKED_DIRS
+    | DiffOption.INCLUDE_IGNORED
     | DiffOption.INCLUDE_TYPECHANGE
     | DiffOption.INCLUDE_UNREADABLE
 )
@@ -75,16 +76,31 @@ class Libgit:
             self._index = GitCli(self._location).index()
         return self._index
 
-    def unstaged(self) -> list[str]:
-        paths = [os.fsdecode(delta.new_file.raw_path) for delta in self._repo.index.diff_to_workdir(_UNSTAGED).deltas]
-        for path in paths:
-            if self._repo.get_attr(path, "filter") or self._repo.get_attr(path, "working-tree-encoding"):
+    def status(self) -> Status:
+        """libgit2 shows empty folders only when it enters no untracked one. So git is asked about those."""
+        status, untracked_folders = Status([], [], []), []
+        for delta in self._repo.index.diff_to_workdir(_STATUS).deltas:
+            path = os.fsdecode(delta.new_file.raw_path)
+            if delta.status == DeltaStatus.IGNORED:
+                is_empty = path.endswith("/") and not self.ignores(path) and _is_empty(self._location.root / path)
+                (status.empty_folders if is_empty else status.ignored).append(path.rstrip("/"))
+            elif path.endswith("/"):
+                untracked_folders.append(path)
+            elif self._repo.get_attr(path, "filter") or self._repo.get_attr(path, "working-tree-encoding"):
                 raise pygit2.GitError("libgit2 applies no filters, so it calls this file modified")
-        return paths
+            else:
+                status.unstaged.append(path)
+        for start in range(0, len(untracked_folders), 200):
+            inside = GitCli(self._location).status(*untracked_folders[start : start + 200])
+            status.unstaged.extend(inside.unstaged)
+            status.ignored.extend(inside.ignored)
+        return status
+
+    def unstaged(self) -> list[str]:
+        return self.status().unstaged
 
     def ignored(self) -> list[str]:
-        deltas = self._repo.index.diff_to_workdir(_UNSTAGED | DiffOption.INCLUDE_IGNORED).deltas
-        return [os.fsdecode(delta.new_file.raw_path) for delta in deltas if delta.status == DeltaStatus.IGNORED]
+        return self.status().ignored
 
     def ignores(self, path: str) -> bool:
         return self._repo.path_is_ignored(path)
@@ -94,6 +110,11 @@ class Libgit:
 
     def _commit(self, commit: str) -> pygit2.Commit:
         return self._repo[commit].peel(pygit2.Commit)
+
+
+def _is_empty(folder: Path) -> bool:
+    """A deleted Python package leaves its bytecode behind."""
+    return not any(files and not top.endswith("__pycache__") for top, _, files in os.walk(folder))
 
 
 def hunks(old: list[bytes], new: list[bytes]) -> Iterator[tuple[range, range]]:

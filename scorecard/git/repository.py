@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from scorecard.base.errors import ScError
-from scorecard.git.backend import Backend, Index, Location
+from scorecard.git.backend import Backend, Index, Location, Status
 from scorecard.git.cli import GitCli
 from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry
 
@@ -60,8 +60,8 @@ class Repository:
         self._unreadable = libgit.UNREADABLE
         self._cli = GitCli(location)
         self._libgit: Backend | None = None
-        self._status: threading.Thread | None = None
-        self._unstaged: list[str] | None = None
+        self._reader: threading.Thread | None = None
+        self._early_status: Status | None = None
         self._ignored: list[str] | None = None
         self._submodules: dict[str, Repository | None] = {}
         if location.is_submodule:  # libgit2 would heed the outer repository's variables.
@@ -69,19 +69,20 @@ class Repository:
         with suppress(*self._unreadable):
             self._libgit = libgit.Libgit(location)
             if look_ahead:  # No two threads may share one of libgit2's repositories.
-                self._status = threading.Thread(target=self._read_status, args=(libgit.Libgit(location),))
-                self._status.start()
+                self._reader = threading.Thread(target=self._read_status, args=(libgit.Libgit(location),))
+                self._reader.start()
 
     def _read_status(self, git: Backend) -> None:
-        with suppress(*self._unreadable):
-            self._unstaged = git.unstaged()
+        with suppress(ScError, *self._unreadable):  # The second try says why.
+            self._early_status = git.status()
 
     @cached_property
-    def _unstaged_paths(self) -> list[str]:
-        if self._status is None:
-            return self.ask(lambda git: git.unstaged())
-        self._status.join()
-        return self._cli.unstaged() if self._unstaged is None else self._unstaged
+    def status(self) -> Status:
+        """The work tree as it was when the run began."""
+        if self._reader is None:
+            return self.ask(lambda git: git.status())
+        self._reader.join()
+        return self._early_status or self._cli.status()
 
     def ask(self, question: Callable[[Backend], T]) -> T:
         """libgit2's answer, or git's where libgit2 has none."""
@@ -136,7 +137,7 @@ class Repository:
         """Tracked and untracked files as they are on disk. Unedited ones keep the index's ids."""
         index = self._index
         entries, absent = index.entries.copy(), set()
-        for path in {*self._unstaged_paths, *index.unwatched, *index.conflicts}:
+        for path in {*self.status.unstaged, *index.unwatched, *index.conflicts}:
             if path not in entries and (path in self._outputs or not TOOL_FOLDERS.isdisjoint(path.split("/"))):
                 continue
             if entry := disk_entry(self.root / path):
@@ -154,14 +155,14 @@ class Repository:
         """The files that a commit of the index would not hold, and that git does not ignore."""
         tracked, on_disk = self._index.entries, self.work_tree
         return {
-            path for path in (*self._unstaged_paths, *self._index.unwatched) if path in on_disk and path not in tracked
+            path for path in (*self.status.unstaged, *self._index.unwatched) if path in on_disk and path not in tracked
         }
 
     @cached_property
     def nested_repositories(self) -> list[str]:
         """The untracked folders that are repositories of their own. No tree lists them."""
         return [
-            path[:-1] for path in self._unstaged_paths if path.endswith("/") and path[:-1] not in self._index.entries
+            path[:-1] for path in self.status.unstaged if path.endswith("/") and path[:-1] not in self._index.entries
         ]
 
     @cached_property
@@ -191,5 +192,5 @@ class Repository:
     def ignored(self) -> list[str]:
         """The topmost ignored paths, as they were when this was first asked."""
         if self._ignored is None:
-            self._ignored = [path.rstrip("/") for path in self.ask(lambda git: git.ignored())]
+            self._ignored = self.ask(lambda git: git.status()).ignored
         return self._ignored

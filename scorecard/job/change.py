@@ -1,16 +1,17 @@
 """What is judged, and against what, in each scope."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.git.renames import renames
 from scorecard.git.repository import Repository
 from scorecard.git.tree import EXECUTABLE, FILE, Tree, differing
-from scorecard.job.checkout import Side
+from scorecard.job.checkout import Side, installed
 from scorecard.secrets import local
 
 AUTOMATIC = ""
@@ -51,14 +52,14 @@ class Change:
         for commit in self.repository.ask(lambda git: git.commits(base, tip)):
             yield from _versions(self.repository, commit)
 
-    def note_env_files(self, *, everywhere: bool) -> None:
-        """Tell the redactor of the env files that git does not track. To look everywhere walks the whole work tree."""
-        paths = []
-        for folder in {"", self.prefix}:
-            with suppress(OSError):
-                paths += [folder + name for name in os.listdir(self.root / folder)]
-        if everywhere and self.repository:
-            paths += [*self.repository.ignored(), *self.repository.untracked]
+    def note_env_files(self, *, everywhere: bool = True) -> None:
+        """Tell the redactor of the env files that git does not track, before any test can change them."""
+        if self.repository:
+            tops = [*self.repository.status.ignored, *self.repository.untracked]
+            paths = [*tops, *_shallow_in(self.root, installed.outermost(self.repository.status.ignored))]
+        else:
+            paths = os.listdir(self.root)
+        paths += [f"{'../' * up}{name}" for up in (1, 2, 3) for name in (".env", ".env.local", ".envrc")]
         # A tracked one is the secrets gate's to judge. Its values are mostly samples, which tests are free to print.
         is_tracked = self.repository.indexed if self.repository else self.head.tree.__contains__
         local.note_files(self.root, (path for path in paths if not is_tracked(path)))
@@ -66,6 +67,17 @@ class Change:
     def close(self) -> None:
         for side in (self.head, *self.bases):
             side.close()
+
+
+def _shallow_in(root: Path, tops: Iterable[str]) -> Iterator[str]:
+    """The files near the top of ignored folders, such as `secrets/`. The rest may be without number."""
+    pending = [(top, 1) for top in tops if not installed.is_environment(root, top, is_folder=False)]
+    for folder, depth in pending:
+        with suppress(OSError), os.scandir(f"{root}/{folder}") as items:
+            for item in islice(items, 100):
+                if item.is_dir(follow_symlinks=False) and depth < 3 and len(pending) < 500:
+                    pending.append((f"{folder}/{item.name}", depth + 1))
+                yield f"{folder}/{item.name}"
 
 
 def _versions(repository: Repository, commit: str) -> Iterator[tuple[str, str, bytes, list[bytes]]]:

@@ -1,8 +1,9 @@
 """The environment that a project's commands get."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from scorecard.git.backend import REPOSITORY_VARIABLES
@@ -29,6 +30,8 @@ _REMOVED_PREFIXES = (
 # These run a command only after an install, which would rewrite the user's environment, or point it at a copy.
 _NO_INSTALL = {"npm_config_verify_deps_before_run": "false", "pnpm_config_verify_deps_before_run": "false"}
 _NO_INSTALL_FROM_COPY = {"UV_NO_SYNC": "1", "PIXI_NO_INSTALL": "true"}
+# These name tools' homes, caches and environments, which CI often keeps inside the checkout.
+_SHARED = re.compile(r"CACHE|HOME$|PREFIX|TE?MP|_ENV$|^(?:UV|CONDA|PIXI)_|^GO(?:PATH|ROOT|BIN)$", re.IGNORECASE)
 
 
 def withhold(names: Iterable[str]) -> None:
@@ -36,11 +39,23 @@ def withhold(names: Iterable[str]) -> None:
     _REMOVED.update(names)
 
 
-def in_copy(folder: Path) -> dict[str, str]:
-    """What a command in a copy gets too. A project with no environment to share may still have one made."""
+def in_copy(inherited: Mapping[str, str], folder: Path, user: Path, copy: Path) -> dict[str, str]:
+    """What changes for a command that runs in `folder`, in a copy of `user`."""
+    env = {name: with_paths_moved(value, user, copy) for name, value in inherited.items() if not _SHARED.search(name)}
     places = (each / name for each in (folder, *folder.parents) for name in (".venv", ".pixi"))
-    shares = "UV_PROJECT_ENVIRONMENT" in os.environ or any(map(Path.exists, places))
-    return _NO_INSTALL_FROM_COPY if shares else {}
+    if "UV_PROJECT_ENVIRONMENT" in inherited or any(map(Path.exists, places)):  # Else one may still be made.
+        env |= _NO_INSTALL_FROM_COPY
+    return env
+
+
+def with_paths_moved(text: str, user: Path, copy: Path) -> str:
+    """Each path into the user's folder leads into the copy instead, unless it is that of an environment's programs."""
+
+    def moved(found: re.Match[str]) -> str:
+        is_installed = os.path.exists(os.path.join(os.path.dirname(found[0]), "pyvenv.cfg"))
+        return found[0] if is_installed else f"{copy}{found[1] or ''}"
+
+    return re.sub(rf"""(?<![\w.-]){re.escape(str(user))}([/\\][^\s:;,"']*)?(?![^\s:;,"'])""", moved, text)
 
 
 def for_children() -> dict[str, str]:

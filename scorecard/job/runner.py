@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from scorecard.job.image import Image
 
 _SHOWN_WORDS = 23
+_LONG_GRACE_SECONDS = 60
 
 
 class Runner:
@@ -51,11 +53,7 @@ class Runner:
         return bool(shutil.which(program, path=self.env["PATH"]) or (self.image and self.image.has(program)))
 
     def start(self, step: Step, folder: Path, *, listed: bool = True, in_image: bool = False) -> "Process":
-        env = self.env | dict(step.env) | {"PWD": str(folder)}
-        if self._root and not folder.is_relative_to(self._root):
-            env |= environ.in_copy(folder)
-        if os.name == "nt" and step.engine != "tests":  # Tools in Python would print paths in the ANSI code page.
-            env["PYTHONIOENCODING"] = "utf-8"
+        env = self._environment(step, folder)
         local = os.path.dirname(step.argv[0])
         program = _in_folder(folder / step.argv[0]) if local else shutil.which(step.argv[0], path=env["PATH"])
         argv, container = [str(program), *step.argv[1:]], ""
@@ -73,6 +71,18 @@ class Runner:
         if self._closed.is_set():
             self._stop([process], grace=0)
         return process
+
+    def _environment(self, step: Step, folder: Path) -> dict[str, str]:
+        env = self.env | dict(step.env)
+        if self._root and not folder.is_relative_to(self._root):
+            from scorecard.job.checkout.surroundings import root_of
+
+            if copy := root_of(folder, self._root):
+                inherited = {name: env[name] for name in self.env if name not in step.env or name == "PATH"}
+                env |= environ.in_copy(inherited, folder, self._root, copy)
+        if os.name == "nt" and step.engine != "tests":  # Tools in Python would print paths in the ANSI code page.
+            env["PYTHONIOENCODING"] = "utf-8"
+        return env | {"PWD": str(folder)}
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -99,7 +109,8 @@ class Runner:
     def close(self) -> None:
         """End every command, and start no more. Any thread may call it, to cancel a run."""
         self._closed.set()
-        self._stop(list(self._running))
+        is_watched = isinstance(sys.exception(), KeyboardInterrupt) and os.isatty(2)  # A second Ctrl-C ends the wait.
+        self._stop(list(self._running), _LONG_GRACE_SECONDS if is_watched else process_tree.GRACE_SECONDS)
 
     def _stop(self, running: list["Process"], grace: float = process_tree.GRACE_SECONDS) -> None:
         """Each command is interrupted once: a second interrupt would cut its teardown short."""

@@ -16,7 +16,7 @@ _ENV_FILE = re.compile(r"(?:^|/)(?:\.(?:env|envrc|flaskenv|secrets|dev\.vars)(?:
 _SETTING = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(?:"((?:\\.|[^"])*)"|'([^']*)'|(.*))""", re.M
 )
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
+_URL_LOGIN = re.compile(r"://([^/\s:@]*)(?::([^/\s]+))?@")
 _SECRET_WORD = re.compile(r"SECRET|PASSW|TOKEN|KEY|DSN|SALT|PRIVATE|WEBHOOK|COOKIE|CREDENTIAL", re.IGNORECASE)
 # Masking these would hide nothing, and would garble every message that names them.
 _STOCK_VALUE = re.compile(r"postgres(?:ql)?|password|changeme|rabbitmq|disabled|development|localhost", re.IGNORECASE)
@@ -25,17 +25,26 @@ _MOST_BYTES = 1 << 20
 team_patterns: list[Mapping[str, str]] = []
 """The `secrets.patterns` of the project that is open."""
 
+texts: list[str] = []
+"""The env files of that project."""
+
 _unread: list[str] = []
 _has_read_environment = False
+
+
+def is_env_file(path: str) -> bool:
+    return bool(_ENV_FILE.search(path))
 
 
 def note_files(root: Path, paths: Iterable[str]) -> None:
     """Have the redactor mask the values in those of `paths` that are env files."""
     global _has_read_environment
-    for path in filter(_ENV_FILE.search, paths):
+    texts.clear()
+    for path in filter(is_env_file, paths):
         with suppress(OSError):
             if (root / path).is_file() and (root / path).stat().st_size <= _MOST_BYTES:  # A pipe could block.
-                _unread.append(text_of((root / path).read_bytes()))
+                texts.append(text_of((root / path).read_bytes()))
+    _unread.extend(texts)
     _has_read_environment = False  # A caller that lives long may have changed it.
 
 
@@ -54,10 +63,14 @@ def new_values() -> Iterator[str]:
 
 def _secrets(name: str, value: str, *, is_private: bool) -> Iterator[str]:
     """In a private file, a random value is a secret whatever its name."""
+    from urllib.parse import unquote
+
     from scorecard.secrets.names import Holds, holds
     from scorecard.secrets.values import is_random
 
-    found = _URL_PASSWORD.findall(value)
+    found = []
+    for user, password in _URL_LOGIN.findall(value):  # A Sentry address has its key for a user.
+        found += [password, unquote(password), *filter(lambda each: is_random(os.fsencode(each)), [user])]
     is_path = value.startswith(("/", "~/", "./")) and ("PWD" in name or os.path.lexists(os.path.expanduser(value)))
     is_suspect = _SECRET_WORD.search(name) or holds(name) or (is_private and len(value) >= 16 and "://" not in value)
     if is_suspect and not is_path and (holds(name) > Holds.PERHAPS or is_random(os.fsencode(value))):

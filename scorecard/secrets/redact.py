@@ -21,7 +21,7 @@ _LOOSE = rb"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+][A-Za-z0-9+/]{
 _START = 8
 _known: dict[bytes, set[bytes]] = {}  # By their first bytes
 _FRAGMENT = 10
-_random_values: set[bytes] = set()  # This machine's. A part of one is masked too.
+_local_values: dict[bytes, bytes] = {}  # Each with what must stand beside a part of it for that to be masked too.
 
 
 def remember(values: Iterable[bytes]) -> None:
@@ -42,8 +42,8 @@ def redact(text: str, patterns: Patterns = ()) -> str:
     masked = b"".join([*pieces, data[end:]])
     for value in sorted(_known_in(masked), key=len, reverse=True):
         masked = masked.replace(value, MASK)
-    for value in tuple(_random_values):
-        masked = _without_fragments(masked, value)
+    for value, cut in tuple(_local_values.items()):
+        masked = _without_fragments(masked, value, cut)
     masked = re.sub(_LOOSE, _mask_if_random, masked)
     return text if masked == data else masked.decode("utf-8", "replace")
 
@@ -77,19 +77,20 @@ def _project_kinds() -> list[Kind]:
 
 
 def _learn_local_values() -> None:
-    """Each as it is, and as a string literal or a URL would show it."""
+    """Each as it is, and as a string literal, a test's id or a URL would show it."""
     for text in local.new_values():
         value = os.fsencode(text)
-        remember([value, *map(os.fsencode, (repr(text)[1:-1], json.dumps(text)[1:-1], quote(value, safe="")))])
-        if len(value) > _FRAGMENT and b"://" not in value and is_random(value):
-            _random_values.add(value)
+        literals = (repr(text)[1:-1], ascii(text)[1:-1], repr(value)[2:-1], json.dumps(text)[1:-1])
+        remember([value, *map(os.fsencode, (*literals, quote(value, safe="")))])
+        if len(value) > _FRAGMENT and b"://" not in value:
+            _local_values[value] = b"" if is_random(value) else b"..."
 
 
-def _without_fragments(text: bytes, value: bytes) -> bytes:
-    """Test runners shorten a long value to its start and its end."""
+def _without_fragments(text: bytes, value: bytes, cut: bytes) -> bytes:
+    """Test runners shorten a long value to its start and its end. Words are masked only beside the mark of a cut."""
     if value[:_FRAGMENT] in text or value[-_FRAGMENT:] in text:
         for size in range(len(value) - 1, _FRAGMENT - 1, -1):
-            text = text.replace(value[:size], MASK).replace(value[-size:], MASK)
+            text = text.replace(value[:size] + cut, MASK + cut).replace(cut + value[-size:], cut + MASK)
     return text
 
 

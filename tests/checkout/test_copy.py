@@ -108,19 +108,39 @@ def copy_of(repo, side="head"):
 
 @pytest.mark.parametrize("side", ["head", "base"])
 def test_nothing_done_in_a_copy_reaches_the_user_and_all_is_undone_next_time(repo, side):
-    repo.commit({".gitignore": ".env\ndata/\nnode_modules/\n.venv/\nalias\n", "pkg/a.js": "1"})
+    repo.commit({".gitignore": ".env\ndata/\nnode_modules/\n.venv/\nalias\n", "pkg/a.js": "../data/a"})
     repo.write({".env": "mine", "data/deep/a": "mine", "../.env": "outer", ".venv/pyvenv.cfg": "", ".venv/lib/x": "x"})
+    repo.write({"../data/a": "outer", "node_modules/.prisma/client": "mine"})
     repo.write({"node_modules/dep/index.js": "dep", "node_modules/.modules.yaml": "mine", "node_modules/.vite/x": "x"})
     sh(repo.root, 'mkdir data/empty; ln -s ../pkg node_modules/pkg; ln -s "$PWD/data" alias')
-    listing = "find . ../.env ! -path './.git/*' | sort; cat .env ../.env data/deep/a pkg/a.js node_modules/.m*"
+    listing = "find . ! -path './.git/*' | sort; "
+    listing += "cat .env ../.env data/deep/a pkg/a.js node_modules/.m* node_modules/.p*/* ../data/a"
     before = sh(repo.root, listing)
     for _ in range(2):
         with copy_of(repo, side) as folder:
             assert sh(folder, "cat .env ../.env alias/deep/a node_modules/dep/index.js") == "mineouterminedep"
             sh(folder, "test -d data/empty; test -f .venv/lib/x; test ! -e node_modules/.vite")
             sh(folder, "for f in .env ../.env alias/deep/a node_modules/pkg/a.js node_modules/.m*; do echo >$f; done")
+            sh(folder, "cp -R ../data twin; echo >twin/a; echo >node_modules/.prisma/client")
             sh(folder, "rm -r data/ node_modules/ .venv/")
     assert sh(repo.root, listing) == before
+
+
+def test_a_path_into_the_user_s_folder_leads_into_the_copy(repo):
+    line = 'echo >>"$LOG"; . ./.env; echo >>"$DB"; test "$PIP_CACHE_DIR" != "$PWD/cache"'
+    repo.commit({".gitignore": ".env\n*.db\n", "test.sh": line})
+    repo.stage({"analyzer.toml": 'pack = "command"\n[commands]\ntests = "sh -e test.sh"\n'})
+    repo.write({".env": f"DB='{repo.root}/a.db'", "a.db": "mine", "b.db": "mine", "untracked": ""})
+    env = {"LOG": f"{repo.root}/b.db", "PIP_CACHE_DIR": f"{repo.root}/cache"}
+    assert repo.analyze("--staged", "--only", "tests", env=env).exit == 0
+    assert sh(repo.root, "cat a.db b.db .env") == f"minemineDB='{repo.root}/a.db'"
+
+
+def test_an_ignored_clone_keeps_its_history(repo):
+    repo.commit({".gitignore": "clone/\n"})
+    commit = Repo(repo.root / "clone").commit({"a": "1"})
+    with copy_of(repo) as folder:
+        assert sh(folder, "git -C clone rev-parse HEAD") == commit
 
 
 def test_ignored_data_follows_the_user_s_edits(repo):
@@ -139,10 +159,9 @@ def test_what_is_too_large_is_left_out_and_a_failure_says_so(repo, monkeypatch):
     repo.write({"small": "", "untracked": "", **{f"big/{number}": "" for number in range(60)}})
     [finding] = judged(repo, staged=True, only="tests")["findings"]
     assert "without big: too large to copy. If needed, raise SCORECARD_COPY_LIMIT_MB" in finding["suggested_action"]
-    monkeypatch.setenv("SCORECARD_COPY_LIMIT_MB", "2")
-    assert judged(repo, staged=True, only="tests").exit == 0
-    monkeypatch.setenv("SCORECARD_COPY_LIMIT_MB", "lots")
-    assert judged(repo, staged=True, only="tests").exit == 2
+    for limit, status in (("lots", 2), ("2", 0)):
+        monkeypatch.setenv("SCORECARD_COPY_LIMIT_MB", limit)
+        assert judged(repo, staged=True, only="tests").exit == status
 
 
 def test_paths_that_leave_the_repository_still_resolve(repo):

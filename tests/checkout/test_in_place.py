@@ -5,9 +5,16 @@ from contextlib import closing
 import pytest
 
 from scorecard.engine.request import Request, open_change
+from scorecard.secrets import local
 from tests.gate.shop import SHOP
 
 PLAIN = "def total(prices):  # TODO: see the notes on rounding\n    return sum(prices)\n"
+
+
+def name_no_file(monkeypatch):
+    """A file that a variable or an env file names can matter."""
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+    monkeypatch.setattr(local, "texts", [])
 
 
 @pytest.mark.parametrize(
@@ -17,7 +24,7 @@ PLAIN = "def total(prices):  # TODO: see the notes on rounding\n    return sum(p
         (PLAIN, "TODO", True),
         (PLAIN, "scratch/plan (1).md", True),
         (PLAIN, ".idea/workspace.xml", True),
-        (PLAIN, "node_modules/dep/index.js", True),
+        (PLAIN, "node_modules/.package-lock.json", True),
         ("open('requirements.txt')", "notes.txt", True),
         ("list(tmp_path.iterdir())", "notes.txt", True),
         ("logger().log(ast.walk(tree))", "debug.log", True),
@@ -37,11 +44,14 @@ PLAIN = "def total(prices):  # TODO: see the notes on rounding\n    return sum(p
         ("open('größe' + suffix)", "größe.txt", False),
         ("run('cat *.txt')", "notes.txt", False),
         ("serve('scratch')", "scratch/a.png", False),
+        ("shutil.copytree('.', tmp_path / 'p')", "notes.txt", False),
+        (PLAIN, "fixtures/node_modules/a/index.js", False),
         ("os.listdir(ROOT)", "notes.txt", False),
         ("ROOT.glob('n*')", "notes.txt", False),
     ],
 )
-def test_only_a_note_that_nothing_can_read_leaves_the_run_in_place(repo, code, untracked, in_place):
+def test_only_a_note_that_nothing_can_read_leaves_the_run_in_place(repo, monkeypatch, code, untracked, in_place):
+    name_no_file(monkeypatch)
     repo.stage({"src/a.py": code})
     repo.write({untracked: "x"})
     with closing(open_change(Request(path=str(repo.root), staged=True))) as change:
@@ -58,14 +68,22 @@ def test_only_a_note_that_nothing_can_read_leaves_the_run_in_place(repo, code, u
         "git init -q vendored; echo 1 > vendored/m.py",
         "echo 2 > a.md",
         "rm a.md",
+        "echo NOTES=notes.txt > .env; echo .env >> .git/info/exclude",
+        "echo '* -diff' > .gitattributes; echo notes.txt > a.json; git add .gitattributes a.json",
+        "git config core.fileMode false; echo '#!/bin/sh' > run; chmod +x run; git add run",
+        "mkdir out; echo to=out/r.json > a.ini; git add a.ini",
     ],
 )
-def test_other_states_that_need_a_copy(repo, script):
+def test_other_states_that_need_a_copy(repo, monkeypatch, script):
+    name_no_file(monkeypatch)
     repo.commit({"a.md": "1"})
     repo.write({"notes.txt": "x"})
+    (repo.root / "unused").mkdir()
     assert not open_change(Request(path=str(repo.root), staged=True)).head.is_copy
     repo.git("-c", f"alias.run=!{script}", "run")
-    assert open_change(Request(path=str(repo.root), staged=True)).head.is_copy
+    with closing(open_change(Request(path=str(repo.root), staged=True))) as change:
+        change.note_env_files()
+        assert change.head.checkout() != repo.root and not (change.head.checkout() / "out").exists()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import os, pytest
 
 @pytest.mark.parametrize("key", [os.environ["SHOP_TOKEN"]])
 def test_key(key):
-    assert open("config/.env.local").read().split("=")[1].strip() is None
+    assert open("config/dev/.env.local").read().split("=")[1].strip() is None
 """
 
 
@@ -30,14 +30,23 @@ def test_key(key):
         ("DB_PASSWORD='moonlit garden'", "moonlit garden"),
         ("DB_PASSWORD='tide&harbour'", quote("tide&harbour")),
         ("DATABASE_URL=mysql://app:tangerines@db/shop", "tangerines"),
+        ("DATABASE_URL=mysql://app:ripe%40plums@db/shop", "ripe@plums"),
+        (f"SENTRY_DSN=https://{KEYS[7]}@sentry.example/1", KEYS[7]),
+        ("DB_PASSWORD=Grüße-aus-Köln", ascii("Grüße-aus-Köln")[1:-1]),
         (f'SIGNING_KEY="first line\n{KEYS[4]}"', KEYS[4]),
     ],
 )
 def test_a_value_of_an_env_file_is_masked(tmp_path, line, printed):
-    (tmp_path / ".env").write_text(f"{line}\n")
+    (tmp_path / ".env").write_text(f"{line}\n", "utf-8")
     local.note_files(tmp_path, [".env"])
     assert redact(f"got {printed}!") == "got [redacted]!"
     assert redact_json({printed: [1, printed]}) == {"[redacted]": [1, "[redacted]"]}
+
+
+def test_a_passphrase_is_masked_where_it_was_shortened_but_its_words_elsewhere_are_not(tmp_path):
+    (tmp_path / ".env").write_text("DB_PASSWORD=purple-monkey-dishwasher-by-the-lake")
+    local.note_files(tmp_path, [".env"])
+    assert redact("'purple-monke...r-by-the-lake' purple-monkey") == "'[redacted]...[redacted]' purple-monkey"
 
 
 def test_settings_that_are_no_secrets_stay_readable(tmp_path):
@@ -49,9 +58,9 @@ def test_settings_that_are_no_secrets_stay_readable(tmp_path):
 
 
 def test_neither_a_report_nor_sc_why_holds_one(repo):
-    repo.commit(SHOP | {".gitignore": ".env*\n__pycache__/\n"})
+    repo.commit(SHOP | {".gitignore": "config/\n__pycache__/\n"})
     repo.stage({"tests/test_key.py": LEAKY})
-    repo.write({"config/.env.local": f"API_KEY={KEYS[5]}\n"})
+    repo.write({"config/dev/.env.local": f"API_KEY={KEYS[5]}\n"})
     env = {"SHOP_TOKEN": KEYS[6]}
     report = repo.analyze("--staged", "--only", "tests", env=env)
     why = repo.sc("why", "test_key", env=env)

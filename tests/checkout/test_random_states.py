@@ -15,10 +15,10 @@ import sys
 
 import pytest
 
-from tests.support import need
+from tests.support import Repo, need
 
 ROUNDS = int(os.environ.get("CHECKOUT_ROUNDS", 4))
-IGNORED = (".env", "dev.db", "var/a.dat", "var/deep/b.dat", "data/local.dat")
+IGNORED = (".env", "dev.db", "var/a.dat", "var/deep/b.dat", "data/local.dat", "../shared/c.dat")
 TRACKED = ("data/one.cfg", "data/two.cfg")
 UNTRACKED = ("notes.txt", "data/new.cfg", "rates.csv")
 NOT_DATA = {".git", ".sc", "__pycache__", ".pytest_cache"}
@@ -118,42 +118,66 @@ def steps_for(chance, root):
                 [["move", file, "moved.dat"]],
                 [["copy", file, "saved.dat"], ["write", file, "spoilt"], ["move", "saved.dat", file]],
                 [["copy", "var", "twin"], ["write", "twin/a.dat", "spoilt"], ["delete", "twin", ""]],
+                [["copy", "../shared", "twin"], ["write", "twin/c.dat", "spoilt"], ["delete", "twin", ""]],
             ]
         )
     return steps
 
 
 def files_in(root):
-    files = (file for file in root.rglob("*") if file.is_file() and NOT_DATA.isdisjoint(file.relative_to(root).parts))
-    return {file.relative_to(root).as_posix(): file.read_bytes() for file in files}
+    """With those of its neighbour."""
+    files = {os.path.relpath(file, root): file for file in root.parent.rglob("*") if file.is_file()}
+    return {path: file.read_bytes() for path, file in files.items() if NOT_DATA.isdisjoint(path.split("/"))}
 
 
-def prepare(repo, chance, number):
+def backup_steps(chance, root):
+    """Once `rule` has changed, the test fails before it can put its backup back."""
+    file = chance.choice([each for each in IGNORED if (root / each).exists()])
+    return [["copy", file, "saved.dat"], ["write", file, "spoilt"], ["need", "rule", "1"], ["move", "saved.dat", file]]
+
+
+def with_steps(source, steps):
+    text = source if any(step[0] == "count" for step in steps) else without_listing(source)
+    return text.replace("STEPS", json.dumps(steps))
+
+
+def reset(repo, chance):
     repo.git("reset", "-q", "--hard")
     repo.git("clean", "-qfdx", "-e", ".sc")
     repo.write({path: f"mine {chance.randrange(2)}" for path in IGNORED if chance.random() < 0.8})
+
+
+def disarrange(repo, chance, number):
+    """Every other round can run in place."""
     repo.stage({chance.choice(TRACKED): f"staged {number}"})
-    untracked = ["notes.txt"] if number % 4 == 1 else [path for path in UNTRACKED if chance.random() < 0.5]
+    untracked = ["notes.txt"] if number % 2 else [path for path in UNTRACKED if chance.random() < 0.5]
     repo.write(dict.fromkeys(untracked, "untracked"))
-    if number % 4 != 1 and chance.random() < 0.5:
+    if not number % 2 and chance.random() < 0.5:
         repo.write({chance.choice(TRACKED): "unstaged"})
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_no_harm_and_the_verdict_of_a_fresh_checkout(repo, tmp_path, monkeypatch, language):
+def test_no_harm_and_the_verdict_of_a_fresh_checkout(tmp_path, monkeypatch, language):
+    repo = Repo(tmp_path / "user" / "shop")
     files, (test_file, source), plain = LANGUAGES[language]
     need(plain[0])
     monkeypatch.setenv("GOCACHE", os.environ.get("GOCACHE") or os.path.expanduser("~/.cache/go-build"))
     chance, verdicts = random.Random(f"{language} 1"), set()
     repo.commit(files | dict.fromkeys(TRACKED, "first") | {".gitignore": ".env\n*.db\n*.dat\nvar/\n__pycache__/\n"})
     for number in range(ROUNDS):
-        prepare(repo, chance, number)
-        steps = steps_for(chance, repo.root)
-        text = source if any(step[0] == "count" for step in steps) else without_listing(source)
-        repo.stage({test_file: text.replace("STEPS", json.dumps(steps))})
+        reset(repo, chance)
+        breaks_old_test = number % 4 == 1
+        steps = backup_steps(chance, repo.root) if breaks_old_test else [["write", each, "wiped"] for each in IGNORED]
+        repo.commit({test_file: with_steps(source, steps), "rule": "1"})
+        disarrange(repo, chance, number)
+        if breaks_old_test:
+            repo.stage({"rule": "2"})
+        else:  # The base's test destroys data, and the commit's has other steps.
+            steps = steps_for(chance, repo.root)
+            repo.stage({test_file: with_steps(source, steps)})
         before = files_in(repo.root)
-        twin, fresh = (tmp_path / f"{name}{number}" for name in ("twin", "fresh"))
-        shutil.copytree(repo.root, twin, ignore=shutil.ignore_patterns(*NOT_DATA))
+        twin, fresh = (tmp_path / f"{name}{number}" / "shop" for name in ("twin", "fresh"))
+        shutil.copytree(repo.root.parent, twin.parent, ignore=shutil.ignore_patterns(*NOT_DATA))
         repo.git("checkout-index", "--all", f"--prefix={fresh}/")
         for path in before.keys() & IGNORED:
             (fresh / path).parent.mkdir(parents=True, exist_ok=True)

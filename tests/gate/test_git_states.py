@@ -73,13 +73,13 @@ def test_changed_paths(repo, script, in_index, in_work_tree):
 def test_both_backends_read_the_same(repo):
     first = repo.commit(FILES | {".gitignore": "*.log\nbuild/\n"})
     shell(repo, "git mv a.txt z.txt; echo x >> b.txt; git commit -qam second; echo x > e; git add -N e")
-    repo.write({"dir/c.txt": "x", "new/f.txt": "x", "new/x.log": "x", "build/deep/x": "x"})
+    repo.write({"dir/c.txt": "x", "new/f.txt": "x", "new/x.log": "x", "new/sub/y": "x", "build/deep/x": "x"})
     one, other = (backend(locate(repo.root)) for backend in (Libgit, GitCli))
     head = one.resolve("HEAD")
     for question in (
         lambda git: (git.resolve("main"), git.parents(head), git.merge_base(first, head), git.commits(first, head)),
         lambda git: (git.files(head), git.edits(first, head), git.index(), git.blob(git.files(head)["b.txt"][1])),
-        lambda git: (sorted(git.unstaged()), sorted(git.ignored())),
+        lambda git: list(map(sorted, git.status())),
     ):
         assert question(one) == question(other)
 

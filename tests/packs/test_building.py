@@ -114,6 +114,17 @@ def test_a_cmake_project_that_the_outer_build_leaves_out_is_its_own(repo, opened
     assert [each.root for each in discover(opened(), "")] == roots
 
 
+def test_a_build_sees_a_change_to_an_ignored_file_in_a_hidden_folder(repo):
+    need("cmake"), need("cc")
+    lists = "cmake_minimum_required(VERSION 3.21)\nproject(shop C)\nenable_testing()\n"
+    lists += "add_executable(check check.c)\nadd_test(NAME rate COMMAND check)\n"
+    check = '#include ".gen/rate.def"\nint main(void) { return RATE; }\n'
+    repo.commit({".gitignore": ".gen/\n", "CMakeLists.txt": lists, "check.c": check})
+    for status in (0, 1):
+        repo.write({".gen/rate.def": f"#define RATE {status}\n"})
+        assert repo.analyze("--only", "tests").exit == status
+
+
 def test_data_that_a_cmake_step_copies_is_never_stale(repo):
     need("cmake"), need("cc")
     lists = """\

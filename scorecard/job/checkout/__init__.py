@@ -67,6 +67,10 @@ class Side:
         assert self._copy
         return self._copy.own
 
+    def _adopt(self, copy: "Copy") -> None:
+        """For a subclass that makes its copy, and updates it, by itself."""
+        self.is_copy, self._copy, self._folder = True, copy, copy.root
+
     def close(self) -> None:
         self.until_closed.close()
 

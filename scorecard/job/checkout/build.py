@@ -18,9 +18,9 @@ from scorecard.git.tree import Tree
 from scorecard.job import Job
 from scorecard.job.checkout import Side, homes
 from scorecard.job.checkout.copy import Copy
-from scorecard.job.checkout.ignored import COPIED, FOLDER
+from scorecard.job.checkout.mirror import COPIED, FOLDER, is_judged
 
-_NO_INPUT = re.compile(r"(?:^|/)(?:\.(?!mvn/|config/)[^/]*/|\.DS_Store$)|(?:\.log|\.sw.|~)$")  # If it is ignored.
+_OF_AN_EDITOR = re.compile(r"(?:^|/)(?:\.(?:vscode|claude|cursor|zed|history|cache/clangd)/|\.DS_Store$)|(?:\.sw.|~)$")
 _LONG_AGO_NS = 10**18  # In 2001.
 _BUILD_VARIABLES = """CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_BUILD_TYPE CMAKE_GENERATOR CMAKE_PREFIX_PATH
     CMAKE_TOOLCHAIN_FILE JAVA_HOME MAVEN_ARGS DOTNET_ROOT""".split()
@@ -43,12 +43,11 @@ class BuildCopy(Side):
         super().__init__(job.tree, name=job.side.name)
         if job.tree.unreadable:
             raise ScError(f"{job.tree.unreadable[0]} cannot be read", "Make it readable.")
-        self.is_copy = True
         self._prefix = job.prefix
         user, project = job.change.root, hashlib.sha256(os.fsencode(job.prefix)).hexdigest()[:8]
         home = homes.reserve(user, f"{job.pack}-{project}-{self.name}", job.side.until_closed)
         self.shared = home.parent  # Outlives every build of the repository.
-        self._copy = self._dated = _DatedCopy(
+        self._dated = _DatedCopy(
             _without_products(job, is_product),
             job.change.repository,
             user,
@@ -57,21 +56,20 @@ class BuildCopy(Side):
             always=always_copied.rstrip("/"),
             settings=_toolchain(job),
         )
-        self._folder = self.root = self._dated.root
+        self.root = self._dated.root
+        self._adopt(self._dated)
         job.side.too_large += self._dated.too_large
 
     def moved(self, inputs: Iterable[str] = ("",)) -> list[str]:
         """The paths that differ from the last build's: the project's, those above it, and those of `inputs`."""
-        wanted, known = self._dated.wanted, self._dated.known
-        edited = [
-            path for path, version in wanted.items() if version[0] != FOLDER and known.get(path, [None])[0] != version
-        ]
+        wanted, known = self._dated.wanted, {path: version for path, (version, _) in self._dated.known.items()}
+        differing = dict(wanted.items() ^ known.items())
         near = (self._prefix, *inputs)
         return [
             path
-            for path in (*edited, *(known.keys() - wanted.keys()))
+            for path, version in differing.items()
             if path.startswith(near) or self._prefix.startswith(path[: path.rfind("/") + 1])
-            if not (_NO_INPUT.search(path) and isinstance((wanted.get(path) or known[path][0])[0], str))
+            if version[0] != FOLDER and (is_judged(version) or not _OF_AN_EDITOR.search(path))
         ]
 
     def has(self, path: str) -> bool:

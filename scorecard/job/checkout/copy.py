@@ -8,13 +8,25 @@ from typing import NamedTuple
 
 from scorecard.base import stored
 from scorecard.base.errors import ScError
+from scorecard.base.files import write_atomically
 from scorecard.base.paths import is_under, parents
 from scorecard.git import tree as modes
 from scorecard.git.repository import Repository
 from scorecard.git.tree import Tree
-from scorecard.job.checkout import copies, difference, ignored, surroundings, tracked
-from scorecard.job.checkout.ignored import COPIED, FOLDER, SHARED, SYMLINK, Version
-from scorecard.job.checkout.mirror import Manifest, Mirror, folders_of
+from scorecard.job import environ
+from scorecard.job.checkout import copies, ignored, installed, surroundings, tracked
+from scorecard.job.checkout.mirror import (
+    COPIED,
+    FOLDER,
+    SHARED,
+    SYMLINK,
+    Manifest,
+    Mirror,
+    Version,
+    folders_of,
+    is_judged,
+)
+from scorecard.secrets.local import is_env_file
 
 _SECOND = 10**9
 
@@ -46,14 +58,18 @@ class Copy:
         self.root, self.own = surroundings.place(user, home), home / "own"
         self._user, self._home = user, home
         self._parts = list(_parts(_Part("", tree, repository)))
-        lender = ignored.IgnoredFiles(user, home, skips)
-        tops = [part.prefix + path for part in self._parts for path in _untracked(part, user)]
-        if always:
-            lent = lender.versions(top for top in tops if not is_under(top, always)) | lender.whole(always)
+        tops = installed.outermost(part.prefix + path for part in self._parts for path in _untracked(part, user))
+        walker = ignored.Walker(user, home, skips)
+        self.too_large: list[str] = []
+        if with_data:
+            others = (top for top in tops if not (always and is_under(top, always)))
+            lent, self.too_large = ignored.within_limit(walker, others, home)
         else:
-            lent = lender.versions(tops) if with_data else lender.environments(tops)
+            lent = ignored.only_environments(walker, tops, user)
+        if always:
+            whole = ignored.Walker(user, home, lambda path: path.endswith("/.git/")).walk(always, float("inf"))
+            lent |= whole.data | whole.environments
         self.wanted = self._with_judged(lent)
-        self.too_large = lender.too_large
         rules = [part.tree.entry(path) for part in self._parts for path in tracked.attributes(part.tree)]
         self._settings = [settings, rules, str(self.root)]
         settings_then, known = stored.load(home / "manifest") or (None, {})
@@ -75,15 +91,18 @@ class Copy:
 
     def update(self, keep: Callable[[str], bool] | None = None) -> None:
         """Of all that is not wanted, only what `keep` names stays: by default, the tools' own caches."""
-        surroundings.update(self._user, self._home)
         if not self.known:
             copies.remove(self.own)
         self.own.mkdir(exist_ok=True)
-        spares = keep or (lambda path: path.endswith("/") and ignored.is_tool_state(path[:-1]))
+        spares = keep or (lambda path: path.endswith("/") and installed.is_tool_state(path[:-1]))
         mirror = Mirror(self.root, self.wanted, self.known)
         missing = mirror.sweep(lambda path: bool(self.known) and ".git" not in path.split("/") and spares(path))
         links = [path for path in missing if self.wanted[path][0] in (modes.SYMLINK, SYMLINK, SHARED)]
-        self._write_files(mirror, set(missing).difference(links))
+        files = set(missing).difference(links)
+        self._write_files(mirror, files)
+        around = surroundings.Surroundings(self._user, self._home)
+        around.read_names(f"{self.root}/{path}" for path in files if is_judged(self.wanted[path]) or is_env_file(path))
+        around.update()
         for path in links:  # Last: where names ignore case, a file's path could lead through one to the user's files.
             copies.link(self.root / path, self._link_target(path))
             mirror.note(path)
@@ -107,6 +126,8 @@ class Copy:
             if self.wanted[path][0] == COPIED:
                 with suppress(FileNotFoundError, PermissionError):  # It has just been removed, or is another user's.
                     copies.copy_file(f"{self._user}/{path}", f"{self.root}/{path}")
+                    if is_env_file(path):
+                        self._move_paths_in(self.root / path)
                     self._finish(mirror, path)
         for prefix, tree, repository in self._parts:
             inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
@@ -116,20 +137,23 @@ class Copy:
                 self._finish(mirror, prefix + path, is_reliable=path not in doubtful)
 
     def _finish(self, mirror: Mirror, path: str, *, is_reliable: bool = True) -> None:
-        before = max(mirror.replaced.get(path, 0), self.known[path][1][1] if path in self.known else 0)
-        if time_ns := self.time_of(path, before):
+        if time_ns := self.time_of(path, mirror.earlier_time(path)):
             os.utime(f"{self.root}/{path}", ns=(time_ns, time_ns))
         mirror.note(path, is_reliable=is_reliable)
+
+    def _move_paths_in(self, env_file: Path) -> None:
+        """`DB=/the/user's/folder/dev.db` would lead a test out of the copy."""
+        text = os.fsdecode(env_file.read_bytes())
+        if (moved := environ.with_paths_moved(text, self._user, self.root)) != text:
+            write_atomically(env_file, os.fsencode(moved))
 
     def time_of(self, path: str, before_ns: int) -> int | None:
         """The time to give a file that was just written, if not the present. An ignored one keeps the user's.
 
         Python and mypy take a file of the same size and the same second for unchanged, so it must be another second.
         """
-        version = self.wanted[path]
-        if version[0] == COPIED and not path.endswith((".py", ".pyi")):
-            assert isinstance(version[2], int)
-            return version[2]
+        if self.wanted[path][0] == COPIED and not path.endswith((".py", ".pyi")):
+            return os.stat(f"{self._user}/{path}").st_mtime_ns
         is_later = not before_ns or os.lstat(f"{self.root}/{path}").st_mtime_ns // _SECOND > before_ns // _SECOND
         return None if is_later else before_ns + _SECOND
 
@@ -170,8 +194,9 @@ def _untracked(part: _Part, user: Path) -> list[str]:
     """The topmost paths that are the user's, and belong to no tree."""
     _, tree, repository = part
     if repository:
-        nested = repository.nested_repositories if tree.folder else []
-        return [*repository.ignored(), *difference.untracked_environments(tree, repository), *nested]
+        status = repository.status
+        on_disk = [*repository.nested_repositories, *status.empty_folders] if tree.folder else []
+        return [*status.ignored, *installed.marked_by(repository.untracked), *on_disk]
     folders = folders_of(tree)
     paths = (f"{folder}/{name}".lstrip("/") for folder in ("", *folders) for name in os.listdir(user / folder))
     return [path for path in paths if path not in tree and path not in folders]

@@ -6,11 +6,14 @@ counts as "it can matter".
 
 import os
 import re
+from collections.abc import Iterator
 
 from scorecard.base.paths import name_of
 from scorecard.git.cli import GitFailed, git
 from scorecard.git.repository import Repository
-from scorecard.git.tree import SUBMODULE, SYMLINK, Tree
+from scorecard.git.tree import FILE, SUBMODULE, SYMLINK, Tree
+from scorecard.job.checkout import installed
+from scorecard.secrets import local
 
 _MOST_FILES = 200
 _NOTE = r"(?:[^/]*\.(?:txt|md|log|out|bak|orig|rej|patch|diff|tmp|swp|pdf|png|jpe?g|gif|zip|csv|docx|xlsx)|[^/]*~)"
@@ -30,34 +33,43 @@ _LISTING = (
     r"|glob(by)?(sync|stream)? *\(|glob(by)?[\"']|(import|from) glob|(os|path|fs|\))\.walk|walk(dir|sync)|import.* walk"
     r"|[\"'`]ls[\"'` ]"
 )
+_OF_TEMPORARY = re.compile(r"te?mp_?(?:path|dir)\.\w+\(|\w+\(te?mp_?(?:path|dir)[,)]", re.IGNORECASE)
 _LISTING_IN_SHELL = r"\*|(^|[ (;])(ls|find|git|tar|grep)( |$)"
 _NOT_RUN = (".github", ".pre-commit-config.yaml", "*.gitignore", "*.gitattributes", "*.editorconfig", "*.lock")
+_NOT_TEXT = ("*.png", "*.jpg", "*.jpeg", "*.gif", "*.pdf", "*.woff2", "*.ttf", "*.gz")
 _NOT_CODE = ("*.md", "*.rst", "docs", "*-lock.json", "*-lock.yaml", "*package.json", "*go.sum")
 
 
 def between(tree: Tree, repository: Repository) -> list[str]:
-    """The paths that are untracked, edited, missing or at another revision. Installed packages do not count."""
+    """The paths that are untracked, edited, missing or at another revision. Installed packages do not count.
+
+    An empty folder's path ends in a slash.
+    """
     on_disk = repository.work_tree
-    paths = {*on_disk.differences(tree), *(on_disk.absent - tree.left_out), *repository.nested_repositories}
-    paths -= tree.left_out
-    installed = tuple(f"{top}/" for top in untracked_environments(tree, repository))
+    paths = {*on_disk.differences(tree), *on_disk.absent, *repository.nested_repositories} - tree.left_out
+    paths.update(f"{folder}/" for folder in repository.status.empty_folders)
+    paths.update(_executable_only_on_disk(tree, repository))
+    environments = tuple(f"{top}/" for top in installed.marked_by(repository.untracked))
     for path, (mode, oid) in tree.entries().items():
         if mode == SUBMODULE and (inner := repository.submodule(path)) and inner.head == oid:
             paths.update(f"{path}/{each}" for each in between(inner.head_tree, inner))
-    return sorted(path for path in paths if path in tree or not path.startswith(installed))
+    return sorted(path for path in paths if path in tree or not path.startswith(environments))
 
 
-def untracked_environments(tree: Tree, repository: Repository) -> set[str]:
-    """The installed environments that git was not told to ignore."""
-    found = (re.match(r"((?:.*?/)??node_modules)/|(.+)/pyvenv\.cfg$", path) for path in repository.untracked)
-    return {match[1] or match[2] for match in found if match and match.string not in tree}
+def _executable_only_on_disk(tree: Tree, repository: Repository) -> Iterator[str]:
+    """The scripts that a commit adds without their executable bit. With core.fileMode off, git does not tell."""
+    for path in tree.entries().keys() - repository.head_tree.entries().keys():
+        is_lost = os.name != "nt" and tree.mode(path) == FILE and os.access(f"{repository.root}/{path}", os.X_OK)
+        if is_lost and tree.read(path).startswith(b"#!"):
+            yield path
 
 
 def can_matter(paths: list[str], tree: Tree, repository: Repository) -> bool:
-    """False only for untracked notes at the top of the repository, which no judged file names or could list."""
-    if tree.commit or len(paths) > _MOST_FILES or not repository.untracked.issuperset(paths):
+    """False only for empty folders, and untracked notes at the top, which nothing names and no code could list."""
+    files = [path for path in paths if not path.endswith("/")]
+    if tree.commit or len(paths) > _MOST_FILES or not repository.untracked.issuperset(files):
         return True
-    if any(path in tree or not _is_note(path, repository) for path in paths):
+    if any(path in tree or not _is_note(path, repository) for path in files):
         return True
     try:
         return _is_named(paths, tree, repository) or _lists_folders(tree, repository)
@@ -73,11 +85,13 @@ def _is_note(path: str, repository: Repository) -> bool:
 
 def _is_named(paths: list[str], tree: Tree, repository: Repository) -> bool:
     """Whether a judged file holds a name's stem as a string, or an ending of it, as `*.txt` and `{}_x.txt` do."""
-    names = {name_of(path).lower() for path in paths}
-    stems = {name.partition(".")[0] or name for name in names} | {path.partition("/")[0].lower() for path in paths}
+    names = {name_of(path.rstrip("/")).lower() for path in paths}
+    stems = {name.partition(".")[0] or name for name in names}
+    stems |= {path.partition("/")[0].lower() for path in paths if not path.endswith("/")}
     suffixes = {name.rpartition(".")[2] for name in names if "." in name}
     links = (os.fsdecode(tree.read(path)).lower() for path, (mode, _) in tree.entries().items() if mode == SYMLINK)
-    if any(stem in link for link in links for stem in stems):
+    settings = "\n".join([*os.environ.values(), *local.texts]).lower()
+    if any(stem in link for link in links for stem in stems) or any(name in settings for name in names if "." in name):
         return True
     if any(_found(repository, "-l", f"[\"'`/=]({'|'.join(map(_escaped, stems))})([\"'`/.*]|$)")):
         return True
@@ -89,7 +103,7 @@ def _is_named(paths: list[str], tree: Tree, repository: Repository) -> bool:
 def _lists_folders(tree: Tree, repository: Repository) -> bool:
     """Whether any code lists a folder that is not plainly a temporary one."""
     in_code = _found(repository, "-h", _LISTING, *(f":!{pattern}" for pattern in _NOT_CODE))
-    if any(not re.search(r"tmp_?(?:path|dir)|temp_?dir", line, re.IGNORECASE) for line in in_code):
+    if any(re.search(_LISTING, _OF_TEMPORARY.sub("", line), re.IGNORECASE) for line in in_code):
         return True
     has_shell_tests = any(path.endswith(".bats") or (path.endswith(".sh") and "test" in path) for path in tree)
     if has_shell_tests and _found(repository, "-l", _LISTING_IN_SHELL, "*.sh", "*.bash", "*.bats"):
@@ -99,9 +113,9 @@ def _lists_folders(tree: Tree, repository: Repository) -> bool:
 
 def _found(repository: Repository, flag: str, pattern: str, *pathspecs: str) -> list[str]:
     """What `git grep` prints for the tracked files."""
-    skipped = (f":!{each}" for each in _NOT_RUN)
+    skipped = (f":!{each}" for each in (*_NOT_RUN, *_NOT_TEXT))
     plain = "--no-color", "--no-line-number", "--no-column", flag
-    words = "grep", "-IiE", *plain, "-e", pattern, "--", *pathspecs, *skipped
+    words = "grep", "-aiE", *plain, "-e", pattern, "--", *pathspecs, *skipped
     return git(repository.root, *words, ok=(0, 1)).splitlines()
 
 

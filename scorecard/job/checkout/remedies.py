@@ -35,8 +35,12 @@ def _in_finding(side: Side, finding: Finding) -> Finding:
 def _remedy(side: Side, message: str, *, always: bool) -> str:
     """The files that the message names come first. With `always`, any of them may be the cause."""
     unstaged = side.uncommitted if not side.tree.commit and side.is_copy else []
+    folders = {path: f"{path}.gitkeep" for path in unstaged if path.endswith("/")}  # Git holds no empty folder.
     words = set(re.findall(r"\w[\w-]*", message)) if unstaged else set()
-    suspects = [path for path in unstaged[:2000] if _stem(path) in words] or (unstaged if always else [])
+    suspects = [path for path in unstaged[:2000] if _stem(path) in words] or [
+        path for path in unstaged if always and path not in folders
+    ]
+    suspects = [folders.get(path, path) for path in suspects]
     sentences = []
     if suspects:
         more = f" (and {len(suspects) - _SHOWN} more)" if len(suspects) > _SHOWN else ""
@@ -50,5 +54,5 @@ def _remedy(side: Side, message: str, *, always: bool) -> str:
 
 def _stem(path: str) -> str:
     """What a message would call the file: a package goes by its folder's name."""
-    stem = name_of(path).lstrip(".").partition(".")[0]
+    stem = name_of(path.rstrip("/")).lstrip(".").partition(".")[0]
     return name_of(path.rpartition("/")[0]) if stem in ("__init__", "index", "mod") else stem

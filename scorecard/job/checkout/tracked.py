@@ -37,11 +37,13 @@ def write(folder: Path, paths: Sequence[str], tree: Tree, repository: Repository
     if repository:
         from_disk |= _filtered_on_disk([path for path in paths if path not in from_disk], tree, repository)
     source = repository.root if repository else tree.folder
+    # A tree may start from a commit and hold other files too, as the work tree did when an agent began.
+    committed = repository.tree(tree.commit).entries() if repository and tree.commit and paths else {}
     for_git = []
     for path in paths:
         if path in from_disk:
             copies.copy_file(f"{source}/{path}", f"{folder}/{path}")  # pathlib would double the time of a first copy.
-        elif repository and (tree.commit or tree.folder or repository.indexed(path) == tree.entry(path)):
+        elif repository and (tree.folder or tree.entry(path) in (committed.get(path), repository.indexed(path))):
             for_git.append(path)
         else:  # The tree was made up, and git may not have its blobs.
             (folder / path).write_bytes(tree.read(path))

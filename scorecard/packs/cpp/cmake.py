@@ -76,7 +76,8 @@ def _may_miss(job: Job, moved: list[str]) -> bool:
 
 
 def _is_lent_or_gone(job: Job, path: str) -> bool:
-    return path not in job.tree and (path.endswith((*UNITS, *HEADERS)) or not build_copy_of(job).has(path))
+    """An ignored file has an old time in the copy, so no build would see its change. A log is no input."""
+    return path not in job.tree and not path.endswith(".log")
 
 
 def suites_apart(job: Job) -> list[str]:

@@ -13,6 +13,7 @@ PACK = Pack(
         "lint": late("scorecard.job.building:no_linter"),
         "sca": late("scorecard.packs.csharp.imports:check"),
     },
+    why=late("scorecard.selection.graph:explain"),
     functions=late("scorecard.packs.csharp.complexity:functions"),
     claims=late("scorecard.packs.csharp.project:claims"),
     includes=late("scorecard.packs.csharp.project:includes"),

@@ -13,6 +13,7 @@ PACK = Pack(
         "lint": late("scorecard.job.building:no_linter"),
         "sca": late("scorecard.packs.java.imports:check"),
     },
+    why=late("scorecard.selection.graph:explain"),
     functions=late("scorecard.packs.java.complexity:functions"),
     includes=late("scorecard.packs.java.project:includes"),
     inputs=late("scorecard.packs.java.project:inputs"),

@@ -164,6 +164,10 @@ class Site:
     def _owners(self) -> dict[str, Package | None]:
         return {path: self.graph.owner(path) for path in self.job.tree}
 
+    def built_from(self, package: Package) -> str | None:
+        """A digest of the inputs of the package's build. None when it has no build."""
+        return self._digest(package) if self._is_built(package) else None
+
     def is_product(self, path: str) -> bool:
         package = self.graph.owner(path)
         return package is not None and path.startswith(self._products[package])

@@ -15,6 +15,7 @@ PACK = Pack(
         "mutation": late("scorecard.packs.rust.mutation:check"),
         "perf": late("scorecard.packs.rust.perf:check"),
     },
+    why=late("scorecard.selection.graph:explain"),
     functions=late("scorecard.packs.rust.complexity:functions"),
     includes=late("scorecard.packs.rust.project:includes"),
     inputs=late("scorecard.packs.rust.project:inputs"),
