@@ -8,11 +8,20 @@ if ! command -v node >/dev/null || ! command -v npm >/dev/null; then
 fi
 
 # Kept off PATH: each test lends its project only the tools that the project is meant to have.
-tools=/opt/scorecard/node
-packages='@biomejs/biome@2 @vitest/coverage-v8@4 eslint@9 jest@30 mocha@11 oxlint@1 pnpm@10 standard@17 typescript@5 vite@7 vitest@4 yarn@1'
-if [ "$(cat "$tools/installed" 2>/dev/null)" != "$packages" ]; then
-  mkdir -p "$tools"
-  # shellcheck disable=SC2086
-  npm install --prefix "$tools" --no-audit --no-fund --loglevel=error $packages
-  echo "$packages" >"$tools/installed"
+install() {
+  local tools=/opt/scorecard/$1
+  shift
+  if [ "$(cat "$tools/installed" 2>/dev/null)" != "$*" ]; then
+    mkdir -p "$tools"
+    npm install --prefix "$tools" --no-audit --no-fund --loglevel=error "$@"
+    echo "$*" >"$tools/installed"
+  fi
+}
+install node @biomejs/biome@2 @vitest/coverage-v8@4 eslint@9 jest@30 mocha@11 oxlint@1 pnpm@10 standard@17 typescript@5 vite@7 vitest@4 yarn@1
+
+# The oldest and the newest runners that the recorder supports. The newest need a newer Node.
+install node-oldest collect-v8-coverage@1.0.2 jest@29 vite@6.4 vitest@3.2
+if [ ! -x /opt/scorecard/node-newest/runtime/bin/node ]; then
+  micromamba create -q -y -p /opt/scorecard/node-newest/runtime -c conda-forge 'nodejs=26'
 fi
+PATH=/opt/scorecard/node-newest/runtime/bin:$PATH install node-newest jest@30 vite@8 vitest@5

@@ -264,7 +264,8 @@ def _store_traces(record: RegionRecord, inputs: Fingerprints, traces: Mapping[st
             groups = points.setdefault(region, {})
             groups[reached] = groups.get(reached, 0) | bit
         ran = sum(case.status != "skipped" for case in trace.cases)
-        record.counts[name] = ran, ran + trace.left_out
+        if not trace.failed or ran > record.counts.get(name, (-1, 0))[0]:  # A failure may hide some of its cases.
+            record.counts[name] = ran, ran + trace.left_out
     record.points = points
     record.add_inputs(inputs.of, used, replaced)
 

@@ -33,12 +33,12 @@ def package(name="shop", **fields):
     return json.dumps({"name": name, "version": "1.0.0", "type": "module", **fields})
 
 
-def install(repo, *names):
+def install(repo, *names, tools=TOOLS):
     need("node")
     for name in names:
         program = PROGRAMS.get(name, name)
-        need(str(TOOLS / ".bin" / program))
-        for link, target in ((name, TOOLS / name), (f".bin/{program}", (TOOLS / ".bin" / program).resolve())):
+        need(str(tools / ".bin" / program))
+        for link, target in ((name, tools / name), (f".bin/{program}", (tools / ".bin" / program).resolve())):
             (repo.root / "node_modules" / link).parent.mkdir(parents=True, exist_ok=True)
             (repo.root / "node_modules" / link).symlink_to(target)
 

@@ -1,12 +1,14 @@
 """A partial run of Vitest, Jest or `node --test` fails the tests that a full run fails."""
 
 import json
+import os
 import random
 
 import pytest
 
 from tests.packs.edits import SEEDS, Edit, analyze_edited, failures, rounds, selected
-from tests.packs.test_node import HEADS, files_run, install, package
+from tests.packs.test_node import HEADS, TOOLS, files_run, install, package
+from tests.support import need
 
 ESM = {"NODE_OPTIONS": "--experimental-vm-modules"}
 SOURCES = {
@@ -204,3 +206,27 @@ def test_coverage_that_is_missing_is_no_pass(repo):
     )
     report = repo.analyze("--only", "tests,crap")
     assert (report.exit, "gave no coverage" in report.new[0]["message"]) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("age", "runner"), [("oldest", "vitest"), ("oldest", "jest"), ("newest", "vitest"), ("newest", "node --test")]
+)
+def test_the_oldest_and_the_newest_runners_are_recorded(repo, age, runner):
+    tools = TOOLS.parent.with_name(f"{TOOLS.parent.name}-{age}")
+    install(repo, *([] if runner == "node --test" else [runner]), tools=tools / "node_modules")
+    runtime = os.path.dirname(need(str(tools / "runtime/bin/node"))) if age == "newest" else ""
+    env = ESM | {"PATH": os.pathsep.join(filter(None, [runtime, os.environ["PATH"]]))}
+    source = (
+        "export function sign(n) {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n}\nexport const no = () => 0;\n"
+    )
+    head = f'{HEADS[runner]}\nimport * as a from "../a.js";\n'
+    claims = {"less": "a.sign(-1)", "more": "a.sign(1)", "none": "1"}
+    script = {"jest": "jest -i", "node --test": "node --test 'test/**/*.test.js'"}.get(runner, runner)
+    repo.commit(
+        {".gitignore": "node_modules\n", "package.json": package(scripts={"test": script}), "a.js": source}
+        | {f"test/{name}.test.js": f'{head}test("it", () => void {claim});\n' for name, claim in claims.items()}
+    )
+    report = repo.analyze("--only", "tests,crap", env=env)
+    assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"sign": 1, "no": 0}, report.new
+    report = analyze_edited(repo, [Edit("a.js", "n < 0", "0 > n")], env=env)
+    assert (report.exit, files_run(report)) == (0, {"test/less.test.js", "test/more.test.js"})

@@ -66,12 +66,13 @@ def includes(job: Job, folder: str) -> bool:
 
 def _is_member(patterns: list[str], root: str, folder: str) -> bool:
     relative = folder.removeprefix(root)
-    matching = [pattern for pattern in patterns if _glob(pattern.lstrip("!")).fullmatch(relative)]
+    matching = [pattern for pattern in patterns if glob(pattern.lstrip("!")).fullmatch(relative)]
     return bool(matching) and "node_modules/" not in relative and not any(each[0] == "!" for each in matching)
 
 
 @cache
-def _glob(pattern: str) -> re.Pattern[str]:
+def glob(pattern: str) -> re.Pattern[str]:
+    """Matches a path with a closing slash."""
     words = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "{": "(?:", ",": "|", "}": ")"}
     balanced = re.fullmatch(r"[^{}]*(?:\{[^{}]*\}[^{}]*)+", pattern)
     parts = re.split(r"(\*\*/|[*{,}])" if balanced else r"(\*\*/|\*)", subfolder("", pattern))

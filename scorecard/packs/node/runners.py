@@ -162,7 +162,7 @@ class Start:
         named = _positional(arguments)
         flags = [word for word in arguments if word not in named]
         expanded = [path for word in named for path in self._expand(word)]
-        chosen = self._wanted(expanded or self._found_by_node())
+        chosen = self._wanted([path for word in expanded for path in self._matching(word)] or self._found_by_node())
         report = self.job.cache.temporary() / "node.jsonl"
         options = [
             f"--test-reporter={(programs.BOOT / 'reporter.mjs').as_uri()}",
@@ -179,6 +179,16 @@ class Start:
         """A shell expands a pattern without quotes, and there `**` is `*`."""
         folder = self.job.side.checkout() / self.package.folder
         return sorted(glob.glob(word, root_dir=folder) if word in self.command.words else ()) or [word]
+
+    def _matching(self, word: str) -> list[str]:
+        """The files of the repository that Node takes a pattern for. One with more than stars is left as it is."""
+        if "*" not in word or re.search(r"[{(\[?!]", word):
+            return [word]
+        pattern = packages.glob(word)
+        paths = (
+            path.removeprefix(self.package.folder) for path in self.job.tree if path.startswith(self.package.folder)
+        )
+        return [path for path in paths if pattern.fullmatch(f"{path}/")] or [word]
 
     def _found_by_node(self) -> list[str]:
         """Which TypeScript files it takes for tests depends on its version."""

@@ -287,6 +287,8 @@ class _Reader:
             return
         if kind in _ACTS:
             self._note_act(node, part)
+        elif kind == "import_require_clause":
+            part.loads.add(_string(node.child_by_field_name("source")))
         if not node.child_count or kind in ("string", "regex"):
             self._leaf(node, parent, part)
         elif kind in SYNTAX.functions:

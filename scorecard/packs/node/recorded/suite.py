@@ -87,7 +87,7 @@ class RecordedSuite(RegionSuite):
         )
 
     def _built(self, folder: str) -> str | None:
-        return site.load(self.job)._digest(self._packages[folder]) if folder in self._packages else None
+        return site.load(self.job).built_from(self._packages[folder]) if folder in self._packages else None
 
     @cached_property
     def environment(self) -> str:
@@ -111,14 +111,14 @@ class RecordedSuite(RegionSuite):
     def unseen_users(self, path: str, record: RegionRecord) -> int:
         """The runner itself, a plugin or native code may read a file that no test is seen to."""
         checks = record.users(_CHECKS) if self._graph.checks_prose else 0
-        owner = self._graph.owner(path)
+        is_far = self._graph.owner(path) is None and path not in (self.job.touched or ())
         if path.endswith(MODULES):
             declares = path.endswith(".d.ts") or b"declare global" in (self.job.tree.get(path) or b"")
             is_unseen = self._links.typed and declares
         else:
             # A new file matters only to what looks for it, and that is seen.
             is_known = f"read:{path}" in record.inputs or path not in record.entries
-            is_unseen = not (is_known or is_for_other_tools(path) or owner is None or self.is_idle(path))
+            is_unseen = not (is_known or is_for_other_tools(path) or is_far or self.is_idle(path))
         return record.kind("test") if is_unseen else checks
 
     def contexts(self, record: RegionRecord) -> set[str]:
@@ -308,7 +308,7 @@ class RecordedSuite(RegionSuite):
     def _used_whole(self, path: str, seen: Seen) -> Iterator[str]:
         """A component, data, a build's product or a generated file."""
         owner = self._graph.owner(path)
-        if owner and site.load(self.job).is_product(path) and site.load(self.job)._is_built(owner):
+        if owner and site.load(self.job).is_product(path) and self._built(owner.folder):
             yield f"built:{owner.folder}"
             return
         yield from (f"read:{path}", f"unmapped:{path}")
