@@ -1,5 +1,6 @@
 """The programs that a Node project has installed."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,6 +75,10 @@ def run(job: Job, engine: str, folder: str, argv: Sequence[str], env: Mapping[st
     """Run a command in a package's folder."""
     root = job.side.checkout()
     variables = _QUIET | {"PATH": search_path(job, folder, root)} | dict(env or {})
+    if root != job.change.root and not job.runner.image:
+        preload = f"--require {json.dumps(str(BOOT / 'redirect.cjs'), ensure_ascii=False)}"
+        options = f"{preload} {(job.runner.env | variables).get('NODE_OPTIONS', '')}".strip()
+        variables |= {"NODE_OPTIONS": options, "SC_WORK_TREE": str(job.change.root), "SC_COPY": str(root)}
     step = Step(engine, tuple(argv), variables, remedy(job, folder, os.path.basename(argv[0])))
     done = job.runner.start(step, root / folder).finish()
     if done.exit_code == 127 or "Network access disabled by the environment" in done.stderr:
