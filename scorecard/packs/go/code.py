@@ -267,4 +267,6 @@ def _is_changed(variable: Declaration, how: str) -> bool:
         return variable.kind == "var"
     if variable.traits & {"is constant", "guards", "embeds"}:
         return False
+    if how == "shares":
+        return "is flat" not in variable.traits
     return how != "calls" or "is made" in variable.traits  # Such as by sync.OnceValue.

@@ -28,6 +28,13 @@ _CONSTANT_CALL = re.compile(
 _HARMLESS_CALL = re.compile(
     rf"{_CONSTANT_CALL.pattern}|make|new|append|[(\[].*|time\.Date|sync\.Once\w+|big\.New\w+", re.DOTALL
 )
+_FLAT_STRUCT = re.compile(rb"""\w+ = \w+ \{(?: \w+ : (?:- )?(?:"[^"]*"|'.{1,6}?'|[\d.]+|true|false)(?: ,)?)* \}""")
+# Calls that leave their arguments as they are.
+_READING_CALL = re.compile(
+    r"len|cap|string|(?:strings|bytes|fmt|errors|strconv|unicode|regexp|assert|require|cmp|t|b)\.\w+|reflect\.(?:DeepEqual|TypeOf)"
+    r"|slices\.(?:Contains|Index|Equal|Clone)\w*|maps\.(?:Keys|Values|Equal|Clone)|\w+\.Write(?:String)?"
+)
+_WRITES_TO_FIRST = re.compile(r"fmt\.(?:Fp|[SF]?[sS]can)\w+|errors\.As|bytes\.NewBuffer")
 _GUARD = re.compile(r"&?sync\.(?:(?:RW)?Mutex|Once|Pool|WaitGroup)\b")
 _SETS_STATE = re.compile(r"(?:Set|Unset|Clear|Register|MustRegister|Handle|Seed|Chdir|Add)")
 _NAMES_A_LINE = re.compile(r"\.go:\d")
@@ -208,6 +215,8 @@ class _Reader:
         kinds = {each.type for each in value.named_children} if value else set()
         if not all(map(_HARMLESS_CALL.fullmatch, self._calls)):
             yield "has effects"
+        if _FLAT_STRUCT.fullmatch(b" ".join(self._head)):
+            yield "is flat"  # Whoever gets it gets a copy.
         if "call_expression" in kinds:
             yield "is made"
         is_literal = all(each.endswith("_literal") or each in ("true", "false") for each in kinds)
@@ -291,15 +300,20 @@ class _Reader:
             self._use(node, token.decode())
 
     def _use(self, node: "Node", name: str) -> None:
-        parent, depth = self._parents[-1], len(self._parents)
+        parent = self._parents[-1]
         names = [name]
         if parent.type in ("selector_expression", "qualified_type") and parent.start_byte == node.start_byte:
             names.append(f"{name}.{field(parent, 'field') or field(parent)}")
         self._uses.update(names)
         if not self._depth:
             self._head_uses.update(names)
-        elif node.type == "identifier" and (how := _writing(node, self._parents[max(0, depth - 12) :])):
-            self._writes.update((self._probe, each, how) for each in names)
+        elif node.type == "identifier":
+            parents = self._parents[-12:]
+            if how := _writing(node, parents[:]):
+                self._writes.add((self._probe, name, how))
+            if names[1:] and (how := _writing(parent, parents[:-1])):  # If the name is an import's.
+                is_setter = how == "calls" and _SETS_STATE.match(field(parent, "field"))
+                self._writes.add((self._probe, names[1], "sets" if is_setter else how))
             if names[1:] == ["os.Exit"] and self._file.is_test:
                 self._flush_before_exit(self._parents[-2])
 
@@ -334,7 +348,8 @@ def _takes_the_suite(function: "Node") -> bool:
 def _writing(node: "Node", parents: list["Node"]) -> str | None:
     """How this use of a name may change what the name holds. None when it only reads.
 
-    It "assigns" to it, "calls" it, "sets" something by a method or function of it, or "shares" it with other code.
+    It "assigns" to it, "calls" it, or "shares" it with other code. By a method or a function of it, it "sets"
+    something if the name says so, and else "asks".
     """
     is_element, member = False, ""
     while parents and _is_part(parents[-1], node):
@@ -345,11 +360,13 @@ def _writing(node: "Node", parents: list["Node"]) -> str | None:
     if _assigns(parent, parents[-2] if len(parents) > 1 else parent):
         return "assigns"
     if parent.type == "call_expression":
-        return "sets" if _SETS_STATE.match(member) else "shares" if member else "calls"
+        return "sets" if _SETS_STATE.match(member) else "asks" if member else "calls"
     if parent.type == "argument_list" and len(parents) > 1:
         callee = field(parents[-2], "function")
-        if callee in ("delete", "clear", "copy", "close", "len", "cap"):
-            return None if callee in ("len", "cap") else "assigns"
+        if callee in ("delete", "clear", "copy", "close"):
+            return "assigns"
+        if _READING_CALL.fullmatch(callee) and not _WRITES_TO_FIRST.fullmatch(callee):
+            return None
     return None if is_element or parent.type in _ONLY_READS else "shares"
 
 
