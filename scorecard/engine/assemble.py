@@ -4,13 +4,11 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import filterfalse
 
 from scorecard.base import schema
-from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Report
 from scorecard.base.paths import shown_from
 from scorecard.checks.gates import ENGINE_ORDER, of_engine
@@ -25,9 +23,6 @@ from scorecard.job.project import Project
 
 def assemble(run: RunState) -> Report:
     """The engine's own fields, then each gate's. The report is valid."""
-    if run.change and (run.errors or any(task.outcome.findings for task in run.tasks)):  # Output will be quoted.
-        with suppress(ScError):
-            run.change.note_env_files(everywhere=True)
     report = _common(run)
     redact = partial(without_secrets, patterns=run.secret_patterns)
     for gate in run.gates:

@@ -219,8 +219,8 @@ def test_both_readers_of_git_agree_on_any_name(repo):
     ours, theirs = (backend(Location(repo.root, repo.root / ".git")) for backend in (GitCli, Libgit))
     for ask in (lambda git: git.files(head), lambda git: git.edits(base, head), lambda git: git.index()):
         assert ask(ours) == ask(theirs)
-    assert set(ours.unstaged()) == set(theirs.unstaged()) == set(names[::3])
-    assert set(ours.ignored()) == set(theirs.ignored())
+    assert set(ours.status().unstaged) == set(theirs.status().unstaged) == set(names[::3])
+    assert set(ours.status().ignored) == set(theirs.status().ignored)
 
 
 def test_specs():
