@@ -4,6 +4,7 @@ Every failing test fails the gate, with two exceptions. An unedited test that pa
 commit, a test that fails in the same way at the base is existing, as long as the tests near the change can still run.
 """
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -16,11 +17,13 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
 from scorecard.base.paths import name_of
 from scorecard.checks.gates.tests import old_failures_entry
+from scorecard.git.identity import tree_id
 from scorecard.git.libgit import hunks
-from scorecard.git.tree import lines_of
+from scorecard.git.tree import Tree, lines_of
 from scorecard.job import Check, Job
 from scorecard.job.checkout import Side
 from scorecard.job.pack import Pack
+from scorecard.job.variables import variables_id
 
 # What differs between two runs of one failure: addresses, ids, times, temporary folders and line numbers.
 _INCIDENTAL = re.compile(
@@ -30,36 +33,78 @@ _INCIDENTAL = re.compile(
 _ASSERTION = re.compile(r"\bassert(?:\b|[A-Z_])|Assertion|\bexpect(?:\(|ed\b)|\bExpected\b|\bwant\b|DID NOT RAISE")
 _UNREACHABLE = re.compile(r"connect|refused|database|timed? ?out|unavailable", re.IGNORECASE)
 _MANY = 3
+_KEPT_TREES = 6
+
+Way = tuple[str, str]
+"""A test, and a digest of how it fails."""
 
 
 def settle(job: Job, pack: Pack, outcome: Outcome, *, excuses_old: bool) -> Outcome:
     """The outcome of a change's tests, with its failures judged."""
-    check = pack.checks["tests"]
-    failures = _failures(outcome)
+    check, failures = pack.checks["tests"], _failures(outcome)
     if not failures:
         return _with_no_tests(job, pack, outcome) if outcome.absent else outcome
-    again, asked = _in_copy(job), dict[tuple[str, str], bool]()
-
-    def old(run: Outcome) -> list[Finding]:
-        """Each failure is tried at the base once."""
-        fresh = [each for each in _failures(run) if _way(job, each) not in asked]
-        found = _are_old(job, pack, run, fresh) if fresh else []
-        asked.update({_way(job, each): each in found for each in fresh})
-        return [each for each in _failures(run) if asked[_way(job, each)]]
-
-    if _all_pass_alone(again, outcome, failures):
+    base, again = _AtBase(job, pack), in_copy(job)
+    unknown = [each for each in failures if not (excuses_old and base.is_known(each))]
+    if unknown and _all_pass_alone(again, outcome, unknown):
         outcome = _repeated(again, check, outcome)
-    elif excuses_old and job.fail_fast and old(outcome) == failures:
+    elif excuses_old and job.fail_fast and base.failing(outcome) == failures:
         outcome = check(replace(again, fail_fast=False))  # The suite may have stopped at them.
-    if excuses_old and (known := old(outcome)):
-        outcome = replace(
-            outcome, findings=tuple(_as_old(job, pack, outcome, known, each) for each in outcome.findings)
-        )
-    job.cache.store(old_failures_entry(job), any(each.status == "existing" for each in outcome.findings))
+    old = base.failing(outcome) if excuses_old else []
+    outcome = replace(outcome, findings=tuple(_as_old(job, pack, outcome, old, each) for each in outcome.findings))
+    base.remember(outcome)
     return outcome
 
 
-def _in_copy(job: Job) -> Job:
+class _AtBase:
+    """Which tests fail at the first base, and how. One commit's failures are kept as the next one's base."""
+
+    def __init__(self, job: Job, pack: Pack) -> None:
+        self._job, self._check = job, pack.checks["tests"]
+        self._kept: dict[str, set[Way]] = job.cache.load(f"failures-{job.pack}-{job.prefix}") or {}
+        self._known = set(self._kept.get(self._key(job.change.bases[0].tree), ()))
+        self._tried: set[Way] = set()
+
+    def _key(self, tree: Tree) -> str:
+        return tree_id(tree) + variables_id(self._job)
+
+    def is_known(self, finding: Finding) -> bool:
+        return _way(self._job, finding) in self._known
+
+    def failing(self, outcome: Outcome) -> list[Finding]:
+        """The outcome's failures that the base has too. Each is tried there once."""
+        job, failures = self._job, _failures(outcome)
+        possible = [each for each in failures if each.evidence.get("test") and each.file in job.change.bases[0].tree]
+        if fresh := [each for each in possible if _way(job, each) not in self._known | self._tried]:
+            self._tried.update(_way(job, each) for each in fresh)
+            with suppress(ScError):
+                self._known.update(_way(job, each) for each in self._run(outcome, fresh))
+            job.runner.require_time()
+        return list(filter(self.is_known, possible))
+
+    def _run(self, outcome: Outcome, failures: list[Finding]) -> list[Finding]:
+        """A test that passes alone at the base is new. One that fails alone may only miss another test, so the suite
+        has the last word: first its affected tests, and all of them if the record had taken this one for passed."""
+        job = self._job
+        base = job.on_base(job.change.bases[0], frozenset(finding.file for finding in failures))
+        alone = _rerun(outcome, base, failures)
+        suspects = failures if alone is None else _same(job, failures, alone)
+        confirmed = _same(job, suspects, self._check(base).findings) if suspects else []
+        if alone is not None and confirmed != suspects:
+            return _same(job, suspects, self._check(replace(base, all_tests=True)).findings)
+        return confirmed
+
+    def remember(self, outcome: Outcome) -> None:
+        job = self._job
+        ways = {
+            self._key(job.change.bases[0].tree): self._known,
+            self._key(job.tree): {_way(job, each) for each in _failures(outcome)},
+        }
+        job.cache.store(f"failures-{job.pack}-{job.prefix}", dict(list((self._kept | ways).items())[-_KEPT_TREES:]))
+        job.cache.store(old_failures_entry(job), any(each.status == "existing" for each in outcome.findings))
+
+
+def in_copy(job: Job) -> Job:
     """Tests run in the user's folder only once. One that failed halfway may overwrite its own backup when repeated."""
     if job.side.is_copy:
         return job
@@ -127,31 +172,16 @@ def _is_edited(job: Job, finding: Finding) -> bool:
     return any(added.start <= last + (not added) and added.stop > first for added in edits)
 
 
-def _are_old(job: Job, pack: Pack, outcome: Outcome, failures: list[Finding]) -> list[Finding]:
-    """Those that fail in the same way at the first base."""
-    base = job.on_base(job.change.bases[0], frozenset(finding.file for finding in failures))
-    known = [each for each in failures if each.evidence.get("test") and each.file in base.tree]
-    if not known:
-        return []
-    old = _same(job, known, at_base) if (at_base := _rerun(outcome, base, known)) is not None else known
-    # A test that needs another to run first fails alone on both sides, though only the change took the other away.
-    if old and (at_base is None or any(job.scope.is_test(path) and path in base.tree for path in job.changed or ())):
-        with suppress(ScError):
-            return _same(job, old, pack.checks["tests"](base).findings)
-        job.runner.require_time()
-        return []
-    return old
-
-
 def _same(job: Job, failures: list[Finding], at_base: Sequence[Finding]) -> list[Finding]:
     ways = {_way(job, finding) for finding in at_base}
     return [finding for finding in failures if _way(job, finding) in ways]
 
 
-def _way(job: Job, finding: Finding) -> tuple[str, str]:
+def _way(job: Job, finding: Finding) -> Way:
     """A test and how it fails, in a form that is the same in any checkout."""
     checkout = rf"[^\s'\"(]*/{re.escape(job.change.root.name)}/"
-    return _name(finding), _INCIDENTAL.sub("", re.sub(checkout, "", finding.message))
+    how = _INCIDENTAL.sub("", re.sub(checkout, "", finding.message))
+    return _name(finding), hashlib.sha256(how.encode(errors="replace")).hexdigest()[:16]
 
 
 def _as_old(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding: Finding) -> Finding:

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 from scorecard.base.errors import ScError
 from scorecard.base.paths import join
-from scorecard.git.repository import TOOL_FOLDERS
 from scorecard.git.tree import SUBMODULE, SYMLINK
 from scorecard.job import Job
+from scorecard.job.checkout import installed
 from scorecard.job.scope import GENERATED_FOLDERS
 from scorecard.job.variables import variables_id
 
@@ -29,7 +29,6 @@ _NEVER_READ = re.compile(
     r"|coverage(?:\.(?:xml|out|json))?|htmlcov|.*\.(?:log|tsbuildinfo|sw[op])|.*~"
 )
 _DATA = re.compile(r"\.(?:db|sqlite3?)(?:-\w+)?$")
-_INSTALLED = ("node_modules", "site-packages", "dist-packages", "vendor", "venv", ".venv", ".tox", ".nox", ".yarn")
 _VERSION_MANAGERS = (".tool-versions", "mise.toml", ".mise.toml", ".editorconfig")
 _DEVICE = re.compile(r"/proc/|/dev/(?!shm/)")
 _OUTSIDE_WORD = re.compile(r"""(?<![\w.:/$}])(?:~|\.\.)?/[\w.][^\s"';|&<>()]*""")
@@ -76,7 +75,7 @@ class Surroundings:
     def _shared(self) -> list[str]:
         """Ignored files, submodules, and what links out of the repository lead to."""
         root, entries = self._job.change.root, self._job.tree.entries()
-        inside = [*self._repository.ignored(), *(path for path, (mode, _) in entries.items() if mode == SUBMODULE)]
+        inside = [*self._repository.status.ignored, *(path for path, (mode, _) in entries.items() if mode == SUBMODULE)]
         linked = (os.path.realpath(root / path) for path, (mode, _) in entries.items() if mode == SYMLINK)
         kept = [f"{root}/{path}" for path in inside if not any(map(_is_never_read, path.split("/")))]
         return kept + [path for path in linked if not Path(path).is_relative_to(root)]
@@ -104,7 +103,7 @@ class Surroundings:
 
     def _look(self, top: str) -> _Look:
         name, opened = os.path.basename(top), self._repository.opened_ns
-        is_installed = name in _INSTALLED or os.path.exists(f"{top}/pyvenv.cfg") or os.path.exists(f"{top}/conda-meta")
+        is_installed = _is_installed(top)
         is_output = name in GENERATED_FOLDERS and not is_installed  # A build that we run may write it.
         seen = list(_walk(top))
         is_whole = len(seen) <= _MOST_ENTRIES or is_installed or is_output or name.startswith(".")
@@ -120,7 +119,7 @@ def _walk(top: str) -> Iterator[tuple[str, tuple[int, ...]]]:
         if os.path.isdir(path) and (path == top or not os.path.islink(path)):
             with suppress(OSError):
                 yield path, (os.stat(path).st_ino, 0)
-                is_inner = path != top and os.path.basename(path) in _INSTALLED  # Another project's own packages.
+                is_inner = path != top and _is_installed(path)  # Another project's own packages.
                 pending += (
                     []
                     if is_inner
@@ -132,9 +131,15 @@ def _walk(top: str) -> Iterator[tuple[str, tuple[int, ...]]]:
             return
 
 
+def _is_installed(folder: str) -> bool:
+    return folder.endswith("-packages") or installed.is_environment(
+        Path(folder).parent, os.path.basename(folder), is_folder=True
+    )
+
+
 def _is_never_read(name: str) -> bool:
     """Caches, logs and reports, which a run writes and no check reads."""
-    return name in TOOL_FOLDERS or _NEVER_READ.fullmatch(name) is not None
+    return installed.is_tool_state(name) or _NEVER_READ.fullmatch(name) is not None
 
 
 def _stamp(path: str) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 import pytest
 
 from scorecard.report import terminal
-from tests.gate.shop import BROKEN, HARMLESS, PRICE, SHOP
+from tests.gate.shop import BROKEN, HARMLESS, PRICE, SHOP, SOUND
 from tests.projects.opening import judged
 
 OLD = {"tests/test_a_old.py": "def test_old():\n    assert 1 == 2\n"}
@@ -20,6 +20,10 @@ def test_a_test_that_already_fails_blocks_a_push_and_no_commit(repo):
     assert (report.exit, statuses(report)) == (0, [("test_old", "existing")])
     assert "1 test already failing at the base: tests/test_a_old.py::test_old" in terminal.render(report)
     assert judged(repo, diff="HEAD", only="tests").exit == 1
+    repo.commit()
+    repo.stage(SOUND)
+    report = judged(repo, staged=True, only="tests")
+    assert (report.exit, len(report["runs"])) == (0, 1)  # The last commit showed how it fails at this one's base.
 
 
 def test_an_old_failure_hides_no_new_one(repo):

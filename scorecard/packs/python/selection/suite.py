@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from scorecard.base.errors import ScError
-from scorecard.checks.failures import _in_copy
+from scorecard.checks.failures import in_copy
 from scorecard.job import Job
 from scorecard.packs.python.selection import journal as journals
 from scorecard.packs.python.selection import plans, pytest_settings
@@ -87,7 +87,7 @@ class SuiteRun:
     @cached_property
     def _again(self) -> Job:
         """Where a test that has failed may run once more."""
-        return _in_copy(self._job)
+        return in_copy(self._job)
 
     def run(self, known: PythonRecord | None) -> SuiteResult:
         """`known` is left as it is."""
