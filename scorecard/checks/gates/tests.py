@@ -65,7 +65,7 @@ def _may_reuse(outcome: Outcome) -> bool:
 
 
 def old_failures_entry(job: Job) -> str:
-    return f"failing-{job.pack}-{job.prefix}"
+    return f"excused-{job.pack}-{job.prefix}"
 
 
 def _fields(run: Finished) -> Row:
