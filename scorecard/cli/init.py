@@ -21,7 +21,7 @@ _SYSTEMS = ("pre-commit", "husky", "lefthook", "folder", "git")
 _AFTER_FIRST_RUN = (
     "The gate is ready. A commit runs only what it can affect.",
     "These findings are in the code as it stands. A commit fails only for what it adds.",
-    "Commits will stop in the same way until this is mended. `git commit --no-verify` skips the hook.",
+    "Something could not run, and a commit that needs it will stop too. `git commit --no-verify` skips the hook.",
 )
 
 
