@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repo", metavar="URL", help="the Scorecard repository that pre-commit installs the hook from")
     parser.add_argument("--rev", help="with --repo, its tag or commit")
     parser.add_argument(
-        "--agents", metavar="LIST", help="also add hooks for these coding agents: claude, cursor, codex"
+        "--agents", metavar="LIST", help="add hooks for these coding agents instead: claude, cursor, codex"
     )
     parser.add_argument("--no-run", action="store_true", help="do not end with a first run")
 
@@ -50,8 +50,10 @@ def run(args: argparse.Namespace) -> int:
     root = location.root
     source = (args.repo, args.rev) if args.repo else precommit.installed_from()
     wanted = Wanted("" if folder == root else folder.relative_to(root).as_posix(), args.quick, args.fix, source)
-    setup = git_hooks.plan(root, wanted, "pre-commit" if args.repo else args.hooks or "")
     prefix = wanted.folder and f"{wanted.folder}/"
+    if args.agents and not (args.hooks or args.repo or args.fix or args.quick):
+        return _only_for_agents(root, args.agents, prefix)
+    setup = git_hooks.plan(root, wanted, "pre-commit" if args.repo else args.hooks or "")
     of_agents = agent_hooks.install(root, agent_hooks.chosen(args.agents), prefix) if args.agents else []
     edits.apply(root, setup.edits)
     for line in (*_written(setup, args.repo), *_remember_program(root), *of_agents):
@@ -61,6 +63,14 @@ def run(args: argparse.Namespace) -> int:
         _first_run(args.path)
     if steps := _next_steps(setup):
         print(visible(f"Next: {steps}"))
+    return 0
+
+
+def _only_for_agents(root: Path, listed: str, prefix: str) -> int:
+    print(*agent_hooks.install(root, agent_hooks.chosen(listed), prefix), sep="\n")
+    if shutil.which("scorecard") is None:
+        print("warning: `scorecard` is not on PATH, so the agents' hooks will not find it.")
+    print("Next: commit them, and restart the agent. To judge people's commits too, run `sc init`.")
     return 0
 
 
