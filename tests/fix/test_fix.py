@@ -151,6 +151,12 @@ def test_a_fixer_that_breaks_down_loses_nothing(repo, command):
     assert staged(repo, "a.txt") == text(repo, "a.txt") == "mine\n"
 
 
+def test_a_file_with_conflict_marks_is_left_alone(repo):
+    repo.commit({"analyzer.toml": SLOW_TOOL.format("true")})
+    repo.write({"a.txt": (marked := f"{'<' * 7} HEAD\nmine\n{'=' * 7}\ntheirs\n{'>' * 7} topic\n")})
+    assert (list(fix(Request(str(repo.root), diff="HEAD")).left), text(repo, "a.txt")) == (["a.txt"], marked)
+
+
 def test_no_link_and_no_read_only_file_is_written(repo, tmp_path):
     repo.commit(PROJECT)
     repo.stage({"a.py": "a  = 1\n", "b.py": "a  = 1\n"})

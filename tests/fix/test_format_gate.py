@@ -128,6 +128,12 @@ def test_new_settings_judge_the_files_that_the_change_left_alone(repo):
     assert judged(repo) == ("fail", [("a.py", 1)])
 
 
+def test_new_options_in_ci_judge_every_file(repo):
+    repo.commit(RUFF | {"a.py": "x = [1000, 2000, 3000]\n"})
+    repo.stage(ci("ruff format --check --line-length 20 ."))
+    assert judged(repo) == ("fail", [("a.py", 1)])
+
+
 def test_a_new_version_judges_every_file(repo, tmp_path, monkeypatch):
     lend(tmp_path, monkeypatch, "prettier")
     manifest = '{ "scripts": { "lint": "prettier -c src" }, "devDependencies": { "prettier": "^2" } }'

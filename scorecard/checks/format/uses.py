@@ -61,8 +61,18 @@ class Use:
 
     @property
     def has_base(self) -> bool:
-        """Only the new version is installed, so it cannot show what the old one passed. A hook never saw most files."""
-        return self.call.invocation.takes_files or not _is_repinned(self.job, self.formatter)
+        """Whether the base can excuse anything.
+
+        It cannot where the change gives a check of whole folders another command or version: that check is now to
+        pass on every file, and running it on the base would not show what the old one passed.
+        """
+        job, own = self.job, self.call.invocation
+        if own.takes_files or not own.source or not job.change.bases:
+            return True
+        if _is_repinned(job, self.formatter):
+            return False
+        before = learned.invocations(job.on_base(job.change.bases[0]), own.program)
+        return any((each.args, each.folder, each.version) == (own.args, own.folder, own.version) for each in before)
 
     def fixer(self, arguments: Sequence[str]) -> Fixer:
         formatter, program = self.formatter, self.program

@@ -20,6 +20,7 @@ from scorecard.job import Job
 from scorecard.job.cache import FOLDER
 from scorecard.job.runner import Runner
 
+_CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)  # A formatter of prose would take the marks for text.
 _SAVED = "it was saved meanwhile, or cannot be written"
 _SET_ASIDE = "the hook manager could not put your unstaged edits back after a fix; run `sc fix --staged`"
 _INDEX_ONLY = "fixed in the index only: the fix does not go with your unstaged edits"
@@ -88,7 +89,9 @@ class _Fixing:
     def run(self, *, dry_run: bool) -> Fixed:
         job, fixed = self._job, self._fixed
         paths = sorted({path for fixer in self._fixers for path in fixer.paths if self._is_changed(path)})
-        before = rewrite.read(job, paths)
+        texts = rewrite.read(job, paths)
+        before = {path: text for path, text in texts.items() if not _CONFLICT.search(text)}
+        fixed.left |= dict.fromkeys(texts.keys() - before.keys(), "it has the marks of a merge conflict")
         on_disk = {path: writer.on_disk(job.change.root, path) for path in before}
         whole = self._rewriter.run(self._fixers, before)
         fixed.fixers = list(dict.fromkeys(fixer.name for fixer in self._fixers if fixer.paths))
@@ -153,11 +156,10 @@ class _Fixing:
         for each in files:
             mode, old_id = self._job.tree.entry(each.path)
             staged[each.path] = writer.Staged(mode, old_id, writer.store(repository, each.after))
-            if each.path not in carried:
+            old, new = theirs.get(each.path), carried.get(each.path)
+            if old is not None and new is None:
                 self._fixed.left[each.path] = _INDEX_ONLY
-            elif carried[each.path] != theirs[each.path] and not self._write(
-                each.path, theirs[each.path], carried[each.path]
-            ):
+            elif new is None or (new != old and not self._write(each.path, old, new)):
                 self._fixed.left[each.path] = f"fixed in the index only: {_SAVED}"
         done = writer.replace_staged(repository, staged)
         self._fixed.left |= dict.fromkeys(staged.keys() - done, "it was staged again meanwhile")
