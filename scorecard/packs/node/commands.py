@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,7 +39,7 @@ class TestCommands:
         self.modules = {path: package for path, package in owners.items() if self.of[package] and job.owns(path)}
 
     def _commands_of(self, package: Package, *, has_members: bool = False, inherited: bool = False) -> list[Command]:
-        found = scripts.test_commands(package, has_members=has_members)
+        found = list(_with_type_checks(scripts.test_commands(package, has_members=has_members)))
         script = package.scripts.get("test", "").replace("no test specified", "")
         if _runs_code(found) or inherited or "test" in script:
             return found
@@ -127,6 +127,14 @@ def rerun(job: Job, findings: Sequence[Finding]) -> list[Finding]:
             again += commands.failures(package, commands.run(package, command, own if own == files else None))
     tests = {finding.evidence.get("test") for finding in findings}
     return [finding for finding in again if finding.evidence.get("test") in tests]
+
+
+def _with_type_checks(commands: list[Command]) -> Iterator[Command]:
+    """A step of `tsc` is only a check if it writes nothing, or if no step that runs code follows it."""
+    for at, command in enumerate(commands):
+        is_last = all(each.is_check or each.program == "tsc" for each in commands[at:])
+        is_check = command.program == "tsc" and ("--noEmit" in command.words or (is_last and at > 0))
+        yield command._replace(kind="check") if is_check else command
 
 
 def _runs_code(commands: list[Command]) -> bool:
