@@ -160,20 +160,25 @@ class Outlines(Generic[T]):
 
     def __init__(self, job: Job, name: str, read: Callable[[str, bytes], Any], build: Callable[[Any], T]) -> None:
         self._job, self._read, self._build = job, read, build
-        self._name = f"outlines-{name}-{job.prefix}"
+        self._name = f"outline-{name}-{job.prefix}"
         self._built: dict[str, T] = {}
         self._learned = False
 
     @cached_property
-    def _stored(self) -> dict[str, tuple[str, Any]]:
+    def _stored(self) -> dict[str, dict[str, Any]]:
+        """By path and content. The version before the newest is kept too, for the base."""
         return dict(self._job.cache.load(self._name) or {})
 
     def __getitem__(self, path: str) -> T:
         if path not in self._built:
-            if self._stored.get(path, ("",))[0] != self._job.tree.entry(path)[1]:
+            content, versions = self._job.tree.entry(path)[1], self._stored.get(path, {})
+            if content in versions:
+                plain = versions[content]
+            else:
                 plain = self._read(path, self._job.tree.read(path))
-                self._stored[path], self._learned = (self._job.lasting_id(path), plain), True
-            self._built[path] = self._build(self._stored[path][1])
+                self._stored[path] = dict([*list(versions.items())[-1:], (self._job.lasting_id(path), plain)])
+                self._learned = True
+            self._built[path] = self._build(plain)
         return self._built[path]
 
     def save(self) -> list[str]:

@@ -87,6 +87,7 @@ class Code:
         self._imported = cache(self._imported_by)
         self._direct = cache(self._used_directly)
         self._starting = cache(self._starting_in)
+        self._guarded = cache(lambda key: set(self._guarded_by(key)))
         self._heads = cache(self._heads_of)
 
     def at(self, folder: str) -> Package | None:
@@ -223,7 +224,7 @@ class Code:
             pending += fresh
         return frozenset(found.union(*map(self._guarded, found)))
 
-    def _guarded(self, key: str) -> Iterator[str]:
+    def _guarded_by(self, key: str) -> Iterator[str]:
         """A function that leaves a lock held, or a dirty value in a pool, affects all its other users."""
         folder, _, name = key.partition(":")[2].partition("#")
         package = self.at(folder)
