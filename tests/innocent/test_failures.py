@@ -3,7 +3,7 @@
 import pytest
 
 from scorecard.report import terminal
-from tests.gate.shop import BROKEN, HARMLESS, PRICE, SHOP, SOUND
+from tests.gate.shop import BROKEN, HARMLESS, SHOP, SOUND
 from tests.projects.opening import judged
 
 OLD = {"tests/test_a_old.py": "def test_old():\n    assert 1 == 2\n"}
@@ -23,7 +23,8 @@ def test_a_test_that_already_fails_blocks_a_push_and_no_commit(repo):
     repo.commit()
     repo.stage(SOUND)
     report = judged(repo, staged=True, only="tests")
-    assert (report.exit, len(report["runs"])) == (0, 1)  # The last commit showed how it fails at this one's base.
+    assert report.exit == 0
+    assert len(report["runs"]) <= 2  # With and without the recorder. The last commit showed how the base fails.
 
 
 def test_an_old_failure_hides_no_new_one(repo):
@@ -35,10 +36,15 @@ def test_an_old_failure_hides_no_new_one(repo):
         assert (report.exit, dict(statuses(report))["test_total"]) == (1, "new")
 
 
-def test_failing_in_another_way_is_new(repo):
-    repo.commit(SHOP | BROKEN)
-    repo.stage({PRICE: BROKEN[PRICE].replace("1", "2")})
-    assert statuses(judged(repo, staged=True, only="tests")) == [("test_total", "new")]
+def test_failing_in_another_way_is_new_and_moving_is_not(repo):
+    sets = "def test_sets():\n    assert set('abcd') == set('wxyz')\n"
+    port = "from shop.text import PORT\n\n\ndef test_port():\n    assert PORT == 'db:1'\n"
+    repo.commit(SHOP | {"tests/test_sets.py": sets, "tests/test_port.py": port, "src/shop/text.py": "PORT = 'db:2'\n"})
+    repo.commit({"tests/test_text.py": None})
+    repo.git("mv", "tests/test_sets.py", "tests/test_moved.py")
+    repo.stage({"src/shop/text.py": "PORT = 'db:3'\n"})
+    report = judged(repo, staged=True, only="tests", all_tests=True)
+    assert statuses(report) == [("test_sets", "existing"), ("test_port", "new")]
 
 
 @pytest.mark.parametrize(("change", "status"), [(HARMLESS, "new"), ({"README.md": "# A\n"}, "existing")])

@@ -23,6 +23,8 @@ def suspects(sides: Sides, has_risk: Callable[[str], bool]) -> list[str]:
     job, base = sides.job, sides.bases[0]
     if not sides.head.is_whole:
         return sources(job, sides.pack, everything=True)
+    if sides.tested.coverage_stamp and _rewrites_tests(job, sides.pack):
+        sides.confirm_bases()  # A rewritten test may have been skipped on the snapshot's day. The record knows.
     if base.stored is None and len(paths := sides.head.paths()) <= _MOST_READ and not any(map(has_risk, paths)):
         return []
     return _lost(sides.head, base) if base.is_whole else sources(job, sides.pack, everything=True)

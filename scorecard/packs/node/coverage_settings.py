@@ -78,7 +78,7 @@ def _is_ignored(patterns: list[str], path: str) -> bool:
 
 
 def _floor(everything: str, section: str) -> tuple[str, float | None]:
-    """For statements, or else for lines. Limits on branches, functions and single files are not measured here."""
+    """The higher of those for statements and lines. Branches, functions and single files are not measured."""
     tables = {
         "coverageThreshold": _value(_value(everything, "coverageThreshold"), "global"),
         "coverage.thresholds": _value(section, "thresholds"),
@@ -88,7 +88,6 @@ def _floor(everything: str, section: str) -> tuple[str, float | None]:
         own = re.sub(r"\{[^{}]*\}", "", table.strip()[1:-1])
         if re.search(r"""\b100["']?\s*:\s*true""", own):
             return name, 100
-        for key in ("statements", "lines"):
-            if found := re.search(rf"""\b{key}["']?\s*:\s*(\d+(?:\.\d+)?)""", own):
-                return name, float(found[1]) or None
+        if found := re.findall(r"""\b(?:statements|lines)["']?\s*:\s*(\d+(?:\.\d+)?)""", own):
+            return name, max(map(float, found)) or None
     return "", None
