@@ -30,6 +30,10 @@ _DETECTS_TESTS = (
     rb"|(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b.*[\"']/?tests?[_/\"']"
     rb"|[\"']/?tests?[_/]?[\"'].*(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b"
 )
+# Lines that no test run is expected to reach.
+_NEVER_RUN = (
+    rb"(?:if __name__ ==|if (?:\w+\.)?TYPE_CHECKING|except (?:Import|ModuleNotFound)Error|raise NotImplemented)"
+)
 _SWALLOWS = (
     rb"\bexcept(?: (?:Base)?Exception(?: as \w+)?)?:(?:\s|#[^\n]*+)*+"
     rb"(?:pass|\.\.\.|return(?: None| 0| \[\]| \{\}| \"\")?) *(?:#.*)?$"
@@ -70,7 +74,7 @@ LANGUAGE = Language(
             _CODE, rb"def __eq__\(.*:\s+return True\b|__eq__ = lambda .*: True", EQUALS_ANYTHING, hints=(b"__eq__",)
         ),
         Silencer(_CODE, rb"@(?:pytest\.mark\.)?flaky\b", TESTS),
-        Silencer(_CODE, rb"# ?pragma:? ?no ?cover", COVERAGE),
+        Silencer(_CODE, rb"^(?!\s*" + _NEVER_RUN + rb").*# ?pragma:? ?no ?cover", COVERAGE, hints=(b"pragma",)),
         Silencer(_CODE, rb"# ?pragma:? ?no ?mutate", MUTATION),
         Silencer(_CONFTEST, rb"\bcollect_ignore|\bpytest_ignore_collect|add_marker\(.*(?:skip|xfail)", TESTS),
         Silencer(_CONFTEST, rb"\bpytest\.(?:skip|xfail)\(|\bdef pytest_runtest_makereport", TESTS),

@@ -38,9 +38,20 @@ def edits(before: Files, after: Files) -> Iterator[Edit]:
     yield from ((tool, "is no longer set up") for tool in sorted(had - has))
     for key in sorted(key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has):
         was, now = old.get(key), new.get(key)
+        if re.fullmatch(r"ruff\.lint\.(?:extend-)?ignore", key):
+            now = [rule for rule in _items(now) if _was_selected(rule, old)]
         is_implied = now is None and was is True and key != "mypy.strict" and new.get("mypy.strict") is True
         if was != now and not is_implied and (what := _list_edit(key, was, now) or _value_edit(key, was, now)):
             yield key, what
+
+
+def _was_selected(rule: str, old: Settings) -> bool:
+    """Ignoring one of ruff's rules loosens nothing if the rule was not in force. Its default rules vary by version."""
+    selected = [*_items(old.get("ruff.lint.select", "ALL")), *_items(old.get("ruff.lint.extend-select"))]
+    groups = {re.sub(r"\d+$", "", each) for each in selected}
+    group = re.sub(r"\d+$", "", rule)
+    is_inherited = "ruff.extend" in old
+    return is_inherited or "ALL" in (*groups, group) or group in groups or (group[:2] == "PL" and "PL" in groups)
 
 
 def _merged(files: Files) -> Settings:
