@@ -82,6 +82,14 @@ def test_lint_fails_what_the_projects_commands_fail(repo, base, change, files):
     assert failing(judged(repo, base, change, "lint")) == (int(bool(files)), files)
 
 
+def test_rules_that_read_imports_lint_a_files_importers_and_not_what_only_names_it(repo):
+    install(repo, "oxlint")
+    users = {"b.js": "import './a.js';\n", "build.js": "import fs from 'fs';\nfs.statSync('./a.js');\n"}
+    base = scripts() | {".oxlintrc.json": '{"rules": {"import/no-cycle": "error"}}', "a.js": ""} | users
+    (run,) = judged(repo, base, {"a.js": "export const a = 1;\n"}, "lint")["runs"]
+    assert run["command"].endswith(" ./a.js ./b.js")
+
+
 def test_a_step_that_may_edit_files_is_named_and_not_run(repo):
     need("node")
     report = judged(repo, scripts(lint="node tidy.js --write") | {"tidy.js": "process.exit(1)"}, {"a.js": ""}, "lint")

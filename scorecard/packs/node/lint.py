@@ -18,6 +18,7 @@ from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
 from scorecard.packs.node import compilers, graph, lint_steps, linters, packages, programs, site, syntax
 from scorecard.packs.node.cases import without_stack
+from scorecard.packs.node.imports.syntax import mentioned_modules
 from scorecard.packs.node.linters import Linter
 from scorecard.packs.node.packages import Package
 
@@ -127,7 +128,16 @@ def _files(job: Job, linter: Linter) -> list[str]:
         return job.sources(ends, everything=True)
     users = graph.load(job).importers(changed) if _reads_imports(job, linter) else set()
     sources = (path for path in users if path.endswith(ends) and job.owns(path))
-    return sorted({*job.sources(ends), *(path for path in sources if job.scope.is_source(job.tree, path))})
+    importing = (path for path in sources if job.scope.is_source(job.tree, path) and _imports_own_code(job, path))
+    return sorted({*job.sources(ends), *importing})
+
+
+def _imports_own_code(job: Job, path: str) -> bool:
+    """The graph also links a file that only names another in a string, as a build script does. No rule follows that."""
+    files = graph.load(job)
+    members = {package.name for package in files.usable}
+    names = (name for name in mentioned_modules(job.tree.read(path)) if not (":" in name or files.is_built_in(name)))
+    return any(name[0] == "." or "/" in name or name in members or not files.is_installed(name) for name in names)
 
 
 def _is_reconfigured(job: Job, linter: Linter) -> bool:
