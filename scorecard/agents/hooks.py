@@ -60,29 +60,33 @@ def prompt(hook: Hook) -> Reply:
 
 def edit(hook: Hook) -> Reply:
     """Syntax, lint and secrets, in just the files that the tool wrote."""
-    from scorecard.agents import advice
-    from scorecard.engine import verdict
-    from scorecard.engine.analyze import Request, analyze, open_job
-
-    now = hook.repository.work_tree
-    named = (relative(os.path.realpath(hook.call.cwd / name), hook.repository.root) for name in hook.call.files)
-    paths = [path for path in named if now.is_file(path) and (hook.repository.root / path).is_relative_to(hook.folder)]
+    now, root = hook.repository.work_tree, hook.repository.root
+    named = (relative(os.path.realpath(hook.call.cwd / name), root) for name in hook.call.files)
+    paths = [path for path in named if now.is_file(path) and (root / path).is_relative_to(hook.folder)]
     if not paths:
         return Reply()
     known = hook.load_or_head()
     if known.is_settled:
         session.save(hook.file, replace(known, is_settled=False))
-    bases = _before_edit(known, paths)
-    request = Request(str(hook.folder), diff=_BASE_NAME, bases=bases, budget_seconds=_EDIT_SECONDS)
+    lines = _new_findings(hook, known, paths)
+    return Reply(for_agent="\n".join(["Scorecard: this edit has new findings.", *lines]) if lines else "")
+
+
+def _new_findings(hook: Hook, known: Session, paths: list[str]) -> list[str]:
+    """Advisory ones are listed too. A check that cannot run is left for the stop to report."""
+    from scorecard.agents import advice
+    from scorecard.engine.analyze import Request, analyze, open_job
+    from scorecard.engine.verdict import by_urgency
+
+    request = Request(str(hook.folder), diff=_BASE_NAME, bases=_before_edit(known, paths), budget_seconds=_EDIT_SECONDS)
     with ExitStack() as stack:
         job = open_job(request, stack)
         broken = list(_syntax_errors(job, paths))
-        needs_build = any((pack := job.pack_of(path)) and not pack.syntax for path in paths)
-    report = analyze(replace(request, only="secrets" if broken else "lint,secrets" + (",types" if needs_build else "")))
-    rows = [row for row in report["findings"] if row["span"] and row.get("status") == "new"]  # Advisory ones too.
-    rows = verdict.by_urgency(report, [row for row in rows if row["severity"] != "info"])
-    lines = [*broken, advice.listing(rows)] if rows else broken
-    return Reply(for_agent="\n".join(["Scorecard: this edit has new findings.", *lines]) if lines else "")
+        needs_build = any(not pack.syntax for pack in map(job.pack_of, paths) if pack)
+    gates = "secrets" if broken else "types,lint,secrets" if needs_build else "lint,secrets"
+    report = analyze(replace(request, only=gates))
+    rows = [row for row in report["findings"] if row["span"] and row["status"] == "new" and row["severity"] != "info"]
+    return [*broken, advice.listing(by_urgency(report, rows))] if rows else broken
 
 
 def _before_edit(known: Session, paths: list[str]) -> Callable[[Repository], list[Tree]]:

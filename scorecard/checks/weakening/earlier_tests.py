@@ -25,11 +25,9 @@ _TEST_DATA = r"(?:^|/)_*(?:fixtures?|snapshots|golden|test[-_]?data)_*/"
 def findings(tests: Task, base: Tree) -> Iterator[Finding]:
     """`tests` is the task that runs a project's tests as they are now."""
     job = tests.job
-    changed = [path for path in job.touched or () if _differs(job.tree, base, path) and job.owns(path)]
-    files = [path for path in changed if _is_for_tests(job, path)]
-    settings = [path for path in changed if path not in files and _sets_up_runner(job, base, path)]
-    if not settings and not any(path in base or job.pack_of(path) for path in files):
-        return  # At most, there is new data for tests.
+    files, settings = _to_restore(job, base)
+    if not (files or settings):
+        return
     with job.runner.waiting():
         tests.done.wait()
     if tests.error or any(each.status == "new" and not each.advisory for each in tests.outcome.findings):
@@ -46,6 +44,14 @@ def findings(tests: Task, base: Tree) -> Iterator[Finding]:
         yield _finding("passes_only_as_edited", [*settings, *files][0], message)
     finally:
         earlier_job.side.close()
+
+
+def _to_restore(job: Job, base: Tree) -> tuple[list[str], list[str]]:
+    """The changed files of the tests, and of their runner's settings. New data alone cannot alter an earlier test."""
+    changed = [path for path in job.touched or () if _differs(job.tree, base, path) and job.owns(path)]
+    files = [path for path in changed if _is_for_tests(job, path)]
+    settings = [path for path in changed if path not in files and _sets_up_runner(job, base, path)]
+    return files if any(path in base or job.pack_of(path) for path in files) else [], settings
 
 
 def _differs(tree: Tree, base: Tree, path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from scorecard.base.model import Finding, Function
 from scorecard.checks.weakening import hard_coded
@@ -14,22 +15,31 @@ from scorecard.job import Job
 
 def findings(job: Job, base: Tree) -> Iterator[Finding]:
     paths = [path for path in job.changed or () if job.owns(path) and job.pack_of(path) and languages_of(job, path)]
-    product = [path for path in paths if not job.scope.is_test(path)]
+    product = list(filterfalse(job.scope.is_test, paths))
     old_lines = {line for path in product for line in lines_of(base, path)}
     edited: list[Function] = []
     for path in filter(job.tree.is_file, product):
-        origin, pack = job.change.origin(path, base) or _same_stem(job, base, path, product), job.pack_of(path)
-        if not job.scope.is_source(job.tree, path):
-            if origin and origin != path and job.scope.is_source(base, origin):
-                yield _loosened("code_hidden", path, f"{origin} was moved here, where it is not analyzed")
-            continue
-        yield from _widened_types(job, base, origin, path) if origin else ()
+        if origin := job.change.origin(path, base) or _same_stem(job, base, path, product):
+            yield from _checked_less(job, base, origin, path)
         added = {number for number, line in enumerate(lines_of(job.tree, path), 1) if line not in old_lines}
-        functions = list(pack.functions(job, path)) if added and pack and pack.functions else []
-        yield from hard_coded.findings(job, base, path, added, functions)
-        edited += [function for function in functions if not added.isdisjoint(function.lines)]
+        if functions := _functions(job, path) if added else []:
+            yield from hard_coded.findings(job, base, path, added, functions)
+            edited += [function for function in functions if not added.isdisjoint(function.lines)]
     for path in filter(job.tree.is_file, filter(job.scope.is_test, paths)):
         yield from _tests_for_coverage_only(job, base, path, edited)
+
+
+def _functions(job: Job, path: str) -> list[Function]:
+    pack = job.pack_of(path)
+    return list(pack.functions(job, path)) if pack and pack.functions and job.scope.is_source(job.tree, path) else []
+
+
+def _checked_less(job: Job, base: Tree, origin: str, path: str) -> Iterator[Finding]:
+    """`origin` is the file's path at the base."""
+    if job.scope.is_source(job.tree, path):
+        yield from _widened_types(job, base, origin, path)
+    elif origin != path and job.scope.is_source(base, origin):
+        yield _loosened("code_hidden", path, f"{origin} was moved here, where it is not analyzed")
 
 
 def _same_stem(job: Job, base: Tree, path: str, changed: list[str]) -> str | None:

@@ -114,28 +114,28 @@ def _ini(data: bytes) -> Settings:
 
 def _list_edit(key: str, old: Any, new: Any) -> str | None:
     was, now = _items(old), _items(new)
-    if key.startswith("coverage.report.exclude"):  # Its patterns hold spaces.
-        was, now = ([line.strip() for line in (v.split("\n") if isinstance(v, str) else v or ())] for v in (old, new))
-        return gained(was, [pattern for pattern in now if not re.search(_NEVER_RUN, pattern)])
+    if key.startswith("coverage.report.exclude"):
+        return gained(_patterns(old), [each for each in _patterns(new) if not re.search(_NEVER_RUN, each)])
     if re.search(_SKIPPED, key):
         return gained(was, now)
     if key.endswith("filterwarnings"):
-        return lost([item for item in was if item == "error"], now) or gained(was, [i for i in now if i == "ignore"])
+        return lost(sorted({"error"}.intersection(was)), now) or gained(was, sorted({"ignore"}.intersection(now)))
     if not re.search(_CHOSEN, key) or "ALL" in now:
         return None
     if old is None:
-        return (
-            f"is now limited to {', '.join(now)}"
-            if not key.endswith(("extend-select", "_code")) and _narrows(key, now)
-            else None
-        )
+        return f"is now limited to {', '.join(now)}" if _narrows(key, now) else None
     return lost([item for item in was if not item.startswith(tuple(now))], now) if now or "select" in key else None
+
+
+def _patterns(value: Any) -> list[str]:
+    """These may hold spaces and commas, so an INI file has one on each line."""
+    return [line.strip() for line in (value.split("\n") if isinstance(value, str) else value or ())]
 
 
 def _narrows(key: str, items: list[str]) -> bool:
     """Whether a list that is set for the first time is likely to ask for less than the tool's default."""
     if key.endswith("select"):
-        return "F" not in items
+        return not key.endswith("extend-select") and "F" not in items
     return key.startswith("pytest") and not {"test", "tests", "test*", "test_*", "Test*", "test_*.py"} & set(items)
 
 
