@@ -147,7 +147,7 @@ def test_an_old_clippy_error_hides_no_new_one_in_a_dependent(shop):
 def test_clippy_runs_as_the_project_runs_it_and_its_pass_stands_for_the_check(repo):
     need("cargo")
     manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
-    workflow = "on: push\njobs:\n  lint:\n    steps:\n    - run: cargo clippy --all-targets -- -D warnings\n"
+    workflow = "on: push\njobs:\n  lint:\n    steps:\n    - run: cargo clippy -- -D warnings\n"
     repo.commit({"Cargo.toml": manifest, "src/lib.rs": "", ".github/workflows/ci.yml": workflow})
     repo.stage({"src/lib.rs": "pub fn one() -> u8 {\n    1\n}\n"})
     report = repo.analyze("--staged", "--only", "types,lint")

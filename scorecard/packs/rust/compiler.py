@@ -36,11 +36,14 @@ def _errors(job: Job) -> tuple[Finding, ...]:
 
 
 def _clippy_checks_all(job: Job) -> bool:
-    """Whether clippy runs anyway, on all that `cargo check` would compile. Its pass then stands for both."""
+    """Whether clippy runs anyway, on just what `cargo check` would compile. Its pass then stands for both.
+
+    With test targets it is not the same: the features of dev-dependencies can hide an error.
+    """
     if not job.runs("lint") or not project.lints_with_clippy(job):
         return False
     options = _clippy_arguments(job, project.clippy_command(job))[0]
-    return [option for option in options if option not in ("--all-targets", "--locked", "--no-deps")] == features(job)
+    return [option for option in options if option not in ("--locked", "--no-deps")] == features(job)
 
 
 def features(job: Job) -> list[str]:

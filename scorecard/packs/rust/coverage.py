@@ -1,5 +1,8 @@
 """Measuring the test run with cargo-llvm-cov's instrumentation."""
 
+import hashlib
+import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -11,6 +14,8 @@ from scorecard.job import results
 from scorecard.job.runner import crashed
 from scorecard.packs.rust.workspace import Workspace
 
+_SETTINGS = re.compile(r"(?:^|/)(?:Cargo\.toml|rust-toolchain(?:\.toml)?|\.cargo/config(?:\.toml)?)$")
+
 
 class Meter(NamedTuple):
     env: dict[str, str]
@@ -21,6 +26,31 @@ class Meter(NamedTuple):
 
 def find(workspace: Workspace) -> Meter | None:
     """None when cargo-llvm-cov or LLVM's tools are missing. Neither is installed for the user."""
+    job, key = workspace.job, _identity(workspace)
+    name = f"rust-meter-{job.side.name}-{job.prefix}"
+    known_key, known = job.cache.load(name) or (None, ())
+    if known_key == key and os.path.exists((meter := Meter(*known)).cov):
+        return meter
+    if found := _ask(workspace):
+        job.cache.store(name, (key, tuple(found)))
+    return found
+
+
+def _identity(workspace: Workspace) -> str:
+    """Of all that chooses the toolchain, and that cargo-llvm-cov's variables are made from."""
+    job, env = workspace.job, workspace.job.runner.env
+    variables = sorted(item for item in env.items() if re.match(r"_*(?:CARGO|RUST|LLVM)|PATH$", item[0]))
+    settings = [(path, job.tree.entry(path)) for path in job.tree if _SETTINGS.search(path)]
+    cargo, rustup = (env.get(f"{tool.upper()}_HOME", os.path.expanduser(f"~/.{tool}")) for tool in ("cargo", "rustup"))
+    programs = (shutil.which(name, path=env["PATH"]) for name in ("rustc", "cargo-llvm-cov"))
+    files = (*programs, f"{cargo}/bin/cargo-llvm-cov", f"{cargo}/config.toml", f"{rustup}/settings.toml")
+    times = [os.stat(file).st_mtime_ns for file in files if file and os.path.exists(file)]
+    targets = [sorted(crate.roots) for crate in workspace.crates.values()]
+    parts = variables, settings, times, targets, str(workspace.root), job.config["toolchain"]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _ask(workspace: Workspace) -> Meter | None:
     done = workspace.cargo("tests", "llvm-cov", "show-env", "--no-cfg-coverage", env={"CARGO_LLVM_COV_SETUP": "no"})
     if done.exit_code:
         return None
