@@ -39,6 +39,8 @@ def listing(rows: Sequence[Row], *, with_actions: bool = True) -> str:
         if with_actions and row["suggested_action"] not in said:
             said.add(row["suggested_action"])
             lines.append(f"  {row['suggested_action']}")
+    if any("silence" in action or "sc:allow" in action for action in said):
+        lines.append("  Silencing or allowing a finding counts as weakening the gate, and needs a stated reason.")
     if rows[_MOST_LISTED:]:
         lines.append(f"- and {len(rows) - _MOST_LISTED} more, in .sc/last-scorecard.json")
     return visible("\n".join(lines))

@@ -127,14 +127,17 @@ def stop(hook: Hook) -> Reply:
 
 def _judged(hook: Hook, known: Session, digest: str) -> Reply:
     from scorecard.agents import advice
-    from scorecard.engine.analyze import Request, analyze
+    from scorecard.engine.analyze import Request, analyze, stopped
     from scorecard.engine.verdict import exit_status
 
     request = Request(str(hook.folder), diff=_BASE_NAME, bases=known.bases, agent=True, llm="off")
     if known.settings is not None:
         write_atomically(hook.file.with_suffix(".toml"), known.settings)
         request = replace(request, config=str(hook.file.with_suffix(".toml")))
-    report = analyze(request)
+    try:
+        report = analyze(request)
+    except Exception as error:  # The agent's own edit may be the cause, and a crash must not earn it a pass.
+        report = stopped(ScError(f"a fault in Scorecard stopped the run: {error!r}", "Run `sc analyze` to see where."))
     rows, fails, is_repeat = advice.blocking(report), exit_status(report) != 0, known.told_of == digest
     known.is_settled = not fails
     if fails and known.blocked < MOST_BLOCKS and not is_repeat:

@@ -7,7 +7,10 @@ import sys
 
 import pytest
 
+from scorecard.agents import hooks
+from scorecard.agents.dialects import Call
 from scorecard.agents.hooks import MOST_BLOCKS
+from scorecard.git.repository import Repository, locate
 from scorecard.harness.install import agent_hooks
 from tests.support import BIN, Repo
 from tests.weakening.projects import PYTHON, edited
@@ -138,7 +141,18 @@ def test_after_an_edit_it_hears_of_new_findings_in_that_file(repo, name, tool_in
     repo.write(edited(before, (CART, "", text), ("shop/other.py", "", "import re\n")))
     answer = str(agent("edit", tool_input=tool_input)[field])
     assert said in answer
+    assert ("needs a stated reason" in answer) == ("broken" not in text)
     assert [word for word in (KEY, "F401", "other.py") if word in answer] == []
+
+
+def test_a_crash_is_not_a_pass(repo, monkeypatch):
+    repo.commit(ONLY_SECRETS)
+    repo.write({"a.py": "x = 1"})
+    monkeypatch.setattr("scorecard.engine.analyze.analyze", lambda _: [][0])
+    hook = hooks.Hook(Call("1", repo.root), Repository(locate(repo.root)), repo.root)
+    *blocked, told = [hooks.stop(hook) for _ in range(MOST_BLOCKS + 1)]
+    assert all("IndexError" in each.for_agent for each in blocked)
+    assert (told.for_agent, "IndexError" in told.for_person) == ("", True)
 
 
 def test_what_is_not_judged(repo, tmp_path):
