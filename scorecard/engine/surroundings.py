@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,10 +21,13 @@ from scorecard.base.paths import join
 from scorecard.git.tree import SUBMODULE, SYMLINK
 from scorecard.job import Job
 from scorecard.job.checkout import installed
+from scorecard.job.pack import Pack
 from scorecard.job.scope import GENERATED_FOLDERS
 from scorecard.job.variables import variables_id
 
 _MOST_ENTRIES = 5000  # Below one path.
+_MOST_INSTALLED = 1000
+_PACKAGES = re.compile(r"^(?:node_modules|\.?venv)$|-packages$")
 _NEVER_READ = re.compile(
     r"\.(?:git|cache|coverage(?:\..*)?|eslintcache|vite(?:-temp)?|turbo|gradle|hypothesis|idea|vscode|DS_Store|nyc_output)"
     r"|coverage(?:\.(?:xml|out|json))?|htmlcov|.*\.(?:log|tsbuildinfo|sw[op])|.*~"
@@ -50,10 +54,13 @@ class Surroundings:
         assert job.change.repository
         self._job, self._repository = job, job.change.repository
         self._looks: dict[str, _Look] = {}
+        self._paths: dict[tuple[str, str], list[str]] = {}  # By project.
 
     def digest(self, job: Job, *, with_data: bool) -> str | None:
         """For one project's check. None when something is too large to look at, or is being written."""
-        paths = dict.fromkeys([*self._shared, *self._of_project(job)])
+        if (job.prefix, job.pack) not in self._paths:
+            self._paths[job.prefix, job.pack] = list(dict.fromkeys([*self._shared, *self._of_project(job)]))
+        paths = self._paths[job.prefix, job.pack]
         looks = [self._looks.get(path) or self._looks.setdefault(path, self._look(path)) for path in paths]
         if not all(look.is_code_stable and (look.is_data_stable or not with_data) for look in looks):
             return None
@@ -90,9 +97,7 @@ class Surroundings:
             names += (
                 each.installed(job) if each.installed and any(path.endswith(each.suffixes) for path in job.tree) else ()
             )
-        with suppress(ScError):
-            inputs = pack.inputs(job) if pack and pack.inputs else ()
-            names += [str(root / join("", path)) for path in inputs if path.startswith(("../", "/"))]
+        names += _linked_projects(job, pack) if pack else []
         written = repr([job.config["commands"], job.config.values.get("tools"), job.test_args])
         words = (os.path.normpath(job.home / os.path.expanduser(word)) for word in _OUTSIDE_WORD.findall(written))
         names += [word for word in words if not _DEVICE.match(word) and not root.is_relative_to(word)]
@@ -103,38 +108,48 @@ class Surroundings:
 
     def _look(self, top: str) -> _Look:
         name, opened = os.path.basename(top), self._repository.opened_ns
-        is_installed = _is_installed(top)
+        is_installed = bool(_PACKAGES.search(name)) or installed.is_environment(Path(top).parent, name, is_folder=True)
         is_output = name in GENERATED_FOLDERS and not is_installed  # A build that we run may write it.
-        seen = list(_walk(top))
+        seen = list(_walk(top, _MOST_INSTALLED if is_installed else _MOST_ENTRIES))
         is_whole = len(seen) <= _MOST_ENTRIES or is_installed or is_output or name.startswith(".")
         code, data = ([each for each in seen if bool(_DATA.search(each[0])) is wanted] for wanted in (False, True))
         stable = [is_whole and (is_output or all(stamp[-1] <= opened for _, stamp in part)) for part in (code, data)]
         return _Look(_digest(code) if code else b"", _digest(data) if data else b"", *stable)
 
 
-def _walk(top: str) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """Each file's stamp, level by level, until there are too many. A folder counts by its identity alone."""
-    pending, count = [top], 0
-    for path in pending:
-        if os.path.isdir(path) and (path == top or not os.path.islink(path)):
-            with suppress(OSError):
-                yield path, (os.stat(path).st_ino, 0)
-                is_inner = path != top and _is_installed(path)  # Another project's own packages.
-                pending += (
-                    []
-                    if is_inner
-                    else [f"{path}/{name}" for name in sorted(os.listdir(path)) if not _is_never_read(name)]
-                )
-        elif stamp := _stamp(path):
-            yield path, stamp
-        if (count := count + 1) > _MOST_ENTRIES:
+def _linked_projects(job: Job, pack: Pack) -> list[str]:
+    """The paths outside the repository that manifests name. Reading those is slow, so the answer is kept."""
+    endings = tuple(marker.lstrip("*") for marker in (*pack.markers, *pack.outside) if "/" not in marker)
+    key = [(path, job.tree.entry(path)) for path in job.tree if path.endswith(endings) or "requirements" in path]
+    name = f"outside-{pack.name}-{job.prefix}"
+    known, paths = job.cache.load(name) or (None, [])
+    if pack.inputs and known != key:
+        with suppress(ScError):
+            paths = [join("", path) for path in pack.inputs(job) if path.startswith(("../", "/"))]
+            job.cache.store(name, (key, paths))
+    return [os.path.normpath(job.change.root / path) for path in paths]
+
+
+def _walk(top: str, most: int) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """Each file's stamp, level by level, until there are more than `most`. A folder counts by its identity alone."""
+    if not os.path.isdir(top):
+        yield from [(top, stamp)] if (stamp := _stamp(top)) else []
+        return
+    folders = [top]
+    for folder in folders:
+        with suppress(OSError):
+            for item in sorted(os.scandir(folder), key=attrgetter("name")):
+                if _is_never_read(item.name):
+                    continue
+                most -= 1
+                if not item.is_dir(follow_symlinks=False):
+                    yield item.path, _stamp(item.path) or (0,)
+                    continue
+                yield item.path, (item.inode(), 0)
+                if not _PACKAGES.search(item.name):  # Another project's, or ones that a pack names by themselves.
+                    folders.append(item.path)
+        if most < 0:
             return
-
-
-def _is_installed(folder: str) -> bool:
-    return folder.endswith("-packages") or installed.is_environment(
-        Path(folder).parent, os.path.basename(folder), is_folder=True
-    )
 
 
 def _is_never_read(name: str) -> bool:

@@ -5,9 +5,10 @@ A change can take coverage from a file that it does not touch, so whole projects
 run, and only when something must be known of them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import filterfalse
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from scorecard.base.documentation import is_documentation
@@ -134,10 +135,8 @@ class Measured:
     def _rows(self) -> Iterator[tuple[str, FileCoverage]]:
         job, tested = self.job, self.measure()
         known = self._sides.store.newest() if tested.coverage_stamp else {}
-        for path in self.paths():
+        for path in self.paths(tested.coverage_stamp):
             stamp = tested.coverage_stamp(path) if tested.coverage_stamp else None
-            if tested.coverage_stamp and not stamp:
-                continue
             if path in known and known[path][:2] == (job.tree.entry(path)[1], stamp):
                 yield path, known[path]
             elif job.scope.is_source(job.tree, path) and (hits := self._all_hits(path)):
@@ -146,9 +145,9 @@ class Measured:
                     (job.lasting_id(path), stamp, tuple(filter(hits.get, hits)), tuple(filterfalse(hits.get, hits))),
                 )
 
-    def paths(self) -> list[str]:
+    def paths(self, ran: Callable[[str], Any] | None = None) -> list[str]:
         """The project's files that may have coverage. Test code is among them only if it counts in the total."""
         job, pack = self.job, self._sides.pack
         paths = pack.sources(job, True) if pack.sources else [path for path in job.tree if path.endswith(pack.suffixes)]
         counts_tests = self._sides.settings.counts_tests
-        return [path for path in paths if job.owns(path) and (counts_tests or not job.scope.is_test(path))]
+        return [path for path in filter(ran, paths) if job.owns(path) and (counts_tests or not job.scope.is_test(path))]
