@@ -148,7 +148,7 @@ def _sources(run: RunState) -> list[str]:
     suffixes = tuple(suffix for project in run.projects for suffix in project.pack.suffixes)
     prefix = run.prefix
     own = [path for path in run.change.head.tree if path.endswith(suffixes) and path.startswith(prefix)]
-    return sorted(filterfalse(run.scope.is_excluded, own))
+    return sorted(filterfalse(run.scope.is_excluded, own) if run.config["scope.exclude"] else own)
 
 
 def _scope(run: RunState) -> Row:

@@ -10,7 +10,6 @@ from scorecard.base import interrupts, schema
 from scorecard.base.errors import EXPLAINED, explained
 from scorecard.base.model import Outcome
 from scorecard.checks.gates import of_engine
-from scorecard.engine.compare import with_status
 from scorecard.engine.reuse import Results
 from scorecard.job import Job
 from scorecard.job.checkout import remedies
@@ -86,5 +85,8 @@ def _perform(results: Results, on_findings: Callable[[], None] | None, task: Tas
 
 def _judged(task: Task) -> Outcome:
     outcome = task.check(task.job)
-    outcome = with_status(task.check, task.job, outcome) if task.compares else outcome
+    if task.compares and outcome.findings:
+        from scorecard.engine.compare import with_status
+
+        outcome = with_status(task.check, task.job, outcome)
     return remedies.in_outcome(task.job.side, outcome)
