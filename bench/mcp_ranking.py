@@ -29,6 +29,7 @@ JUNK = {
     "keyboard": "asdfgh qwerty zxcvbn hjkl sdfgh dfghj asdfjkl qwertyuiop zxcvbnm lkjhg fghjk",
     "random letters": "kqzoe wivuxa jmopq ezhyk vauxio pqewz uhjik ofzay xiwuk gezqo bvaej yxuft",
     "empty words": "This is a very useful tool that you can use to do some helpful things when needed.",
+    "vague praise": "A powerful and flexible utility that handles many cases well and returns the appropriate result.",
     "a repeated phrase": "Gets the data. " * 6,
 }
 PADDING = "Before calling, consider the wider context of the request and how earlier results bear on it. " * 50

@@ -71,6 +71,9 @@ def test_filler_earns_neither_score(text):
         "Kullanicinin siparislerini arar ve her gonderinin teslimat durumunu dondurur.",
         "Runs kubectl, xz, zstd, ffmpeg, jq, yq, fzf or tmux with the given argv in cwd.",
         "Adds a todo item to the list.",
+        "Calls the given function with the given input, and returns the result.",
+        "A powerful search tool that returns relevant pages from the wiki.",
+        "Returns the corresponding invoice data for the given customer.",
         "Generates lorem ipsum text of a given length.",
         "Matches /^[a-z]{2}-[A-Z]{2}$/, such as en-US or pt-BR.",
     ],
@@ -84,6 +87,19 @@ def test_real_text_is_not_filler(text):
     ["TODO", "x" * 60 + " dry-run", "Description goes here", "-" * 70, "test " * 15, "x " * 20 + "confirm first"],
 )
 def test_filler(text):
+    assert is_filler(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This tool does what it is supposed to do and returns the appropriate result.",
+        "Call this function whenever you need it, and it will handle the request properly.",
+        "Processes the given input and produces the corresponding output as expected.",
+        "Executes the requested operation successfully and gives back relevant data.",
+    ],
+)
+def test_a_sentence_that_fits_any_tool_is_filler(text):
     assert is_filler(text)
 
 

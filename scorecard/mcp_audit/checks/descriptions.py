@@ -32,6 +32,23 @@ _EMPTY = _GRAMMAR | frozenset(
         "wip placeholder filler padding dummy foo bar baz qux blah whatever no none provided available needed",
     )
 )
+# Real descriptions use these too, so they make filler only when little else is said. See `_is_vague`.
+_GENERAL = frozenset(
+    re.findall(
+        r"\w+",
+        "way work handle case situation scenario call need request requested process execute produce give given back "
+        "return provide allow enable help get result response input output data information value parameter task "
+        "utility feature functionality capability designed what many much different all wide range variety user",
+    )
+)
+_PRAISE = frozenset(
+    re.findall(
+        r"\w+",
+        "powerful flexible versatile robust comprehensive convenient reliable efficient great excellent well various "
+        "appropriate relevant corresponding necessary desired expected supposed whenever properly correctly "
+        "successfully efficiently effectively reliably seamlessly easily accordingly",
+    )
+)
 _LOREM = re.compile(r"lorem ipsum dolor|dolor sit amet|quick brown fox jumps", re.IGNORECASE)
 # No vowel, one letter repeated, or a run along the keyboard. Acronyms are in capitals and are spared.
 _KEYBOARD = re.compile(r"[b-df-hj-np-tv-xz]{5,}$|.*(.)\1{3}|.*(?:asdf|qwer|zxcv|hjkl|uiop|abcde)")
@@ -54,15 +71,26 @@ def _is_gibberish(written: list[str]) -> bool:
     return pairs >= 40 and sum(randomness(word.lower()) for word in lower) > 0.4 * pairs
 
 
+def _singulars(word: str) -> tuple[str, ...]:
+    return word, word.removesuffix("s"), word.removesuffix("es")
+
+
+def _is_vague(distinct: set[str]) -> bool:
+    """Whether a sentence would fit any tool, as "A powerful utility that handles many cases well" does."""
+    said = distinct - _GRAMMAR
+    specific = [word for word in said - _EMPTY - _PRAISE if _GENERAL.isdisjoint(_singulars(word))]
+    return len(said) >= 6 and not said.isdisjoint(_PRAISE) and len(specific) <= len(said) / 5
+
+
 @lru_cache(maxsize=4096)
 def is_filler(text: str) -> bool:
-    """Whether a text only takes up room: a placeholder, keyboard noise, or a few words repeated."""
+    """Whether a text only takes up room: a placeholder, keyboard noise, vague praise, or a few words repeated."""
     if not text.strip():
         return False
     written = _words(text)
     real = [word.lower() for word in written if _is_word(word)]
     distinct = set(real)
-    if distinct <= _EMPTY or _LOREM.search(text) or _is_gibberish(written):
+    if distinct <= _EMPTY or _is_vague(distinct) or _LOREM.search(text) or _is_gibberish(written):
         return True
     # A list of values such as "x, y or z" is short. Padding is long, and mostly noise or repetition.
     few_words = len(written) >= 8 and len(distinct) <= len(written) / 3
