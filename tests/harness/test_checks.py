@@ -29,6 +29,8 @@ INLINE = '[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = "command"\nco
 PSALM = '{"require-dev": {"vimeo/psalm": "^6"}}'
 DEV = '[dependency-groups]\ndev = ["mypy", "flake8>=7", "pytest"]\n'
 STRAY_LOCK = {"package.json": "{}", "package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}'}
+NEEDS_A = {"package.json": '{"dependencies": {"a": "1"}}'}
+NO_PACKAGES = '{"packages": [], "packages-dev": []}'
 HOOKS_OFF = "[features]\nhooks = false\n"
 
 
@@ -142,6 +144,19 @@ SENSORS = [
     param({"src/SpeedTest.java": "class SpeedTest {}\n", "tests/compose.yml": "a: 1\n"}, "-SNS-05", id="no test in it"),
     param({"tests/bootstrap.php": "<?php\nrequire 'autoload.php';\n"}, "-SNS-05", id="only a bootstrap"),
     param({"src/ATest.php": "<?php\nclass ATest extends TestCase {}\n"}, "+SNS-05", id="PHPUnit"),
+    param({"app/Test.php": "<?php\nclass Test { function testLink() {} }\n"}, "-SNS-05", id="it tests a link"),
+    param({"src/SpeedTest.php": "<?php\nclass SpeedTest extends AbstractTest {}\n"}, "-SNS-05", id="a product's base"),
+    param({"tests/ATest.php": "<?php\nclass ATest extends Base { function testA() {} }\n"}, "+SNS-05", id="own base"),
+    param({"ATest.php": "<?php\nclass A { function testA() { $this->assertTrue(a()); } }\n"}, "+SNS-05", id="asserts"),
+    param({"composer.json": PSALM, ".gitlab-ci.yml": "a:\n  script:\n  - echo psalm\n"}, "-SNS-03", id="only printed"),
+    param({"composer.json": PSALM, "Makefile": "a:\n\t@rm -rf .cache/psalm\n"}, "-SNS-03", id="only cleaned"),
+    param({"composer.json": PSALM, "lint.sh": "echo src | xargs psalm\n"}, "+SNS-03", id="after a pipe"),
+    param(
+        {"pyproject.toml": DEV, "tox.ini": "[testenv]\ndeps =\n    mypy==1\n    flake8\ncommands =\n    flake8\n"},
+        "+SNS-02 -SNS-03",
+        id="tox installs two and runs one",
+    ),
+    param({"Gemfile": 'gem "sorbet-runtime"\n'}, "-SNS-03", id="Sorbet's runtime checks nothing"),
     param({"ATests.cs": "class ATests { [Fact] void Adds() {} }\n"}, "+SNS-05", id="xUnit"),
     param({"composer.json": PSALM}, "-SNS-03", id="an analyser that never runs"),
     param({"composer.json": PSALM} | workflow("composer require vimeo/psalm"), "-SNS-03", id="only installed"),
@@ -206,6 +221,12 @@ HYGIENE = [
     param(STRAY_LOCK | {"composer.json": PSALM, "composer.lock": "{}"}, "+HYG-07", id="beside a real one"),
     param({"pyproject.toml": "", "uv.lock": '[[package]]\nname = "a"\n'}, "-HYG-07", id="it locks only itself"),
     param({"package.json": "{}", "pnpm-lock.yaml": "packages: {a: {resolution: {}}}"}, "+HYG-07", id="a workspace"),
+    param(STRAY_LOCK | NEEDS_A, "-HYG-07", id="npm locked nothing"),
+    param(NEEDS_A | {"package-lock.json": '{"packages": {"": {}, "node_modules/a": {}}}'}, "+HYG-07", id="npm"),
+    param(NEEDS_A | {"yarn.lock": "# yarn lockfile v1\r\n\r\n"}, "-HYG-07", id="Yarn locked nothing"),
+    param(NEEDS_A | {"yarn.lock": '# yarn lockfile v1\n\na@1:\n  version "1"\n'}, "+HYG-07", id="Yarn"),
+    param(NEEDS_A | {"pnpm-lock.yaml": "a: 9\n\nimporters:\n\n  .: {}\n"}, "-HYG-07", id="pnpm locked nothing"),
+    param({"composer.json": PSALM, "composer.lock": NO_PACKAGES}, "-HYG-07", id="Composer locked nothing"),
     param({"requirements.txt": "flask==3.0.0\nrequests>=2\n"}, "-HYG-07", id="unpinned"),
     param({"requirements.txt": "-r base.txt\n", "base.txt": "a==1 \\\n  --hash=x\n"}, "+HYG-07", id="pinned"),
     param({"Cargo.toml": "[package]", "Cargo.lock": "a", ".gitignore": "*.lock"}, "-HYG-07", id="ignored lockfile"),

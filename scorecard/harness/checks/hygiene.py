@@ -32,6 +32,7 @@ _LOCKFILES = {
 _DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "require", "require-dev")
 _PLATFORM = re.compile(r"php|ext-[\w-]+")
 _LOCKED_PACKAGE = re.compile(r"\b(?:integrity|resolved|resolution|reference|sha512)\b")
+_EMPTY_LOCKS = {"pnpm-lock.yaml": r"\nimporters:\s+\.: \{\}\s*\Z", "yarn.lock": r"# yarn lockfile v1\s*\Z"}
 _PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
@@ -142,10 +143,29 @@ def _lock_of_nothing(project: GradedRepo, manifest: str) -> str | None:
         return None
     if manifest.endswith(".json"):
         declared = project.json(manifest)
-        names = [name for key in _DEPENDENCY_KEYS for name in obj(declared, key) if not _PLATFORM.fullmatch(name)]
+        names = _dependencies(project, manifest, *_DEPENDENCY_KEYS)
         return None if names or declared.get("workspaces") or _LOCKED_PACKAGE.search(text) else lock
     only_itself = lock in ("uv.lock", "Cargo.lock") and text.count("[[package]]") == 1
     return lock if only_itself or re.search(r"^package = \[\]", text, re.M) else None
+
+
+def _dependencies(project: GradedRepo, manifest: str, *groups: str) -> list[str]:
+    declared = project.json(manifest)
+    return [name for group in groups for name in obj(declared, group) if not _PLATFORM.fullmatch(name)]
+
+
+def _predates_dependencies(project: GradedRepo, lock: str) -> bool:
+    """Whether the lockfile is what its tool writes for a project with no dependencies, though there now are some."""
+    if lock == "composer.lock":
+        sections = {"require": "packages", "require-dev": "packages-dev"}
+        wanted = [section for group, section in sections.items() if _dependencies(project, "composer.json", group)]
+        return bool(wanted) and all(project.json(lock).get(section) == [] for section in wanted)
+    if not _dependencies(project, "package.json", *_DEPENDENCY_KEYS):
+        return False
+    if lock in ("package-lock.json", "npm-shrinkwrap.json"):
+        return list(obj(project.json(lock), "packages")) == [""]  # The empty path is the project itself.
+    text = project.files.read(lock) or ""
+    return lock in _EMPTY_LOCKS and bool(re.search(_EMPTY_LOCKS[lock], text))
 
 
 def _lock_fault(project: GradedRepo, name: str) -> str | None:
@@ -153,6 +173,8 @@ def _lock_fault(project: GradedRepo, name: str) -> str | None:
         return "is empty"
     if project.ignore.matches(name) and project.ignore.states([name])[name] == "ignored":
         return "is ignored by git, so it is not committed"
+    if _predates_dependencies(project, name):
+        return "was made when there were no dependencies, so it locks none"
     if name != "requirements.txt":
         return None
     lines = [line.split(" #")[0].strip() for line in _requirements(project, name)]

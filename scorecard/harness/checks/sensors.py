@@ -28,7 +28,11 @@ _JS = "{js,cjs,mjs,ts,cts,mts}"
 _GRADLE = "build.gradle{,.kts}"
 _DOTNET = "*.csproj *.fsproj Directory.Build.props"
 _PYTHON_TASKS = re.compile(r"^\[tool\.(?:tox|poe|taskipy|[^]\n]*\b(?:scripts|tasks))\b.*(?:\n(?!\[).*)*", re.M)
-_NOT_A_CALL = re.compile(r"^[ \t]*(?:#|(?:- )?name:|deps\b)|\b(?:install|add|require)\b")
+_NOT_A_CALL = re.compile(
+    r"^[ \t]*(?:#|(?:- )?name:)|\b(?:install|add|require)\b"
+    r"|^[ \t@-]*(?:run: *)?(?:echo|printf|rm|mkdir)\b[^|`(]*$"
+)
+_TOX_DEPENDENCIES = re.compile(r"^[ \t]*deps *=.*(?:\n[ \t]+(?!\w+ *=[^=]).*)*", re.M)
 _RUST_TEST = re.compile(r"^[ \t]*(?:mod \w+ \{ *)?#\[(?:\w+::)?(?:rs)?test[](]", re.M)
 _RAILS = re.compile(r"""^[ \t]*gem +["']rails["']""", re.M)
 _NODE_TEST = re.compile(r"\b(?:node|tsx)\b.{0,200} --test\b")
@@ -71,7 +75,7 @@ TYPES = Sensor(
     "*.csproj *.fsproj *.sln tsconfig.*",
     "phpstan/phpstan larastan/larastan vimeo/psalm",
     "mypy|pyright|basedpyright|ty|pyrefly",
-    {"Gemfile": r"""^[ \t]*gem +["'](sorbet)"""},
+    {"Gemfile": r"""^[ \t]*gem +["'](sorbet(?!-runtime))"""},
     "mypy|pyright|ty",
     must_run=True,
 )
@@ -103,10 +107,13 @@ _NOT_A_TEST = re.compile(
 # In these languages a file is named for its class, and a class called Test or SpeedTest may be the product's own.
 _NAMED_BY_CLASS = (".php", ".java", ".kt", ".cs", ".swift")
 _HOLDS_TESTS = re.compile(
-    r"@(?:\w*Test|test)\b|\[(?:Fact|Theory|Test\w*)\b|\bextends \S*(?:TestCase|Test)\b|\bfunc(?:tion)? test\w"
+    r"@(?:\w*Test|test)\b|\[(?:Fact|Theory|Test\w*)\b|\bextends \S*TestCase\b"
     r"|^\s*(?:it|test|describe)\(|\b(?:XCTestCase|kotest|\w+Tester \$I)\b",
     re.M,
 )
+# Product code has these too, as in `testConnection()`, so they count only in a test folder or beside an assertion.
+_MAY_HOLD_TESTS = re.compile(r"\bextends \S*Test\b|\bfunc(?:tion)? test\w")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:\w*Tests?|_*tests?_*)/")
 _PROGRAMS = {
     "squizlabs/php_codesniffer": "phpcs",
     "symplify/easy-coding-standard": "ecs",
@@ -178,10 +185,10 @@ def _counts(project: GradedRepo, sensor: Sensor, dependency: str) -> bool:
 
 
 def _files_that_run(project: GradedRepo, program: str) -> Iterator[str]:
-    """The scripts, tasks, hooks and pipelines that name a program, other than to install it."""
+    """The scripts, tasks, hooks and pipelines that name a program, other than to install it or to print its name."""
     call = re.compile(rf"(?<![\w.-]){program}(?![\w/-])")
     for path, text in _command_texts(project):
-        commands = re.split(r"\n|&&|;", text) if call.search(text) else ()
+        commands = re.split(r"\n|&&|;", _TOX_DEPENDENCIES.sub("", text)) if call.search(text) else ()
         if any(call.search(command) and not _NOT_A_CALL.search(command) for command in commands):
             yield path
 
@@ -256,7 +263,13 @@ def _built_in_tests(project: GradedRepo) -> Iterator[str]:
 def _is_test(project: GradedRepo, path: str) -> bool:
     if is_fixture(path) or project.is_excluded(path) or not project.has_content(path):
         return False
-    return not path.endswith(_NAMED_BY_CLASS) or bool(_HOLDS_TESTS.search(project.files.read(path) or ""))
+    return not path.endswith(_NAMED_BY_CLASS) or _holds_tests(path, project.files.read(path) or "")
+
+
+def _holds_tests(path: str, text: str) -> bool:
+    if _HOLDS_TESTS.search(text):
+        return True
+    return bool(_MAY_HOLD_TESTS.search(text) and (_TEST_FOLDER.search(path) or re.search(r"(?i)assert", text)))
 
 
 def _tests_ending(project: GradedRepo, ending: str) -> Iterator[str]:
