@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from scorecard.base.paths import above, folder_of, name_of
+from scorecard.base.files import text_of
+from scorecard.base.paths import above, folder_of, join, name_of
 from scorecard.job import Job
-from scorecard.packs.node import graph
+from scorecard.packs.node import graph, site
 from scorecard.packs.node.graph import MODULES, OPEN_ENDED, Graph
 from scorecard.packs.node.packages import Package, package_at
 from scorecard.packs.node.recorded.installed import NOT_FOR_TESTS
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.outline import variables_in
+from scorecard.packs.node.recorded.reports import Reports
+from scorecard.packs.node.scripts import Command
 from scorecard.selection.inputs import OPAQUE, digest
 
 # The variables that Node, the runners and common libraries read by themselves.
@@ -80,11 +83,12 @@ class Shared:
         mocks = [path for path in tree if "__mocks__/" in path]
         return digest(json.dumps(manifests, sort_keys=True), *sorted([*self._settings_files(folder), *mocks]))
 
-    def inputs(self, package: Package, named: Iterable[str]) -> set[str]:
-        """`named` are the files that the runner or its command says that it loads outside the tests."""
-        named = set(named)
+    def inputs(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
+        named = self._named_files(package, commands, reports)
         files = self._links.imported_by([*self._settings_files(package.folder), *named])
         texts = [self._job.tree.get(path) or b"" for path in files]
+        opened = {word for text in texts if b"readFile" in text for word in re.findall(r"[\w.-]+", text_of(text))}
+        files.update(path for path in self._job.tree if name_of(path) in opened and self._job.owns(path))
         keys = {f"settings:{package.folder}", *(f"read:{path}" for path in files)}
         keys.update(f"read:{package.folder}{name}" for name in _ENV_FILES)
         variables = {*_VARIABLES.split(), *(name for text in texts for name in variables_in(text))}
@@ -93,7 +97,19 @@ class Shared:
         own_code = self._links.imported_by(path for path in named if not graph.is_loaded_by_runner(path))
         if any(OPEN_ENDED.search(self._job.tree.get(path) or b"") for path in own_code):
             keys.add(OPAQUE)  # Such as a global setup that starts the project's server.
+        if not reports.settings and any(command.kind != "node" for command in commands):
+            keys.add(OPAQUE)  # The runner did not say what it loads.
         return keys
+
+    def _named_files(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
+        """What the runner says that it loads, and the files in its command that no test loaded."""
+        named = (file for each in reports.settings for file in each["shared"])
+        root = site.load(self._job).job.side.checkout() / package.folder
+        files = {reports.path(str(root / file)) for file in named if (root / file).is_file()}
+        words = (word.rpartition("=")[2] for each in commands for word in (*each.argv, *self._job.test_args))
+        given = {path for word in words if self._job.tree.is_file(path := join(package.folder, word))}
+        loaded = {path for seen in reports.tests.values() for path in seen.loaded}
+        return {*filter(None, files), *(path for path in given - loaded if not graph.is_test_file(path))}
 
     def _packages(self, package: Package, texts: list[bytes]) -> Iterator[str]:
         """Those that the settings name, and those that no module imports, such as a preset."""

@@ -4,32 +4,30 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import LineHits, Step
-from scorecard.base.paths import folder_of, join, name_of
+from scorecard.base.paths import name_of
 from scorecard.formats.junit import Case
+from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
-from scorecard.packs.node import SUFFIXES, graph, programs, scripts, site
+from scorecard.packs.node import graph, programs, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.graph import MODULES
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.recorded.installed import Installed
-from scorecard.packs.node.recorded.links import ALL_FILES, Links
-from scorecard.packs.node.recorded.outline import variables_in
-from scorecard.packs.node.recorded.reports import Reports, Seen
+from scorecard.packs.node.recorded.links import Links
+from scorecard.packs.node.recorded.reports import Reports
 from scorecard.packs.node.recorded.shared import Shared, is_for_other_tools
+from scorecard.packs.node.recorded.traces import UNRECORDED, Tracer
 from scorecard.packs.node.runners import leaves_node
 from scorecard.packs.node.scripts import Command
 from scorecard.selection.graph import is_unread_prose
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
 
-# Inputs with no fingerprint, which only mark their users.
-_UNRECORDED = "unrecorded"
+# An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
-_HELPERS = re.compile(r"vite|oxc|rolldown|export-helper|react-refresh|babel|tslib|^evalmachine|^virtual:load-defines")
 
 
 def can_record(job: Job, commands: TestCommands) -> bool:
@@ -109,17 +107,23 @@ class RecordedSuite(RegionSuite):
         return is_unread_prose(self.job, path, MODULES)
 
     def unseen_users(self, path: str, record: RegionRecord) -> int:
+        if self._may_be_used_unseen(path, record):
+            return record.kind("test")
+        return record.users(_CHECKS) if self._graph.checks_prose else 0
+
+    def _may_be_used_unseen(self, path: str, record: RegionRecord) -> bool:
         """The runner itself, a plugin or native code may read a file that no test is seen to."""
-        checks = record.users(_CHECKS) if self._graph.checks_prose else 0
-        is_far = self._graph.owner(path) is None and path not in (self.job.touched or ())
+        if self._graph.owner(path) is None and path not in (self.job.touched or ()):
+            return False
+        if record.entries.get(path, (0,))[0] == SYMLINK:  # A module is known by its real path.
+            return True
         if path.endswith(MODULES):
-            declares = path.endswith(".d.ts") or b"declare global" in (self.job.tree.get(path) or b"")
-            is_unseen = self._links.typed and declares
-        else:
-            # A new file matters only to what looks for it, and that is seen.
-            is_known = f"read:{path}" in record.inputs or path not in record.entries
-            is_unseen = not (is_known or is_for_other_tools(path) or is_far or self.is_idle(path))
-        return record.kind("test") if is_unseen else checks
+            return self._links.typed and (
+                path.endswith(".d.ts") or b"declare global" in (self.job.tree.get(path) or b"")
+            )
+        # A new file matters only to what looks for it, and that is seen.
+        is_known = f"read:{path}" in record.inputs or path not in record.entries
+        return not (is_known or is_for_other_tools(path) or self.is_idle(path))
 
     def contexts(self, record: RegionRecord) -> set[str]:
         tree = self.job.tree
@@ -168,7 +172,7 @@ class RecordedSuite(RegionSuite):
             run.is_measured = False
             return
         if runners:
-            self._run_tests(run, record, package, runners, asked, is_whole=asked == own)
+            self._run_tests(run, record, package, asked, is_whole=asked == own)
         for command in checks:
             self._check(run, package, command)
 
@@ -198,134 +202,46 @@ class RecordedSuite(RegionSuite):
         trace.failed |= bool(failures)
 
     def _run_tests(
-        self,
-        run: TracedRun,
-        record: RegionRecord,
-        package: Package,
-        commands: list[Command],
-        asked: set[str],
-        *,
-        is_whole: bool,
+        self, run: TracedRun, record: RegionRecord, package: Package, asked: set[str], *, is_whole: bool
     ) -> None:
-        reports = Reports(site.load(self.job).job, self._links)
+        reports, found = Reports(site.load(self.job).job, self._links), len(run.findings)
         known = {path for path in asked if f"test:{path}" in record.counts}
-        cases = self._start(run, package, commands, None if is_whole else asked, reports)
-        if not is_whole and not run.findings and not known <= {case.suite for case in cases}:
-            cases = self._start(run, package, commands, None, reports)  # The runner names its files in another way.
-        by_file: dict[str, list[Case]] = {}
-        for case in cases:
-            by_file.setdefault(case.suite, []).append(case)
+        cases = self._start(run, package, None if is_whole else asked, reports)
+        if not is_whole and len(run.findings) == found and not known <= {case.suite for case in cases}:
+            cases = self._start(run, package, None, reports)  # The runner names its files in another way.
+        tracer = Tracer(self.job, self._links, reports)
+        shared = self._shared.inputs(package, self._runners(package), reports)
+        failures = [case for case in cases if case.status == "failed"]
         # A failure of no file, such as an unhandled rejection, may be that of any.
-        unplaced = any(not case.file for case in cases if case.status == "failed")
-        shared = self._shared.inputs(package, self._named_files(package, commands, reports))
-        has_pattern = any(each.get("hasNamePattern") for each in reports.settings)
-        has_pattern |= any("--test-name-pattern" in word for each in commands for word in each.words)
-        for path, own in by_file.items():
-            if own[0].file:
-                trace = run.traces[f"test:{path}"] = self._trace(path, reports, own)
-                trace.inputs |= shared
-                trace.failed = unplaced or any(case.status == "failed" for case in own)
-                trace.left_out = sum(case.status == "skipped" for case in own) if has_pattern else 0
-                record.seconds[path] = sum(case.seconds for case in own)
-        loaded = {path for seen in reports.tests.values() for path in seen.loaded - seen.unmapped}
-        run.traces |= {f"start:{path}": Trace(self._needed_to_load(path)) for path in loaded}
-        if is_whole or unplaced:
-            run.traces[f"runner:{package.folder}"] = Trace(shared - {OPAQUE}, failed=unplaced)
-        has_stopped = bool(run.findings) and not known <= by_file.keys()  # As with `--bail`.
-        run.is_measured &= not has_stopped and all(case.name for case in cases if case.status == "failed")
-        if not run.findings:
-            run.others.update(f"test:{path}" for path in asked - by_file.keys())
-        else:  # The rest stay stale.
-            run.others.update(f"test:{path}" for path in asked - known - by_file.keys() if not graph.is_test_file(path))
-            run.is_final = True
+        is_unplaced = not all(case.file for case in failures)
+        traces = tracer.traces(cases, has_name_pattern=self._has_name_pattern(package, reports))
+        for path, trace in traces.items():
+            trace.inputs |= shared
+            trace.failed |= is_unplaced
+            run.traces[f"test:{path}"] = trace
+            record.seconds[path] = sum(case.seconds for case in trace.cases)
+        run.traces |= tracer.starts()
+        if is_whole or is_unplaced:
+            run.traces[f"runner:{package.folder}"] = Trace(shared - {OPAQUE}, failed=is_unplaced)
+        _settle_unreported(run, asked - traces.keys(), known, failures)
 
-    def _start(
-        self, run: TracedRun, package: Package, commands: list[Command], files: set[str] | None, reports: Reports
-    ) -> list[Case]:
+    def _runners(self, package: Package) -> list[Command]:
+        return [command for command in self._commands.of[package] if not command.is_check]
+
+    def _has_name_pattern(self, package: Package, reports: Reports) -> bool:
+        words = (word for command in self._runners(package) for word in (*command.words, *self.job.test_args))
+        is_given = any(word.startswith("--test-name-pattern") for word in words)
+        return is_given or any(each.get("hasNamePattern") for each in reports.settings)
+
+    def _start(self, run: TracedRun, package: Package, files: set[str] | None, reports: Reports) -> list[Case]:
         cases = []
-        for command in commands:
+        for command in self._runners(package):
             folder = self.job.cache.temporary()
             result = self._commands.run(package, command, files, folder)
             run.findings += self._commands.failures(package, result)
             reports.read(folder)
             cases += result.cases
         return cases
-
-    def _named_files(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
-        """What the runner says that it loads, and the files in its command that no test loaded."""
-        named = (file for each in reports.settings for file in each["shared"])
-        root = site.load(self.job).job.side.checkout() / package.folder
-        files = {reports.path(str(root / file)) for file in named if (root / file).is_file()}
-        words = (word.rpartition("=")[2] for each in commands for word in (*each.argv, *self.job.test_args))
-        given = {path for word in words if self.job.tree.is_file(path := join(package.folder, word))}
-        loaded = {path for seen in reports.tests.values() for path in seen.loaded}
-        return {*filter(None, files), *(path for path in given - loaded if not graph.is_test_file(path))}
-
-    def _needed_to_load(self, path: str) -> set[str]:
-        links, found = self._links, self._links.of(path)
-        keys = {f"module:{path}", *links.linked(path)}
-        if links.typed and found:  # Its compiler checks all of it against what it imports.
-            keys |= links.closure((f"code:{path}#{name}" for name in (*found.names, *found.bodies)), {path})
-        return keys
-
-    def _trace(self, path: str, reports: Reports, cases: list[Case]) -> Trace:
-        seen = reports.tests.get(path)
-        if seen is None or path not in seen.loaded - seen.unmapped:
-            is_run = any(case.status == "passed" for case in cases) and path.endswith(SUFFIXES) and "-d." not in path
-            if seen is None or path not in seen.loaded:
-                return Trace({OPAQUE, _UNRECORDED} if is_run else {OPAQUE}, cases=cases)
-        all_seen = [seen, *(reports.tests[each] for each in seen.earlier if each in reports.tests)]
-        loaded = {file for each in all_seen for file in each.loaded}
-        keys = {key for each in all_seen for key in self._used(each, reports)}
-        imported = {file for each in loaded for file in self._links.resolve_all(each)}
-        keys.update(f"exports:{file}" for file in loaded - imported if self._links.of(file))
-        keys.add(f"read:{folder_of(path)}__snapshots__/{name_of(path)}.snap")
-        if found := self._links.of(path):
-            keys.add(f"module:{path}")
-            keys.update(f"code:{path}#{name}" for name in (*found.names, *found.bodies) if self._links.typed)
-        if path in seen.unmapped and found:
-            keys.add(_UNRECORDED)
-        return Trace(self._links.closure(keys, loaded), dict(seen.points), cases)
-
-    def _used(self, seen: Seen, reports: Reports) -> Iterator[str]:
-        yield from seen.points
-        for path in seen.loaded:
-            yield from (f"package:{name}" for name in self._links.packages(path))
-            if path not in seen.unmapped and (found := self._links.of(path)):
-                yield f"top:{path}"
-                yield from (f"env:{name}" for name in found.variables)
-            else:
-                yield from self._used_whole(path, seen)
-        for each in seen.inputs:
-            action, _, file = each.partition(":")
-            if action == "virtual":
-                yield from self._virtual(file, reports)
-            elif action == "opaque":
-                yield OPAQUE
-            else:
-                yield f"outside:{file}" if (inner := reports.path(file)) is None else f"{action}:{inner}"
-
-    def _used_whole(self, path: str, seen: Seen) -> Iterator[str]:
-        """A component, data, a build's product or a generated file."""
-        owner = self._graph.owner(path)
-        if owner and site.load(self.job).is_product(path) and self._built(owner.folder):
-            yield f"built:{owner.folder}"
-            return
-        yield from (f"read:{path}", f"unmapped:{path}")
-        if self.job.tree.is_file(path):
-            yield from (f"env:{name}" for name in variables_in(self.job.tree.read(path)))
-        elif path.endswith(MODULES):  # What it imports is not known.
-            yield from (ALL_FILES, *(f"exports:{each}" for each in seen.loaded))
-
-    def _virtual(self, name: str, reports: Reports) -> Iterator[str]:
-        """A module that a plugin made, as from `./a.txt?raw`, or from nothing that can be told."""
-        file = name.lstrip("\0").partition("?")[0]
-        if os.path.isabs(file) and Path(file).is_file() and (path := reports.path(file)) is not None:
-            yield f"read:{path}"
-            if "?worker" in name:
-                yield OPAQUE
-        elif not _HELPERS.search(name):
-            yield OPAQUE
 
     def spans(self, path: str) -> Iterator[Span]:
         if found := self._links.of(path):
@@ -336,7 +252,7 @@ class RecordedSuite(RegionSuite):
     def coverage(self, path: str, hits: LineHits, record: RegionRecord) -> LineHits | None:
         if not self._commands.is_scored(path):
             return {}
-        if unrecorded := record.names(record.users(_UNRECORDED), "test"):
+        if unrecorded := record.names(record.users(UNRECORDED), "test"):
             raise ScError(
                 f"the runner gave no coverage for {unrecorded[0].removeprefix(self.job.change.prefix)}",
                 "Have its compiler write source maps, or set `coverage = false` under [engines] in analyzer.toml.",
@@ -351,3 +267,12 @@ class RecordedSuite(RegionSuite):
     def close(self) -> list[str]:
         self._installed.save()
         return self._links.outlines.save()
+
+
+def _settle_unreported(run: TracedRun, unreported: set[str], known: set[str], failures: list[Case]) -> None:
+    """A file that the runner says nothing of is no test, unless a failure may have stopped it, as with `--bail`."""
+    if failures:
+        run.is_final = True
+        run.is_measured &= known.isdisjoint(unreported) and all(case.name for case in failures)
+        unreported = {path for path in unreported - known if not graph.is_test_file(path)}
+    run.others.update(f"test:{path}" for path in unreported)
