@@ -69,6 +69,9 @@ class Outline(NamedTuple):
     variables: frozenset[str]  # The environment variables that it names.
     is_parsed: bool
 
+    def with_effects(self) -> list[Declaration]:
+        return [each for each in self.declarations if "has effects" in each.traits]
+
 
 def build(plain: Any) -> Outline:
     outline = Outline(*plain)

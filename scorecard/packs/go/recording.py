@@ -158,24 +158,32 @@ class Recording:
         return keys
 
     def _complete_session(self, package: Package, session: Trace, *, has_exited: bool) -> None:
-        code, linked = self._code, self._module.own_linked(package.name)
+        code = self._code
         session.inputs = {key for key in session.inputs if not key.startswith("writes:")}
         session.inputs |= {f"setup:{package.folder}", *code.used_at_setup(package.name)}
         session.inputs |= {f"package:{name}" for name in self._module.modules(package.name)}
         if not has_exited and "TestMain" in package.declared:  # What it ran after the last test is not known.
             session.inputs |= code.reachable(f"code:{package.folder}#TestMain")
-        early = [found for key in session.points for found in code.declarations(key[5:])]
-        for path in (path for name in linked for path in code.package(name).files):
-            if not code.outlines[path].is_parsed:
-                session.inputs.add(OPAQUE)
-            early += [(path, each) for each in code.outlines[path].declarations if "has effects" in each.traits]
-        session.inputs.update(key for path, each in early for key in self._unseen(path, each))
-        used = {name for path, each in early for name in code.foreign(path, each)}
+        ran = [found for key in session.points for found in code.declarations(key[5:])]
+        session.inputs.update(self._unlogged(package, ran))
+
+    def _unlogged(self, package: Package, ran: list[tuple[str, Declaration]]) -> Iterator[str]:
+        """Go's log starts with the first test, so what is read before that is guessed from what the code imports."""
+        code = self._code
+        files = (path for name in self._module.own_linked(package.name) for path in code.package(name).files)
+        outlines = {path: code.outlines[path] for path in files}
+        early = ran + [(path, each) for path, found in outlines.items() for each in found.with_effects()]
+        used: set[str] = set()
+        for path, each in early:
+            used.update(code.foreign(path, each))
+            yield from self._unseen(path, each)
+        if not all(found.is_parsed for found in outlines.values()):
+            yield OPAQUE
         if not all(map(_READS_NO_FILE.fullmatch, used)) or self._module.uses_c(package.name):
-            session.inputs.add(ANY_DATA)
-        if ANY_DATA in session.inputs or used & {"os.Getenv", "os.LookupEnv"}:
-            files = (path for name in linked for path in code.package(name).files)
-            session.inputs.update(f"env:{name}" for path in files for name in code.outlines[path].variables)
+            yield ANY_DATA
+            used.add("os.Getenv")
+        if used & {"os.Getenv", "os.LookupEnv"}:
+            yield from (f"env:{name}" for found in outlines.values() for name in found.variables)
 
 
 @cache

@@ -206,26 +206,26 @@ class _Reader:
         return any(child.type == "type" for child in node.children)
 
     def _import(self, node: "Node") -> None:
-        source, names = _string(node.child_by_field_name("source")), {}
-        for each in (
-            inner for clause in node.children if clause.type == "import_clause" for inner in clause.named_children
-        ):
-            if each.type == "identifier":
-                names[text(each)] = "default"
-            elif each.type == "namespace_import":
-                names[text(each.named_children[-1])] = "*"
-            else:
-                listed = (item for item in each.named_children if item.type == "import_specifier")
-                names |= {
-                    field(item, "alias") or field(item): _bare(item.child_by_field_name("name"))
-                    for item in listed
-                    if self._typed or not self._is_erased(item)
-                }
+        source = _string(node.child_by_field_name("source"))
+        clauses = (each for each in node.children if each.type == "import_clause")
+        names = {local: name for clause in clauses for local, name in self._imported(clause)}
         if self._typed or not self._is_erased(node):
             self._imports |= {local: (source, name) for local, name in names.items()}
         if not self._is_erased(node):
             self._specifiers.append((source, list(names)))
             self._order += [each.text or b"" for each in node.children if each.type == "import_attribute"]
+
+    def _imported(self, clause: "Node") -> Iterator[tuple[str, str]]:
+        """Each local name, with the exported one."""
+        for each in clause.named_children:
+            if each.type == "identifier":
+                yield text(each), "default"
+            elif each.type == "namespace_import":
+                yield text(each.named_children[-1]), "*"
+            elif each.type == "named_imports":
+                yield from self._imported(each)
+            elif each.type == "import_specifier" and (self._typed or not self._is_erased(each)):
+                yield field(each, "alias") or field(each), _bare(each.child_by_field_name("name"))
 
     def _export(self, node: "Node") -> None:
         kinds = [child.type for child in node.children]

@@ -87,19 +87,23 @@ class Shared:
         named = self._named_files(package, commands, reports)
         files = self._links.imported_by([*self._settings_files(package.folder), *named])
         texts = [self._job.tree.get(path) or b"" for path in files]
-        opened = {word for text in texts if b"readFile" in text for word in re.findall(r"[\w.-]+", text_of(text))}
-        files.update(path for path in self._job.tree if name_of(path) in opened and self._job.owns(path))
+        files.update(self._opened_by(texts), (package.folder + name for name in _ENV_FILES))
+        variables = set(_VARIABLES.split()).union(*map(variables_in, texts))
         keys = {f"settings:{package.folder}", *(f"read:{path}" for path in files)}
-        keys.update(f"read:{package.folder}{name}" for name in _ENV_FILES)
-        variables = {*_VARIABLES.split(), *(name for text in texts for name in variables_in(text))}
         keys.update(f"env:{name}" for name in variables)
         keys.update(f"package:{name}" for name in self._packages(package, texts))
-        own_code = self._links.imported_by(path for path in named if not graph.is_loaded_by_runner(path))
-        if any(OPEN_ENDED.search(self._job.tree.get(path) or b"") for path in own_code):
-            keys.add(OPAQUE)  # Such as a global setup that starts the project's server.
-        if not reports.settings and any(command.kind != "node" for command in commands):
-            keys.add(OPAQUE)  # The runner did not say what it loads.
-        return keys
+        is_untold = not reports.settings and any(command.kind != "node" for command in commands)
+        return keys | {OPAQUE} if is_untold or self._may_use_anything(named) else keys
+
+    def _opened_by(self, texts: list[bytes]) -> list[str]:
+        """Settings that read files may read any whose name they hold."""
+        words = {word for text in texts if b"readFile" in text for word in re.findall(r"[\w.-]+", text_of(text))}
+        return [path for path in self._job.tree if name_of(path) in words and self._job.owns(path)]
+
+    def _may_use_anything(self, named: set[str]) -> bool:
+        """As a global setup that starts the project's server does."""
+        code = self._links.imported_by(path for path in named if not graph.is_loaded_by_runner(path))
+        return any(OPEN_ENDED.search(self._job.tree.get(path) or b"") for path in code)
 
     def _named_files(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
         """What the runner says that it loads, and the files in its command that no test loaded."""
