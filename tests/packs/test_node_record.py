@@ -230,3 +230,14 @@ def test_the_oldest_and_the_newest_runners_are_recorded(repo, age, runner):
     assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"sign": 1, "no": 0}, report.new
     report = analyze_edited(repo, [Edit("a.js", "n < 0", "0 > n")], env=env)
     assert (report.exit, files_run(report)) == (0, {"test/less.test.js", "test/more.test.js"})
+
+
+def test_without_a_record_imports_choose_and_why_says_so(repo):
+    need("node")
+    tests = {f"{name}.test.js": f'import "./{name}.js";\n' for name in "ab"}
+    files = {"package.json": package(scripts={"test": "node --test"}), "analyzer.toml": "[engines]\ncoverage = false\n"}
+    repo.commit(files | tests | {"a.js": "", "b.js": ""})
+    repo.stage({"a.js": "export {};\n"})
+    assert files_run(repo.analyze("--staged", "--only", "tests")) == {"a.test.js"}
+    assert "reached 2 of 4 units.\n  a.js\n  a.test.js" in repo.sc("why", "a.js").stdout
+    assert "last run: skipped" in repo.sc("why", "b.test.js").stdout
