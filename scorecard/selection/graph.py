@@ -75,7 +75,7 @@ class AffectedUnits:
     def __init__(self, job: Job, engine: str, units: Collection[str], reaching: Reaching) -> None:
         self._job, self._all, self._engine = job, units, engine
         self._reached: dict[str, list[str] | None] = {}
-        self._name = f"{engine}-{job.pack}-{job.prefix}"
+        self._name = f"units-{engine}-{job.pack}-{job.prefix}"
         # What the last run judged, how its base differed from that, and what failed.
         self._last: _LastRun = (job.cache.load(self._name) if job.focus is None else None) or ({}, {}, [])
         self.failed = set(self._last[2])

@@ -241,3 +241,5 @@ def test_without_a_record_imports_choose_and_why_says_so(repo):
     assert files_run(repo.analyze("--staged", "--only", "tests")) == {"a.test.js"}
     assert "reached 2 of 4 units.\n  a.js\n  a.test.js" in repo.sc("why", "a.js").stdout
     assert "last run: skipped" in repo.sc("why", "b.test.js").stdout
+    repo.stage({"analyzer.toml": None})  # The record must not be confused with what that run kept.
+    assert repo.analyze("--only", "tests").exit == 0
