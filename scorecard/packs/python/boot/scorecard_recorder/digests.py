@@ -53,9 +53,9 @@ def checksum(data: bytes) -> int:
 
 
 class Walk:
-    def __init__(self) -> None:
+    def __init__(self, most_objects: int = _MOST_OBJECTS) -> None:
         self._seen: dict[int, tuple[int, Any]] = {}
-        self._left = _MOST_OBJECTS
+        self._left = most_objects
         self._depth = 0
 
     def text(self, value: Any) -> str:

@@ -98,7 +98,7 @@ class SharedResources:
             self._loops.append(loop)
 
         def on_asked(_: Any, policy: Any) -> None:
-            if "pytest" not in sys._getframe(2).f_code.co_filename:  # Its plugins ask only to put the loop back.
+            if not str(sys._getframe(2).f_globals.get("__name__")).startswith("pytest"):  # It only puts the loop back.
                 self._recorder.depend(_DEFAULT_LOOP)
 
         patching.after_calls(asyncio.BaseEventLoop, "run_forever", on_run)

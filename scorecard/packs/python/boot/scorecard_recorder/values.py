@@ -9,10 +9,10 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from functools import _lru_cache_wrapper
+from functools import _lru_cache_wrapper, lru_cache
 from types import FunctionType, ModuleType
 
-from . import ROOT, tracing
+from . import ROOT, paths, tracing
 from .digests import BY_TEXT, Unknown, Walk, checksum
 from .nodes import BOOKKEEPING
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _NOT_VALUES = (BOOKKEEPING - {"__all__"}) | frozenset(
     "__doc__ __file__ __cached__ __name__ __package__ __module__ __firstlineno__ __classdictcell__".split()
 )
+_MOST_OBJECTS = 4_000
 _COLLECTIONS = (dict, list, tuple)
 _CHECKOUT = os.environ.get(ROOT, "\0").encode("utf-8", "replace")  # A scratch copy must give the same digests.
 
@@ -36,6 +37,7 @@ class LoadedValues:
     def __init__(self, modules: set[str]) -> None:
         self.modules = modules  # The project's own.
         self.known: dict[int, tuple[Any, Value]] = {}  # By id: what is bound at the top of a module.
+        self.unreadable: set[type] = set()  # Libraries' classes of which an instance could not be read to its end.
         self.ordinals: dict[int, tuple[CodeType, int]] = {}  # By id: which of a file's functions of one name it is.
 
     def compiled(self, module: CodeType) -> None:
@@ -56,7 +58,10 @@ class LoadedValues:
             is_class = issubclass(type(value), type)
             if is_class and vars(value).get("__module__") == module and value.__qualname__ == prefix + name:
                 yield prefix + name, self._value((type(value), *value.__mro__[1:]))
-                yield from self._entries(value, module, f"{prefix}{name}.")
+                for entry in self._entries(value, module, f"{prefix}{name}."):
+                    yield entry
+                    if entry[1][0] is None:  # The whole class counts as changed then, whatever else it holds.
+                        break
             else:
                 yield prefix + name, self._value(value, is_shared=not prefix)
 
@@ -69,6 +74,7 @@ class LoadedValues:
             digest = checksum(data)
         except (Unknown, RecursionError, ValueError):
             digest = None
+            self.unreadable.update(walk.open_types)
         found = digest, tuple(walk.classes)
         if is_shared and type(value) not in BY_TEXT and type(value) not in (tuple, frozenset):
             self.known[id(value)] = value, found
@@ -86,7 +92,8 @@ def _plain_data(value: Any) -> bytes | None:
 
 class _ModuleWalk(Walk):
     def __init__(self, values: LoadedValues) -> None:
-        super().__init__()
+        super().__init__(_MOST_OBJECTS)
+        self.open_types: list[type] = []  # Of the libraries' objects that are being read.
         self._values = values
         self.classes: set[str] = set()
 
@@ -105,7 +112,14 @@ class _ModuleWalk(Walk):
             self.classes.add(named.__qualname__.partition(".")[0])
         if named is value and _is_found_by_name(value):
             return f"{value.__module__}.{value.__qualname__}"
-        return self.described(value)
+        if kind in self._values.unreadable:
+            raise Unknown
+        if named is value or not _is_installed(str(kind.__module__)):
+            return self.described(value)
+        self.open_types.append(kind)
+        text = self.described(value)
+        self.open_types.pop()
+        return text
 
     def parts(self, value: Any) -> list[Any]:
         if type(value) is _lru_cache_wrapper:
@@ -119,6 +133,12 @@ class _ModuleWalk(Walk):
         made = [code] if code.co_filename.startswith("<") else []
         held = [value.__defaults__, value.__kwdefaults__, value.__closure__, vars(value)]
         return [name, *made, *(each or None for each in held)]
+
+
+@lru_cache(maxsize=None)
+def _is_installed(module: str) -> bool:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return paths.is_installed(str(file))
 
 
 def _is_found_by_name(kind: type) -> bool:
