@@ -63,7 +63,7 @@ class Selector:
     def select(self) -> PythonSelection:
         record, selection = self._record, self.selection
         changed = selection.changed = list(differing(record.entries, self._job.tree.entries()))
-        self._found += [(cause, mask) for _, cause, mask in self._inputs.refresh(record)]
+        self._found += [(cause, mask | self._served(key)) for key, cause, mask in self._inputs.refresh(record)]
         for path in changed:
             if not selection.everything:
                 self._file(path)
@@ -93,6 +93,22 @@ class Selector:
                 for name in spread.compare(path, before.values.get(path, {}), before.fixtures.get(path, {})):
                     self._take(f"{cause}, which gave `{name}` of {self._shown(path)} another value")
                 self._take(cause)
+
+    def _served(self, key: str) -> int:
+        """Whom a library may give an input from its cache: all tests, unless only some test files import it."""
+        record, mask = self._record, 0
+        for library in self._keepers.get(key, ()):
+            files = record.mentioning(library) if library else []
+            is_local = files and all(path in record.tests_of and record.is_private(path) for path in files)
+            mask |= record.mask(f"file:{path}" for path in files) if is_local else record.bit(SESSION)
+        return mask
+
+    @cached_property
+    def _keepers(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for _, library, key in (key.split(":", 2) for key in self._record.inputs if key.startswith("kept:")):
+            found.setdefault(key, []).append(library)
+        return found
 
     def _shown(self, path: str) -> str:
         return path.removeprefix(self._job.change.prefix)

@@ -157,17 +157,20 @@ def _merge_lines(record: PythonRecord, journal: Journal, tree: Tree, replaced: i
 
 
 def _used_inputs(record: PythonRecord, journal: Journal, tree: Tree) -> dict[str, int]:
-    """A file that a library read counts for every test, as the library may have kept it.
+    """`kept:LIBRARY:KEY` says that a library took an input, and may have kept it for other tests.
 
-    That is not so for a template whose every use is seen, nor for a file outside git that the run itself writes.
+    That does not matter for a template whose every use is seen, nor for a file outside git that the run itself writes.
     """
-    used = {key: record.mask(names) for key, names in journal.inputs.items()}
-    for key in [key for key in used if key.startswith(("kept:", "updated:", "served:"))]:
-        kind, _, path = key.partition(":")
-        is_followed = path in record.sources or f"served:{path}" in journal.inputs
-        if not is_followed and (kind == "kept" or path in tree):
-            used[f"read:{path}"] |= used[key]
-        del used[key]
+    used = {}
+    for key, names in journal.inputs.items():
+        kind, _, subject = key.partition(":")
+        if kind in ("kept", "updated"):
+            path = subject.split(":", 2)[2]
+            is_followed = path in record.sources or f"served:{path}" in journal.inputs
+            if not is_followed and (kind == "kept" or path in tree):
+                used[f"kept:{subject}"] = record.mask(names)
+        elif kind != "served":
+            used[key] = record.mask(names)
     if OPAQUE in used:
         used["package:"] = used[OPAQUE]
     return used

@@ -144,7 +144,9 @@ class Spread:
         elif classes and (is_edit or getattr(statement, "name", "__").startswith("__")):
             self.follow(Search(mentions.as_argument, owner))
         self.reach(self.record.users(f"attribute:{path}:{owner}", f"attribute:{path}:*"))
-        if owner:
+        if owner and not classes:
+            self._follow_module(path)
+        elif owner:
             self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words])
 
     def among_holders(self, path: str, owner: str, searches: list[Search]) -> None:
@@ -342,13 +344,24 @@ class Spread:
         elif path not in record.importers and path in record.sources and path not in record.plugins:
             self._mask |= self._top_level(path) & ~record.kind("import") & ~record.bit(SESSION)
         elif not record.is_private(path):
-            self.everything(f"every test can depend on what {path} does at import")
+            self._computed_values(path)
         self.left_elsewhere(path)
         self._library_calls(path)
 
     def _top_level(self, path: str) -> int:
         module = self.modules.get(path)
         return self.ran(path, (line for each in module.tree.body for line in own_lines(each))) if module else -1
+
+    def _computed_values(self, path: str) -> None:
+        """Nothing is on record of what a test file or a conftest leaves, so all that it computes counts as changed."""
+        module = self.modules.get(path) if path in self.record.sources else None
+        if module is None:
+            self.everything(f"every test can depend on what {path} does at import")
+            return
+        for statement in module.tree.body:
+            if any(map(module.calls_out, statements.in_scope([statement], classes=True))):
+                for name in statements.bound(statement):
+                    self.change(path, name)
 
     def _unreadable_values(self, path: str) -> None:
         module = self.modules.get(path)

@@ -178,7 +178,8 @@ class SuiteRun:
     def _everything(self, reason: str, known: PythonRecord | None) -> SuiteResult:
         record = PythonRecord(self._environment, dict(self._job.tree.entries()))
         record.settings = pytest_settings.fingerprints(self._job)
-        record.unrecorded = dict(known.unrecorded) if known else {}
+        if known:
+            record.unrecorded, record.patches = dict(known.unrecorded), set(known.patches)
         record.slot(SESSION)
         journal, error = self._runner.record(self._job, plans.plan(self._job, known))
         journals.merge(record, journal, self._job.tree, self._inputs)

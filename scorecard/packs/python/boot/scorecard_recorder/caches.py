@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-_FOLLOWED_CALLS = 32  # In one test. Each costs a rearming; after these, the whole test counts as the filler.
+_FOLLOWED_CALLS = 32  # In one test. Each costs a rearming, so later calls show only the lines that are new to it.
 _GUARDED_VALUES = 16
 _COLLECTIONS = (dict, list, set)
 
@@ -38,6 +38,11 @@ class Caches:
     @property
     def active(self) -> set[str]:
         return {cell for key in list(self._depths) for cell in self._cells[key]}
+
+    @property
+    def busy(self) -> set[str]:
+        """The caches that this test filled too often for every line of each filling to be seen."""
+        return {cell for key, calls in self._calls.items() if calls > _FOLLOWED_CALLS for cell in self._cells[key]}
 
     def loaded(self, module: CodeType) -> None:
         functions = [code for code in tracing.nested(module) if code.co_flags & 1]
@@ -79,12 +84,10 @@ class Caches:
             self._depths[key] += 1
             return
         self._calls[key] = self._calls.get(key, 0) + 1
-        if self._calls[key] > _FOLLOWED_CALLS:
-            self._lost |= self._cells[key]
-            return
         self._collect()
         self._depths[key] = 1  # A call that raises never leaves: the rest of its test then counts too.
-        self._tracer.rearm()
+        if self._calls[key] <= _FOLLOWED_CALLS:
+            self._tracer.rearm()
 
     def _leave(self, code: CodeType, value: Any) -> None:
         key = id(code)

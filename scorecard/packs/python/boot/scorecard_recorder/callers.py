@@ -65,6 +65,17 @@ def user_of(frame: FrameType | None) -> int:
     return LIBRARY
 
 
+def called_library() -> str:
+    """The top-level name of the library that the project, or the test runner, has called."""
+    frame: FrameType | None = sys._getframe(2)
+    name = ""
+    while frame and (not name or _owner(frame.f_code.co_filename) in (LIBRARY, _STANDARD)):
+        if _owner(frame.f_code.co_filename) == LIBRARY:
+            name = str(frame.f_globals.get("__name__")).partition(".")[0]
+        frame = frame.f_back
+    return name
+
+
 def called_from(function: str) -> bool:
     frame: FrameType | None = sys._getframe(2)
     for _ in range(_NEAR):

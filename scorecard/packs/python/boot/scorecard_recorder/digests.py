@@ -37,6 +37,9 @@ _ALSO_BY_REFERENTS = frozenset(
 )
 
 
+UNREADABLE = iter(())  # Stands for a value of which no digest can be made.
+
+
 class Unknown(Exception):
     """The value is too large, or holds something that cannot be read."""
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 
 from . import patching, paths
-from .callers import LIBRARY, MACHINERY, called_from, caller_of
+from .callers import LIBRARY, MACHINERY, called_from, called_library, caller_of
 from .unmocked import os
 
 TYPE_CHECKING = False
@@ -102,14 +102,11 @@ class Inputs:
         if kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
             self._recorder.depend(f"exists:{name}")
         else:
-            # A library may keep what it read, out of our sight, for any later test.
-            is_kept = who == LIBRARY and kind != "stat" and not name.endswith(".py")
-            if kind == "list":
-                self._recorder.depend(f"list:{name}", everywhere=is_kept)
-            else:
-                self._recorder.depend(f"read:{name}")
-                if is_kept:
-                    self._recorder.depend(f"{'updated' if kind == 'update' else 'kept'}:{name}", everywhere=True)
+            key = f"{'list' if kind == 'list' else 'read'}:{name}"
+            self._recorder.depend(key)
+            if who == LIBRARY and kind != "stat" and not name.endswith(".py"):  # It may keep that for any later test.
+                how = "updated" if kind == "update" else "kept"
+                self._recorder.depend(f"{how}:{called_library()}:{key}", everywhere=True)
 
     def _on_find(self, name: str, spec: ModuleSpec | None) -> ModuleSpec | None:
         if spec is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 
-from .digests import mark
+from .digests import UNREADABLE, mark
 from .nodes import is_cache
 from .process_state import ProcessState
 
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
     from .recorder import SessionRecorder
 
+    Changes = dict[str, list[Any]]
+
 clock = time.perf_counter  # Tests freeze the module's.
+_cpu_time = time.process_time  # What a digest may cost must not depend on how busy the machine is.
 _CHEAP_LOOK = 9_000  # References. A larger far list is checked once for a group of quick tests.
 _SECONDS_BETWEEN_LOOKS = 6e-7  # For each reference.
 _MARKING_SECONDS = 0.025  # For one cell. Digests of a registry that every test adds to would take quadratic time.
@@ -30,7 +33,7 @@ class Leaks:
         self._exact: set[str] = set()
         self._last_look = 0.0
         self._unwatched: set[str] = set()
-        self._born = clock()
+        self._born = _cpu_time()
         self._marking: dict[str, float] = {}  # Seconds by cell, and in all.
         self.unexamined: list[str] = []
 
@@ -41,7 +44,7 @@ class Leaks:
     def after_file(self, name: str) -> None:
         changed = self._process.changes()
         if changed:
-            self._recorder.journal.write("wrote", [name], changed, set())
+            self._recorder.journal.write("wrote", [name], set(changed), set())
 
     def before_tests(self) -> None:
         self._recorder.state.watch(sys.modules["builtins"], "")
@@ -76,20 +79,21 @@ class Leaks:
             self._blame(self.unexamined, state.changes(), self._others(), exact)
         else:
             self._blame(self.unexamined[-1:], state.changes(state.near), self._others(), exact)
-            self._blame(self.unexamined, state.changes(state.far), set(), self._exact)
+            self._blame(self.unexamined, state.changes(state.far), {}, self._exact)
 
     def settle(self, exact: set[str] | None = None) -> None:
         self.look(exact)
         self.unexamined, self._exact, self._last_look = [], set(), clock()
 
-    def _others(self) -> set[str]:
-        return self._process.changes() | self._recorder.outputs.left() | self._recorder.resources.changes()
+    def _others(self) -> Changes:
+        outside = self._recorder.outputs.left() | self._recorder.resources.changes()
+        return {**self._process.changes(), **{cell: [UNREADABLE] for cell in outside}}
 
-    def _blame(self, tests: list[str], held: dict[str, list[Any]], others: set[str], exact: set[str]) -> None:
-        cells = others.union(held)
+    def _blame(self, tests: list[str], held: Changes, others: Changes, exact: set[str]) -> None:
+        cells = {*held, *others}
         if cells:
-            marked = held.keys() - others if len(tests) == 1 else set()
-            marks = {cell: self._mark(cell, held[cell]) if cell in marked else None for cell in cells}
+            values = {cell: [*held.get(cell, ()), *others.get(cell, ())] for cell in cells}
+            marks = {cell: self._mark(cell, values[cell]) if len(tests) == 1 else None for cell in cells}
             self._recorder.journal.write("wrote", tests, cells, exact)
             self._recorder.journal.write("marks", tests, marks)
         if unwatched := self._recorder.state.unwatched - self._unwatched:
@@ -97,13 +101,13 @@ class Leaks:
             self._unwatched |= unwatched
 
     def _mark(self, cell: str, values: list[Any]) -> int | None:
-        started, spent = clock(), self._marking
+        started, spent = _cpu_time(), self._marking
         is_affordable = spent.get("", 0) < 2 * _MARKING_SECONDS + _MARKING_SHARE * (started - self._born)
         if is_cache(cell) or cell in self._unwatched or spent.get(cell, 0) > _MARKING_SECONDS or not is_affordable:
             return None
         digest = mark(values)
         for account in (cell, ""):
-            spent[account] = spent.get(account, 0) + clock() - started
+            spent[account] = spent.get(account, 0) + _cpu_time() - started
         return digest
 
 

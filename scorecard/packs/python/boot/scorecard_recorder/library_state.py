@@ -6,7 +6,7 @@ import gc
 import sys
 from _weakref import ref
 from functools import _lru_cache_wrapper
-from types import FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 
 from . import paths
 from .identity import same
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     Namespace = dict[str, Any]
 
 _RUNNERS = frozenset({"_pytest", "pytest", "pluggy", "xdist", "execnet", "__main__", __name__.partition(".")[0]})
+
+
+_FUNCTIONS = (FunctionType, BuiltinFunctionType)
+_NOT_REGISTRIES = ("typing", "typing_extensions")  # They keep every overload, and what its annotations name.
 
 
 def _namespaces() -> Iterator[tuple[str, Namespace, str | None]]:
@@ -44,7 +48,9 @@ def held_by_libraries(ours: Iterable[Any]) -> dict[str, set[str]]:
     own = {id(space): path for _, space, path in spaces if path}
     held: dict[str, set[str]] = {path: set() for path in own.values()}
     seen = {id(sys.modules), *map(id, ours), *(id(space) for _, space, _ in spaces)}
-    pending: list[Any] = [space for name, space, path in spaces if _is_library(name, path)]
+    pending: list[Any] = [
+        space for name, space, path in spaces if _is_library(name, path) and name not in _NOT_REGISTRIES
+    ]
     entered: dict[type, bool] = {FrameType: False, _lru_cache_wrapper: False}
     while pending:
         referents = gc.get_referents(*pending) + [ref.__call__(each) for each in pending if issubclass(type(each), ref)]
@@ -86,13 +92,13 @@ def _library_namespaces() -> Iterator[tuple[str, Any]]:
     for module, space, path in _namespaces():
         if _is_library(module, path):
             yield module, space
-            for kind in [each for each in list(space.values()) if issubclass(type(each), type)]:
+            for name, kind in [each for each in list(space.items()) if issubclass(type(each[1]), type)]:
                 if vars(kind).get("__module__") == module:
-                    yield f"{module}.{kind.__qualname__}", vars(kind)
+                    yield f"{module}.{name}", vars(kind)
 
 
 def _is_left(owner: str, name: Any, before: Namespace, value: Any) -> bool:
     if type(value) is FunctionType and paths.source(value.__code__.co_filename):
         return True
     is_mock = type(value).__name__.endswith("Mock")
-    return is_mock or (name in before and is_patch(owner, str(name), before[name]))
+    return is_mock or (type(before.get(name)) in _FUNCTIONS and is_patch(owner, str(name), before[name]))

@@ -7,11 +7,16 @@ import sys
 from types import ModuleType
 
 from . import CHILD, EVERYONE
+from .digests import UNREADABLE
 from .unmocked import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+
+_OF_THE_RUN = {"PYTEST_CURRENT_TEST", CHILD}
+_READ_ARGUMENTS = "argv parse_args parse_known_args ArgumentParser docopt Fire main".split()
 
 
 def _settings() -> list[Any]:
@@ -24,7 +29,6 @@ def _settings() -> list[Any]:
     context = decimal.getcontext() if decimal else None
     return [
         folder,
-        sys.argv[:],
         sys.getrecursionlimit(),
         _locale.setlocale(_locale.LC_ALL),
         (logging.root.level, logging.root.manager.disable, logging.root.disabled) if logging else (30, 0, False),
@@ -46,6 +50,7 @@ def _loggers() -> dict[str, Any]:
 class ProcessState:
     def __init__(self) -> None:
         self._settings = _settings()
+        self._arguments = sys.argv[:]
         self._path = sys.path[:]
         self._expected: set[str] = set()
         self._loggers = _loggers()
@@ -65,21 +70,27 @@ class ProcessState:
         one, other = ({os.path.abspath(str(entry)) for entry in each} - self._expected for each in (before, self._path))
         return one != other
 
-    def changes(self) -> set[str]:
-        changed = set()
+    def changes(self) -> dict[str, list[Any]]:
+        """The cells that changed since the last call, each with what it holds now."""
+        changed: dict[str, list[Any]] = {}
         settings, loggers, variables = _settings(), _loggers(), vars(os.environ)["_data"]
-        if self._path_changed() or settings != self._settings:
+        if self._path_changed():
+            changed[EVERYONE] = [self._path]
+        if settings != self._settings:
             self._settings = settings
-            changed.add(EVERYONE)
+            changed.setdefault(EVERYONE, []).append(settings)
+        if sys.argv != self._arguments:
+            self._arguments = sys.argv[:]
+            changed.update((f"name:{name}", [self._arguments]) for name in _READ_ARGUMENTS)
         if loggers != self._loggers:
             self._loggers = loggers
-            changed |= {"name:caplog", "name:assertLogs", "name:logging"}
+            changed.update((f"name:{name}", [loggers]) for name in ("caplog", "assertLogs", "logging"))
         if variables != self._variables:
-            names = {os.fsdecode(name) for name, _ in variables.items() ^ self._variables.items()}
-            changed |= {f"env:{name}" for name in names if name not in ("PYTEST_CURRENT_TEST", CHILD)}
+            names = {os.fsdecode(name): name for name, _ in variables.items() ^ self._variables.items()}
+            changed.update((f"env:{name}", [variables.get(names[name])]) for name in names.keys() - _OF_THE_RUN)
             self._variables = dict(variables)
         if sys.modules != self._modules:
-            changed |= self._replaced_modules()
+            changed.update((cell, [UNREADABLE]) for cell in self._replaced_modules())
         return changed
 
     def _replaced_modules(self) -> set[str]:

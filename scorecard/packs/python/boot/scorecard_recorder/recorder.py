@@ -176,6 +176,7 @@ class SessionRecorder(Recorder):
         self.journal = Journal()
         self.outputs = Outputs(self)
         self._filling: dict[str, Context] = {}
+        self._filling_files: dict[str, set[str]] = {}
         super().__init__()
         self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))
         self.state = State(self.caches.found)
@@ -191,8 +192,9 @@ class SessionRecorder(Recorder):
 
     def collect(self) -> Any:
         lines = super().collect()
-        for cell in self.caches.active:
+        for cell in self.caches.active if lines else ():
             self._filling.setdefault(cell, Context(cell)).add(lines)
+            self._filling_files.setdefault(cell, set()).update(lines)
 
     def depend(self, key: str, everywhere: bool = False) -> None:
         super().depend(key, everywhere)
@@ -206,6 +208,9 @@ class SessionRecorder(Recorder):
 
     def leave(self, context: Context) -> None:
         self._switch()
+        for cell in self.caches.busy if not self.in_test else ():  # What ran in its fillers' files may have filled it.
+            files = self._filling_files.get(cell, set()).intersection(context.lines)
+            self._filling.setdefault(cell, Context(cell)).add({path: context.lines[path] for path in files})
         if context in self.stack:  # Not in a forked child.
             self.stack.remove(context)
 
@@ -270,10 +275,15 @@ def _managed_classes(module: Any, state: State) -> set[str]:
             return "__init_subclass__" not in vars(base) and not issubclass(base, type)
         return name in ("builtins", "abc", "typing", "typing_extensions")
 
+    def is_installed(base: type) -> bool:
+        home = sys.modules.get(str(vars(base).get("__module__")))
+        return paths.is_installed(str(getattr(home, "__file__", "")))
+
     classes = [(name, value) for name, value in list(vars(module).items()) if issubclass(type(value), type)]
     classes = [(name, kind) for name, kind in classes if vars(kind).get("__module__") == module.__name__]
     managed = [(name, kind) for name, kind in classes if not all(map(is_plain, (*kind.__mro__, *type(kind).__mro__)))]
-    return {each for name, kind in managed for each in (name, *(base.__name__ for base in kind.__mro__))}
+    mixed = (kind for _, kind in managed if any(map(is_installed, kind.__mro__)))  # It sees their bases' members too.
+    return {name for name, _ in managed} | {base.__name__ for kind in mixed for base in kind.__mro__}
 
 
 def _is_module(value: Any) -> TypeGuard[ModuleType]:

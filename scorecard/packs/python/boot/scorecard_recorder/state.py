@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import re
+import sys
 from collections import deque
 from functools import _lru_cache_wrapper, partial
 from itertools import chain, islice
@@ -187,6 +188,8 @@ class State:
         kind = type(value)
         if kind is _lru_cache_wrapper:
             return self._walk_lru_cache(value, holder, depth)
+        if value is getattr(sys.modules.get("random"), "_inst", None):  # No test can count on what it gives next.
+            return []
         ask = asked_state(kind)
         if ask:
             return self._add(lambda: ask(value), PROBE, holder, depth, value)
