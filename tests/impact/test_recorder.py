@@ -7,11 +7,12 @@ import subprocess
 
 import pytest
 
-from scorecard.packs.python.boot.scorecard_recorder import CHILD, JOURNALS, ROOT, WORK_TREE, identity
+from scorecard.packs.python.boot.scorecard_recorder import CHILD, JOURNALS, ROOT, RUNNER, WORK_TREE, identity
 from scorecard.packs.python.selection import journal
 from tests import support
 from tests.gate.shop import BROKEN, SHOP
 from tests.impact.kinds import PROJECT
+from tests.impact.test_narrow import SITE
 from tests.pythons import NEW, shared_venv
 from tests.support import Repo
 
@@ -24,9 +25,10 @@ for name in ({child!r}, "PYTEST_XDIST_WORKER"):
 os.environ.update({env!r})
 {prelude}
 importlib.import_module({name!r}).start()
-import pytest
-sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "-p", {name!r} + ".plugin"]))
+{start}
 """
+PYTEST = f'import pytest; sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "-p", "{NAME}.plugin"]))'
+DJANGO = 'import runpy; sys.argv[1:] = ["test"]; runpy.run_path(os.path.abspath("manage.py"))'
 PLAN = dict(only={}, folders=None, skip_names={}, seconds={}, serial=False, fail_fast=False, values=True)  # noqa: C408
 PLAN |= {name: [] for name in ("skip_files", "skip_tests", "edited", "other_shards", "failed_before")}
 ON_PATH = 'sys.path.insert(0, "src")'
@@ -34,14 +36,15 @@ ON_PATH = 'sys.path.insert(0, "src")'
 
 @pytest.fixture(scope="module")
 def record(tmp_path_factory):
-    python = os.path.join(shared_venv(tmp_path_factory, NEW, "pytest")["VIRTUAL_ENV"], "bin", "python")
-
-    def run(files, plan=None, prelude=ON_PATH, **env):
+    def run(files, plan=None, prelude=ON_PATH, start=PYTEST, packages=("pytest",), **env):
+        python = os.path.join(shared_venv(tmp_path_factory, NEW, *packages)["VIRTUAL_ENV"], "bin", "python")
         project, journals = Repo(tmp_path_factory.mktemp("project")), tmp_path_factory.mktemp("journals")
         project.write(files)
         (journals / "plan").write_bytes(marshal.dumps(PLAN | (plan or {})))
         env |= {ROOT: str(project.root), JOURNALS: str(journals)}
-        driver = DRIVER.format(checkout=str(support.ROOT), child=CHILD, env=env, name=NAME, prelude=prelude)
+        driver = DRIVER.format(
+            checkout=str(support.ROOT), child=CHILD, env=env, name=NAME, prelude=prelude, start=start
+        )
         subprocess.run([python, "-c", driver], cwd=project.root, stdin=subprocess.DEVNULL, check=False)
         return journal.read(journals)
 
@@ -114,6 +117,20 @@ def test_each_sort_of_leak_is_seen(record, width):
 )
 def test_a_failure_has_its_file_and_line(record, files, place):
     assert [(failure.file, failure.line) for failure in record(SHOP | files).failures.values()] == [place]
+
+
+def test_django_s_runner_gives_each_test_what_set_up_its_class(record):
+    more = "import unittest\nclass Off(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        {}\n"
+    more += "    def test_it(self):\n        pass\n"
+    files = {"shop/test_off.py": more.format("raise unittest.SkipTest"), "shop/test_bad.py": more.format("1 / 0")}
+    files |= {"shop/test_gone.py": "import gone\n", "shop/test_left_out.py": "1 / 0\n"}
+    plan = {"skip_files": ["shop/test_left_out.py"]}
+    written = record(SITE | files, plan, start=DJANGO, packages=("django",), **{RUNNER: "django"})
+    assert written.groups["shop/fees.py", (2,)] == ["test:shop/tests.py::Fees::test_paid"]
+    assert len(written.inputs["served:shop/templates/page.html"]) == 2
+    assert written.contexts["test:shop/test_off.py::Off::test_it"]["skipped"]
+    places = sorted((failure.file, failure.line) for failure in written.failures.values())
+    assert places == [("shop/test_bad.py", 5), ("shop/test_gone.py", 1)]
 
 
 def test_a_copy_s_tests_and_their_children_do_not_import_the_work_tree(record, repo):

@@ -106,7 +106,9 @@ class Selector:
     @cached_property
     def _keepers(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for _, library, key in (key.split(":", 2) for key in self._record.inputs if key.startswith("kept:")):
+        record = self._record
+        kept = (key for key in record.inputs if key.startswith("kept:") and record.users(key) & record.bit(SESSION))
+        for _, library, key in (key.split(":", 2) for key in kept):  # A child process keeps nothing for other tests.
             found.setdefault(key, []).append(library)
         return found
 

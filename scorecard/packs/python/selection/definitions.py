@@ -40,18 +40,38 @@ def _definition(spread: Spread, old: Module, new: Module, definition: Definition
     is_test = spread.record.is_test_file(path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement)
     if change is Change.DOCSTRING and ">>>" in ast.unparse(definition.old) + ast.unparse(statement):
         spread.reach(spread.record.bit(f"file:{path}"))
-    if is_plain and not is_test and change in _INSPECTORS and _is_narrow(spread, new, definition):
-        spread.inspected(new, statement, classes, _INSPECTORS[change])
-    elif is_plain and not is_test and _is_private_method(spread, new, definition):
-        _member(spread, new, definition)
-        spread.inspected(new, statement, classes, ())
+    if is_test or not is_plain or not _follow_narrowly(spread, new, definition):
+        _follow_widely(spread, old, new, definition)
+
+
+def _follow_narrowly(spread: Spread, module: Module, definition: Definition) -> bool:
+    """Whether the edit leaves most users of a plain function or class as they were. If so, it is followed."""
+    statement, classes = definition.new, definition.classes
+    if definition.change in _INSPECTORS and _is_narrow(spread, module, definition):
+        if classes and isinstance(statement, FUNCTIONS):  # A property holds a copy of its docstring.
+            spread.explained.add((module.path, definition.name))
+        spread.inspected(module, statement, classes, _INSPECTORS[definition.change])
+        return True
+    if _is_private_method(spread, module, definition):
+        _member(spread, module, definition)
+        spread.inspected(module, statement, classes, ())
         searches = [Search(mentions.by_computed_name, word) for word in mentions.READS_MEMBERS]
-        spread.among_holders(path, classes[0].name, searches)
-    else:
-        if change is Change.REMOVED or definition.old is not statement:
-            _check_removed(spread, old, definition)
-            spread.disturb(old, definition.old, classes)
-        spread.disturb(new, statement, classes)
+        spread.among_holders(module.path, classes[0].name, searches)
+        return True
+    return False
+
+
+def _follow_widely(spread: Spread, old: Module, new: Module, definition: Definition) -> None:
+    is_removed, statement = definition.change is Change.REMOVED, definition.new
+    if is_removed or definition.old is not statement:
+        _check_removed(spread, old, definition)
+        spread.disturb(old, definition.old, definition.classes)
+    if not is_removed:
+        spread.disturb(new, statement, definition.classes)
+    if not is_removed and "TYPE_CHECKING" not in statements.described(statement):
+        for inner in statements.in_scope([statement]):
+            for source, _, _ in statements.imported(inner):
+                _check_new_library(spread, new, source)
 
 
 def _is_narrow(spread: Spread, module: Module, definition: Definition) -> bool:
@@ -108,8 +128,13 @@ def _imports(spread: Spread, module: Module, definitions: list[Definition]) -> N
     for source, name, _ in after:
         if spread.modules.is_own(source):
             _own_import(spread, module, [module.source_stem(source), name], _is_moved(source, definitions))
-        elif not statements.is_standard(source) and source not in record.modules and source != "__future__":
-            spread.everything(f"{source} was never loaded before, and may change other libraries")
+        _check_new_library(spread, module, source)
+
+
+def _check_new_library(spread: Spread, module: Module, source: str) -> None:
+    is_known = source in spread.record.modules or source == "__future__" or statements.is_standard(source)
+    if not (is_known or spread.modules.is_own(source) or spread.record.is_test_file(module.path)):
+        spread.everything(f"{source} was never loaded before, and may change other libraries")
 
 
 def _is_moved(source: str, definitions: list[Definition]) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
@@ -87,6 +88,12 @@ class Module:
     @cached_property
     def names(self) -> set[str]:
         return set().union(*map(statements.bound, self.tree.body))
+
+    def lines_with(self, word: str, text: bytes) -> set[int]:
+        """The numbers of the lines that may hold a name, or what it is imported as."""
+        words = [word, *(alias for alias in self.imports if self.original(alias) == word)]
+        pattern = re.compile("|".join(map(re.escape, words)).encode() if "".join(words).isascii() else b"")
+        return {number for number, line in enumerate(text.splitlines(), 1) if pattern.search(line)}
 
     def source_stem(self, module: str) -> str:
         """The last name of a module that this one imports from, where `.` is a package around it."""

@@ -7,12 +7,10 @@ leaves. Only a change that ends inside a library, where nothing shows who uses i
 """
 
 import ast
-import posixpath
-import re
 from collections.abc import Iterable, Iterator
 
 from scorecard.packs.python.boot.scorecard_recorder import EVERYONE
-from scorecard.packs.python.selection import mentions, statements
+from scorecard.packs.python.selection import mentions, runner_names, statements
 from scorecard.packs.python.selection.mentions import Search
 from scorecard.packs.python.selection.modules import Module, Modules
 from scorecard.packs.python.selection.record import STAR_IMPORT, Fixtures, PythonRecord, Values, stem
@@ -23,7 +21,6 @@ from scorecard.selection.record import SESSION, union
 
 _MOST_PARSED = 200  # Files. Past this, running every test is quicker than reading on.
 _CALLED_BY_PYTHON = frozenset({"__getattr__", "__dir__", "__path__", "__class__", "__builtins__"})
-_READ_BY_PYTEST = re.compile(r"pytest|collect_ignore|set_?[uU]p|tear_?[dD]own|load_tests|__test__")
 
 
 class Spread:
@@ -76,24 +73,19 @@ class Spread:
 
     def find(self, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
         paths = self.record.mentioning(search.word)
-        for path in [search.only] if search.only in paths else [] if search.only else paths:
+        for path in (path for path in paths if path == search.only or not search.only):
             if len(self.modules.parsed) > _MOST_PARSED:
                 self.everything(f"it is used in over {_MOST_PARSED} files")
-                return
-            if module := self.modules.get(path):
-                for statement, classes, in_function in statements.on_lines(
-                    module.tree.body, self._lines(module, search)
-                ):
-                    if is_docstring(statement):
-                        self._mask |= self.record.bit(f"file:{path}") if ">>>" in ast.unparse(statement) else 0
-                    elif search.test(search, module, list(statements.header(statement))):
-                        yield module, statement, classes, in_function
+            elif module := self.modules.get(path):
+                yield from self._find_in(module, search)
 
-    def _lines(self, module: Module, search: Search) -> set[int]:
-        words = [search.word, *(alias for alias in module.imports if module.original(alias) == search.word)]
-        pattern = re.compile("|".join(map(re.escape, words)).encode() if search.word.isascii() else b"")
-        text = self.record.source(module.path).text.splitlines()
-        return {number for number, line in enumerate(text, 1) if pattern.search(line)}
+    def _find_in(self, module: Module, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
+        lines = module.lines_with(search.word, self.record.source(module.path).text)
+        for statement, classes, in_function in statements.on_lines(module.tree.body, lines):
+            if is_docstring(statement):
+                self._mask |= self.record.bit(f"file:{module.path}") if ">>>" in ast.unparse(statement) else 0
+            elif search.test(search, module, list(statements.header(statement))):
+                yield module, statement, classes, in_function
 
     def ran(self, path: str, numbers: Iterable[int]) -> int:
         lines = self.record.lines(path)
@@ -191,16 +183,12 @@ class Spread:
     def _is_managed(self, module: Module, kind: ast.ClassDef) -> bool:
         """A new class is not on record, so any base may be one that looks into it. A class of tests is pytest's."""
         record = self.record
-        if self._tests_in(module.path, kind.name):
+        if runner_names.tests_named(record, module.path, kind.name):
             return module.calls_out(kind)
         is_new = bool(kind.bases or kind.keywords) and kind.name not in record.values.get(module.path, ())
         return (
             kind.name in record.managed or module.calls_out(kind) or (is_new and not record.is_test_file(module.path))
         )
-
-    def _tests_in(self, path: str, name: str) -> int:
-        tests = self.record.names(self.record.tests_of.get(path, 0), "test")
-        return self.record.mask(f"test:{test}" for test in tests if f"::{name}::" in test)
 
     def _defined_by(self, module: Module, statement: ast.stmt) -> int:
         """The tests that ran a part of a statement, or that are its function. A removed one has no lines."""
@@ -222,16 +210,17 @@ class Spread:
             if module.is_from_library(names[0]):
                 self._acts_on_library(module, statement)
             elif names[0] in module.imports and names[1:]:
-                self.rerun(module.path)
-                for name in self._object_among([module.original(names[0]), *names[1:-1]]):
-                    self.change_anywhere(name)
-                if names[-1] == "" and isinstance(statement, ast.Assign | ast.AugAssign | ast.Delete):
-                    stored = (node for node in statements.header(statement) if isinstance(node, ast.Attribute))
-                    for node in (node for node in stored if not isinstance(node.ctx, ast.Load)):
-                        self.change_anywhere(node.attr)
+                self._acts_on_imported(module, statement, names)
             elif names[0] in module.names and names[1:]:
                 self.change(module.path, names[0])
                 self._handed_out.add((module.path, names[0]))
+
+    def _acts_on_imported(self, module: Module, statement: ast.stmt, names: list[str]) -> None:
+        self.rerun(module.path)
+        attributes = (node for node in statements.header(statement) if isinstance(node, ast.Attribute))
+        stored = [node.attr for node in attributes if not isinstance(node.ctx, ast.Load)]
+        for name in (*self._object_among([module.original(names[0]), *names[1:-1]]), *stored):
+            self.change_anywhere(name)
 
     def _object_among(self, names: list[str]) -> list[str]:
         """The start of a dotted name, up to the first part that is surely no module."""
@@ -249,17 +238,12 @@ class Spread:
         for decorator in getattr(statement, "decorator_list", ()):
             if "fixture" in statements.last_name(decorator) and not classes:
                 is_autouse = any(keyword.arg == "autouse" for keyword in getattr(decorator, "keywords", ()))
-                self._fixture_changed(path, getattr(statement, "name", ""), is_autouse)
+                self._select(runner_names.fixture_users(self.record, path, getattr(statement, "name", ""), is_autouse))
 
-    def _fixture_changed(self, path: str, name: str, is_autouse: bool) -> None:
-        record = self.record
-        files = [path] if record.is_test_file(path) else list(record.tests_of)
-        if posixpath.basename(path) == "conftest.py":
-            files = [file for file in files if file.startswith(path.removesuffix("conftest.py"))]
-        users = -1 if is_autouse else record.users(f"uses:{name}")
-        for file in (file for file in files if record.tests_of.get(file, 0) & users):
-            self._mask |= record.tests_of[file] & users
-            self.recollect.add(file)  # Its parameters make the tests' ids.
+    def _select(self, by_file: dict[str, int]) -> None:
+        """These files are collected anew, since a fixture's parameters make the ids of its tests."""
+        self._mask |= union(by_file.values())
+        self.recollect.update(by_file)
 
     def change(self, path: str, name: str) -> None:
         """A name at the top of a module has a new value, or a new object behind it."""
@@ -269,7 +253,9 @@ class Spread:
         self.changed.add((path, name))
         if name in _CALLED_BY_PYTHON:
             self.everything(f"Python itself uses `{name}` of {path}")
-        self._read_by_runner(path, name)
+        if runner_names.is_hook(record, path, name):
+            self.everything(f"the test runner reads `{name}` of {path}")
+        self._select(runner_names.readers(record, path, name))
         self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"))
         self.follow(Search(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
         self._follow_module(path)
@@ -281,22 +267,6 @@ class Spread:
         self.follow(Search(mentions.as_name, name))
         for path in [path for path, values in self.record.values.items() if name in values]:
             self.change(path, name)
-
-    def _read_by_runner(self, path: str, name: str) -> None:
-        record = self.record
-        if path in record.plugins or record.is_test_file(path):
-            self._fixture_changed(path, *record.fixtures.get(path, {}).get(name, (name, False)))
-        if path in record.tests_of:
-            self.recollect.add(path)
-            self._mask |= self._tests_in(path, name)
-            if _READ_BY_PYTEST.match(name) or not record.is_test_file(path):  # Doctests see all of a module's names.
-                self._mask |= record.bit(f"file:{path}")
-            tests = record.names(record.tests_of[path], "test")
-            self._mask |= record.mask(f"test:{test}" for test in tests if test.partition("[")[0].endswith(f"::{name}"))
-        elif (
-            _READ_BY_PYTEST.match(name) and name != "pytest" and (path in record.plugins or _holds_tests(record, path))
-        ):
-            self.everything(f"the test runner reads `{name}` of {path}")
 
     def _follow_module(self, path: str) -> None:
         """Code that can read any name of a module."""
@@ -402,12 +372,12 @@ class Spread:
         """After a module was imported again: follow what is not as it was before. Yields the names that differ."""
         record, module = self.record, self.modules.get(path)
         for name, is_autouse in set(fixtures.values()) ^ set(record.fixtures.get(path, {}).values()):
-            self._fixture_changed(path, name, is_autouse)
+            self._select(runner_names.fixture_users(record, path, name, is_autouse))
         now = record.values.get(path, {})
         for entry in sorted(values.keys() | now.keys()):
             name, digests = entry.partition(".")[0], [side.get(entry, (0,))[0] for side in (values, now)]
             is_followed = (path, name) in self.changed or (path, entry) in self.explained
-            if digests[0] != digests[1] and not is_followed and not (module and entry in module.imports):
+            if digests[0] != digests[1] and not is_followed and not (module and module.is_from_library(entry)):
                 self.change(path, name)
                 self._handed_out.add((path, name))
                 yield name
@@ -441,8 +411,3 @@ class _Holders(Spread):
 
     def inspected(self, *args: object, **options: object) -> None:
         """An annotation hands its class to nobody."""
-
-
-def _holds_tests(record: PythonRecord, path: str) -> bool:
-    folder, name = posixpath.split(path)
-    return name == "__init__.py" and any(file.startswith(f"{folder}/") for file in record.tests_of)
