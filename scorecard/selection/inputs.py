@@ -24,19 +24,13 @@ from pathlib import Path
 from scorecard.git.repository import TOOL_FOLDERS
 from scorecard.git.tree import SUBMODULE, SYMLINK, file_id
 from scorecard.job import Job
+from scorecard.job.variables import INCIDENTAL
 from scorecard.selection.record import Record
 
 OPAQUE = "opaque"
 
 _HASHED_BYTES = 8 << 20  # A larger file outside git is known by its size and time.
 _OF_THE_SHELL = frozenset({"_", "PWD", "OLDPWD", "SHLVL", "PYTHONPATH"})
-# These differ between a terminal, a hook and two CI runs. They count when read by name, but not in a copy of all.
-_INCIDENTAL = tuple(
-    """GIT_ GITHUB_ RUNNER_ CI_ PRE_COMMIT SSH_ TERM TMUX XDG_ VSCODE_ ITERM_ KITTY_ WT_ WINDOW DBUS_ COLUMNS LINES
-    HOSTNAME INVOCATION_ID JOURNAL_STREAM SYSTEMD_ GPG_ COLORTERM LS_COLORS LC_ LANG STY ZELLIJ ALACRITTY_ WEZTERM_
-    GHOSTTY_ KONSOLE_ GNOME_ VTE_ DISPLAY WAYLAND_ XAUTHORITY SECURITYSESSIONID __CF XPC_
-    STARSHIP_ ATUIN_ DIRENV_""".split()
-)
 
 
 class Fingerprints:
@@ -87,7 +81,9 @@ class Fingerprints:
         return None
 
     def _variable(self, name: str) -> str:
-        names = [name] if name else sorted(each for each in self._env if not each.startswith(_INCIDENTAL))
+        """Those of the terminal, its language and the CI run count when read by name, but not in a copy of all."""
+        steady = (each for each in self._env if each != "LANG" and not each.startswith((*INCIDENTAL, "LC_")))
+        names = [name] if name else sorted(steady)
         settings = [f"{each}={self._env[each]}" for each in names if each in self._env and each not in _OF_THE_SHELL]
         return digest(*(setting.replace(str(self._job.change.root), "") for setting in settings))
 

@@ -46,8 +46,6 @@ def of_result(job: Job, python: Environment, runner: TestRunner, result: SuiteRe
         if _settings_changed(job) and test_files(job):
             raise ScError("pytest finds no test with its changed settings", "Correct them, so that the tests run.")
         return no_tests(job)
-    if job.focus is None and (confirmed := job.cache.load(_confirmed_entry(job))) and confirmed - record.failed:
-        job.cache.store(_confirmed_entry(job), confirmed & record.failed)
     reason = result.reason + ("; stopped at the first failure" if result.stopped else "")
     ran = {cause: tuple(nodes) for cause, nodes in result.ran.items()}
     return Outcome(
@@ -77,29 +75,7 @@ def _rerun(
     journal, error = runner.record(job, plans.alone(job, record, failures))
     if error:
         raise error
-    failed = list(journal.failures.values())
-    if failed and job.focus is not None:
-        failed = _in_own_order(job, runner, record, failed)
-    return [_finding(job, python, runner, failure) for failure in failed]
-
-
-def _in_own_order(base: Job, runner: TestRunner, record: PythonRecord, failures: list[Failure]) -> list[Failure]:
-    """Those that fail in the base's whole suite too. A test that needs another to run first fails alone anywhere.
-
-    The answer is kept for as long as the test goes on failing.
-    """
-    confirmed = base.cache.load(_confirmed_entry(base)) or set()
-    if any(failure.node not in confirmed for failure in failures):
-        journal, error = runner.record(base, plans.plan(base, record) | {"values": False})
-        if error:
-            raise error
-        confirmed = set(journal.failures)
-        base.cache.store(_confirmed_entry(base), confirmed)
-    return [failure for failure in failures if failure.node in confirmed]
-
-
-def _confirmed_entry(job: Job) -> str:
-    return f"failing-python-{job.prefix}"
+    return [_finding(job, python, runner, failure) for failure in journal.failures.values()]
 
 
 def _definition(job: Job, failure: Failure) -> dict[str, list[int]]:

@@ -21,9 +21,17 @@ def line_hits(record: PythonRecord, job: Job, path: str, ignored: int = 0) -> Li
     lines, counted = record.lines(path), ~(record.kind("cache") | ignored)
     hits: dict[int, bool] = {}
     for statement, on_def_line in _measurable(tree.body if tree else [], excluded, 0):
+        for clause in (clause for clause in _clauses(statement) if clause.lineno not in excluded):
+            hits[clause.lineno] = bool(lines.get(clause.lineno, 0) & counted)
         mask = union(lines.get(line, 0) for line in own_lines(statement)) & counted
         hits[statement.lineno] = bool(mask & ~record.bit(f"import:{path}") if on_def_line else mask)
+        hits |= {each.lineno: hits[statement.lineno] for each in getattr(statement, "decorator_list", ())}
     return hits
+
+
+def _clauses(statement: ast.stmt) -> list[ast.ExceptHandler | ast.pattern]:
+    """coverage.py counts each `except` and `case` as a statement, and each decorator."""
+    return [*getattr(statement, "handlers", ()), *(case.pattern for case in getattr(statement, "cases", ()))]
 
 
 def _measurable(block: list[ast.stmt], excluded: set[int], def_line: int) -> Iterator[tuple[ast.stmt, bool]]:

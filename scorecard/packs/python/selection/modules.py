@@ -36,7 +36,8 @@ class Modules:
 
     def get(self, path: str) -> "Module | None":
         if path not in self.parsed:
-            tree = self._parse(self._record.source(path).text) if path.endswith(".py") else None
+            is_known = path.endswith(".py") and path in self._record.sources
+            tree = self._parse(self._record.source(path).text) if is_known else None
             self.parsed[path] = Module(path, tree, self) if tree else None
         return self.parsed[path]
 

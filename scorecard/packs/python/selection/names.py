@@ -99,7 +99,7 @@ class Spread:
         if in_function or is_idle or statements.bound(statement) == {"__all__"}:
             return
         if (brought := statements.imported(statement)) and not classes:
-            home = self.modules.get(search.home) if search.home in record.sources else None
+            home = self.modules.get(search.home)
             if not home or search.word not in home.names:
                 self.reload.add(path)  # The import may fail now.
             for alias in (alias for _, name, alias in brought if name == search.word):
@@ -192,7 +192,7 @@ class Spread:
 
     def _defined_by(self, module: Module, statement: ast.stmt) -> int:
         """The tests that ran a part of a statement, or that are its function. A removed one has no lines."""
-        current = self.modules.get(module.path) if module.path in self.record.sources else None
+        current = self.modules.get(module.path)
         if current is None or current.tree is not module.tree:
             return 0
         ran = self.ran(module.path, (sign * line for line in span(statement) for sign in (1, -1)))
@@ -291,7 +291,7 @@ class Spread:
 
     def _class_changed(self, path: str, name: str) -> None:
         """A class is also reached through its instances, wherever an import has left them."""
-        module = self.modules.get(path) if path in self.record.sources else None
+        module = self.modules.get(path)
         for kind in statements.in_scope(module.tree.body) if module else ():
             if module and isinstance(kind, ast.ClassDef) and kind.name == name:
                 self.changes_class = True
@@ -309,7 +309,9 @@ class Spread:
         self._rerun.add(path)
         self.reload.add(path)
         self._mask |= record.bit(f"file:{path}")
-        if path in record.values:
+        if path in record.importers and path not in record.sources:
+            self.everything(f"the record cannot follow {path}, which git does not track")
+        elif path in record.values:
             self._unreadable_values(path)
         elif path not in record.importers and path in record.sources and path not in record.plugins:
             self._mask |= self._top_level(path) & ~record.kind("import") & ~record.bit(SESSION)
@@ -324,7 +326,7 @@ class Spread:
 
     def _computed_values(self, path: str) -> None:
         """Nothing is on record of what a test file or a conftest leaves, so all that it computes counts as changed."""
-        module = self.modules.get(path) if path in self.record.sources else None
+        module = self.modules.get(path)
         if module is None:
             self.everything(f"every test can depend on what {path} does at import")
             return

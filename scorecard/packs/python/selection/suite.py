@@ -60,6 +60,12 @@ class SuiteResult:
         failed = self.record.mask(f"test:{failure.node}" for failure in self.failures)
         return self.record.stale & self.record.runnable & ~failed & ~self.elsewhere
 
+    def add_ran(self, cause: str, tests: list[str]) -> None:
+        self.ran.setdefault(cause, []).extend(tests)
+        self.reason = summary(self.ran)
+        masks = (self.record.mask(f"test:{test}" for test in each) for each in self.ran.values())
+        self.record.causes = dict(zip(self.ran, masks, strict=True))
+
     def take_failures(self, journal: Journal) -> None:
         known = self.record.unrecorded
         passed = set(journal.tests) - journal.failures.keys()
@@ -96,8 +102,9 @@ class SuiteRun:
             if result.stopped:
                 self._job = replace(self._again, fail_fast=False)
                 return self.run(known)
+            upset, result.failures = result.failures, []
             self._run_unrecorded(result, known)
-            result.set_aside(result.failures)
+            result.set_aside(upset)
         elif not (result.failures or result.error):
             self._run_unrecorded(result, known)
         result.elsewhere = self._elsewhere(result.record)
@@ -109,23 +116,25 @@ class SuiteRun:
     def _run_unrecorded(self, result: SuiteResult, known: PythonRecord | None) -> None:
         """Nothing is known of what these tests use after the point where the recorder upsets them."""
         record = result.record
-        tests = {test: file for test, file in record.unrecorded.items() if record.bit(f"test:{test}")}
-        record.unrecorded = tests
-        is_same = known is not None and (known.entries, known.inputs) == (record.entries, record.inputs)
-        if not tests or (is_same and not result.disturbed):
+        record.unrecorded = {test: file for test, file in record.unrecorded.items() if record.bit(f"test:{test}")}
+        if known and not result.disturbed and (known.entries, known.inputs) == (record.entries, record.inputs):
             return
-        recorded = {failure.node: failure for failure in result.disturbed}
-        waiting = [recorded.get(test) or Failure(test, file, 1, "failed") for test, file in tests.items()]
-        waiting = [failure for failure in waiting if self._job.in_shard(failure.file)]
-        if waiting and not self._runner.pass_unrecorded(self._again if recorded else self._job, waiting):
-            failed = [each for each in waiting if waiting[1:] and not self._runner.pass_unrecorded(self._again, [each])]
-            result.failures += failed or waiting
-            record.stale |= record.mask(f"test:{failure.node}" for failure in failed or waiting)
-        if more := [failure.node for failure in waiting if failure.node not in recorded]:
-            cause = "passes only without the recorder, so it runs on every change"
-            result.ran[cause] = more
-            record.causes = record.causes | {cause: record.mask(f"test:{test}" for test in more)}
-            result.reason = summary(result.ran)
+        tried = {failure.node for failure in result.disturbed}
+        here = ((test, file) for test, file in record.unrecorded.items() if self._job.in_shard(file))
+        others = [Failure(test, file, 1, "failed") for test, file in here if test not in tried]
+        failed = self._failing_unrecorded(self._again if tried else self._job, [*result.disturbed, *others])
+        result.failures += failed
+        record.stale |= record.mask(f"test:{failure.node}" for failure in failed)
+        if others:
+            result.add_ran(
+                "passes only without the recorder, so it runs on every change", [each.node for each in others]
+            )
+
+    def _failing_unrecorded(self, job: Job, tests: list[Failure]) -> list[Failure]:
+        if not tests or self._runner.pass_unrecorded(job, tests):
+            return []
+        alone = [test for test in tests if tests[1:] and not self._runner.pass_unrecorded(self._again, [test])]
+        return alone or tests
 
     def _elsewhere(self, record: PythonRecord) -> int:
         return union(tests for path, tests in record.tests_of.items() if not self._job.in_shard(path))
@@ -289,11 +298,11 @@ class SuiteRun:
         new = ran & ~known & (record.kind("test") | record.kind("import"))
         selection.add(_NEW, new | ran & record.mask(f"file:{path}" for path in selection.edited))
         fresh = ran & self._unrun(result)
+        record.causes = record.causes if result.ran else {}
         for cause, mask in (causes | {_NEW: new}).items():
             if tests := record.names(mask & fresh, "test"):
-                result.ran.setdefault(cause, []).extend(tests)
+                result.add_ran(cause, tests)
                 fresh &= ~mask
-        record.causes = {cause: record.mask(f"test:{test}" for test in tests) for cause, tests in result.ran.items()}
         result.take_failures(journal)
         result.partial = part.is_partial
         result.reason = summary(result.ran) or _only_loaded(selection) or result.reason
