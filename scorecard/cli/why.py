@@ -1,11 +1,15 @@
 """Say why a test ran or was skipped, or which tests a file reaches. It reads the record, and runs no test."""
 
 import argparse
+import os
+from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.discover import discover
+from scorecard.job.project import Project
 from scorecard.report.ansi import plain
 from scorecard.selection.why import no_record
 
@@ -28,7 +32,17 @@ def run(args: argparse.Namespace) -> int:
                 lines += explain(jobs, args.subject, None if args.all else 20)
             except ScError as error:  # Another language may know the subject.
                 errors.append(error)
+        lines = lines or list(_unselective(projects, args.subject))
         if not lines:
             raise next((error for error in errors if str(error) != str(no_record())), no_record())
         print("\n".join(map(plain, lines)))
     return 0
+
+
+def _unselective(projects: list[Project], subject: str) -> Iterator[str]:
+    """About a file of a project whose pack has neither a record nor a build graph."""
+    for project in projects:
+        job, pack = project.job, project.pack
+        path = Path(os.path.relpath(os.path.abspath(subject), job.change.root)).as_posix()
+        if not pack.why and "tests" in pack.checks and path in job.tree and job.owns(path):
+            yield f"{path} is in a {pack.name} project, all of whose tests run whenever a change reaches it."
