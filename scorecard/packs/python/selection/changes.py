@@ -30,11 +30,17 @@ class PythonSelection(Selection):
     marks: Marks = field(default_factory=dict)  # From before the change, of the tests that are sure to run again.
     must_start: bool = False  # The runner must start, even if only to import or collect.
     reloads: dict[str, str] = field(default_factory=dict)  # Modules whose values are to be compared, and why.
+    inspecting: int = 0  # The tests that are selected only because they may read a docstring or an annotation.
+    inspectors: set[str] = field(default_factory=set)  # The files that read it, or that define it.
 
 
 def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
     """Add the tests that read what the selected ones leave behind."""
-    for cell, mask in Sharing(record).affected(selection.mask, selection.marks):
+    sharing = Sharing(record)
+    changed = selection.mask & ~selection.inspecting
+    if selection.inspecting:  # They do all else as before, so only state that can hold the text may differ.
+        changed |= selection.inspecting & sharing.writers_near(selection.inspectors)
+    for cell, mask in sharing.affected(changed, selection.marks):
         selection.add(f"shares {described(cell)} with an affected test", mask)
 
 
@@ -124,7 +130,9 @@ class Selector:
         if spread.why_all:
             selection.everything = selection.everything or f"{cause}, and {spread.why_all}"
             return
-        selection.add(cause, mask)
+        selection.inspecting = (selection.inspecting | spread.inspecting & ~selection.mask) & ~mask
+        selection.inspectors = spread.inspectors
+        selection.add(cause, mask | spread.inspecting)
         selection.recollect |= spread.recollect
         spread.recollect = set()
         for path in sorted(spread.reload - self._loaded):

@@ -35,6 +35,8 @@ class Spread:
         self.changed: set[tuple[str, str]] = set()  # The names with new values, each after its module.
         self.explained: set[tuple[str, str]] = set()  # Members whose edits have been followed in a narrower way.
         self.unlinked: set[str] = set()  # Modules that an edited file has ceased to import.
+        self.inspecting = 0  # Tests that may read a changed docstring or annotation. `finish` leaves them out.
+        self.inspectors: set[str] = set()  # The files where they do, and those of the definitions.
         self.changes_class = False
         self._rerun: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
         self._handed_out: set[tuple[str, str]] = set()  # Changed names whose values a library may have kept.
@@ -139,21 +141,30 @@ class Spread:
         if owner and not classes:
             self._follow_module(path)
         elif owner:
-            self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words])
+            self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words], is_text=True)
 
-    def among_holders(self, path: str, owner: str, searches: list[Search]) -> None:
-        """Select what runs one of some statements, and can also get hold of a class or a function."""
+    def among_holders(self, path: str, owner: str, searches: list[Search], *, is_text: bool = False) -> None:
+        """Select what runs one of some statements, and can also get hold of a class.
+
+        `is_text` says that the statements only read docstrings or annotations.
+        """
         record = self.record
         if not self._is_first((path, owner, *searches)):
             return
-        found = union(self.ran(each.path, own_lines(node)) for one in searches for each, node, _, _ in self.find(one))
+        places = [(each.path, node) for search in searches for each, node, _, _ in self.find(search)]
+        found = union(self.ran(file, own_lines(node)) for file, node in places)
         self.reach(found & record.mask(f"import:{each}" for each in record.mentioning(owner)))
         sharing = Sharing(record)
         if tests := sharing.widened(found & ~record.loaders) & record.kind("test") & ~self._mask:
             holders = _Holders(record, self.modules)
             holders.change(path, owner)
             held = sharing.widened(holders.finish())
-            self._mask |= tests if holders.why_all else tests & held
+            tests &= -1 if holders.why_all else held
+            if is_text:
+                self.inspecting |= tests
+                self.inspectors |= {path, *(file for file, node in places if self.ran(file, own_lines(node)) & tests)}
+            else:
+                self._mask |= tests
 
     def disturb(self, module: Module, statement: ast.stmt, classes: Classes) -> None:
         """A statement that runs at import is new, is gone, or takes a value that has changed."""

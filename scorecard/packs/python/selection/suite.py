@@ -347,7 +347,7 @@ def _failed_before(result: SuiteResult, known: PythonRecord) -> bool:
 
 def _affects(record: PythonRecord, selection: PythonSelection, ran: int, earlier: int) -> bool:
     """Whether a round leaves state for tests that an earlier round ran without it."""
-    found = Sharing(record).affected(ran & selection.mask, selection.marks) if earlier else ()
+    found = Sharing(record).affected(ran & selection.mask & ~selection.inspecting, selection.marks) if earlier else ()
     return any(mask & earlier for _, mask in found)
 
 
