@@ -67,7 +67,7 @@ def depot(tmp_path_factory):
 @pytest.mark.parametrize(
     ("change", "variables", "tests", "reason"),
     [
-        (pen("Make a", "Makes a"), {}, set(), "the docstring of `Pen.__init__` changed (depot/pen.py:11)"),
+        (pen("Make a", "Makes a"), {}, set(), "no test depends"),
         (pen("times: int", "times: float"), {}, set(), "an annotation of `Pen.stroke` changed"),
         (pen("    def stroke", "    def _help(self): ...\n    def stroke"), {}, set(), "`Pen._help` was added"),
         (pen("import os", "import logging, os\nlog = logging.getLogger()"), {}, set(), "`log` was added"),

@@ -35,7 +35,8 @@ def follow(spread: Spread, old: Module, new: Module, definitions: list[Definitio
 
 def _definition(spread: Spread, old: Module, new: Module, definition: Definition) -> None:
     change, statement, classes, path = definition.change, definition.new, definition.classes, new.path
-    spread.reload.add(path)
+    if change is not Change.DOCSTRING:  # That alone cannot stop an import.
+        spread.reload.add(path)
     is_plain = spread.is_plain(new, statement, classes) and not new.calls_out(statement)
     is_test = spread.record.is_test_file(path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement)
     if change is Change.DOCSTRING and ">>>" in ast.unparse(definition.old) + ast.unparse(statement):

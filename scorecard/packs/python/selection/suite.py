@@ -279,7 +279,11 @@ class SuiteRun:
         wanted = record.runnable & ~done
         causes = {cause: mask & wanted for cause, mask in selection.causes.items()}
         unloaded = record.kind("import") & ~ran if ran else record.mask(f"import:{path}" for path in record.apart)
-        for cell, mask in Sharing(record).needed(selection.mask & wanted, unloaded):
+        sharing = Sharing(record)
+        if selection.inspecting & wanted:  # No other state can bear on what has changed for them.
+            near = sharing.writers_near(selection.inspectors) & record.kind("test") & ~selection.mask
+            causes["sets state that may hold the changed docstring or annotation"] = near
+        for cell, mask in sharing.needed(selection.mask & wanted & ~selection.inspecting, unloaded):
             causes[f"sets {described(cell)}, which an affected test reads"] = mask
             record.apart.update(record.names(record.writers.get(cell, (0, 0))[0] & unloaded, "import"))
         here = ~self._elsewhere(record)
