@@ -109,12 +109,6 @@ class GitCli:
         ignored = [row[3:].rstrip("/") for row in rows if row[1] == "!"]
         return Status([row[3:] for row in rows if row[1] not in " !"], ignored, [])
 
-    def unstaged(self) -> list[str]:
-        return self.status().unstaged
-
-    def ignored(self) -> list[str]:
-        return self.status().ignored
-
     def ignores(self, path: str) -> bool:
         return bool(self._line("check-ignore", "--", path))
 

@@ -96,12 +96,6 @@ class Libgit:
             status.ignored.extend(inside.ignored)
         return status
 
-    def unstaged(self) -> list[str]:
-        return self.status().unstaged
-
-    def ignored(self) -> list[str]:
-        return self.status().ignored
-
     def ignores(self, path: str) -> bool:
         return self._repo.path_is_ignored(path)
 

@@ -52,7 +52,7 @@ class Change:
         for commit in self.repository.ask(lambda git: git.commits(base, tip)):
             yield from _versions(self.repository, commit)
 
-    def note_env_files(self, *, everywhere: bool = True) -> None:
+    def note_env_files(self) -> None:
         """Tell the redactor of the env files that git does not track, before any test can change them."""
         if self.repository:
             tops = [*self.repository.status.ignored, *self.repository.untracked]
