@@ -15,7 +15,7 @@ from scorecard.selection.record import Record
 R = TypeVar("R", bound=Record)
 
 _MOST = 8
-_MOST_OF_A_BRANCH = 2  # Under the same settings. The second is the base of the first, or the way back from a trial.
+_MOST_OF_A_BRANCH = 2  # Under the same settings. The second is the way back from a trial.
 _SETTINGS = ("env:", "package:")
 _FILES_PER_SETTING = 20  # A changed variable or package tends to select as much as this many changed files.
 
@@ -78,10 +78,16 @@ class Store(Generic[R]):
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
         new = _Summary(0, record.environment, self._branch(), settings, {})
         moved = {path: previous.get(path) for path in differing(previous, record.entries)} if summaries else {}
-        kept = _worth_keeping(new, [_rebased(each, moved, record.entries) for each in summaries])
+        kept = _worth_keeping(new, [_rebased(each, moved, record.entries) for each in summaries], self._base(record))
         new = new._replace(number=min(set(range(_MOST)) - {each.number for each in kept}))
         self._job.cache.store(f"{self._name}-{new.number}", record.plain())
         self._job.cache.store(self._name, (record.entries, [tuple(each) for each in (new, *kept)]))
+
+    def _base(self, record: R) -> dict[str, Entry | None] | None:
+        """The base's entries, where they are not those of a record."""
+        bases = self._job.change.bases
+        entries = bases[0].tree.entries() if bases else None
+        return {path: entries.get(path) for path in differing(entries, record.entries)} if entries else None
 
     def _branch(self) -> str:
         """All detached states count as one branch."""
@@ -111,15 +117,18 @@ def _rebased(summary: _Summary, moved: dict[str, Entry | None], entries: dict[st
     return summary._replace(differences={path: entry for path, entry in own.items() if entries.get(path) != entry})
 
 
-def _worth_keeping(new: _Summary, older: list[_Summary]) -> list[_Summary]:
-    """A record of the same content is replaced, and one branch's commits do not push out the other branches."""
+def _worth_keeping(new: _Summary, older: list[_Summary], base: dict[str, Entry | None] | None) -> list[_Summary]:
+    """A record of the same content is replaced, and one branch's commits do not push out the other branches.
+
+    Nor do trials of a change push out the record of its base.
+    """
     kept = []
     count = Counter([new.branch])
     for each in older:
         shared = each.settings.keys() & new.settings.keys()
         if each.environment == new.environment and all(each.settings[key] == new.settings[key] for key in shared):
             count[each.branch] += bool(each.differences)
-            if not each.differences or count[each.branch] > _MOST_OF_A_BRANCH:
+            if not each.differences or (count[each.branch] > _MOST_OF_A_BRANCH and each.differences != base):
                 continue
         kept.append(each)
     return kept[: _MOST - 1]
