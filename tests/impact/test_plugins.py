@@ -76,6 +76,18 @@ def test_a_setting_that_only_django_reads_reaches_every_test(repo, tmp_path_fact
     assert repo.analyze("--staged", "--only", "tests", env=env).exit == 1
 
 
+@pytest.mark.parametrize("release", ["pytest==7.0.1", "pytest==8.3.5"])
+def test_older_releases_of_pytest(repo, tmp_path_factory, release):
+    env = shared_venv(tmp_path_factory, OLD, release)
+    repo.commit(SHOP | {"tests/conftest.py": "import pytest\n"})
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    repo.stage(
+        {"tests/conftest.py": "import pytest\n@pytest.fixture(name='tmp_path')\ndef f():\n    pass\n"} | HARMLESS
+    )
+    report = repo.analyze("--staged", "--only", "tests", env=env)
+    assert (report.exit, ran(report)) == (0, {"test_total"})
+
+
 def test_doctests_in_modules(repo):
     documented = 'def total(prices):\n    """\n    >>> total([2])\n    2\n    """\n    return sum(prices)\n'
     repo.commit(SHOP | settings("--doctest-modules src") | {PRICE: documented})

@@ -111,7 +111,9 @@ class PytestSession(Session):
     def pytest_collection_finish(self) -> None:
         config = self._config
         patterns = [*config.getini("python_files"), *(getattr(config.option, "doctestglob", []) or _DOCTEST_FILES)]
-        collectors = (each.function.__module__ for each in config.hook.pytest_collect_file.get_hookimpls())
+        collectors = (
+            each.function.__module__ for each in config.pluginmanager.hook.pytest_collect_file.get_hookimpls()
+        )
         self.journal.write("collectors", [name for name in collectors if not name.startswith("_pytest.")])
         self.begin_tests(patterns)
 
