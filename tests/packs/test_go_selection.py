@@ -254,6 +254,24 @@ def test_only_what_a_test_used_selects_it(shop):
     assert "example.com/shop::TestPlain" in shop.sc("why", "shop.go:19").stdout
 
 
+def test_constants_that_only_code_without_probes_names_are_followed(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    rates = '\t"example.com/shop/rates"\n'
+    kit = f"package kit\n\nimport (\n{rates})\n\nfunc Rate() int {{ return rates.Derived }}\n"
+    files = {path: FILES[path] for path in ("go.mod", "kit/go.mod", "rates/rates.go")} | {
+        ".gitignore": "made.go\n",
+        "kit/kit.go": kit,
+        "uses/uses_test.go": claims("uses", {"Kit": "kit.Rate() == 4"}, '\t"example.com/kit"\n'),
+        "gen/gen.go": "package gen\n\nconst size = 1\n",
+        "gen/gen_test.go": claims("gen", {"Made": "Made() == 1"}),
+    }
+    repo.commit(files)
+    repo.write({"gen/made.go": "package gen\n\nfunc Made() int { return size }\n"})
+    assert repo.analyze("--only", "tests").exit == 0
+    report = analyze_edited(repo, [Edit("rates/rates.go", "= 2", "= 3"), Edit("gen/gen.go", "1", "2")])
+    assert failures(report) == {"example.com/shop/uses::TestKit", "example.com/shop/gen::TestMade"}
+
+
 def test_code_that_no_test_runs_must_still_build(shop):
     report = analyze_edited(shop, [Edit("rates/more.go", "", "package rates\n\nfunc f() { g() }\n")])
     assert [(f["file"], f["span"]["start_col"]) for f in report.new] == [("rates/more.go", 12)]

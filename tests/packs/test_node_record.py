@@ -65,7 +65,7 @@ export class Money {}
     "samples/one.txt": "",
     "README.md": "Shop\n",
     "node_modules/kit/package.json": json.dumps({"name": "kit", "version": "1.0.0", "dependencies": {"deep": "1"}}),
-    "node_modules/kit/index.js": "exports.n = require('deep');\n",
+    "node_modules/kit/index.js": "exports.n = require('deep') + require('fs').existsSync('kit.json');\n",
     "node_modules/deep/package.json": json.dumps({"name": "deep", "version": "1.0.0"}),
     "node_modules/deep/index.js": "module.exports = 1;\n",
 }
@@ -159,6 +159,7 @@ def test_only_what_a_test_used_selects_it(repo):
     assert run(Edit("src/sums.js", "empty() {}", "empty() { return 1; }"))[0] == 1
     assert run(Edit("src/other.js", "const inner", "const gone"))[0] == 1  # No test uses it, but none can load.
     assert run(Edit("README.md", "Shop", "A"), SHOP_CLOSED="1") == (1, {"kit"})
+    assert run(Edit("kit.json", "", "{}")) == (1, {"kit"})
     repo.write({"node_modules/deep/package.json": json.dumps({"name": "deep", "version": "1.0.1"})})
     assert run(Edit("package-lock.json", "", "{}")) == (0, {"kit"})
     report = analyze_edited(repo, [Edit("src/sums.js", "n + 1", "1 + n")], "--only", "tests,crap", env=ESM)

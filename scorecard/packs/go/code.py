@@ -5,6 +5,7 @@
 | `code:FOLDER#NAME` | A declaration. That of a type includes the signatures of the methods that an interface can see |
 | `head:FOLDER#NAME` | A function's signature, for a test that names the function and did not run it |
 | `setup:FOLDER` | What runs before the package's first test: `init`, variables with effects, and imported packages |
+| `api:FOLDER` | All of a package but its functions' bodies, where another module's code uses it |
 | `build:FOLDER` | What decides whether the package and its tests build and pass `go vet` |
 | `uses:FOLDER#NAME`, `writes:FOLDER#NAME` | No fingerprint: they tell which tests share a variable |
 """
@@ -13,6 +14,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from scorecard.base.files import text_of
 from scorecard.job import Job
 from scorecard.packs.go import outline
 from scorecard.packs.go.module import Module
@@ -42,6 +44,8 @@ class Package:
     def __init__(self, code: "Code", name: str) -> None:
         self.name, self.folder = name, code.module.folder(name)
         self.files = [path for path in code.module.files(name, *BUILT, *TESTS) if code.job.tree.is_file(path)]
+        # Ignored ones, which are generated as a rule, and links.
+        self.unparsed = sorted(set(code.module.files(name, *BUILT, *TESTS)).difference(self.files))
         self.declared: dict[str, list[tuple[str, Declaration]]] = {}
         self.methods: dict[str, list[Declaration]] = {}
         self.keys: dict[tuple[str, int], str] = {}  # Of each declaration with probes, by its file and first probe.
@@ -88,6 +92,7 @@ class Code:
         self._direct = cache(self._used_directly)
         self._starting = cache(self._starting_in)
         self._guarded = cache(lambda key: set(self._guarded_by(key)))
+        self._words = cache(self._words_in)
         self._heads = cache(self._heads_of)
 
     def at(self, folder: str) -> Package | None:
@@ -140,7 +145,7 @@ class Code:
     def _starting_in(self, name: str, with_tests: bool) -> tuple[list[str], set[str]]:
         """The digests of what runs when the package starts, and the keys of what that uses."""
         package = self.package(name)
-        parts, keys = self._contents(self.module.files(name, *_NATIVE)), set[str]()
+        parts, keys = self._contents([*self.module.files(name, *_NATIVE), *package.unparsed]), set[str]()
         for path in package.files:
             if with_tests or not path.endswith("_test.go"):
                 found = self.outlines[path]
@@ -154,8 +159,19 @@ class Code:
         return parts, keys
 
     def used_at_setup(self, name: str) -> set[str]:
-        keys = (key for each in self.module.own_linked(name) for key in self._starting(each, each == name)[1])
-        return set().union(*map(self.closure, keys))
+        linked = [self.package(each) for each in self.module.own_linked(name)]
+        keys = [key for each in linked for key in self._starting(each.name, each.name == name)[1]]
+        words = set().union(*(self._words(path) for each in linked for path in each.unparsed))
+        keys += [key for each in linked for key in self._resolved_in(each, words & each.declared.keys())]
+        lent = {f"api:{self.module.folder(each)}" for each in self.module.used_by_others(name)}
+        return lent.union(*map(self.closure, keys))
+
+    def _words_in(self, path: str) -> set[str]:
+        file = self.job.side.checkout() / path
+        return set(re.findall(r"\w+", text_of(file.read_bytes()))) if file.is_file() else set()
+
+    def api(self, folder: str) -> str | None:
+        return self._heads(package.name) if (package := self.at(folder)) else None
 
     def build(self, folder: str) -> str | None:
         if not (package := self.at(folder)):
@@ -199,13 +215,15 @@ class Code:
     def _resolved(self, package: Package, path: str, uses: Iterable[str]) -> Iterator[str]:
         for use in uses:
             for place, name in self._places(package, path, use):
-                if name in ("_", "init"):
-                    continue
-                if found := place.declared.get(name):
-                    is_function = all(each.kind == "func" for _, each in found)
-                    yield f"{'head' if is_function else 'code'}:{place.folder}#{name}"
-                elif name in _PREDECLARED:  # A new declaration of this name would take its place.
-                    yield f"code:{place.folder}#{name}"
+                yield from self._resolved_in(place, [name])
+
+    def _resolved_in(self, package: Package, names: Iterable[str]) -> Iterator[str]:
+        for name in (name for name in names if name not in ("_", "init")):
+            if found := package.declared.get(name):
+                is_function = all(each.kind == "func" for _, each in found)
+                yield f"{'head' if is_function else 'code'}:{package.folder}#{name}"
+            elif name in _PREDECLARED:  # A new declaration of this name would take its place.
+                yield f"code:{package.folder}#{name}"
 
     def _used_directly(self, key: str) -> set[str]:
         kind, _, subject = key.partition(":")

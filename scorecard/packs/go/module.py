@@ -99,6 +99,20 @@ class Module:
     def own_linked(self, package: str) -> list[str]:
         return [name for name in self.linked(package) if name in self.packages]
 
+    def used_by_others(self, package: str) -> set[str]:
+        """The module's packages that code of another module imports, in the package's test program."""
+        others = (name for name in self.linked(package) if name in self._module_of)
+        return {name for other in others for name in self._imports[other] if name in self.packages}
+
+    @cached_property
+    def _imports(self) -> dict[str, set[str]]:
+        """A package that imports the tested one is listed under a longer name."""
+        found: dict[str, set[str]] = {}
+        for name, listed in self._listed.items():
+            if (plain := name.partition(" ")[0]) in self._module_of:
+                found.setdefault(plain, set()).update(each.partition(" ")[0] for each in listed.get("Deps", ()))
+        return found
+
     def uses_c(self, package: str) -> bool:
         others = (name for name in self.linked(package) if not self.is_standard(name))
         return any(self._listed.get(name, {}).get("CgoFiles") for name in others)

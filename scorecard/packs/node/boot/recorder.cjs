@@ -14,8 +14,10 @@ const KEY = Symbol.for("scorecard.recorder");
 const INLINE_MAP = "//# source" + "MappingURL=data:application/json;";
 // What Vitest, and Jest before version 30, put before a module's first line.
 const WRAPPER = /^(?:'use strict';async \([^)]*\)=>\{\{|\(\{"Object\.<anonymous>":function\([^)]*\)\{)/;
-const LOADER =
-  /^node:internal\/modules|node_modules[\\/](?:jest-(?:runtime|resolve|message-util|snapshot)|@jest[\\/]transform|ts-jest|ts-node|tsx|source-map-support|@cspotcode)[\\/]/;
+// A loader also runs a library's top level, so only what it does itself is the runner's. All that a compiler does is.
+const LOADER = /^node:internal\/modules|node_modules[\\/]jest-runtime[\\/]/;
+const COMPILER =
+  /node_modules[\\/](?:jest-(?:resolve|message-util|snapshot)|@jest[\\/]transform|ts-jest|ts-node|tsx|source-map-support|@cspotcode)[\\/]/;
 const MODULE = /\.[cm]?[jt]sx?$|package\.json$/;
 const ACTIONS = {
   read: "readFile open createReadStream copyFile openAsBlob",
@@ -59,10 +61,13 @@ function isLoading() {
   Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: Infinity });
   const frames = new Error().stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  let isInLibrary = false;
   for (const frame of Array.isArray(frames) ? frames : []) {
     const file = frame.getFileName() ?? "";
-    if (LOADER.test(file)) return true;
-    if (file && file !== __filename && !/^node:|node_modules/.test(file)) return false;
+    if (COMPILER.test(file) || (!isInLibrary && LOADER.test(file))) return true;
+    if (!file || file === __filename || /^node:|graceful-fs|jest-util/.test(file)) continue;
+    if (!file.includes("node_modules")) return false;
+    isInLibrary = true;
   }
   return false;
 }
@@ -72,7 +77,7 @@ function noteFile(action, given, options) {
   const name = String(given);
   const file = path.resolve(cwd(), name.startsWith("file:") ? pathOf(name) : name);
   const isInside = file === root || file.startsWith(root + path.sep);
-  if (file.includes(`${path.sep}node_modules`)) return;
+  if (file.includes(`${path.sep}node_modules`) || file.includes("\0")) return;
   if (!isInside && (action !== "read" || file.startsWith(temporary) || /^\/(?:proc|sys|dev)\//.test(file))) return;
   const key = `${options?.recursive ? "opaque" : action}:${file}`;
   if (!inputs.has(key) && ((action === "read" && !MODULE.test(file)) || !isLoading())) inputs.add(key);
