@@ -206,6 +206,13 @@ def test_the_gate_is_enforced_where_the_project_checks(repo, tmp_path, monkeypat
     assert judged(repo) == (state, [(path, 1)] if is_found else [])
 
 
+def test_a_task_that_lists_what_it_rewrites_is_no_check(repo):
+    need("gofmt")
+    repo.commit({"Makefile": "fmt:\n\tgofmt -w -l .\n"})
+    repo.stage({"a.go": GO[1]})
+    assert judged(repo)[0] == "advisory"
+
+
 def test_a_scripts_globs_and_prettiers_ignore_file_choose_the_files(repo, tmp_path, monkeypatch):
     lend(tmp_path, monkeypatch, "prettier")
     repo.commit(scripts(lint='prettier -c "src/**/*.{js,ts}" "!src/old/**"') | {".prettierignore": "src/c.js\n"})

@@ -21,6 +21,7 @@ from scorecard.job.pack import Pack
 from scorecard.job.scope import GENERATED_FOLDERS
 
 _LOOKS_FOR_CHANGES = re.compile(rb"\bgit\b[^\n]* (?:diff|status)\b")
+_PROSE = (".md", ".rst", ".adoc")  # No formatter has settings in these.
 _NAMES_SETTINGS = re.compile(r"--?(?:config|ignore|settings|style=file)[\w-]*[=:\0]([^\0]+)")
 
 
@@ -92,10 +93,11 @@ def find(job: Job, *, for_fixing: bool = False) -> list[Use]:
     if job.config["format.enforce"] == "off":
         return []
     _require_known(job)
+    widen = not for_fixing and not all(path.endswith(_PROSE) for path in job.changed or ())
     found: dict[tuple[object, ...], Use] = {}
     for pack, module in modules(job):
         formatters = [each for each in module.FORMATTERS if each.name in (job.config["format.use"] or [each.name])]
-        paths = {path for each in formatters for path in _candidates(job, each, widen=not for_fixing)}
+        paths = {path for each in formatters for path in _candidates(job, each, widen=widen)}
         for here, own in by_manifest(job, pack, sorted(paths)):
             for role in dict.fromkeys(each.role for each in formatters):
                 ways = _ways(here, [each for each in formatters if each.role == role])

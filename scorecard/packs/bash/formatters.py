@@ -11,6 +11,7 @@ FORMATTERS = (
         write=("-w",),
         check=("-l",),
         checking=r"-[dl]|--(?:diff|list)",
+        fixing="-w|--write",
         flags=Flags(valued=r"-i|-ln|--(?:indent|language-dialect)", dropped=r"-[dlwf]|--(?:diff|list|write|find)"),
         install="Run `apt install shfmt` or `brew install shfmt`.",
         settings={".editorconfig": WHOLE},

@@ -32,6 +32,7 @@ GOFMT = Formatter(
     write=("-w",),
     check=("-l",),
     checking="-[ld]",
+    fixing="-w",
     flags=_FLAGS,
     install="Install Go, and put its `bin` folder on PATH.",
     is_standard=True,

@@ -73,6 +73,7 @@ FORMATTERS = (
         write=("--write", "--ignore-unknown", "--no-color"),
         check=("--check", "--ignore-unknown"),
         checking=r"-u?[cl]u?|--check|--list-different",
+        fixing="-w|--write",
         flags=Flags(
             valued=r"--(?:config|ignore-path|plugin|parser|log-?level|cache-(?:location|strategy)|\w+-(?:width|comma))",
             dropped=r"-[clwu]+|--(?:check|write|list-different|ignore-unknown|cache.*|log-?level|(?:no-)?color)",
