@@ -138,10 +138,10 @@ def test_nothing_grows_with_the_number_of_commits(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.cache))
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    for number in (1, 2, 3):
+    for number in (1, 2, 3, 4):  # A few slots fill during the first three.
         assert growth.judge_and_commit(project, number)
         counts.append([growth.usage(folder)[0] for folder in (project.root / ".sc", project.cache)])
-    assert counts[1] == counts[2]
+    assert counts[2] == counts[3]
 
 
 def aged(path, days):
