@@ -40,11 +40,10 @@ def search_path(job: Job, folder: str, root: Path) -> str:
 def find(job: Job, folder: str, name: str) -> list[str] | None:
     """The command that starts a program of the package in `folder`."""
     if any((job.change.root / each / ".pnp.cjs").exists() for each in above(f"{folder}package.json")):
-        return (
-            ["yarn", "node"]
-            if name == "node"
-            else ["yarn", "run", *["--top-level"] * (not is_declared(job, folder, name, inherited=False)), name]
-        )
+        if name == "node":
+            return ["yarn", "node"]
+        is_own = is_declared(job, folder, name, inherited=False)
+        return ["yarn", "run", name] if is_own else ["yarn", "run", "--top-level", name]
     found = shutil.which(name, path=search_path(job, folder, job.side.checkout()))
     return [found] if found else [name] if job.runner.has(name) else None
 
