@@ -10,6 +10,8 @@ from typing import NamedTuple
 from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.formats.commands import shell
 from scorecard.job import Job, diagnostics, learned
+from scorecard.job.building import once
+from scorecard.job.checkout import Side
 from scorecard.packs.node import linters, packages, programs, scripts, site
 from scorecard.packs.node.packages import Package
 
@@ -96,9 +98,19 @@ def check(job: Job, step: Step) -> Outcome:
         return Outcome()
     if not step.argv:
         return Outcome(absent=step.notice)
-    there = site.load(job).job
+    there = once(job, _in_copy)
     done = programs.run(there, "lint", step.package.folder, step.argv, dict(step.env))
     return Outcome((_failure(there, step, done),) if done.exit_code else ())
+
+
+def _in_copy(job: Job) -> Job:
+    """A tool's settings can turn its fixes on, as `"fix": true` does for markdownlint-cli2."""
+    there = site.load(job).job
+    if there.side.is_copy:
+        return there
+    side = Side(job.tree, job.change.repository, f"lint-{hashlib.sha256(os.fsencode(job.prefix)).hexdigest()[:8]}")
+    job.side.until_closed.callback(side.close)
+    return replace(there, side=side)
 
 
 def _is_reached(job: Job, step: Step) -> bool:
