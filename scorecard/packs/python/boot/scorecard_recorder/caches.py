@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
-_FOLLOWED_CALLS = 32  # In one test. Each costs a rearming, so later calls show only the lines that are new to it.
+_FOLLOWED_CALLS = 8  # In one test. Each costs a rearming, so later calls show only the lines that are new to it.
 _GUARDED_VALUES = 16
 _COLLECTIONS = (dict, list, set)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Changes = dict[str, list[Any]]
 
 clock = time.perf_counter  # Tests freeze the module's.
-_cpu_time = time.process_time  # What a digest may cost must not depend on how busy the machine is.
+_cpu_time = time.process_time  # What is spent on looks and digests must not depend on how busy the machine is.
 _CHEAP_LOOK = 9_000  # References. A larger far list is checked once for a group of quick tests.
 _SECONDS_BETWEEN_LOOKS = 6e-7  # For each reference.
 _MARKING_SECONDS = 0.025  # For one cell. Digests of a registry that every test adds to would take quadratic time.
@@ -71,7 +71,7 @@ class Leaks:
 
     def _is_due(self) -> bool:
         size = self._recorder.state.far.size
-        return size <= _CHEAP_LOOK or clock() - self._last_look > size * _SECONDS_BETWEEN_LOOKS
+        return size <= _CHEAP_LOOK or _cpu_time() - self._last_look > size * _SECONDS_BETWEEN_LOOKS
 
     def look(self, exact: set[str] | None = None) -> None:
         state, exact = self._recorder.state, exact or set()
@@ -83,7 +83,7 @@ class Leaks:
 
     def settle(self, exact: set[str] | None = None) -> None:
         self.look(exact)
-        self.unexamined, self._exact, self._last_look = [], set(), clock()
+        self.unexamined, self._exact, self._last_look = [], set(), _cpu_time()
 
     def _others(self) -> Changes:
         outside = self._recorder.outputs.left() | self._recorder.resources.changes()
