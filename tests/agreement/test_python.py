@@ -49,6 +49,22 @@ CASES = {
     "mypy's targets": (ci("mypy src/shop"), {A: WRONG, B: WRONG}, [A]),
     "mypy outside src": (ci("uv run mypy ."), {B: WRONG}, [B]),
     "mypy's flags": ({"Makefile": "check:\n\tmypy --disallow-untyped-defs -p shop\n"}, {A: "def f(): ...\n"}, [A]),
+    "files from xargs": (ci("git ls-files '*.py' | xargs mypy"), {B: WRONG}, [B]),
+    "runs that must stay apart": (
+        ci("for d in api jobs; do mypy $d; done") | {"api/main.py": ""},
+        {"jobs/main.py": WRONG, B: WRONG},
+        ["jobs/main.py"],
+    ),
+    "a pipeline's MYPYPATH": (
+        workflow("{run: mypy src, env: {MYPYPATH: stubs}}") | {"stubs/vend.pyi": ""},
+        {A: "import vend\n"},
+        [],
+    ),
+    "files that ruff's command names": (
+        ci(f"ruff check src {B} bin/tool") | {"ruff.toml": 'extend-exclude = ["tools"]\n'},
+        {B: "a\n", "bin/tool": "a\n", "tools/c.py": "a\n"},
+        ["bin/tool", B],
+    ),
     "a hook's files": (hook("mypy", exclude="^src/"), {A: WRONG, B: WRONG}, [B]),
     "a stricter command": (ci("ty check src") | {B: WRONG}, ci("ty check src tools"), [B]),
     "ruff's targets and flags": (ci("ruff check --select T201 --fix tools"), {A: "print()\n", B: "print()\n"}, [B]),

@@ -159,12 +159,21 @@ def test_commands_are_followed_to_their_programs(files, expected):
     ("files", "accepted"),
     [
         ({".pre-commit-config.yaml": PRE_COMMIT}, ["src/a.py", "src/b/c.ts"]),
+        (workflow("run: find src/b docs -name '*' | sort | xargs -r wc2"), ["docs/a.py", "src/b/c.ts"]),
         ({".lintstagedrc.json": '{"*.{ts,tsx}": "eslint"}'}, ["src/b/c.ts"]),
         ({".lintstagedrc": '"src/*.py": ruff check'}, ["src/a.py"]),
     ],
 )
 def test_a_hook_takes_only_the_files_that_its_filters_let_through(files, accepted):
-    assert list(filter(read(files)[0].accepts, ["a.py", "docs/a.py", "src/a.py", "src/b/c.ts"])) == accepted
+    assert (
+        list(
+            filter(
+                next(each for each in read(files) if each.takes_files).accepts,
+                ["a.py", "docs/a.py", "src/a.py", "src/b/c.ts"],
+            )
+        )
+        == accepted
+    )
 
 
 def test_damaged_files_are_read_without_an_error():

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from scorecard.base.paths import folder_of, join, subfolder
 from scorecard.formats.commands import Invocation, Read, calls, hooks, pipelines, shell
@@ -31,6 +32,8 @@ _WRAPPER_VALUE = re.compile(
 )
 _INSTALLS = re.compile(r"(?:^| )(?:pip3?|pipx|tool|go|npm|pnpm|yarn|cargo) (?:install|add|i) ")
 _PINNED = re.compile(r"(?:\S*/)?([A-Za-z][\w.-]*)(?:\[[^]]*\])?(?:===?|@)(v?\d[\w.]*)")
+# Of a pipeline's variables, only these reach a tool. Others name services and credentials that only CI has.
+_SHAPE_CHECKS = ("MYPYPATH", "PYTHONWARNINGS", "DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION")
 _SUBSTITUTION = re.compile(r"\$\(([^()]+)\)")
 
 
@@ -48,6 +51,7 @@ def _pipeline_steps(read: Read, paths: Iterable[str]) -> Iterator[tuple[str, Inv
             variables = dict(step.variables)
             known = "".join(f"{name}={shlex.quote(value)}\n" for name, value in variables.items() if "$" not in value)
             start = Invocation(folder=subfolder("", step.folder), origin="ci", source=pipeline.path)
+            start = _with_env(start, {name: variables[name] for name in _SHAPE_CHECKS if name in variables})
             version = "".join(shell.expanded([step.version], variables))
             if step.script:
                 yield known + step.script, start._replace(may_fail=step.may_fail, version=version)
@@ -74,19 +78,21 @@ class _Walk:
             return
         self._seen.add((text, start.folder))
         outer: list[Invocation] = []
+        loops: dict[str, list[str]] = {}
+        piped: list[str] = []
         for statement in shell.statements(text):
             for inner in _SUBSTITUTION.findall(" ".join(statement.words)):
                 yield from self.script(inner, start, dict(variables)) if " " in inner else ()
             env, words = shell.assignments(shell.expanded(statement.words, variables))
-            if words[:1] in (["cd"], ["pushd"]):
-                start = start._replace(folder=_entered(start, words[-1] if words[1:] else "."))
-            elif words[:1] in (["export"], ["local"], ["readonly"], []):
-                env |= shell.assignments(words[1:])[0]
-                variables |= env
-                start = _with_env(start, env) if words[:1] == ["export"] else start
+            if words[:1] in (["cd"], ["pushd"], ["export"], ["local"], ["readonly"], []):
+                start = _after(words, env, start, variables)
+            elif words[:1] == ["for"] and words[2:3] == ["in"]:
+                loops = {words[1]: words[3:23]}
             else:
                 here = _with_env(start, env)._replace(may_fail=start.may_fail or statement.may_fail)
-                yield from self._command(words, here)
+                for each in _in_loops(words, loops):
+                    yield from self._command(each, _given_files(here, piped) if words[0] == "xargs" else here)
+            piped = (piped or words) if statement.end == "|" else []
             if statement.end == "(":
                 outer.append(start)
             elif statement.end == ")" and outer:
@@ -166,6 +172,33 @@ class _Walk:
         start = start._replace(takes_files=start.takes_files and re.search(r"\$\{?[@*]", text) is not None)
         given = dict.fromkeys("@*", shlex.join(words[1:]))
         return self.script(text, start._replace(source=path, tasks=(*start.tasks, name.partition(".")[0])), given)
+
+
+def _after(words: list[str], env: dict[str, str], start: Invocation, variables: dict[str, str]) -> Invocation:
+    """What holds after a statement that only changes the shell's folder or its variables."""
+    if words[:1] in (["cd"], ["pushd"]):
+        return start._replace(folder=_entered(start, words[-1] if words[1:] else "."))
+    env |= shell.assignments(words[1:])[0]
+    variables |= env
+    return _with_env(start, env) if words[:1] == ["export"] else start
+
+
+def _in_loops(words: list[str], loops: dict[str, list[str]]) -> list[list[str]]:
+    """The command once for each value of the loop's variable, if it uses that."""
+    for name, values in loops.items():
+        used = re.compile(rf"\$(?:{re.escape(name)}\b|\{{{re.escape(name)}\}})")
+        if any(map(used.search, words)):
+            return [[value.join(used.split(word)) for word in words] for value in values]
+    return [words]
+
+
+def _given_files(start: Invocation, lister: list[str]) -> Invocation:
+    """xargs names files as a hook does: those in the places that `find` or `git ls-files` is given."""
+    named: Iterable[str] = takewhile(lambda word: word[:1] != "-", lister[1:]) if lister[:1] == ["find"] else []
+    if lister[:2] == ["git", "ls-files"]:
+        named = (word for word in lister[2:] if word[:1] not in "-:")
+    places = (join(start.folder, re.split(r"[*$]", word)[0]) for word in named)
+    return start._replace(takes_files=True, files=(f"^(?:{'|'.join(map(re.escape, places))})",))
 
 
 def _unwrapped(words: list[str], start: Invocation) -> tuple[list[str], Invocation]:

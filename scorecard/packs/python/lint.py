@@ -93,6 +93,10 @@ def _files(job: Job, use: Use) -> list[str]:
         everything = everything or any(packages) or use.is_reconfigured(job)
     suffixes = (".py", ".pyi", ".ipynb") if use.name == "ruff" else (".py",)
     paths = list(filter(use.call.covers, job.sources(suffixes, everything=everything)))
+    named = (path for path in use.call.targets if job.tree.is_file(path) and not job.scope.is_excluded(path))
+    paths += [
+        path for path in named if path not in paths and (everything or job.changed is None or path in job.changed)
+    ]
     if use.name == "ruff" or not paths:
         return paths
     is_excluded = _exclusion(job, use)
@@ -153,8 +157,18 @@ def _included(job: Job, use: Use, ruff: str, paths: list[str]) -> list[str]:
 
 
 def _run(job: Job, use: Use, program: str, paths: list[str]) -> Iterator[Finding]:
-    start, python = use.start(job), environment.find(job)
+    """ruff's excludes hold for the files that we name, and not for those that the project's command names."""
     argv = program, *use.subcommand, *use.call.words, *_OPTIONS[use.name]
+    is_forced = use.name != "ruff" or "--force-exclude" in use.call.invocation.args
+    named = [] if is_forced else [path for path in paths if path in use.call.targets]
+    if named:
+        yield from _lint(job, use, tuple(word for word in argv if word != "--force-exclude"), named)
+    if others := [path for path in paths if path not in named]:
+        yield from _lint(job, use, argv, others)
+
+
+def _lint(job: Job, use: Use, argv: tuple[str, ...], paths: list[str]) -> Iterator[Finding]:
+    start, python, program = use.start(job), environment.find(job), argv[0]
     if job.focus is not None and _needs_no_copy(job, use, paths):
         head = replace(start, side=job.change.head)
         for path, name in zip(paths, diagnostics.arguments(start, paths), strict=True):

@@ -108,7 +108,7 @@ def _remembered(checker: Checker) -> list[Finding]:
 def _identity(checker: Checker) -> str:
     """Names the caches of one way to run one checker."""
     use = checker.use
-    return f"{digest(use.name, use.call.folder, *use.call.words)[:8]}-{checker.job.prefix}"
+    return f"{digest(use.name, use.call.folder, *use.call.words, *use.call.targets)[:8]}-{checker.job.prefix}"
 
 
 def _believed(done: Completed, findings: Iterable[Finding], reported: bool) -> list[Finding]:

@@ -183,7 +183,7 @@ def _inside(job: Job, call: Call, target: str) -> list[str]:
 
 
 def _distinct(calls: list[Call]) -> Iterator[Call]:
-    """Commands that differ only in their targets run as one. So does a matrix of Python versions."""
+    """A linter's commands that differ only in their targets run as one. So does a matrix of Python versions."""
     if len({tuple(call.values("--python-version", "--pythonversion")) for call in calls}) > 1:
         kept = [tuple(each for each in call.options if not re.match("--python-?version", each[0])) for call in calls]
         calls = [call._replace(options=options) for call, options in zip(calls, kept, strict=True)]
@@ -192,4 +192,10 @@ def _distinct(calls: list[Call]) -> Iterator[Call]:
         own = call.invocation
         filters = (own.files, own.exclude, own.hook_repository) if own.takes_files else bool(call.targets)
         groups.setdefault((call.folder, frozenset(call.options), filters), []).append(call)
-    return map(learned.common, groups.values())
+    for group in groups.values():
+        whole = learned.common(group)
+        is_linter = whole.invocation.program in LINTERS
+        if is_linter or any(set(call.targets) >= set(whole.targets) for call in group):
+            yield whole
+        else:  # Teams check folders apart when two hold a module of one name.
+            yield from {call.targets: call for call in group}.values()
