@@ -90,11 +90,19 @@ def test_rules_that_read_imports_lint_a_files_importers_and_not_what_only_names_
     assert run["command"].endswith(" ./a.js ./b.js")
 
 
-def test_a_step_that_may_edit_files_is_named_and_not_run(repo):
+@pytest.mark.parametrize("step", ["node tidy.js --write", "ruff check --fix", "remark . -qfo", "git stash"])
+def test_a_step_that_may_edit_files_is_named_and_not_run(repo, step):
     need("node")
-    report = judged(repo, scripts(lint="node tidy.js --write") | {"tidy.js": "process.exit(1)"}, {"a.js": ""}, "lint")
+    report = judged(repo, scripts(lint=step), {"a.js": ""}, "lint")
     assert (report.exit, report["runs"]) == (0, [])
-    assert report["gates"][0]["reason"] == "`node tidy.js --write` in package.json is not run, as it may edit files"
+    assert report["gates"][0]["reason"] == f"`{step}` in package.json is not run, as it may edit files"
+
+
+def test_eslint_takes_the_files_that_its_settings_and_its_command_add(repo):
+    install(repo, "eslint")
+    rules = RULES.replace("{ rules", "{ files: ['**/*.{js,gs}', 'bin/cli'], rules")
+    base = scripts(lint="eslint . bin/cli") | {"eslint.config.js": rules, "bin/cli": ""}
+    assert failing(judged(repo, base, {"a.gs": BAD, "bin/cli": BAD, "b.md": BAD}, "lint")) == (1, ["a.gs", "bin/cli"])
 
 
 def test_a_package_of_shared_settings_judges_its_users_again(repo):

@@ -160,6 +160,11 @@ def test_commands_are_followed_to_their_programs(files, expected):
     [
         ({".pre-commit-config.yaml": PRE_COMMIT}, ["src/a.py", "src/b/c.ts"]),
         (workflow("run: find src/b docs -name '*' | sort | xargs -r wc2"), ["docs/a.py", "src/b/c.ts"]),
+        ({"prek.toml": '[[repos]]\nhooks = [{id = "a", types_or = ["ts", "css"]}]'}, ["src/b/c.ts"]),
+        (
+            {"prek.toml": '[[repos]]\nhooks = [{id = "a", types = ["text"], exclude_types = ["python"]}]'},
+            ["src/b/c.ts"],
+        ),
         ({".lintstagedrc.json": '{"*.{ts,tsx}": "eslint"}'}, ["src/b/c.ts"]),
         ({".lintstagedrc": '"src/*.py": ruff check'}, ["src/a.py"]),
     ],

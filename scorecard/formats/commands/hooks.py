@@ -37,6 +37,20 @@ _ENTRIES = {
     "clippy": "cargo clippy",
 }
 _DEFAULT_ARGUMENTS = {"mypy": ["--ignore-missing-imports", "--scripts-are-modules"]}
+_SUFFIXES = {
+    **{tag: tag for tag in "pyi jsx tsx json css scss less html vue svelte toml go java php graphql mdx".split()},
+    "python": "py",
+    "jupyter": "ipynb",
+    "javascript": "[cm]?js",
+    "ts": "[cm]?ts",
+    "yaml": "ya?ml",
+    "markdown": "md|markdown",
+    "rust": "rs",
+    "shell": "sh|bash|bats|zsh",
+    "c": "[ch]",
+    "c++": "cc|cpp|cxx|h|hh|hpp|hxx",
+    "c#": "cs",
+}
 _LINT_STAGED = (".lintstagedrc", ".lintstagedrc.json", ".lintstagedrc.yaml", ".lintstagedrc.yml")
 _LEFTHOOK = ("lefthook.yml", ".lefthook.yml", "lefthook.yaml", ".lefthook.yaml", "lefthook.toml", ".lefthook.toml")
 
@@ -81,8 +95,9 @@ def _pre_commit(text: str, start: Invocation) -> Iterator[Hook]:
                 tasks=(string(hook.get("id")),),
                 hook=(start.source, string(hook.get("id"))),
                 takes_files=hook.get("pass_filenames") not in ("false", False),
-                files=_patterns(start.folder, config.get("files"), hook.get("files")),
-                exclude=_patterns(start.folder, config.get("exclude"), hook.get("exclude")),
+                files=_patterns(start.folder, config.get("files"), hook.get("files")) + _of_types(hook),
+                exclude=_patterns(start.folder, config.get("exclude"), hook.get("exclude"))
+                + _of_tags(strings(hook.get("exclude_types"))),
             )
             yield _pre_commit_hook(text, repository, hook, own)
 
@@ -109,6 +124,18 @@ def _patterns(folder: str, *written: Any) -> tuple[str, ...]:
         elif string(each) and _is_pattern(each):
             found.append(each.replace("^", f"^{re.escape(folder)}", 1) if "[^" not in each else each)
     return tuple(found)
+
+
+def _of_tags(tags: list[str]) -> tuple[str, ...]:
+    """A pattern for each of pre-commit's file types that is known here."""
+    return tuple(rf"\.(?:{_SUFFIXES[tag]})$" for tag in tags if tag in _SUFFIXES)
+
+
+def _of_types(hook: dict[str, Any]) -> tuple[str, ...]:
+    """A file has all of `types`, and one of `types_or`. One with no suffix may have a type by its first line."""
+    options = strings(hook.get("types_or"))
+    either = ["|".join(_of_tags(options))] if options and _SUFFIXES.keys() >= set(options) else []
+    return tuple(rf"{each}|(?:^|/)[^./]+$" for each in (*_of_tags(strings(hook.get("types"))), *either))
 
 
 def _is_pattern(text: str) -> bool:

@@ -46,6 +46,12 @@ _READS_IMPORTS = re.compile(
     rb"""|eslint-config(?!-prettier)|airbnb|(?:from|require|extends)\W{1,8}\.\.?/(?!node_modules)"""
 )
 _HOLD_SETTINGS = (*graph.MODULES, ".json", ".jsonc", ".yml", ".yaml")
+_LANGUAGE_PLUGINS = {
+    r"(?:@eslint/|plugin-)markdown": "md",
+    r"(?:@eslint/|plugin-)json": "json,jsonc,json5",
+    r"plugin-ya?ml": "yml,yaml",
+    r"@eslint/css": "css",
+}
 _NO_RULE = ("", "parse")
 _ANNOTATION = re.compile(r"^::(error|warning) (.*?)::(.*)", re.MULTILINE)
 _STANDARD = re.compile(r"^  (\S.*?):(\d+):(\d+): (.*?)(?: \(([\w@/-]+)\))??( \(warning\))?\r?$", re.MULTILINE)
@@ -90,7 +96,7 @@ def tools(job: Job) -> Iterator[Tool]:
 
 def _listed(job: Job, configured: dict[Package, list[Linter]], linter: Linter, everything: bool) -> list[str]:
     files = graph.load(job)
-    paths = job.sources(suffixes(linter.name), everything=True) if everything else _files(job, linter)
+    paths = job.sources(_ends(job, linter), everything=True) if everything else _files(job, linter)
     return [
         path
         for path in paths
@@ -101,6 +107,22 @@ def _listed(job: Job, configured: dict[Package, list[Linter]], linter: Linter, e
 def suffixes(name: str) -> tuple[str, ...]:
     usual = (*graph.MODULES[:-1], *((".json", ".jsonc", ".css") if name == "biome" else ()))
     return {"standard": (".js", ".jsx", ".mjs", ".cjs"), "xo": graph.MODULES[:8]}.get(name, usual)
+
+
+def _ends(job: Job, linter: Linter) -> tuple[str, ...]:
+    """How its paths end: the usual suffixes, the files that its commands name, and what ESLint's settings add."""
+    ends = [target for call in linter.calls for target in call.targets if job.tree.is_file(target)]
+    if linter.name == "eslint":
+        text = text_of(job.tree.get(linter.settings) or b"")
+        globs = " ".join(
+            [*re.findall(r"files\W*\[([^]]*)", text), *(each for call in linter.calls for each in call.targets)]
+        )
+        listed = re.findall(r"\*\.\{?([\w,]+)", globs) + [
+            each for call in linter.calls for each in call.values("--ext")
+        ]
+        listed += [added for plugin, added in _LANGUAGE_PLUGINS.items() if re.search(plugin, text)]
+        ends += [f".{suffix.lstrip('.')}" for each in listed for suffix in each.split(",") if suffix]
+    return (*suffixes(linter.name), *ends)
 
 
 def _is_setting(job: Job, linter: Linter, path: str) -> bool:
@@ -118,7 +140,7 @@ def _is_setting(job: Job, linter: Linter, path: str) -> bool:
 
 def _files(job: Job, linter: Linter) -> list[str]:
     """A file's findings can change without it when the settings do, or what it imports."""
-    ends, changed = suffixes(linter.name), job.touched or ()
+    ends, changed = _ends(job, linter), job.touched or ()
     if job.change.mode != "diff":
         return job.sources(ends)
     named = any(_is_setting(job, linter, path) for path in changed)

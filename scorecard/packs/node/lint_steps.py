@@ -20,7 +20,8 @@ _OF_A_GATE = re.compile(
     rf"(?:{'|'.join(linters.SETTINGS)}|tsc|vue-tsc|tsgo|prettier"
     r"|(?:next|ng|expo|vue-cli-service) lint|echo|true|exit)(?: .*)?"
 )
-_EDITS = re.compile(r"(?:^|[ /:])(?:--?(?:fix|write|w|output|o)|fix|format|fmt|lint-staged|sort-package-json|doctoc)\b")
+_EDITS = re.compile(r" --(?:fix|write|output)\b| -[a-z]{0,2}[wo](?: |$)|(?:^| )git (?!diff|grep|ls-files|status)")
+_NAMED_AS_EDITING = re.compile(r"(?:^|[ /:])(?:fix|format|fmt|lint-staged|sort-package-json|doctoc)\b")
 _ONLY_CHECKS = re.compile(r" (?:--check|check)\b")
 _OPTIONAL_FIX = ("stylelint", "markdownlint", "markdownlint-cli2", "textlint", "knip", "tslint")
 _READS_PROSE = re.compile(r"md\b|markdown|remark|spell|textlint|alex|vale|docs")
@@ -64,7 +65,7 @@ def _step(package: Package, command: scripts.Command) -> Step:
     if command.program in _OPTIONAL_FIX:
         words = tuple(word for word in words if word not in ("--fix", "--cache"))
     text = " ".join(words)
-    if command.kind == "gate":
+    if command.kind == "gate" or command.words[1:2] == ("outdated",):
         return Step(package, text, why_not="needs the network")
     if _edits(text):
         return Step(package, text, why_not="may edit files")
@@ -72,7 +73,7 @@ def _step(package: Package, command: scripts.Command) -> Step:
 
 
 def _edits(text: str) -> bool:
-    return bool(_EDITS.search(text)) and not _ONLY_CHECKS.search(text)
+    return bool(_EDITS.search(text) or (_NAMED_AS_EDITING.search(text) and not _ONLY_CHECKS.search(text)))
 
 
 def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[Step]:
@@ -87,7 +88,7 @@ def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[
         astray + [text for text in (*texts, *plain) if _is_left(text, has_members)],
         (packages.manager(job), "run", "lint"),
     )
-    if left and any(map(_edits, texts)):
+    if left and any(map(_edits, [*texts, *left])):
         yield Step(package, left[0], why_not="is in a script that may edit files")
     elif left:
         yield Step(package, " ".join(argv), argv)
