@@ -160,7 +160,7 @@ class Outlines(Generic[T]):
 
     def __init__(self, job: Job, name: str, read: Callable[[str, bytes], Any], build: Callable[[Any], T]) -> None:
         self._job, self._read, self._build = job, read, build
-        self._name = f"outline-{name}-{job.prefix}"
+        self._name = f"regions-{name}-{job.prefix}"
         self._built: dict[str, T] = {}
         self._learned = False
 

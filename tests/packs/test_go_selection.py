@@ -272,6 +272,76 @@ def test_constants_that_only_code_without_probes_names_are_followed(repo, build_
     assert failures(report) == {"example.com/shop/uses::TestKit", "example.com/shop/gen::TestMade"}
 
 
+STATEFUL = """package state
+
+import (
+	"os"
+	"sync"
+)
+
+type lang struct{ n int }
+
+type mode int
+
+type sink struct{}
+
+func (m *mode) Set(n int) { *m = mode(n) }
+
+var (
+	langs      = map[string]*lang{"a": {}}
+	level mode = 1
+	added []int
+)
+
+func build() int { return 10 }
+
+func Memo() int {
+	l := langs["a"]
+	if l.n == 0 {
+		l.n = build()
+	}
+	return l.n
+}
+
+func Verbose() bool { level.Set(1); return true }
+
+func Add() bool { added = append(added, 1); return true }
+
+func Flushes() bool {
+	_, ok := any(sink{}).(interface{ flush() })
+	return ok
+}
+
+func Size() int64 {
+	info, _ := os.Stat("logo.txt")
+	return info.Size()
+}
+
+func pages() int { return 20 }
+
+func handler() func() int {
+	get := sync.OnceValue(pages)
+	return func() int { return get() }
+}
+"""
+
+
+def test_state_and_files_that_no_call_shows_are_followed(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    first = {"MemoFirst": "Memo() > 0", "Verbose": "Verbose()", "Empty": "len(added) == 0", "PagesFirst": "serve() > 0"}
+    later = {"Memo": "Memo() == 10", "Level": "level == 1", "Flushes": "!Flushes()", "Size": "Size() == 1"}
+    adds = claims("state", {"Add": "Add()"})
+    tests = claims("state", first | later | {"Pages": "serve() == 20"}) + "var serve = handler()\n"
+    files = {"state.go": STATEFUL, "b_test.go": tests, "z_test.go": adds, "logo.txt": "1"}
+    repo.commit(files | {"go.mod": "module m\n\ngo 1.21\n"})
+    assert repo.analyze("--only", "tests").exit == 0
+    edits = [Edit("state.go", *each) for each in (("10", "11"), ("Set(1)", "Set(2)"), ("20", "21"))]
+    edits += [Edit("flush.go", "", "package state\n\nfunc (sink) flush() {}\n"), Edit("logo.txt", "1", "12")]
+    assert failures(analyze_edited(repo, edits)) == {f"m::Test{name}" for name in (*later, "Pages")}
+    moved = [Edit("z_test.go", "", None), Edit("a_test.go", "", adds)]
+    assert failures(analyze_edited(repo, moved)) == {"m::TestEmpty"}
+
+
 def test_code_that_no_test_runs_must_still_build(shop):
     report = analyze_edited(shop, [Edit("rates/more.go", "", "package rates\n\nfunc f() { g() }\n")])
     assert [(f["file"], f["span"]["start_col"]) for f in report.new] == [("rates/more.go", 12)]

@@ -174,14 +174,17 @@ def test_types_select_nothing_and_deselected_tests_are_counted(repo):
     install(repo, "vitest")
     typed = "interface A { a: 1 }\nexport function add(a: number, b: number): number {\n  return (a as 1) + b;\n}\n"
     test = 'import { test } from "vitest";\nimport { add } from "./a";\ntest("kept", () => void add(1, 2));\n'
+    aliased = 'import "./stub.js";\nimport { version } from "kit";\nif (version !== 1) throw new Error();\n'
     files = {
         ".gitignore": "node_modules\n",
-        "package.json": package(scripts={"test": "vitest"}),
-        "vitest.config.js": 'export default { test: { testNamePattern: "kept", globalSetup: "./before" } };\n',
+        "package.json": package(scripts={"test": "vitest"}, dependencies={"kit": "1"}),
+        "vitest.config.js": 'export default { test: { testNamePattern: "kept", globalSetup: "./before",'
+        ' alias: { kit: "/stub.js" } } };\n',
         "before.js": 'import { add } from "./b.js";\nexport default () => { if (add()) throw new Error("no"); };\n',
         "b.js": "export const add = () => 0;\n",
         "a.ts": typed,
-        "a.test.ts": test + 'test("hidden", () => {});\n',
+        "stub.js": "export const version = 1;\nexport const reset = () => {};\n",
+        "a.test.ts": f'{test}{aliased}test("hidden", () => {{}});\n',
     }
     repo.commit(files)
     tests = repo.analyze("--only", "tests")["tests"]
@@ -190,6 +193,7 @@ def test_types_select_nothing_and_deselected_tests_are_counted(repo):
     edits = [Edit("a.ts", "a: 1", "a: 2"), Edit("a.ts", "b: number", "b: 2"), Edit("a.ts", "as 1", "as any")]
     report = analyze_edited(repo, edits)
     assert (selected(report), report["runs"]) == (set(), [])
+    assert analyze_edited(repo, [Edit("stub.js", "= 1", "= 2")]).exit == 1
     assert analyze_edited(repo, [Edit("b.js", "0", "1")]).exit != 0
 
 
@@ -244,3 +248,36 @@ def test_without_a_record_imports_choose_and_why_says_so(repo):
     assert "last run: skipped" in repo.sc("why", "b.test.js").stdout
     repo.stage({"analyzer.toml": None})  # The record must not be confused with what that run kept.
     assert repo.analyze("--only", "tests").exit == 0
+
+
+def test_what_a_module_reads_while_it_loads_is_followed(repo):
+    need("node")
+    required = 'import { createRequire } from "node:module";\nconst get = createRequire(import.meta.url);'
+    listed = {
+        "order": ('import { MODE } from "./app.js";', 'MODE === "dev"'),
+        "port": ('import "./server.js";', "true"),
+        "size": (FS, 'fs.statSync("logo.txt").size === 1'),
+        "version": (required, 'get("./package.json").version === "1.0.0"'),
+        "also": (f'{FS}\nimport "./app.js";\nimport "./config.js";', 'fs.readFileSync("logo.txt")'),
+    }
+    files = {
+        "package.json": package(scripts={"test": "node --test"}),
+        "env.js": 'process.env.SHOP_MODE = "dev";\n',
+        "mode.js": "export const MODE = process.env.SHOP_MODE;\n",
+        "app.js": 'import "./env.js";\nexport { MODE } from "./mode.js";\n',
+        "config.js": "export const config = { server: { port: 1 } };\n",
+        "server.js": 'import { config } from "./config.js";\nexport const PORT = config.server.port;\n',
+        "logo.txt": "1",
+    }
+    tests = {
+        f"{name}.test.js": f"{head}\nif (!({claim})) throw new Error();\n" for name, (head, claim) in listed.items()
+    }
+    repo.commit(files | tests)
+    assert repo.analyze("--only", "tests").exit == 0
+    edits = [
+        Edit("app.js", "", 'export { MODE } from "./mode.js";\nimport "./env.js";\n'),
+        Edit("config.js", "server", "http"),
+        Edit("logo.txt", "1", "12"),
+        Edit("package.json", "1.0.0", "1.0.1"),
+    ]
+    assert failures(analyze_edited(repo, edits)) == {f"{name}.test.js" for name in listed.keys() - {"also"}}

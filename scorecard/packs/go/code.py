@@ -5,6 +5,7 @@
 | `code:FOLDER#NAME` | A declaration. That of a type includes the signatures of the methods that an interface can see |
 | `head:FOLDER#NAME` | A function's signature, for a test that names the function and did not run it |
 | `setup:FOLDER` | What runs before the package's first test: `init`, variables with effects, and imported packages |
+| `order:FOLDER#A B` | Whether one test comes before another, for the tests that leave state |
 | `api:FOLDER` | All of a package but its functions' bodies, where another module's code uses it |
 | `build:FOLDER` | What decides whether the package and its tests build and pass `go vet` |
 | `uses:FOLDER#NAME`, `writes:FOLDER#NAME` | No fingerprint: they tell which tests share a variable |
@@ -125,6 +126,36 @@ class Code:
             if self.outlines[path].whole:  # The grammar may have lost some.
                 found.update(map(bytes.decode, _TEST.findall(self.job.tree.read(path))))
         return found
+
+    def in_order(self, name: str) -> list[str]:
+        """The package's tests, as they are declared."""
+        files = self.package(name).files
+        return [each.names[0] for path in files for each in self.outlines[path].declarations if "test" in each.traits]
+
+    def order(self, subject: str) -> str:
+        """Whether two tests have changed places."""
+        folder, _, names = subject.partition("#")
+        package = self.at(folder)
+        found = [self.declarations(f"{folder}#{name}") for name in names.split()]
+        places = [(package.files.index(each[0][0]), each[0][1].line) for each in found if each and package]
+        return str(places == sorted(places))
+
+    def run_once(self, name: str) -> Iterator[tuple[str, int, set[str]]]:
+        """Each use of sync.Once in a test program: its declaration, and the probe or the keys of what it runs.
+
+        With neither, what it runs is not known.
+        """
+        packages = [self.package(each) for each in self.module.own_linked(name)]
+        for package in packages:
+            for own, each in ((own, each) for own, found in package.declared.items() for _, each in found):
+                for probe, called in each.once:
+                    keys = {
+                        f"code:{place.folder}#{key}"
+                        for place in (packages if called else ())
+                        for key in place.declared
+                        if key.rpartition(".")[2] == called
+                    }
+                    yield f"code:{package.folder}#{own}", 0 if called else 1 << probe, keys
 
     def _contents(self, paths: Iterable[str]) -> list[str]:
         return [f"{path} {self.module.content(path)}" for path in paths]
@@ -286,6 +317,8 @@ def _is_changed(variable: Declaration, how: str) -> bool:
         return variable.kind == "var"
     if variable.traits & {"is constant", "guards", "embeds"}:
         return False
+    if how == "picks":
+        return "holds pointers" in variable.traits
     if how == "shares":
         return "is flat" not in variable.traits
     return how != "calls" or "is made" in variable.traits  # Such as by sync.OnceValue.

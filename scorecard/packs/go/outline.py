@@ -23,7 +23,7 @@ _ONLY_READS = {"binary_expression", "range_clause", "index_expression", "express
 _BASIC = r"bool|string|byte|rune|error|u?int\d*|float\d+|time\.Duration"
 # Calls whose result nothing can change, and those that at least have no other effect.
 _CONSTANT_CALL = re.compile(
-    rf"{_BASIC}|len|errors\.New|fmt\.(?:Errorf|Sprint\w*)|regexp\.MustCompile\w*|reflect\.Type(?:Of|For).*|strings\.\w+"
+    rf"{_BASIC}|len|errors\.New|fmt\.(?:Errorf|Sprint\w*)|regexp\.MustCompile\w*|reflect\.Type(?:Of|For).*|strings\.(?!NewReader)\w+"
 )
 _HARMLESS_CALL = re.compile(
     rf"{_CONSTANT_CALL.pattern}|make|new|append|[(\[].*|time\.Date|sync\.Once\w+|big\.New\w+", re.DOTALL
@@ -37,6 +37,7 @@ _READING_CALL = re.compile(
 _WRITES_TO_FIRST = re.compile(r"fmt\.(?:Fp|[SF]?[sS]can)\w+|errors\.As|bytes\.NewBuffer")
 _GUARD = re.compile(r"&?sync\.(?:(?:RW)?Mutex|Once|Pool|WaitGroup)\b")
 _SETS_STATE = re.compile(r"(?:Set|Unset|Clear|Register|MustRegister|Handle|Seed|Chdir|Add)")
+_RUNS_ONCE = re.compile(r"\.Do$|\bsync\.Once\w+$")
 _NAMES_A_LINE = re.compile(r"\.go:\d")
 
 
@@ -51,12 +52,13 @@ class Declaration(NamedTuple):
     head: str  # The same, without the bodies of functions.
     uses: frozenset[str]
     head_uses: frozenset[str]
-    members: frozenset[str]  # The fields and methods that a type declares.
+    members: frozenset[str]  # The fields and methods that its types declare.
     traits: frozenset[str]  # See `_traits`.
     first_probe: int
     probes: int
     points: dict[int, int]  # A probe, counted from its first, for each line on which a statement starts.
     writes: tuple[tuple[int, str, str], ...]  # A probe, a name, and how: see `_writing`.
+    once: tuple[tuple[int, str], ...]  # What it runs under sync.Once: a literal's probe, or a function's name.
 
 
 class Outline(NamedTuple):
@@ -164,6 +166,7 @@ class _Reader:
         self._calls: list[str] = []  # Those made outside any function.
         self._points: dict[int, tuple[int, int]] = {}  # By line: the depth, and the probe.
         self._writes: set[tuple[int, str, str]] = set()
+        self._once: list[tuple[int, str]] = []
         self._depth = self._probe = 0
         self._parents: list[Node] = []
 
@@ -184,12 +187,13 @@ class _Reader:
             _digest(self._head),
             frozenset(self._uses),
             frozenset(self._head_uses),
-            frozenset(self._members if kind == "type" else ()),
+            frozenset(self._members),
             frozenset(self._traits(kind, context)),
             self._first,
             self._file.probes - self._first,
             {line: probe for line, (_, probe) in self._points.items()},
             tuple(sorted(self._writes)),
+            tuple(self._once),
         )
 
     def _names(self) -> tuple[str, ...]:
@@ -220,6 +224,8 @@ class _Reader:
             yield "has effects"
         if _FLAT_STRUCT.fullmatch(b" ".join(self._head)):
             yield "is flat"  # Whoever gets it gets a copy.
+        if b"*" in self._head or b"&" in self._head:
+            yield "holds pointers"
         if "call_expression" in kinds:
             yield "is made"
         is_literal = all(each.endswith("_literal") or each in ("true", "false") for each in kinds)
@@ -227,7 +233,7 @@ class _Reader:
             yield "guards"
         elif (
             re.fullmatch(_BASIC, declared)
-            or (kinds and is_literal and "composite_literal" not in kinds)
+            or (kinds and is_literal and "composite_literal" not in kinds and declared[:4] in ("", "func"))
             or (kinds == {"call_expression"} and self._calls and _CONSTANT_CALL.fullmatch(self._calls[0]))
         ):
             yield "is constant"  # Only an assignment changes it.
@@ -249,8 +255,8 @@ class _Reader:
             self._inner(node, kind)
 
     def _inner(self, node: "Node", kind: str) -> None:
-        if kind == "call_expression" and not self._depth:
-            self._calls.append(field(node, "function"))
+        if kind == "call_expression":
+            self._call(node)
         self._parents.append(node)
         if kind == "statement_list":
             self._statements(node)
@@ -258,6 +264,17 @@ class _Reader:
             for child in node.children:
                 self._visit(child)
         self._parents.pop()
+
+    def _call(self, node: "Node") -> None:
+        callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        if not self._depth:
+            self._calls.append(text(callee))
+        if callee and arguments and arguments.named_child_count == 1 and _RUNS_ONCE.search(text(callee)[-30:]):
+            work = arguments.named_children[0]
+            if work.type == "func_literal":  # Its probe is the next one, unless the callee holds a function too.
+                self._once.append((self._file.probes - self._first, ""))
+            elif "once" in text(callee).lower():
+                self._once.append((0, text(work).rpartition(".")[2]))
 
     def _body(self, node: "Node") -> None:
         outer = self._probe
@@ -297,7 +314,7 @@ class _Reader:
         self._tokens.append(token)
         if not self._depth:
             self._head.append(token)
-        if kind == "field_identifier":
+        if kind == "field_identifier" and self._parents[-1].type in ("field_declaration", "method_elem"):
             self._members.add(token.decode())
         elif kind in ("identifier", "type_identifier", "package_identifier", "true", "false", "nil"):
             self._use(node, token.decode())
@@ -351,7 +368,8 @@ def _takes_the_suite(function: "Node") -> bool:
 def _writing(node: "Node", parents: list["Node"]) -> str | None:
     """How this use of a name may change what the name holds. None when it only reads.
 
-    It "assigns" to it, "calls" it, or "shares" it with other code. By a method or a function of it, it "sets"
+    It "assigns" to it, "calls" it, "picks" an element, or "shares" it with other code.
+    By a method or a function of it, it "sets"
     something if the name says so, and else "asks".
     """
     is_element, member = False, ""
@@ -370,7 +388,9 @@ def _writing(node: "Node", parents: list["Node"]) -> str | None:
             return "assigns"
         if _READING_CALL.fullmatch(callee) and not _WRITES_TO_FIRST.fullmatch(callee):
             return None
-    return None if is_element or parent.type in _ONLY_READS else "shares"
+    if parent.type in _ONLY_READS:
+        return "picks" if parent.type == "range_clause" else None
+    return "picks" if is_element else "shares"
 
 
 def _is_part(parent: "Node", node: "Node") -> bool:

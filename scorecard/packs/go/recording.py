@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from scorecard.packs.go.code import BUILT, PROCESS, Code, Package
@@ -83,7 +84,25 @@ class Recording:
             if "sees lines" in trace.inputs:
                 ran = (found for key in trace.points for found in self._code.declarations(key[5:]))
                 trace.inputs |= {f"read:{path}" for path, _ in ran}
+        self._add_shared_state(package, traces.values())
         return traces
+
+    def _add_shared_state(self, package: Package, traces: Iterable[Trace]) -> None:
+        """The test that happens to run the work of a sync.Once leaves its result for all that use the declaration."""
+        once = list(self._code.run_once(package.name))
+        order = {f"order:{package.folder}#{a} {b}" for a, b in pairwise(self._code.in_order(package.name))}
+        for trace in traces:
+            for key, probe, work in once:
+                # Each `init` after the first has a number.
+                keys = {key, *(each for each in trace.points if key.endswith("#init") and each.startswith(f"{key}#"))}
+                if keys.isdisjoint(trace.inputs):
+                    continue
+                trace.inputs.add(f"uses:{key[5:]}")
+                has_run = any(trace.points.get(each, 0) & probe for each in keys) or not work.isdisjoint(trace.points)
+                if has_run or not (probe or work):
+                    trace.inputs.add(f"writes:{key[5:]}")
+            if any(key.startswith("writes:") for key in trace.inputs):
+                trace.inputs |= order
 
     def _is_variable(self, key: str) -> bool:
         return key.startswith("code:") and any(each.kind == "var" for _, each in self._code.declarations(key[5:]))
@@ -151,7 +170,7 @@ class Recording:
         for each in {real, os.path.normpath(file)}:
             if Path(each).is_relative_to(self._root):
                 path = "/".join(Path(each).relative_to(self._root).parts)
-                kind = "exists" if action == "stat" else "list" if os.path.isdir(each) else "read"
+                kind = "list" if action == "open" and os.path.isdir(each) else "read"  # A stat tells the size.
                 keys.append(f"{kind}:{path}")
             elif action == "open" and not each.startswith((tempfile.gettempdir(), "/proc/", "/sys/", "/dev/")):
                 keys.append(f"outside:{each}")

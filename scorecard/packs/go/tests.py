@@ -62,6 +62,7 @@ class _Suite(RegionSuite):
             "code": Kind(code.fingerprint, "`{name}`"),
             "head": Kind(code.signature, "the signature of `{name}`"),
             "setup": Kind(code.setup, "what runs at the start of the tests in {place}"),
+            "order": Kind(code.order, "the order of the tests in {place}"),
             "api": Kind(code.api, "a declaration in {place}, which another module uses,"),
             "build": Kind(code.build, "what the package in {place} is built from"),
         }

@@ -34,6 +34,10 @@ class Names:
         stems = (stem for end in ends for stem in self._by_last.get(name_of(end), ()) if f"/{stem}".endswith(end))
         return [file for stem in stems for file in self._stems[stem]]
 
+    def is_aliased(self, folder: str, specifier: str) -> bool:
+        """Whether a bundler's or a runner's settings may give the name another meaning."""
+        return self._aliases.bundled(folder, specifier)
+
     def mapped(self, folder: str, specifier: str) -> Iterator[str]:
         """The modules that tsconfig's `paths` or package.json's `imports` give a specifier used in the folder."""
         with suppress(ScError):  # The types gate reports settings that cannot be read.

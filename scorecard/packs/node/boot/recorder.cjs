@@ -21,7 +21,8 @@ const COMPILER =
 const MODULE = /\.[cm]?[jt]sx?$|package\.json$/;
 const ACTIONS = {
   read: "readFile open createReadStream copyFile openAsBlob",
-  exists: "exists access stat lstat realpath readlink",
+  exists: "exists access realpath readlink",
+  stat: "stat lstat",
   list: "readdir opendir",
   opaque: "cp glob watch",
 };
@@ -56,7 +57,7 @@ function watch(holder, name, before) {
 }
 
 /** Whether the runner is loading a module, and no code of the project has asked for this. */
-function isLoading() {
+function isLoading(countsLoader = true) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: Infinity });
   const frames = new Error().stack;
@@ -64,7 +65,7 @@ function isLoading() {
   let isInLibrary = false;
   for (const frame of Array.isArray(frames) ? frames : []) {
     const file = frame.getFileName() ?? "";
-    if (COMPILER.test(file) || (!isInLibrary && LOADER.test(file))) return true;
+    if (COMPILER.test(file) || (countsLoader && !isInLibrary && LOADER.test(file))) return true;
     if (!file || file === __filename || /^node:|graceful-fs|jest-util/.test(file)) continue;
     if (!file.includes("node_modules")) return false;
     isInLibrary = true;
@@ -80,7 +81,10 @@ function noteFile(action, given, options) {
   if (file.includes(`${path.sep}node_modules`) || file.includes("\0")) return;
   if (!isInside && (action !== "read" || file.startsWith(temporary) || /^\/(?:proc|sys|dev)\//.test(file))) return;
   const key = `${options?.recursive ? "opaque" : action}:${file}`;
-  if (!inputs.has(key) && ((action === "read" && !MODULE.test(file)) || !isLoading())) inputs.add(key);
+  if (inputs.has(key)) return;
+  // A loader reads a package.json only when code requires it. V8 lists the modules that it reads, but not the data.
+  const isRequired = action === "read" && file.endsWith(".json");
+  if ((action === "read" && !MODULE.test(file)) || !isLoading(!isRequired)) inputs.add(key);
 }
 
 function pathOf(url) {

@@ -155,7 +155,8 @@ class Links:
 
     def _imported(self, path: str, source: str, name: str) -> Iterator[_Edge]:
         files = self.resolve(folder_of(path), source)
-        if files or not (self._graph.is_built_in(source) or self._graph.is_installed(package_name(source))):
+        is_foreign = self._graph.is_built_in(source) or self._graph.is_installed(package_name(source))
+        if files or not is_foreign or self._graph.names.is_aliased(folder_of(path), source):
             yield _Wanted(name, files)
 
     def _edges_of(self, key: str) -> list[_Edge]:

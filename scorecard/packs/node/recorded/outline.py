@@ -45,6 +45,9 @@ _LOADS = re.compile(
     r"|require\.context|createRequire\(.*\)"
 )
 _TAKES_NO_MODULE = re.compile(r"\.(?:mocked|isMockFunction|\w+AllMocks|\w+Automock)$")
+_BUILT_IN = frozenset(
+    "Array Error Infinity Map Math NaN Number Object RegExp Set String Symbol TypeError WeakMap WeakSet".split()
+)
 _IGNORED = re.compile(rb"\b(?:istanbul|c8|v8|node:coverage) ignore (?:next|if)\b")
 
 Position = tuple[int, int]
@@ -144,11 +147,16 @@ class _Reader:
         self._order: list[bytes] = []
         self._effect_count = 0
         self._is_ignored = False
+        self._depth = 0  # Of functions.
+        self._reads: list[str] = []  # The names that are read while the module loads.
 
     def outline(self, root: "Node") -> tuple[Any, ...]:
         self._effects = _Part("", root)
         for statement in self._without_comments(root):
             self._statement(statement)
+        reads = self._outer_reads()
+        self._effects.uses.update(reads)
+        self._effects.tokens += map(str.encode, reads)
         parts = [self._effects, *self._names.values(), *self._bodies]
         used = {use.partition(".")[0] for part in parts for use in part.uses}
         used.update(local for source, local in self._exports.values() if not source)
@@ -160,7 +168,7 @@ class _Reader:
         return (
             _digest([linking, *self._order, *(region[0].encode() for region in regions.values())]),
             regions[""],
-            self._effect_count > 0,
+            self._effect_count > 0 or bool(reads),
             {name: regions[name] for name in self._names},
             {part.name: regions[part.name] for part in self._bodies},
             self._imports,
@@ -169,6 +177,12 @@ class _Reader:
             tuple((source, not names or not used.isdisjoint(names)) for source, names in self._specifiers),
             variables_in(self._data),
         )
+
+    def _outer_reads(self) -> list[str]:
+        """Reading an import or a global at load is an effect: a mock, a cycle or the order of imports can break it."""
+        roots = {use: use.partition(".")[0] for use in self._reads}
+        own = self._names.keys() | (_BUILT_IN - self._imports.keys())
+        return sorted(use for use, root in roots.items() if root not in own)
 
     def _region(self, part: _Part, points: dict[int, int]) -> tuple[Any, ...]:
         # A new top-level name takes the place of a global one.
@@ -317,7 +331,9 @@ class _Reader:
                 parent.type in ("member_expression", "nested_type_identifier") and parent.start_byte == node.start_byte
             )
             member = field(parent, "property") or field(parent) if is_object else ""
-            part.uses.add(token.decode(errors="replace") + (f".{member}" if member else ""))
+            part.uses.add(use := token.decode(errors="replace") + (f".{member}" if member else ""))
+            if not self._depth and node.type != "type_identifier":
+                self._reads.append(use)
 
     def _note_act(self, node: "Node", part: _Part) -> None:
         callee = node.child_by_field_name("function") or node.child_by_field_name("constructor")
@@ -345,6 +361,7 @@ class _Reader:
         self._counts[name] += 1
         part = _Part(name + (str(self._counts[name]) if self._counts[name] > 1 else ""), node, outer)
         self._bodies.append(part)
+        self._depth += 1
         for child in self._without_comments(node):
             if child == body:
                 if child.type not in ("statement_block", "class", *SYNTAX.functions):
@@ -357,6 +374,7 @@ class _Reader:
                 outer.acts = (
                     acted if child.type == "formal_parameters" and b"@" not in (child.text or b"") else outer.acts
                 )
+        self._depth -= 1
 
     def _step(self, node: "Node", part: _Part) -> None:
         line = node.start_point.row + 1

@@ -91,6 +91,7 @@ class Tracer:
             elif action == "opaque":
                 yield OPAQUE
             else:
+                action = "read" if action == "stat" else action  # It tells the size.
                 yield f"outside:{file}" if (inner := self._reports.path(file)) is None else f"{action}:{inner}"
 
     def _used_whole(self, path: str, seen: Seen) -> Iterator[str]:
