@@ -230,6 +230,13 @@ def test_a_plugin_gets_the_verdict_of_the_full_run(repo, conftest, change, statu
     assert repo.analyze("--staged", "--only", "tests").exit == status
 
 
+def test_a_failed_import_has_the_traceback_that_it_would_have_unrecorded(repo):
+    test = "def test_depth():\n    try:\n        __import__('gone')\n    except ImportError as error:\n"
+    repo.commit(SHOP | {"tests/test_a.py": test + "        assert error.__traceback__.tb_next is None\n"})
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, len(report["runs"])) == (0, 1)
+
+
 def test_mocks_do_not_see_the_recorder(repo):
     test = """\
 import os

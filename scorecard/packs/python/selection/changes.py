@@ -157,6 +157,8 @@ class Selector:
     def _follow_edit(self, edited: _Edited) -> None:
         spread, old, edit = self._spread, edited.old, edited.edit
         shown, new = self._shown(old.path), self._modules.get(old.path) if edit else None
+        if edit and edit.definitions and self._record.is_loaded_by_path(old.path):
+            spread.reach(union(edited.old_lines.values()) & self._record.loaders)
         if edit and new:
             for what, line in definitions.follow(spread, old, new, edit.definitions):
                 self._take(f"{what} ({shown}:{line})")

@@ -49,7 +49,7 @@ def _follow_narrowly(spread: Spread, module: Module, definition: Definition) -> 
     """Whether the edit leaves most users of a plain function or class as they were. If so, it is followed."""
     statement, classes = definition.new, definition.classes
     if definition.change in _INSPECTORS and _is_narrow(spread, module, definition):
-        if classes and isinstance(statement, FUNCTIONS):  # A property holds a copy of its docstring.
+        if isinstance(statement, FUNCTIONS):  # A property holds a copy of its docstring.
             spread.explained.add((module.path, definition.name))
         spread.inspected(module, statement, classes, _INSPECTORS[definition.change])
         return True
@@ -77,9 +77,9 @@ def _follow_widely(spread: Spread, old: Module, new: Module, definition: Definit
 
 def _is_narrow(spread: Spread, module: Module, definition: Definition) -> bool:
     """Follows the callers of a function with a new signature, unless Python or pytest is what calls it."""
-    if definition.change is not Change.SIGNATURE:
-        return True
     name = getattr(definition.new, "name", "")
+    if definition.change is not Change.SIGNATURE:
+        return definition.change is Change.DOCSTRING or name not in ("__init__", "__new__", "__call__")
     if not definition.classes or name.endswith("__") or spread.record.is_test_file(module.path):
         return False
     _member(spread, module, definition)
@@ -139,11 +139,18 @@ def _check_new_library(spread: Spread, module: Module, source: str) -> None:
 
 
 def _is_moved(source: str, definitions: list[Definition]) -> bool:
-    """Whether the very same import statement was removed at one place and added at another."""
+    """Whether the very same import statement was removed at one place and added at another, or names reordered."""
     texts = [
         ast.dump(each.new) for each in definitions if any(item[0] == source for item in statements.imported(each.new))
     ]
-    return len(texts) > len(set(texts))
+    removed, added = (_in_order(definitions, was_removed) for was_removed in (True, False))
+    is_sorted_anew = [name for name in removed if name in added] != [name for name in added if name in removed]
+    return is_sorted_anew or len(texts) > len(set(texts))
+
+
+def _in_order(definitions: list[Definition], was_removed: bool) -> list[str]:
+    side = (each.new for each in definitions if (each.change is Change.REMOVED) == was_removed)
+    return [alias.name for statement in side for alias in getattr(statement, "names", ())]
 
 
 def _future(spread: Spread, module: Module) -> None:

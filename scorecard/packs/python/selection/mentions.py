@@ -39,7 +39,9 @@ def as_global(search: Search, module: Module, nodes: Nodes) -> bool:
         if isinstance(node, ast.ImportFrom):
             brought = {(module.source_stem(source), name) for source, name, _ in statements.imported(node)}
             return (stem(search.home), word) in brought
-    return any(_names(text, word, is_home) for text in _strings(nodes))
+    is_keyword = any(isinstance(node, ast.keyword) and node.arg == word for node in nodes)  # For `patch.multiple`.
+    suffix = f".{stem(search.home)}"
+    return any(_names(text, word, is_home) or (is_keyword and f".{text}".endswith(suffix)) for text in _strings(nodes))
 
 
 def _may_be_module(node: ast.expr, module: Module, home: str) -> bool:

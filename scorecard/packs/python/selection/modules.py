@@ -22,6 +22,7 @@ _PLAIN = frozenset(
     setter getter deleter staticmethod classmethod abstractmethod overload override final cache cached_property
     contextmanager asynccontextmanager total_ordering runtime_checkable unique""".split()
 )
+_MAY_CHANGE_ITS_OBJECT = frozenset("set cache compile field list object range".split())
 # Calls of a library that leave nothing behind in it.
 _WITHOUT_TRACE = frozenset("warn debug info warning error exception update_wrapper write flush sleep".split())
 
@@ -114,10 +115,16 @@ class Module:
     def is_from_project(self, name: str) -> bool:
         return name in self.imports and self._modules.is_own(self.imports[name][0])
 
+    def _is_pytest_s(self, names: list[str]) -> bool:
+        """Its marks and fixtures are followed by name."""
+        return bool(names) and self.original(names[0]).startswith("pytest")
+
     def _is_plain(self, callee: ast.expr) -> bool:
         names = statements.chain(callee)
-        if names and self.original(names[0]).startswith("pytest"):  # Its marks and fixtures are followed by name.
+        if self._is_pytest_s(names):
             return True
+        if names[1:] and not self.is_from_library(names[0]) and names[-1] in _MAY_CHANGE_ITS_OBJECT:
+            return False
         is_own = len(names) == 1 and names[0] in self.names and not self.is_from_library(names[0])
         return statements.last_name(callee) in _PLAIN and not is_own
 
@@ -133,7 +140,7 @@ class Module:
             is_store = statements.chain(call.func) in (["setattr"], ["delattr"]) and call.args
             if is_store:
                 found.append(ast.Attribute(call.args[0], ""))
-            elif not self._is_plain(call.func) and statements.last_name(call) not in _WITHOUT_TRACE:
+            elif not self._is_pytest_s(statements.chain(call)) and statements.last_name(call) not in _WITHOUT_TRACE:
                 found.append(call.func)
         elif isinstance(statement, ast.AugAssign):
             found.append(ast.Attribute(statement.target, ""))
@@ -148,4 +155,26 @@ class Module:
         return (names for names in map(statements.chain, given) if names[1:] and not self.is_from_library(names[0]))
 
     def acts_on_library(self, statement: ast.stmt) -> bool:
-        return any(self.is_from_library(names[0]) for names in self.targets(statement))
+        roots = (names[0] for names in self.targets(statement))
+        return any(self.is_from_library(root) or root in self._handles for root in roots)
+
+    @cached_property
+    def _handles(self) -> set[str]:
+        """Variables that take one of a library's own objects from it, as in `log = logging.getLogger()`."""
+        found: set[str] = set()
+        for each in self.all_statements:
+            if (
+                isinstance(each, ast.Assign)
+                and (names := statements.chain(each.value))
+                and self.is_from_library(names[0])
+            ):
+                is_made = isinstance(each.value, ast.Call) and not names[-1].lower().startswith(
+                    ("get", "current", "default")
+                )
+                found |= set() if is_made else statements.bound(each)
+        return found
+
+    def is_imported_once(self, alias: str) -> bool:
+        return (
+            len({item for each in self.all_statements for item in statements.imported(each) if item[2] == alias}) == 1
+        )

@@ -118,7 +118,11 @@ class Spread:
 
     def is_plain(self, module: Module, statement: ast.stmt, classes: Classes) -> bool:
         """Whether nothing looks at a definition's docstring or annotations while it is being defined."""
-        is_field = bool(classes) and not isinstance(statement, FUNCTIONS) and bool(classes[-1].decorator_list)
+        is_field = (
+            bool(classes)
+            and not isinstance(statement, FUNCTIONS)
+            and bool(classes[-1].decorator_list or classes[-1].bases)
+        )
         if is_field and not is_docstring(statement):
             return False
         managed = any(each.name in self.record.managed or module.calls_out(each) for each in classes)
@@ -130,7 +134,7 @@ class Spread:
         """Something has changed that only code which looks into a definition can see."""
         path, owner = module.path, classes[0].name if classes else getattr(statement, "name", "")
         if isinstance(statement, FUNCTIONS) and "property" not in statements.described(statement.decorator_list):
-            self.follow(Search(mentions.as_value, statement.name, path))
+            self._follow_value(path, statement.name)
         if not owner:
             self._follow_module(path)
             for word in words:
@@ -143,6 +147,14 @@ class Spread:
         elif owner:
             self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words], is_text=True)
 
+    def _follow_value(self, path: str, name: str) -> None:
+        """Under every name that an import gives it."""
+        if self._is_first(("value", path, name)):
+            self.follow(Search(mentions.as_value, name, path))
+            for module in filter(None, map(self.modules.get, self.record.mentioning(name))):
+                for alias in (alias for alias in module.imports if alias != name == module.original(alias)):
+                    self._follow_value(module.path, alias)
+
     def among_holders(self, path: str, owner: str, searches: list[Search], *, is_text: bool = False) -> None:
         """Select what runs one of some statements, and can also get hold of a class.
 
@@ -153,7 +165,7 @@ class Spread:
             return
         places = [(each.path, node) for search in searches for each, node, _, _ in self.find(search)]
         found = union(self.ran(file, own_lines(node)) for file, node in places)
-        self.reach(found & record.mask(f"import:{each}" for each in record.mentioning(owner)))
+        self.reach(found & record.kind("import"))
         sharing = Sharing(record)
         if tests := sharing.widened(found & ~record.loaders) & record.kind("test") & ~self._mask:
             holders = _Holders(record, self.modules)
@@ -182,7 +194,8 @@ class Spread:
         managed = [
             each for each in (*classes, *inner) if isinstance(each, ast.ClassDef) and self._is_managed(module, each)
         ]
-        if managed or any(map(module.calls_out, inner)):
+        self._follow_subclasses(inner)
+        if managed or any(module.calls_out(each) or any(module.targets(each)) for each in inner):
             self.rerun(path)
             self._handed_out |= {(path, name) for name in names}
         self._fixture(path, statement, classes)
@@ -190,6 +203,10 @@ class Spread:
         for name in names:
             self.change(path, name)
         self._check_held()
+
+    def _follow_subclasses(self, changed: list[ast.stmt]) -> None:
+        if any(isinstance(each, ast.ClassDef) and each.bases for each in changed):
+            self.follow(Search(mentions.as_name, "__subclasses__"))
 
     def _is_managed(self, module: Module, kind: ast.ClassDef) -> bool:
         """A new class is not on record, so any base may be one that looks into it. A class of tests is pytest's."""
@@ -213,6 +230,8 @@ class Spread:
         is_private = self.record.is_private(module.path)
         self.recollect |= {module.path} if is_private else {module.path, *self.record.tests_of}
         self._mask |= self._defined_by(module, test)
+        for file in [module.path] if is_private else self.record.tests_of:  # It may take the place of one of its name.
+            self._mask |= runner_names.tests_named(self.record, file, test.name)
         self.follow(Search(mentions.as_name, test.name, only=module.path if is_private else ""))
         self._effects(module, test)
 
@@ -225,6 +244,8 @@ class Spread:
             elif names[0] in module.names and names[1:]:
                 self.change(module.path, names[0])
                 self._handed_out.add((module.path, names[0]))
+            elif names[1:] and "*" in module.imports:
+                self.change_anywhere(names[0])
 
     def _acts_on_imported(self, module: Module, statement: ast.stmt, names: list[str]) -> None:
         self.rerun(module.path)
@@ -269,6 +290,8 @@ class Spread:
         self._select(runner_names.readers(record, path, name))
         self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"))
         self.follow(Search(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
+        if record.is_loaded_by_path(path):
+            self.reach(self._top_level(path))
         self._follow_module(path)
         self._star_importers(path, name)
         self._class_changed(path, name)
@@ -295,6 +318,7 @@ class Spread:
         for other in filter(None, map(self.modules.get, self.record.mentioning(STAR_IMPORT))):
             stars = (each for top in statements.in_scope(other.tree.body) for each in statements.imported(top))
             if any(brought == "*" and other.source_stem(source) == stem(path) for source, brought, _ in stars):
+                self.reload.add(other.path)
                 if name == "__all__":
                     self.rerun(other.path)
                 else:
@@ -319,7 +343,7 @@ class Spread:
             return
         self._rerun.add(path)
         self.reload.add(path)
-        self._mask |= record.bit(f"file:{path}")
+        self._mask |= record.bit(f"file:{path}") | self._top_level(path) & record.kind("test")
         if path in record.importers and path not in record.sources:
             self.everything(f"the record cannot follow {path}, which git does not track")
         elif path in record.values:
@@ -333,7 +357,7 @@ class Spread:
 
     def _top_level(self, path: str) -> int:
         module = self.modules.get(path)
-        return self.ran(path, (line for each in module.tree.body for line in own_lines(each))) if module else -1
+        return self.ran(path, (line for each in module.tree.body for line in own_lines(each)[:1])) if module else 0
 
     def _computed_values(self, path: str) -> None:
         """Nothing is on record of what a test file or a conftest leaves, so all that it computes counts as changed."""
@@ -356,7 +380,9 @@ class Spread:
         """Follow what a module's import changes in the state of other modules, as by joining a registry."""
         bit = self.record.bit(f"import:{path}")
         for cell in [cell for cell, (writers, exact) in self.record.writers.items() if writers & ~exact & bit]:
-            if cell == EVERYONE:
+            if cell.startswith("members:"):
+                self._mask |= Sharing(self.record).readers(cell)
+            elif cell == EVERYONE:
                 self.everything(f"importing {path} changes {described(cell)}")
             else:
                 self.change_anywhere(cell.partition(":")[2])
@@ -371,6 +397,9 @@ class Spread:
 
     def check_library_calls(self, module: Module, lines: set[int]) -> None:
         for statement, _, in_function in statements.on_lines(module.tree.body, lines):
+            for names in module.targets(statement) if in_function else ():
+                if names[-1] == "register" and names[0][0].isupper():  # No digest shows an abstract class's registry.
+                    self.change_anywhere(module.original(names[0]))
             if module.acts_on_library(statement):
                 computed = sum(isinstance(node, ast.Call | ast.Subscript) for node in statements.header(statement))
                 if in_function or computed > 1:
@@ -390,7 +419,7 @@ class Spread:
         for entry in sorted(values.keys() | now.keys()):
             name, digests = entry.partition(".")[0], [side.get(entry, (0,))[0] for side in (values, now)]
             is_followed = (path, name) in self.changed or (path, entry) in self.explained
-            if digests[0] != digests[1] and not is_followed and not (module and module.is_from_library(entry)):
+            if digests[0] != digests[1] and not is_followed and not _is_a_library_s(module, entry, digests):
                 self.change(path, name)
                 self._handed_out.add((path, name))
                 yield name
@@ -408,9 +437,15 @@ class Spread:
                     self._effects(module, statement)
                     if module.calls_out(statement) or isinstance(statement, ast.ClassDef):
                         self._handed_out |= {(path, name) for name in statements.bound(statement)}
+            self._follow_subclasses(module.all_statements)
             self.left_elsewhere(path)
             self._library_calls(path)
             self._check_held()
+
+
+def _is_a_library_s(module: Module | None, name: str, digests: list[int | None]) -> bool:
+    """Whether a name has the same object of a library as before, whose state depends on what else was loaded."""
+    return module is not None and 0 not in digests and module.is_from_library(name) and module.is_imported_once(name)
 
 
 class _Holders(Spread):

@@ -66,6 +66,10 @@ class PythonRecord(Record):
     def is_test_file(self, path: str) -> bool:
         return any(fnmatch(path if "/" in each else posixpath.basename(path), each) for each in self.patterns)
 
+    def is_loaded_by_path(self, path: str) -> bool:
+        """Whether no import shows who has a module, so that all who ran it may use any of its names."""
+        return not (path in self.importers or path in self.tests_of or path in self.plugins)
+
     def is_private(self, path: str) -> bool:
         """Whether it is a test file that no other file can import. Any mention counts, but as a function's name."""
         if not self.is_test_file(path):

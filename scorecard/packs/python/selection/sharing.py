@@ -83,7 +83,11 @@ class Sharing:
         mask = 0
         for cell, (writers, exact) in record.writers.items():
             kind, _, name = cell.partition(":")
-            if kind not in ("name", "cache") or name in holders or not files.isdisjoint(record.mentioning(name)):
+            if (
+                kind not in ("name", "cache", "members")
+                or name in holders
+                or not files.isdisjoint(record.mentioning(name))
+            ):
                 mask |= writers & ~exact
         return mask
 
@@ -97,6 +101,8 @@ class Sharing:
         if kind in ("name", "cache"):
             everyone = name.startswith("__") and name.endswith("__") and kind == "cache"
             mask = record.bit(SESSION) if everyone else self._mentioners(name) & ~record.bit(SESSION)
+        elif kind == "members":  # Code that reads a class's attributes without spelling them out.
+            mask = self._mentioners(name, rb"\b(?:getattr|hasattr|vars|dir)\(\s*(?:\w+\.)*%b\b|\b%b\.__dict__")
         else:
             keys = [cell, "env:"] if kind == "env" else [cell]
             if kind == "file":
@@ -106,11 +112,11 @@ class Sharing:
             return record.kind("test")
         return mask & (record.kind("test") | record.kind("file"))
 
-    def _mentioners(self, name: str) -> int:
-        """Every context that ran a line with the name on it."""
+    def _mentioners(self, name: str, pattern: bytes = rb"%b(?<!\w%b)(?!\w)") -> int:
+        """Every context that ran a line with the name on it. A pattern that starts with it is sought quickly."""
         name = re.sub(r"^_[A-Za-z]\w*?(?=__\w)", "", name)  # As written, before Python mangles a private name.
         encoded = re.escape(name.encode("utf-8", "replace"))
-        word = re.compile(rb"%b(?<!\w%b)(?!\w)" % (encoded, encoded))  # A literal comes first, to be sought quickly.
+        word = re.compile(pattern % (encoded, encoded))
         mask = 0
         for path in self._record.mentioning(name):
             lines, text, number, counted = self._record.lines(path), self._text(path), 1, 0
@@ -126,6 +132,7 @@ def described(cell: str) -> str:
     if kind in _RESOURCES:
         return _RESOURCES[kind]
     nouns = {"env": "the variable ", "file": "the file ", "fixture": "the fixture ", "cache": "the cache "}
+    nouns["members"] = "the attributes of "
     return (
         "the process's state" if cell == EVERYONE else f"{nouns.get(kind, '')}{name}" if kind != "name" else f"`{name}`"
     )

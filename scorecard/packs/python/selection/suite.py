@@ -149,7 +149,9 @@ class SuiteRun:
         if selection.everything:
             return self._everything(selection.everything, known)
         result = self._selected(record, selector)
-        if not result.failures or result.error or not result.partial or _failed_before(result, known):
+        if not result.failures or result.error or not result.partial:
+            return result
+        if _failed_before(result, known) and (self._job.focus is None or not selection.changed):
             return result
         result.certain = result.certain or self._is_certain(result, selection)
         if result.certain or self._are_the_recorder_s_doing(result, known):
@@ -334,7 +336,7 @@ class SuiteRun:
         job = self._job
         first = next((failure for failure in result.failures if failure.file not in selection.edited), None)
         if first is None or not job.change.bases or job.focus is not None:
-            return job.focus is not None
+            return False
         journal, error = self._alone(job.on_base(job.change.bases[0]), result, [first])
         if not error and journal.acquits(first):
             result.sound_before.add(first.node)

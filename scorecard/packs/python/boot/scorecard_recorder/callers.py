@@ -56,7 +56,7 @@ def user_of(frame: FrameType | None) -> int:
     """Whose code takes a module or one of its names. Code that is made at run time counts as the project's."""
     while frame:
         file = frame.f_code.co_filename
-        owner = _owner(file)
+        owner = _STANDARD if frame.f_code.co_name == "importorskip" else _owner(file)
         if file.endswith(_NAMES_NOTHING_NEW) or owner == MACHINERY:
             return MACHINERY
         if owner in (PROJECT, LIBRARY):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import builtins
 import sys
+from opcode import opmap
 from types import ModuleType
 
 from . import patching, paths
@@ -16,10 +17,10 @@ from .callers import LIBRARY, MACHINERY, PROJECT, user_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import CodeType
     from typing import Any
 
 _OF_THE_IMPORT_SYSTEM = frozenset("__spec__ __path__ __name__ __file__ __class__ __loader__ __package__".split())
+_IMPORT_FROM = opmap["IMPORT_FROM"]
 _read = ModuleType.__getattribute__
 
 
@@ -45,7 +46,11 @@ class Lookups:
         by_statement, by_name, packages = builtins.__import__, machinery["_gcd_import"], self.packages
 
         def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-            module = by_statement(name, globals, locals, fromlist, level)
+            try:
+                module = by_statement(name, globals, locals, fromlist, level)
+            except ImportError as error:  # Its depth tells some callers whether the module itself is what is missing.
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+                raise
             if not level and name.partition(".")[0] in packages:
                 is_statement = globals is not None and type(fromlist) is not list  # C code passes a list.
                 if not (is_statement and paths.source(sys._getframe(1).f_code.co_filename)):
@@ -80,17 +85,12 @@ class Lookups:
         """Whether the read is one that only this can tell of."""
         code = frame.f_code
         is_own = paths.source(code.co_filename) is not None
-        if code.co_filename.startswith("<frozen importlib") or (is_own and _is_at_top(code, name)):
+        if code.co_filename.startswith("<frozen importlib") or (is_own and code.co_code[frame.f_lasti] == _IMPORT_FROM):
             return False
         who = PROJECT if is_own else user_of(frame)
         if who != MACHINERY:  # A library may keep what it read, for any later test.
             self._depend(f"attribute:{_path_of(module)}:{'*' if name == '__dict__' else name}", who == LIBRARY)
         return who != MACHINERY
-
-
-def _is_at_top(code: CodeType, name: str) -> bool:
-    """Whether a module's own top level spells the name out, as `from shop import price` does."""
-    return code.co_name == "<module>" and name in code.co_names
 
 
 def _path_of(module: Any) -> str | None:

@@ -157,7 +157,8 @@ class Node:
 
     def _cells_of(self, name: Any) -> set[str]:
         if not self.depth:
-            return {self.root_cell(name)}
+            of_class = [f"members:{self.owner.__name__}"] if issubclass(type(self.owner), type) else []
+            return {self.root_cell(name), *of_class}
         return {cell(name)} if isinstance(name, str) and is_cache(cell(name)) else self.cells()
 
     def _matters(self, name: Any, before: dict[Any, Any], now: dict[Any, Any]) -> bool:

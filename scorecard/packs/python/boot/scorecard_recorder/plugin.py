@@ -153,5 +153,10 @@ class PytestSession(Session):
         return ("passed", "", "") if is_plain_pass and type(report) is getattr(pytest, "TestReport", None) else None
 
     @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        self.recorder.collect_children()
+
+    @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
+        self.recorder.tracer.was_displaced()  # pytest's last garbage collection can remove it, with nothing left to see.
         self.end()

@@ -275,14 +275,13 @@ def _managed_classes(module: Any, state: State) -> set[str]:
             return "__init_subclass__" not in vars(base) and not issubclass(base, type)
         return name in ("builtins", "abc", "typing", "typing_extensions")
 
-    def is_installed(base: type) -> bool:
-        home = sys.modules.get(str(vars(base).get("__module__")))
-        return paths.is_installed(str(getattr(home, "__file__", "")))
+    def is_foreign(base: type) -> bool:
+        return not is_plain(base) and vars(base).get("__module__") not in {*state.modules, module.__name__}
 
     classes = [(name, value) for name, value in list(vars(module).items()) if issubclass(type(value), type)]
     classes = [(name, kind) for name, kind in classes if vars(kind).get("__module__") == module.__name__]
     managed = [(name, kind) for name, kind in classes if not all(map(is_plain, (*kind.__mro__, *type(kind).__mro__)))]
-    mixed = (kind for _, kind in managed if any(map(is_installed, kind.__mro__)))  # It sees their bases' members too.
+    mixed = (kind for _, kind in managed if any(map(is_foreign, kind.__mro__)))  # It sees their bases' members too.
     return {name for name, _ in managed} | {base.__name__ for kind in mixed for base in kind.__mro__}
 
 

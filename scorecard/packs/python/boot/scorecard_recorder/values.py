@@ -53,7 +53,9 @@ class LoadedValues:
 
     def _entries(self, owner: Any, module: str, prefix: str) -> Iterator[tuple[str, Value]]:
         for name, value in list(vars(owner).items()):
-            if name in _NOT_VALUES or type(name) is not str or issubclass(type(value), ModuleType):
+            if name in _DETAILS and (details := _DETAILS[name](value)):
+                yield prefix + name, self._value(details)
+            if name in _NOT_VALUES or type(name) is not str or sys.modules.get(f"{module}.{name}", self) is value:
                 continue
             is_class = issubclass(type(value), type)
             if is_class and vars(value).get("__module__") == module and value.__qualname__ == prefix + name:
@@ -79,6 +81,22 @@ class LoadedValues:
         if is_shared and type(value) not in BY_TEXT and type(value) not in (tuple, frozenset):
             self.known[id(value)] = value, found
         return found
+
+
+def _metadata(annotations: Any) -> list[Any]:
+    """What `Annotated` adds to types. The types themselves are followed in the source."""
+    found = annotations.values() if type(annotations) is dict else ()
+    return [vars(each)["__metadata__"] for each in found if type(each).__name__ == "_AnnotatedAlias"]
+
+
+def _field_options(fields: Any) -> list[Any]:
+    found = fields.values() if type(fields) is dict else ()
+    return [
+        [getattr(each, name, None) for name in ("metadata", "default_factory", "init", "compare")] for each in found
+    ]
+
+
+_DETAILS = {"__annotations__": _metadata, "__dataclass_fields__": _field_options}
 
 
 def _plain_data(value: Any) -> bytes | None:
@@ -123,6 +141,8 @@ class _ModuleWalk(Walk):
 
     def parts(self, value: Any) -> list[Any]:
         if type(value) is _lru_cache_wrapper:
+            if value.cache_info().currsize:  # No test will run the code that made what it holds.
+                raise Unknown
             return [vars(value).get("__wrapped__")]
         if type(value) is not FunctionType:
             return super().parts(value)
@@ -131,7 +151,9 @@ class _ModuleWalk(Walk):
             f"{value.__module__}.{value.__qualname__} {code.co_name} {self._values.ordinals.get(id(code), (0, 1))[1]}"
         )
         made = [code] if code.co_filename.startswith("<") else []
-        held = [value.__defaults__, value.__kwdefaults__, value.__closure__, vars(value)]
+        held: list[Any] = [value.__defaults__, value.__kwdefaults__, value.__closure__, vars(value)]
+        held.append(None if value.__doc__ in code.co_consts[:1] else value.__doc__)  # As a decorator has rewritten it.
+        held.append(_metadata(value.__annotations__) if sys.version_info < (3, 14) else None)  # Later ones are lazy.
         return [name, *made, *(each or None for each in held)]
 
 
