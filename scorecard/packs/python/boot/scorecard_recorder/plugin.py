@@ -158,5 +158,5 @@ class PytestSession(Session):
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        self.recorder.tracer.was_displaced()  # pytest's last garbage collection can remove it, with nothing left to see.
+        self.recorder.tracer.was_displaced()  # pytest's last garbage collection can remove it, and loses nothing.
         self.end()
