@@ -24,7 +24,7 @@ Watch = Callable[[Runner], None]
 
 _FIRST_PAGE = 20
 _PAGE_CHARACTERS = 40_000
-_OF_A_FINDING = "file message suggested_action id rule severity disposition project".split()
+_KEPT = "gates analysis id intent version repo pack fail_on scores metrics engines_run".split()
 
 
 class Answer(NamedTuple):
@@ -68,10 +68,12 @@ def _brief(report: Report) -> Answer:
     data = {"next": _next_step(report), "verdict": report["verdict"]} | _page(report, new, 0, _FIRST_PAGE)
     data["findings"] = list(map(_essentials, data["findings"]))
     data["existing_findings"] = len(report["findings"]) - len(new)
-    data |= {key: report[key] for key in ("gates", "analysis", "id", "intent") if report.get(key)}
+    data |= {key: report[key] for key in _KEPT if report.get(key)}
     data["tests"] = {key: report["tests"][key] for key in ("total", "selected", "reason")}
     data["scope"] = {key: value for key, value in report["scope"].items() if value and key != "paths"}
     data["scope"]["paths"] = report["scope"]["paths"][:_FIRST_PAGE]
+    if any(row["engine"] == "crap" for row in new):
+        data["crap"] = {"threshold": report["crap"]["threshold"], "worst": report["crap"]["worst"][:3]}
     if "mutation" in report["engines_run"]:
         data["test_value"] = report["test_value"]
     return Answer(data, is_error=report["analysis"] == "incomplete")
@@ -96,9 +98,9 @@ def _next_step(report: Report) -> str:
 
 
 def _essentials(row: Json) -> Json:
-    """`explain` and `list_findings` give a finding in full."""
-    kept = {key: row[key] for key in _OF_A_FINDING if row.get(key)}
-    return kept | ({"span": {"start_line": row["span"]["start_line"]}} if row["span"] else {})
+    """A finding without its empty fields, and with its file and message first."""
+    first = {key: row[key] for key in ("file", "message")}
+    return first | {key: value for key, value in row.items() if value}
 
 
 def _page(report: Report, findings: Sequence[Json], offset: int, limit: int, asked: Json | None = None) -> Json:

@@ -13,9 +13,15 @@ def _answer(own: worker.Worker, call: worker.Message) -> worker.Message:
     try:
         return dict(tool({"path": "."} | call["arguments"], own.watch)._asdict())
     except ScError as error:
-        return {"error": error.message, "fix": error.fix}
+        return _refusal(error.message, error.fix)
     except OSError as error:
-        return {"error": str(error), "fix": "Check the path and its permissions."}
+        return _refusal(str(error), "Check the path and its permissions.")
+
+
+def _refusal(message: str, fix: str) -> worker.Message:
+    from scorecard.secrets.redact import redact
+
+    return {"error": redact(message), "fix": redact(fix)}
 
 
 if __name__ == "__main__":

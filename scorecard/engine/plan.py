@@ -23,7 +23,8 @@ def add_tasks(plan: Plan, gates: Sequence[Gate]) -> None:
             if gate.check:
                 plan.tasks.append(Task(gate.engine, plan.job, gate.check))
             else:
-                plan.tasks += list(gate.tasks(plan) if gate.tasks else plan.pack_tasks(gate.engine))
+                with plan.job.runner.turn:  # A gate may ask a tool which files it takes.
+                    plan.tasks += list(gate.tasks(plan) if gate.tasks else plan.pack_tasks(gate.engine))
     plan.tasks.sort(key=lambda task: of_engine(task.engine).start_order)
 
 

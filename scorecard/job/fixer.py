@@ -4,10 +4,13 @@ Its module (`Pack.fixers`) has `FORMATTERS`, a tuple of `Formatter`. It may also
 suffixes of the files that its linters can fix, with `linters(job, paths)`, which gives a `Fixer` for each linter.
 """
 
+import re
 import shutil
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
+from scorecard.base.paths import name_of
+from scorecard.git.tree import Tree
 from scorecard.job import Job, versions
 from scorecard.job.learned import Call, Flags
 
@@ -71,6 +74,7 @@ class Formatter(NamedTuple):
     checking: str  # A regular expression for the words that make a command of the project a check.
     fixing: str = "(?!)"  # One for the words that make it none, after all.
     starts: str = ""  # One for the program and subcommand of such a command, where the program's name does not tell.
+    interpreters: str = ""  # One for the programs, named after `#!`, whose scripts it takes when they have no suffix.
     # By a pattern of file names, a regular expression for the parts of those files that are its settings.
     settings: Mapping[str, str] = {}
     marks: Mapping[str, str] = {}  # Likewise, for the parts which show that the project uses it.
@@ -84,3 +88,9 @@ class Formatter(NamedTuple):
     names_files: bool = True
     before_files: tuple[str, ...] = ()  # Words between the project's options and the files.
     runs_at_marker: bool = False  # It starts beside the file's nearest manifest, wherever the project starts it.
+
+    def reads(self, tree: Tree, path: str) -> bool:
+        if path.endswith(self.suffixes):
+            return True
+        is_script = bool(self.interpreters) and "." not in name_of(path) and tree.is_file(path)
+        return is_script and bool(re.match(rf"#!.*\b(?:{self.interpreters})\b".encode(), tree.read(path)))

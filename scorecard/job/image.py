@@ -1,4 +1,4 @@
-"""Running a tool that the host lacks in a local Docker image, which `tools.image` names."""
+"""Running a tool that the host lacks in a local Docker image, which the setting `image` names."""
 
 import os
 import re

@@ -67,6 +67,7 @@ def test_only_the_change_is_fixed(repo, before, edited, fixed):
         param("a  = 1\n", "a  = 1\ndef (\n", "a = 1\n", "a = 1\ndef (\n", id="the rest does not parse"),
         param("a = 'x'\n", "a = 'x'\nb = 'y'\n", 'a = "x"\n', "a = \"x\"\nb = 'y'\n", id="more than spacing"),
         param("import os\n\na = 1\n", "import os\n\na = 1\nos.sep\n", "a = 1\n", None, id="the rest needs the import"),
+        param("y=2\n", 'T = """\ny=2\n"""\n', "y = 2\n", None, id="the line is now in a string"),
         param("if a:\n  b = 1\n", "if a:\n  b = 1\n  c = 2\n", "if a:\n    b = 1\n", None, id="the rest is indented"),
     ],
 )

@@ -252,3 +252,27 @@ def test_the_default_run_fails_and_sarif_carries_the_fix(repo):
         (1, 1, 2, 1, "é = 1\n"),
         (3, 1, 3, 7, "c = 3\n"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("program", "settings"),
+    [("ruff format", '[tool.ruff]\ninclude = ["src/**/*.py"]\n'), ("black", "[tool.black]\ninclude = '/src/'\n")],
+)
+def test_a_file_that_include_leaves_out_is_not_judged(repo, tmp_path, monkeypatch, program, settings):
+    lend(tmp_path, monkeypatch, "black")
+    repo.commit({"pyproject.toml": settings} | ci(f"{program} --check ."))
+    repo.stage({"tools/b.py": "x=1\n", "src/a.py": "x=1\n"})
+    assert judged(repo) == ("fail", [("src/a.py", 1)])
+
+
+def test_ruff_formats_the_python_blocks_of_markdown(repo):
+    repo.commit(RUFF)
+    repo.stage({"README.md": "# A\n\n```python\nx=1\n```\n", "NEWS.md": "#  B\n"})
+    assert judged(repo) == ("fail", [("README.md", 4)])
+
+
+def test_prettier_takes_rc_files_and_scripts_without_a_suffix(repo, tmp_path, monkeypatch):
+    lend(tmp_path, monkeypatch, "prettier")
+    repo.commit(scripts(lint="prettier --check ."))
+    repo.stage({".babelrc": '{"a":1}\n', "bin/cli": "#!/usr/bin/env node\nlet  x=1\n", "bin/run": "#!/bin/sh\n:  \n"})
+    assert judged(repo) == ("fail", [(".babelrc", 1), ("bin/cli", 2)])

@@ -135,3 +135,25 @@ def test_an_inline_toml_list_gets_the_hook():
 def test_yaml_is_not_added_to_through_an_alias():
     with pytest.raises(ValueError, match="cannot be added to"):
         yaml_edit.with_added("a: &shared [1]\nb: *shared\n", ["b"], [2])
+
+
+def test_a_failure_that_set_e_lets_through_still_stops_the_commit(repo):
+    installed(repo, {".git/hooks/pre-commit": "#!/bin/sh\nset -e\nfalse && echo lint\n"})
+    assert shell(repo, "git commit --allow-empty -m one").returncode == 1
+
+
+def test_the_gate_runs_in_the_root_when_the_users_hook_changes_folder(repo, tmp_path):
+    installed(repo, {".git/hooks/pre-commit": "#!/bin/sh\nset -e\ncd web\ntrue\n", "web/a": ""})
+    assert shell(repo, "git commit --allow-empty -m one").returncode == 0
+    assert (tmp_path / "calls").read_text() == "hook\n"
+
+
+def test_simple_git_hooks_comes_back_to_the_root(repo):
+    installed(repo, {"package.json": '{"simple-git-hooks": {"pre-commit": "cd web && npm test"}}'})
+    hooks = json.loads((repo.root / "package.json").read_text())["simple-git-hooks"]
+    assert hooks["pre-commit"] == f"(cd web && npm test) && {Wanted().commands()['pre-commit']}"
+
+
+def test_a_gate_that_lefthook_runs_only_at_a_push_is_added_for_commits(repo):
+    installed(repo, {"lefthook.yml": "pre-push:\n  commands: {a: {run: sc analyze}}\n"})
+    assert "scorecard" in yaml.safe_load((repo.root / "lefthook.yml").read_text())["pre-commit"]["commands"]

@@ -34,8 +34,8 @@ class _Way(NamedTuple):
     is_standard: bool = False  # Nothing in the project names it.
     left_out: tuple[str, ...] = ()  # Its targets that start with `!`.
 
-    def takes(self, path: str) -> bool:
-        if not (path.endswith(self.formatter.suffixes) and is_under(path, self.call.folder) and self.call.covers(path)):
+    def takes(self, tree: Tree, path: str) -> bool:
+        if not (self.formatter.reads(tree, path) and is_under(path, self.call.folder) and self.call.covers(path)):
             return False
         return not (self.left_out and Call(Invocation(), (), self.left_out).covers(path))
 
@@ -115,7 +115,7 @@ def _require_known(job: Job) -> None:
 def _assign(found: dict[tuple[object, ...], Use], job: Job, ways: list[_Way], paths: list[str]) -> None:
     for way in ways:
         formatter, call = way.formatter, way.call
-        taken = list(filter(way.takes, paths))
+        taken = [path for path in paths if way.takes(job.tree, path)]
         paths = sorted(set(paths).difference(taken))
         skips = formatter.skips(job, call) if formatter.skips and taken else lambda _: False
         folder = job.prefix if formatter.runs_at_marker else call.folder
@@ -152,7 +152,7 @@ def _candidates(job: Job, formatter: Formatter, *, widen: bool) -> list[str]:
     paths: Iterable[str] = job.tree if job.changed is None else job.changed
     if widen and job.change.bases and (folders := tuple(_reconfigured(job, formatter))):
         paths = {*paths, *(path for path in job.tree if path.startswith(folders))}
-    return [path for path in paths if path.endswith(formatter.suffixes) and path.startswith(job.prefix)]
+    return [path for path in paths if path.startswith(job.prefix) and formatter.reads(job.tree, path)]
 
 
 def _reconfigured(job: Job, formatter: Formatter) -> Iterator[str]:

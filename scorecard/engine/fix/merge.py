@@ -1,9 +1,13 @@
 """Making a fix of a staged file in the user's version of it too, which has unstaged edits."""
 
+import re
 from typing import NamedTuple
 
 from scorecard.checks.format import hunks
 from scorecard.checks.format.hunks import Hunk
+
+# An edit with one of these can put other lines inside a string, a here-document or a block, where spaces count.
+_OPENS_TEXT = re.compile(rb"""["'`<>|~]""")
 
 
 class Merged(NamedTuple):
@@ -19,7 +23,8 @@ def merged(staged: bytes, fixed: bytes, theirs: bytes) -> Merged:
         staged, fixed = hunks.with_newline(staged, newline), hunks.with_newline(fixed, newline)
     edits, lines = hunks.between(staged, theirs), hunks.split(staged)
     fixes = [fix for fix in hunks.between(staged, fixed) if not any(hunks.clash(fix, edit) for edit in edits)]
-    is_plain = not edits or all(_is_spacing(lines, fix) for fix in fixes)
+    edited = b"".join(line for edit in edits for line in (*lines[edit.start : edit.end], *edit.lines))
+    is_plain = not edits or (not _OPENS_TEXT.search(edited) and all(_is_spacing(lines, fix) for fix in fixes))
     return Merged(hunks.applied(staged, [*edits, *fixes]), is_plain)
 
 

@@ -10,6 +10,9 @@ _CODE = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _DATA = (".json", ".jsonc", ".css", ".graphql", ".gql")
 _PAGES = (".vue", ".svelte", ".astro")
 _EVERY = (*_CODE, *_DATA, *_PAGES, ".json5", ".scss", ".less", ".html", ".md", ".mdx", ".yaml", ".yml", ".hbs")
+# The rarer names that Prettier knows.
+_RARE = (".markdown", ".htm", ".handlebars", ".mjml", ".pcss", ".postcss", ".webmanifest", ".geojson", ".cff")
+_RC_FILES = tuple(f".{tool}rc" for tool in "babel prettier eslint stylelint lintstaged release swc jshint".split())
 
 _PRETTIER_FILES = (
     ".prettierrc",
@@ -69,7 +72,8 @@ FORMATTERS = (
     Formatter(
         name="prettier",
         program="prettier",
-        suffixes=_EVERY,
+        suffixes=(*_EVERY, *_RARE, *_RC_FILES),
+        interpreters=r"node|deno|bun|tsx|ts-node|zx",
         write=("--write", "--ignore-unknown", "--no-color"),
         check=("--check", "--ignore-unknown"),
         checking=r"-u?[cl]u?|--check|--list-different",

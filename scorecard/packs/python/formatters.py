@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from scorecard.base.shapes import obj, string
-from scorecard.job import Job
+from scorecard.job import Job, versions
 from scorecard.job.fixer import WHOLE, Fixer, Formatter, Missing, Program
 from scorecard.job.learned import Call, Flags
 
@@ -13,6 +14,8 @@ LINTED = (".py", ".pyi", ".ipynb")
 _INSTALL = "Install {} in the project's environment, at the version that the project pins."
 # What Black leaves out of a folder, unless its settings replace the list.
 _BLACK_EXCLUDES = r"/(?:\.\w*(?:direnv|eggs|git|hg|nox|tox|svn|venv)|__pypackages__|_build|buck-out|build|dist|venv)/"
+_PYTHON_BLOCK = re.compile(rb"(?i)(?:```|~~~)\W*py")
+_FORMATS_MARKDOWN = (0, 16)  # The first version of ruff that does so by default.
 
 
 def _section(name: str) -> str:
@@ -32,8 +35,33 @@ def _installed(job: Job, call: Call) -> Program | Missing:
     return Program((found.path,)) if found.path else Missing(found.why, found.install)
 
 
+def _ruff_skips(job: Job, call: Call) -> Callable[[str], bool]:
+    """ruff formats a file that is named even when `include` leaves it out, and takes any such file for Python."""
+    from scorecard.packs.python import lint, programs
+
+    @cache
+    def program() -> str | None:
+        return programs.find(job, "ruff", call.invocation).path
+
+    @cache
+    def walked() -> set[str] | None:
+        ruff = program()
+        return lint.walked(job, call, ruff) if ruff and lint.may_narrow(job, call) else None
+
+    def skips(path: str) -> bool:
+        if not path.endswith(".md"):
+            return (found := walked()) is not None and path not in found and path not in call.targets
+        if call.invocation.takes_files or not _PYTHON_BLOCK.search(job.tree.get(path) or b""):
+            return True
+        ruff = program()
+        version = re.findall(r"\d+", versions.of(job, ruff)) if ruff else []
+        return tuple(map(int, version)) < _FORMATS_MARKDOWN or lint.may_narrow(job, call)
+
+    return skips
+
+
 def _black_skips(job: Job, call: Call) -> Callable[[str], bool]:
-    """Black applies `exclude` and `extend-exclude` only while it walks a folder. A hook names files, as we do."""
+    """Black applies `include` and its excludes only while it walks a folder. A hook names files, as we do."""
     from scorecard.base.paths import above
     from scorecard.git.layout import Layout
 
@@ -49,14 +77,18 @@ def _black_skips(job: Job, call: Call) -> Callable[[str], bool]:
             settings.get(name, settings.get(name.replace("-", "_")))
         )
 
-    written = filter(None, [setting("exclude") or _BLACK_EXCLUDES, setting("extend-exclude")])
+    excluded = filter(None, [setting("exclude") or _BLACK_EXCLUDES, setting("extend-exclude")])
+    written = [setting("include") or ".", *excluded]
     try:
-        patterns = [re.compile(text, re.VERBOSE if "\n" in text else 0) for text in written]
+        included, *patterns = [re.compile(text, re.VERBOSE if "\n" in text else 0) for text in written]
     except re.error:
         return lambda _: False  # Black says what is wrong with it.
-    return lambda path: (
-        path not in call.targets and any(each.search(f"/{path.removeprefix(root)}") for each in patterns)
-    )
+
+    def skips(path: str) -> bool:
+        seen = f"/{path.removeprefix(root)}"
+        return path not in call.targets and (not included.search(seen) or any(each.search(seen) for each in patterns))
+
+    return skips
 
 
 _RUFF_FILES = ("ruff.toml", ".ruff.toml")
@@ -85,7 +117,7 @@ FORMATTERS = (
         name="ruff",
         program="ruff",
         starts="ruff format",
-        suffixes=LINTED,
+        suffixes=(*LINTED, ".md"),
         write=("format", "--no-cache", "--force-exclude"),
         check=("format", "--no-cache", "--force-exclude", "--quiet", "--check"),
         checking="--check|--diff",
@@ -98,6 +130,7 @@ FORMATTERS = (
         settings=dict.fromkeys(_RUFF_FILES, WHOLE) | {"pyproject.toml": rf"{_section('ruff')}|^requires-python.*"},
         marks=dict.fromkeys(_RUFF_FILES, r"^\[format\]") | {"pyproject.toml": r"^\[tool\.ruff\.format\]"},
         find=_installed,
+        skips=_ruff_skips,
     ),
     Formatter(
         name="black",

@@ -145,15 +145,25 @@ def _included(job: Job, use: Use, ruff: str, paths: list[str]) -> list[str]:
     """ruff lints a file that is named even when `include` leaves it out, so it is asked what a walk would find."""
     if _is_default(use) or use.call.invocation.takes_files:
         return paths
-    texts = [*map(str.encode, settings.texts(job, "ruff")), *(job.tree.get(at) or b"" for at in use.named_settings)]
-    narrows = re.search(rb"(?m)^\s*(?:include|extend)\s*=", b"\n".join(texts))
-    if not narrows and not any(path.endswith(".ipynb") for path in paths):
+    if not may_narrow(job, use.call) and not any(path.endswith(".ipynb") for path in paths):
         return paths
-    start = use.start(job)
-    places = diagnostics.arguments(start, [each or "." for each in use.call.targets])
-    done = start.run(Step("lint", (ruff, "check", *use.call.words, "--show-files", "--no-respect-gitignore", *places)))
-    walked = {diagnostics.repository_path(start, line) for line in done.stdout.splitlines()}
-    return [path for path in paths if path in walked or done.exit_code]
+    found = walked(job, use.call, ruff)
+    return [path for path in paths if found is None or path in found]
+
+
+def may_narrow(job: Job, call: Call) -> bool:
+    """Whether ruff's settings may limit the files that this command finds in a folder."""
+    named = Use("ruff", call).named_settings
+    texts = [*map(str.encode, settings.texts(job, "ruff")), *(job.tree.get(at) or b"" for at in named)]
+    return not call.invocation.takes_files and bool(re.search(rb"(?m)^\s*(?:include|extend)\s*=", b"\n".join(texts)))
+
+
+def walked(job: Job, call: Call, ruff: str) -> set[str] | None:
+    """The files that ruff finds for the command. None if it cannot tell."""
+    start = Use("ruff", call).start(job)
+    places = diagnostics.arguments(start, [each or "." for each in call.targets])
+    done = start.run(Step("lint", (ruff, "check", *call.words, "--show-files", "--no-respect-gitignore", *places)))
+    return None if done.exit_code else {diagnostics.repository_path(start, line) for line in done.stdout.splitlines()}
 
 
 def _run(job: Job, use: Use, program: str, paths: list[str]) -> Iterator[Finding]:
