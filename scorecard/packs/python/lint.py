@@ -163,7 +163,8 @@ def walked(job: Job, call: Call, ruff: str) -> set[str] | None:
     start = Use("ruff", call).start(job)
     places = diagnostics.arguments(start, [each or "." for each in call.targets])
     done = start.run(Step("lint", (ruff, "check", *call.words, "--show-files", "--no-respect-gitignore", *places)))
-    return None if done.exit_code else {diagnostics.repository_path(start, line) for line in done.stdout.splitlines()}
+    paths = (diagnostics.repository_path(start, line) for line in done.stdout.splitlines())
+    return None if done.exit_code else set(filter(None, paths))
 
 
 def _run(job: Job, use: Use, program: str, paths: list[str]) -> Iterator[Finding]:
