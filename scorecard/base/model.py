@@ -110,6 +110,7 @@ class Step:
     env: Mapping[str, str] = field(default_factory=dict)
     install: str = "Install it, and put it on PATH."  # The remedy when the program is missing.
     is_log: bool = False  # No result is read from its output, so only the end is kept.
+    readable: Callable[[str], str] = str  # Makes whole lines of its output fit for a person, as `sc test` shows them.
 
 
 @dataclass(frozen=True, slots=True)

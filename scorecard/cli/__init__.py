@@ -18,6 +18,7 @@ from scorecard.secrets import streams
 COMMANDS = {
     "analyze": "judge a project or a change",
     "fix": "format the changed files, and apply the linters' safe fixes",
+    "test": "run the tests that your uncommitted work affects",
     "watch": "judge your uncommitted work at each save",
     "why": "say why a test ran or was skipped, or which tests a file reaches",
     "explain": "say what a rule means, and what to do about it",

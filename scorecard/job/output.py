@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from scorecard.base.errors import ScError
@@ -20,6 +21,19 @@ class Output:
         self._lock = threading.Lock()
         self.files = tempfile.TemporaryFile(buffering=0), tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._ends = [b"", b""]
+        self._passed_on = [0, 0]
+
+    def pass_on(self, show: Callable[[str], None], *, has_ended: bool) -> None:
+        """Give `show` what is new, in whole lines, so that a secret is never split."""
+        with self._lock, suppress(ValueError):  # It has just been closed.
+            for number, file in enumerate(self.files):
+                start = self._passed_on[number]
+                size = max(0, os.fstat(file.fileno()).st_size - start)
+                # A running command shares the file's position, and only `pread` leaves that alone.
+                data = self._read(number, size) if has_ended else os.pread(file.fileno(), size, start)
+                if data := data if has_ended else data[: data.rfind(b"\n") + 1]:
+                    self._passed_on[number] += len(data)
+                    show(data.decode("utf-8", "replace"))
 
     def floods(self) -> bool:
         """Whether there is too much to read. A log is cut instead."""
@@ -32,6 +46,7 @@ class Output:
                     self._ends[number] = self._read(number, _LOG_BYTES)
                     file.seek(0)  # The command shares this position.
                     file.truncate(0)
+                    self._passed_on[number] = 0
         return False
 
     def texts(self) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scorecard.base.model import Finding, Function
+from scorecard.base.model import Finding, Function, Step
 from scorecard.job import Check, Job
 
 
@@ -62,6 +62,8 @@ class Pack:
     test_lines: Callable[[str, bytes], list[bytes]] | None = None  # The stripped lines of tests inside a source file.
     declarations: Callable[[Job, str], Iterable[Any]] | None = None  # A file's items, for the spec gate.
     why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
+    # The runner as a person starts it, for `sc test`. It takes the job, paths from its folder, and more arguments.
+    plain_tests: Callable[[Job, list[str], list[str]], Step] | None = None
     # What its tools read outside the repository, so that no result is reused after one changes. A name is looked for in
     # each folder above the repository, and in the user's home. `installed` gives whole paths.
     outside: tuple[str, ...] = ()

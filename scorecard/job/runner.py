@@ -7,8 +7,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,6 +41,7 @@ class Runner:
 
             self.image = images.Image(image, root or Path.cwd(), self.env)
         self.runs: list[Run] = []
+        self.echo: Callable[[str], None] | None = None  # Is given the output of test commands as it comes.
         self.turn = threading.Lock()
         self.stopping = threading.Lock()
         self._root = root
@@ -127,6 +128,9 @@ class Runner:
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):
+            for process in list(self._running) if hasattr(os, "pread") else ():
+                with suppress(OSError):  # The reader may be gone. The command's own thread will find that too.
+                    process.echo()
             if time.monotonic() >= self.deadline:
                 self._stop(list(self._running))
             elif flooding := [process for process in list(self._running) if process.output.floods()]:
@@ -159,7 +163,12 @@ class Process:
             self._ended = time.monotonic()
         self._leave()
         with closing(self.output):
+            self.echo(has_ended=True)
             return self._completed()
+
+    def echo(self, *, has_ended: bool = False) -> None:
+        if (show := self._runner.echo) and self._listed and self.step.engine == "tests":
+            self.output.pass_on(lambda text: show(self.step.readable(text)), has_ended=has_ended)
 
     def _completed(self) -> Completed:
         flooded = self.output.floods()

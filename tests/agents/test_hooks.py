@@ -12,12 +12,13 @@ from scorecard.agents.dialects import Call
 from scorecard.agents.hooks import MOST_BLOCKS
 from scorecard.git.repository import Repository, locate
 from scorecard.harness.install import agent_hooks
+from tests.secrets.samples import token
 from tests.support import BIN, Repo
 from tests.weakening.projects import PYTHON, edited
 
 CART, TEST = "shop/cart.py", "tests/test_cart.py"
 BUG = CART, "sum(prices)", "max(prices)"
-KEY = "AKIA" + "QYLPMN5HHHFPZAM2"
+KEY = token()
 ONLY_SECRETS = {"analyzer.toml": "pack = 'command'\ncommands.tests = 'true'\n", "a.py": ""}  # A quick gate.
 
 
@@ -89,9 +90,9 @@ def test_the_persons_own_work_is_not_the_agents(repo):
     claude("start")
     repo.write({"new.txt": "honest", "large.bin": b"small"})
     assert claude("stop") == {}
-    repo.write({"between turns.txt": KEY.replace("Q", "R")})
+    repo.write({"between turns.txt": token(1)})
     claude("prompt")
-    repo.write({"theirs.txt": KEY.replace("Q", "S")})
+    repo.write({"theirs.txt": token(2)})
     claude("prompt")  # It was interrupted, so its work is still to be judged.
     repo.git("clean", "-qfdx", ".sc")
     reason = claude("stop")["reason"]
@@ -160,7 +161,7 @@ def test_what_is_not_judged(repo, tmp_path):
     claude = Agent(repo, "claude", {})
     repo.write({"a.txt": KEY})
     assert cursor("prompt") == {"continue": True}
-    repo.write({"b.txt": KEY.replace("Q", "R")})
+    repo.write({"b.txt": token(1)})
     assert cursor("stop", status="aborted") == claude("stop", cursor_version="3") == {}
     assert claude("edit", tool_input={"file_path": str(tmp_path / "elsewhere.py")}) == {}
     assert claude("stop", cwd=str(Repo(tmp_path / "another").root))["decision"] == "block"

@@ -17,6 +17,7 @@ PACK = Pack(
     inputs=late("scorecard.packs.go.project:inputs"),
     tools=late("scorecard.packs.go.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="go", rule="capital"),
+    plain_tests=late("scorecard.packs.go.tests:plain"),
     why=late("scorecard.packs.go.tests:explain"),
     weakening="scorecard.packs.go.weakening",
     fixers="scorecard.packs.go.formatters",

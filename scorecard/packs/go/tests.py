@@ -16,7 +16,7 @@ from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
 from scorecard.packs.go import build
 from scorecard.packs.go.code import BUILT, TESTS, Code
-from scorecard.packs.go.events import Events
+from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
 from scorecard.packs.go.project import INSTALL_GO, read
 from scorecard.packs.go.recording import ANY_DATA, Recording
@@ -141,7 +141,7 @@ class _Suite(RegionSuite):
     def _test(self, packages: Collection[str], options: Sequence[str], **env: str) -> tuple[Completed, Events]:
         # Go's own cache of results does not see what a test's child processes read.
         argv = ("go", "test", "-json", "-count=1", *options, *self._module.arguments(packages), *self._flags)
-        done = self.job.run(Step("tests", argv, env, INSTALL_GO))
+        done = self.job.run(Step("tests", argv, env, INSTALL_GO, readable=readable))
         return done, Events(done.stdout)
 
     def _add(
@@ -276,3 +276,10 @@ def _without_coverage(flags: Iterable[str]) -> Iterator[str]:
             yield word
         elif found[1]:
             next(words, None)
+
+
+def plain(job: Job, paths: list[str], arguments: list[str]) -> Step:
+    """Go tests packages, so a file stands for its folder."""
+    folders = (path.rpartition("/")[0] if path.endswith(".go") else path for path in paths)
+    named = [f"./{folder.removeprefix('./')}" for folder in folders] or ["./..."]
+    return Step("tests", ("go", "test", *named, *test_flags(job), *arguments), install=INSTALL_GO)

@@ -23,6 +23,7 @@ PACK = Pack(
     tools=late("scorecard.packs.node.programs:tools"),
     declarations=late("scorecard.packs.node.declarations:declared"),
     coverage=late("scorecard.packs.node.coverage_settings:read"),
+    plain_tests=late("scorecard.packs.node.runners:plain"),
     why=late("scorecard.packs.node.tests:explain"),
     syntax=late("scorecard.packs.node.syntax:errors"),
     weakening="scorecard.packs.node.weakening",

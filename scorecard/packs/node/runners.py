@@ -9,7 +9,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scorecard.base.model import Completed
+from scorecard.base.model import Completed, Step
 from scorecard.base.shapes import strings
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
@@ -168,6 +168,8 @@ class Start:
             f"--test-reporter={(programs.BOOT / 'reporter.mjs').as_uri()}",
             f"--test-reporter-destination={report}",
         ]
+        if self.job.runner.echo:
+            options += ["--test-reporter=spec", "--test-reporter-destination=stdout"]
         env = self._measuring() | self._recording("node")
         done = self._run([*self._program(program), *options, *flags, *(chosen or expanded)], **env)
         if not report.exists():
@@ -234,6 +236,12 @@ class Start:
             counts = self.command.tests_types and not done.exit_code
             return Result(done, [Case(self.command.program, "passed")] if counts else [], rerun)
         return Result(done, list(cases.printed(done)), rerun)
+
+
+def plain(job: Job, paths: list[str], arguments: list[str]) -> Step:
+    manager = packages.manager(job)
+    argv = manager, "test", *(["--"] if manager == "npm" else []), *job.test_args, *paths, *arguments
+    return Step("tests", argv, install=programs.INSTALL_NODE)
 
 
 def leaves_node(job: Job, package: Package) -> bool:

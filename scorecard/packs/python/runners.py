@@ -62,6 +62,11 @@ class TestRunner:
     def rerun_words(self, job: Job, failure: Failure) -> list[str]:
         return [*self.program, *self.options, *([self.target(job, failure)] if failure.node else [])]
 
+    def plain(self, job: Job, paths: list[str], arguments: list[str]) -> Step:
+        words = [*self.options, *paths] if paths else self.arguments
+        env = pytest_command.variables(job, self._python) | self.env
+        return Step("tests", (self._python.python, *self.program, *words, *arguments), env)
+
     def start_ahead(self, job: Job) -> None:
         """Python and the runner take longer to load than the selection takes to make."""
         self._ahead = job, *self._start(job)
@@ -127,7 +132,7 @@ class Pytest(TestRunner):
     def _step(self, job: Job, recording: dict[str, str], failures: list[Failure]) -> Step:
         # Any other style of traceback parses each file that it passes through, which can take seconds.
         quiet = ["-q", "--tb=native", "--no-header", "--disable-warnings", "--show-capture=no", "-rN"]
-        words = [*quiet, "-o", f"cache_dir={job.cache.temporary()}"]
+        words = [*([] if job.runner.echo and recording else quiet), "-o", f"cache_dir={job.cache.temporary()}"]
         if recording:
             words += [*self.arguments, "-p", "scorecard_recorder.plugin"]
         else:

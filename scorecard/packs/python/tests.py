@@ -2,7 +2,7 @@
 
 import contextlib
 
-from scorecard.base.model import Outcome
+from scorecard.base.model import Outcome, Step
 from scorecard.job import Job
 from scorecard.packs.python import environment, runners
 from scorecard.packs.python.pytest_command import has_tests
@@ -22,6 +22,10 @@ def check(job: Job) -> Outcome:
         from scorecard.packs.python import outcomes, records  # These load while the runner does.
 
         return outcomes.of_result(job, python, runner, records.run_suite(job, python, runner))
+
+
+def plain(job: Job, paths: list[str], arguments: list[str]) -> Step:
+    return runners.of(job, environment.require(job)).plain(job, paths, arguments)
 
 
 def _is_likely_to_run(job: Job) -> bool:
