@@ -14,13 +14,6 @@ from scorecard.job.project import Project
 from scorecard.job.scope import matcher
 from scorecard.selection.mentions import mentioned
 
-_MANIFEST_OF = {
-    **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", ".python-version"), "pyproject.toml"),
-    **dict.fromkeys(("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "tsconfig.json"), "package.json"),
-    "Cargo.lock": "Cargo.toml",
-    "go.sum": "go.mod",
-    "composer.lock": "composer.json",
-}
 _SETTINGS = re.compile(r"(?:\.(?:cargo|config|mvn|yarn)/.*|gradle/.*)?[^/]*")
 
 
@@ -40,7 +33,7 @@ def with_reach(projects: list[Project]) -> list[Project]:
 
 def _is_kind(project: Project, path: str) -> bool:
     name = path.rpartition("/")[2]
-    return path.endswith(project.pack.suffixes) or project.pack.is_marker(_MANIFEST_OF.get(name, name))
+    return path.endswith(project.pack.suffixes) or project.pack.is_marker(name) or name in project.pack.companions
 
 
 class _Graph:

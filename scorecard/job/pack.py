@@ -42,6 +42,7 @@ class Pack:
     markers: tuple[str, ...]  # File names, or `*.suffix`, that make a folder with source files a project.
     suffixes: tuple[str, ...]  # Its source files.
     checks: dict[str, Check]  # By engine.
+    companions: tuple[str, ...] = ()  # The names of its lock files, and of others that go with a manifest.
     functions: Callable[[Job, str], Iterable[Function]] | None = None  # A file's functions, for CRAP.
     # Whether a marked folder is a project. Its marker is enough without this.
     claims: Callable[[Job], bool] | None = None

@@ -7,6 +7,7 @@ PACK = Pack(
     name="go",
     markers=("go.mod",),
     suffixes=(".go",),
+    companions=("go.sum",),
     checks={
         "compile": late("scorecard.packs.go.build:check"),
         "tests": late("scorecard.packs.go.tests:check"),

@@ -9,6 +9,7 @@ PACK = Pack(
     name="node",
     markers=("package.json",),
     suffixes=SUFFIXES,
+    companions=("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "tsconfig.json"),
     checks={
         "compile": late("scorecard.packs.node.types:check"),
         "tests": late("scorecard.packs.node.tests:check"),

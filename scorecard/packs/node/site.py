@@ -79,7 +79,8 @@ class Site:
             used |= {each for member in self.graph.own[1:] for each in self.prerequisites(member)}
         loaded = [each for each in used if self._is_built(each) and self._exports_products(each)]
         ordered = sorted(loaded, key=lambda each: (len(reach([each], self.graph.needs)), each.folder))
-        return ordered + [package] * (self._is_built(package) and package in self._load_own_products)
+        needs_own_build = self._is_built(package) and package in self._load_own_products
+        return [*ordered, package] if needs_own_build else ordered
 
     def _exports_products(self, package: Package) -> bool:
         products = self._products[package]

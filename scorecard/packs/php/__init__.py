@@ -7,6 +7,7 @@ PACK = Pack(
     name="php",
     markers=("composer.json",),
     suffixes=(".php",),
+    companions=("composer.lock",),
     checks={
         "compile": late("scorecard.packs.php.syntax:check"),
         "tests": late("scorecard.packs.php.tests:check"),

@@ -7,6 +7,7 @@ PACK = Pack(
     name="python",
     markers=("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "Pipfile", "environment.yml", "pytest.ini"),
     suffixes=(".py",),
+    companions=("uv.lock", "poetry.lock", "pdm.lock", ".python-version"),
     checks={
         "compile": late("scorecard.packs.python.types:check"),
         "tests": late("scorecard.packs.python.tests:check"),

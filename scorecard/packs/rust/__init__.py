@@ -7,6 +7,7 @@ PACK = Pack(
     name="rust",
     markers=("Cargo.toml",),
     suffixes=(".rs",),
+    companions=("Cargo.lock",),
     checks={
         "compile": late("scorecard.packs.rust.compiler:check"),
         "tests": late("scorecard.packs.rust.tests:check"),
