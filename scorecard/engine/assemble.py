@@ -139,7 +139,8 @@ def _in_scope(run: RunState) -> list[str]:
     """The changed or listed paths; for a whole tree, its sources."""
     if run.change is None:
         return []
-    return _sources(run) if run.change.paths is None else [p for p in run.change.paths if p.startswith(run.prefix)]
+    listed = run.change.paths
+    return sorted(_sources(run)) if listed is None else [path for path in listed if path.startswith(run.prefix)]
 
 
 def _sources(run: RunState) -> list[str]:
@@ -148,7 +149,7 @@ def _sources(run: RunState) -> list[str]:
     suffixes = tuple(suffix for project in run.projects for suffix in project.pack.suffixes)
     prefix = run.prefix
     own = [path for path in run.change.head.tree if path.endswith(suffixes) and path.startswith(prefix)]
-    return sorted(filterfalse(run.scope.is_excluded, own) if run.config["scope.exclude"] else own)
+    return list(filterfalse(run.scope.is_excluded, own)) if run.config["scope.exclude"] else own
 
 
 def _scope(run: RunState) -> Row:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,6 +56,8 @@ class GitCli:
         # Only git's own search for a repository checks who owns it, so it is told no more than it must be.
         self._env = location.environment() if location.is_submodule else None
         self._reader: subprocess.Popen[bytes] | None = None
+        self._index: Index | None = None
+        self._index_lock = threading.Lock()
 
     def resolve(self, revision: str) -> str | None:
         return self._line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}") or None
@@ -77,6 +80,12 @@ class GitCli:
         return {path: ((int(mode, 8), new), "" if kind == "A" else old) for (_, mode, old, new, kind), path in rows}
 
     def index(self) -> Index:
+        """As it was when first asked for, by any thread."""
+        with self._index_lock:
+            self._index = self._index or self._read_index()
+            return self._index
+
+    def _read_index(self) -> Index:
         index = Index()
         entries, empty = index.entries, {}
         for row in self._fields("ls-files", "-zsv"):

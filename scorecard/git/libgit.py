@@ -25,11 +25,11 @@ UNREADABLE = (pygit2.GitError, KeyError, TypeError, ValueError, OSError)
 
 
 class Libgit:
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, cli: GitCli) -> None:
         self._repo = pygit2.Repository(str(location.git_dir), RepositoryOpenFlag.FROM_ENV)
         self._repo.workdir = str(location.root)
         self._location = location
-        self._index: Index | None = None
+        self._cli = cli
         self._listed: tuple[pygit2.Tree, dict[str, Entry]] | None = None
 
     def resolve(self, revision: str) -> str | None:
@@ -72,9 +72,7 @@ class Libgit:
 
     def index(self) -> Index:
         """pygit2 hides the flags of `git add -N` and of sparse checkouts, and is slower than git to list entries."""
-        if self._index is None:
-            self._index = GitCli(self._location).index()
-        return self._index
+        return self._cli.index()
 
     def status(self) -> Status:
         """libgit2 shows empty folders only when it enters no untracked one. So git is asked about those."""
@@ -91,7 +89,7 @@ class Libgit:
             else:
                 status.unstaged.append(path)
         for start in range(0, len(untracked_folders), 200):
-            inside = GitCli(self._location).status(*untracked_folders[start : start + 200])
+            inside = self._cli.status(*untracked_folders[start : start + 200])
             status.unstaged.extend(inside.unstaged)
             status.ignored.extend(inside.ignored)
         return status

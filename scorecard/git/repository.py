@@ -50,6 +50,9 @@ def _location_at(root: Path) -> Location | None:
 class Repository:
     def __init__(self, location: Location, outputs: frozenset[str] = frozenset(), *, look_ahead: bool = False) -> None:
         """`look_ahead` has the work tree examined meanwhile, on another core: libgit2 does it without the GIL."""
+        self._cli = GitCli(location)
+        if look_ahead:  # git lists the index while pygit2 loads.
+            threading.Thread(target=self._read_index, daemon=True).start()
         from scorecard.git import libgit
 
         self.location = location
@@ -58,7 +61,6 @@ class Repository:
         self._outputs = outputs
         self._lock = threading.Lock()
         self._unreadable = libgit.UNREADABLE
-        self._cli = GitCli(location)
         self._libgit: Backend | None = None
         self._reader: threading.Thread | None = None
         self._early_status: Status | None = None
@@ -67,10 +69,14 @@ class Repository:
         if location.is_submodule:  # libgit2 would heed the outer repository's variables.
             return
         with suppress(*self._unreadable):
-            self._libgit = libgit.Libgit(location)
+            self._libgit = libgit.Libgit(location, self._cli)
             if look_ahead:  # No two threads may share one of libgit2's repositories.
-                self._reader = threading.Thread(target=self._read_status, args=(libgit.Libgit(location),))
+                self._reader = threading.Thread(target=self._read_status, args=(libgit.Libgit(location, self._cli),))
                 self._reader.start()
+
+    def _read_index(self) -> None:
+        with suppress(ScError, OSError):  # The second try says why.
+            self._cli.index()
 
     def _read_status(self, git: Backend) -> None:
         with suppress(ScError, *self._unreadable):  # The second try says why.

@@ -14,6 +14,10 @@ from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK
 NAMES = ("a", "A", "a.b", "a-", "B", "é")
 
 
+def libgit_of(repo):
+    return Libgit(locate(repo.root), GitCli(locate(repo.root)))
+
+
 def git(repo, *words, given=""):
     done = subprocess.run(["git", *words], cwd=repo.root, input=given.encode(), capture_output=True, check=True)
     return done.stdout.decode().strip()
@@ -60,7 +64,7 @@ def test_an_empty_file_that_is_only_intended_is_still_in_the_commit(repo):
     head = repo.commit({"empty": "", "a": "a"})
     repo.git("rm", "--cached", "empty")
     repo.git("add", "-N", "empty")
-    assert set(Libgit(locate(repo.root)).files(head)) == {"empty", "a"}
+    assert set(libgit_of(repo).files(head)) == {"empty", "a"}
 
 
 def test_the_group_writable_mode_of_early_git_is_a_plain_file(repo):
@@ -70,7 +74,7 @@ def test_the_group_writable_mode_of_early_git_is_a_plain_file(repo):
     command = ["git", "hash-object", "-w", "-t", "tree", "--literally", "--stdin"]
     tree = subprocess.run(command, cwd=repo.root, input=raw, capture_output=True, check=True).stdout.decode().strip()
     commit = git(repo, "commit-tree", "-m", "c", tree)
-    assert Libgit(locate(repo.root)).files(commit) == {"a": (FILE, blob)}
+    assert libgit_of(repo).files(commit) == {"a": (FILE, blob)}
 
 
 def test_hunks_turn_the_old_lines_into_the_new():

@@ -181,8 +181,8 @@ def _is_repinned(job: Job, formatter: Formatter) -> bool:
 
 
 def _parts(tree: Tree, path: str, patterns: Mapping[str, str]) -> list[str]:
-    pattern = next((pattern for name, pattern in patterns.items() if fnmatchcase(name_of(path), name)), None)
-    if pattern is None or path not in tree:
+    fitting = (pattern for name, pattern in patterns.items() if fnmatchcase(name_of(path), name))
+    if path not in tree or (pattern := next(fitting, None)) is None:
         return []
     text = text_of(tree.get(path) or b"").replace("\r\n", "\n") + "\n"
     return [match[0] for match in re.finditer(pattern, text, re.MULTILINE)]
