@@ -51,7 +51,7 @@ def test_listings_are_gits_own(repo, setting):
     commits = []
     for _ in range(6):
         shuffle_index(repo, chance, blobs)
-        ours, gits = (backend(locate(repo.root)) for backend in (Libgit, GitCli))
+        ours, gits = libgit_of(repo), GitCli(locate(repo.root))
         assert ours.index().entries == gits.index().entries
         for commit in chance.sample(commits, len(commits)):
             assert ours.files(commit) == gits.files(commit)
