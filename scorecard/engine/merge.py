@@ -25,7 +25,7 @@ _DIFFERENCES = {
 def merge(named: dict[str, Report]) -> Report:
     try:
         merged = _merged(_in_order(named))
-    except (LookupError, TypeError, AttributeError):
+    except (LookupError, TypeError, AttributeError, ValueError):
         raise ScError("a shard's report is damaged", "Run the shards again, with this version of Scorecard.") from None
     schema.validate_report("report", merged)
     return merged

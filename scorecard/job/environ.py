@@ -24,6 +24,7 @@ _REMOVED_PREFIXES = (
     "PRE_COMMIT_",
     "PREK_",
     "SCORECARD_",
+    "PYTEST_XDIST_WORKER",  # When a test starts us. The project's pytest would take itself for a worker.
 )
 
 

@@ -13,6 +13,7 @@ from tests.gate.shop import PYPROJECT, SHOP
 from tests.gate.test_tools import TOOLS
 from tests.projects import opening
 from tests.pythons import NEW, make_venv, shared_venv
+from tests.support import BIN
 
 WRONG = "RATE: int = 'high'\n"
 UNUSED = "import os\n"
@@ -147,7 +148,7 @@ def test_only_the_pinned_ruff_judges(judge, repo, tmp_path, monkeypatch):
     installed = tmp_path / "repo/py_env-python3"
     (installed / "lib/python3/site-packages/ruff-0.1.0.dist-info").mkdir(parents=True)
     (installed / "bin").mkdir()
-    shutil.copy(shutil.which("ruff"), installed / "bin")
+    shutil.copy(BIN / "ruff", installed / "bin")
     with sqlite3.connect(tmp_path / "db.db") as index:
         index.execute("CREATE TABLE repos (repo, ref, path)")
         row = "https://github.com/astral-sh/ruff-pre-commit", "v0.1.0", str(tmp_path / "repo")

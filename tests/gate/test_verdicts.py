@@ -65,7 +65,7 @@ def test_scopes_of_a_project_in_a_subfolder(repo):
 
 
 def test_fail_on_chooses_the_exit_status_and_not_the_verdict(shop):
-    shop.write({"src/shop/web.py": "import flask\n"})
+    shop.write({"src/shop/web.py": "import flask\n\nflask.Flask(undefined)\n"})
     result = shop.sc("analyze", "--only", "lint,sca", "--fail-on", "none", "--out", "out/report.json")
     assert (result.returncode, result.stdout[:10]) == (0, "FAIL  lint")
     assert "leaves them out: lint" in result.stderr

@@ -182,7 +182,7 @@ KINDS = [
     Kind("fixture_gains_a_parameter", {"conftest.py": "import pytest\n@pytest.fixture(params=[1])\ndef x_ID(request):\n    return request.param", "test_a.py": "def test_a(x_ID):\n    assert x_ID == 1"}, ("conftest.py", "[1]", "[1, 2]")),
     Kind("stored_through_a_star", {"c.py": "OPTIONS_ID = {}", "m.py": "from PKG.c import *\nOPTIONS_ID['a'] = 1", "test_a.py": calls("m.OPTIONS_ID", {"a": 1})}, ("m.py", "= 1", "= 2")),
     Kind("set_at_import", {"m.py": "import contextvars\nV_ID = contextvars.ContextVar('v')\nV_ID.set(1)", "test_a.py": calls("m.V_ID.get()", 1)}, ("m.py", "(1)", "(2)")),
-    Kind("module_chosen", {"m.py": "import json, pickle\ndef pick():\n    return json\nIT_ID = pick()", "test_a.py": calls("m.IT_ID.dumps(1)", "1")}, ("m.py", "return json", "return pickle")),
+    Kind("module_chosen", {"m.py": "import json, pickle\ndef pick():\n    return json\nIT_ID = pick()", "test_a.py": calls("m.IT_ID.dumps(1)", "1")}, ("m.py", "return json", "return pickle"), narrow=False),
     Kind("cache_filled_at_import", {"m.py": BUILD + "import functools\nget_ID = functools.cache(build)\nA_ID = get_ID()['a']", "test_a.py": calls("m.get_ID()['b']", 2)}, REBUILD),
     Kind("docstring_rewritten", {"m.py": "def old(f):\n    f.__doc__ = 'one'\n    return f\n@old\ndef f_ID():\n    return 1", "test_a.py": calls("m.f_ID.__doc__", "one")}, ("m.py", "'one'", "'two'")),
     Kind("logger_set_up", {"m.py": "import logging\ndef setup():\n    log = logging.getLogger('PKG')\n    log.setLevel(1)\nsetup()", "test_a.py": calls("logging.getLogger('PKG').level", 1, "import logging, PKG.m_ID")}, ("m.py", "(1)", "(2)"), narrow=False),

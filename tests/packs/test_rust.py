@@ -87,11 +87,12 @@ def test_a_sound_workspace_passes_and_a_staged_edit_breaks_a_dependent(shop):
     shop.commit()
     shop.stage({"crates/text/src/word.txt": "other"})
     os.utime(shop.root / "crates/text/src/word.txt", (0, 0))
-    failed = places(shop.analyze("--staged", "--only", "tests"), "test.failed")
-    assert failed == [("crates/app/src/lib.rs", 9), ("crates/text/src/lib.rs", 1)]
+    report = shop.analyze("--staged", "--only", "tests")
+    failed = {row["file"]: row["status"] for row in report["findings"]}
+    assert failed == {"crates/app/src/lib.rs": "existing", "crates/text/src/lib.rs": "new"}
     shop.commit()
     shop.stage({"README.md": "Shop\n"})
-    assert len(places(shop.analyze("--staged", "--only", "tests"), "test.failed")) == 2
+    assert [row["status"] for row in shop.analyze("--staged", "--only", "tests")["findings"]] == ["existing"] * 2
 
 
 def test_build_errors_are_located(shop):

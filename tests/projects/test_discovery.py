@@ -205,7 +205,8 @@ def test_each_language_in_a_shared_folder_is_reached_by_its_own_files(repo):
 
 def test_one_report_judges_each_file_once(repo):
     broken = {"lib/lib/a.py": "import os\n", "lib/tests/test_lib.py": "def test_it():\n    assert 0\n"}
-    sample = python("tests/fixtures/bad/") | {"tests/fixtures/bad/tests/test_bad.py": "def ("}
+    sample = python("tests/fixtures/bad/") | {"tests/fixtures/bad/bad.py": "def ("}
+    sample = {path: text for path, text in sample.items() if "/test_" not in path}  # Plain pytest would collect it.
     repo.commit(python("") | python("lib/") | broken | sample)
     report = repo.analyze()
     assert (report.exit, report["pack"], report["test_selection"], report["tests"]["total"]) == (
