@@ -69,6 +69,7 @@ def stopped(error: ScError) -> Report:
 def open_job(request: Request, stack: ExitStack) -> Job:
     """The job for the analyzed folder. `stack` closes what it holds."""
     job = _open(RunState(request), stack).job
+    local.env_files()
     local.team_patterns[:] = job.config["secrets.patterns"]
     return job
 
@@ -78,7 +79,7 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
     request = run.request
     change = run.change = open_change(request)
     stack.callback(change.close)
-    change.note_env_files()
+    local.note_later(change.note_env_files)
     tracked = change.repository is not None and change.repository.tracks(f"{change.prefix}{FOLDER}/cache/")
     cache = run.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
     stack.callback(cache.close)

@@ -16,6 +16,7 @@ from scorecard.base import process_tree, processes
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Run, Step
 from scorecard.job import environ, output
+from scorecard.secrets import local
 
 if TYPE_CHECKING:
     from scorecard.job.image import Image
@@ -54,11 +55,12 @@ class Runner:
         return bool(shutil.which(program, path=self.env["PATH"]) or (self.image and self.image.has(program)))
 
     def start(self, step: Step, folder: Path, *, listed: bool = True, in_image: bool = False) -> "Process":
+        local.env_files()
         env = self._environment(step, folder)
-        local = os.path.dirname(step.argv[0])
-        program = _in_folder(folder / step.argv[0]) if local else shutil.which(step.argv[0], path=env["PATH"])
+        is_path = os.path.dirname(step.argv[0])
+        program = _in_folder(folder / step.argv[0]) if is_path else shutil.which(step.argv[0], path=env["PATH"])
         argv, container = [str(program), *step.argv[1:]], ""
-        if self.image and (in_image or (program is None and not local)):
+        if self.image and (in_image or (program is None and not is_path)):
             self.image.require(_shown(step) if in_image else step.argv[0])
             if self.image.has(step.argv[0]):
                 program = container = f"scorecard-{os.urandom(6).hex()}"

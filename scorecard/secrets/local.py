@@ -6,10 +6,11 @@ that the files can be read before any test has had the chance to rewrite them.
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 
 _ENV_FILE = re.compile(r"(?:^|/)(?:\.(?:env|envrc|flaskenv|secrets|dev\.vars)(?:[._-][^/]*)?|[^/]*\.env)$")
@@ -25,9 +26,8 @@ _MOST_BYTES = 1 << 20
 team_patterns: list[Mapping[str, str]] = []
 """The `secrets.patterns` of the project that is open."""
 
-texts: list[str] = []
-"""The env files of that project."""
-
+_texts: list[str] = []  # The env files of that project.
+_due: list[Callable[[], None]] = []
 _unread: list[str] = []
 _has_read_environment = False
 
@@ -39,18 +39,32 @@ def is_env_file(path: str) -> bool:
 def note_files(root: Path, paths: Iterable[str]) -> None:
     """Have the redactor mask the values in those of `paths` that are env files."""
     global _has_read_environment
-    texts.clear()
+    _texts.clear()
     for path in filter(is_env_file, paths):
         with suppress(OSError):
             if (root / path).is_file() and (root / path).stat().st_size <= _MOST_BYTES:  # A pipe could block.
-                texts.append(text_of((root / path).read_bytes()))
-    _unread.extend(texts)
+                _texts.append(text_of((root / path).read_bytes()))
+    _unread.extend(_texts)
     _has_read_environment = False  # A caller that lives long may have changed it.
+
+
+def note_later(note: Callable[[], None]) -> None:
+    """`note` calls `note_files`. Finding them waits for git, so it is put off until `env_files` is asked."""
+    _due[:] = [note]
+
+
+def env_files() -> list[str]:
+    """Their texts. Ask before a command starts, since it may rewrite them."""
+    while _due:
+        _due.pop()()
+    return _texts
 
 
 def new_values() -> Iterator[str]:
     """The secrets that have not been asked for yet."""
     global _has_read_environment
+    with suppress(ScError):  # The message that is being masked may be this very one.
+        env_files()
     if not _has_read_environment:
         _has_read_environment = True
         for name, value in os.environ.copy().items():

@@ -14,7 +14,7 @@ PLAIN = "def total(prices):  # TODO: see the notes on rounding\n    return sum(p
 def name_no_file(monkeypatch):
     """A file that a variable or an env file names can matter."""
     monkeypatch.delenv("PYTEST_CURRENT_TEST")
-    monkeypatch.setattr(local, "texts", [])
+    monkeypatch.setattr(local, "_texts", [])
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def _is_named(paths: list[str], tree: Tree, repository: Repository) -> bool:
     stems |= {path.partition("/")[0].lower() for path in paths if not path.endswith("/")}
     suffixes = {name.rpartition(".")[2] for name in names if "." in name}
     links = (os.fsdecode(tree.read(path)).lower() for path, (mode, _) in tree.entries().items() if mode == SYMLINK)
-    settings = "\n".join([*os.environ.values(), *local.texts]).lower()
+    settings = "\n".join([*os.environ.values(), *local.env_files()]).lower()
     if any(stem in link for link in links for stem in stems) or any(name in settings for name in names if "." in name):
         return True
     if any(_found(repository, "-l", f"[\"'`/=]({'|'.join(map(_escaped, stems))})([\"'`/.*]|$)")):
