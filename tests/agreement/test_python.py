@@ -214,3 +214,12 @@ def test_the_commands_are_read_again_only_when_their_files_change(repo, monkeypa
     for files, status, count in [({}, 0, 1), ({A: ""}, 0, 1), ({"check.sh": "ruff check"}, 1, 2)]:
         repo.commit(files)
         assert (opening.judged(repo, only="lint").exit, len(readings)) == (status, count)
+
+
+@pytest.mark.parametrize("settings", [{}, {"ruff.toml": ""}], ids=["no linter", "its own ruff"])
+def test_an_edit_to_a_latin_1_file_finds_nothing_new(repo, settings):
+    text = '# -*- coding: latin-1 -*-\nNAME = "é"\n'
+    repo.commit({"pyproject.toml": '[project]\nname = "a"\n', "a.py": text.encode("latin-1")} | settings)
+    repo.stage({"a.py": f"{text}X = 1\n".encode("latin-1")})
+    report = repo.analyze("--staged", "--only", "lint")
+    assert (report.exit, report.new) == (0, [])

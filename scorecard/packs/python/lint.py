@@ -30,7 +30,8 @@ _SYNTAX_ERRORS = ("", "invalid-syntax", "E999", "syntax-error")
 _TEXTS = (".py", ".pyi", ".md", ".rst", ".txt")
 _MOST_PIPED = 10  # Each is a process.
 # Of ruff's correctness rules, those that working code breaks on purpose, or that are a matter of taste.
-_OPINIONS = frozenset({"F403", "F405", "F541", "F722", "F811", "F841", "F842"})
+# E902 is for a file that is not UTF-8, which Python reads when it names its encoding.
+_OPINIONS = frozenset({"E902", "F403", "F405", "F541", "F722", "F811", "F841", "F842"})
 
 
 def uses(job: Job) -> list[Use]:
@@ -197,6 +198,8 @@ def _needs_no_copy(base: Job, use: Use, paths: list[str]) -> bool:
     head = base.change.head.tree
     if use.name != "ruff" or len(paths) > _MOST_PIPED:
         return False
+    if any("\ufffd" in base.tree.read(path).decode(errors="replace") for path in paths):
+        return False  # ruff refuses a piped text that is not UTF-8 in other words than such a file.
     # With its own settings, ruff also looks at which files exist, and at their modes.
     relevant = paths if _is_default(use) else differing(base.tree.entries(), head.entries())
     return all(

@@ -148,7 +148,9 @@ class PytestSession(Session):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
-        """Nobody reads the dots, and each costs a write."""
+        """Nobody reads the dots of a quiet run, and each costs a write."""
+        if getattr(self._config.option, "verbose", 0) >= 0:
+            return None
         is_plain_pass = report.when == "call" and report.passed and not hasattr(report, "wasxfail")
         return ("passed", "", "") if is_plain_pass and type(report) is getattr(pytest, "TestReport", None) else None
 
