@@ -163,7 +163,9 @@ def _stamp(path: str) -> tuple[int, ...]:
         status = os.stat(path)
     except OSError:
         return ()
-    return status.st_size, status.st_mtime_ns, status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+    # uv and pnpm link each project's files to one store, and every new link changes the status time of all.
+    changed = status.st_mtime_ns if os.name == "nt" or status.st_nlink > 1 else status.st_ctime_ns
+    return status.st_size, status.st_ino, status.st_mtime_ns, changed
 
 
 def _digest(value: object) -> bytes:

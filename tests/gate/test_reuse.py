@@ -95,3 +95,13 @@ def test_any_sequence_gives_the_verdicts_of_a_run_with_no_cache(project, monkeyp
             assert (warm.exit, warm["gates"], warm["findings"]) == (cold.exit, cold["gates"], cold["findings"])
             reused += bool(warm["reused"])
     assert reused
+
+
+def test_an_install_elsewhere_that_links_the_same_files_changes_nothing(project, tmp_path):
+    os.link(project.root / "local/lint.conf", tmp_path / "store")
+    project.stage({"a.txt": "2\n"})
+    judged(project, staged=True)
+    os.link(tmp_path / "store", tmp_path / "another project")
+    assert judged(project, staged=True)["runs"] == []
+    (tmp_path / "store").write_text("bad\n")
+    assert judged(project, staged=True).exit == 1
