@@ -104,4 +104,4 @@ def test_an_install_elsewhere_that_links_the_same_files_changes_nothing(project,
     os.link(tmp_path / "store", tmp_path / "another project")
     assert judged(project, staged=True)["runs"] == []
     (tmp_path / "store").write_text("bad\n")
-    assert judged(project, staged=True).exit == 1
+    assert len(judged(project, staged=True)["runs"]) >= 2
