@@ -74,7 +74,8 @@ def test_both_backends_read_the_same(repo):
     first = repo.commit(FILES | {".gitignore": "*.log\nbuild/\n"})
     shell(repo, "git mv a.txt z.txt; echo x >> b.txt; git commit -qam second; echo x > e; git add -N e")
     repo.write({"dir/c.txt": "x", "new/f.txt": "x", "new/x.log": "x", "new/sub/y": "x", "build/deep/x": "x"})
-    one, other = (backend(locate(repo.root)) for backend in (Libgit, GitCli))
+    location = locate(repo.root)
+    one, other = Libgit(location, GitCli(location)), GitCli(location)
     head = one.resolve("HEAD")
     for question in (
         lambda git: (git.resolve("main"), git.parents(head), git.merge_base(first, head), git.commits(first, head)),
