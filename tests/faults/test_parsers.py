@@ -216,7 +216,8 @@ def test_both_readers_of_git_agree_on_any_name(repo):
     repo.git("add", "-A")
     head = repo.commit()
     repo.write(dict.fromkeys(names[::3], "22") | {f"{name}.log": "" for name in names if "/" not in name})
-    ours, theirs = (backend(Location(repo.root, repo.root / ".git")) for backend in (GitCli, Libgit))
+    location = Location(repo.root, repo.root / ".git")
+    ours, theirs = GitCli(location), Libgit(location, GitCli(location))
     for ask in (lambda git: git.files(head), lambda git: git.edits(base, head), lambda git: git.index()):
         assert ask(ours) == ask(theirs)
     assert set(ours.status().unstaged) == set(theirs.status().unstaged) == set(names[::3])
