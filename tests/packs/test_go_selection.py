@@ -223,7 +223,8 @@ def shop(repo, build_cache, monkeypatch):  # noqa: F811
 
 def failing_in_full(repo):
     """The innermost failures, as the report names them."""
-    done = subprocess.run(["go", "test", "-json", "./..."], cwd=repo.root, capture_output=True, text=True)
+    argv = ["go", "test", "-json", "-count=1", "./..."]  # Go's cache does not see a file that is read at start-up.
+    done = subprocess.run(argv, cwd=repo.root, capture_output=True, text=True)
     events = [event for event in map(json.loads, done.stdout.splitlines()) if event["Action"] == "fail"]
     names = {"::".join(filter(None, (event["Package"], event.get("Test")))) for event in events}
     return {name for name in names if not any(other.startswith((f"{name}::", f"{name}/inner")) for other in names)}
