@@ -11,14 +11,13 @@ from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import relative
+from scorecard.base.stored import DAY
 from scorecard.cli.analyze import deliver
 from scorecard.engine.analyze import Request, analyze, open_job
 from scorecard.engine.discover import discover
 from scorecard.git.repository import Repository, locate
 from scorecard.job.project import Project
 from scorecard.job.runner import Runner
-
-_DAY = 86_400  # The person who waits can press Ctrl-C.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +41,8 @@ def _affected(*, every: bool) -> int:
 
     location = locate(Path.cwd())
     base = "HEAD" if location and Repository(location).head and not every else None
-    request = Request(diff=base, only="tests", fail_on="tests", all_tests=every, budget_seconds=_DAY)
+    # The budget is long, since the person who waits can press Ctrl-C.
+    request = Request(diff=base, only="tests", fail_on="tests", all_tests=every, budget_seconds=DAY)
     return deliver(analyze(request, watch), "pretty", None)
 
 
