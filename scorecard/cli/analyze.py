@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
+from scorecard.git import repository
 from scorecard.report import formats
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ def run(args: argparse.Namespace) -> int:
         from scorecard.secrets.helpers import start_ahead
 
         start_ahead(args.path)  # Before the engine is imported, while the other core is idle.
+    repository.start_ahead(args.path)
     from scorecard.engine.request import Request
 
     listed = None if args.paths is None else _listed(args.paths)

@@ -40,10 +40,17 @@ def execute(
         if clock:
             runner.deadline = min(time.monotonic() + job.config[clock], cap)
         most = max(6, os.cpu_count() or 1) if job.config["engines.parallel"] and not clock else 1
-        _side_by_side(own, runner, partial(_perform, results, on_findings), most)
+        _side_by_side(own, runner, partial(_perform, results, on_findings), most, partial(_prepare_end, results, own))
 
 
-def _side_by_side(tasks: list[Task], runner: Runner, perform: Callable[[Task], None], most: int) -> None:
+def _prepare_end(results: Results, tasks: list[Task]) -> None:
+    schema.acceptor("report")
+    results.prepare(tasks)
+
+
+def _side_by_side(
+    tasks: list[Task], runner: Runner, perform: Callable[[Task], None], most: int, meanwhile: Callable[[], None]
+) -> None:
     """Each task starts when those before it are done or waiting, so it may wait only for an earlier one."""
     faults: list[BaseException] = []
     slots = threading.Semaphore(most)
@@ -63,7 +70,7 @@ def _side_by_side(tasks: list[Task], runner: Runner, perform: Callable[[Task], N
         interrupts.wait(runner.turn.acquire)
         threading.Thread(target=in_thread, args=(task,), daemon=True).start()
     with runner.turn:
-        schema.acceptor("report")
+        meanwhile()
     for task in tasks:
         interrupts.wait(task.done.wait)
     if faults:

@@ -8,11 +8,13 @@ what passes there passes in every change to the same content.
 import hashlib
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import astuple, fields, replace
 from functools import cache, cached_property
-from itertools import starmap
+from itertools import filterfalse, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Function, LineHits, Outcome, Replacement, Score, TestRun
 from scorecard.base.stored import DAY
 from scorecard.checks.gates import of_engine
@@ -47,10 +49,7 @@ class Results:
         return self._gates.get(task.engine) or of_engine(task.engine)
 
     @cached_property
-    def _before(self) -> "Surroundings":
-        return self._look()
-
-    def _look(self) -> "Surroundings":
+    def _surroundings(self) -> "Surroundings":
         from scorecard.engine.surroundings import Surroundings
 
         return Surroundings(self._job)
@@ -65,9 +64,17 @@ class Results:
         fitting = [entry for entry in self._entries(task) if _fits(entry, job, gate)]
         if not fitting or not _follows_no_work(task):
             return None
-        surroundings = self._before.digest(job, with_data=gate.needs_tests)
+        surroundings = self._surroundings.digest(job, with_data=gate.needs_tests)
         entry = next((entry for entry in fitting if entry.surroundings == surroundings), None)
         return _restored(entry.outcome, task) if entry else None
+
+    def prepare(self, tasks: Sequence[Task]) -> None:
+        """Look at the surroundings while commands run, so that `keep` has little left to do."""
+        if self._is_usable and self._job.runner.active():
+            for task in tasks:
+                if task.is_reusable and self._gate(task).reuse:
+                    with suppress(ScError):
+                        self._surroundings.digest(task.job, with_data=False)
 
     def keep(self, tasks: Sequence[Task]) -> None:
         """A run that started no command has nothing worth keeping."""
@@ -81,9 +88,9 @@ class Results:
                 )
         if not fresh or self._was_edited():
             return
-        after = self._look()
+        self._surroundings.forget_project_files()
         for task in fresh:
-            if surroundings := after.digest(task.job, with_data=self._gate(task).needs_tests):
+            if surroundings := self._surroundings.digest(task.job, with_data=self._gate(task).needs_tests):
                 entry = _Entry(
                     _content(task.job),
                     _scope(task.job, task.job.changed),
@@ -108,8 +115,7 @@ class Results:
         repository = self._job.change.repository
         if repository is None or (self._job.side.is_copy and not self._job.tree.folder):
             return False
-        absent = repository.work_tree.absent
-        return any(repository.was_saved(path) for path in self._job.tree if path not in absent)
+        return repository.any_saved(filterfalse(repository.work_tree.absent.__contains__, self._job.tree))
 
     def _entries(self, task: Task) -> list[_Entry]:
         """An entry lasts a day, as a backstop for what no look at the surroundings can see."""

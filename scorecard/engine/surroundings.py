@@ -67,6 +67,16 @@ class Surroundings:
         parts = sorted({part for look in looks for part in (look.code, look.data if with_data else b"") if part})
         return hashlib.sha256(b"".join([self._environment, *parts])).hexdigest()[:32]
 
+    def forget_project_files(self) -> None:
+        """The commands of a run write ignored files, and the next run will find them as they were left.
+
+        Installed packages, and what lies outside the repository, stand as they were seen. One that has changed since
+        can only keep a result from being reused.
+        """
+        for path in self._shared:
+            if not _is_installed(path):
+                self._looks.pop(path, None)
+
     @cached_property
     def _environment(self) -> bytes:
         """The variables, and each program on PATH."""
@@ -108,13 +118,18 @@ class Surroundings:
 
     def _look(self, top: str) -> _Look:
         name, opened = os.path.basename(top), self._repository.opened_ns
-        is_installed = bool(_PACKAGES.search(name)) or installed.is_environment(Path(top).parent, name, is_folder=True)
+        is_installed = _is_installed(top)
         is_output = name in GENERATED_FOLDERS and not is_installed  # A build that we run may write it.
         seen = list(_walk(top, _MOST_INSTALLED if is_installed else _MOST_ENTRIES))
         is_whole = len(seen) <= _MOST_ENTRIES or is_installed or is_output or name.startswith(".")
         code, data = ([each for each in seen if bool(_DATA.search(each[0])) is wanted] for wanted in (False, True))
         stable = [is_whole and (is_output or all(stamp[-1] <= opened for _, stamp in part)) for part in (code, data)]
         return _Look(_digest(code) if code else b"", _digest(data) if data else b"", *stable)
+
+
+def _is_installed(path: str) -> bool:
+    parent, name = os.path.split(path)
+    return bool(_PACKAGES.search(name)) or installed.is_environment(Path(parent), name, is_folder=True)
 
 
 def _linked_projects(job: Job, pack: Pack) -> list[str]:

@@ -1,11 +1,14 @@
-"""What the rest of the package asks of git."""
+"""Where a repository is, and what is asked of its objects. Both pygit2 and the git program can answer."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from scorecard.git.tree import Entry
+
+Difference = tuple[str, Entry | None, Entry | None]
+"""A path, with its old entry and its new one."""
+
 
 REPOSITORY_VARIABLES = frozenset(
     """GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_OBJECT_DIRECTORY GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_GRAFT_FILE
@@ -15,8 +18,7 @@ REPOSITORY_VARIABLES = frozenset(
 """What ties git to one repository, as `git rev-parse --local-env-vars` lists it."""
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(NamedTuple):
     root: Path
     git_dir: Path
     is_submodule: bool = False  # Git's variables, which name the outer repository, do not apply to it.
@@ -33,18 +35,9 @@ class Location:
         outer = REPOSITORY_VARIABLES if self.is_submodule else ()
         return {name: value for name, value in os.environ.items() if name not in outer} | named
 
-
-@dataclass
-class Index:
-    entries: dict[str, Entry] = field(default_factory=dict)  # What a commit would hold.
-    conflicts: set[str] = field(default_factory=set)
-    unwatched: set[str] = field(default_factory=set)  # skip-worktree and assume-unchanged: status says nothing true.
-
-
-class Status(NamedTuple):
-    unstaged: list[str]  # Where the work tree may differ from the index, untracked files included.
-    ignored: list[str]  # The topmost ignored paths, or a folder that holds nothing else. With no closing slash.
-    empty_folders: list[str]  # Those that are not ignored. Only libgit2 tells.
+    def environment_if_needed(self) -> dict[str, str] | None:
+        """Only git's own search for a repository checks who owns it, so git is told no more than it must be."""
+        return self.environment() if self.is_submodule else None
 
 
 class Backend(Protocol):
@@ -58,14 +51,8 @@ class Backend(Protocol):
     def commits(self, base: str, head: str) -> list[str]:
         """The commits that `head` has and `base` lacks, oldest first."""
 
-    def files(self, commit: str) -> dict[str, Entry]: ...
-
-    def edits(self, parent: str, commit: str) -> dict[str, tuple[Entry, str]]:
-        """Each path that the commit adds or edits, with its entry and its blob id in the parent ("" if none)."""
-
-    def index(self) -> Index: ...
-
-    def status(self) -> Status: ...
+    def differences(self, old: str | None, new: str) -> list[Difference]:
+        """Between two commits, in the order of their paths. With no `old`, every file is new."""
 
     def ignores(self, path: str) -> bool: ...
 

@@ -1,24 +1,19 @@
-"""The one way to run the git program, and a backend on it for what libgit2 cannot read."""
+"""The one way to run the git program, and a backend on it."""
 
 import os
 import subprocess
-import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scorecard.base import processes
 from scorecard.base.errors import ScError
-from scorecard.git.backend import Index, Location, Status
+from scorecard.git.backend import Difference, Location
 from scorecard.git.tree import Entry
 
 # No hook or file monitor runs: it would inherit our environment, which may hold a token.
 _GIT = ("git", "--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
-_EMPTY_TREES = {  # By the id of the empty file, in SHA-1 and in SHA-256.
-    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
-    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813": (
-        "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
-    ),
-}
+RAW_DIFF = "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"
 
 
 class GitFailed(ScError):
@@ -26,6 +21,38 @@ class GitFailed(ScError):
         message = f"git cannot read the repository: {' '.join(said.split())}"
         super().__init__(message, "Make `git status` work here, then run again.")
         self.said = said.strip()
+
+
+class Command:
+    """A git command that has started. `env` replaces our environment."""
+
+    def __init__(
+        self, folder: Path | str, args: Sequence[str], env: Mapping[str, str] | None, errors: int = subprocess.PIPE
+    ) -> None:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+        try:
+            self.process = processes.spawn([*_GIT, *args], cwd=folder, env=env, **pipes)
+        except FileNotFoundError as error:
+            if os.path.isdir(folder):
+                raise ScError("git is not installed", "Install git.") from None
+            raise GitFailed(str(error)) from None
+
+    def output(self, stdin: bytes = b"", timeout: float | None = None, ok: tuple[int, ...] = (0,)) -> str:
+        """Raises GitFailed unless the exit status is in `ok`."""
+        try:
+            output, errors = self.process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired as error:
+            raise GitFailed(f"git took over {error.timeout:g} s") from None
+        finally:
+            processes.end(self.process)
+        if self.process.returncode not in ok:
+            raise GitFailed((errors or b"").decode(errors="replace"))
+        return os.fsdecode(output)
+
+    def end(self) -> None:
+        """Wait for a command whose output is not wanted. Killing it would take longer."""
+        with suppress(GitFailed):
+            self.output(timeout=1)
 
 
 def git(
@@ -36,28 +63,29 @@ def git(
     timeout: float | None = None,
     ok: tuple[int, ...] = (0,),
 ) -> str:
-    """What git prints. `env` replaces our environment. Raises GitFailed unless the exit status is in `ok`."""
-    try:
-        done = processes.run([*_GIT, *args], stdin, timeout, cwd=folder, env=env)
-    except FileNotFoundError as error:
-        if os.path.isdir(folder):
-            raise ScError("git is not installed", "Install git.") from None
-        raise GitFailed(str(error)) from None
-    except subprocess.TimeoutExpired as error:
-        raise GitFailed(f"git took over {error.timeout:g} s") from None
-    if done.returncode not in ok:
-        raise GitFailed(done.stderr.decode(errors="replace"))
-    return os.fsdecode(done.stdout)
+    """What git prints."""
+    return Command(folder, args, env).output(stdin, timeout, ok)
+
+
+def raw_differences(fields: list[str]) -> list[Difference]:
+    """From the output of a diff command with `RAW_DIFF`, split at each NUL."""
+    rows = zip((head[1:].split() for head in fields[::2]), fields[1::2], strict=True)
+    return [(path, _entry(old_mode, old), _entry(mode, new)) for (old_mode, mode, old, new, _), path in rows]
+
+
+def _entry(mode: str, oid: str) -> Entry | None:
+    return (int(mode, 8), oid) if int(mode) else None
 
 
 class GitCli:
     def __init__(self, location: Location) -> None:
-        self._location = location
-        # Only git's own search for a repository checks who owns it, so it is told no more than it must be.
-        self._env = location.environment() if location.is_submodule else None
-        self._reader: subprocess.Popen[bytes] | None = None
-        self._index: Index | None = None
-        self._index_lock = threading.Lock()
+        self._root, self._env = location.root, location.environment_if_needed()
+        self._reader: Command | None = None
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.end()
+            self._reader = None
 
     def resolve(self, revision: str) -> str | None:
         return self._line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}") or None
@@ -71,78 +99,27 @@ class GitCli:
     def commits(self, base: str, head: str) -> list[str]:
         return self._line("rev-list", "--topo-order", "--reverse", f"{base}..{head}").split()
 
-    def files(self, commit: str) -> dict[str, Entry]:
-        return {path: (int(mode, 8), oid) for (mode, _, oid), path in self._table("ls-tree", "-rz", commit)}
-
-    def edits(self, parent: str, commit: str) -> dict[str, tuple[Entry, str]]:
-        fields = self._fields("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", "--diff-filter=d", parent, commit)
-        rows = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
-        return {path: ((int(mode, 8), new), "" if kind == "A" else old) for (_, mode, old, new, kind), path in rows}
-
-    def index(self) -> Index:
-        """As it was when first asked for, by any thread."""
-        with self._index_lock:
-            self._index = self._index or self._read_index()
-            return self._index
-
-    def _read_index(self) -> Index:
-        index = Index()
-        entries, empty = index.entries, {}
-        for row in self._fields("ls-files", "-zsv"):
-            head, _, path = row.partition("\t")
-            tag, mode, oid, stage = head.split()
-            if stage != "0":
-                index.conflicts.add(path)
-                continue
-            entries[path] = int(mode, 8), oid
-            if tag != "H":
-                index.unwatched.add(path)
-            if oid in _EMPTY_TREES:
-                empty[path] = oid
-        for path in self._intended(empty):
-            del entries[path]
-            index.unwatched.add(path)
-        return index
-
-    def _intended(self, empty: dict[str, str]) -> set[str]:
-        """Which of the empty entries `git add -N` made. A commit would not hold them."""
-        if not empty:
-            return set()
-        oid = next(iter(empty.values()))
-        flags = "--cached", "--ita-invisible-in-index", "--name-only", "-z", f"--find-object={oid}"
-        return empty.keys() - self._fields("diff-index", *flags, _EMPTY_TREES[oid])
-
-    def status(self, *paths: str) -> Status:
-        flags = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
-        rows = self._fields("--literal-pathspecs", "status", *flags, "--", *paths)
-        ignored = [row[3:].rstrip("/") for row in rows if row[1] == "!"]
-        return Status([row[3:] for row in rows if row[1] not in " !"], ignored, [])
+    def differences(self, old: str | None, new: str) -> list[Difference]:
+        old = old or self._line("hash-object", "-t", "tree", "--stdin")
+        return sorted(raw_differences(self._output("diff-tree", "-r", *RAW_DIFF, old, new).split("\0")[:-1]))
 
     def ignores(self, path: str) -> bool:
         return bool(self._line("check-ignore", "--", path))
 
     def blob(self, oid: str) -> bytes:
-        if self._reader is None:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._reader = processes.spawn(
-                [*_GIT, "cat-file", "--batch"], cwd=self._location.root, env=self._env, **pipes
-            )
-        assert self._reader.stdin and self._reader.stdout
-        self._reader.stdin.write(f"{oid}\n".encode())
-        self._reader.stdin.flush()
-        header = self._reader.stdout.readline().split()
-        if len(header) != 3:
-            raise ScError(f"git does not have the object {oid}", "Run `git fetch`, or `git fsck` to find the damage.")
-        return self._reader.stdout.read(int(header[2]) + 1)[:-1]
+        self._reader = self._reader or Command(self._root, ("cat-file", "--batch"), self._env, subprocess.DEVNULL)
+        asked, answers = self._reader.process.stdin, self._reader.process.stdout
+        assert asked and answers
+        with suppress(BrokenPipeError):  # git ends at a damaged object.
+            os.write(asked.fileno(), f"{oid}\n".encode())
+        header = answers.readline().split()
+        if len(header) == 3 and len(data := answers.read(int(header[2]) + 1)) > int(header[2]):
+            return data[:-1]
+        self.close()
+        raise ScError(f"git does not have the object {oid}", "Run `git fetch`, or `git fsck` to find the damage.")
 
     def _output(self, *args: str) -> str:
-        return git(self._location.root, *args, env=self._env, ok=(0, 1))  # 1 is "no such commit".
+        return git(self._root, *args, env=self._env, ok=(0, 1))  # 1 is "no such commit".
 
     def _line(self, *args: str) -> str:
         return self._output(*args).strip()
-
-    def _fields(self, *args: str) -> list[str]:
-        return self._output(*args).split("\0")[:-1]
-
-    def _table(self, *args: str) -> list[tuple[list[str], str]]:
-        return [(head.split(), path) for head, _, path in (row.partition("\t") for row in self._fields(*args))]

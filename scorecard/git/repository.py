@@ -1,25 +1,31 @@
-"""Finding a repository, and reading its commits, index and work tree as trees."""
+"""A repository's commits, index and work tree, as trees."""
 
 import os
+import sys
 import threading
-import time
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
 from scorecard.base.errors import ScError
-from scorecard.git.backend import Backend, Index, Location, Status
+from scorecard.git.backend import Backend, Location
 from scorecard.git.cli import GitCli
-from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry
+from scorecard.git.listings import Index, Listings, Status
+from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry, patched
 
 T = TypeVar("T")
 
 TOOL_FOLDERS = frozenset({".sc", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
 """What a run leaves behind. Untracked, it is no part of the project, whether or not git ignores it."""
+
+_COST_OF_PYGIT2 = 12  # Importing it takes about as long as starting git so many times.
+_TIME_OF_CHANGE: Callable[[os.stat_result], int] = attrgetter("st_mtime_ns" if os.name == "nt" else "st_ctime_ns")
+_started: dict[Location, Listings] = {}
 
 
 def locate(folder: Path) -> Location | None:
@@ -47,59 +53,53 @@ def _location_at(root: Path) -> Location | None:
     return Location(root, git_dir.resolve()) if (git_dir / "HEAD").exists() else None
 
 
+def start_ahead(folder: str) -> None:
+    """Have git list the repository that holds a folder, while the engine that is about to open it loads."""
+    with suppress(ScError, OSError):  # The run will say why.
+        if location := locate(Path(folder).resolve()):
+            _started[location] = Listings(location, at_once=True)
+
+
 class Repository:
     def __init__(self, location: Location, outputs: frozenset[str] = frozenset(), *, look_ahead: bool = False) -> None:
-        """`look_ahead` has the work tree examined meanwhile, on another core: libgit2 does it without the GIL."""
-        self._cli = GitCli(location)
-        if look_ahead:  # git lists the index while pygit2 loads.
-            threading.Thread(target=self._read_index, daemon=True).start()
-        from scorecard.git import libgit
-
+        """`look_ahead` has git list the index and the work tree at once, on another core. Call `close` afterwards."""
         self.location = location
         self.root = location.root
-        self.opened_ns = time.time_ns()
+        self._listings = _started.pop(location) if location in _started else Listings(location, at_once=look_ahead)
+        self.opened_ns = self._listings.begun_ns
         self._outputs = outputs
         self._lock = threading.Lock()
-        self._unreadable = libgit.UNREADABLE
-        self._libgit: Backend | None = None
-        self._reader: threading.Thread | None = None
-        self._early_status: Status | None = None
-        self._ignored: list[str] | None = None
+        self._cli = GitCli(location)
+        self._spent = 0.0
         self._submodules: dict[str, Repository | None] = {}
-        if location.is_submodule:  # libgit2 would heed the outer repository's variables.
-            return
-        with suppress(*self._unreadable):
-            self._libgit = libgit.Libgit(location, self._cli)
-            if look_ahead:  # No two threads may share one of libgit2's repositories.
-                self._reader = threading.Thread(target=self._read_status, args=(libgit.Libgit(location, self._cli),))
-                self._reader.start()
-
-    def _read_index(self) -> None:
-        with suppress(ScError, OSError):  # The second try says why.
-            self._cli.index()
-
-    def _read_status(self, git: Backend) -> None:
-        with suppress(ScError, *self._unreadable):  # The second try says why.
-            self._early_status = git.status()
+        self.close = weakref.finalize(self, _close, self._listings, self._cli, self._submodules)
+        self.close.atexit = False
 
     @cached_property
     def status(self) -> Status:
         """The work tree as it was when the run began."""
-        if self._reader is None:
-            return self.ask(lambda git: git.status())
-        self._reader.join()
-        return self._early_status or self._cli.status()
+        return self._listings.status()
 
-    def ask(self, question: Callable[[Backend], T]) -> T:
-        """libgit2's answer, or git's where libgit2 has none."""
+    def ask(self, question: Callable[[Backend], T], cost: float = 1) -> T:
+        """git's answer while the questions are few, and then libgit2's where it has one. `cost` is in starts of git."""
         with self._lock:
-            if self._libgit:
+            self._spent += cost
+            if (self._spent > _COST_OF_PYGIT2 or "scorecard.git.libgit" in sys.modules) and self._libgit:
                 with suppress(*self._unreadable):
                     return question(self._libgit)
             return question(self._cli)
 
+    @cached_property
+    def _libgit(self) -> Backend | None:
+        from scorecard.git import libgit
+
+        self._unreadable = libgit.UNREADABLE
+        with suppress(*libgit.UNREADABLE):  # In a submodule, libgit2 would heed the outer repository's variables.
+            return None if self.location.is_submodule else libgit.Libgit(self.location)
+        return None
+
     def blob(self, oid: str) -> bytes:
-        return self.ask(lambda git: git.blob(oid))
+        return self.ask(lambda git: git.blob(oid), cost=0.03)
 
     def resolve(self, revision: str) -> str | None:
         return self.ask(lambda git: git.resolve(revision))
@@ -110,13 +110,16 @@ class Repository:
 
     @cached_property
     def head_tree(self) -> Tree:
-        return self._read_tree(self.head) if self.head else Tree({})
+        files = self._listings.head_files(self.head, self._index) if self.head else {}
+        return Tree(files, self.blob, commit=self.head)
 
     def tree(self, commit: str) -> Tree:
-        return self.head_tree if commit == self.head else self._read_tree(commit)
-
-    def _read_tree(self, commit: str) -> Tree:
-        return Tree(self.ask(lambda git: git.files(commit)), self.blob, commit=commit)
+        """Python visits only what differs from HEAD."""
+        if commit == self.head:
+            return self.head_tree
+        head = self.head
+        changes = ((path, new) for path, _, new in self.ask(lambda git: git.differences(head, commit)))
+        return Tree(patched(self.head_tree.entries(), changes), self.blob, commit=commit)
 
     def merging(self) -> list[str]:
         """The other parents of the commit that is being made."""
@@ -127,7 +130,7 @@ class Repository:
 
     @cached_property
     def _index(self) -> Index:
-        return self.ask(lambda git: git.index())
+        return self._listings.index()
 
     def staged(self) -> Tree:
         if conflicts := sorted(self._index.conflicts):
@@ -184,19 +187,23 @@ class Repository:
         """None for one that is not checked out."""
         if path not in self._submodules:
             found = _location_at(self.root / path)
-            self._submodules[path] = Repository(replace(found, is_submodule=True)) if found else None
+            self._submodules[path] = Repository(found._replace(is_submodule=True)) if found else None
         return self._submodules[path]
 
     def was_saved(self, path: str) -> bool:
         """Whether a file of the work tree was written during this run, and so may no longer have its id."""
+        return self.any_saved([path])
+
+    def any_saved(self, paths: Iterable[str]) -> bool:
+        statuses = map(os.lstat, map(f"{self.root}/".__add__, paths))
         try:
-            status = os.lstat(f"{self.root}/{path}")
+            return max(map(_TIME_OF_CHANGE, statuses), default=0) > self.opened_ns
         except OSError:
             return True
-        return (status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns) > self.opened_ns
 
-    def ignored(self) -> list[str]:
-        """The topmost ignored paths, as they were when this was first asked."""
-        if self._ignored is None:
-            self._ignored = self.ask(lambda git: git.status()).ignored
-        return self._ignored
+
+def _close(listed: Listings, cli: GitCli, submodules: dict[str, Repository | None]) -> None:
+    listed.close()
+    cli.close()
+    for inner in filter(None, submodules.values()):
+        inner.close()

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
@@ -146,3 +146,14 @@ def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> list[str]:
 def lines_of(tree: Tree, path: str) -> list[bytes]:
     """A file's lines, stripped. A missing file has one, which is empty."""
     return [line.strip() for line in (tree.get(path) or b"").removeprefix(b"\xef\xbb\xbf").split(b"\n")]
+
+
+def patched(entries: Mapping[str, Entry], changes: Iterable[tuple[str, Entry | None]]) -> dict[str, Entry]:
+    """A copy of a listing, with some entries replaced. None removes one."""
+    result = dict(entries)
+    for path, entry in changes:
+        if entry:
+            result[path] = entry
+        else:
+            result.pop(path, None)
+    return result

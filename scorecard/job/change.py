@@ -67,6 +67,8 @@ class Change:
     def close(self) -> None:
         for side in (self.head, *self.bases):
             side.close()
+        if self.repository:
+            self.repository.close()
 
 
 def _shallow_in(root: Path, tops: Iterable[str]) -> Iterator[str]:
@@ -82,8 +84,9 @@ def _shallow_in(root: Path, tops: Iterable[str]) -> Iterator[str]:
 
 def _versions(repository: Repository, commit: str) -> Iterator[tuple[str, str, bytes, list[bytes]]]:
     parents = repository.ask(lambda git: git.parents(commit))
-    edits = repository.ask(lambda git: [git.edits(parent, commit) for parent in parents])
-    edits = edits or [{path: (entry, "") for path, entry in repository.tree(commit).entries().items()}]
+    bases: list[str | None] = [*parents] or [None]
+    differences = repository.ask(lambda git: [git.differences(base, commit) for base in bases])
+    edits = [{path: (new, old[1] if old else "") for path, old, new in each if new} for each in differences]
     moved: list[tuple[Tree, dict[str, str]]] | None = None
     for path, ((mode, oid), _) in edits[0].items():
         if mode not in (FILE, EXECUTABLE) or not all(path in edit for edit in edits):

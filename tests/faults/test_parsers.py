@@ -26,6 +26,7 @@ from scorecard.formats import jsonc
 from scorecard.git.backend import Location
 from scorecard.git.cli import GitCli
 from scorecard.git.libgit import Libgit
+from scorecard.git.repository import Repository
 from scorecard.git.tree import FILE, Tree
 from scorecard.harness.install import precommit
 from scorecard.job import config
@@ -217,11 +218,11 @@ def test_both_readers_of_git_agree_on_any_name(repo):
     head = repo.commit()
     repo.write(dict.fromkeys(names[::3], "22") | {f"{name}.log": "" for name in names if "/" not in name})
     location = Location(repo.root, repo.root / ".git")
-    ours, theirs = GitCli(location), Libgit(location, GitCli(location))
-    for ask in (lambda git: git.files(head), lambda git: git.edits(base, head), lambda git: git.index()):
-        assert ask(ours) == ask(theirs)
-    assert set(ours.status().unstaged) == set(theirs.status().unstaged) == set(names[::3])
-    assert set(ours.status().ignored) == set(theirs.status().ignored)
+    assert GitCli(location).differences(base, head) == Libgit(location).differences(base, head)
+    repository = Repository(location)
+    assert set(repository.staged()) == set(repository.head_tree) == {".gitignore", *names[::2]}
+    assert set(repository.status.unstaged) == set(names[::3])
+    assert set(repository.status.ignored) == {f"{name}.log" for name in names if "/" not in name}
 
 
 def test_specs():

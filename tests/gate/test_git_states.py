@@ -72,17 +72,19 @@ def test_changed_paths(repo, script, in_index, in_work_tree):
 
 def test_both_backends_read_the_same(repo):
     first = repo.commit(FILES | {".gitignore": "*.log\nbuild/\n"})
-    shell(repo, "git mv a.txt z.txt; echo x >> b.txt; git commit -qam second; echo x > e; git add -N e")
+    shell(repo, "git mv a.txt z.txt; echo x >> b.txt; git commit -qam second")
+    blob = repo.git("rev-parse", "HEAD:b.txt").strip()
     repo.write({"dir/c.txt": "x", "new/f.txt": "x", "new/x.log": "x", "new/sub/y": "x", "build/deep/x": "x"})
     location = locate(repo.root)
-    one, other = Libgit(location, GitCli(location)), GitCli(location)
+    one, other = Libgit(location), GitCli(location)
     head = one.resolve("HEAD")
     for question in (
         lambda git: (git.resolve("main"), git.parents(head), git.merge_base(first, head), git.commits(first, head)),
-        lambda git: (git.files(head), git.edits(first, head), git.index(), git.blob(git.files(head)["b.txt"][1])),
-        lambda git: list(map(sorted, git.status())),
+        lambda git: (git.differences(None, head), git.differences(first, head), git.blob(blob)),
+        lambda git: (git.ignores("new/x.log"), git.ignores("build/deep/x"), git.ignores("new/f.txt")),
     ):
         assert question(one) == question(other)
+    other.close()
 
 
 def test_odd_names(repo):

@@ -8,14 +8,15 @@ import pytest
 
 from scorecard.git.cli import GitCli
 from scorecard.git.libgit import Libgit, hunks
-from scorecard.git.repository import locate
+from scorecard.git.repository import Repository, locate
 from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK
 
 NAMES = ("a", "A", "a.b", "a-", "B", "é")
 
 
-def libgit_of(repo):
-    return Libgit(locate(repo.root), GitCli(locate(repo.root)))
+def files(repo, commit):
+    rows = (row.split(None, 3) for row in git(repo, "ls-tree", "-rz", commit).split("\0")[:-1])
+    return {path: (int(mode, 8), oid) for mode, _, oid, path in rows}
 
 
 def git(repo, *words, given=""):
@@ -51,20 +52,22 @@ def test_listings_are_gits_own(repo, setting):
     commits = []
     for _ in range(6):
         shuffle_index(repo, chance, blobs)
-        ours, gits = libgit_of(repo), GitCli(locate(repo.root))
-        assert ours.index().entries == gits.index().entries
-        for commit in chance.sample(commits, len(commits)):
-            assert ours.files(commit) == gits.files(commit)
-        commits.append(git(repo, "commit-tree", "-m", "c", git(repo, "write-tree")))
-    for parent, commit in pairwise(commits):
-        assert ours.edits(parent, commit) == gits.edits(parent, commit)
+        ours, staged = Repository(locate(repo.root)), git(repo, "write-tree")
+        assert ours.staged().entries() == files(repo, staged)
+        for commit in commits:
+            assert ours.tree(commit).entries() == files(repo, commit)
+        commits.append(git(repo, "commit-tree", "-m", "c", staged))
+        git(repo, "update-ref", "HEAD", chance.choice(commits))
+    one, other = Libgit(ours.location), GitCli(ours.location)
+    for parent, commit in pairwise([None, *commits]):
+        assert one.differences(parent, commit) == other.differences(parent, commit)
 
 
 def test_an_empty_file_that_is_only_intended_is_still_in_the_commit(repo):
     head = repo.commit({"empty": "", "a": "a"})
     repo.git("rm", "--cached", "empty")
     repo.git("add", "-N", "empty")
-    assert set(libgit_of(repo).files(head)) == {"empty", "a"}
+    assert set(Repository(locate(repo.root)).tree(head)) == {"empty", "a"}
 
 
 def test_the_group_writable_mode_of_early_git_is_a_plain_file(repo):
@@ -74,7 +77,7 @@ def test_the_group_writable_mode_of_early_git_is_a_plain_file(repo):
     command = ["git", "hash-object", "-w", "-t", "tree", "--literally", "--stdin"]
     tree = subprocess.run(command, cwd=repo.root, input=raw, capture_output=True, check=True).stdout.decode().strip()
     commit = git(repo, "commit-tree", "-m", "c", tree)
-    assert libgit_of(repo).files(commit) == {"a": (FILE, blob)}
+    assert Libgit(locate(repo.root)).differences(None, commit) == [("a", None, (FILE, blob))]
 
 
 def test_hunks_turn_the_old_lines_into_the_new():

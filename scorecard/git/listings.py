@@ -1,0 +1,108 @@
+"""The index, the work tree's status and HEAD's files, as the git program lists them.
+
+git does this faster than pygit2, and on another core while Scorecard loads. pygit2 also hides the flags of
+`git add -N` and of sparse checkouts, and applies no filters.
+"""
+
+import os
+import time
+from itertools import compress
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from scorecard.git.backend import Location
+from scorecard.git.cli import RAW_DIFF, Command, raw_differences
+from scorecard.git.tree import Entry, patched
+
+_INDEX = "ls-files", "-zsv"
+_STATUS = "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
+_UNTRACKED = "ls-files", "-z", "--others", "--directory", "--exclude-standard"  # Only this shows empty folders.
+_STAGED = "diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, "HEAD", "--"
+_EMPTY_TREES = {  # By the id of the empty file, in SHA-1 and in SHA-256.
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813": (
+        "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+    ),
+}
+
+
+class Index(NamedTuple):
+    entries: dict[str, Entry]  # What a commit would hold.
+    conflicts: set[str]
+    unwatched: set[str]  # skip-worktree and assume-unchanged: status says nothing true.
+
+
+class Status(NamedTuple):
+    unstaged: list[str]  # Where the work tree may differ from the index, untracked files included.
+    ignored: list[str]  # The topmost ignored paths, with no closing slash.
+    empty_folders: list[str]  # Those that are not ignored.
+
+
+class Listings:
+    def __init__(self, location: Location, *, at_once: bool = False) -> None:
+        """`at_once` starts every listing now. Otherwise each is made when it is first needed."""
+        self.location = location
+        self.begun_ns = time.time_ns()
+        self._commands: dict[tuple[str, ...], Command] = {}
+        for words in (_STATUS, _INDEX, _STAGED, _UNTRACKED) if at_once else ():
+            self._commands[words] = self._start(words)
+
+    def close(self) -> None:
+        while self._commands:
+            self._commands.popitem()[1].end()
+
+    def index(self) -> Index:
+        """Each row is `TAG MODE ID STAGE<tab>PATH`. All but the path have a fixed width, which is quick to cut."""
+        rows = self._rows(_INDEX)
+        tab = rows[0].index("\t") if rows else 0
+        paths, oids = _column(rows, tab + 1, None), _column(rows, 9, tab - 2)
+        modes = {mode: int(mode, 8) for mode in set(_column(rows, 2, 8))}
+        entries = zip(map(modes.__getitem__, _column(rows, 2, 8)), oids, strict=True)
+        index = Index(dict(zip(paths, entries, strict=True)), set(), set())
+        for row in [row for row in rows if row[0] != "H"]:
+            (index.unwatched if row[tab - 1] == "0" else index.conflicts).add(row[tab + 1 :])
+        intended = self._intended(dict(compress(zip(paths, oids, strict=True), map(_EMPTY_TREES.__contains__, oids))))
+        for path in intended | index.conflicts:
+            del index.entries[path]
+        index.unwatched.update(intended - index.conflicts)
+        return index
+
+    def _intended(self, empty: dict[str, str]) -> set[str]:
+        """Which of the empty entries `git add -N` made. A commit would not hold them."""
+        if not empty:
+            return set()
+        oid = next(iter(empty.values()))
+        flags = "--cached", "--ita-invisible-in-index", "--name-only", "-z", f"--find-object={oid}"
+        return empty.keys() - self._rows(("diff-index", *flags, _EMPTY_TREES[oid]))
+
+    def head_files(self, commit: str, index: Index) -> dict[str, Entry]:
+        """From the index and the little that differs from it, so that the two listings share their entries."""
+        if index.conflicts or index.unwatched:
+            rows = (row.partition("\t") for row in self._rows(("ls-tree", "-rz", commit)))
+            return {path: (int(head[:6], 8), head.split()[2]) for head, _, path in rows}
+        return patched(index.entries, ((path, old) for path, old, _ in raw_differences(self._rows(_STAGED))))
+
+    def status(self) -> Status:
+        rows = self._rows(_STATUS)
+        folders = (path for path in self._rows(_UNTRACKED) if path.endswith("/"))
+        return Status(
+            [row[3:] for row in rows if row[1] not in " !"],
+            [row[3:].rstrip("/") for row in rows if row[1] == "!"],
+            [path[:-1] for path in folders if _is_empty(self.location.root / path)],
+        )
+
+    def _start(self, words: tuple[str, ...]) -> Command:
+        return Command(self.location.root, words, self.location.environment_if_needed())
+
+    def _rows(self, words: tuple[str, ...]) -> list[str]:
+        return (self._commands.pop(words, None) or self._start(words)).output().split("\0")[:-1]
+
+
+def _column(rows: list[str], start: int, end: int | None) -> list[str]:
+    return list(map(itemgetter(slice(start, end)), rows))
+
+
+def _is_empty(folder: Path) -> bool:
+    """A deleted Python package leaves its bytecode behind."""
+    return not any(files and not top.endswith("__pycache__") for top, _, files in os.walk(folder))
