@@ -1,0 +1,58 @@
+"""What a person asks of `sc test`: some of the tests, and arguments for the runner."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+VALUE = r"[=\0]([^\0]+)"
+"""In a pattern of `Flags`: an option's value, after an equals sign or as the next word."""
+
+
+@dataclass(frozen=True)
+class ByHand:
+    """A test that it leaves out stays due, so the commit runs it. A failure is shown, and is not run again."""
+
+    projects: frozenset[tuple[str, str]] | None = None  # By folder and pack. None is all of them.
+    paths: tuple[str, ...] = ()  # Files, folders and `FILE::NAME`, from the repository's root. Empty is everywhere.
+    keywords: tuple[str, ...] = ()  # They choose tests by name, in the runner's own syntax.
+    arguments: tuple[str, ...] = ()  # For the runner. They are no part of what a recorded test depends on.
+    is_forced: bool = False  # The tests within `paths` run even if nothing affects them.
+    counts: bool = True  # False when a test that passes with these arguments may fail without them.
+    terminal: int | None = None  # The descriptor that the runner's debugger reads from.
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.paths or self.keywords or self.arguments)
+
+    @property
+    def pattern(self) -> str:
+        """Matches the start of `FILE::NAME` for each test within the paths."""
+        return "|".join(rf"{re.escape(path)}(?:/|::|\[|$)" if path else "" for path in self.paths)
+
+    def wants(self, file: str, name: str = "") -> bool:
+        return re.match(self.pattern, f"{file}::{name}") is not None
+
+
+class Flags(NamedTuple):
+    """The arguments of a runner that selection can allow for, as patterns of one option with its value."""
+
+    harmless: str  # They change what is shown, or where a failing run stops.
+    keyword: str = "(?!)"  # The pack applies these itself. The first group is the value.
+    uncounted: str = "(?!)"  # They may change a result, but bring in no test that the record lacks.
+
+    def read(self, asked: ByHand, words: Sequence[str]) -> ByHand | None:
+        """None if there is any other argument, since the record says nothing of a run with it."""
+        rest = "".join(f"{word}\0" for word in words)
+        while rest:
+            matches = (re.match(rf"(?:{pattern})\0", rest) for pattern in self)
+            harmless, keyword, uncounted = matches
+            if (found := harmless or keyword or uncounted) is None:
+                return None
+            if found is keyword:
+                asked = replace(asked, keywords=(*asked.keywords, found[1]))
+            else:
+                arguments = (*asked.arguments, *found[0].split("\0")[:-1])
+                asked = replace(asked, arguments=arguments, counts=asked.counts and found is harmless)
+            rest = rest[found.end() :]
+        return asked
