@@ -6,9 +6,11 @@
 Each checkout is a clean git repository with its dependencies installed, a Python project's in `.venv`. The script
 resets it. Every tool keeps the state that the commit before left. Times are CPU seconds, children included.
 
-A commit is broken in two ways, where it allows: its code is left out while its tests stay, and one line that it changed
-is mutated. The verdict of `sc` is then compared with that of the plain command, from the state before the commit.
-Measurements are kept in FILE, and a second call makes only those of the checkouts that are missing.
+A commit is broken in two ways, where it allows: one line that it changed is mutated, and its code is left out while
+its tests stay. The verdict of `sc` is then compared with that of the plain command, from the state before the commit.
+
+FILE keeps the measurements, and a second call makes only those that are missing. `--again` measures `sc` anew and keeps
+those of the other commands. Without a checkout, the script prints the tables of FILE.
 """
 
 import argparse
@@ -17,38 +19,32 @@ import os
 import re
 import shlex
 import shutil
-import statistics
 import sys
 import tempfile
-from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from timing import SC, borrowed, git, heading, row, timed
+from replay_report import report
+from timing import SC, borrowed, git, timed
 
 ANY_STATUS = range(-64, 256)
 CODE = re.compile(r"\.(?:py|go|[cm]?[jt]sx?)$")
+PYTHON = re.compile(r"\.py$")
 TESTS = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)(?:test_[^/]*|conftest\.py)$|[._](?:test|spec)\.\w+$")
 NOT_CODE = re.compile(r"\s*(?:#|//|\*|\"\"\"|import |from )")
 MUTATIONS = [
     (" == ", " != "), (" != ", " == "), (" is not ", " is "), (" is None", " is not None"), ("if not ", "if "),
     (" and ", " or "), (" && ", " || "), (" + ", " - "), ("True", "False"), ("False", "True"), ("true", "false"),
 ]  # fmt: skip
-# The first pattern that a reason matches names its sort.
-REASONS = {
-    "most of the suite is affected": "most of the suite",
-    "a library is changed, or keeps what changed": "library|libraries",
-    "start-up uses what changed": "every test can depend|runner reads",
-    "settings or packages": "settings|interpreter|package",
-    "a failure had to be confirmed": "confirmed",
-    "other": "",
-}
 
 
 class Replay:
-    def __init__(self, root, args):
-        self.root, self.args = root, args
+    """Fills in `kept`: under `plain`, `rival`, `truth` and `sc`, each command's measurements by commit."""
+
+    def __init__(self, root, args, kept, save):
+        self.root, self.args, self.kept, self.save = root, args, kept, save
         scripts = root / ".venv" / "bin"
+        self.code = PYTHON if scripts.exists() else CODE
         self.env = {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"} if scripts.exists() else {}
         self.env |= {"VIRTUAL_ENV": str(scripts.parent)} if scripts.exists() else {}
 
@@ -56,56 +52,85 @@ class Replay:
         sample = timed(shlex.split(words), self.root, env=self.env | env, expect=ANY_STATUS)
         return {"cpu": sample.cpu, "failed": sample.status not in (0, 5)}
 
-    def rival(self):
-        return self.command(self.args.rival, **({"PYTHONPATH": self.args.peers} if self.args.peers else {}))
-
     def sc(self, *scope):
         argv = [SC, "analyze", *scope, "--only", self.args.gates, "--format", "json", "--budget-seconds", "1800"]
         sample = timed(argv, self.root, env=self.env, expect=(0, 1, 2))
-        report = json.loads(sample.output)
-        tests = report.get("tests") or {"total": 0, "selected": 0, "reason": "no test ran"}
-        failed = sample.status == 2 or any(each["rule"] == "test.failed" for each in report["findings"])
-        facts = {name: tests[name] for name in ("total", "selected", "reason")}
-        return facts | {"cpu": sample.cpu, "failed": failed, "exit": sample.status, "starts": len(report["runs"])}
+        found = json.loads(sample.output)
+        tests = found.get("tests") or {"total": 0, "selected": 0, "reason": "no test ran"}
+        failed = sample.status == 2 or any(each["rule"] == "test.failed" for each in found["findings"])
+        errors = [each for each in found["findings"] if each["severity"] == "error" and each["status"] != "existing"]
+        blocks = [f"{each['rule']} {each['file']}: {each['message'][:200]}" for each in errors[:5]]
+        facts = {name: tests[name] for name in ("total", "selected", "reason")} | {"blocks": blocks}
+        return facts | {"cpu": sample.cpu, "failed": failed, "exit": sample.status, "starts": len(found["runs"])}
 
     def run(self):
         with borrowed(self.root) as tip:
-            first, *commits = git(self.root, "rev-list", "--first-parent", f"-{self.args.commits + 1}", tip).split()[
-                ::-1
-            ]
-            git(self.root, "reset", "-q", "--hard", first)
-            for state in (*self.root.glob(".testmondata*"), self.root / ".sc"):
-                shutil.rmtree(state) if state.is_dir() else state.unlink(missing_ok=True)
-            for _ in range(self.args.warm_ups):
-                self.command(self.args.plain)
-            start = {"plain": self.command(self.args.plain), "sc": self.sc()}
-            if self.args.rival:
-                self.rival()
-            rows = []
-            for commit in commits:
-                rows.append(self.commit(commit, (rows[-1] if rows else start)["plain"]))
-                print(self.root.name, json.dumps(rows[-1]), file=sys.stderr)
-            return {"first": start, "commits": rows}
+            listed = git(self.root, "rev-list", "--first-parent", f"-{self.args.commits + 1}", tip).split()
+            self.kept["commits"] = [commit[:10] for commit in reversed(listed)]
+            for tool, measure in (("plain", self.time_plain), ("rival", self.time_rival), ("sc", self.time_sc)):
+                if tool in self.args.tools and tool not in self.kept and getattr(self.args, tool, True):
+                    self.kept[tool] = dict(measure(*self.kept["commits"]))
+                    self.save()
 
-    def commit(self, commit, last_plain):
-        git(self.root, "read-tree", "-u", "--reset", commit)
-        changed = git(self.root, "diff", "--cached", "--name-only", "--no-renames").splitlines()
-        broken = [self.broken(commit, name, change) for name, change in self.breaks(changed)]
-        has_code = any(map(CODE.search, changed))
-        is_timed = self.args.time_plain == "always" or (self.args.time_plain == "code" and has_code)
-        result = {"commit": commit[:8], "sc": self.sc("--staged"), "broken": broken}
-        result["plain"] = self.command(self.args.plain) if is_timed else last_plain | {"is_assumed": True}
-        if self.args.rival:
-            result["rival"] = self.rival()
-        git(self.root, "reset", "-q", "--soft", commit)
-        return result
+    def start(self, commit, *states):
+        git(self.root, "reset", "-q", "--hard", commit)
+        for state in (path for pattern in states for path in self.root.glob(pattern)):
+            shutil.rmtree(state) if state.is_dir() else state.unlink()
+
+    def staged(self, commits):
+        """Yields each commit while it is staged on its parent, with the files of code that it changes."""
+        for commit in commits:
+            git(self.root, "read-tree", "-u", "--reset", commit)
+            changed = git(self.root, "diff", "--cached", "--name-only", "--no-renames").splitlines()
+            yield commit, [path for path in changed if self.code.search(path)]
+            git(self.root, "reset", "-q", "--soft", commit)
+
+    def time_plain(self, first, *commits):
+        self.start(first)
+        for _ in range(self.args.warm_ups):
+            self.command(self.args.plain)
+        yield first, self.command(self.args.plain)
+        for commit, code in self.staged(commits):
+            is_due = {"always": True, "code": code, "ends": commit == commits[-1], "once": False}
+            if is_due[self.args.time_plain]:
+                yield commit, self.command(self.args.plain)
+
+    def time_rival(self, first, *commits):
+        """A rival that reads only code does the same for every commit that changes none, so one of those is timed."""
+        env = {"PYTHONPATH": self.args.peers} if self.args.peers else {}
+        self.start(first, ".testmondata*")
+        yield first, self.command(self.args.rival, **env)
+        idle = None
+        for commit, code in self.staged(commits):
+            sample = idle if idle and not code else self.command(self.args.rival, **env)
+            idle = None if sample["failed"] else idle if code or self.code is not PYTHON else sample
+            yield commit, sample
+
+    def time_sc(self, first, *commits):
+        self.start(first, ".sc")
+        yield first, self.sc()
+        for commit, code in self.staged(commits):
+            broken = [self.broken(commit, name, change) for name, change in self.breaks(code)]
+            sample = self.sc("--staged") | {"broken": broken, "has_code": bool(code)}
+            if sample["failed"] or self.kept.get("rival", {}).get(commit, {}).get("failed"):
+                self.truth(commit)
+            print(self.root.name, commit, json.dumps(sample), file=sys.stderr)
+            yield commit, sample
+
+    def truth(self, name):
+        """Whether the full run fails on what is staged."""
+        known = self.kept.setdefault("truth", {})
+        if name not in known:
+            known[name] = self.kept.get("plain", {}).get(name) or self.command(self.args.truth or self.args.plain)
+            self.save()
+        return known[name]["failed"]
 
     def breaks(self, changed):
-        code = [path for path in changed if CODE.search(path) and not TESTS.search(path)]
+        code = [path for path in changed if not TESTS.search(path)]
         found = []
-        if mutated := next(filter(None, map(self.mutation, code)), None):
+        if self.args.breaks and (mutated := next(filter(None, map(self.mutation, code)), None)):
             found.append(("mutated", lambda: mutated[0].write_bytes(mutated[1])))
-        if code and any(map(TESTS.search, changed)):
+        if code and code != changed:
             found.append(("tests alone", lambda: git(self.root, "restore", "-s", "HEAD", "-SW", "--", *code)))
         return found[: self.args.breaks]
 
@@ -122,56 +147,21 @@ class Replay:
         return None
 
     def broken(self, commit, name, change):
-        with kept(self.root / ".sc"):
+        with restored(self.root / ".sc"):
             change()
             git(self.root, "add", "-u")
-            result = {
-                "kind": name,
-                "sc": self.sc("--staged"),
-                "plain": self.command(self.args.truth or self.args.plain),
-            }
+            result = {"kind": name, "sc": self.sc("--staged"), "fails": self.truth(f"{commit} {name}")}
         git(self.root, "read-tree", "-u", "--reset", commit)
         return result
 
 
 @contextmanager
-def kept(folder):
+def restored(folder):
     with tempfile.TemporaryDirectory() as aside:
         shutil.copytree(folder, Path(aside, "copy"), symlinks=True)
         yield
         shutil.rmtree(folder)
         shutil.copytree(Path(aside, "copy"), folder, symlinks=True)
-
-
-def ratio(commits, tool, other):
-    if not all(other in each for each in commits):
-        return None
-    return sum(each[tool]["cpu"] for each in commits) / sum(each[other]["cpu"] for each in commits)
-
-
-def shown(value):
-    return "" if value is None else f"{value:.2f}"
-
-
-def report(results):
-    names = "Project", "Commits", "Ran all", "Ran none", "Broken", "Of those failing", "Wrong verdicts", "Plain, s"
-    print(heading(*names, "`sc` ÷ plain", "`sc` ÷ rival", "First run ÷ plain"))
-    reasons = Counter()
-    for name, result in results.items():
-        commits = result["commits"]
-        broken = [each for commit in commits for each in commit["broken"]]
-        whole = [each["sc"] for each in commits if each["sc"]["selected"] >= each["sc"]["total"] > 0]
-        reasons.update(next(sort for sort, text in REASONS.items() if re.search(text, sc["reason"])) for sc in whole)
-        counts = [len(commits), len(whole), sum(not each["sc"]["selected"] for each in commits), len(broken)]
-        counts.append(sum(each["plain"]["failed"] for each in broken))
-        counts.append(sum(each["sc"]["failed"] != each["plain"]["failed"] for each in (*commits, *broken)))
-        plain = statistics.mean(each["plain"]["cpu"] for each in commits)
-        ratios = ratio(commits, "sc", "plain"), ratio(commits, "sc", "rival"), ratio([result["first"]], "sc", "plain")
-        print(row(name, *counts, f"{plain:.1f}", *map(shown, ratios)))
-    for other in ("plain", "rival"):
-        if ratios := list(filter(None, (ratio(each["commits"], "sc", other) for each in results.values()))):
-            print(f"\nGeometric mean against {other}: {statistics.geometric_mean(ratios):.2f}")
-    print("\nWhy every test ran:", ", ".join(f"{sort}: {count}" for sort, count in reasons.most_common()) or "never")
 
 
 def main():
@@ -182,22 +172,26 @@ def main():
     parser.add_argument("--breaks", type=int, default=2, help="how many ways to break each commit, at most")
     parser.add_argument("--gates", default="tests,crap")
     parser.add_argument("--plain", default="python -m pytest -q", help="the project's own command for all tests")
-    parser.add_argument("--truth", help="a quicker command with the same verdict, for broken commits")
+    parser.add_argument("--truth", help="a quicker command with the same verdict, such as `python -m pytest -qx`")
     parser.add_argument("--rival", help="another selector, such as `python -m pytest -q --testmon`")
     parser.add_argument("--peers", help="a folder on the rival's PYTHONPATH, so that its plugin slows no other run")
     parser.add_argument("--warm-ups", type=int, default=1, help="untimed plain runs, which fill the tools' caches")
     parser.add_argument(
         "--time-plain",
-        choices=("always", "code", "once"),
+        choices=("always", "code", "ends", "once"),
         default="always",
-        help="for which commits to run the plain command; the others are given its last time and verdict",
+        help="for which commits to time the plain command. It also runs wherever another command fails",
     )
+    parser.add_argument("--tools", type=lambda text: text.split(","), default="plain,rival,sc", help="what to measure")
+    parser.add_argument("--again", action="store_true", help="measure `sc` anew")
     args = parser.parse_args()
     results = json.loads(args.results.read_text()) if args.results.exists() else {}
-    for root in (root for root in args.checkouts if root.name not in results):
-        results[root.name] = Replay(root, args).run()
-        args.results.write_text(json.dumps(results, indent=1))
-    report(results)
+    for root in args.checkouts:
+        kept = results.setdefault(root.name, {})
+        if args.again:
+            kept.pop("sc", None)
+        Replay(root, args, kept, lambda: args.results.write_text(json.dumps(results, indent=1))).run()
+    report({name: kept for name, kept in results.items() if kept.keys() >= {"sc", "plain"}})
 
 
 if __name__ == "__main__":
