@@ -89,7 +89,10 @@ class Replay:
         self.start(first)
         for _ in range(self.args.warm_ups):
             self.command(self.args.plain)
-        yield first, self.command(self.args.plain)
+        sample = self.command(self.args.plain)
+        if sample["failed"]:
+            raise SystemExit(f"`{self.args.plain}` fails in {self.root} at {first}. Install what that commit needs.")
+        yield first, sample
         for commit, code in self.staged(commits):
             is_due = {"always": True, "code": code, "ends": commit == commits[-1], "once": False}
             if is_due[self.args.time_plain]:
