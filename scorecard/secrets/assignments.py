@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from scorecard.secrets import names, values
+from scorecard.secrets import names, stand_ins, values
 from scorecard.secrets.credentials import is_login, is_remote
 from scorecard.secrets.kinds import Hit, Kind, Span, expand, regex, table
 from scorecard.secrets.names import Holds
@@ -105,7 +105,7 @@ def _judge(hit: Hit, name: str) -> Span | None:
     if len(value) < 8 or not names.holds(name) or values.is_harmless(value) or _is_published(hit, name):
         return None
     if re.fullmatch(_UUID, value):
-        real, generic = not values.is_stand_in(value), bool(re.search(_NAMES_A_CREDENTIAL, name))
+        real, generic = not stand_ins.is_stand_in(value), bool(re.search(_NAMES_A_CREDENTIAL, name))
     else:
         real, generic = _is_secret(hit, names.holds(name)) and not _names_a_secret(name, value), True
     kind = real and (_named(name, value) or (generic and hit.kind))

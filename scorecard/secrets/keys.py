@@ -3,6 +3,7 @@
 import re
 
 from scorecard.secrets.kinds import Hit, Span
+from scorecard.secrets.stand_ins import is_published
 from scorecard.secrets.values import randomness
 
 _REACH = 16_384
@@ -57,4 +58,5 @@ def binary_key(hit: Hit) -> Span | None:
 
 def key_parameter(hit: Hit) -> Span | None:
     in_key = re.search(rb"\bkty\b|<RSAKeyValue>", hit.before(4096) + hit.after(4096))
-    return _key(hit, hit.start, hit.end, hit.text) if in_key and randomness(hit.text) > 20 else None
+    is_real = in_key and randomness(hit.text) > 20 and not is_published(hit.text)
+    return _key(hit, hit.start, hit.end, hit.text) if is_real else None

@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.secrets import values
+from scorecard.secrets import stand_ins, values
 from scorecard.secrets.credentials import is_remote
 from scorecard.secrets.kinds import Hit, Span
 from scorecard.secrets.names import is_sample
@@ -13,13 +13,19 @@ _ESCAPE = rb"(?:\\[nrt0]|\\u00\w\w|\\x\w\w|%[0-9A-F]{2}|\[[\d;]*m| -[A-Za-z])\Z"
 
 def token(hit: Hit, whole: Hit) -> Span | None:
     """`hit` is the secret part of the match, `whole` all of it."""
-    if _in_word(whole) or _in_blob(whole) or values.is_placeholder(hit.text) or _is_words(hit.text):
+    if _in_word(whole) or _in_blob(whole) or _is_typed(hit.text) or _is_words(hit.text):
         return None
     if hit.kind.id == "google_api_key" and re.search(rb"(?i)auth_?domain", hit.before(300) + hit.after(300)):
         return None  # The config of a Firebase web app is served to every visitor.
     if hit.text.startswith(b"sntrys_") and is_sample(hit.path) and _is_for_made_up_host(hit.text):
         return None
     return hit.span()
+
+
+def _is_typed(value: bytes) -> bool:
+    """An example's author may put the filler in base64, to give it a token's looks."""
+    decoded = values.from_base64(value.rpartition(b"_")[2][:16]) or b""
+    return stand_ins.is_placeholder(value) or (decoded.isalpha() and stand_ins.is_mashed(decoded.lower()))
 
 
 def _is_for_made_up_host(sentry_token: bytes) -> bool:

@@ -16,6 +16,8 @@ SECRET = "apiVersion: v1\nkind: Secret\ndata:\n  "
 JWT = "eyJ«a30».eyJ«a60».«a43»"
 
 LEAKS = [
+    ("slack_token", "a.py", "xoxb-«»123456789012-1234567890123-«a24»"),
+    ("slack_token", "a.py", "xoxp-«»«d11»-«d11»-«d12»-a7c«h7»"),
     ("aws_access_key", "a.csv", "AKIA«u16»,x"),
     ("aws_secret_key", "credentials", "aws_secret_access_key = «a1»«b39»"),
     ("aws_secret_key", "a.json", '{"SecretAccessKey": "«a1»«b39»"}'),
@@ -198,6 +200,12 @@ ASSIGNED = [
     ("a.ps1", '$p = ConvertTo-SecureString "«a20»" -AsPlainText'),
 ]
 SILENT = [
+    ("a.py", "xoxb-«»1234-1234-«h32» xoxp-«»«d11»-«d13» xoxe.xoxp-«»1-«h12» re_«»QmABCDEF_987654321zqwabc123abc7kp"),
+    ("a.py", 'oauth_token_secret = "lsd9kfj23lksd8jfhsd"\nclient_secret = "«a10»qqqqqqqq«a20»"'),
+    ("a.md", "whsec_⟦fjsdkfhsdlkjfhalskdjfhlsd⟧"),
+    ("a.go", '"db:5432:shop:ada:zqukzqukzquk"\nsecret = "abcd/1234/wxyz@kjq@/zq"'),
+    ("a.java", '"x%26consumer_key%3DQZ%2523%2524%255E%252A%2540%2526%26y"'),
+    ("a.json", '{"kty": "EC", "d": "870MB6gfuTJ4«a31»", "consumer_secret": "kAcSOqF21Fu8«a31»"}'),
     ("a.cs", "https://«h31»@fake-sentry.io:65535/2147483647 https://«h31»:«h32»@fake-sentry.io:65535/2147483647"),
     ("a.py", '"file:///etc/passwd",\n"magnet:?xt=urn:btih:«h40»"'),
     ("a.json", '{"password": "%F0%9F%8C%B5", "secret": "p%C3%A4ssw%C3%B6rd"}'),
