@@ -27,6 +27,12 @@ def test_a_test_that_already_fails_blocks_a_push_and_no_commit(repo):
     assert len(report["runs"]) <= 2  # With and without the recorder. The last commit showed how the base fails.
 
 
+def test_the_base_cannot_excuse_a_failure_when_the_change_asks_for_other_packages(repo):
+    repo.commit(SHOP | OLD | {"requirements.txt": "vend>=1\n"})
+    repo.stage({"requirements.txt": "vend>=2\n"})
+    assert statuses(judged(repo, staged=True, only="tests")) == [("test_old", "new")]
+
+
 def test_an_old_failure_hides_no_new_one(repo):
     many = "import pytest\n\n\n@pytest.mark.parametrize('n', range(80))\ndef test_n(n):\n    assert n < 80\n"
     repo.commit(SHOP | OLD | {"tests/test_many.py": many})

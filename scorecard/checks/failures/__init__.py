@@ -15,7 +15,6 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
 from scorecard.base.paths import name_of
 from scorecard.checks.failures.earlier import AtBase, failures_of, rerun, test_name
-from scorecard.git.libgit import hunks
 from scorecard.git.tree import lines_of
 from scorecard.job import Check, Job
 from scorecard.job.checkout import Side
@@ -90,10 +89,17 @@ def _is_edited(job: Job, finding: Finding) -> bool:
     origin = job.change.origin(finding.file, base) if finding.file in job.tree else None
     if origin is None:
         return finding.file in job.tree or any(map(job.scope.is_test, job.changed or ()))
-    edits = [added for _, added in hunks(lines_of(base, origin), lines_of(job.tree, finding.file))]
+    edits = _edits(job, origin, finding.file)
     has_cases = "[" in (finding.symbol or "")  # They may be listed anywhere in the file.
     first, last = (not has_cases and finding.evidence.get("definition")) or (0, float("inf"))
     return any(added.start <= last + (not added) and added.stop > first for added in edits)
+
+
+def _edits(job: Job, origin: str, path: str) -> list[range]:
+    """The lines of each edit, as they are now."""
+    from scorecard.git.libgit import hunks
+
+    return [added for _, added in hunks(lines_of(job.change.bases[0].tree, origin), lines_of(job.tree, path))]
 
 
 def _as_old(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding: Finding) -> Finding:
@@ -136,10 +142,9 @@ def _is_tested(job: Job, pack: Pack, outcome: Outcome, path: str) -> bool:
         hits = outcome.coverage(path) if outcome.coverage and path.endswith(pack.suffixes) else None
     if not hits:
         return False
-    edits = hunks(lines_of(job.change.bases[0].tree, path), lines_of(job.tree, path))
     starts = [
         max((line for line in hits if line <= number), default=0)
-        for _, added in edits
+        for added in _edits(job, path, path)
         for number in added or [added.start]
     ]
     return all(hits[line] for line in starts if line)

@@ -11,7 +11,7 @@ from scorecard.base.model import Finding, Outcome
 from scorecard.checks.gates.tests import old_failures_entry
 from scorecard.git.identity import tree_id
 from scorecard.git.tree import Tree, lines_of
-from scorecard.job import Job
+from scorecard.job import Job, versions
 from scorecard.job.pack import Pack
 from scorecard.job.variables import variables_id
 
@@ -61,10 +61,13 @@ class AtBase:
         return self._way_at_base(finding) in self._known
 
     def failing(self, outcome: Outcome) -> list[Finding]:
-        """The outcome's failures that the base has too. Each is tried there once."""
+        """The outcome's failures that the base has too. Each is tried there once.
+
+        The base is not tried when the change asks for other packages: those are installed now, and would break it too.
+        """
         possible = [each for each in failures_of(outcome) if each.evidence.get("test") and self._moved_back(each)]
         fresh = {way: each for each in possible if (way := self._way_at_base(each)) not in self._known | self._tried}
-        if fresh:
+        if fresh and not versions.packages_differ(self._job):
             self._tried.update(fresh)
             with suppress(ScError):
                 self._known |= self._run(outcome, set(fresh), list(filter(None, map(self._moved_back, fresh.values()))))
