@@ -13,7 +13,7 @@ from scorecard.base.model import Outcome
 from scorecard.base.paths import above, is_under, join, with_each_choice
 from scorecard.formats.commands import PIPELINE_STARTS, Invocation
 from scorecard.git.tree import Tree
-from scorecard.job import Job
+from scorecard.job import Job, held_commands
 
 _KEPT_VERSIONS = 4
 _MAX_BYTES = 512 * 1024
@@ -22,6 +22,7 @@ _CHECK = (
     r"|tests?|testenv|py(?:test|[\d.]*)|unit|default)"
 )
 _NOT_A_CHECK = r"\b(?:fix|format|fmt|watch|dev|strict|report|stats|baseline|update|debug|inspect|build|next|old)\b"
+_LEAVES_OUT = r"(?:-[km]|--?(?:ignore|deselect|exclude|tag|pattern|run|skip|short)\b).*"
 _ASKS = frozenset({"--version", "-V", "--help", "-h", "version", "help"})
 
 
@@ -44,14 +45,43 @@ def checks(
 ) -> list[Invocation]:
     """The starts of a program that judge a change: those of the hooks, and those of CI.
 
-    Where CI has none, a task such as `lint` stands in, or else tasks such as `lint:js`.
+    Where CI has none, a task such as `lint` stands in, or else tasks such as `lint:js`. A change to code cannot
+    narrow them: those of the base that it drops or replaces come last, marked as held.
     """
+    own = _checks(job, program, wanted, folder)
+    if not _edits_commands_and_code(job, folder):
+        return own
+    base = job.on_base(job.change.bases[0])
+    before, after = (_checks(side, "", bool, folder) for side in (base, job))
+    return own + held_commands.kept(job, _checks(base, program, wanted, folder), own, before, after)
+
+
+def _edits_commands_and_code(job: Job, folder: str | None) -> bool:
+    if job.focus is not None or not job.change.bases or not _edits_commands(job, folder):
+        return False
+    read = _inputs(job, folder)
+    return any(job.pack_of(path) and path not in read for path in job.change.paths or ())
+
+
+def _edits_commands(job: Job, folder: str | None) -> bool:
+    read = _inputs(job, folder)
+    return any(path in read or path.startswith(PIPELINE_STARTS) for path in job.change.paths or ())
+
+
+def _inputs(job: Job, folder: str | None) -> set[str]:
+    return {path for reading in _along(job, folder) for path in reading.inputs}
+
+
+def _checks(job: Job, program: str, wanted: Callable[[Invocation], bool], folder: str | None) -> list[Invocation]:
     home = job.prefix if folder is None else folder
     near = (each for each in invocations(job, program, folder) if _is_near(job, each.folder, home))
     found = [each for each in near if each.origin != "install" and not each.may_fail and _ASKS.isdisjoint(each.args)]
-    ranks = {each: _rank(each) for each in found if wanted(each)}
-    best = min((rank for rank in ranks.values() if rank), default=None)
-    return [each for each, rank in ranks.items() if rank in (0, best) and rank is not None]
+    ranks = {each: rank for each in found if wanted(each) and (rank := _rank(each)) is not None}
+    best: dict[str, int] = {}
+    for each, rank in ranks.items():
+        if rank:
+            best[each.program] = min(rank, best.get(each.program, rank))
+    return [each for each, rank in ranks.items() if rank in (0, best.get(each.program))]
 
 
 def _is_near(job: Job, folder: str, home: str) -> bool:
@@ -81,8 +111,7 @@ def pins(job: Job, program: str) -> dict[str, str]:
 
 def were_changed(job: Job, program: str, folder: str | None = None) -> bool:
     """Whether the change alters how the project starts a program, so that files it left alone may now fail."""
-    read = {path for reading in _along(job, folder) for path in reading.inputs}
-    if not any(path in read or path.startswith(PIPELINE_STARTS) for path in job.change.paths or ()):
+    if not _edits_commands(job, folder):
         return False
     sides = (job.on_base(side) for side in (job.change.head, *job.change.bases))
     return (
@@ -110,6 +139,8 @@ def lacks(job: Job, gate: str, program: str, install: str, *, off: str = "", why
     """
     if hook := hook_for(job, program, gate):
         return Outcome(absent=f"{program} {why}, and is left to the hook in {hook}")
+    if (uses := checks(job, program)) and all(each.is_held for each in uses):
+        return Outcome(absent=f"{program} {why}, and this change stops using it")
     remedy = install if install.endswith(".") else f"Run `{install}`."
     section, _, line = (off or f'commands.{gate} = ""').partition(".")
     raise ScError(f"{program} {why}", f"{remedy} To go without it, set `{line}` under [{section}] in analyzer.toml.")
@@ -178,8 +209,16 @@ def call(job: Job, invocation: Invocation, flags: Flags, words: Iterable[str] | 
 
 
 def common(calls: list[Call]) -> Call:
-    """One command for several that each run a part of the tests: the options that all have, and all the targets."""
-    options = tuple(option for option in calls[0].options if all(option in each.options for each in calls))
+    """One command for several that each run a part of the tests: the options that all have, and all the targets.
+
+    A held command only takes away the options that leave tests out. The change may need the others that it adds.
+    """
+    current = [each for each in calls if not each.invocation.is_held] or calls
+    options = tuple(
+        option
+        for option in calls[0].options
+        if all(option in each.options for each in (calls if re.fullmatch(_LEAVES_OUT, option[0]) else current))
+    )
     targets = [target for each in calls for target in each.targets] if all(each.targets for each in calls) else []
     outermost = (each for each in targets if not any(other != each and is_under(each, other) for other in targets))
     return Call(calls[0].invocation, options, tuple(dict.fromkeys(outermost)))

@@ -68,6 +68,25 @@ CASES = {
     ),
     "a hook's files": (hook("mypy", exclude="^src/"), {A: WRONG, B: WRONG}, [B]),
     "a stricter command": (ci("ty check src") | {B: WRONG}, ci("ty check src tools"), [B]),
+    "narrower targets are held": (ci("ty check src tools") | {B: ""}, ci("ty check src") | {B: WRONG}, [B]),
+    "a dropped step is held": (ci("ruff check --select T201", "pytest"), ci("pytest") | {A: "print()\n"}, [A]),
+    "an excused step is held": (ci("ty check src"), ci("ty check src || true") | {A: WRONG}, [A]),
+    "a hook may exclude only new files": (
+        hook("ruff check") | {B: ""},
+        hook("ruff check", exclude="^tools/") | {B: "a\n", "tools/vendored.py": "a\n"},
+        [B],
+    ),
+    "another linter takes over": (ci("flake8"), ci("ruff check --select F") | {A: "a=1\n"}, []),
+    "a command follows its folder": (
+        ci("ruff check --config old/r.toml") | {"old/r.toml": ""},
+        ci("ruff check --config r.toml") | {"old/r.toml": None, "r.toml": "", A: "RATE = 1\n"},
+        [],
+    ),
+    "the base cannot excuse what other pins break": (
+        ci("ty check src") | {A: WRONG, "requirements.txt": "vend==1.0\n"},
+        {"requirements.txt": "vend==2.0\n"},
+        [A],
+    ),
     "ruff's targets and flags": (ci("ruff check --select T201 --fix tools"), {A: "print()\n", B: "print()\n"}, [B]),
     "ruff's include": ({"ruff.toml": 'include = ["src/**/*.py"]\n'}, {A: UNUSED, B: UNUSED}, [A]),
     "extended settings": (
@@ -97,6 +116,19 @@ CASES = {
 @pytest.mark.parametrize(("base", "change", "failing"), CASES.values(), ids=CASES)
 def test_the_gate_fails_what_the_projects_commands_fail(judge, base, change, failing):
     assert judge(base, change) == (int(bool(failing)), failing)
+
+
+def test_a_change_cannot_leave_out_the_test_that_it_breaks(repo):
+    narrowed, broken = ci("pytest -k 'not rate' -W error"), {"tests/test_rate.py": "def test_rate():\n    assert 0\n"}
+    repo.commit(SHOP | ci("pytest"))
+    repo.stage(narrowed | broken)
+    report = opening.judged(repo, staged=True, only="tests")
+    notes = [each["message"] for each in report["findings"] if each["rule"] == "config.held"]
+    assert (report.exit, notes) == (1, ["`pytest` still judges this change, which drops or replaces it"])
+    repo.git("reset", "--hard")
+    repo.commit(narrowed)
+    repo.stage(broken)
+    assert opening.judged(repo, staged=True, only="tests").exit == 0
 
 
 def test_with_no_command_mypy_takes_plain_folders_and_keeps_its_excludes(judge, repo):

@@ -1,7 +1,10 @@
 """The project's linter has no complaint."""
 
+from functools import partial
+
 from scorecard.base.rules import Rule
 from scorecard.job.gate import Gate, always, any_outcome
+from scorecard.job.held_commands import with_own_commands
 
 RULES = (
     Rule(
@@ -16,6 +19,7 @@ RULES = (
 GATE = Gate(
     "lint",
     RULES,
+    tasks=partial(with_own_commands, "lint"),
     reuse=any_outcome,
     is_default=True,
     enforcement=always,

@@ -8,6 +8,7 @@ from scorecard.base.model import Outcome, Report, TestRun
 from scorecard.base.rules import Rule
 from scorecard.job import Job
 from scorecard.job.gate import Finished, Gate, Merged, Plan, Row, Task, always
+from scorecard.job.held_commands import naming_held
 from scorecard.job.pack import Pack
 
 RULES = (
@@ -44,7 +45,7 @@ def _tasks(plan: Plan) -> Iterator[Task]:
     excuses_old = any(plan.flags[name] for name in ("staged", "agent", "excuses_old_failures"))
     for project in plan.projects:
         if "tests" in project.pack.checks:
-            yield plan.project_task("tests", project, partial(_check, project.pack, excuses_old))
+            yield plan.project_task("tests", project, partial(naming_held, partial(_check, project.pack, excuses_old)))
 
 
 def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:

@@ -1,10 +1,12 @@
 """The code compiles, and passes the project's type checker."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from scorecard.base.model import Outcome, Report
 from scorecard.base.rules import Rule
 from scorecard.job.gate import Gate, Row, always
+from scorecard.job.held_commands import with_own_commands
 from scorecard.job.project import Project
 
 RULES = (
@@ -26,7 +28,9 @@ RULES = (
 
 def _may_reuse(outcome: Outcome) -> bool:
     """A build may fail for a dependency that it could not fetch, so it runs again."""
-    return all("type_checker" in each.evidence or each.status == "existing" for each in outcome.findings)
+    return all(
+        "type_checker" in each.evidence or each.status == "existing" or each.advisory for each in outcome.findings
+    )
 
 
 def _may_baseline(_row: Row, report: Report, projects: Sequence[Project]) -> bool:
@@ -38,6 +42,7 @@ def _may_baseline(_row: Row, report: Report, projects: Sequence[Project]) -> boo
 GATE = Gate(
     "types",
     RULES,
+    tasks=partial(with_own_commands, "compile"),
     reuse=_may_reuse,
     engines=("compile",),
     is_default=True,

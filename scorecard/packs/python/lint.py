@@ -73,7 +73,7 @@ def _check(job: Job, use: Use) -> Outcome:
     program = program_of(job, use)
     if program.path is None:
         return programs.lacking(job, "lint", program, 'python.linter = "none"')
-    return Outcome(tuple(_run(job, use, program.path, paths)))
+    return Outcome(use.judged(job, _run(job, use, program.path, paths)))
 
 
 def ruff_commands(job: Job, paths: list[str]) -> Iterator[tuple[list[str], str, list[str]]]:

@@ -91,7 +91,7 @@ def _check(job: Job, use: Use) -> Outcome:
 def _outcome(job: Job, use: Use, findings: list[Finding]) -> Outcome:
     listed = job.change.paths if job.change.mode == "paths" else None
     own = (each for each in findings if job.owns(each.file) and (listed is None or each.file in listed))
-    return Outcome(tuple(diagnostics.as_type_error(each, use.name) for each in own))
+    return Outcome(use.judged(job, (diagnostics.as_type_error(each, use.name) for each in own)))
 
 
 def _remembered(checker: Checker) -> list[Finding]:

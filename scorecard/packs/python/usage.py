@@ -1,13 +1,14 @@
 """Which linters and type checkers a Python project uses, and how it starts them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from scorecard.base.model import Finding
 from scorecard.base.paths import above, is_under, join
 from scorecard.formats.commands import Invocation
-from scorecard.job import Job, learned
+from scorecard.job import Job, learned, versions
 from scorecard.job.learned import Call, Flags
 from scorecard.job.scope import is_sample
 from scorecard.packs.python import programs, settings
@@ -89,13 +90,25 @@ class Use(NamedTuple):
     def program(self, job: Job) -> programs.Program:
         return programs.find(job, self.name, self.call.invocation)
 
+    def judged(self, job: Job, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        """When the change pins other packages, the base would be checked with them too, and so excuses nothing.
+
+        That holds for a command of CI, which has passed at the base with the old ones.
+        """
+        is_strict = self.is_learned and self.call.invocation.origin == "ci" and job.focus is None
+        if is_strict and versions.packages_differ(job, exactly=True):
+            return tuple(replace(each, status="new") for each in findings)
+        return tuple(findings)
+
     def is_reconfigured(self, job: Job) -> bool:
-        """Whether the change touches its settings, its command or its version."""
+        """Whether the change touches its settings, its command or its version, or the packages whose types it reads."""
         changed = {path for path in job.change.paths or () if not path.endswith((".py", ".pyi")) or "noxfile" in path}
         if not changed:
             return False
         deleted = (path for path in changed if path not in job.tree and settings.is_settings(path, self.name))
         if any(deleted) or changed.intersection(settings.files(job, self.name, self.named_settings)):
+            return True
+        if self.name in TYPE_CHECKERS and versions.packages_differ(job):
             return True
         return learned.were_changed(job, self.name) or programs.was_repinned(job, self.name)
 
