@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import relative
@@ -16,6 +17,9 @@ from scorecard.job.change import Change
 from scorecard.job.checkout import Side
 from scorecard.job.config import Config
 from scorecard.job.scope import skips_folder
+
+if TYPE_CHECKING:
+    from scorecard.job.by_hand import ByHand
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Request:
     bases: Callable[[Repository], list[Tree]] | None = None  # With `diff`: these, in place of the merge base.
     excuses_old_failures: bool = False  # As `staged` does: a test that fails in the same way at the base is existing.
     is_watched: bool = False  # `sc watch` asks, so another run of the same content waits for this one.
+    by_hand: "ByHand | None" = None  # `sc test` asks.
     baseline: bool = False
     write_baseline: bool = False
     coverage_out: Path | None = None  # Where to write the coverage, as LCOV or Cobertura.

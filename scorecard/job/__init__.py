@@ -11,6 +11,7 @@ from scorecard.base.model import Completed, Outcome, Step
 from scorecard.git.tree import Tree
 
 if TYPE_CHECKING:
+    from scorecard.job.by_hand import ByHand
     from scorecard.job.cache import Cache
     from scorecard.job.change import Change
     from scorecard.job.checkout import Side
@@ -46,6 +47,7 @@ class Job:
     shard_of: Callable[[str], int] | None = None
     only: tuple[str, ...] | None = None  # The gates that were asked for. None is all of them.
     packs: Sequence["Pack"] = ()  # Every language, for the checks that read files of any.
+    by_hand: "ByHand | None" = None  # Only under `sc test`.
 
     @property
     def tree(self) -> Tree:
@@ -80,6 +82,11 @@ class Job:
     def test_args(self) -> list[str]:
         """The user's arguments for the test runner."""
         return list(self.config.values.get(self.pack, {}).get("test_args", ()))
+
+    @property
+    def hand_args(self) -> tuple[str, ...]:
+        """What `sc test` adds to the runner's command line."""
+        return self.by_hand.arguments if self.by_hand else ()
 
     def runs(self, gate: str) -> bool:
         return self.only is None or gate in self.only

@@ -65,6 +65,7 @@ class Pack:
     why: Callable[[list[Job], str, int | None], Iterable[str]] | None = None  # For `sc why`, over its projects.
     # The runner as a person starts it, for `sc test`. It takes the job, paths from its folder, and more arguments.
     plain_tests: Callable[[Job, list[str], list[str]], Step] | None = None
+    by_hand: str = ""  # The module that reads the paths and arguments of `sc test`, if its tests honour `Job.by_hand`.
     # What its tools read outside the repository, so that no result is reused after one changes. A name is looked for in
     # each folder above the repository, and in the user's home. `installed` gives whole paths.
     outside: tuple[str, ...] = ()

@@ -43,6 +43,8 @@ class Runner:
             self.image = images.Image(image, root or Path.cwd(), self.env)
         self.runs: list[Run] = []
         self.echo: Callable[[str], None] | None = None  # Is given the output of test commands as it comes.
+        # Starts each command. `sc test` replaces it to lend its terminal, and `sc watch` to use a warm process.
+        self.spawn: Callable[..., subprocess.Popen[bytes]] = processes.spawn
         self.turn = threading.Lock()
         self.stopping = threading.Lock()
         self._root = root
@@ -152,7 +154,7 @@ class Process:
         self.output = output.Output(is_log=step.is_log)
         out, err = self.output.files
         try:
-            self.child = processes.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
+            self.child = runner.spawn(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err)
         except (OSError, ValueError) as error:
             self.output.close()
             fix = step.install if isinstance(error, OSError) else "Correct its arguments."
