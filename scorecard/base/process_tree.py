@@ -54,6 +54,15 @@ def send(target: int, number: int) -> None:
         os.kill(target, number)
 
 
+def ancestors() -> list[int]:
+    """This process's parent, its parent, and so on. On Windows only the first is known."""
+    parents = {} if sys.platform == "win32" else {pid: parent for pid, parent, _, _ in _table()}
+    found = [os.getppid()]
+    while parent := parents.pop(found[-1], None):
+        found.append(parent)
+    return found
+
+
 def _groups_below(leaders: Collection[int]) -> set[int]:
     """A group never spans sessions, and a leader's session is its own, so these groups hold nothing else."""
     children: dict[int, list[tuple[int, int]]] = {}

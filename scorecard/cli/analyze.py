@@ -3,6 +3,7 @@
 import argparse
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,8 +75,8 @@ def run(args: argparse.Namespace) -> int:
     return judge(args, Request(staged=args.staged, diff=args.diff, diff_head=args.diff_head, paths=listed))
 
 
-def judge(args: argparse.Namespace, scope: "Request") -> int:
-    """Run the gate in a scope with the shared flags, and print its report."""
+def judge(args: argparse.Namespace, scope: "Request", work: "Callable[..., Report] | None" = None) -> int:
+    """Run the gate in a scope with the shared flags, and print its report. `work` takes the place of `analyze`."""
     from dataclasses import replace
 
     from scorecard.engine.analyze import analyze
@@ -87,7 +88,7 @@ def judge(args: argparse.Namespace, scope: "Request") -> int:
     outputs = formats.out_paths(chosen, args.out) if args.out else []
     outputs += [args.coverage_out] if args.coverage_out else []
     with progress.shown(quiet=args.quiet) as watch:
-        report = analyze(replace(scope, outputs=outputs, reviewer=reviewer, **flags), watch)
+        report = (work or analyze)(replace(scope, outputs=outputs, reviewer=reviewer, **flags), watch)
     return deliver(report, chosen, args.out)
 
 

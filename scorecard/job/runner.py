@@ -45,6 +45,8 @@ class Runner:
         self.echo: Callable[[str], None] | None = None  # Is given the output of test commands as it comes.
         # Starts each command. `sc test` replaces it to lend its terminal, and `sc watch` to use a warm process.
         self.spawn: Callable[..., subprocess.Popen[bytes]] = processes.spawn
+        # Is given a linter's name, and for each judged file that it has read, whether it could fix anything there.
+        self.on_linted: Callable[[str, dict[str, bool]], None] | None = None
         self.turn = threading.Lock()
         self.stopping = threading.Lock()
         self._root = root
