@@ -19,16 +19,33 @@ class ByHand:
     arguments: tuple[str, ...] = ()  # For the runner. They are no part of what a recorded test depends on.
     is_forced: bool = False  # The tests within `paths` run even if nothing affects them.
     counts: bool = True  # False when a test that passes with these arguments may fail without them.
+    has_color: bool = False
     terminal: int | None = None  # The descriptor that the runner's debugger reads from.
 
     @property
+    def is_part(self) -> bool:
+        return bool(self.paths or self.keywords)
+
+    @property
     def is_narrowed(self) -> bool:
-        return bool(self.paths or self.keywords or self.arguments)
+        """Whether its outcome is not that of the gate's own run."""
+        return self.is_part or bool(self.arguments)
 
     @property
     def pattern(self) -> str:
         """Matches the start of `FILE::NAME` for each test within the paths."""
         return "|".join(rf"{re.escape(path)}(?:/|::|\[|$)" if path else "" for path in self.paths)
+
+    def for_recorder(self) -> dict[str, object]:
+        """As plain data, for a recorder that chooses the tests inside the runner."""
+        return {"pattern": self.pattern, "keywords": self.keywords, "terminal": self.terminal}
+
+    def may_keep(self, *, has_failed: bool) -> bool:
+        """After a failure an argument may have stopped the runner, which need not say what it then left out."""
+        return self.counts and not (has_failed and self.arguments)
+
+    def includes(self, project: tuple[str, str]) -> bool:
+        return self.projects is None or project in self.projects
 
     def wants(self, file: str, name: str = "") -> bool:
         return re.match(self.pattern, f"{file}::{name}") is not None

@@ -1,0 +1,41 @@
+"""What the paths and arguments of `sc test` mean to pytest, and to Django's runner."""
+
+import os
+from dataclasses import replace
+
+from scorecard.job import Job
+from scorecard.job.by_hand import VALUE, ByHand, Flags
+from scorecard.packs.python import environment, runners
+
+_KEYWORD = r"-k[=\0]?([^\0]+)"
+_PYTEST = Flags(
+    harmless=r"-[xvql]+|-r\0?[a-zA-Z]+|--(?:exitfirst|verbose|quiet|(?:no-)?showlocals|full-trace|no-header|no-summary"
+    rf"|disable-warnings|no-cov|pdb)|--(?:maxfail|tb|color|durations(?:-min)?|show-capture|code-highlight){VALUE}",
+    keyword=_KEYWORD,
+    uncounted=rf"-[xvqls]+|--trace|--(?:capture|pdbcls|log-cli-level|log-level){VALUE}",
+)
+_DJANGO = Flags(
+    harmless=rf"--(?:failfast|timing|no-?input)|-v\0?[0-3]|--(?:verbosity|durations){VALUE}",
+    keyword=_KEYWORD,
+    uncounted=r"-[bd]|--(?:pdb|keepdb|buffer|debug-sql|no-color|force-color)",
+)
+_DEBUGS = ("--pdb", "--trace")
+
+
+def read(job: Job, asked: ByHand, arguments: list[str]) -> ByHand | None:
+    is_django = isinstance(runners.of(job, environment.require(job)), runners.Django)
+    found = (_DJANGO if is_django else _PYTEST).read(asked, arguments)
+    if found is None or not any(word in _DEBUGS for word in found.arguments):
+        return found
+    return replace(found, terminal=os.dup(0)) if os.name == "posix" else None
+
+
+def path_of(job: Job, label: str) -> str | None:
+    """The file and test that one of Django's dotted labels names, such as `shop.tests.CartTest.test_total`."""
+    parts = label.split(".")
+    for count in range(len(parts), 0, -1):
+        module = job.prefix + "/".join(parts[:count])
+        if f"{module}.py" in job.tree:
+            return "::".join([f"{module}.py", *parts[count:]])
+    package = job.prefix + "/".join(parts)
+    return package if f"{package}/__init__.py" in job.tree else None
