@@ -53,6 +53,7 @@ class Replay:
         return {"cpu": sample.cpu, "failed": sample.status not in (0, 5)}
 
     def sc(self, *scope):
+        scope += ("--pack", "python") if self.code is PYTHON else ()  # The plain command runs no other tests either.
         argv = [SC, "analyze", *scope, "--only", self.args.gates, "--format", "json", "--budget-seconds", "1800"]
         sample = timed(argv, self.root, env=self.env, expect=(0, 1, 2))
         found = json.loads(sample.output)
