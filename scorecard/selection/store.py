@@ -47,6 +47,12 @@ class Store(Generic[R]):
     def newest(self) -> R | None:
         return next(filter(None, map(self._load, self._index()[1])), None)
 
+    def newest_inputs(self) -> set[str] | None:
+        """The keys of all that the tests used, by the newest record of whatever kind. None if there is no record."""
+        stored = (self._job.cache.load(f"{self._name}-{summary.number}") for summary in self._index()[1])
+        newest = next(filter(None, stored), None)
+        return {key for key, (users, _) in newest["inputs"].items() if users} if newest else None
+
     def has_content(self) -> bool:
         """Whether a record describes the very tree of the job. No record is loaded to tell."""
         newest, summaries = self._index()
