@@ -59,6 +59,11 @@ class TestRunner:
         """`recording` is the recorder's variables, if it is to run. `failures` are the only tests to run, if any."""
         raise NotImplementedError
 
+    def _command(self, words: list[str], env: dict[str, str], *, is_shown: bool) -> Step:
+        """`sc test` does not show a run that only confirms a failure."""
+        argv = self._python.python, *self.program, *words
+        return Step("tests", argv, env, is_log=True, readable=str if is_shown else lambda _: "")
+
     def rerun_words(self, job: Job, failure: Failure) -> list[str]:
         return [*self.program, *self.options, *([self.target(job, failure)] if failure.node else [])]
 
@@ -132,14 +137,15 @@ class Pytest(TestRunner):
     def _step(self, job: Job, recording: dict[str, str], failures: list[Failure]) -> Step:
         # Any other style of traceback parses each file that it passes through, which can take seconds.
         quiet = ["-q", "--tb=native", "--no-header", "--disable-warnings", "--show-capture=no", "-rN"]
-        words = [*([] if job.runner.echo and recording else quiet), "-o", f"cache_dir={job.cache.temporary()}"]
+        shown = ["--color=yes", "--code-highlight=no"] if job.by_hand and job.by_hand.has_color else []
+        words = [*(shown if job.runner.echo and recording else quiet), "-o", f"cache_dir={job.cache.temporary()}"]
         if recording:
-            words += [*self.arguments, "-p", "scorecard_recorder.plugin"]
+            words += [*self.arguments, *job.hand_args, "-p", "scorecard_recorder.plugin"]
         else:
             words += self.arguments[: len(self.arguments) - self._targets]
             words += [self.target(job, failure) for failure in failures]
         env = pytest_command.variables(job, self._python) | self.env | recording
-        return Step("tests", (self._python.python, *self.program, *words), env, is_log=True)
+        return self._command(words, env, is_shown=bool(recording))
 
 
 class Django(TestRunner):
@@ -156,6 +162,7 @@ class Django(TestRunner):
         return ".".join([*module.split("/"), *failure.node.split("::")[1:]])
 
     def _step(self, job: Job, recording: dict[str, str], failures: list[Failure]) -> Step:
-        words = self.arguments if recording else [*self.options, *(self.target(job, each) for each in failures)]
+        targets = [self.target(job, each) for each in failures]
+        words = [*self.arguments, *job.hand_args] if recording else [*self.options, *targets]
         env = self._python.variables(job) | self.env | (recording and recording | {RUNNER: "django"})
-        return Step("tests", (self._python.python, *self.program, *words), env, is_log=True)
+        return self._command(words, env, is_shown=bool(recording))

@@ -27,7 +27,8 @@ def plan(job: Job, record: PythonRecord | None) -> Plan:
         "only": {},
         "edited": [],
         "other_shards": [path for path in job.tree if not job.in_shard(path)] if job.shard else [],
-        "serial": False,
+        "by_hand": job.by_hand and job.by_hand.for_recorder(),
+        "serial": bool(job.by_hand and job.by_hand.terminal is not None),
         "values": True,
         "failed_before": [*record.failed, *record.unrecorded] if record else [],
         "fail_fast": job.fail_fast,
@@ -72,7 +73,7 @@ class Part:
             "skip_tests": skipped,
             "edited": list(self._selection.edited),
             "values": any(map(self._has_values, [*self._selection.reloads, *self._selection.edited])),
-            "serial": sum(seconds.values()) < _WORTH_WORKERS,
+            **({"serial": True} if sum(seconds.values()) < _WORTH_WORKERS else {}),
             "seconds": seconds,
         }
 

@@ -12,6 +12,7 @@ from scorecard.packs.python.selection import journal as journals
 from scorecard.packs.python.selection import plans, pytest_settings
 from scorecard.packs.python.selection.changes import PythonSelection, Selector, spread_state
 from scorecard.packs.python.selection.journal import Failure, Journal
+from scorecard.packs.python.selection.omissions import Omissions
 from scorecard.packs.python.selection.plans import Plan
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.sharing import Sharing, described
@@ -89,6 +90,7 @@ class SuiteRun:
         self._environment = environment
         self._runner = runner
         self._disturbed: dict[frozenset[str], bool] = {}
+        self._omissions = job.by_hand and Omissions(job.by_hand)
 
     @cached_property
     def _again(self) -> Job:
@@ -111,6 +113,8 @@ class SuiteRun:
         if result.unfinished and not (result.failures or result.error):
             count = result.unfinished.bit_count()
             result.error = ScError(f"the runner ended without running {count} tests", "Check its settings and plugins.")
+        if self._omissions:
+            self._omissions.keep_due(result.record, known, [test for each in result.ran.values() for test in each])
         return result
 
     def _run_unrecorded(self, result: SuiteResult, known: PythonRecord | None) -> None:
@@ -120,7 +124,8 @@ class SuiteRun:
         if known and not result.disturbed and (known.entries, known.inputs) == (record.entries, record.inputs):
             return
         tried = {failure.node for failure in result.disturbed}
-        here = ((test, file) for test, file in record.unrecorded.items() if self._job.in_shard(file))
+        elsewhere = self._elsewhere(record)
+        here = ((test, file) for test, file in record.unrecorded.items() if not record.bit(f"test:{test}") & elsewhere)
         others = [Failure(test, file, 1, "failed") for test, file in here if test not in tried]
         failed = self._failing_unrecorded(self._again if tried else self._job, [*result.disturbed, *others])
         result.failures += failed
@@ -137,7 +142,15 @@ class SuiteRun:
         return alone or tests
 
     def _elsewhere(self, record: PythonRecord) -> int:
-        return union(tests for path, tests in record.tests_of.items() if not self._job.in_shard(path))
+        """The tests that this run may not run: those of other shards, and those that `sc test` was not asked for."""
+        omitted = self._omissions.mask(record) if self._omissions else 0
+        return omitted | union(tests for path, tests in record.tests_of.items() if not self._job.in_shard(path))
+
+    def _record(self, plan: Plan) -> tuple[Journal, ScError | None]:
+        journal, error = self._runner.record(self._job, plan)
+        if self._omissions:
+            self._omissions.note(journal)
+        return journal, error
 
     def _run(self, known: PythonRecord | None) -> SuiteResult:
         why_all = self._why_all(known)
@@ -148,8 +161,11 @@ class SuiteRun:
         selection = selector.select()
         if selection.everything:
             return self._everything(selection.everything, known)
+        if self._job.by_hand and self._job.by_hand.is_forced:
+            selection.add("--all was given", record.kind("test") & ~self._elsewhere(record))
         result = self._selected(record, selector)
-        if not result.failures or result.error or not result.partial:
+        result.certain |= self._job.by_hand is not None  # The commit will confirm a failure.
+        if not result.failures or result.error or not result.partial or self._job.by_hand:
             return result
         if _failed_before(result, known) and (self._job.focus is None or not selection.changed):
             return result
@@ -192,7 +208,7 @@ class SuiteRun:
         if known:
             record.unrecorded, record.patches = dict(known.unrecorded), set(known.patches)
         record.slot(SESSION)
-        journal, error = self._runner.record(self._job, plans.plan(self._job, known))
+        journal, error = self._record(plans.plan(self._job, known))
         journals.merge(record, journal, self._job.tree, self._inputs)
         record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
@@ -296,7 +312,7 @@ class SuiteRun:
         known, values = record.kind("test") | record.kind("import"), dict(record.values)
         part = plans.Part(record, union(causes.values()), selection)
         plan = plans.plan(self._job, record) | part.plan()
-        journal, result.error = self._runner.record(self._job, plan)
+        journal, result.error = self._record(plan)
         refilled = self._refilled_caches(record, journal)
         ran = journals.merge(record, journal, self._job.tree, self._inputs, replaced=refilled, unseen=part.unseen)
         record.values |= {path: known for path, known in values.items() if path not in selection.reloads}

@@ -83,6 +83,8 @@ class _DjangoSession(Session):
                 self.fail(failures.of_traceback(file, file, str(test._exception), "cannot be collected: "))
             elif file not in self.plan["skip_files"]:
                 named.append((test, f"{file}::{type(test).__name__}::{test.id().rpartition('.')[2]}", file))
+        if self.by_hand:
+            self.by_hand.match_django((name, test.id()) for test, name, _ in named)
         chosen = self.choose([(name, file) for _, name, file in named])
         self._waiting = {id(each[0]): each for each in named if each[1] in chosen}
         self._files = {}

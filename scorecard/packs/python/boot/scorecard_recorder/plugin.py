@@ -105,6 +105,8 @@ class PytestSession(Session):
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Wrapper:
         yield
+        if self.by_hand:
+            self.by_hand.match_pytest(items, self._config)
         chosen = self.choose([(item.nodeid, _file_of(item)) for item in items])
         items[:] = [item for item in items if item.nodeid in chosen]
 

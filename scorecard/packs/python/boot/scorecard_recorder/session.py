@@ -41,6 +41,7 @@ class Session:
         self._patches: library_state.Patches | None = None
         self._examined: set[str] = set()  # The modules of which it is known what libraries hold.
         self._last_save = self._remaining = self._started = 0.0
+        self.by_hand = plan["by_hand"] and __import__("scorecard_by_hand").ByHand(plan["by_hand"], self.journal.write)
         if not plan["values"]:
             recorder.values = None
 
@@ -60,6 +61,8 @@ class Session:
         chosen = {test for test, file in collected if test not in skip and file not in elsewhere}
         if only:
             chosen &= only.keys()
+        if self.by_hand:
+            chosen -= self.by_hand.left_out(collected)
         self._remaining = sum(map(self._expected, chosen))
         return chosen
 
