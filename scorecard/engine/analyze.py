@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from scorecard import packs
 from scorecard.base.errors import EXPLAINED, ScError, explained
 from scorecard.base.model import Report
 from scorecard.checks import gates
-from scorecard.engine import joining, verdict
+from scorecard.engine import joining, notes, verdict
 from scorecard.engine.assemble import assemble
 from scorecard.engine.discover import discover
 from scorecard.engine.plan import add_tasks, execute
@@ -36,13 +36,22 @@ def analyze(
     `watch` gets the runner, to follow or cancel. `interim` gets a report of the gates that have ended, whenever one
     finds something while others still run.
     """
-    run = RunState(request)
+    with suppress(_NoteWasSeen):
+        return _analyze(RunState(request, may_trust_records=True), watch, interim)
+    return _analyze(RunState(request), watch, interim)
+
+
+class _NoteWasSeen(Exception):
+    """A test that ran in place used a file that the commit lacks."""
+
+
+def _analyze(run: RunState, watch: Callable[[Runner], None] | None, interim: Callable[[Report], None] | None) -> Report:
     with ExitStack() as last, ExitStack() as stack:
         try:
             plan = _open(run, stack)
             if watch:
                 watch(plan.job.runner)
-            if request.is_watched:
+            if run.request.is_watched:
                 joining.announce(plan.job, last)
             else:
                 joining.join(plan.job)
@@ -139,6 +148,7 @@ def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) ->
         run.share = Share(job, run.projects, request)
         run.projects = run.share.projects
     plan.projects = run.projects
+    is_trusting = run.may_trust_records and notes.trust_records(job, run.projects)
     add_tasks(plan, run.gates)
     if not plan.tasks:
         raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
@@ -148,4 +158,6 @@ def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) ->
         job.change.repository.head_tree.entries()  # For the report. Read last, it would leave the other cores idle.
     results = Results(job, run.gates)
     execute(run.tasks, job, results, on_findings, is_capped=request.budget_seconds is not None)
+    if is_trusting and job.runner.runs and not notes.are_unseen(job, run.projects):
+        raise _NoteWasSeen
     results.keep(run.tasks)

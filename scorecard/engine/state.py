@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @dataclass
 class RunState:
     request: Request
+    may_trust_records: bool = False  # To run in place beside untracked notes.
     started: float = field(default_factory=time.monotonic)
     config: Config = field(default_factory=Config)
     fail_on: tuple[str, ...] = gates.DEFAULT_GATES

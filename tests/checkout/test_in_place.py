@@ -100,3 +100,21 @@ def test_a_forgotten_file_fails_the_commit_and_the_remedy_is_git_add(repo, test,
     done = repo.sc("analyze", "--staged", "--only", "tests", "--format", "pretty")
     assert done.returncode == 1
     assert f"git add {named}" in " ".join(done.stdout.split())
+
+
+LISTING = {"src/shop/tools.py": "import os\ndef names(folder):\n    return os.listdir(folder)  # See 'notes'.\n"}
+WHERE = "import os\ndef test_where():\n    assert os.path.exists('.git/hooks/mark') == {}\n"
+
+
+def test_a_record_lets_a_run_stay_beside_a_note_until_a_test_sees_it(repo):
+    repo.commit(SHOP | LISTING)
+    repo.write({"notes.txt": "x", ".git/hooks/mark": ""})
+    for in_place in (False, True):  # The first run has no record.
+        repo.stage({"tests/test_where.py": WHERE.format(in_place)})
+        assert repo.analyze("--staged", "--only", "tests").exit == 0
+    needs_it = "from shop import tools\ndef test_new():\n    assert any('otes' in name for name in tools.names('.'))\n"
+    repo.git("rm", "-qf", "tests/test_where.py")
+    repo.stage({"tests/test_new.py": needs_it})
+    done = repo.sc("analyze", "--staged", "--only", "tests", "--format", "pretty")
+    assert done.returncode == 1
+    assert "git add notes.txt" in " ".join(done.stdout.split())

@@ -11,6 +11,7 @@ from scorecard.git.tree import Tree
 
 if TYPE_CHECKING:
     from scorecard.job.checkout.copy import Copy
+    from scorecard.job.checkout.notes import Notes
 
 HEAD = "head"
 
@@ -47,11 +48,24 @@ class Side:
     def is_copy(self) -> bool:
         if self.name != HEAD or self.tree.absent:  # A sparse checkout lacks files that tools need.
             return True
-        if not (self._repository and self.uncommitted):
-            return False
-        from scorecard.job.checkout import difference
+        return bool(self.uncommitted) and not (self._notes and self._notes.are_out_of_reach())
 
-        return difference.can_matter(self.uncommitted, self.tree, self._repository)
+    @cached_property
+    def _notes(self) -> "Notes | None":
+        from scorecard.job.checkout import notes
+
+        return notes.among(self.uncommitted, self.tree, self._repository) if self._repository else None
+
+    @property
+    def has_only_notes(self) -> bool:
+        return self.name == HEAD and not self.tree.absent and self._notes is not None
+
+    def stay_unless_named(self) -> bool:
+        """For a caller who knows that the tests see none of the notes. False if that does not settle it."""
+        if "is_copy" in vars(self) or not (self._notes and self._notes.are_out_of_reach(with_code=False)):
+            return False
+        self.is_copy = False
+        return True
 
     def checkout(self) -> Path:
         """The root folder. A copy is brought up to date on first use."""
