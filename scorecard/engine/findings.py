@@ -13,6 +13,7 @@ from scorecard.checks import gates
 from scorecard.job.change import Change
 
 _MAX_MESSAGE = 4000
+_BATCH = 100
 _MAX_EXCERPTS = 1000
 _MAX_EXCERPTED_FILE = 1 << 20
 
@@ -36,10 +37,11 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
     ordered = sorted(found, key=lambda pair: (pair[1].file, pair[1].line or 0, pair[1].rule, pair[1].symbol or ""))
     source = lru_cache(1)(lambda path: _safe_lines(change, path, patterns))
     clean = lru_cache(4096)(lambda text: without_secrets(text, patterns))  # Codes and messages repeat.
+    plain = _without_any_secret([finding.message for _, finding in ordered], patterns)
     seen: Counter[str] = Counter()
     listed, excerpts = [], 0
     for engine, finding in ordered:
-        row = _row(engine, finding, change, clean)
+        row = _row(engine, finding, change, lambda text: text if text in plain else clean(text))
         seen[row["id"]] += 1
         if seen[row["id"]] > 1:
             row["id"] += f"#{seen[row['id']]}"
@@ -55,6 +57,12 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
                 excerpts += 1
         listed.append(row)
     return listed
+
+
+def _without_any_secret(texts: list[str], patterns: Sequence[Any]) -> set[str]:
+    """One search of many texts is much quicker than a search of each."""
+    batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+    return {text for batch in batches if without_secrets(batch, patterns) == batch for text in batch}
 
 
 def _row(engine: str, finding: Finding, change: Change | None, clean: Callable[[str], str]) -> dict[str, Any]:

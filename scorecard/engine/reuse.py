@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, fields, replace
 from functools import cache, cached_property
-from itertools import filterfalse, starmap
+from itertools import starmap
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scorecard.base.errors import ScError
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 _KEPT = 6  # For each check of each project.
 _MOST_FINDINGS = 5000
+_FIELDS = [each.name for each in fields(Finding)]
+_VALUES = attrgetter(*_FIELDS)
 
 
 class _Entry(NamedTuple):
@@ -115,7 +118,7 @@ class Results:
         repository = self._job.change.repository
         if repository is None or (self._job.side.is_copy and not self._job.tree.folder):
             return False
-        return repository.any_saved(filterfalse(repository.work_tree.absent.__contains__, self._job.tree))
+        return repository.any_saved(self._job.tree, self._job.changed or ())
 
     def _entries(self, task: Task) -> list[_Entry]:
         """An entry lasts a day, as a backstop for what no look at the surroundings can see."""
@@ -204,7 +207,7 @@ def _plain(task: Task) -> dict[str, Any]:
 
 
 def _plain_finding(finding: Finding) -> dict[str, Any]:
-    values = {each.name: getattr(finding, each.name) for each in fields(finding)}
+    values = dict(zip(_FIELDS, _VALUES(finding), strict=True))
     return values | {"evidence": dict(finding.evidence), "fix": finding.fix and [(*edit,) for edit in finding.fix]}
 
 

@@ -6,6 +6,7 @@ git does this faster than pygit2, and on another core while Scorecard loads. pyg
 
 import os
 import time
+from contextlib import suppress
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
@@ -19,6 +20,7 @@ _INDEX = "ls-files", "-zsv"
 _STATUS = "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
 _UNTRACKED = "ls-files", "-z", "--others", "--directory", "--exclude-standard"  # Only this shows empty folders.
 _STAGED = "diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, "HEAD", "--"
+_RESTAMPED = "diff-files", "--name-only", "-z", "--ignore-submodules"
 _EMPTY_TREES = {  # By the id of the empty file, in SHA-1 and in SHA-256.
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813": (
@@ -91,6 +93,15 @@ class Listings:
             [row[3:].rstrip("/") for row in rows if row[1] == "!"],
             [path[:-1] for path in folders if _is_empty(self.location.root / path)],
         )
+
+    def restamped(self) -> list[str] | None:
+        """The files whose size or times are not those in the index. None if the index was written during this run."""
+        paths = self._rows(("-c", "core.trustCtime=true", "-c", "core.checkStat=default", *_RESTAMPED))
+        with suppress(OSError):
+            named = None if self.location.is_submodule else os.environ.get("GIT_INDEX_FILE")
+            written = os.stat(named or self.location.git_dir / "index").st_mtime_ns
+            return paths if written < self.begun_ns else None
+        return None
 
     def _start(self, words: tuple[str, ...]) -> Command:
         return Command(self.location.root, words, self.location.environment_if_needed())

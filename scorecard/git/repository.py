@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import repeat
-from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,7 +23,6 @@ TOOL_FOLDERS = frozenset({".sc", "__pycache__", ".pytest_cache", ".mypy_cache", 
 """What a run leaves behind. Untracked, it is no part of the project, whether or not git ignores it."""
 
 _COST_OF_PYGIT2 = 12  # Importing it takes about as long as starting git so many times.
-_TIME_OF_CHANGE: Callable[[os.stat_result], int] = attrgetter("st_mtime_ns" if os.name == "nt" else "st_ctime_ns")
 _started: dict[Location, Listings] = {}
 
 
@@ -192,14 +190,20 @@ class Repository:
 
     def was_saved(self, path: str) -> bool:
         """Whether a file of the work tree was written during this run, and so may no longer have its id."""
-        return self.any_saved([path])
-
-    def any_saved(self, paths: Iterable[str]) -> bool:
-        statuses = map(os.lstat, map(f"{self.root}/".__add__, paths))
         try:
-            return max(map(_TIME_OF_CHANGE, statuses), default=0) > self.opened_ns
+            status = os.lstat(f"{self.root}/{path}")
         except OSError:
             return True
+        return (status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns) > self.opened_ns
+
+    def any_saved(self, tree: Tree, changed: Iterable[str]) -> bool:
+        """`was_saved` for all of a tree's files that are on disk.
+
+        git tells which of them need a look. It compares whole seconds, so the `changed` ones always get one.
+        """
+        restamped = self._listings.restamped()
+        paths = tree if restamped is None else {*restamped, *changed, *self.status.unstaged, *self._index.unwatched}
+        return any(self.was_saved(path) for path in paths if path in tree and path not in self.work_tree.absent)
 
 
 def _close(listed: Listings, cli: GitCli, submodules: dict[str, Repository | None]) -> None:

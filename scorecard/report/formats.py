@@ -10,6 +10,7 @@ from scorecard.base.files import write_atomically
 
 FORMATS = ("json", "pretty", "md", "sarif", "html", "gitlab", "all")
 _ALL = ("json", "md", "sarif", "html")
+_MOST_INDENTED = 1000  # Findings. Indenting takes five times as long, and only a program reads more.
 
 
 def render(report: dict[str, Any], format: str) -> str:
@@ -17,7 +18,7 @@ def render(report: dict[str, Any], format: str) -> str:
     if format == "all":
         return render(report, "json") + "\n" + render(report, "md")
     if format == "json":
-        return json.dumps(report, indent=2) + "\n"
+        return json.dumps(report, indent=2 if len(report["findings"]) <= _MOST_INDENTED else None) + "\n"
     if format == "pretty":
         return str(import_module("scorecard.report.terminal").render(report)).rstrip("\n") + "\n"
     if format == "html":

@@ -3,6 +3,8 @@
 import os
 import time
 
+import pytest
+
 from scorecard.engine.analyze import Request, analyze
 from scorecard.engine.verdict import exit_status
 from tests.projects.opening import judged
@@ -41,3 +43,14 @@ def test_a_type_error_is_not_kept_as_the_commit_s(repo, monkeypatch):
     repo.commit({"pyproject.toml": '[project]\nname = "p"\n[tool.mypy]\n', "m.py": "x: int = 1\n"})
     while_saving(repo, {"m.py": "x: int = 'one'\n"}, only="types")
     assert judged(repo, diff="HEAD", only="types").exit == 1
+
+
+@pytest.mark.parametrize("then", ["true", "git status"], ids=["same index", "refreshed index"])
+def test_no_result_is_kept_when_an_unchanged_file_is_saved_and_put_back(repo, then):
+    script = f"if rm ../once; then mv setting ../s; echo y > setting; cat ../s > setting; {then}; else {BAD}; fi"
+    repo.commit({"analyzer.toml": LINT, "lint.sh": "true", "setting": "x"})
+    os.utime(repo.root / "setting", (0, 0))
+    repo.stage({"lint.sh": script})
+    repo.git("status")
+    (repo.root.parent / "once").touch()
+    assert [judged(repo, staged=True).exit for _ in range(2)] == [0, 1]
