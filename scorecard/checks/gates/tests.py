@@ -37,15 +37,20 @@ RULES = (
 def _prepare(plan: Plan) -> Job:
     """A suite may stop at its first failure, unless all of it is wanted, or a baseline may accept that failure."""
     job = plan.job
+    if plan.flags["by_hand"]:
+        return replace(job, by_hand=plan.flags["by_hand"])
     is_partial = job.change.mode != "tree" and not job.all_tests
     return replace(job, fail_fast=is_partial and "tests" in plan.fail_on and not plan.flags["baseline"])
 
 
 def _tasks(plan: Plan) -> Iterator[Task]:
     excuses_old = any(plan.flags[name] for name in ("staged", "agent", "excuses_old_failures"))
+    asked = plan.job.by_hand
     for project in plan.projects:
-        if "tests" in project.pack.checks:
-            yield plan.project_task("tests", project, partial(naming_held, partial(_check, project.pack, excuses_old)))
+        if "tests" in project.pack.checks and (asked is None or asked.includes(project.key)):
+            project = replace(project, reached=True) if asked and asked.is_forced else project
+            check = partial(naming_held, partial(_check, project.pack, excuses_old))
+            yield plan.project_task("tests", project, check, is_reusable=not (asked and asked.is_narrowed))
 
 
 def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:
@@ -53,7 +58,7 @@ def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:
     if is_change and job.fail_fast and job.cache.load(old_failures_entry(job)):
         job = replace(job, fail_fast=False)  # It would stop at a test that fails at the base too.
     outcome = pack.checks["tests"](job)
-    if not (is_change and (outcome.findings or outcome.absent)):
+    if job.by_hand or not (is_change and (outcome.findings or outcome.absent)):
         return outcome
     from scorecard.checks import failures
 

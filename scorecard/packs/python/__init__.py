@@ -24,6 +24,7 @@ PACK = Pack(
     test_files=late("scorecard.packs.python.project:test_files"),
     declarations=late("scorecard.packs.python.declarations:declared"),
     plain_tests=late("scorecard.packs.python.tests:plain"),
+    by_hand="scorecard.packs.python.by_hand",
     why=late("scorecard.packs.python.why:explain"),
     coverage=late("scorecard.packs.python.coverage_settings:read"),
     syntax=late("scorecard.packs.python.types:syntax_errors"),
