@@ -47,16 +47,18 @@ class Trial:
             raise ChildProcessError(f"`{command}` failed. See {self.log}")
         return done
 
-    def adopt(self) -> None:
-        """What a new user does, up to the commit that adds the hook."""
+    def adopt(self) -> str:
+        """What a new user does, up to the commit that adds the hook. Gives the project's own last commit."""
         shutil.rmtree(self.clone, ignore_errors=True)
         self.log.unlink(missing_ok=True)
         git(None, "clone", "-q", self.settings["clone"], str(self.clone))
         self.shell("git config user.name Bench; git config user.email bench@example.com")
         self.shell(self.settings["setup"], check=True)
+        commit = git(self.clone, "rev-parse", "--short=8", "HEAD")
         if next_step := re.search(r"^Next: (.*)", self.shell(f"{SC} init", check=True).stdout, re.MULTILINE):
             self.shell(next_step[1], check=True)
         self.shell("git diff --cached --quiet || git commit -m 'Add the gate'", check=True)
+        return commit
 
     def compare(self, change: str) -> str:
         start, own = git(self.clone, "rev-parse", "HEAD"), self.settings["own"]
@@ -96,11 +98,10 @@ def main() -> None:
     for name in args.names or projects:
         trial = Trial(projects[name], args.folder.resolve() / name)
         try:
-            trial.adopt()
+            commit = trial.adopt()
         except ChildProcessError as error:
             print(row(name, error), flush=True)
         else:
-            commit = git(trial.clone, "rev-parse", "--short=8", "origin/HEAD")
             print(row(name, commit, *map(trial.compare, _GATE_OF_CHANGE)), flush=True)
 
 

@@ -109,6 +109,7 @@ CASES = {
     ),
     "left-over settings": (ci("ruff check --select F") | {".flake8": "[flake8]\n"}, {A: "a=1\n"}, []),
     "ruff only formats": (ci("ruff format --check") | {"ruff.toml": "line-length = 99\n"}, {A: "import shop\n"}, []),
+    "an import for a type comment": ({}, {A: "from typing import List\n\nA = []  # type: List[int]\n"}, []),
     "the default linter's opinions": ({}, {A: "import shop.text\nfrom shop import *\n", B: "a\n"}, [B]),
 }
 
@@ -205,7 +206,12 @@ def test_an_environment_of_tox_serves_when_the_one_at_hand_lacks_the_packages(re
     (repo.root / ".tox/py/bin/pytest").touch(0o755)
     assert "/.tox/" not in repo.sc("doctor").stdout
     repo.write({"pyproject.toml": PYPROJECT.replace("\n\n", '\ndependencies = ["Not.Here>=1"]\n', 1)})
-    assert "/.tox/py/bin/python" in repo.sc("doctor").stdout
+    make_venv(repo.root / ".tox/typing", NEW)
+    (repo.root / ".tox/typing/bin/pytest").touch(0o755)
+    repo.write({"tox.ini": "[testenv:lint]\ncommands = flake8\n"})
+    shown = repo.sc("doctor").stdout
+    assert "/.tox/py/bin/python" in shown
+    assert "tox -e lint --notest" in shown
 
 
 @pytest.mark.parametrize(

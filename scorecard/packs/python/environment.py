@@ -42,6 +42,7 @@ _INSTALL = {
     "pdm.lock": "pdm install",
     "Pipfile": "pipenv sync -d",
 }
+_FOR_TESTS = re.compile(r"^(?:py)?[\d.]*(?:-|$)|test")
 _PROBE = (
     "import json, site, sys; user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []; "
     "print(json.dumps([sys.executable, sys.prefix, sys.version, sys.version_info[:2], site.getsitepackages() + user]))"
@@ -193,7 +194,9 @@ def _unless_bare(job: Job, python: str | None) -> str | None:
 
 
 def _tested_in(job: Job) -> str | None:
-    return next((_interpreter(prefix) for prefix in of_task_runners(job) if _can_test(prefix)), None)
+    """An environment for mypy may have pytest too, but not the other packages that the tests need."""
+    able = sorted(filter(_can_test, of_task_runners(job)), key=lambda prefix: not _FOR_TESTS.search(prefix.name))
+    return _interpreter(able[0]) if able else None
 
 
 def of_task_runners(job: Job) -> list[Path]:

@@ -261,10 +261,15 @@ def _module_file(job: Job, module: str) -> str | None:
 
 
 def _is_opinion(job: Job, finding: Finding) -> bool:
-    """An unused import may register something, or be there for other modules. One of the standard library does not."""
+    """An unused import may register something, or be there for other modules. One of the standard library does not.
+
+    ruff does not read type comments, which use imports too.
+    """
     if finding.key == "F401":
         module = "".join(re.findall(r"`(\w*)", finding.message)[:1])
-        return module not in sys.stdlib_module_names or name_of(finding.file) == "__init__.py"
+        name = "".join(re.findall(r"(\w+)`", finding.message)[:1]).encode()
+        in_type_comment = re.search(rb"# *type:.*\b%b\b" % name, job.tree.get(finding.file) or b"")
+        return module not in sys.stdlib_module_names or name_of(finding.file) == "__init__.py" or bool(in_type_comment)
     is_newer = "added in Python" in finding.message  # Code may guard a newer name, and tests need not run everywhere.
     return finding.key in _OPINIONS or (is_newer and (finding.key == "F821" or job.scope.is_test(finding.file)))
 

@@ -31,7 +31,9 @@ def find(job: Job) -> TestCommand | None:
     """None when no command that starts in the project's folder names a runner."""
 
     if found := _starts(job, "pytest") + _starts(job, "py.test"):
-        call = learned.common([learned.call(job, each, _PYTEST) for each in found])
+        calls = [learned.call(job, each, _PYTEST) for each in found]
+        # The one that runs the whole suite is shown as the source.
+        call = learned.common(sorted(calls, key=lambda each: (each.invocation.is_held, bool(each.targets))))
         is_plain = all(learned.exists(job, each) for each in call.targets) and ("--pyargs",) not in call.options
         options = tuple(option for option in call.options if option != ("--pyargs",))
         call = call._replace(options=options, targets=call.targets if is_plain else ())

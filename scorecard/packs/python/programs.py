@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -43,7 +44,9 @@ def find(job: Job, name: str, invocation: Invocation | None = None) -> Program:
         own = {pin: path for pin, path in asked.exact.items() if pin not in hooks or path in declaring_files(job)}
         asked = asked._replace(exact=own)
     pin, source = next(iter(asked.exact.items()), ("", ""))
-    install = environment.install_command(job, name, pin, is_declared=bool(asked.ranges))
+    install = _task_install(job, invocation) or environment.install_command(
+        job, name, pin, is_declared=bool(asked.ranges)
+    )
     other = ""
     for path, is_own, is_main in _copies(job, name, invocation):
         version = _version(job, name, path) if asked.exact or any(asked.ranges) else ""
@@ -58,6 +61,21 @@ def find(job: Job, name: str, invocation: Invocation | None = None) -> Program:
     return Program(
         name, None, pin, install, f"{needs} is not installed (only {other} is)" if other else "is not installed"
     )
+
+
+def _task_install(job: Job, invocation: Invocation | None) -> str:
+    """The command that makes the environment of tox or nox in which the project runs a tool.
+
+    Only for someone who works in such environments: in one of their own, the tool is quicker to add.
+    """
+    python = environment.find(job)
+    task = next(filter(None, reversed(invocation.tasks)), "") if invocation else ""
+    if not (invocation and task and python and python.prefix in environment.of_task_runners(job)):
+        return ""
+    commands = {".tox": "tox -e {} --notest", ".nox": "nox -s {} --install-only"}
+    runner = python.prefix.parent.name
+    is_its_task = runner[1:] in invocation.source and task != "testenv"
+    return commands.get(runner, "").format(shlex.quote(task)) if is_its_task else ""
 
 
 def lacking(job: Job, gate: str, program: Program, off: str = "") -> Outcome:
