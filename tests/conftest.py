@@ -9,12 +9,14 @@ from tests.support import Repo
 QUICK = """baseline/ formats/ harness/ imports/ innocent/ llm/ secrets/ spec/ web/ test_design.py gate/test_coverage.py
     gate/test_held.py gate/test_matching.py gate/test_reuse.py projects/test_discovery.py report/test_alerts.py
     report/test_formats.py report/test_markdown.py weakening/test_tests.py""".split()
+BUT_NOT = ("imports/test_robustness.py", "innocent/test_failures.py")
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(items):
     for item in items:
-        is_quick = item.nodeid.removeprefix("tests/").startswith(tuple(QUICK))
+        name = item.nodeid.removeprefix("tests/")
+        is_quick = name.startswith(tuple(QUICK)) and not name.startswith(BUT_NOT)
         item.add_marker("quick" if is_quick else "slow")
 
 

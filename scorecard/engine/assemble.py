@@ -161,6 +161,8 @@ def _scope(run: RunState) -> Row:
         others = len(set(_sources(run)).difference(paths))
         scope |= {"base": change.base_name, "staged": request.staged, "other_paths": others}
         scope |= {"head": request.diff_head} if request.diff_head else {}
+    if change and change.head.tree.left_out:
+        scope["not_fetched"] = len(change.head.tree.left_out)
     return scope
 
 

@@ -15,10 +15,9 @@ from scorecard.job import Job
 from scorecard.job.config import invalid
 from scorecard.job.pack import Pack
 from scorecard.job.project import Project
-from scorecard.job.scope import is_sample
+from scorecard.job.scope import HEADERS, is_sample
 
 _TESTS = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)/")
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".d.ts")
 
 
 def discover(job: Job, chosen: str) -> list[Project]:
@@ -150,7 +149,7 @@ class Search:
     def _has_source(self, folder: str, pack: Pack, nested: tuple[str, ...]) -> bool:
         job = self._job
         return any(
-            not (path.endswith(_HEADERS) or path.startswith(nested) or _is_aside(path.removeprefix(folder)))
+            not (path.endswith(HEADERS) or path.startswith(nested) or _is_aside(path.removeprefix(folder)))
             and not (job.scope.is_excluded(path) or job.scope.is_vendored(job.tree, path))
             for path in self._under(folder)
             if path.endswith(pack.suffixes)

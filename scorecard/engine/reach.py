@@ -1,6 +1,5 @@
 """Which projects a change can reach: through their own files, shared settings, and what they depend on."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,10 +10,8 @@ from scorecard.base.paths import is_under
 from scorecard.job import Job
 from scorecard.job.pack import Pack
 from scorecard.job.project import Project
-from scorecard.job.scope import matcher
+from scorecard.job.scope import SETTINGS, matcher
 from scorecard.selection.mentions import mentioned
-
-_SETTINGS = re.compile(r"(?:\.(?:cargo|config|mvn|yarn)/.*|gradle/.*)?[^/]*")
 
 
 def with_reach(projects: list[Project]) -> list[Project]:
@@ -71,7 +68,7 @@ class _Graph:
     def _configures(self, path: str, project: Project) -> bool:
         """Tools look upward for their settings."""
         folders = [project.prefix[:end] for end in range(len(project.prefix)) if f"/{project.prefix}"[end] == "/"]
-        if not any(path.startswith(folder) and _SETTINGS.fullmatch(path.removeprefix(folder)) for folder in folders):
+        if not any(path.startswith(folder) and SETTINGS.fullmatch(path.removeprefix(folder)) for folder in folders):
             return False
         kinds = [other for other in self._projects if other.pack.markers and _is_kind(other, path)]
         foreign = bool(kinds) and project not in kinds

@@ -16,7 +16,7 @@ from scorecard.job.cache import Cache
 from scorecard.job.change import Change
 from scorecard.job.checkout import Side
 from scorecard.job.config import Config
-from scorecard.job.scope import skips_folder
+from scorecard.job.scope import is_not_worth_listing
 
 if TYPE_CHECKING:
     from scorecard.job.by_hand import ByHand
@@ -89,11 +89,7 @@ def open_change(request: Request) -> Change:
 def _plain_folder(folder: Path) -> Change:
     from scorecard.git.ignore import walk
 
-    def skips(path: str) -> bool:
-        name = path.rpartition("/")[2]
-        return skips_folder(name) and name not in ("bin", ".github") and not (folder / path / "__init__.py").exists()
-
-    return Change(folder, "", Side(walk(folder, skips)))
+    return Change(folder, "", Side(walk(folder, lambda path: is_not_worth_listing(folder / path))))
 
 
 def _listing(whole: Change, listed: Sequence[str] | None) -> Change:

@@ -27,11 +27,6 @@ from scorecard.job.variables import variables_id
 
 _MOST_ENTRIES = 5000  # Below one path.
 _MOST_INSTALLED = 1000
-_PACKAGES = re.compile(r"^(?:node_modules|\.?venv)$|-packages$")
-_NEVER_READ = re.compile(
-    r"\.(?:git|cache|coverage(?:\..*)?|eslintcache|vite(?:-temp)?|turbo|gradle|hypothesis|idea|vscode|DS_Store|nyc_output)"
-    r"|coverage(?:\.(?:xml|out|json))?|htmlcov|.*\.(?:log|tsbuildinfo|sw[op])|.*~"
-)
 _DATA = re.compile(r"\.(?:db|sqlite3?)(?:-\w+)?$")
 _VERSION_MANAGERS = (".tool-versions", "mise.toml", ".mise.toml", ".editorconfig")
 _DEVICE = re.compile(r"/proc/|/dev/(?!shm/)")
@@ -94,7 +89,7 @@ class Surroundings:
         root, entries = self._job.change.root, self._job.tree.entries()
         inside = [*self._repository.status.ignored, *(path for path, (mode, _) in entries.items() if mode == SUBMODULE)]
         linked = (os.path.realpath(root / path) for path, (mode, _) in entries.items() if mode == SYMLINK)
-        kept = [f"{root}/{path}" for path in inside if not any(map(_is_never_read, path.split("/")))]
+        kept = [f"{root}/{path}" for path in inside if not any(map(installed.is_never_read, path.split("/")))]
         return kept + [path for path in linked if not Path(path).is_relative_to(root)]
 
     def _of_project(self, job: Job) -> Iterator[str]:
@@ -129,7 +124,7 @@ class Surroundings:
 
 def _is_installed(path: str) -> bool:
     parent, name = os.path.split(path)
-    return bool(_PACKAGES.search(name)) or installed.is_environment(Path(parent), name, is_folder=True)
+    return installed.holds_packages(name) or installed.is_environment(Path(parent), name, is_folder=True)
 
 
 def _linked_projects(job: Job, pack: Pack) -> list[str]:
@@ -154,22 +149,19 @@ def _walk(top: str, most: int) -> Iterator[tuple[str, tuple[int, ...]]]:
     for folder in folders:
         with suppress(OSError):
             for item in sorted(os.scandir(folder), key=attrgetter("name")):
-                if _is_never_read(item.name):
+                if installed.is_never_read(item.name):
                     continue
                 most -= 1
                 if not item.is_dir(follow_symlinks=False):
                     yield item.path, _stamp(item.path) or (0,)
                     continue
                 yield item.path, (item.inode(), 0)
-                if not _PACKAGES.search(item.name):  # Another project's, or ones that a pack names by themselves.
+                if not installed.holds_packages(
+                    item.name
+                ):  # Another project's, or ones that a pack names by themselves.
                     folders.append(item.path)
         if most < 0:
             return
-
-
-def _is_never_read(name: str) -> bool:
-    """Caches, logs and reports, which a run writes and no check reads."""
-    return installed.is_tool_state(name) or _NEVER_READ.fullmatch(name) is not None
 
 
 def _stamp(path: str) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from scorecard.git.tree import Tree
 from scorecard.job.config import Config, invalid
@@ -11,6 +12,11 @@ GENERATED_FOLDERS = frozenset(
     """target dist build out cdk.out coverage generated vendor node_modules __pycache__ venv bin obj Pods Carthage
     bower_components storybook-static site-packages""".split()
 )
+
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".d.ts")  # They make no folder a project.
+SETTINGS = re.compile(
+    r"(?:\.(?:cargo|config|mvn|yarn)/.*|gradle/.*)?[^/]*"
+)  # What tools look for in the folders above.
 
 _PLAIN_WORDS = ("build", "target", "dist", "out", "coverage")
 _MANIFESTS = (
@@ -45,6 +51,11 @@ def is_sample(folder: str) -> bool:
 
 def skips_folder(name: str) -> bool:
     return name in GENERATED_FOLDERS or name.startswith(".")
+
+
+def is_not_worth_listing(folder: Path) -> bool:
+    """Outside a repository, where git does not say what to ignore."""
+    return skips_folder(folder.name) and folder.name not in ("bin", ".github") and not (folder / "__init__.py").exists()
 
 
 class Scope:

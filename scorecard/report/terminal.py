@@ -152,6 +152,8 @@ def _notes(report: Report) -> Iterator[str]:
         yield f"{count(existing, 'existing finding')} not counted: the {holder} has the same."
     if report["scope"]["mode"] == "tree" and (resolved := report.get("baseline", {}).get("resolved")):
         yield f"{count(resolved, 'finding')} of the baseline fixed: --write-baseline keeps them from coming back."
+    if missing := report["scope"].get("not_fetched"):
+        yield f"{count(missing, 'file')} not judged: this partial clone has only what its sparse checkout holds."
     if silenced := report["metrics"]["silenced"]:
         yield f"{count(silenced, 'finding')} silenced by a comment or the config."
     notes = [row for row in report["findings"] if row["severity"] == "info" and row.get("status") != "existing"]

@@ -235,6 +235,8 @@ def test_a_partial_clone_is_judged_on_the_part_that_it_has(repo, tmp_path):
     sh(part, "git sparse-checkout set api; git remote set-url origin /offline; echo 2 >api/a; git add -A; touch api/x")
     with closing(open_change(Request(path=str(part), staged=True))) as change:
         assert [sh(side.checkout(), "ls; cat api/a") for side in (change.head, *change.bases)] == ["api\n2", "api\n1"]
+    said = repo.sc("analyze", str(part), "--staged", "--only", "secrets", "--format", "pretty").stdout
+    assert "not judged: this partial clone" in said
 
 
 def test_a_command_in_a_copy_installs_nothing_into_a_shared_environment(repo):

@@ -1,4 +1,7 @@
-"""Which untracked paths are no data of the user's, but installed environments or tools' own state."""
+"""Which untracked paths are no data of the user's, but installed environments or tools' own state.
+
+These names hold in any repository, whatever its projects: a Python project may well have a `node_modules`.
+"""
 
 import os
 import re
@@ -11,6 +14,11 @@ from scorecard.git.repository import TOOL_FOLDERS
 _TOOL_STATE = TOOL_FOLDERS | {".hypothesis", ".tox", ".nox", ".gradle", ".kotlin", ".turbo", ".nx", ".parcel-cache"}
 _PACKAGE_CACHES = re.compile(r"(?:^|/)(?:node_modules/\.(?:cache|vite|vite-temp|vitest|tmp)|\.next/cache|\.angular)$")
 _BY_NAME = re.compile(r"(?:^|/)(?:node_modules|vcpkg_installed|__pypackages__|\.yarn(?:/[^/]*)?|\.pnp\.[^/]*)$")
+_PACKAGES = re.compile(r"^(?:node_modules|\.?venv)$|-packages$")
+_NEVER_READ = re.compile(
+    r"\.(?:git|cache|coverage(?:\..*)?|eslintcache|vite(?:-temp)?|turbo|gradle|hypothesis|idea|vscode|DS_Store|nyc_output)"
+    r"|coverage(?:\.(?:xml|out|json))?|htmlcov|.*\.(?:log|tsbuildinfo|sw[op])|.*~"
+)
 _MARK = re.compile(
     r"(.+)/pyvenv\.cfg|((?:.*/)?node_modules)/\.(?:package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml|bin/.*)"
 )
@@ -18,6 +26,16 @@ _MARK = re.compile(
 
 def is_tool_state(path: str) -> bool:
     return path.rpartition("/")[2] in _TOOL_STATE or bool(_PACKAGE_CACHES.search(path))
+
+
+def is_never_read(name: str) -> bool:
+    """Caches, logs and reports, which a run writes and no check reads."""
+    return is_tool_state(name) or _NEVER_READ.fullmatch(name) is not None
+
+
+def holds_packages(name: str) -> bool:
+    """By a folder's name alone."""
+    return _PACKAGES.search(name) is not None
 
 
 def is_environment(user: Path, path: str, *, is_folder: bool) -> bool:
