@@ -343,6 +343,93 @@ def test_state_and_files_that_no_call_shows_are_followed(repo, build_cache, monk
     assert failures(analyze_edited(repo, moved)) == {"m::TestEmpty"}
 
 
+LEAVING = """package state
+
+import "os"
+
+type box struct{ n int }
+
+var (
+	key   = &box{}
+	table = map[string]*box{"a": {}}
+	alias = table["a"]
+	level = 1
+)
+
+func id(b *box) *box { return b }
+
+func Key() bool { return id(key) != nil }
+
+func Restores() bool {
+	defer func() { level = 1; os.Unsetenv("SHOP") }()
+	level = 2
+	return os.Setenv("SHOP", "1") == nil
+}
+
+func Indirect() bool { return id(alias).n == 0 }
+"""
+
+
+def test_a_test_shares_only_the_state_that_it_leaves_changed(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    first = {"Key": "Key()", "Restores": "Restores()", "Indirect": "Indirect()"}
+    later = {"Level": "level == 1 && key != nil", "Table": 'table["a"].n == 0', "Env": 'os.Getenv("SHOP") == ""'}
+    tests = claims("state", first | later, '\t"os"\n')
+    repo.commit({"state.go": LEAVING, "state_test.go": tests, "go.mod": "module m\n\ngo 1.12\n"})
+    assert repo.analyze("--only", "tests").exit == 0
+    harmless = [Edit("state.go", "id(key) != nil", "nil != id(key)"), Edit("state.go", "level = 2", "level = 3")]
+    assert selected(analyze_edited(repo, harmless)) == {"m::TestKey", "m::TestRestores"}
+    leaks = [
+        Edit("state.go", "level = 1; os.Unsetenv", "os.Getenv"),
+        Edit("state.go", "return id(al", "id(alias).n++; return id(al"),
+    ]
+    assert failures(analyze_edited(repo, leaks)) == {f"m::Test{name}" for name in (*later, "Indirect")}
+
+
+def test_build_tags_lock_files_and_branches_in_a_row(repo, build_cache, monkeypatch):  # noqa: F811
+    """Each step starts from the record that the one before left."""
+    monkeypatch.setenv("GOCACHE", build_cache)
+    variant = "//go:build {}\n\npackage m\n\nfunc N() int {{ return {} }}\n".format
+    hooks = {
+        f"{name}/a.go": f'package {name}\n\nimport "os"\n\nfunc Use() error {{ return os.Setenv("SHOP", "{name}") }}\n'
+        for name in "ab"
+    }
+    imports = (
+        'package m\n\nimport (\n\tused "m/{}"\n\tother "m/{}"\n)\n\nvar _ = used.Use()\n\nvar _ = other.Use\n'.format
+    )
+    listed = {"N": "N() == 1", "Kit": "kit.Three() == 3", "Hook": 'os.Getenv("SHOP") == "a"'}
+    manifest = "module m\n\ngo 1.21\n\nrequire example.com/kit v0.0.0\nreplace example.com/kit => ./{}\n".format
+    files = {
+        "go.mod": manifest("kit"),
+        "plain.go": variant("!fast", 1),
+        "fast.go": variant("fast", 2),
+        "use.go": imports("a", "b"),
+    }
+    files |= {"m_test.go": claims("m", listed, '\t"os"\n\t"example.com/kit"\n'), "Makefile": "test:\n\tgo test ./...\n"}
+    for folder, number in (("kit", "3"), ("fork", "4")):
+        files |= {f"{folder}/go.mod": FILES["kit/go.mod"], f"{folder}/kit.go": FILES["kit/kit.go"].replace("3", number)}
+    repo.commit(files | hooks)
+    steps = [
+        ({}, set()),
+        ({"fast.go": variant("fast", 3)}, set()),
+        ({"plain.go": variant("fast", 1), "fast.go": variant("!fast", 2)}, {"N"}),
+        (files | {"use.go": imports("b", "a")}, {"Hook"}),
+        (files | {"go.mod": manifest("fork")}, {"Kit"}),
+        (files, set()),
+        ({"Makefile": "test:\n\tgo test -tags fast ./...\n"}, {"N"}),
+    ]
+    for number, (change, failing) in enumerate(steps):
+        repo.git("checkout", "-q", "-B", f"branch-{number % 2}")
+        repo.stage(
+            change | {"README.md": str(number), "m_test.go": files["m_test.go"] + f"// {number}\n"}
+            if number < 6
+            else change
+        )
+        report = repo.analyze("--diff", "HEAD", "--only", "tests")
+        assert failures(report) == {f"m::Test{name}" for name in failing}, change
+        repo.commit()
+
+
 def test_code_that_no_test_runs_must_still_build(shop):
     report = analyze_edited(shop, [Edit("rates/more.go", "", "package rates\n\nfunc f() { g() }\n")])
     assert [(f["file"], f["span"]["start_col"]) for f in report.new] == [("rates/more.go", 12)]

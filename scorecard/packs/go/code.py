@@ -24,7 +24,10 @@ from scorecard.selection.inputs import digest
 from scorecard.selection.regions import Outlines
 
 PROCESS = "#the state of the process"
-"""In place of `FOLDER#NAME`: variables of the environment and of other modules, which any test may use."""
+"""In place of `FOLDER#NAME`: the variables of other modules, which any test may use."""
+
+ENVIRONMENT = "#the environment of the process"
+"""The same for its variables, its folder, its arguments and its standard files, which the recorder can compare."""
 
 BUILT = ("GoFiles", "CgoFiles")
 TESTS = ("TestGoFiles", "XTestGoFiles")
@@ -36,6 +39,7 @@ _PREDECLARED = frozenset(
     uint64 uint8 uintptr""".split()
 )
 _TEST = re.compile(rb"(?m)^func ((?:Test(?!Main\()|Fuzz|Example)\w*)\(")
+_OF_ENVIRONMENT = re.compile(r"\w+env|Chdir|Args|Std\w+")
 _REGISTERS_ITSELF = re.compile(r"crypto/(?:md5|sha\d+)$|image/|expvar$|net/http/pprof$|time/tzdata$")
 
 
@@ -299,17 +303,18 @@ class Code:
                 if imported not in self.module.packages:
                     yield f"{imported}.{name}"
 
-    def written(self, package: Package, path: str, each: Declaration, points: int) -> Iterator[str]:
-        """The package-level variables that these points of a declaration may change, as `FOLDER#NAME`."""
+    def written(self, package: Package, path: str, each: Declaration, points: int) -> Iterator[tuple[str, str]]:
+        """The package-level variables that these points of a declaration may change, as `FOLDER#NAME`, and how."""
         for point, use, how in each.writes:
             if not points >> point & 1:
                 continue
             imported = self._imported(path).get(use.rpartition(".")[0], ())
             if how in ("assigns", "sets") and any(name not in self.module.packages for name in imported):
-                yield PROCESS
+                is_compared = imported == ["os"] and _OF_ENVIRONMENT.fullmatch(use.partition(".")[2])
+                yield ENVIRONMENT if is_compared else PROCESS, how
             for place, name in self._places(package, path, use):
                 if name != "_" and any(_is_changed(variable, how) for _, variable in place.declared.get(name, ())):
-                    yield f"{place.folder}#{name}"
+                    yield f"{place.folder}#{name}", how
 
 
 def _is_changed(variable: Declaration, how: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scorecard.base.errors import ScError
+from scorecard.packs.go.writes import sets_state, writing
 from scorecard.syntax import treesitter
 from scorecard.syntax.treesitter import field, text
 
@@ -18,8 +19,6 @@ _BRANCHING = {
     *("if_statement", "for_statement", "select_statement", "labeled_statement", "block"),
     *("expression_switch_statement", "type_switch_statement"),
 }
-_PART_OF = {"selector_expression", "index_expression", "slice_expression", "type_assertion_expression"}
-_ONLY_READS = {"binary_expression", "range_clause", "index_expression", "expression_switch_statement", "if_statement"}
 _BASIC = r"bool|string|byte|rune|error|u?int\d*|float\d+|time\.Duration"
 # Calls whose result nothing can change, and those that at least have no other effect.
 _CONSTANT_CALL = re.compile(
@@ -29,15 +28,9 @@ _HARMLESS_CALL = re.compile(
     rf"{_CONSTANT_CALL.pattern}|make|new|append|[(\[].*|time\.Date|sync\.Once\w+|big\.New\w+", re.DOTALL
 )
 _FLAT_STRUCT = re.compile(rb"""\w+ = \w+ \{(?: \w+ : (?:- )?(?:"[^"]*"|'.{1,6}?'|[\d.]+|true|false)(?: ,)?)* \}""")
-# Calls that leave their arguments as they are.
-_READING_CALL = re.compile(
-    r"len|cap|string|(?:strings|bytes|fmt|errors|strconv|unicode|regexp|assert|require|cmp|t|b)\.\w+|reflect\.(?:DeepEqual|TypeOf)"
-    r"|slices\.(?:Contains|Index|Equal|Clone)\w*|maps\.(?:Keys|Values|Equal|Clone)|\w+\.Write(?:String)?"
-)
-_WRITES_TO_FIRST = re.compile(r"fmt\.(?:Fp|[SF]?[sS]can)\w+|errors\.As|bytes\.NewBuffer")
 _GUARD = re.compile(r"&?sync\.(?:(?:RW)?Mutex|Once|Pool|WaitGroup)\b")
-_SETS_STATE = re.compile(r"(?:Set|Unset|Clear|Register|MustRegister|Handle|Seed|Chdir|Add)")
 _RUNS_ONCE = re.compile(r"\.Do$|\bsync\.Once\w+$")
+_CALLER_WITHOUT_LINE = re.compile(r"\b_, \w+, _, \w+ :?= \w+\.Caller\(")
 _NAMES_A_LINE = re.compile(r"\.go:\d")
 
 
@@ -57,7 +50,7 @@ class Declaration(NamedTuple):
     first_probe: int
     probes: int
     points: dict[int, int]  # A probe, counted from its first, for each line on which a statement starts.
-    writes: tuple[tuple[int, str, str], ...]  # A probe, a name, and how: see `_writing`.
+    writes: tuple[tuple[int, str, str], ...]  # A probe, a name, and how: see `writes.writing`.
     once: tuple[tuple[int, str], ...]  # What it runs under sync.Once: a literal's probe, or a function's name.
 
 
@@ -70,6 +63,10 @@ class Outline(NamedTuple):
     whole: str  # A digest of the file, when it holds more than its declarations tell. Else empty.
     variables: frozenset[str]  # The environment variables that it names.
     is_parsed: bool
+
+    @property
+    def package_variables(self) -> list[str]:
+        return [name for each in self.declarations if each.kind == "var" for name in each.names if name != "_"]
 
     def with_effects(self) -> list[Declaration]:
         return [each for each in self.declarations if "has effects" in each.traits]
@@ -175,16 +172,14 @@ class _Reader:
         self._visit(node)
         if self._file.is_test and _TEST.match(self._name):
             self._mark_test()
-        used = {name.partition(".")[0] for name in self._uses if "." in name}
-        context = context + [path.encode() for name, path in self._file.qualifiers.items() if name in used]
         kind = {"function": "func"}.get(word := node.type.partition("_")[0], word)
         return Declaration(
             kind,
             self._names(),
             node.start_point.row + 1,
             node.end_point.row + 1,
-            _digest(self._tokens + context),
-            _digest(self._head),
+            _digest([*self._tokens, *context, *self._packages(self._uses)]),
+            _digest([*self._head, *self._packages(self._head_uses)]),
             frozenset(self._uses),
             frozenset(self._head_uses),
             frozenset(self._members),
@@ -195,6 +190,11 @@ class _Reader:
             tuple(sorted(self._writes)),
             tuple(self._once),
         )
+
+    def _packages(self, uses: set[str]) -> list[bytes]:
+        """The paths of the imports that these names come from."""
+        used = {name.partition(".")[0] for name in uses if "." in name}
+        return [path.encode() for name, path in self._file.qualifiers.items() if name in used]
 
     def _names(self) -> tuple[str, ...]:
         node = self._node
@@ -210,6 +210,8 @@ class _Reader:
             yield "embeds"
         if _NAMES_A_LINE.search(source):
             yield "names a line"
+        if source.count(".Caller(") == len(_CALLER_WITHOUT_LINE.findall(source)):
+            yield "takes no line"
         if re.search(rb"\.\.\.\0(?:any|interface)\0", b"\0".join(self._head)):
             yield "may format"  # `go vet` checks the calls of such a function by what its body does.
         if self._file.is_test and _TEST.match(self._name) and not _takes_the_suite(self._node):
@@ -329,10 +331,10 @@ class _Reader:
             self._head_uses.update(names)
         elif node.type == "identifier":
             parents = self._parents[-12:]
-            if how := _writing(node, parents[:]):
+            if how := writing(node, parents[:]):
                 self._writes.add((self._probe, name, how))
-            if names[1:] and (how := _writing(parent, parents[:-1])):  # If the name is an import's.
-                is_setter = how == "calls" and _SETS_STATE.match(field(parent, "field"))
+            if names[1:] and (how := writing(parent, parents[:-1])):  # If the name is an import's.
+                is_setter = how == "calls" and sets_state(field(parent, "field"))
                 self._writes.add((self._probe, names[1], "sets" if is_setter else how))
             if names[1:] == ["os.Exit"] and self._file.is_test:
                 self._flush_before_exit(self._parents[-2])
@@ -363,62 +365,3 @@ class _Reader:
 
 def _takes_the_suite(function: "Node") -> bool:
     return field(function) == "TestMain" and not re.search(r"\bT\b", field(function, "parameters"))
-
-
-def _writing(node: "Node", parents: list["Node"]) -> str | None:
-    """How this use of a name may change what the name holds. None when it only reads.
-
-    It "assigns" to it, "calls" it, "picks" an element, or "shares" it with other code.
-    By a method or a function of it, it "sets"
-    something if the name says so, and else "asks".
-    """
-    is_element, member = False, ""
-    while parents and _is_part(parents[-1], node):
-        node = parents.pop()
-        is_element |= node.type == "index_expression"
-        member = field(node, "field") if node.type == "selector_expression" else ""
-    parent = parents[-1] if parents else node
-    if _assigns(parent, parents[-2] if len(parents) > 1 else parent):
-        return "assigns"
-    if parent.type == "call_expression":
-        return "sets" if _SETS_STATE.match(member) else "asks" if member else "calls"
-    if parent.type == "argument_list" and len(parents) > 1:
-        callee = field(parents[-2], "function")
-        if callee in ("delete", "clear", "copy", "close"):
-            return "assigns"
-        if _READING_CALL.fullmatch(callee) and not _WRITES_TO_FIRST.fullmatch(callee):
-            return None
-    if parent.type in _ONLY_READS:
-        return "picks" if parent.type == "range_clause" else None
-    return "picks" if is_element else "shares"
-
-
-def _is_part(parent: "Node", node: "Node") -> bool:
-    """Whether the parent is a field or an element of the node, or the same value."""
-    if parent.type in _PART_OF:
-        return parent.start_byte == node.start_byte
-    return parent.type == "parenthesized_expression" or (
-        parent.type == "unary_expression" and field(parent, "operator") == "*"
-    )
-
-
-def _assigns(parent: "Node", outer: "Node") -> bool:
-    if parent.type == "expression_list":
-        return outer.type in ("assignment_statement", "range_clause") and outer.start_byte == parent.start_byte
-    if parent.type == "unary_expression":
-        return field(parent, "operator") in ("&", "<-")
-    return parent.type in ("inc_statement", "dec_statement", "send_statement")
-
-
-def instrumented(data: bytes, outline: Outline, name: str, *, race: bool) -> bytes:
-    """The file with its probes. Every line keeps its number."""
-    array = f"_sc{name}"
-    probe = f"{array}hit(%d);" if race else f"{array}[%d]=1;"
-    parts, at = [], 0
-    for offset, edit in sorted(outline.edits, key=lambda edit: edit[0]):
-        parts += [data[at:offset], (probe % edit if isinstance(edit, int) else edit).encode()]
-        at = offset
-    ending = f'\nvar {array} [{outline.probes}]byte\nfunc init() {{ _scRegister("{name}", {array}[:]) }}\n'
-    if race:
-        ending += f"//go:norace\nfunc {array}hit(at int) {{ {array}[at] = 1 }}\n"
-    return b"".join([*parts, data[at:], ending.encode()])

@@ -9,8 +9,8 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from scorecard.packs.go.code import BUILT, PROCESS, Code, Package
-from scorecard.packs.go.outline import Declaration, instrumented
+from scorecard.packs.go.code import BUILT, ENVIRONMENT, PROCESS, Code, Package
+from scorecard.packs.go.outline import Declaration, Outline
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.regions import Trace
 
@@ -20,10 +20,11 @@ ANY_DATA = "data"
 _BOOT = Path(__file__).with_name("boot")
 _SESSION = ""  # In place of a test's name: while none runs.
 _STARTS_A_PROGRAM = re.compile(r"os/exec\.Command\w*|os\.StartProcess|syscall\.(?:Fork)?Exec|plugin\.Open")
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SEES_LINES = re.compile(r"runtime\.(?:Callers?|Stack)|runtime/debug\.(?:Print)?Stack|log\.L(?:short|long)file")
 _READS_NO_FILE = re.compile(
-    r"(?:bytes|cmp|container/\w+|context|encoding(?:/\w+)?|errors|flag|fmt|io|log(?:/slog)?|maps|math(?:/[\w/]+)?|reflect"
-    r"|regexp|runtime|slices|sort|strconv|strings|sync(?:/atomic)?|testing|time|unicode(?:/\w+)?|unsafe)\.\w+"
+    r"(?:bytes|cmp|container/\w+|context|encoding(?:/\w+)?|errors|flag|fmt|io|log(?:/slog)?|maps|math(?:/[\w/]+)?|path"
+    r"|reflect|regexp|runtime|slices|sort|strconv|strings|sync(?:/atomic)?|testing|time|unicode(?:/\w+)?|unsafe)\.\w+"
     r"|os\.(?:Exit|Args|Std\w+|Getenv|LookupEnv|Setenv|Unsetenv|Err\w+)"
 )
 
@@ -48,10 +49,10 @@ class Recording:
     def _instrument(self, package: Package, *, is_tested: bool) -> None:
         for path in package.files:
             outline = self._code.outlines[path]
-            if outline.probes and (is_tested or not path.endswith("_test.go")):
+            if (outline.probes or outline.package_variables) and (is_tested or not path.endswith("_test.go")):
                 name = digest(path)
                 self._files[name] = package, path
-                data = instrumented(self._code.job.tree.read(path), outline, name, race=self._race)
+                data = _instrumented(self._code.job.tree.read(path), outline, name, race=self._race)
                 self._put(package, path.rpartition("/")[2], data)
         own = self._module.name(package.name)
         ending = ".go" if self._module.files(package.name, *BUILT) else "_test.go"
@@ -59,6 +60,8 @@ class Recording:
         if is_tested:
             recorder = _boot("recorder").replace("PACKAGE", f"{own}_test").replace("LOG", digest(package.name))
             self._put(package, "scorecard_recorder_test.go", recorder.encode())
+            state = _boot("state").replace("PACKAGE", f"{own}_test").replace("RACE", str(self._race).lower())
+            self._put(package, "scorecard_state_test.go", state.encode())
 
     def _put(self, package: Package, name: str, data: bytes) -> None:
         file = self.folder / f"{len(self._replaced)}.go"
@@ -70,6 +73,7 @@ class Recording:
         package = self._code.package(name)
         events = self._lines(name, "events")
         traces = self._ran(events)
+        self._add_writes(events, traces)
         for test, keys in self._opened(package):
             traces.setdefault(test, Trace()).inputs.update(keys)
         for test in tests:  # One that did not begin is an example with no output, or was left out by TestMain.
@@ -77,7 +81,8 @@ class Recording:
         session = traces.pop(_SESSION, Trace())
         self._complete_session(package, session, has_exited="exit -" in events)
         for trace in traces.values():
-            trace.inputs |= {f"uses:{key[5:]}" for key in trace.inputs if self._is_variable(key)} | {f"uses:{PROCESS}"}
+            trace.inputs |= {f"uses:{key[5:]}" for key in trace.inputs if self._is_variable(key)}
+            trace.inputs |= {f"uses:{PROCESS}", f"uses:{ENVIRONMENT}"}
             trace.inputs |= session.inputs
             for region, points in session.points.items():
                 trace.reach(region, points)
@@ -113,7 +118,7 @@ class Recording:
 
     def _ran(self, events: list[str]) -> dict[str, Trace]:
         hits: dict[str, dict[str, int]] = {}
-        for running, line in _while_running(events, ""):
+        for running, line in _while_running([line for line in events if not line.startswith("left")], ""):
             _, file, bits = line.split(" ")
             mask = int.from_bytes(bytes.fromhex(bits), "little")
             for test in running:
@@ -127,6 +132,24 @@ class Recording:
                 traces[test].points |= points
         return traces
 
+    def _add_writes(self, events: list[str], traces: dict[str, Trace]) -> None:
+        """The source tells what a test may write. Where the recorder could compare values, that tells what it left."""
+        watched = {
+            f"{file}.{name}": f"{package.folder}#{name}"
+            for file, (package, path) in self._files.items()
+            for name in self._code.outlines[path].package_variables
+        } | {"environment": ENVIRONMENT}
+        possible = {test: _take(trace, "may write:") for test, trace in traces.items()}
+        assigned = {test: _take(trace, "assigns:") for test, trace in traces.items()}
+        compared = set(watched.values())
+        for tests, marks in _comparisons(events):
+            unknown, changed = ({watched[mark[1:]] for mark in marks or () if mark[0] == sign} for sign in "?!")
+            same = compared - unknown if marks is not None else set()
+            for test in tests & traces.keys():
+                # Tests that run together also see what one sets and then puts back.
+                written = possible[test] - same | changed | (assigned[test] if len(tests) > 1 else set())
+                traces[test].inputs.update(f"writes:{name}" for name in written)
+
     def _read_hits(self, file: str, mask: int) -> tuple[set[str], dict[str, int]]:
         package, path = self._files[file]
         inputs: set[str] = set()
@@ -137,7 +160,8 @@ class Recording:
                 points[key] = reached
                 inputs |= self._code.closure(key)
                 inputs.update(self._unseen(path, each))
-                inputs.update(f"writes:{name}" for name in self._code.written(package, path, each, reached))
+                for name, how in self._code.written(package, path, each, reached):
+                    inputs.update([f"may write:{name}", *([f"assigns:{name}"] if how == "assigns" else [])])
         return inputs, points
 
     def _unseen(self, path: str, each: Declaration) -> Iterator[str]:
@@ -145,7 +169,8 @@ class Recording:
         used = list(self._code.foreign(path, each))
         if any(map(_STARTS_A_PROGRAM.fullmatch, used)):
             yield OPAQUE
-        if "names a line" in each.traits or any(map(_SEES_LINES.fullmatch, used)):
+        seeing = set(filter(_SEES_LINES.fullmatch, used))
+        if "names a line" in each.traits or seeing - ({"runtime.Caller"} if "takes no line" in each.traits else set()):
             yield "sees lines"
         if "os.Environ" in used:
             yield "env:"
@@ -164,9 +189,7 @@ class Recording:
 
     def _keys_of_file(self, action: str, file: str) -> list[str]:
         real = os.path.realpath(file)
-        # Go logs the start of a program as the opening of its file.
-        is_program = action == "open" and os.path.isfile(real) and os.access(real, os.X_OK) and os.name == "posix"
-        keys = [OPAQUE] if is_program else []
+        keys = [OPAQUE] if action == "open" and _is_program(real) else []  # Go logs its start as an opening.
         for each in {real, os.path.normpath(file)}:
             if Path(each).is_relative_to(self._root):
                 path = "/".join(Path(each).relative_to(self._root).parts)
@@ -178,7 +201,6 @@ class Recording:
 
     def _complete_session(self, package: Package, session: Trace, *, has_exited: bool) -> None:
         code = self._code
-        session.inputs = {key for key in session.inputs if not key.startswith("writes:")}
         session.inputs |= {f"setup:{package.folder}", *code.used_at_setup(package.name)}
         session.inputs |= {f"package:{name}" for name in self._module.modules(package.name)}
         if not has_exited and "TestMain" in package.declared:  # What it ran after the last test is not known.
@@ -205,9 +227,54 @@ class Recording:
             yield from (f"env:{name}" for found in outlines.values() for name in found.variables)
 
 
+def _instrumented(data: bytes, outline: Outline, name: str, *, race: bool) -> bytes:
+    """The file with its probes. Every line keeps its number."""
+    array = f"_sc{name}"
+    probe = f"{array}hit(%d);" if race else f"{array}[%d]=1;"
+    parts, at = [], 0
+    for offset, edit in sorted(outline.edits, key=lambda edit: edit[0]):
+        parts += [data[at:offset], (probe % edit if isinstance(edit, int) else edit).encode()]
+        at = offset
+    watches = "".join(f'_scWatch("{name}.{each}", &{each});' for each in outline.package_variables)
+    ending = f'\nvar {array} [{outline.probes}]byte\nfunc init() {{ _scRegister("{name}", {array}[:]);{watches} }}\n'
+    if race:
+        ending += f"//go:norace\nfunc {array}hit(at int) {{ {array}[at] = 1 }}\n"
+    return b"".join([*parts, data[at:], ending.encode()])
+
+
+def _is_program(file: str) -> bool:
+    """Data often has the mode of a program too."""
+    try:
+        if not (os.path.isfile(file) and os.access(file, os.X_OK)):
+            return False
+        with open(file, "rb") as opened:
+            return opened.read(4).startswith(_PROGRAM_STARTS)
+    except OSError:
+        return True
+
+
 @cache
 def _boot(name: str) -> str:
     return (_BOOT / f"{name}.go.txt").read_text()
+
+
+def _take(trace: Trace, start: str) -> set[str]:
+    """Removes the inputs of one kind, and gives their subjects."""
+    keys = {key for key in trace.inputs if key.startswith(start)}
+    trace.inputs -= keys
+    return {key.removeprefix(start) for key in keys}
+
+
+def _comparisons(events: list[str]) -> Iterator[tuple[set[str], list[str] | None]]:
+    """The marks of each comparison, with the tests that ran since the one before. None for those that had none."""
+    tests: set[str] = set()
+    for event, *words in map(str.split, events):
+        if event == "begin":
+            tests.update(words)
+        elif event == "left":
+            yield tests, words
+            tests = set()
+    yield tests, None
 
 
 def _while_running(lines: list[str], mark: str) -> Iterator[tuple[list[str], str]]:

@@ -18,7 +18,7 @@ from scorecard.packs.go import build
 from scorecard.packs.go.code import BUILT, TESTS, Code
 from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
-from scorecard.packs.go.project import INSTALL_GO, read
+from scorecard.packs.go.project import INSTALL_GO, nearest, read
 from scorecard.packs.go.recording import ANY_DATA, Recording
 from scorecard.selection import regions
 from scorecard.selection.graph import own_files
@@ -72,7 +72,8 @@ class _Suite(RegionSuite):
         """go.mod's requirements are left out: each test depends on the modules that it is built from."""
         manifest = _REQUIREMENT.sub("", read(self.job, f"{self.job.prefix}go.mod"))
         variables = (self.job.runner.env.get(name, "") for name in ("GODEBUG", "GOMAXPROCS", "GORACE", "TZ"))
-        return digest(self._all_flags, manifest, *variables)
+        workspace = re.sub(r"(?m)^\s*(?:use\b|\.).*\n", "", read(self.job, nearest(self.job, "go.work") or ""))
+        return digest(self._all_flags, manifest, workspace, *variables)
 
     def describe(self, key: str) -> tuple[str, str]:
         thing, place = super().describe(key)
