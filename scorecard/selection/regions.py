@@ -17,6 +17,7 @@ from scorecard.base.model import Finding, LineHits, Outcome, TestRun
 from scorecard.formats.junit import Case
 from scorecard.git.tree import differing
 from scorecard.job import Job, results
+from scorecard.job.by_hand import ByHand
 from scorecard.selection import why
 from scorecard.selection.inputs import OPAQUE, Fingerprints
 from scorecard.selection.record import Record, Selection, summary, union
@@ -141,6 +142,10 @@ class RegionSuite(ABC):
         """The contexts that must run with those that a change reached, each with its cause."""
         return iter(())
 
+    @abstractmethod
+    def is_wanted(self, context: str, asked: ByHand) -> bool:
+        """Whether `sc test` was asked for it."""
+
     def describe(self, key: str) -> tuple[str, str]:
         """A key of the language's own in a user's words, and its place if the words lack it."""
         kind, _, subject = key.partition(":")
@@ -242,9 +247,12 @@ class _Plan:
             self.selection.add(cause, mask)
         self.record.stale |= self.selection.mask
 
-    def chosen(self) -> set[str]:
-        mask = self.selection.mask
-        return {name for name, slot in self.record.slots.items() if mask >> slot & 1}
+    def chosen(self, *, everything: bool = False) -> set[str]:
+        """What `sc test` was not asked for is left out, and stays stale."""
+        asked = self.suite.job.by_hand
+        mask = -1 if everything or (asked and asked.is_forced) else self.selection.mask
+        names = {name for name, slot in self.record.slots.items() if mask >> slot & 1}
+        return {name for name in names if asked is None or self.suite.is_wanted(name, asked)}
 
 
 def _unusable(known: RegionRecord | None, environment: str) -> str | None:
@@ -285,7 +293,7 @@ def run_tests(suite: RegionSuite) -> Outcome:
         chosen = plan.chosen()
         if chosen <= run.traces.keys():
             break
-        run = suite.run(set(record.slots) if attempt == _MOST_RUNS else chosen, record)
+        run = suite.run(plan.chosen(everything=attempt == _MOST_RUNS), record)
         _learn(plan, run)
         if run.is_final or not run.is_measured:
             break
@@ -296,7 +304,8 @@ def run_tests(suite: RegionSuite) -> Outcome:
     record.causes = {cause: mask & ran for cause, mask in plan.selection.causes.items() if mask & ran}
     # Only the names: the store keeps no record of files that were saved during the run.
     record.sources = dict.fromkeys(suite.close(), (0, b"", b"", b""))
-    plan.store.save(record)
+    if job.by_hand is None or job.by_hand.may_keep(has_failed=bool(run.findings)):
+        plan.store.save(record)
     # A failing test stops early, and leaves lines uncovered that the change did not.
     is_measured = run.is_measured and not (run.findings and job.fail_fast) and job.config["engines.coverage"]
     outcome = Outcome(tuple(run.findings), tests=_summary(plan, run))

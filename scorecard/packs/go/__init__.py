@@ -18,6 +18,7 @@ PACK = Pack(
     inputs=late("scorecard.packs.go.project:inputs"),
     tools=late("scorecard.packs.go.project:tools"),
     declarations=late("scorecard.checks.spec.items:in_grammar", grammar="go", rule="capital"),
+    by_hand="scorecard.packs.go.by_hand",
     plain_tests=late("scorecard.packs.go.tests:plain"),
     why=late("scorecard.packs.go.tests:explain"),
     weakening="scorecard.packs.go.weakening",

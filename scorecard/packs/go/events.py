@@ -12,11 +12,12 @@ _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", 
 _CHATTER = re.compile(r"^\s*(?:=== |--- |FAIL\b|PASS$|ok  |coverage: |exit status ).*\n?", re.MULTILINE)
 
 
-def readable(text: str) -> str:
+def readable(is_verbose: bool, text: str) -> str:
     """Some lines of `go test -json`, much as plain `go test` prints them."""
     lines = (event.get("Output", "") for event in objects(text))
     plain = re.findall(r"^[^{\n].*\n", text, re.MULTILINE)
-    return "".join([*plain, *(line for line in lines if not re.match(r"\s*(?:=== |--- (?:PASS|SKIP)|PASS$)", line))])
+    shown = (line for line in lines if is_verbose or not re.match(r"\s*(?:=== |--- (?:PASS|SKIP)|PASS$)", line))
+    return "".join([*plain, *shown])
 
 
 class Events:

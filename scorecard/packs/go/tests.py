@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from scorecard.base.model import Completed, Finding, LineHits, Outcome, Step
 from scorecard.base.paths import folder_of, join
@@ -12,9 +12,10 @@ from scorecard.formats import goprofile
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
 from scorecard.job.building import no_tests
+from scorecard.job.by_hand import ByHand
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
-from scorecard.packs.go import build
+from scorecard.packs.go import build, by_hand
 from scorecard.packs.go.code import BUILT, TESTS, Code
 from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
@@ -99,6 +100,13 @@ class _Suite(RegionSuite):
     def _tests(self, package: str) -> list[str]:
         return [f"test:{package}::{name}" for name in self._code.tests(package)]
 
+    def is_wanted(self, context: str, asked: ByHand) -> bool:
+        package, name = _package_of(context), context.partition("::")[2]
+        if not name:
+            return not asked.is_part or any(self.is_wanted(test, asked) for test in self._tests(package))
+        declared = self._code.declarations(f"{self._module.folder(package)}#{name}")
+        return any(by_hand.is_wanted(asked, path, name) for path, _ in declared) or not asked.is_part
+
     def companions(self, record: RegionRecord, changed: int) -> Iterator[tuple[str, int]]:
         """A package's tests share one process, so one can leave state for the next."""
         written = {key[7:]: mask for key, (mask, _) in record.inputs.items() if key.startswith("writes:")}
@@ -141,8 +149,10 @@ class _Suite(RegionSuite):
 
     def _test(self, packages: Collection[str], options: Sequence[str], **env: str) -> tuple[Completed, Events]:
         # Go's own cache of results does not see what a test's child processes read.
+        argv: tuple[str, ...]
         argv = ("go", "test", "-json", "-count=1", *options, *self._module.arguments(packages), *self._flags)
-        done = self.job.run(Step("tests", argv, env, INSTALL_GO, readable=readable))
+        argv += self.job.hand_args
+        done = self.job.run(Step("tests", argv, env, INSTALL_GO, readable=partial(readable, "-v" in argv)))
         return done, Events(done.stdout)
 
     def _add(
@@ -281,6 +291,8 @@ def _without_coverage(flags: Iterable[str]) -> Iterator[str]:
 
 def plain(job: Job, paths: list[str], arguments: list[str]) -> Step:
     """Go tests packages, so a file stands for its folder."""
-    folders = (path.rpartition("/")[0] if path.endswith(".go") else path for path in paths)
+    places = [path.partition("::") for path in paths]
+    folders = dict.fromkeys(path.rpartition("/")[0] if path.endswith(".go") else path for path, _, _ in places)
+    chosen = [f"-run=^{name}$" for _, _, name in places if name and len(places) == 1]
     named = [f"./{folder.removeprefix('./')}" for folder in folders] or ["./..."]
-    return Step("tests", ("go", "test", *named, *test_flags(job), *arguments), install=INSTALL_GO)
+    return Step("tests", ("go", "test", *named, *test_flags(job), *chosen, *arguments), install=INSTALL_GO)

@@ -24,6 +24,7 @@ PACK = Pack(
     tools=late("scorecard.packs.node.programs:tools"),
     declarations=late("scorecard.packs.node.declarations:declared"),
     coverage=late("scorecard.packs.node.coverage_settings:read"),
+    by_hand="scorecard.packs.node.by_hand",
     plain_tests=late("scorecard.packs.node.runners:plain"),
     why=late("scorecard.packs.node.tests:explain"),
     syntax=late("scorecard.packs.node.syntax:errors"),

@@ -79,7 +79,7 @@ class Start:
     def _words(self) -> list[str]:
         """A value that stayed behind its option would be taken for a pattern, and match no test."""
         kept, dropped = [], ""
-        for word in (*self.command.argv, *self.job.test_args):
+        for word in (*self.command.argv, *self.job.test_args, *self.job.hand_args):
             if _DROPPED.fullmatch(word.partition("=")[0]):
                 dropped = word
             elif not _is_value(dropped, word):

@@ -11,6 +11,7 @@ from scorecard.base.paths import name_of
 from scorecard.formats.junit import Case
 from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
+from scorecard.job.by_hand import ByHand
 from scorecard.packs.node import graph, programs, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.graph import MODULES
@@ -143,6 +144,10 @@ class RecordedSuite(RegionSuite):
     def _exists(self, path: str) -> bool:
         """A runner also finds tests that git ignores."""
         return path in self.job.tree or (self.job.side.checkout() / path).is_file()
+
+    def is_wanted(self, context: str, asked: ByHand) -> bool:
+        kind, _, path = context.partition(":")
+        return not asked.is_part or (kind == "test" and asked.wants(path))
 
     def companions(self, record: RegionRecord, changed: int) -> Iterator[tuple[str, int]]:
         for path in record.names(changed, "start"):
