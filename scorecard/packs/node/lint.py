@@ -10,8 +10,9 @@ from urllib.parse import unquote
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
-from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.base.model import Completed, Finding, Outcome, Replacement
 from scorecard.base.paths import folder_of, is_under, join, name_of
+from scorecard.base.shapes import Table
 from scorecard.job import Job, learned
 from scorecard.job.diagnostics import COLOUR, batches, combined, located, repository_path
 from scorecard.job.pack import Tool
@@ -30,7 +31,7 @@ class Row(NamedTuple):
     column: int
     rule: str
     message: str
-    is_fixable: bool = False
+    fix: tuple[Replacement, ...] | None = None
 
 
 _OPTIONS = {
@@ -190,13 +191,16 @@ def _reads_imports(job: Job, linter: Linter) -> bool:
 
 def _run(job: Job, program: list[str], linter: Linter, listed: Callable[[bool], list[str]]) -> Iterator[Finding]:
     rows = list(_lint(job, program, linter, listed(False)))
+    if job.runner.on_linted and job.tree is job.change.head.tree:
+        fixable = {repository_path(job, row.file) for row in rows if row.fix is not None}
+        job.runner.on_linted(linter.name, {path: path in fixable for path in listed(False)})
     strict = _exceeds(linter.max_warnings, rows, lambda: list(_lint(job, program, linter, listed(True))))
     for row in rows:
         file = str(job.side.checkout() / linter.folder / row.file)
         has_rule = row.rule not in _NO_RULE
         if (has_rule and (row.is_error or strict)) or (row.is_error and _is_own(job, file, linter.is_legacy)):
             found = located(job, "lint.failed", file, row.line, row.column, row.rule, row.message)
-            yield from (replace(each, fix=() if row.is_fixable else None) for each in found)
+            yield from (replace(each, fix=row.fix) for each in found)
 
 
 def _exceeds(limit: int | None, rows: list[Row], of_all: Callable[[], list[Row]]) -> bool:
@@ -252,7 +256,20 @@ def _eslint(done: Completed) -> Iterator[Row]:
     for file in files:
         for each in file["messages"]:
             place = file["filePath"], each.get("line", 1), each.get("column", 1)
-            yield Row(each["severity"] == 2, *place, each.get("ruleId") or "", each["message"], "fix" in each)
+            fix = _edits(file.get("source", ""), each["fix"]) if "fix" in each else None
+            yield Row(each["severity"] == 2, *place, each.get("ruleId") or "", each["message"], fix)
+
+
+def _edits(source: str, fix: Table) -> tuple[Replacement, ...]:
+    """ESLint's offsets count UTF-16 units, from after any byte order mark."""
+    units = source.removeprefix("\ufeff").encode("utf-16-le", "replace")
+
+    def position(offset: int) -> tuple[int, int]:
+        before = units[: 2 * offset].decode("utf-16-le", "replace")
+        return before.count("\n") + 1, len(before) - before.rfind("\n")
+
+    start, end = fix["range"]
+    return (Replacement(*position(start), *position(end), fix["text"]),) if source and start >= 0 else ()
 
 
 def _annotations(done: Completed) -> Iterator[Row]:
