@@ -1,6 +1,6 @@
 """The whole gate against a project's own test, type and lint commands, on its own consecutive commits.
 
-    python bench/whole_gate.py --results FILE --tests "go test ./..." --check "go build ./..." --check "go vet ./..." DIR
+    python bench/whole_gate.py --results FILE --tests "go test ./..." --check "go vet ./..." DIR
     python bench/whole_gate.py --results FILE --tests "npx vitest run" --changed "npx vitest run --changed" DIR
     python bench/whole_gate.py FILE...
 
