@@ -23,7 +23,7 @@ class GitFailed(ScError):
         self.said = said.strip()
 
 
-class Command:
+class GitCommand:
     """A git command that has started. `env` replaces our environment."""
 
     def __init__(
@@ -64,7 +64,7 @@ def git(
     ok: tuple[int, ...] = (0,),
 ) -> str:
     """What git prints."""
-    return Command(folder, args, env).output(stdin, timeout, ok)
+    return GitCommand(folder, args, env).output(stdin, timeout, ok)
 
 
 def raw_differences(fields: list[str]) -> list[Difference]:
@@ -80,7 +80,7 @@ def _entry(mode: str, oid: str) -> Entry | None:
 class GitCli:
     def __init__(self, location: Location) -> None:
         self._root, self._env = location.root, location.environment_if_needed()
-        self._reader: Command | None = None
+        self._reader: GitCommand | None = None
 
     def close(self) -> None:
         if self._reader:
@@ -107,7 +107,7 @@ class GitCli:
         return bool(self._line("check-ignore", "--", path))
 
     def blob(self, oid: str) -> bytes:
-        self._reader = self._reader or Command(self._root, ("cat-file", "--batch"), self._env, subprocess.DEVNULL)
+        self._reader = self._reader or GitCommand(self._root, ("cat-file", "--batch"), self._env, subprocess.DEVNULL)
         asked, answers = self._reader.process.stdin, self._reader.process.stdout
         assert asked and answers
         with suppress(BrokenPipeError):  # git ends at a damaged object.

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorecard.git.backend import Location
-from scorecard.git.cli import RAW_DIFF, Command, raw_differences
+from scorecard.git.cli import RAW_DIFF, GitCommand, raw_differences
 from scorecard.git.tree import Entry, patched
 
 _INDEX = "ls-files", "-zsv"
@@ -46,7 +46,7 @@ class Listings:
         """`at_once` starts every listing now. Otherwise each is made when it is first needed."""
         self.location = location
         self.begun_ns = time.time_ns()
-        self._commands: dict[tuple[str, ...], Command] = {}
+        self._commands: dict[tuple[str, ...], GitCommand] = {}
         for words in (_STATUS, _INDEX, _STAGED, _UNTRACKED) if at_once else ():
             self._commands[words] = self._start(words)
 
@@ -103,8 +103,8 @@ class Listings:
             return paths if written < self.begun_ns else None
         return None
 
-    def _start(self, words: tuple[str, ...]) -> Command:
-        return Command(self.location.root, words, self.location.environment_if_needed())
+    def _start(self, words: tuple[str, ...]) -> GitCommand:
+        return GitCommand(self.location.root, words, self.location.environment_if_needed())
 
     def _rows(self, words: tuple[str, ...]) -> list[str]:
         return (self._commands.pop(words, None) or self._start(words)).output().split("\0")[:-1]

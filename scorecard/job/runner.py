@@ -82,7 +82,7 @@ class Runner:
     def _environment(self, step: Step, folder: Path) -> dict[str, str]:
         env = self.env | dict(step.env)
         if self._root and not folder.is_relative_to(self._root):
-            from scorecard.job.checkout.surroundings import root_of
+            from scorecard.job.checkout.neighbours import root_of
 
             if copy := root_of(folder, self._root):
                 inherited = {name: env[name] for name in self.env if name not in step.env or name == "PATH"}

@@ -108,7 +108,7 @@ def test_public_items(path, source, public, hidden):
     declared = list(job.pack_of(path).declarations(job, path))
 
     def exists(text):
-        item = mentions.Item(*text.split())
+        item = mentions.NamedItem(*text.split())
         return any(each.name == item.name and item.kind in each.kinds and each.is_public for each in declared)
 
     assert list(filter(exists, f"{public},{hidden}".split(","))) == public.split(",")

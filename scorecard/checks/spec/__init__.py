@@ -72,7 +72,7 @@ def _exists(job: Job, path: str) -> bool:
 
 
 def _missing_items(
-    job: Job, named: dict[mentions.Item, int], suffixes: tuple[str, ...]
+    job: Job, named: dict[mentions.NamedItem, int], suffixes: tuple[str, ...]
 ) -> Iterator[tuple[str, str, str, int, str]]:
     paths = [path for path in job.sources(suffixes, everything=True) if not job.scope.is_test(path)] if named else []
     names = {item.name.encode() for item in named}

@@ -47,7 +47,7 @@ _FILE = re.compile(r"(?:[\w@.*+\[\]-]+/)+[\w@.*+\[\]-]*\.[A-Za-z]\w*")
 _NOT_A_FOLDER = re.compile(r"(?:[\w-]+\.)+(?:com|org|net|io|dev|in|js|g|e)\.?/|@|path/to/", re.IGNORECASE)
 
 
-class Item(NamedTuple):
+class NamedItem(NamedTuple):
     word: str
     name: str
 
@@ -68,8 +68,8 @@ def files(text: str) -> dict[str, int]:
     return found
 
 
-def items(text: str) -> dict[Item, int]:
-    found: dict[Item, int] = {}
+def items(text: str) -> dict[NamedItem, int]:
+    found: dict[NamedItem, int] = {}
     fenced = False
     for number, line in enumerate(text.split("\n"), 1):
         if line.lstrip().startswith(("```", "~~~")):
@@ -80,13 +80,13 @@ def items(text: str) -> dict[Item, int]:
     return found
 
 
-def _in_prose(line: str) -> Iterator[Item]:
+def _in_prose(line: str) -> Iterator[NamedItem]:
     ticks = [tick.start() for tick in re.finditer("`", line)]
     for match in _ITEM.finditer(line):
         word, name = match["word"].lower(), match["name"]
         in_code = bisect(ticks, match.start()) % 2 == 1
         if name not in _BUILT_IN and (in_code or match["call"] or _reads_as_code(match, line.startswith("#"))):
-            yield Item(word, name)
+            yield NamedItem(word, name)
 
 
 def _reads_as_code(match: re.Match[str], in_heading: bool) -> bool:
@@ -101,7 +101,7 @@ def _reads_as_code(match: re.Match[str], in_heading: bool) -> bool:
     return name[0].isupper() and _KINDS[word] != FUNCTION and not (in_heading and word == "type")
 
 
-def _in_example(line: str) -> Iterator[Item]:
+def _in_example(line: str) -> Iterator[NamedItem]:
     """A block of code shows declarations, but also how they are used: its variables and tests are not items."""
     if match := _ITEM.search(line):
         word, name, lead = match["word"], match["name"], line[: match.start()]
@@ -110,4 +110,4 @@ def _in_example(line: str) -> Iterator[Item]:
         )
         local = word == "const" and not name.isupper() and "export" not in lead
         if declares and word in _KINDS and word != "method" and not local and not re.match(r"main$|_|[Tt]est", name):
-            yield Item(word, name)
+            yield NamedItem(word, name)

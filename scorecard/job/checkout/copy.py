@@ -14,7 +14,7 @@ from scorecard.git import tree as modes
 from scorecard.git.repository import Repository
 from scorecard.git.tree import Tree
 from scorecard.job import environ
-from scorecard.job.checkout import copies, ignored, installed, surroundings, tracked
+from scorecard.job.checkout import copies, ignored, installed, neighbours, tracked
 from scorecard.job.checkout.mirror import (
     COPIED,
     FOLDER,
@@ -55,7 +55,7 @@ class Copy:
         settings: object = None,
     ) -> None:
         """`skips` takes an ignored path. The folder `always` is copied whole. Other `settings` start a new copy."""
-        self.root, self.own = surroundings.place(user, home), home / "own"
+        self.root, self.own = neighbours.place(user, home), home / "own"
         self._user, self._home = user, home
         self._parts = list(_parts(_Part("", tree, repository)))
         tops = installed.outermost(part.prefix + path for part in self._parts for path in _untracked(part, user))
@@ -100,7 +100,7 @@ class Copy:
         links = [path for path in missing if self.wanted[path][0] in (modes.SYMLINK, SYMLINK, SHARED)]
         files = set(missing).difference(links)
         self._write_files(mirror, files)
-        around = surroundings.Surroundings(self._user, self._home)
+        around = neighbours.Neighbours(self._user, self._home)
         around.read_names(f"{self.root}/{path}" for path in files if is_judged(self.wanted[path]) or is_env_file(path))
         around.update()
         for path in links:  # Last: where names ignore case, a file's path could lead through one to the user's files.

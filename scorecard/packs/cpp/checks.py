@@ -28,7 +28,7 @@ _NO_PROGRAM = re.compile(
 
 
 @dataclass(frozen=True)
-class Build:
+class NativeBuild:
     job: Job  # In the build copy.
     errors: tuple[Finding, ...]
     measures: bool
@@ -60,7 +60,7 @@ def tests(job: Job) -> Outcome:
     return Outcome(tuple(failures), tests=summary, coverage=measured)
 
 
-def built(job: Job) -> Build:
+def built(job: Job) -> NativeBuild:
     copy = BuildCopy(job, lambda path: _is_product(job, path))
     job = replace(job, side=copy)
     system = cmake if project.uses_cmake(job) else make
@@ -79,7 +79,7 @@ def built(job: Job) -> Build:
         plain.touch()
         with copy.building():
             (done, suite), measures = _build(job, False), False
-    return Build(job, _errors(job, done, suite), measures)
+    return NativeBuild(job, _errors(job, done, suite), measures)
 
 
 def _build(job: Job, measures: bool) -> tuple[Completed, str]:

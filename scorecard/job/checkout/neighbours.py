@@ -36,7 +36,7 @@ def root_of(folder: Path, user: Path) -> Path | None:
     return next((root for root in roots if place(user, root.parents[depth - 1]) == root), None)
 
 
-class Surroundings:
+class Neighbours:
     """Small files are copied, and so are small folders that the repository names. Anything else is a link."""
 
     def __init__(self, user: Path, home: Path) -> None:
