@@ -20,7 +20,7 @@ from scorecard.job import Check, Job
 from scorecard.job.checkout import Side
 from scorecard.job.pack import Pack
 
-_ASSERTION = re.compile(r"\bassert(?:\b|[A-Z_])|Assertion|\bexpect(?:\(|ed\b)|\bExpected\b|\bwant\b|DID NOT RAISE")
+_ASSERTION = re.compile(r"\bassert(?:\b|[A-Z_])|[Aa]ssertion|\bexpect(?:\(|ed\b)|\bExpected\b|\bwant\b|DID NOT RAISE")
 _UNREACHABLE = re.compile(r"connect|refused|database|timed? ?out|unavailable", re.IGNORECASE)
 _MANY = 3
 

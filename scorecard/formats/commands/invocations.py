@@ -33,7 +33,7 @@ _WRAPPER_VALUE = re.compile(
 _INSTALLS = re.compile(r"(?:^| )(?:pip3?|pipx|tool|go|npm|pnpm|yarn|cargo) (?:install|add|i) ")
 _PINNED = re.compile(r"(?:\S*/)?([A-Za-z][\w.-]*)(?:\[[^]]*\])?(?:===?|@)(v?\d[\w.]*)")
 # Of a pipeline's variables, only these reach a tool. Others name services and credentials that only CI has.
-_SHAPE_CHECKS = ("MYPYPATH", "PYTHONWARNINGS", "DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION")
+_SHAPE_CHECKS = ("MYPYPATH", "RUSTFLAGS", "PYTHONWARNINGS", "DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION")
 _SUBSTITUTION = re.compile(r"\$\(([^()]+)\)")
 
 
