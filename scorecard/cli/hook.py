@@ -7,13 +7,19 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scorecard.base import processes
 from scorecard.base.errors import ScError
+from scorecard.base.model import Report
 from scorecard.cli.analyze import configure_shared, judge
 from scorecard.engine.request import Request
 from scorecard.git.cli import git
 from scorecard.git.repository import Repository, locate
+
+if TYPE_CHECKING:
+    from scorecard.engine.fix import Fixed
+    from scorecard.engine.fix.commit import Watch
 
 _SLOW_GATES = ("tests", "crap", "coverage", "mutation", "spec")
 
@@ -30,24 +36,22 @@ def run(args: argparse.Namespace) -> int:
     folder = Path(args.path).resolve()
     scopes = list(_pushed(folder)) if args.push else [_scope(folder)]
     # git has made a merge's tree before it runs the hook, so a fix would be judged and not committed.
-    if args.fix and scopes and scopes[0].staged and not _is_merging():
-        _fix(Request(args.path, staged=True, config=args.config, budget_seconds=args.budget_seconds))
+    work = _fix_and_analyze if args.fix and scopes and scopes[0].staged and not _is_merging() else None
     skipped = _SLOW_GATES if args.quick else ()
-    return max((judge(args, replace(scope, without=skipped)) for scope in scopes), default=0)
+    return max((judge(args, replace(scope, without=skipped), work) for scope in scopes), default=0)
 
 
-def _fix(request: Request) -> None:
-    """What stops the fix does not stop the commit: the gate comes next, and says what is wrong."""
+def _fix_and_analyze(request: Request, watch: "Watch | None") -> Report:
     from scorecard.cli.fix import summary
-    from scorecard.engine.fix import fix
+    from scorecard.engine.fix.commit import fix_and_analyze
 
-    try:
-        fixed = fix(request)
-    except ScError as error:
-        print(f"Nothing was fixed: {error.message}\n  {error.fix}", file=sys.stderr)
-    else:
-        if fixed.files or fixed.left:
-            print("\n".join(summary(fixed)), end="\n\n", file=sys.stderr)
+    def tell(result: "Fixed | ScError") -> None:
+        if isinstance(result, ScError):
+            print(f"Nothing was fixed: {result.message}\n  {result.fix}", file=sys.stderr)
+        elif result.files or result.left:
+            print("\n".join(summary(result)), end="\n\n", file=sys.stderr)
+
+    return fix_and_analyze(request, watch, tell)
 
 
 def _scope(folder: Path) -> Request:

@@ -29,6 +29,8 @@ class Fixer(NamedTuple):
     ok_exits: Container[int] = (0,)  # Any but 0 says that it left problems which it cannot fix.
     names_files: bool = True  # Whether the paths follow the command. Otherwise it finds its own files.
     gate: str = "format"  # The one that reports what it leaves.
+    # For a linter that is slow to start: the name under which its gate tells `Runner.on_linted` what it could fix.
+    linted_as: str = ""
 
 
 class Program(NamedTuple):

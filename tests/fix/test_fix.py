@@ -120,6 +120,30 @@ def test_eslint_and_then_prettier(repo, tmp_path, monkeypatch):
     assert staged(repo, "a.js") == text(repo, "a.js") == "export function f() {\n  let a = 1;\n  return a;\n}\n"
 
 
+def test_the_hook_starts_eslint_again_only_when_it_has_a_fix(repo, tmp_path, monkeypatch):
+    lend(tmp_path, monkeypatch, "eslint", "prettier")
+    settings = f'require("fs").appendFileSync("{tmp_path}/starts", "x");\n'
+    settings += 'module.exports = [{ rules: { "no-var": "warn", "no-else-return": "error" } }];\n'
+    manifest = json.dumps({"scripts": {"lint": "eslint . && prettier -c ."}})
+    repo.commit({"package.json": manifest, "eslint.config.js": settings})
+    for declares, starts in (("let", 1), ("var", 3)):
+        (tmp_path / "starts").write_text("")
+        repo.stage({"a.js": f"export function f(){{{declares} a=1\nreturn a}}\n"})
+        assert repo.sc("hook", "--fix", "--only", "lint,format").returncode == 0
+        assert staged(repo, "a.js") == text(repo, "a.js") == "export function f() {\n  let a = 1;\n  return a;\n}\n"
+        assert len((tmp_path / "starts").read_text()) <= starts
+
+
+def test_sarif_carries_eslints_edits(repo, tmp_path, monkeypatch):
+    lend(tmp_path, monkeypatch, "eslint")
+    repo.commit({"package.json": "{}", "eslint.config.js": 'module.exports = [{ rules: { "prefer-const": 2 } }];\n'})
+    repo.stage({"a.js": "\ufeff// a\r\n/* \U0001f600 */ let a = 1;\r\n"})
+    result = repo.sc("analyze", "--staged", "--only", "lint", "--format", "sarif")
+    [found] = json.loads(result.stdout)["runs"][0]["results"]
+    [edit] = found["fixes"][0]["artifactChanges"][0]["replacements"]
+    assert (*edit["deletedRegion"].values(), edit["insertedContent"]["text"]) == (2, 9, 2, 19, "const a = 1;")
+
+
 SLOW_TOOL = '[[tools]]\nname = "t"\nrun = "true"\npaths = ["*.txt"]\nfix = """echo fixed > {{files}}; {}"""\n'
 
 
@@ -200,12 +224,16 @@ def test_the_hook_commits_at_the_first_try_and_keeps_unstaged_edits(repo, tmp_pa
 
     assert (commit("a.py").returncode, repo.git("status", "--short"), text(repo)) == (0, "", f"a = 2\n{FILLER}z = 2\n")
 
-    # The manager could not put this edit back on a fixed line.
-    repo.stage({"a.py": f"a  = 3\n{FILLER}"})
-    repo.write({"a.py": f"a  = 4\n{FILLER}"})
-    stopped = commit()
-    assert (stopped.returncode, "sc fix --staged" in stopped.stdout + stopped.stderr) == (1, True)
-    assert (staged(repo), text(repo)) == (f"a  = 3\n{FILLER}", f"a  = 4\n{FILLER}")
+    # The manager could not put these edits back on a fixed line, had its patch not been written anew.
+    for index, unstaged, work_tree in [
+        (f"a  = 3\n{FILLER}", f"a  = 4\n{FILLER}", f"a  = 4\n{FILLER}"),
+        (f"a  = 5\n{FILLER}", f"a  = 5\nb  = 6\n{FILLER}", f"a = 5\nb  = 6\n{FILLER}"),
+        (f"a  = 7\n{FILLER}", f"a = 7\n{FILLER}", f"a = 7\n{FILLER}"),
+    ]:
+        repo.stage({"a.py": index})
+        repo.write({"a.py": unstaged})
+        assert commit().returncode == 0
+        assert (staged(repo, revision="HEAD"), text(repo)) == (index.replace("  ", " "), work_tree)
 
 
 def test_a_merge_is_judged_and_not_fixed(repo):
@@ -226,14 +254,24 @@ def test_hunks_give_the_new_text():
 
 
 @pytest.mark.parametrize("context", ["-U0", "-U3"])
-def test_a_managers_patch_gives_the_users_files(repo, context):
-    chance = random.Random(2)
-    old, new = ({f"f{number}": b"%d\n" % number + random_text(chance) for number in range(80)} for _ in range(2))
+def test_a_managers_patch_gives_the_users_files_before_and_after_a_fix(repo, tmp_path, context):
+    chance, names = random.Random(2), [f"f{number}" for number in range(30)] + ['é "x"', "a/f1"]
+    old, new, fixed = ({name: b"%d\n" % chance.randrange(2) + random_text(chance) for name in names} for _ in range(3))
+    new |= {"f1": fixed["f1"], "f2": None, "f3": b""}
     repo.commit(old)
     repo.write(new)
-    patches = set_aside.parse(subprocess.check_output(["git", "diff", context], cwd=repo.root))
-    edited = sorted(name for name in old if old[name] != new[name])
-    assert [patch.restored(old[name]) for name, patch in zip(edited, patches, strict=True)] == [new[n] for n in edited]
+    patch = tmp_path / "patch"
+    patch.write_bytes(subprocess.check_output(["git", "diff", context], cwd=repo.root))
+    parts, repository = list(set_aside.parse(patch, is_own=True)), Repository(locate(repo.root))
+    rebased = []
+    for name in names:
+        [part] = [part for part in parts if part.is_for(name, repository.head_tree.entry(name)[1])]
+        assert part.restored(old[name]) == (new[name] or b"")
+        rebased.append(part.rebased(repository, old[name], fixed[name], None))
+    set_aside.rewrite(rebased)
+    repo.write(fixed)
+    repo.git("apply", "--whitespace=nowarn", str(patch))
+    assert {name: (repo.root / name).read_bytes() if (repo.root / name).exists() else None for name in names} == new
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the trial forks")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from scorecard.engine.analyze import analyze, open_job
 from scorecard.engine.fix import set_aside, writer
 from scorecard.engine.fix.merge import merged
 from scorecard.engine.request import Request
+from scorecard.git.repository import Repository
 from scorecard.job import Job
 from scorecard.job.cache import FOLDER
 from scorecard.job.runner import Runner
@@ -23,7 +25,8 @@ from scorecard.job.runner import Runner
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)  # A formatter of prose would take the marks for text.
 _SAVED = "it was saved meanwhile, or cannot be written"
 _SET_ASIDE = "the hook manager could not put your unstaged edits back after a fix; run `sc fix --staged`"
-_INDEX_ONLY = "fixed in the index only: the fix does not go with your unstaged edits"
+_CLASHES = "the fix does not go with your unstaged edits"
+_INDEX_ONLY = "fixed in the index only: "
 
 
 class FileFix(NamedTuple):
@@ -41,6 +44,7 @@ class Fixed:
     errors: list[ScError] = field(default_factory=list)  # Fixers that are missing.
     fixers: list[str] = field(default_factory=list)  # Those that ran.
     unsettled: list[str] = field(default_factory=list)  # The gates that may still have findings.
+    put_off: set[tuple[str, str]] = field(default_factory=set)  # The slow linters that did not run, with each path.
     redact: Callable[[str], str] = str
 
     @property
@@ -56,8 +60,13 @@ class Fixed:
                 yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def fix(request: Request, *, dry_run: bool = False, watch: Callable[[Runner], None] | None = None) -> Fixed:
-    """Fix the files of the request's scope: the work tree's, or with `staged` the index's and then the work tree's."""
+def fix(
+    request: Request, *, dry_run: bool = False, quick: bool = False, watch: Callable[[Runner], None] | None = None
+) -> Fixed:
+    """Fix the files of the request's scope: the work tree's, or with `staged` the index's and the work tree's.
+
+    `quick` leaves out the linters that are slow to start.
+    """
     if request.diff_head or request.commit:
         raise ScError("a commit cannot be fixed", "Check it out, and fix the work tree.")
     with ExitStack() as stack:
@@ -65,7 +74,7 @@ def fix(request: Request, *, dry_run: bool = False, watch: Callable[[Runner], No
         if watch:
             watch(job.runner)
         stack.enter_context(job.runner.turn)
-        return _Fixing(job, is_staged=request.staged).run(dry_run=dry_run)
+        return _Fixing(job, is_staged=request.staged, quick=quick).run(dry_run=dry_run)
 
 
 def remaining(request: Request, fixed: Fixed) -> Report | None:
@@ -75,11 +84,15 @@ def remaining(request: Request, fixed: Fixed) -> Report | None:
 
 
 class _Fixing:
-    def __init__(self, job: Job, *, is_staged: bool) -> None:
+    def __init__(self, job: Job, *, is_staged: bool, quick: bool) -> None:
         self._job, self._is_staged = job, is_staged
         self._rewriter = Rewriter(job)
         self._fixers, errors = fixers.find(self._rewriter.copy())
         self._fixed = Fixed(job.change.root, errors=errors, redact=self._redact)
+        if quick:
+            slow = [fixer for fixer in self._fixers if fixer.linted_as]
+            self._fixed.put_off = {(fixer.linted_as, path) for fixer in slow for path in fixer.paths}
+            self._fixers = [fixer for fixer in self._fixers if not fixer.linted_as]
 
     def _redact(self, text: str) -> str:
         from scorecard.secrets.redact import redact
@@ -143,27 +156,44 @@ class _Fixing:
         return False
 
     def _write_staged(self, files: list[FileFix], on_disk: dict[str, bytes | None]) -> None:
-        """The work tree comes first: a run that is killed in between is then completed by the next one."""
+        """Write the work tree, then any hook manager's patch, and then the index.
+
+        A run that is killed in between is completed by the next one. And at every moment the patch fits the work tree
+        or the index, which pre-commit and prek try in turn.
+        """
         repository = self._job.change.repository
         assert repository is not None
-        files = self._without_set_aside(files)
+        rebased, held = self._set_aside(repository, files)
+        self._fixed.left |= dict.fromkeys(sorted(held), _SET_ASIDE)
+        files = [each for each in files if each.path not in held]
         files = [
             each for each in files if on_disk[each.path] is not None or each.path not in repository.work_tree.absent
         ]
-        theirs = {each.path: text for each in files if (text := on_disk[each.path]) is not None}
-        carried = self._carried([each for each in files if each.path in theirs], theirs)
-        staged = {}
-        for each in files:
-            mode, old_id = self._job.tree.entry(each.path)
-            staged[each.path] = writer.Staged(mode, old_id, writer.store(repository, each.after))
-            old, new = theirs.get(each.path), carried.get(each.path)
-            if old is not None and new is None:
-                self._fixed.left[each.path] = _INDEX_ONLY
-            elif new is None or (new != old and not self._write(each.path, old, new)):
-                self._fixed.left[each.path] = f"fixed in the index only: {_SAVED}"
+        unwritten = self._write_work_tree(files, on_disk)
+        files = [each for each in files if not (each.path in unwritten and each.path in rebased)]
+        set_aside.rewrite([part for each in files for part in rebased.get(each.path, ())])
+        staged = {
+            each.path: writer.Staged(*self._job.tree.entry(each.path), writer.store(repository, each.after))
+            for each in files
+        }
         done = writer.replace_staged(repository, staged)
+        self._fixed.left |= {path: _INDEX_ONLY + unwritten[path] for path in done if path in unwritten}
         self._fixed.left |= dict.fromkeys(staged.keys() - done, "it was staged again meanwhile")
         self._fixed.files = [each for each in files if each.path in done]
+
+    def _write_work_tree(self, files: list[FileFix], on_disk: dict[str, bytes | None]) -> dict[str, str]:
+        """Returns why each file that did not get its fix was left alone."""
+        theirs = {each.path: text for each in files if (text := on_disk[each.path]) is not None}
+        carried = self._carried([each for each in files if each.path in theirs], theirs)
+        unwritten = {}
+        for path in (each.path for each in files):
+            old, new = theirs.get(path), carried.get(path)
+            if old is not None and new is None:
+                unwritten[path] = _CLASHES
+            elif new is None or (new != old and not self._write(path, old, new)):
+                unwritten[path] = _SAVED
+        self._fixed.left |= unwritten
+        return unwritten
 
     def _carried(self, files: list[FileFix], theirs: Texts) -> Texts:
         """The user's version of each file with the fix made in it too, where that is sound.
@@ -177,14 +207,25 @@ class _Fixing:
         own = self._rewriter.run(self._fixers, {path: theirs[path] for path in unsure}).texts
         return {path: result.text for path, result in results.items() if ours.get(path) == own.get(path)}
 
-    def _without_set_aside(self, files: list[FileFix]) -> list[FileFix]:
-        """Leave out the files whose fix would not go with unstaged edits that the hook manager holds."""
-        repository = self._job.change.repository
-        held: set[str] = set()
-        for patch in set_aside.find(repository) if files and repository else ():
-            own = [each for each in files if self._job.tree.entry(each.path)[1].startswith(patch.staged_id)]
-            kept = [each for each in own if each.path not in held and patch.survives(each.before, each.after)]
-            carried = self._carried(kept, {each.path: patch.restored(each.before) for each in kept})
-            held |= {each.path for each in own if each.path not in carried}
-        self._fixed.left |= dict.fromkeys(sorted(held), _SET_ASIDE)
-        return [each for each in files if each.path not in held]
+    def _set_aside(
+        self, repository: Repository, files: list[FileFix]
+    ) -> tuple[dict[str, list[set_aside.Rebased]], set[str]]:
+        """What the fixes mean for the unstaged edits that a hook manager holds in a patch.
+
+        Returns the new parts that the patch needs, by path, and the files that must not be fixed.
+        """
+        parts = set_aside.find(repository) if files else []
+        rebased: dict[str, list[set_aside.Rebased]] = {}
+        held = set()
+        for each, part in product(files, parts):
+            if not part.is_for(each.path, self._job.tree.entry(each.path)[1]):
+                continue
+            carried = self._carried([each], {each.path: part.restored(each.before)}).get(each.path)
+            if carried is not None and part.survives(each.before, each.after):
+                continue
+            if new := part.rebased(repository, each.before, each.after, carried):
+                rebased.setdefault(each.path, []).append(new)
+                self._fixed.left |= {each.path: _INDEX_ONLY + _CLASHES} if carried is None else {}
+            else:
+                held.add(each.path)
+        return rebased, held

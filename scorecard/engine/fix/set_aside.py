@@ -1,32 +1,56 @@
 """Unstaged edits that a hook manager has set aside while its hooks run.
 
 The manager keeps them in a patch against the index, and applies it afterwards. If a fix has changed the staged lines
-that the patch quotes, it no longer applies, and the edits are missing from the user's file. So a fix must know of them.
+that the patch quotes, it no longer applies, and the edits are missing from the user's file. So that file's part of the
+patch is written anew, against the fixed content.
 """
 
+import codecs
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from scorecard.base import process_tree
+from scorecard.base.files import write_atomically
 from scorecard.checks.format import hunks
 from scorecard.checks.format.hunks import Hunk
+from scorecard.engine.fix import writer
 from scorecard.git.repository import Repository
 
 _RECENT_SECONDS = 3600  # pre-commit never deletes its patches.
-_FILE = re.compile(rb"^diff --git ", re.MULTILINE)
-_INDEX = re.compile(rb"^index ([0-9a-f]{4,})\.\.", re.MULTILINE)
+_CONTEXT_LINES = 3
+_FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_INDEX = re.compile(rb"^index ([0-9a-f]{4,})\.\.([0-9a-f]+)", re.MULTILINE)
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+[^\n]*\n((?:[-+ \\\n][^\n]*\n|\n)*)", re.MULTILINE)
+
+
+class Rebased(NamedTuple):
+    """One file's part of a patch, as it is and as it is to be."""
+
+    patch: Path
+    old: bytes
+    new: bytes
 
 
 class SetAside(NamedTuple):
     """One file's part of a patch."""
 
-    staged_id: str  # Perhaps only its start.
+    patch: Path
+    is_own: bool  # The manager that started this hook wrote it. Any other patch is only read.
+    text: bytes
+    staged_id: str  # Perhaps only its start, as for the next one.
+    edited_id: str  # All zeros for a file that the user deleted.
     quoted: list[Hunk] | None  # With their context. None for a binary patch.
+
+    def is_for(self, path: str, staged_id: str) -> bool:
+        names = self.text.partition(b"\n")[0].removeprefix(b"diff --git ")
+        names = codecs.escape_decode(names)[0] if names.startswith(b'"') else names
+        name = rb'"?(?:\w/)?%b"?' % re.escape(os.fsencode(path))
+        return staged_id.startswith(self.staged_id) and bool(re.fullmatch(b"%b %b" % (name, name), names))
 
     def survives(self, staged: bytes, fixed: bytes) -> bool:
         """Whether git will apply the patch to the fixed file, and at the same lines."""
@@ -47,40 +71,87 @@ class SetAside(NamedTuple):
         """The file as the user has it."""
         return hunks.applied(staged, self.quoted or ())
 
+    def rebased(self, repository: Repository, staged: bytes, fixed: bytes, carried: bytes | None) -> Rebased | None:
+        """The part that turns the fixed file into `carried`, or without that, into the file as the user had it.
+
+        None where the patch must not be touched, or is not understood well enough to give the user's very content.
+        """
+        theirs, is_deleted = self.restored(staged), not self.edited_id.strip("0")
+        if not (self.is_own and self.quoted and fixed):
+            return None
+        if not (is_deleted or writer.store(repository, theirs).startswith(self.edited_id)):
+            return None
+        wanted = theirs if carried is None or is_deleted else carried
+        ids = writer.store(repository, fixed), self.edited_id if is_deleted else writer.store(repository, wanted)
+        header = _INDEX.sub(f"index {'..'.join(ids)}".encode(), self.text[: self.text.index(b"\n@@ ") + 1])
+        return Rebased(self.patch, self.text, header + _one_hunk(hunks.split(fixed), hunks.split(wanted)))
+
+
+def _one_hunk(old: list[bytes], new: list[bytes]) -> bytes:
+    """git refuses a patch that has no edit, so for equal files it replaces the first line with itself."""
+    start = _shared_lines(old, new) if old != new else 0
+    rest = start + (old == new)
+    same_end = _shared_lines(old[rest:][::-1], new[rest:][::-1])
+    before, after = old[max(0, start - _CONTEXT_LINES) : start], old[len(old) - same_end :][:_CONTEXT_LINES]
+    removed, added = old[start : len(old) - same_end], new[start : len(new) - same_end]
+    first, context = start - len(before) + 1, len(before) + len(after)
+    sizes = first, len(removed) + context, first if new else 0, len(added) + context
+    lines = (
+        mark + (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")
+        for mark, listed in ((b" ", before), (b"-", removed), (b"+", added), (b" ", after))
+        for line in listed
+    )
+    return b"@@ -%d,%d +%d,%d @@\n" % sizes + b"".join(lines)
+
+
+def _shared_lines(one: list[bytes], other: list[bytes]) -> int:
+    """How many lines are the same, from the start."""
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def rewrite(parts: Sequence[Rebased]) -> None:
+    for patch in {part.patch for part in parts}:
+        new = {part.old: part.new for part in parts if part.patch == patch}
+        write_atomically(patch, b"".join(new.get(text, text) for text in _FILE.split(patch.read_bytes())))
+
 
 def find(repository: Repository) -> list[SetAside]:
-    """A patch names the staged content that it is for, so that of another repository or run does no harm."""
-    found = []
-    for file in _patches(repository):
+    """The parts of the running manager's patch. Where that cannot be told, those of every recent one."""
+    shared = list(_shared_patches())
+    ends = tuple(f"-{pid}" for pid in process_tree.ancestors()) if shared else ()
+    own = [patch for patch in shared if patch.stem.endswith(ends)]
+    found = [part for patch in (*own, *_repository_patches(repository)) for part in parse(patch, is_own=True)]
+    for patch in () if own else shared:
         with suppress(FileNotFoundError):
-            if time.time() - file.stat().st_mtime < _RECENT_SECONDS or _is_parents(file):
-                found += list(parse(file.read_bytes()))
+            if time.time() - patch.stat().st_mtime < _RECENT_SECONDS:
+                found += parse(patch, is_own=False)
     return found
 
 
-def _is_parents(patch: Path) -> bool:
-    return patch.stem.endswith(f"-{os.getppid()}")
-
-
-def _patches(repository: Repository) -> Iterator[Path]:
+def _shared_patches() -> Iterator[Path]:
+    """pre-commit and prek keep the patches of all repositories in one folder, each named for its process."""
     env = os.environ
     if "PRE_COMMIT" in env:  # prek sets it too.
         cache = Path(env.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
         yield from Path(env.get("PRE_COMMIT_HOME") or cache / "pre-commit").glob("patch*")
         homes = [env.get("PREK_HOME"), cache / "prek", "LOCALAPPDATA" in env and Path(env["LOCALAPPDATA"], "prek")]
-        for home in filter(None, homes):
-            yield from Path(os.path.expanduser(str(home)), "patches").glob("*.patch")
+        for home in {Path(os.path.expanduser(str(home))) for home in homes if home}:
+            yield from (home / "patches").glob("*.patch")
+
+
+def _repository_patches(repository: Repository) -> Iterator[Path]:
     own = repository.location.git_dir
-    yield own / "lint-staged_unstaged.patch"
+    yield from own.glob("lint-staged_unstaged.patch")
     for folder in {own, own.parent.parent if (own / "commondir").exists() else own}:
         yield from (folder / "info").glob("lefthook*.patch")
 
 
-def parse(patch: bytes) -> Iterator[SetAside]:
-    for part in _FILE.split(patch)[1:]:
-        if index := _INDEX.search(part):
-            quoted = [_hunk(*match) for match in _HUNK.findall(part)]
-            yield SetAside(index[1].decode(), quoted or None)
+def parse(patch: Path, *, is_own: bool) -> Iterator[SetAside]:
+    for text in _FILE.split(patch.read_bytes()):
+        if index := _INDEX.search(text):
+            quoted = [_hunk(*match) for match in _HUNK.findall(text)]
+            yield SetAside(patch, is_own, text, index[1].decode(), index[2].decode(), quoted or None)
 
 
 def _hunk(first: bytes, count: bytes, body: bytes) -> Hunk:

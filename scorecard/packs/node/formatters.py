@@ -33,6 +33,7 @@ _FIX_OPTIONS = {
     "xo": ("--fix",),
     "standard": ("--fix",),
 }
+_NAME_THEIR_FIXES = ("eslint", "xo")  # Their reports say which findings `--fix` would mend.
 
 
 def _installed(job: Job, call: Call) -> Program | Missing:
@@ -130,4 +131,5 @@ def linters(job: Job, paths: list[str]) -> Iterator[Fixer]:
         own = [path for path in paths if path.endswith(lint.suffixes(linter.name)) and linter.covers(path)]
         if own and (program := programs.find(job, job.prefix, linter.name)):
             command = (*program, *linter.options, *_FIX_OPTIONS[linter.name])
-            yield Fixer(f"{linter.name} --fix", linter.folder, command, own, dict(linter.env), ok_exits=(0, 1))
+            fixer = Fixer(f"{linter.name} --fix", linter.folder, command, own, dict(linter.env), ok_exits=(0, 1))
+            yield fixer._replace(linted_as=linter.name) if linter.name in _NAME_THEIR_FIXES else fixer
