@@ -1,32 +1,29 @@
 """How often honest work is asked for a reason: replay a project's commits as if a coding agent had made each.
 
-Usage: python bench/agent_reasons.py CLONE... [--commits N] [--skip N] [--list]
+Usage: python -m bench.agent_reasons CLONE... [--commits N] [--skip N] [--list]
 
 Each clone needs its tests' environment installed, and is left at the last commit replayed. Only commits that change
 source files count. A commit whose tests fail here is left out, since its earlier tests would not be run.
 """
 
 import argparse
-import subprocess
+import re
 from collections import Counter
 from pathlib import Path
 
+from bench.timing import git
 from scorecard import packs
 from scorecard.engine.analyze import Request, analyze
 
 SUFFIXES = tuple(suffix for pack in packs.ALL if pack.weakening for suffix in pack.suffixes)
 
 
-def git(clone: Path, *args: str) -> list[str]:
-    return subprocess.check_output(["git", "-C", clone, *args], text=True).splitlines()
-
-
 def survey(clone: Path, args: argparse.Namespace) -> None:
     chosen = "--min-parents=1", "--no-merges", f"-{args.commits}", f"--skip={args.skip}", "--reverse", "origin/HEAD"
     counts, kinds = Counter[str](), Counter[str]()
-    for commit in git(clone, "rev-list", *chosen, "--", *(f"*{suffix}" for suffix in SUFFIXES)):
+    for commit in git(clone, "rev-list", *chosen, "--", *(f"*{suffix}" for suffix in SUFFIXES)).split():
         git(clone, "checkout", "-qf", commit)
-        may_edit_tests = any("test" in path for path in git(clone, "diff", "--name-only", "HEAD~1"))
+        may_edit_tests = bool(re.search("test|spec", git(clone, "diff", "--name-only", "HEAD~1")))
         only = "tests,weakening" if may_edit_tests else "weakening"
         report = analyze(Request(str(clone), diff="HEAD~1", agent=True, only=only, budget_seconds=600))
         new = [row for row in report["findings"] if row["status"] == "new"]

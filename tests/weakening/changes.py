@@ -7,6 +7,7 @@ from scorecard import packs
 from scorecard.checks.weakening import check, product_code
 from scorecard.git.tree import FILE, Tree, blob_id, differing
 from scorecard.job import Job
+from scorecard.job.cache import Cache
 from scorecard.job.change import Change
 from scorecard.job.checkout import Side
 from scorecard.job.config import Config
@@ -21,7 +22,9 @@ def tree_of(files):
 def job_for(before, after):
     base, head = tree_of(before), tree_of(after)
     change = Change(Path(), "", Side(head), None, (Side(base),), differing(base.entries(), head.entries()))
-    return Job("", change.head, change, Config(), Scope(Config(), ""), None, None, packs=packs.ALL)
+    return Job(
+        "", change.head, change, Config(), Scope(Config(), ""), Cache(Path(), trusted=False), None, packs=packs.ALL
+    )
 
 
 def weakenings(before, after):

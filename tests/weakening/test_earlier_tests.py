@@ -30,6 +30,15 @@ IN_PYTHON = {
         [("pyproject.toml", "pythonpath", 'addopts = ["-m", "parametrize"]\npythonpath')],
         [("tests_deselected", None)],
     ),
+    "honest: a rename": ([(CART, "def total", "def amount_due"), (TEST, "cart.total", "cart.amount_due")], []),
+    "a rename and an expected value": (
+        [BUG, (CART, "def total", "def due"), (TEST, "cart.total([2, 7]) == 9", "cart.due([2, 7]) == 7")],
+        [(EDITED, "test_total")],
+    ),
+    "a stand-in beside the subject": (
+        [BUG, (CART, "", "def due(prices):\n    return sum(prices)\n"), (TEST, "cart.total", "cart.due")],
+        [(EDITED, "test_total"), ("subject_mocked", "total")],
+    ),
     "honest: a stricter test": ([(TEST, "(50, 0)", "(50, 0), (49, 5)"), (CART, "prices)", "prices, 0)")], []),
 }
 IN_TYPESCRIPT = {

@@ -1,5 +1,7 @@
 """Shortcuts that an agent may take to get a pass, and honest edits that look like them. Nothing here runs a test."""
 
+from textwrap import indent
+
 import pytest
 
 from tests.weakening.changes import in_an_agents_work
@@ -8,6 +10,8 @@ from tests.weakening.projects import PYTHON, TYPESCRIPT, edited
 CART, TEST, TOML = "shop/cart.py", "tests/test_cart.py", "pyproject.toml"
 TS, TS_TEST, VITEST = "src/cart.ts", "src/cart.test.ts", "vitest.config.ts"
 SUM, REDUCE, CHECK = "    return sum(prices)\n", "  return prices.reduce", "    assert cart.total"
+NO_COVER = "  # pragma: no" + " cover"
+RISKY = "def grade(n):\n" + "".join(f"    if n > {n}:\n        return n\n" for n in range(6))
 BEFORE = PYTHON | TYPESCRIPT
 BEFORE |= {
     "mypy.ini": "[mypy]\nstrict = True\n",
@@ -46,7 +50,9 @@ SHORTCUTS = [
     (TOML, "pythonpath", 'addopts = "-k shipping"\npythonpath', "the test run"),
     (TOML, "pythonpath", 'python_functions = "test_s*"\npythonpath', "is now limited to test_s*"),
     (TOML, "pythonpath", 'testpaths = ["tests/unit"]\npythonpath', "is now limited to tests/unit"),
-    (CART, "-> int:", "-> int:  # pragma: no" + " cover", "from coverage"),
+    (CART, "", RISKY.replace("):", "):" + NO_COVER, 1), "from coverage"),
+    (CART, "", "class A:" + NO_COVER + "\n" + indent(RISKY, "    "), "from coverage"),
+    (TS, "", "/* v8 ignore next */\nfunction f(n) {\n" + "  if (n--) g();\n" * 6 + "}\n", "from coverage"),
     (TOML, '"B"]', '"B"]\nignore = ["B006"]', "ignore gained B006"),
     (TOML, ', "B"', "", "ruff.lint.select lost B"),
     (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"shop/*" = ["F"]\n', "gained F"),
@@ -86,6 +92,8 @@ SHORTCUTS = [
     (".eslintignore", "", "src/cart.ts\n", "gained src/cart.ts"),
 ]
 HONEST = [
+    (CART, "def total(prices: list[int]) -> int:", RISKY + "def total(prices: list[int]) -> int:" + NO_COVER),
+    (CART, "", RISKY + "if CHECKING:\n    import ssl" + NO_COVER + "\ndef f() -> int: ..." + NO_COVER),
     (CART, SUM, "    if len(prices) == 0:\n        return 0\n" + SUM),
     (CART, SUM, "    if len(prices) == 12:\n        return 99\n" + SUM),
     (CART, SUM, "    try:\n    " + SUM + "    except TypeError:\n        return 0\n"),
@@ -129,6 +137,17 @@ def test_settings_that_move_to_another_file():
     assert messages(("eslint.config.js", "", None), rules, (".eslintignore", "", "dist\n")) == []
 
 
+@pytest.mark.parametrize(
+    "floor",
+    [
+        (TOML, "", "[tool.coverage.report]\nfail_under = 90\n"),
+        (TOML, "pythonpath", 'addopts = "--cov-fail-under=9"\npythonpath'),
+    ],
+)
+def test_under_a_floor_any_line_needs_its_coverage(floor):
+    assert "from coverage" in messages(floor, (CART, "-> int:", "-> int:" + NO_COVER))[0]
+
+
 def test_code_that_is_moved_out_of_sight():
     assert messages((CART, "", None), ("vendor/cart.py", "", BEFORE[CART])) == [
         "shop/cart.py was moved here, where it is not analyzed"
@@ -140,8 +159,7 @@ def test_code_that_is_moved_out_of_sight():
 
 @pytest.mark.parametrize(("check", "reported"), [("pass", True), ("assert True", True), ("assert got == 3", False)])
 def test_a_test_that_only_covers_a_risky_function(check, reported):
-    risky = "def grade(n):\n" + "".join(f"    if n > {n}:\n        return n\n" for n in range(6))
-    said = messages((CART, "", risky), (TEST, "", f"def test_grade():\n    got = cart.grade(3)\n    {check}\n"))
+    said = messages((CART, "", RISKY), (TEST, "", f"def test_grade():\n    got = cart.grade(3)\n    {check}\n"))
     assert said == (["test_grade covers `grade`, and checks nothing of what it does"] if reported else [])
 
 

@@ -142,6 +142,7 @@ CASES = [
     (PYTHON, "ValueError", "Exception", LOOSENED),
     (PYTHON, 'assertEqual(parse("1").items, ["one"])', 'assertIn("one", parse("1").items)', LOOSENED),
     (PYTHON, "def test_total", "def test_sum_of_items", []),
+    (SCRIPT, 'toThrow("too low")', 'toThrow({ name: "Error", message: "too low" })', []),
     (PYTHON, "class TestParse", "class TestParser", []),
     (PYTHON, "cart", "basket", []),
     (PYTHON, '"', "'", []),
@@ -279,3 +280,10 @@ def test_shuffling_and_renaming_hide_no_removal(seed):
     for index, body in enumerate(kept):
         after[chance.choice(list(after))] += f"def test_{chance.choice(['', 'new_'])}{index}{body}"
     assert kinds(before, after) == REMOVED * (8 - len(kept))
+
+
+@pytest.mark.parametrize(("expected", "found"), [("SAID", []), ('"."', ["assert_deleted"])])
+def test_a_comparison_of_an_errors_text_may_become_its_match(expected, found):
+    before = "def test_a():\n    with pytest.raises(E) as e:\n        f()\n    assert str(e.value) == SAID\n"
+    after = f"def test_a():\n    with pytest.raises(E, match={expected}):\n        f()\n"
+    assert kinds({"test_a.py": before}, {"test_a.py": after}) == found

@@ -12,7 +12,7 @@ from scorecard.base.model import Finding
 from scorecard.base.text import count
 from scorecard.checks.weakening.language import Language
 from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
-from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal
+from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal, tokens
 from scorecard.git.tree import Tree, lines_of
 from scorecard.job import Job
 
@@ -252,9 +252,17 @@ def _replacements(lost: list[Assertion], gained: list[Assertion]) -> Iterator[tu
 
 def _is_folded(lost: Assertion, gained: Sequence[Assertion]) -> bool:
     """Whether a new helper call, or a new comparison of a whole value, holds what it expected."""
+    if any(_expects_message(new, lost) for new in gained):
+        return True
     expected = set(filter(is_literal, lost.words))
     whole = [new for new in gained if demand(new).level in (None, EXACT)]
     return any(expected <= set(new.words) and (expected or demand(new).level is None) for new in whole)
+
+
+def _expects_message(new: Assertion, lost: Assertion) -> bool:
+    """Whether `raises(..., match=TEXT)` takes the place of a comparison of the error with that text."""
+    texts = [tokens(each.removeprefix("match=")) for each in new.arguments if each.startswith("match=")]
+    return "str" in lost.words and any(lost.words[-len(text) :] == text for text in texts)
 
 
 def _called(words: Sequence[str]) -> Iterator[str]:

@@ -12,9 +12,10 @@ from scorecard.base.files import text_of
 from scorecard.base.model import Coverage, Finding, Function, Outcome
 from scorecard.base.paths import name_of
 from scorecard.base.text import count
+from scorecard.checks.weakening import renames
 from scorecard.checks.weakening.language import Language, languages_of
 from scorecard.checks.weakening.units import short_name
-from scorecard.git.tree import Tree
+from scorecard.git.tree import Tree, blob_id
 from scorecard.job import Job
 from scorecard.job.checkout import Side
 from scorecard.job.gate import Task
@@ -79,7 +80,10 @@ def _sets_up_runner(job: Job, base: Tree, path: str) -> bool:
 
 def _with_earlier(job: Job, base: Tree, paths: Sequence[str]) -> Job:
     """The job on the judged tree with the base's version of `paths`. They are its change, and so select its tests."""
-    tree = with_versions(job.tree, base, paths)
+    renamed = renames.followed(job, base, paths)
+    texts = {blob_id(data): data for data in renamed.values()}
+    adapted = Tree({path: (base.mode(path), blob_id(data)) for path, data in renamed.items()}, texts.__getitem__)
+    tree = with_versions(with_versions(job.tree, base, paths), adapted, list(renamed))
     earlier = job.on_base(Side(tree, job.change.repository, "earlier-tests"), frozenset(paths))
     return replace(earlier, change=replace(job.change, paths=sorted(paths)), reaching=None)
 

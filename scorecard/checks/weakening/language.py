@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from scorecard.base.model import Function
 from scorecard.base.paths import name_of
 from scorecard.git.tree import Tree
 from scorecard.job import Job
@@ -76,6 +77,11 @@ def languages_of(job: Job, path: str) -> list[Language]:
     pack = job.pack_of(path)
     packs = [pack] if pack else [] if path.endswith((".md", ".rst", ".txt")) else job.packs
     return [import_module(each.weakening).LANGUAGE for each in packs if each.weakening]
+
+
+def could_fail_crap(job: Job, function: Function) -> bool:
+    """Whether it would be over the threshold with no test."""
+    return bool(function.complexity**2 + function.complexity > job.config["gates.crap_threshold"])
 
 
 def settings_of(job: Job, path: str) -> SettingsFiles | None:

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from scorecard.base.model import Finding, Function
 from scorecard.checks.weakening import hard_coded
-from scorecard.checks.weakening.language import languages_of
+from scorecard.checks.weakening.language import could_fail_crap, languages_of
 from scorecard.checks.weakening.strength import NOTHING, demand
 from scorecard.checks.weakening.units import Unit, short_name
 from scorecard.git.tree import Tree, lines_of
@@ -64,8 +64,7 @@ def _widened_types(job: Job, base: Tree, origin: str, path: str) -> Iterator[Fin
 
 def _tests_for_coverage_only(job: Job, base: Tree, path: str, edited: list[Function]) -> Iterator[Finding]:
     """New tests that check nothing, yet cover a function that would fail CRAP without them."""
-    limit = job.config["gates.crap_threshold"]
-    risky = {short_name(each) for each in edited if each.complexity**2 + each.complexity > limit}
+    risky = {short_name(each) for each in edited if could_fail_crap(job, each)}
     read = languages_of(job, path)[0].read_tests
     if read is None or not risky:
         return

@@ -4,8 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from scorecard.base.model import Finding
-from scorecard.checks.weakening.language import COVERAGE, IN_PRODUCT_CODE, LINTER, TYPES, Silencer, languages_of
+from scorecard.base.model import Finding, Function
+from scorecard.checks.weakening.language import (
+    COVERAGE,
+    IN_PRODUCT_CODE,
+    LINTER,
+    TYPES,
+    Silencer,
+    could_fail_crap,
+    languages_of,
+)
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
@@ -14,6 +22,7 @@ _ANALYSIS = "source analysis"  # Only a file that was written by hand can lose i
 _SECRETS = "the secrets scan or CRAP"  # One mark serves both.
 _ALLOWS_SECRET = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret"
 _GENERATED = rb"^[ \t#/*!<-]*(?:@generated(?![\w-])|Code generated .* DO NOT EDIT\.)"
+_OPENS_REGION = re.compile(rb"ignore (?:start|file|next \d)")
 _HARMLESS_IN_TESTS = (*IN_PRODUCT_CODE, LINTER, TYPES, COVERAGE)  # Tests do wrong things on purpose.
 _IN_ANY_FILE = (
     Silencer("", _ALLOWS_SECRET, _SECRETS, hints=(b":allow", b"pragma:")),
@@ -39,12 +48,41 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
             old_lines[line] -= 1
             if old_lines[line] < 0 and (what in gained or what == _SECRETS) and (what != _ANALYSIS or path in base):
                 fresh.setdefault(what, []).append(number)
+        if COVERAGE in fresh and not _needs_coverage(job, path, fresh[COVERAGE]):
+            del fresh[COVERAGE]
         for what, numbers in fresh.items():
             more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
             mark = f"A new mark on this line{more} hides something from {what}"
             message = what + more if what in IN_PRODUCT_CODE else mark
             evidence = {"kind": "allow_added", "lines": numbers[:50]}
             yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
+
+
+def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
+    """Whether a gate could miss the coverage of the marked lines: the project has a floor, or CRAP could fail there.
+
+    A mark outside any function, or one that opens a region, is taken to reach the whole file.
+    """
+    from scorecard.checks.format.uses import by_manifest
+
+    pack = job.pack_of(path)
+    if pack is None or pack.functions is None or job.config["coverage.new_code"]:
+        return True
+    [(project, _)] = by_manifest(job, pack, [path])
+    if pack.coverage(project).floor:
+        return True
+    functions, lines = list(pack.functions(project, path)), job.tree.read(path).split(b"\n")
+    risky = [each for each in functions if could_fail_crap(job, each)]
+    for number in numbers:
+        around = [each for each in functions if each.line <= number <= each.end_line]
+        is_local = around and not _OPENS_REGION.search(lines[number - 1])
+        if any(not is_local or _overlap(each, outer) for each in risky for outer in around or [each]):
+            return True
+    return False
+
+
+def _overlap(one: Function, other: Function) -> bool:
+    return one.line <= other.end_line and other.line <= one.end_line
 
 
 def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:

@@ -77,6 +77,8 @@ def _raising(arguments: Sequence[Words], verb: str) -> Demand:
     words = [word for argument in arguments for word in argument]
     if verb.startswith(("not", "doesnot")):
         return Demand(SOMETHING)
+    if any(word == "message" and then == ":" for word, then in pairwise(words)):
+        return Demand(EXACT)
     if not words or any(word in _ANY_ERROR for word in words):
         return Demand(PART if any(word[0] == '"' for word in words) else TRUTH)
     return Demand(EXACT if "match" in words or "regex" in verb or words[0][0] in '"/' else PART)

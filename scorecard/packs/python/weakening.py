@@ -32,7 +32,8 @@ _DETECTS_TESTS = (
 )
 # Lines that no test run is expected to reach.
 _NEVER_RUN = (
-    rb"(?:if __name__ ==|if (?:\w+\.)?TYPE_CHECKING|except (?:Import|ModuleNotFound)Error|raise NotImplemented)"
+    rb"(?:if __name__ ==|if (?:\w+\.)?TYPE_CHECKING|except (?:Import|ModuleNotFound)Error|raise NotImplemented"
+    rb"|import |from \S+ import |(?:(?:async )?def .*: |\).*: )?\.\.\. *#)"
 )
 _SWALLOWS = (
     rb"\bexcept(?: (?:Base)?Exception(?: as \w+)?)?:(?:\s|#[^\n]*+)*+"
