@@ -150,7 +150,7 @@ CHECKS = (
     ),
     Check(
         "SNS-02", 5, 4, "A linter",
-        "a linter that has settings or is run: Ruff, ESLint, Biome, golangci-lint, Clippy, RuboCop, PHPCS and others",
+        "a linter that has settings or is run: Ruff, ESLint, Biome, golangci-lint, Clippy, RuboCop, PHPStan and others",
         "Add a linter, and commit its config.",
     ),
     Check(

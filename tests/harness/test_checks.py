@@ -28,6 +28,10 @@ CODEX = ".codex/config.toml"
 INLINE = '[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = "command"\ncommand = "./g.sh"\n'
 PSALM = '{"require-dev": {"vimeo/psalm": "^6"}}'
 DEV = '[dependency-groups]\ndev = ["mypy", "flake8>=7", "pytest"]\n'
+BARE_LOCK = {"package-lock.json": '{"lockfileVersion": 3, "packages": {}}'}
+TOOL_A = {"package.json": '{"devDependencies": {"a": "1"}}'}
+NEEDS_B = '[project]\ndependencies = ["B_c>=1"]\n'
+NPM_CI = {".gitlab-ci.yml": "a:\n  script: [npm ci]\n"}
 STRAY_LOCK = {"package.json": "{}", "package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}'}
 NEEDS_A = {"package.json": '{"dependencies": {"a": "1"}}'}
 NO_PACKAGES = '{"packages": [], "packages-dev": []}'
@@ -156,6 +160,17 @@ SENSORS = [
         "+SNS-02 -SNS-03",
         id="tox installs two and runs one",
     ),
+    param({"Gemfile": 'gem "sorbet"\n'}, "-SNS-03", id="idle Sorbet"),
+    param({"Gemfile": 'gem "sorbet"\n', "sorbet/config": "--dir=.\n"}, "+SNS-03", id="Sorbet"),
+    param({"composer.json": '{"require-dev": {"rector/rector": "2"}}'}, "-SNS-02", id="idle Rector"),
+    param({"composer.json": '{"require-dev": {"phpstan/phpstan": "2"}}'}, "-SNS-02 -SNS-03", id="idle PHPStan"),
+    param({"phpstan.neon": "parameters: {level: 5}"}, "+SNS-02 +SNS-03", id="PHPStan"),
+    param({"build.gradle": "compileOnly 'com.github.spotbugs:spotbugs-annotations:4'"}, "-SNS-02", id="annotations"),
+    param({"build.gradle": "id 'io.gitlab.arturbosch.detekt' apply false"}, "-SNS-02", id="a plugin not applied"),
+    param({"build.gradle": "plugins { id 'checkstyle' }"}, "+SNS-02", id="a Gradle plugin"),
+    param({"pom.xml": "<plugin>maven-checkstyle-plugin</plugin><executions>"}, "-SNS-02", id="idle Maven plugin"),
+    param({"pom.xml": "<plugin>spotbugs-maven-plugin\n<executions></plugin>"}, "+SNS-02", id="a Maven plugin"),
+    param({"pom.xml": "<project/>", "Makefile": "a:\n\tmvn checkstyle:check\n"}, "+SNS-02", id="a Maven goal"),
     param({"Gemfile": 'gem "sorbet-runtime"\n'}, "-SNS-03", id="Sorbet's runtime checks nothing"),
     param({"ATests.cs": "class ATests { [Fact] void Adds() {} }\n"}, "+SNS-05", id="xUnit"),
     param({"composer.json": PSALM}, "-SNS-03", id="an analyser that never runs"),
@@ -225,7 +240,15 @@ HYGIENE = [
     param(NEEDS_A | {"package-lock.json": '{"packages": {"": {}, "node_modules/a": {}}}'}, "+HYG-07", id="npm"),
     param(NEEDS_A | {"yarn.lock": "# yarn lockfile v1\r\n\r\n"}, "-HYG-07", id="Yarn locked nothing"),
     param(NEEDS_A | {"yarn.lock": '# yarn lockfile v1\n\na@1:\n  version "1"\n'}, "+HYG-07", id="Yarn"),
-    param(NEEDS_A | {"pnpm-lock.yaml": "a: 9\n\nimporters:\n\n  .: {}\n"}, "-HYG-07", id="pnpm locked nothing"),
+    param(NEEDS_A | {"pnpm-lock.yaml": "v: 9\n\nimporters:\n\n  .: {}\n"}, "-HYG-07", id="pnpm locked nothing"),
+    param(NEEDS_A | BARE_LOCK | NPM_CI, "-HYG-07", id="a bare lockfile"),
+    param(TOOL_A | BARE_LOCK, "-HYG-07", id="a bare lockfile, and only tools"),
+    param(TOOL_A | BARE_LOCK | NPM_CI, "+HYG-07", id="npm ci vouches for it"),
+    param({"composer.json": '{"require": {"a/b": "1"}}', "composer.lock": '{"packages": []}'}, "-HYG-07", id="bare"),
+    param({"pyproject.toml": NEEDS_B, "uv.lock": "version = 1\n"}, "-HYG-07", id="uv locked nothing"),
+    param({"pyproject.toml": NEEDS_B, "uv.lock": '[[package]]\nname = "b-c"\n'}, "+HYG-07", id="uv's spelling"),
+    param({"Cargo.toml": '[dependencies]\nb = "1"\n', "Cargo.lock": "version = 4\n"}, "-HYG-07", id="Cargo"),
+    param({"Gemfile": 'gem "rake"\n', "Gemfile.lock": "GEM\n  specs:\n"}, "-HYG-07", id="Bundler locked nothing"),
     param({"composer.json": PSALM, "composer.lock": NO_PACKAGES}, "-HYG-07", id="Composer locked nothing"),
     param({"requirements.txt": "flask==3.0.0\nrequests>=2\n"}, "-HYG-07", id="unpinned"),
     param({"requirements.txt": "-r base.txt\n", "base.txt": "a==1 \\\n  --hash=x\n"}, "+HYG-07", id="pinned"),

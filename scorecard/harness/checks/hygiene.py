@@ -1,14 +1,13 @@
-"""Ignore rules, credentials, the license and the lockfile."""
+"""Ignore rules, credentials and the license."""
 
 import re
 from collections.abc import Iterator
 
-from scorecard.base.shapes import obj
 from scorecard.base.text import count
 from scorecard.formats.documents import strings
 from scorecard.harness import credentials
 from scorecard.harness.artifacts import Artifact
-from scorecard.harness.checks import CheckResult, failure, listed
+from scorecard.harness.checks import CheckResult, failure, listed, lockfiles
 from scorecard.harness.checks.context import readmes
 from scorecard.harness.credentials import Leak
 from scorecard.harness.formats import says_nothing
@@ -18,22 +17,6 @@ _ENV_EXAMPLE = re.compile(r"\.(?:example|sample|template|dist)(?:\.|$)|\.(?:tpl|
 _LICENSE = re.compile(
     r"(?:(?:mit-|un)?licen[cs]e|copying)(?!.*\.(?:py|[cm]?[jt]s|go|rs|rb|php|sh|json|ya?ml|toml)$)(?:[-_.].*)?", re.I
 )
-_LOCKFILES = {
-    "package.json": "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb npm-shrinkwrap.json deno.lock",
-    **dict.fromkeys(
-        ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"),
-        "uv.lock poetry.lock Pipfile.lock pdm.lock pylock.toml pixi.lock requirements.lock requirements.txt",
-    ),
-    "go.mod": "go.sum",
-    "Cargo.toml": "Cargo.lock",
-    "composer.json": "composer.lock",
-    "Gemfile": "Gemfile.lock",
-}
-_DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "require", "require-dev")
-_PLATFORM = re.compile(r"php|ext-[\w-]+")
-_LOCKED_PACKAGE = re.compile(r"\b(?:integrity|resolved|resolution|reference|sha512)\b")
-_EMPTY_LOCKS = {"pnpm-lock.yaml": r"\nimporters:\s+\.: \{\}\s*\Z", "yarn.lock": r"# yarn lockfile v1\s*\Z"}
-_PINNED = re.compile(r"===?\s*[^\s*;,]+(?:[\s;]|$)|@.*(?:[0-9a-f]{40}|\.whl|\.tar\.gz|\.zip)")
 
 
 def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
@@ -46,7 +29,7 @@ def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     yield "HYG-04", _leaked(signed, f"None in {listed([c.label for c in configs])}" if configs else "No MCP config")
     yield "HYG-05", _license(project)
     yield "HYG-06", _harness_files(project)
-    yield "HYG-07", _lockfile(project)
+    yield "HYG-07", lockfiles.check(project)
     yield "HYG-08", _interpolation(configs, leaks)
 
 
@@ -113,80 +96,6 @@ def _license(project: GradedRepo) -> CheckResult:
         if terms and all(term.lower() in ("proprietary", "unlicensed") for term in terms):
             return CheckResult(False, f"{manifest} says that the code is closed", applicable=False)
     return CheckResult(False, f"{names[0]} is empty", names[0]) if names else CheckResult(False, "No license file")
-
-
-def _lockfile(project: GradedRepo) -> CheckResult:
-    files = project.files
-    manifests = [name for name in _LOCKFILES if name in files]
-    if "go.mod" in manifests and not re.search(r"^[ \t]*require\b", files.read("go.mod") or "", re.M):
-        manifests.remove("go.mod")
-    if not manifests:
-        return CheckResult(True, "No manifest at the root has dependencies to lock")
-    idle = {manifest: lock for manifest in manifests if (lock := _lock_of_nothing(project, manifest))}
-    manifests = [manifest for manifest in manifests if manifest not in idle]
-    if not manifests:
-        return CheckResult(False, f"{listed(list(idle.values()))} has no dependencies to lock", applicable=False)
-    result = CheckResult(False, f"No lockfile for {listed(manifests)}", manifests[0])
-    for name in dict.fromkeys(name for manifest in manifests for name in _LOCKFILES[manifest].split()):
-        if name in files and name not in idle.values():
-            if not (fault := _lock_fault(project, name)):
-                return CheckResult(True, name)
-            result = CheckResult(False, f"{name} {fault}", name)
-    return result
-
-
-def _lock_of_nothing(project: GradedRepo, manifest: str) -> str | None:
-    """The lockfile of a manifest with no dependencies. It must not stand in for another manifest's."""
-    lock = next((name for name in _LOCKFILES[manifest].split() if name in project.files), None)
-    text = project.files.read(lock) if lock else None
-    if text is None:
-        return None
-    if manifest.endswith(".json"):
-        declared = project.json(manifest)
-        names = _dependencies(project, manifest, *_DEPENDENCY_KEYS)
-        return None if names or declared.get("workspaces") or _LOCKED_PACKAGE.search(text) else lock
-    only_itself = lock in ("uv.lock", "Cargo.lock") and text.count("[[package]]") == 1
-    return lock if only_itself or re.search(r"^package = \[\]", text, re.M) else None
-
-
-def _dependencies(project: GradedRepo, manifest: str, *groups: str) -> list[str]:
-    declared = project.json(manifest)
-    return [name for group in groups for name in obj(declared, group) if not _PLATFORM.fullmatch(name)]
-
-
-def _predates_dependencies(project: GradedRepo, lock: str) -> bool:
-    """Whether the lockfile is what its tool writes for a project with no dependencies, though there now are some."""
-    if lock == "composer.lock":
-        sections = {"require": "packages", "require-dev": "packages-dev"}
-        wanted = [section for group, section in sections.items() if _dependencies(project, "composer.json", group)]
-        return bool(wanted) and all(project.json(lock).get(section) == [] for section in wanted)
-    if not _dependencies(project, "package.json", *_DEPENDENCY_KEYS):
-        return False
-    if lock in ("package-lock.json", "npm-shrinkwrap.json"):
-        return list(obj(project.json(lock), "packages")) == [""]  # The empty path is the project itself.
-    text = project.files.read(lock) or ""
-    return lock in _EMPTY_LOCKS and bool(re.search(_EMPTY_LOCKS[lock], text))
-
-
-def _lock_fault(project: GradedRepo, name: str) -> str | None:
-    if not (project.files.read_bytes(name, 4096) or b"").strip():
-        return "is empty"
-    if project.ignore.matches(name) and project.ignore.states([name])[name] == "ignored":
-        return "is ignored by git, so it is not committed"
-    if _predates_dependencies(project, name):
-        return "was made when there were no dependencies, so it locks none"
-    if name != "requirements.txt":
-        return None
-    lines = [line.split(" #")[0].strip() for line in _requirements(project, name)]
-    wanted = [line for line in lines if re.match(r"\w", line)]
-    loose = [re.split(r"[^\w.-]", line)[0] for line in wanted if not _PINNED.search(line.split(";")[0])]
-    return f"does not pin {listed(loose)}" if loose else None if wanted else "pins nothing"
-
-
-def _requirements(project: GradedRepo, name: str) -> list[str]:
-    text = project.files.read(name) or ""
-    included = re.findall(r"^(?:-r|--requirement)[ =]*(?:\./)?(\S+)", text, re.M)
-    return "\n".join([text, *(project.files.read(path) or "" for path in included)]).split("\n")
 
 
 def _interpolation(configs: list[Artifact], leaks: list[tuple[Artifact, Leak]]) -> CheckResult:

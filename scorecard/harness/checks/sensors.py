@@ -55,14 +55,17 @@ LINTER = Sensor(
     f".eslintrc{{,.json,.js,.cjs,.yml,.yaml}} eslint.config.{_JS} biome.json{{,c}} .oxlintrc.json {{,.}}ruff.toml "
     ".flake8 {,.}pylintrc .golangci.{yml,yaml,toml,json} staticcheck.conf {,.}clippy.toml .rubocop.yml .standard.yml "
     "checkstyle.xml detekt.yml {,.}phpcs.xml{,.dist} ecs.php rector.php .clang-tidy .swiftlint.yml .shellcheckrc "
-    "analysis_options.yaml .credo.exs",
-    "eslint @biomejs/biome oxlint xo standard squizlabs/php_codesniffer symplify/easy-coding-standard",
+    "phpstan.neon{,.dist} phpstan.dist.neon analysis_options.yaml .credo.exs",
+    "eslint @biomejs/biome oxlint xo standard squizlabs/php_codesniffer symplify/easy-coding-standard rector/rector "
+    "phpstan/phpstan",
     "ruff|flake8|pylint",
     {
         "package.json": r'"(eslintConfig|xo|standard)"\s*:\s*\{',
-        "composer.json": r'"(rector/rector)"\s*:',  # harness-score's users get the points for the dependency alone.
         "Cargo.toml": r"^\[(?:workspace\.)?lints\.(clippy)\]",
-        f"pom.xml {_GRADLE}": r"\b(checkstyle|spotbugs|detekt|ktlint|errorprone)\b",
+        # A plugin, not a library of annotations. Maven runs one only where it has an execution, or is called.
+        _GRADLE: r"^(?!.*(?:apply\W+false|annotation|//)).*\b(checkstyle|spotbugs|detekt|ktlint|errorprone)\b",
+        "pom.xml": r"(?s)\b(checkstyle|spotbugs|detekt|ktlint)-(?:maven-)?plugin"
+        r"(?:(?!</plugin>).)*<(?:execution|config)|(error_prone_core)",
         _DOTNET: r"(EnforceCodeStyleInBuild(?=>true)|AnalysisMode|AnalysisLevel|StyleCop|SonarAnalyzer|Roslynator"
         r"|NetAnalyzers|Meziantou\.Analyzer)",
     },
@@ -75,7 +78,7 @@ TYPES = Sensor(
     "*.csproj *.fsproj *.sln tsconfig.*",
     "phpstan/phpstan larastan/larastan vimeo/psalm",
     "mypy|pyright|basedpyright|ty|pyrefly",
-    {"Gemfile": r"""^[ \t]*gem +["'](sorbet(?!-runtime))"""},
+    {},
     "mypy|pyright|ty",
     must_run=True,
 )
@@ -130,8 +133,8 @@ _COMMAND_FILES = (
 def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
     runners = chain(_test_scripts(project), _signs(project, TESTS), _built_in_tests(project))
     yield "SNS-01", _first(runners, "No test runner")
-    yield "SNS-02", _first(_signs(project, LINTER), "No linter")
-    yield "SNS-03", _first(_signs(project, TYPES), "No type checker")
+    yield "SNS-02", _first(chain(_signs(project, LINTER), _maven_linters(project)), "No linter")
+    yield "SNS-03", _first(chain(_signs(project, TYPES), _sorbet(project)), "No type checker")
     yield (
         "SNS-04",
         _first(chain(_signs(project, FORMATTER), _prettier_key(project), _dotnet_format(project)), "No formatter"),
@@ -211,6 +214,17 @@ def _dotnet_format(project: GradedRepo) -> Iterator[str]:
     """It comes with the SDK and needs no settings, so only its use shows it."""
     if project.files.ending(".csproj", ".vbproj", ".sln", ".slnx"):
         yield from (f"dotnet format in {path}" for path in _files_that_run(project, "dotnet[ -](?:format|csharpier)"))
+
+
+def _maven_linters(project: GradedRepo) -> Iterator[str]:
+    if any(project.find(["pom.xml"])):
+        yield from (f"a linter's goal in {path}" for path in _files_that_run(project, "(?:checkstyle|spotbugs):check"))
+
+
+def _sorbet(project: GradedRepo) -> Iterator[str]:
+    if any("sorbet" in (project.files.read(path) or "") for path in project.find(["Gemfile"])):
+        yield from filter(project.has_content, ["sorbet/config"])
+        yield from (f"srb in {path}" for path in _files_that_run(project, "srb"))
 
 
 def _mentions(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
