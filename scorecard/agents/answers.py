@@ -24,7 +24,9 @@ Watch = Callable[[Runner], None]
 
 _FIRST_PAGE = 20
 _PAGE_CHARACTERS = 40_000
-_KEPT = "gates analysis id intent version repo pack fail_on scores metrics engines_run".split()
+_SCOPE = ("mode", "base", "head", "staged")
+_KEPT = ("gates", "analysis", "id", "intent")
+_KEPT_IN_FULL = ("version", "repo", "pack", "fail_on", "scores", "metrics", "engines_run")
 
 
 class Answer(NamedTuple):
@@ -35,10 +37,10 @@ class Answer(NamedTuple):
 def analyze_diff(given: Json, watch: Watch) -> Answer:
     if not given.get("staged"):
         base = given.get("base") or _default_base(given)
-        return _brief(_run(given, watch, diff=base, diff_head=given.get("head") or None))
+        return _reply(given, _run(given, watch, diff=base, diff_head=given.get("head") or None))
     if given.get("base") or given.get("head"):
         raise ScError("staged compares the index with HEAD, so it takes no base or head", "Leave them out.")
-    return _brief(_run(given, watch, staged=True))
+    return _reply(given, _run(given, watch, staged=True))
 
 
 def _default_base(given: Json) -> str | None:
@@ -51,7 +53,7 @@ def _default_base(given: Json) -> str | None:
 
 
 def analyze_paths(given: Json, watch: Watch) -> Answer:
-    return _brief(_run(given, watch, paths=given["paths"]))
+    return _reply(given, _run(given, watch, paths=given["paths"]))
 
 
 def _run(given: Json, watch: Watch, **flags: Any) -> Report:
@@ -62,21 +64,25 @@ def _run(given: Json, watch: Watch, **flags: Any) -> Report:
     return analyze(Request(agent=True, **flags), watch)
 
 
-def _brief(report: Report) -> Answer:
-    """What to do, then only the parts of the report that apply. The saved report has the rest."""
-    new = [row for row in report["findings"] if row.get("status") != "existing"]
+def _reply(given: Json, report: Report) -> Answer:
+    """What to do, then only the parts of the report that apply, unless the call asks for them all."""
+    new, is_full = _new(report), bool(given.get("full"))
     data = {"next": _next_step(report), "verdict": report["verdict"]} | _page(report, new, 0, _FIRST_PAGE)
-    data["findings"] = list(map(_essentials, data["findings"]))
+    data["findings"] = data["findings"] if is_full else list(map(_essentials, data["findings"]))
     data["existing_findings"] = len(report["findings"]) - len(new)
-    data |= {key: report[key] for key in _KEPT if report.get(key)}
+    data |= {key: report[key] for key in (*_KEPT, *(_KEPT_IN_FULL if is_full else ())) if report.get(key)}
     data["tests"] = {key: report["tests"][key] for key in ("total", "selected", "reason")}
-    data["scope"] = {key: value for key, value in report["scope"].items() if value and key != "paths"}
+    data["scope"] = {key: value for key, value in report["scope"].items() if is_full or (value and key in _SCOPE)}
     data["scope"]["paths"] = report["scope"]["paths"][:_FIRST_PAGE]
-    if any(row["engine"] == "crap" for row in new):
+    if is_full or any(row["engine"] == "crap" for row in new):
         data["crap"] = {"threshold": report["crap"]["threshold"], "worst": report["crap"]["worst"][:3]}
-    if "mutation" in report["engines_run"]:
+    if "test_value" in report and (is_full or "mutation" in report["engines_run"]):
         data["test_value"] = report["test_value"]
     return Answer(data, is_error=report["analysis"] == "incomplete")
+
+
+def _new(report: Report) -> list[Json]:
+    return [row for row in report["findings"] if row.get("status") != "existing"]
 
 
 def _next_step(report: Report) -> str:
@@ -98,9 +104,11 @@ def _next_step(report: Report) -> str:
 
 
 def _essentials(row: Json) -> Json:
-    """A finding without its empty fields, and with its file and message first."""
-    first = {key: row[key] for key in ("file", "message")}
-    return first | {key: value for key, value in row.items() if value}
+    """A finding with its file and message first, less its empty fields and what its other fields already say."""
+    said = f"{row['message']} {row['suggested_action']}"
+    evidence = {key: value for key, value in row["evidence"].items() if not (isinstance(value, str) and value in said)}
+    short = {"file": row["file"], "message": row["message"]} | row | {"evidence": evidence}
+    return {key: value for key, value in short.items() if value and key != "status"}
 
 
 def _page(report: Report, findings: Sequence[Json], offset: int, limit: int, asked: Json | None = None) -> Json:
@@ -148,9 +156,8 @@ def rerun_gate(given: Json, watch: Watch) -> Answer:
     gate = next((row for row in report["gates"] if row["id"] == name), None)
     if gate is None:
         raise ScError(f"the {name} gate had nothing to judge in this scope", "Call analyze_diff.")
-    new = [row for row in report["findings"] if row.get("status") != "existing"]
     data = {"gate": name, "pass": gate["pass"], "enforced": gate["enforced"], "reason": gate.get("reason", "")}
-    return Answer(data | _page(report, new, 0, _FIRST_PAGE))
+    return Answer(data | _page(report, _new(report), 0, _FIRST_PAGE))
 
 
 def _same_scope(report: Report) -> Json:
@@ -175,7 +182,7 @@ def fix(given: Json, watch: Watch) -> Answer:
     if dry_run:
         return Answer(data | {"next": "Nothing was written.", "patch": clip("".join(fixed.diff()), _PAGE_CHARACTERS)})
     report = fixing.remaining(request, fixed)
-    if report and (left := [row for row in report["findings"] if row.get("status") != "existing"]):
+    if report and (left := _new(report)):
         data |= {"next": "Fix these findings yourself, then call analyze_diff."} | _page(report, left, 0, _FIRST_PAGE)
         data["findings"] = list(map(_essentials, data["findings"]))
     return Answer(data)
@@ -184,7 +191,7 @@ def fix(given: Json, watch: Watch) -> Answer:
 def compare_to_baseline(given: Json, watch: Watch) -> Answer:
     folder = saved.folder_with(given["path"], "baseline.json") or given["path"]
     report = _completed(_run(given, watch, baseline=True, path=str(folder)))
-    page = _page(report, [row for row in report["findings"] if row.get("status") != "existing"], 0, _FIRST_PAGE)
+    page = _page(report, _new(report), 0, _FIRST_PAGE)
     data = {"new_findings": page.pop("findings"), **page, "resolved_findings": report["baseline"]["resolved"]}
     return Answer(data | {"gates_failing_on_new_findings": verdict.blocking_gates(report)})
 

@@ -55,6 +55,7 @@ _JUDGING = {
     "intent": _text("What the change is meant to do. It is kept in the report."),
     "mutation": _text("Also check that tests notice bugs put in the code. Slower.", enum=["off", "diff", "full"]),
     "budget_seconds": {"type": "number", "description": "The time limit. Default: the project's, or 120."},
+    "full": {"type": "boolean", "description": "Also return the scores, metrics and other fields that need no action."},
 }
 
 TOOLS = {
