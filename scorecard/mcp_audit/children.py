@@ -21,7 +21,7 @@ def in_background(work: Callable[..., object], *args: Any) -> threading.Thread:
 
 
 def run(argv: Sequence[str], cwd: Path, doing: str, env: Mapping[str, str] | None = None, stdin: str = "") -> str:
-    """Run npm, pip, uv or git for its output. They get the user's environment, and run none of the target's code."""
+    """Run npm, pip or uv for its output. They get the user's environment, and run none of the target's code."""
     program = shutil.which(argv[0])
     if not program:
         raise ScError(f"cannot {doing}: {argv[0]} is not installed", f"Install {argv[0]}, and put it on PATH.")

@@ -8,6 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from scorecard.base.errors import ScError
 from scorecard.base.shapes import obj, string
+from scorecard.git.backend import REPOSITORY_VARIABLES
+from scorecard.git.cli import GitFailed, git
 from scorecard.mcp_audit import children
 from scorecard.mcp_audit.model import Target
 from scorecard.mcp_audit.targets import cache, node, python
@@ -40,10 +42,14 @@ def from_github(subject: str) -> Target:
 
 
 def _git(*args: str, cwd: Path) -> str:
-    # Under a git hook, GIT_DIR and its like would turn these commands on the user's own repository.
-    local = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
-    env = {name: value for name, value in os.environ.items() if name not in local} | {"GIT_TERMINAL_PROMPT": "0"}
-    return children.run(["git", *args], cwd, "fetch the repository", env)
+    """Under a git hook, GIT_DIR and its like would turn the command on the user's own repository."""
+    env = {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    try:
+        return git(cwd, *args, env=env | {"GIT_TERMINAL_PROMPT": "0"}, timeout=children.INSTALL_SECONDS)
+    except GitFailed as error:
+        raise ScError(
+            f"cannot fetch the repository:\n{error.said}", "Check its name, the ref and the network."
+        ) from None
 
 
 def _commit(url: str, ref: str) -> str:
