@@ -153,12 +153,13 @@ def test_another_version_than_a_hooks_is_left_to_that_hook(repo):
 @pytest.mark.parametrize(
     ("files", "command", "paths"),
     [
-        param({"pint.json": '{"notPath": ["b.php"]}'}, "pint", ["a.php"], id="Pint"),
+        param({"pint.json": '{"notPath": ["b.php"]}'}, "pint", ["a.php", "app/c.php"], id="Pint"),
+        param({"pint.json": '{"in": ["app"]}', "app/.a.php": ""}, "pint", ["app/c.php"], id="Pint in one folder"),
         param(
             {".php-cs-fixer.dist.php": ""} | ci("vendor/bin/php-cs-fixer check --diff"),
             "php-cs-fixer fix --using-cache=no --no-interaction "
             "--config=.php-cs-fixer.dist.php --path-mode=intersection",
-            ["a.blade.php", "a.php", "b.php"],
+            ["a.blade.php", "a.php", "app/c.php", "b.php"],
             id="PHP-CS-Fixer",
         ),
     ],
@@ -166,7 +167,7 @@ def test_another_version_than_a_hooks_is_left_to_that_hook(repo):
 def test_php_formatters_get_the_documented_arguments(repo, files, command, paths):
     """The programs themselves cannot be installed for the tests."""
     repo.commit(files | {".gitignore": "vendor\n", "composer.json": "{}"})
-    repo.write(dict.fromkeys(["a.php", "b.php", "a.blade.php", f"vendor/bin/{command.split()[0]}"], ""))
+    repo.write(dict.fromkeys(["a.php", "b.php", "app/c.php", "a.blade.php", f"vendor/bin/{command.split()[0]}"], ""))
     with ExitStack() as stack:
         [use] = uses.find(open_job(Request(str(repo.root), diff="HEAD"), stack))
         assert (" ".join(use.fixer(()).command), use.paths) == (f"php {repo.root}/vendor/bin/{command}", paths)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from scorecard.base.paths import join, name_of
+from scorecard.base.paths import is_under, join, name_of
 from scorecard.base.shapes import strings
 from scorecard.job import Job
 from scorecard.job.fixer import WHOLE, Formatter, Missing, Program
@@ -41,10 +41,13 @@ def _pint_skips(job: Job, call: Call) -> Callable[[str], bool]:
     settings = Layout(job.tree).parsed(join(call.folder, next(iter(call.values("--config")), "pint.json")))
     folders = [*_PINT_FOLDERS, *(each.strip("/") for each in strings(settings, "exclude", "*"))]
     names = [*_PINT_NAMES, *strings(settings, "notName", "*")]
+    parts = ["/.", *(f"/{folder}/" for folder in folders), *strings(settings, "notPath", "*")]
+    within = [join(call.folder, each) for each in strings(settings, "in", "*")]
 
     def skips(path: str) -> bool:
         inside = f"/{path.removeprefix(call.folder)}"
-        parts = [*(f"/{folder}/" for folder in folders), *strings(settings, "notPath", "*")]
+        if within and not call.targets and not any(is_under(path, folder) for folder in within):
+            return True
         return any(part in inside for part in parts) or any(fnmatchcase(name_of(path), name) for name in names)
 
     return skips
