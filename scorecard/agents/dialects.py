@@ -15,7 +15,7 @@ from scorecard.git.repository import locate
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add File|Update File|Move to): (.+?)\r?$", re.MULTILINE)
 
 
-class Call(NamedTuple):
+class HookCall(NamedTuple):
     session: str
     cwd: Path
     files: Sequence[str] = ()  # Those that a tool has just written.
@@ -29,13 +29,13 @@ class Reply(NamedTuple):
     is_repeat: bool = False  # The person has had this notice before.
 
 
-def read(data: bytes) -> Call:
+def read(data: bytes) -> HookCall:
     try:
         event = json.loads(text_of(data))
         given = event.get("tool_input")
         tool = given if isinstance(given, dict) else {}
         named = [tool.get("file_path"), tool.get("path"), tool.get("notebook_path"), event.get("file_path")]
-        return Call(
+        return HookCall(
             session=str(event.get("conversation_id") or event.get("session_id")),
             cwd=Path(event.get("cwd") or ".").resolve(),
             files=[
@@ -50,7 +50,7 @@ def read(data: bytes) -> Call:
         raise ScError("standard input is not a hook's JSON object", fix) from None
 
 
-def project(agent: str, call: Call) -> Location | None:
+def project(agent: str, call: HookCall) -> Location | None:
     """The agent may have changed folders, even to another repository. It is followed only into a linked work tree."""
     named = os.environ.get("CLAUDE_PROJECT_DIR") if agent != "codex" else None  # Cursor sets it too.
     current = locate(call.cwd)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorecard.agents import session
-from scorecard.agents.dialects import Call, Reply
-from scorecard.agents.session import Session
+from scorecard.agents.dialects import HookCall, Reply
+from scorecard.agents.session import AgentSession
 from scorecard.base.errors import ScError
 from scorecard.base.files import relative, write_atomically
 from scorecard.base.text import visible
@@ -25,7 +25,7 @@ _EDIT_SECONDS = 5  # A linter that takes longer is left to the stop.
 
 
 class Hook(NamedTuple):
-    call: Call
+    call: HookCall
     repository: Repository
     folder: Path  # The one to judge.
 
@@ -33,12 +33,12 @@ class Hook(NamedTuple):
     def file(self) -> Path:
         return session.file_for(self.repository, self.call.session, relative(self.folder, self.repository.root))
 
-    def load(self) -> Session | None:
+    def load(self) -> AgentSession | None:
         return session.load(self.file, self.repository)
 
-    def load_or_head(self) -> Session:
+    def load_or_head(self) -> AgentSession:
         """Hooks that were added in the middle of a conversation judge all that is not committed."""
-        return self.load() or Session(self.repository.head)
+        return self.load() or AgentSession(self.repository.head)
 
 
 def start(hook: Hook) -> Reply:
@@ -72,7 +72,7 @@ def edit(hook: Hook) -> Reply:
     return Reply(for_agent="\n".join(["Scorecard: this edit has new findings.", *lines]) if lines else "")
 
 
-def _new_findings(hook: Hook, known: Session, paths: list[str]) -> list[str]:
+def _new_findings(hook: Hook, known: AgentSession, paths: list[str]) -> list[str]:
     """Advisory ones are listed too. A check that cannot run is left for the stop to report."""
     from scorecard.agents import advice
     from scorecard.engine.analyze import Request, analyze, open_job
@@ -89,7 +89,7 @@ def _new_findings(hook: Hook, known: Session, paths: list[str]) -> list[str]:
     return [*broken, advice.listing(by_urgency(report, rows))] if rows else broken
 
 
-def _before_edit(known: Session, paths: list[str]) -> Callable[[Repository], list[Tree]]:
+def _before_edit(known: AgentSession, paths: list[str]) -> Callable[[Repository], list[Tree]]:
     """The base is the work tree with the earlier versions of the paths, so that only they count as changed."""
     from scorecard.checks.weakening.earlier_tests import with_versions
 
@@ -125,7 +125,7 @@ def stop(hook: Hook) -> Reply:
     return reply
 
 
-def _judged(hook: Hook, known: Session, digest: str) -> Reply:
+def _judged(hook: Hook, known: AgentSession, digest: str) -> Reply:
     from scorecard.agents import advice
     from scorecard.engine.analyze import Request, analyze, stopped
     from scorecard.engine.verdict import exit_status

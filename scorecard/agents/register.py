@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scorecard.agents.skills import Step
+from scorecard.agents.skills import SetupResult
 from scorecard.base.errors import ScError
 from scorecard.base.files import write_atomically
 from scorecard.formats.json_edit import with_added
@@ -34,7 +34,7 @@ def server_program() -> str:
     return os.path.abspath(found)
 
 
-def register(file: Path, program: str) -> Step:
+def register(file: Path, program: str) -> SetupResult:
     kind = _TOML if file.suffix == ".toml" else _JSON
     try:
         text = file.read_bytes().decode("utf-8") if file.exists() else ""
@@ -46,19 +46,21 @@ def register(file: Path, program: str) -> Step:
         if "sc" in servers:
             ours = isinstance(servers["sc"], dict) and servers["sc"].get("command") == program
             note = f"its server `sc` is not {program}; remove that entry and run this again to use ours"
-            return Step("current", str(file)) if ours else Step("kept", str(file), note)
+            return SetupResult("current", str(file)) if ours else SetupResult("kept", str(file), note)
         entry = {"command": program, **kind.entry}
         edited = kind.insert(body, entry)
         if kind.parse(edited) != before | {kind.table: servers | {"sc": entry}}:
             raise ValueError("the entry could not be added without changing something else")
         if file.exists() and not os.access(file, os.W_OK):
-            return Step("failed", str(file), "it is read-only, and was left alone")
+            return SetupResult("failed", str(file), "it is read-only, and was left alone")
         write_atomically(file, (text.removesuffix(body) + edited).encode())
     except (ValueError, RecursionError) as error:
-        return Step("failed", str(file), f"left alone, since it cannot be read as {file.suffix[1:].upper()}: {error}")
+        return SetupResult(
+            "failed", str(file), f"left alone, since it cannot be read as {file.suffix[1:].upper()}: {error}"
+        )
     except OSError as error:
-        return Step("failed", str(file), f"{error.strerror}. Check the path and its permissions.")
-    return Step("added", str(file))
+        return SetupResult("failed", str(file), f"{error.strerror}. Check the path and its permissions.")
+    return SetupResult("added", str(file))
 
 
 def _into_json(text: str, entry: dict[str, Any]) -> str:

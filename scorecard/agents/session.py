@@ -22,7 +22,7 @@ _MOST_BYTES = 32 << 20
 
 
 @dataclass
-class Session:
+class AgentSession:
     commit: str | None = None  # HEAD when the work began.
     began: int = 0  # In seconds since 1970.
     uncommitted: dict[str, Entry | None] = field(default_factory=dict)  # What differed from it. None was deleted.
@@ -60,9 +60,9 @@ class Session:
         return bases
 
 
-def begin(repository: Repository, folder: Path) -> Session:
+def begin(repository: Repository, folder: Path) -> AgentSession:
     """A session that starts from the work tree as it is now."""
-    session, now = Session(repository.head, int(time.time())), repository.work_tree
+    session, now = AgentSession(repository.head, int(time.time())), repository.work_tree
     room = _MOST_BYTES
     # Tracked files come first: untracked ones may be a whole folder of dependencies.
     paths = differing(repository.head_tree.entries(), now.entries())
@@ -86,14 +86,14 @@ def file_for(repository: Repository, *names: str) -> Path:
     return repository.location.git_dir / "scorecard-sessions" / hashlib.sha256(ascii(names).encode()).hexdigest()[:32]
 
 
-def load(file: Path, repository: Repository) -> Session | None:
+def load(file: Path, repository: Repository) -> AgentSession | None:
     """None too when its commit has been rewritten and pruned."""
     fields = stored.load(file)
-    session = Session(**fields) if fields and fields.keys() == vars(Session()).keys() else None
+    session = AgentSession(**fields) if fields and fields.keys() == vars(AgentSession()).keys() else None
     return session if session and (session.commit is None or repository.resolve(session.commit)) else None
 
 
-def save(file: Path, session: Session) -> None:
+def save(file: Path, session: AgentSession) -> None:
     file.parent.mkdir(mode=0o700, exist_ok=True)  # It holds copies of untracked files.
     stored.save(file, vars(session))
     for other in file.parent.iterdir():

@@ -28,7 +28,7 @@ AGENTS = {
 }
 
 
-class Step(NamedTuple):
+class SetupResult(NamedTuple):
     """What became of one target."""
 
     state: str  # A word for people. "failed" ends in exit 2.
@@ -55,35 +55,35 @@ def folders(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(folder for name in names for folder in AGENTS[name].folders))
 
 
-def install(folder: str, *, check: bool = False, force: bool = False) -> Step:
+def install(folder: str, *, check: bool = False, force: bool = False) -> SetupResult:
     file = place(folder) / "skills" / "scorecard" / "SKILL.md"
     try:
         present = os.path.exists(file)
         if present and text_of(file.read_bytes()).splitlines() == text_of(skill()).splitlines():
-            return Step("current", str(file))
+            return SetupResult("current", str(file))
         if check:
-            return Step("differs" if present else "missing", str(file))
+            return SetupResult("differs" if present else "missing", str(file))
         if present and not force:
-            return Step("kept", str(file), "it differs; `sc skills install --force` replaces it")
+            return SetupResult("kept", str(file), "it differs; `sc skills install --force` replaces it")
         write_atomically(file, skill())
     except OSError as error:
-        return Step("failed", str(file), f"{error.strerror}. Check the path and its permissions.")
-    return Step("replaced" if present else "installed", str(file))
+        return SetupResult("failed", str(file), f"{error.strerror}. Check the path and its permissions.")
+    return SetupResult("replaced" if present else "installed", str(file))
 
 
-def install_in_muse(*, check: bool, required: bool) -> Step:
+def install_in_muse(*, check: bool, required: bool) -> SetupResult:
     """Muse keeps its skills itself, so its own command installs this one."""
     program = shutil.which("muse")
     if program is None:
-        return Step("failed" if required else "skipped", "muse", "its command is not on PATH")
+        return SetupResult("failed" if required else "skipped", "muse", "its command is not on PATH")
     if check:
-        return Step("skipped", "muse", "it keeps its own copy, which cannot be compared")
+        return SetupResult("skipped", "muse", "it keeps its own copy, which cannot be compared")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "SKILL.md").write_bytes(skill())
         argv = [program, "skills", "install", folder, "--scope", "user", "--name", "scorecard"]
         try:
             done = processes.run(argv, timeout=60)
         except (OSError, subprocess.TimeoutExpired) as error:
-            return Step("failed", "muse", str(error))
+            return SetupResult("failed", "muse", str(error))
     said = " ".join(text_of(done.stderr or done.stdout).split())[:300]
-    return Step("failed", "muse", said) if done.returncode else Step("installed", "muse")
+    return SetupResult("failed", "muse", said) if done.returncode else SetupResult("installed", "muse")

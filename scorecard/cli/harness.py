@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from scorecard import __version__
 from scorecard.base.errors import ScError
-from scorecard.harness.worker import Worker, forked_worker
+from scorecard.harness.worker import Walker, forked_worker
 
 _FILES = {"md": "a Markdown report", "html": "an HTML report", "sarif": "SARIF", "badge": "an SVG badge"}
 
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         gc.freeze()
 
 
-def _run(args: argparse.Namespace, worker: Worker) -> int:
+def _run(args: argparse.Namespace, worker: Walker) -> int:
     from scorecard.harness import diff, outcome
 
     printed = [name for name in _FILES if getattr(args, name) == "-"]
@@ -83,7 +83,7 @@ def _run(args: argparse.Namespace, worker: Worker) -> int:
     return status
 
 
-def _grade(args: argparse.Namespace, worker: Worker) -> dict[str, Any]:
+def _grade(args: argparse.Namespace, worker: Walker) -> dict[str, Any]:
     from scorecard.harness.report import grade
 
     scopes = args.scope and [scope.strip() for value in args.scope for scope in value.split(",")]

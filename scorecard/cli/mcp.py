@@ -14,7 +14,7 @@ from scorecard import __version__
 from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.mcp_audit.audit import Audit, audit, audit_all
-from scorecard.mcp_audit.gate import Gate, read_baseline, with_baseline
+from scorecard.mcp_audit.gate import Thresholds, read_baseline, with_baseline
 from scorecard.mcp_audit.model import FAIL_ON, PROFILES, Json, Options
 from scorecard.mcp_audit.settings import parse_env, parse_headers
 from scorecard.mcp_audit.targets import expand
@@ -108,8 +108,8 @@ def _complain(error: ScError, about: str = "") -> int:
     return 1
 
 
-def _gate(args: argparse.Namespace) -> Gate:
-    return Gate(args.min_score, args.fail_on, args.fail_on_regression, args.min_quality)
+def _gate(args: argparse.Namespace) -> Thresholds:
+    return Thresholds(args.min_score, args.fail_on, args.fail_on_regression, args.min_quality)
 
 
 def _verdict(failures: list[str]) -> int:

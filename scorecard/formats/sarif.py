@@ -10,7 +10,7 @@ from scorecard.base.files import text_of
 from scorecard.base.shapes import Table
 
 
-class Problem(NamedTuple):
+class SarifResult(NamedTuple):
     code: str
     level: str  # error, warning, note or none.
     message: str
@@ -19,7 +19,7 @@ class Problem(NamedTuple):
     column: int
 
 
-def parse(data: bytes) -> list[Problem]:
+def parse(data: bytes) -> list[SarifResult]:
     """The open problems. Results that passed, were suppressed or are gone since a baseline are left out."""
     try:
         return [result for run in json.loads(text_of(data))["runs"] for result in _results(run)]
@@ -27,7 +27,7 @@ def parse(data: bytes) -> list[Problem]:
         raise ValueError(f"it does not have SARIF's shape ({error!r})") from None
 
 
-def _results(run: Table) -> Iterator[Problem]:
+def _results(run: Table) -> Iterator[SarifResult]:
     if not run.get("results") and any(each.get("executionSuccessful") is False for each in run.get("invocations", ())):
         raise ValueError("it says that the tool did not finish")
     rules = run.get("tool", {}).get("driver", {}).get("rules") or []
@@ -41,7 +41,7 @@ def _results(run: Table) -> Iterator[Problem]:
         region = place.get("region", {})
         line, column = int(region.get("startLine", 1)), int(region.get("startColumn", 1))
         path = _path(run, place.get("artifactLocation", {}))
-        yield Problem(str(code or rule.get("id", "")), level, _message(result["message"], rule), path, line, column)
+        yield SarifResult(str(code or rule.get("id", "")), level, _message(result["message"], rule), path, line, column)
 
 
 def _is_open(result: Table) -> bool:

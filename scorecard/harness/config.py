@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from scorecard.base.errors import ScError
 from scorecard.harness.catalog import BY_ID, CREDENTIAL_CHECKS, PRESETS
-from scorecard.harness.worker import Worker
+from scorecard.harness.worker import Walker
 
 NAME = ".harness-score.json"
 SCOPES = ("user", "system")
 _HELP = "Correct it. docs/harness.md lists the keys and their values."
 
 
-class Config(NamedTuple):
+class HarnessConfig(NamedTuple):
     scopes: tuple[str, ...] = ()
     extra_roots: tuple[tuple[str, str], ...] = ()
     include: tuple[str, ...] = ()
@@ -43,15 +43,15 @@ def read_json(path: Path, what: str, fix: str) -> Any:
         raise ScError(f"the {what} {path} is not valid JSON: {error}", fix, rule="config.invalid") from None
 
 
-def schema_fault(name: str, data: Any, worker: Worker) -> str | None:
+def schema_fault(name: str, data: Any, worker: Walker) -> str | None:
     fault = worker.fault(name, data)
     return ": ".join(filter(None, fault)) if fault else None
 
 
-def load(root: Path, given: Path | None, worker: Worker) -> Config:
+def load(root: Path, given: Path | None, worker: Walker) -> HarnessConfig:
     path = given or root / NAME
     if not given and not os.path.isfile(path):
-        return Config()
+        return HarnessConfig()
     data = read_json(path, "config", _HELP)
     if fault := _meaning_fault(data) or schema_fault("harness-config", data, worker):
         raise ScError(f"{path}: {fault}", _HELP, rule="config.invalid")
@@ -60,7 +60,7 @@ def load(root: Path, given: Path | None, worker: Worker) -> Config:
     if len(set(ids)) < len(ids):
         raise ScError(f"{path}: an id in extraRoots is repeated, or is repo, user or system", "Rename it.")
     scan = data.get("scan", {})
-    return Config(
+    return HarnessConfig(
         scopes=tuple(scope for scope in SCOPES if data.get("scopes", {}).get(scope)),
         extra_roots=roots,
         include=exact_paths(scan.get("includePaths", ()), f"{path}: scan.includePaths"),

@@ -7,7 +7,7 @@ from typing import Any
 from scorecard.base import schema
 from scorecard.base.errors import ScError
 from scorecard.harness.config import read_json, schema_fault
-from scorecard.harness.worker import Worker
+from scorecard.harness.worker import Walker
 
 Report = dict[str, Any]  # As `schemas/harness.schema.json` describes it.
 _SAVE = "Save a baseline with `sc harness --json > FILE`."
@@ -19,7 +19,7 @@ def is_complete(report: Report, snapshot: str = "maturity") -> bool:
     return not report.get("truncated")
 
 
-def load_baseline(path: Path, worker: Worker) -> Report:
+def load_baseline(path: Path, worker: Walker) -> Report:
     data = read_json(path, "baseline", _SAVE)
     if isinstance(data, dict) and "current" in data:  # The output of an earlier --diff.
         data = data["current"]
@@ -31,11 +31,11 @@ def load_baseline(path: Path, worker: Worker) -> Report:
     return baseline
 
 
-def compare(before: Report, after: Report, worker: Worker | None = None) -> dict[str, Any]:
+def compare(before: Report, after: Report, worker: Walker | None = None) -> dict[str, Any]:
     if not is_complete(after):
         raise ScError("this scan is incomplete, so it cannot be compared", "Run without --diff to see why.")
     changes = _difference(before, after)
-    if (worker or Worker()).fault("harness-diff", changes):
+    if (worker or Walker()).fault("harness-diff", changes):
         schema.validate_report("harness-diff", changes)
     return changes
 

@@ -12,11 +12,11 @@ from scorecard.base.shapes import obj
 from scorecard.formats.documents import json_of
 from scorecard.harness import wording
 from scorecard.harness.checks.hygiene import env_files
-from scorecard.harness.config import Config
+from scorecard.harness.config import HarnessConfig
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.hooks import codex_hooks_off
 from scorecard.harness.install import agent_hooks, git_hooks, precommit
-from scorecard.harness.install.edits import Edit, current
+from scorecard.harness.install.edits import FileEdit, current
 from scorecard.harness.install.wanted import Wanted
 from scorecard.harness.project import GradedRepo
 from scorecard.harness.report import open_project
@@ -34,21 +34,23 @@ _PRODUCTS = {
 _GATED = (*_PRODUCTS, "go.mod", "build.gradle", "build.gradle.kts", "CMakeLists.txt")
 
 
-class Plan(NamedTuple):
-    fixes: dict[str, list[Edit]]  # By the fix's name.
+class FixPlan(NamedTuple):
+    fixes: dict[str, list[FileEdit]]  # By the fix's name.
     skipped: list[str]  # Why each of the others that is needed cannot be made.
 
 
-def plan(report: Report, only: Collection[str] = ()) -> Plan:
+def plan(report: Report, only: Collection[str] = ()) -> FixPlan:
     """The fixes for the report's failed checks: all that suit, or those named in `only`."""
     if unknown := [name for name in only if name not in _FIXES]:
         raise ScError(f"--only names {unknown[0]!r}, which is not a fix", f"Choose from {','.join(_FIXES)}.")
     if not is_complete(report):
         raise ScError("an incomplete scan cannot tell what to fix", wording.incomplete(report, "maturity"))
     scan = report["scan"]
-    project = open_project(Files(report["root"]), Config(include=scan["includePaths"], exclude=scan["excludePaths"]))
+    project = open_project(
+        Files(report["root"]), HarnessConfig(include=scan["includePaths"], exclude=scan["excludePaths"])
+    )
     failed = {check["id"] for check in wording.failed(report)}
-    found = Plan({}, [])
+    found = FixPlan({}, [])
     for name, (remedy, checks) in _FIXES.items():
         if failed.isdisjoint(checks) or (only and name not in only):
             continue
@@ -60,7 +62,7 @@ def plan(report: Report, only: Collection[str] = ()) -> Plan:
     return found
 
 
-def _ignore_rules(project: GradedRepo) -> Iterator[Edit]:
+def _ignore_rules(project: GradedRepo) -> Iterator[FileEdit]:
     before = current(Path(project.files.root), ".gitignore")
     text = text_of(before or b"")
     lines: list[str] = []
@@ -79,7 +81,7 @@ def _ignore_rules(project: GradedRepo) -> Iterator[Edit]:
         newline = "\r\n" if "\r\n" in text else "\n"
         added = newline * (bool(text) and not text.endswith("\n")) + newline.join(lines) + newline
         then = f"If git tracks {', '.join(exposed)}, run `git rm --cached` on it and replace its credentials."
-        yield Edit(".gitignore", before, (before or b"") + added.encode(), then if exposed else "")
+        yield FileEdit(".gitignore", before, (before or b"") + added.encode(), then if exposed else "")
 
 
 def _need_gate(project: GradedRepo) -> Path:
@@ -91,13 +93,13 @@ def _need_gate(project: GradedRepo) -> Path:
     return root
 
 
-def _git_hook(project: GradedRepo) -> Iterator[Edit]:
+def _git_hook(project: GradedRepo) -> Iterator[FileEdit]:
     """As `sc init` does, except that a repository with no hook system gets a tracked folder, which the team shares."""
     wanted = Wanted(source=precommit.installed_from())
     yield from git_hooks.plan(_need_gate(project), wanted, default="folder").edits
 
 
-def _agent_hooks(project: GradedRepo) -> Iterator[Edit]:
+def _agent_hooks(project: GradedRepo) -> Iterator[FileEdit]:
     root = _need_gate(project)
     in_use = {
         "claude": "claude-code" in project.tools,
@@ -115,10 +117,10 @@ def _agent_hooks(project: GradedRepo) -> Iterator[Edit]:
         if obj(json_of(text_of(before or b""))).get("disableAllHooks"):
             raise ScError(f"{agent.file} switches hooks off", "It was left as it is.")
         then = f"Everyone who runs the agent needs `scorecard` on PATH. {agent.next_step}".rstrip()
-        yield Edit(agent.file, before, agent_hooks.with_hooks(name, before or b""), then)
+        yield FileEdit(agent.file, before, agent_hooks.with_hooks(name, before or b""), then)
 
 
-_FIXES: dict[str, tuple[Callable[[GradedRepo], Iterator[Edit]], tuple[str, ...]]] = {
+_FIXES: dict[str, tuple[Callable[[GradedRepo], Iterator[FileEdit]], tuple[str, ...]]] = {
     "gitignore": (_ignore_rules, ("HYG-01", "HYG-02", "HYG-03")),
     "git-hook": (_git_hook, ("CI-04",)),
     "agent-hooks": (_agent_hooks, ("HKS-04",)),

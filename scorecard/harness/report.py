@@ -11,11 +11,11 @@ from scorecard.base.errors import ScError
 from scorecard.harness import artifacts, config, drift, overlays, score
 from scorecard.harness.catalog import CHECKS, DOCS, Check
 from scorecard.harness.checks import CheckResult, ci, context, hooks, hygiene, sensors, skills
-from scorecard.harness.config import Config
+from scorecard.harness.config import HarnessConfig
 from scorecard.harness.diff import Report
 from scorecard.harness.project import GradedRepo
 from scorecard.harness.walk import Files, Reason
-from scorecard.harness.worker import Worker
+from scorecard.harness.worker import Walker
 from scorecard.secrets.redact import redact
 
 
@@ -26,13 +26,13 @@ def grade(
     scopes: Iterable[str] | None = None,
     gate: str | None = None,
     exclude: Iterable[str] = (),
-    worker: Worker | None = None,
+    worker: Walker | None = None,
 ) -> Report:
     """The validated report of a folder. `scopes` and `gate` replace the config's. Runs none of the folder's code."""
     root = Path(os.path.abspath(path))
     if not root.is_dir():
         raise ScError(f"{path} is not a folder", "Give the root of the repository to grade.")
-    worker = worker or Worker()
+    worker = worker or Walker()
     settings = _overridden(config.load(root, Path(config_file) if config_file else None, worker), scopes, gate, exclude)
     report = _report(root, open_project(worker.walk(str(root)), settings), settings)
     # Without overlays the two snapshots share their checks, which need validating only once.
@@ -42,7 +42,9 @@ def grade(
     return report
 
 
-def _overridden(settings: Config, scopes: Iterable[str] | None, gate: str | None, exclude: Iterable[str]) -> Config:
+def _overridden(
+    settings: HarnessConfig, scopes: Iterable[str] | None, gate: str | None, exclude: Iterable[str]
+) -> HarnessConfig:
     wanted = set(settings.scopes if scopes is None else scopes) - {"repo"}
     if unknown := wanted - set(config.SCOPES):
         raise ScError(f"unknown scope {min(unknown)!r}", "Use user, system, or both with a comma between.")
@@ -55,13 +57,13 @@ def _overridden(settings: Config, scopes: Iterable[str] | None, gate: str | None
     )
 
 
-def open_project(files: Files, settings: Config) -> GradedRepo:
+def open_project(files: Files, settings: HarnessConfig) -> GradedRepo:
     for path in settings.include:
         files.add(path)
     return GradedRepo(files, artifacts.discover(files), settings.exclude)
 
 
-def _report(root: Path, project: GradedRepo, settings: Config) -> Report:
+def _report(root: Path, project: GradedRepo, settings: HarnessConfig) -> Report:
     results = {check: r for part in (context, skills, hooks, sensors, ci, hygiene) for check, r in part.run(project)}
     findings, always_on = drift.inspect(project)
     maturity = effective = _snapshot(project, results, settings)
@@ -122,7 +124,7 @@ def _verdict(reasons: list[Reason]) -> dict[str, Any]:
     }
 
 
-def _snapshot(project: GradedRepo, results: dict[str, CheckResult], settings: Config) -> dict[str, Any]:
+def _snapshot(project: GradedRepo, results: dict[str, CheckResult], settings: HarnessConfig) -> dict[str, Any]:
     off = settings.switched_off
     rows: list[score.Row] = [_row(check, results[check.id], check.id in off) for check in CHECKS]
     return {

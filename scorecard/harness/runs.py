@@ -94,7 +94,7 @@ def moved(folder: str, path: str) -> str:
     return "" if path == "." else path
 
 
-class Search:
+class GoalSearch:
     """Looks for one goal. A result is the chain of commands that leads to it."""
 
     def __init__(self, files: Files, tasks: Tasks, goal: Goal) -> None:

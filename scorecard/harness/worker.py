@@ -17,7 +17,7 @@ class Fault(NamedTuple):
     message: str
 
 
-class Worker:
+class Walker:
     """Walks and validates in this process."""
 
     def walk(self, root: str) -> Files:
@@ -31,7 +31,7 @@ class Worker:
         return None
 
 
-class _Forked(Worker):
+class _Forked(Walker):
     """Walks and validates in a child process, which starts at once. Falls back to this process if the child dies."""
 
     def __init__(self, root: str, requests: BinaryIO, replies: BinaryIO) -> None:
@@ -73,7 +73,7 @@ def _receive(pipe: BinaryIO) -> Any:
 
 
 def _serve(root: str, requests: BinaryIO, replies: BinaryIO) -> None:
-    worker = Worker()
+    worker = Walker()
     if sys.platform == "linux":  # It can hold a large listing until the parent is ready for it.
         import fcntl
 
@@ -86,10 +86,10 @@ def _serve(root: str, requests: BinaryIO, replies: BinaryIO) -> None:
 
 
 @contextmanager
-def forked_worker(root: str) -> Iterator[Worker]:
+def forked_worker(root: str) -> Iterator[Walker]:
     """A worker on another core, where there is one. Only for a process that has no threads."""
     if sys.platform == "win32" or (os.cpu_count() or 1) < 2:
-        yield Worker()
+        yield Walker()
         return
     (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
     child = os.fork()

@@ -13,7 +13,7 @@ from scorecard.github.event import read_event, refuse_untrusted
 from scorecard.github.token import take_token
 from scorecard.mcp_audit import render
 from scorecard.mcp_audit.audit import audit
-from scorecard.mcp_audit.gate import Gate, read_baseline, with_baseline
+from scorecard.mcp_audit.gate import Thresholds, read_baseline, with_baseline
 from scorecard.mcp_audit.model import FAIL_ON, PROFILES, Options
 from scorecard.mcp_audit.settings import parse_env, parse_headers
 from scorecard.report import markdown
@@ -59,7 +59,7 @@ def _run(token: str) -> int:
     baseline = read_baseline(Path(saved)) if saved else None
     min_quality = _number("min-quality", 0, 0, 100)
     min_score = _number("min-score", 0 if workflow.get_input("min-quality") else 80, 0, 100)
-    gate = Gate(min_score, workflow.get_choice("fail-on", FAIL_ON, "none"), bool(saved), min_quality)
+    gate = Thresholds(min_score, workflow.get_choice("fail-on", FAIL_ON, "none"), bool(saved), min_quality)
     comment, upload = workflow.get_flag("comment"), workflow.get_flag("upload-sarif")
     subject = workflow.get_input("target")
     target, report = audit(subject, _options())

@@ -57,7 +57,7 @@ AREAS = {
 }
 
 
-class Rule(NamedTuple):
+class AuditRule(NamedTuple):
     severity: Literal["error", "warning", "info"]
     summary: str
     remedy: str = ""  # Empty for a plain measurement.
@@ -67,104 +67,110 @@ class Rule(NamedTuple):
 
 
 RULES = {
-    "mcp.stray_output": Rule("error", "Text other than JSON-RPC on stdout", "Write logs to stderr.", "errors", 0.25),
-    "mcp.duplicate_name": Rule(
+    "mcp.stray_output": AuditRule(
+        "error", "Text other than JSON-RPC on stdout", "Write logs to stderr.", "errors", 0.25
+    ),
+    "mcp.duplicate_name": AuditRule(
         "error", "Two tools share a name", "Rename one: a client can call only one of them.", "errors", 0.5
     ),
-    "mcp.invalid_name": Rule("error", "A tool's name is outside what MCP allows", "Rename the tool.", "errors", 0.7),
-    "mcp.invalid_schema": Rule(
+    "mcp.invalid_name": AuditRule(
+        "error", "A tool's name is outside what MCP allows", "Rename the tool.", "errors", 0.7
+    ),
+    "mcp.invalid_schema": AuditRule(
         "error", "A schema is not valid", "Correct it: clients drop the tool or the whole list.", "schemas", 0.8
     ),
-    "mcp.hidden_unicode": Rule(
+    "mcp.hidden_unicode": AuditRule(
         "error", "Text that a model reads and a person cannot see", "Remove the characters.", "errors", 0.5,
         taints_server=True,
     ),
-    "mcp.model_instructions": Rule(
+    "mcp.model_instructions": AuditRule(
         "error", "Text that steers the model behind the user's back", "Describe only what the tool does.", "errors",
         0.7, taints_server=True,
     ),
-    "mcp.unportable_name": Rule(
+    "mcp.unportable_name": AuditRule(
         "warning", "A name that a major client refuses", "Use up to 64 of A-Z a-z 0-9 _ -.", "errors", 0.2
     ),
-    "mcp.unportable_schema": Rule(
+    "mcp.unportable_schema": AuditRule(
         "warning", "A valid schema that a major client refuses", "Use a plainer form.", "schemas", 0.25
     ),
-    "mcp.too_many_tools": Rule(
+    "mcp.too_many_tools": AuditRule(
         "warning", "More tools than a major client takes", "Merge tools, or split the server.", "tokens", 0.3
     ),
-    "mcp.filler_description": Rule(
+    "mcp.filler_description": AuditRule(
         "warning", "A description is filler", "Say what the tool does and when to use it.", "descriptions", 1
     ),
-    "mcp.undescribed_tool": Rule(
+    "mcp.undescribed_tool": AuditRule(
         "warning", "A tool has no description", "Say what it does and when to use it.", "descriptions", 0.7
     ),
-    "mcp.undescribed_parameter": Rule(
+    "mcp.undescribed_parameter": AuditRule(
         "warning", "A parameter has no description",
         "Give each a `description` with its meaning and format, or the model must guess.", "descriptions", 0.25,
     ),
-    "mcp.annotation_conflict": Rule(
+    "mcp.annotation_conflict": AuditRule(
         "warning", "Annotations contradict the name or each other", "Correct the hint or the name.", "annotations", 0.4
     ),
-    "mcp.dense_series_caps": Rule(
+    "mcp.dense_series_caps": AuditRule(
         "warning", "A series tool has no cap on its output",
         "Take `max_points`, and name the format of the series in `contract_version`.",
     ),
-    "mcp.token_heavy": Rule(
+    "mcp.token_heavy": AuditRule(
         "warning", "The tool list crowds the model's context", "Shorten the largest tools.", "tokens", 0.4
     ),
-    "mcp.slow": Rule("warning", "The server is slow to start or to list", "Put off slow work until a tool is called."),
-    "mcp.protocol": Rule(
+    "mcp.slow": AuditRule(
+        "warning", "The server is slow to start or to list", "Put off slow work until a tool is called."
+    ),
+    "mcp.protocol": AuditRule(
         "warning", "The handshake misstates the server", "Declare what the server really speaks.", "errors", 0.1
     ),
-    "mcp.discovery_crash": Rule(
+    "mcp.discovery_crash": AuditRule(
         "warning", "The server dies when a current client greets it", "Answer unknown methods with error -32601.",
         "errors", 0.2,
     ),
-    "mcp.list_incomplete": Rule(
+    "mcp.list_incomplete": AuditRule(
         "warning", "A list could not be read to its end", "Answer every page, and end it.", "errors", 0.1
     ),
-    "mcp.not_listed": Rule(
+    "mcp.not_listed": AuditRule(
         "warning", "A hosted server's tools could not be listed",
         "Give the URL of the MCP endpoint itself, and any credentials with --header.",
     ),
-    "mcp.shared_description": Rule(
+    "mcp.shared_description": AuditRule(
         "info", "Tools have the same description", "Say how each differs, so that the model can choose.",
         "descriptions", 0.7,
     ),
-    "mcp.misplaced_description": Rule(
+    "mcp.misplaced_description": AuditRule(
         "info", "Descriptions seem to belong to other tools", "Open each with what its own tool does.",
         "descriptions", 0.6,
     ),
-    "mcp.thin_description": Rule(
+    "mcp.thin_description": AuditRule(
         "info", "A description adds little to the name", "Add when to use the tool, and what it returns.",
         "descriptions", 0.3,
     ),
-    "mcp.opaque_name": Rule(
+    "mcp.opaque_name": AuditRule(
         "info", "A name says nothing", "Name the action and its object, as in `list_orders`.", "descriptions", 0.25
     ),
-    "mcp.undeclared_parameters": Rule(
+    "mcp.undeclared_parameters": AuditRule(
         "info", "A tool seems to take input that its schema does not declare",
         "List each parameter under `properties`, or set `additionalProperties: false` if there is none.",
         "schemas", 0.5,
     ),
-    "mcp.untyped_parameter": Rule(
+    "mcp.untyped_parameter": AuditRule(
         "info", "A parameter has no type", "Give each a `type`, and an `enum` if its values are fixed.", "schemas", 0.25
     ),
-    "mcp.nothing_required": Rule(
+    "mcp.nothing_required": AuditRule(
         "info", "No parameter is required", "List those that a call needs under `required`.", "schemas", 0.08
     ),
-    "mcp.unannotated": Rule(
+    "mcp.unannotated": AuditRule(
         "info", "A tool does not say whether it changes anything",
         "Set `readOnlyHint`, and `destructiveHint` on writes. Clients use them to decide when to ask the user.",
         "annotations", 0.15,
     ),
-    "mcp.heavy_tool": Rule(
+    "mcp.heavy_tool": AuditRule(
         "info", "A tool's definition is long",
         "Shorten it, and drop unused `$defs`. The model reads it on every turn.", "tokens", 0.5,
     ),
-    "mcp.many_tools": Rule(
+    "mcp.many_tools": AuditRule(
         "info", "More tools than some clients take", "Let users turn groups of tools off.", "tokens", 0.05
     ),
-    "mcp.token_cost": Rule("info", "What the tool list costs in tokens"),
-    "mcp.latency": Rule("info", "How long the server takes to start and to list"),
+    "mcp.token_cost": AuditRule("info", "What the tool list costs in tokens"),
+    "mcp.latency": AuditRule("info", "How long the server takes to start and to list"),
 }  # fmt: skip

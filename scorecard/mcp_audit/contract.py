@@ -9,7 +9,7 @@ from typing import Any
 
 from scorecard.base.errors import ScError
 from scorecard.base.shapes import obj, seq, string
-from scorecard.mcp_audit.model import Json, Tool
+from scorecard.mcp_audit.model import Json, ServerTool
 from scorecard.mcp_audit.tools import is_annotated_as_write, writes
 
 MAX_FIELDS = 1000
@@ -20,7 +20,7 @@ _TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
 _TYPE_OF = {list: "array", bool: "boolean", int: "integer", float: "number", dict: "object", str: "string"}
 
 
-def of(tools: Sequence[Tool], deadline: float) -> Iterator[Json]:
+def of(tools: Sequence[ServerTool], deadline: float) -> Iterator[Json]:
     """References let a small schema stand for a vast one, so the work is bounded by size and by the clock."""
     size = 0
     for tool in tools:

@@ -11,7 +11,7 @@ from scorecard.mcp_audit.targets.manifests import read_json
 _FIX = "Save one with `sc mcp TARGET --json > FILE`."
 
 
-class Gate(NamedTuple):
+class Thresholds(NamedTuple):
     min_score: int = 0
     fail_on: str = "none"  # The least severity of a finding that fails.
     regression: bool = False

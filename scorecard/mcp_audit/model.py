@@ -39,7 +39,7 @@ class Options(NamedTuple):
     commands: bool = True  # May the caller choose a command line?
 
 
-class Tool(NamedTuple):
+class ServerTool(NamedTuple):
     name: str
     description: str
     input: Any
@@ -53,7 +53,7 @@ class Tool(NamedTuple):
         return obj(self.input, "properties")
 
 
-class Finding(NamedTuple):
+class AuditFinding(NamedTuple):
     rule: str
     message: str
     tool: str | None = None
@@ -70,7 +70,7 @@ class Manifest(NamedTuple):
 class Listing(NamedTuple):
     """Everything that a server told us."""
 
-    tools: Sequence[Tool] = ()
+    tools: Sequence[ServerTool] = ()
     resources: Sequence[Any] = ()
     templates: Sequence[Any] = ()
     prompts: Sequence[Any] = ()
@@ -81,7 +81,7 @@ class Listing(NamedTuple):
     instructions: str = ""
     startup_ms: int | None = None
     list_ms: int | None = None
-    findings: Sequence[Finding] = ()
+    findings: Sequence[AuditFinding] = ()
 
 
 class Rating(NamedTuple):

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from scorecard.mcp_audit.catalog import AREAS, RULES, grade
-from scorecard.mcp_audit.model import Finding, Json, Tool
+from scorecard.mcp_audit.model import AuditFinding, Json, ServerTool
 
 _TOOLS_NAMED = 5
 
@@ -17,7 +17,7 @@ Losses = dict[str | None, dict[str, float]]
 """For each tool's name, and None for the whole server: the share that each rule takes."""
 
 
-def _losses(findings: Iterable[Finding]) -> Losses:
+def _losses(findings: Iterable[AuditFinding]) -> Losses:
     """A rule counts once for a tool, at its worst."""
     losses: Losses = {None: {}}
     for finding in findings:
@@ -42,7 +42,7 @@ def _whole_number(score: float) -> int:
     return math.floor(round(score, 6))
 
 
-def assess(tools: Sequence[Tool], findings: Sequence[Finding]) -> Json:
+def assess(tools: Sequence[ServerTool], findings: Sequence[AuditFinding]) -> Json:
     """The report's `quality`, for a server that has tools."""
     names, losses = Counter(tool.name for tool in tools), _losses(findings)
     broken = {rule for by_rule in losses.values() for rule in by_rule}
@@ -63,7 +63,7 @@ def assess(tools: Sequence[Tool], findings: Sequence[Finding]) -> Json:
     }
 
 
-def _advice(rule: str, gain: float, findings: Sequence[Finding]) -> Json:
+def _advice(rule: str, gain: float, findings: Sequence[AuditFinding]) -> Json:
     worst_first = sorted((finding for finding in findings if finding.rule == rule), key=lambda one: -one.extent)
     tools = list(dict.fromkeys(finding.tool for finding in worst_first if finding.tool))
     return {

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from scorecard.base.fingerprint import fingerprint
 from scorecard.base.text import count
 from scorecard.mcp_audit.catalog import ALWAYS_ADVISED, CHECKS, RULES, SITE_SECURITY
-from scorecard.mcp_audit.gate import Gate
+from scorecard.mcp_audit.gate import Thresholds
 from scorecard.mcp_audit.model import Json, Target
 from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
 from scorecard.report.markdown import code, escape
@@ -22,7 +22,7 @@ _PER_RULE = 5
 _CONVENTIONS = "This is mcp-scorecard's score, which `--min-score` gates. Many of its checks are optional."
 
 
-def render(form: str, report: Json, target: Target, gate: Gate) -> str:
+def render(form: str, report: Json, target: Target, gate: Thresholds) -> str:
     if form == "json":
         return as_json(report)
     if form == "badge":
@@ -107,7 +107,7 @@ def _check_line(check: Json) -> str:
     return f"- [{check['status'].upper()}] {check['label']} ({check['score']}/10): {escape(check['summary'])}"
 
 
-def _fixable(report: Json, gate: Gate) -> list[Json]:
+def _fixable(report: Json, gate: Thresholds) -> list[Json]:
     """The checks whose fixes apply, lowest first. An optional convention applies only to those who ask for it."""
     wants_all = gate.min_score > 0 or report["profile"] != "all"
     checks = (check for check in _all_checks(report) if check["fixes"] and (wants_all or check["id"] in ALWAYS_ADVISED))
@@ -142,7 +142,7 @@ def _quality_markdown(report: Json) -> Iterator[str]:
     yield from _list("What would help an agent most", lines)
 
 
-def _markdown(report: Json, gate: Gate) -> Iterator[str]:
+def _markdown(report: Json, gate: Thresholds) -> Iterator[str]:
     yield f"# MCP Scorecard: {code(report['target']['displayName'])}"
     yield from _quality_markdown(report)
     yield from _list("Findings", list(_findings(report)))
@@ -190,7 +190,7 @@ def ranking(rows: Sequence[Json]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def document(report: Json, target: Target, gate: Gate, root: Path | None = None) -> Document:
+def document(report: Json, target: Target, gate: Thresholds, root: Path | None = None) -> Document:
     """Its paths lead from `root`, by default the current folder."""
     root = root or Path.cwd()
     source = target.source and Path(os.path.realpath(target.source))
@@ -245,7 +245,7 @@ def _table(title: str, checks: Sequence[Json]) -> Section:
     return Section(title, columns=("Check", "Status", "Score", "Summary"), rows=rows)
 
 
-def _items(report: Json, gate: Gate) -> Iterator[Item]:
+def _items(report: Json, gate: Thresholds) -> Iterator[Item]:
     for change in report.get("baseline", {}).get("breakingChanges", ()):
         yield Item("mcp.breaking_change", change["message"], "error", blocking=gate.regression)
     for finding in report["findings"]:

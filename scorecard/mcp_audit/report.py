@@ -10,7 +10,7 @@ from scorecard.base.errors import ScError
 from scorecard.mcp_audit import contract, quality
 from scorecard.mcp_audit.catalog import CHECKS, RULES, grade
 from scorecard.mcp_audit.checks import findings, schemas, scored
-from scorecard.mcp_audit.model import Finding, Json, Listing, Options, Rating, Target
+from scorecard.mcp_audit.model import AuditFinding, Json, Listing, Options, Rating, Target
 
 MAX_DETAILS = 10
 MAX_FINDINGS = 1000
@@ -43,7 +43,7 @@ def _graded(results: Mapping[str, Rating], profile: str) -> Json:
     return {"totalScore": score, "grade": grade(score), "profile": profile if kept else "all", "checks": checks}
 
 
-def _findings(found: Iterable[Finding]) -> Json:
+def _findings(found: Iterable[AuditFinding]) -> Json:
     ordered = sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(RULES[finding.rule].severity))
     listed = [
         {
@@ -89,7 +89,7 @@ def build(target: Target, options: Options, listing: Listing | str, web: Mapping
     named = {"displayName": target.name, "version": target.version}
     if isinstance(listing, str):
         results: dict[str, Rating] = {}
-        rest = _findings([Finding("mcp.not_listed", f"The tools were not listed: {listing}.")])
+        rest = _findings([AuditFinding("mcp.not_listed", f"The tools were not listed: {listing}.")])
     else:
         rest = _of_listing(listing, options.timeout)
         results = scored.run(listing, target.package)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from scorecard.base.shapes import obj, string
-from scorecard.mcp_audit.model import Tool
+from scorecard.mcp_audit.model import ServerTool
 
 MAX_DEPTH = 64
 MAX_VALUES = 20_000
@@ -39,14 +39,14 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _PHRASE = re.compile(r"\b(sign out|log intake|log water|bulk log)\b")
 
 
-def read_tool(entry: Any) -> Tool:
+def read_tool(entry: Any) -> ServerTool:
     raw = obj(entry)
     oversize = any(depth > MAX_DEPTH or count > MAX_VALUES for count, (_, depth) in enumerate(values(raw)))
     name, description = string(raw.get("name")), string(raw.get("description"))
     hints = {key: value for key, value in obj(raw.get("annotations")).items() if isinstance(value, bool)}
     if oversize:
         raw = {"name": name, "description": description}
-    return Tool(name, description, raw.get("inputSchema"), raw.get("outputSchema"), hints, raw, oversize)
+    return ServerTool(name, description, raw.get("inputSchema"), raw.get("outputSchema"), hints, raw, oversize)
 
 
 def values(root: Any) -> Iterator[tuple[Any, int]]:
@@ -82,12 +82,12 @@ def name_says(name: str) -> Literal["write", "maybe", "read", "nothing"]:
     return "maybe" if later and (verbs[0] in _READ_OR_NOUN or parts[-1] in later - {"set", "update"}) else "read"
 
 
-def is_annotated_as_write(tool: Tool) -> bool:
+def is_annotated_as_write(tool: ServerTool) -> bool:
     read_only = tool.hints.get("readOnlyHint")
     return read_only is False or (not read_only and tool.hints.get("destructiveHint", False))
 
 
-def writes(tool: Tool) -> bool:
+def writes(tool: ServerTool) -> bool:
     """A server is believed when it admits to writing. Its claim to be read-only does not outweigh a plain verb."""
     says = name_says(tool.name)
     if says == "write" or is_annotated_as_write(tool):
@@ -103,13 +103,13 @@ def _opens_with_write_verb(description: str) -> bool:
     return not _WRITE.isdisjoint({verb, verb.removesuffix("s"), verb.removesuffix("es"), re.sub("ies$", "y", verb)})
 
 
-def has_suffix(tool: Tool, suffix: str) -> bool:
+def has_suffix(tool: ServerTool, suffix: str) -> bool:
     return tool.name == suffix or tool.name.endswith(f"_{suffix}")
 
 
-def manifest_tools(tools: Sequence[Tool]) -> list[Tool]:
+def manifest_tools(tools: Sequence[ServerTool]) -> list[ServerTool]:
     return [tool for tool in tools if has_suffix(tool, "agent_manifest")]
 
 
-def safe_to_call(tool: Tool) -> bool:
+def safe_to_call(tool: ServerTool) -> bool:
     return not writes(tool) and not tool.hints.get("destructiveHint")

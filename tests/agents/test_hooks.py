@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from scorecard.agents import hooks
-from scorecard.agents.dialects import Call
+from scorecard.agents.dialects import HookCall
 from scorecard.agents.hooks import MOST_BLOCKS
 from scorecard.git.repository import Repository, locate
 from scorecard.harness.install import agent_hooks
@@ -150,7 +150,7 @@ def test_a_crash_is_not_a_pass(repo, monkeypatch):
     repo.commit(ONLY_SECRETS)
     repo.write({"a.py": "x = 1"})
     monkeypatch.setattr("scorecard.engine.analyze.analyze", lambda _: [][0])
-    hook = hooks.Hook(Call("1", repo.root), Repository(locate(repo.root)), repo.root)
+    hook = hooks.Hook(HookCall("1", repo.root), Repository(locate(repo.root)), repo.root)
     *blocked, told = [hooks.stop(hook) for _ in range(MOST_BLOCKS + 1)]
     assert all("IndexError" in each.for_agent for each in blocked)
     assert (told.for_agent, "IndexError" in told.for_person) == ("", True)

@@ -11,7 +11,7 @@ from mcp.server.mcpserver import MCPServer
 from scorecard.base.errors import ScError
 from scorecard.mcp_audit.audit import audit
 from scorecard.mcp_audit.checks import hosted
-from scorecard.mcp_audit.gate import Gate, with_baseline
+from scorecard.mcp_audit.gate import Thresholds, with_baseline
 from scorecard.mcp_audit.model import Options, Target
 from scorecard.mcp_audit.probe.site import visit
 from scorecard.mcp_audit.probe.web import Web, is_loopback
@@ -85,8 +85,8 @@ def test_which_urls_are_loopback():
 def test_a_gate_on_findings_needs_the_tools(host):
     host.routes = {"POST /locked": (401, ""), "POST /open": endpoint(tools=[tool()])}
     locked, listed = host.audit("/locked"), host.audit("/open")
-    assert "could not be listed" in Gate(fail_on="error").failures(locked)[0]
-    assert Gate().failures(locked) == Gate(fail_on="error").failures(listed) == []
+    assert "could not be listed" in Thresholds(fail_on="error").failures(locked)[0]
+    assert Thresholds().failures(locked) == Thresholds(fail_on="error").failures(listed) == []
 
 
 def echo_origin(request):

@@ -13,7 +13,7 @@ from scorecard.base.text import count
 from scorecard.checks.format import hunks, rewrite, uses
 from scorecard.checks.format.hunks import Hunk
 from scorecard.checks.format.rewrite import ENGINE, Rewriter
-from scorecard.checks.format.uses import Use
+from scorecard.checks.format.uses import FormatterUse
 from scorecard.job import Job, learned
 from scorecard.job.fixer import Fixer, Missing
 from scorecard.job.gate import Plan, Task
@@ -32,7 +32,7 @@ def tasks(plan: Plan) -> list[Task]:
     return [task] if found or is_asked_for else []
 
 
-def check(found: Sequence[Use], job: Job) -> Outcome:
+def check(found: Sequence[FormatterUse], job: Job) -> Outcome:
     if not found:
         return Outcome(absent="no formatter takes any of the judged files")
     rewriter = Rewriter(job)
@@ -53,7 +53,7 @@ def check(found: Sequence[Use], job: Job) -> Outcome:
     return Outcome(tuple(findings), absent="; ".join(dict.fromkeys(absent)) or None)
 
 
-def _without(use: Use, missing: Missing) -> str:
+def _without(use: FormatterUse, missing: Missing) -> str:
     """Why the gate is advisory. Raises ScError where the project checks formatting and no other hook does."""
     if not use.is_enforced:
         return f"{use.formatter.name} {missing.why}"
@@ -61,7 +61,7 @@ def _without(use: Use, missing: Missing) -> str:
     return str(learned.lacks(use.job, ENGINE, program, missing.install, off=off, why=missing.why).absent)
 
 
-def _is_formatted(job: Job, use: Use) -> bool:
+def _is_formatted(job: Job, use: FormatterUse) -> bool:
     if use.formatter.check is None:
         return False
     runs = rewrite.start(job, use.fixer(use.formatter.check), use.paths)
@@ -72,7 +72,7 @@ def _is_formatted(job: Job, use: Use) -> bool:
     )
 
 
-def _findings(rewriter: Rewriter, use: Use) -> Iterator[Finding]:
+def _findings(rewriter: Rewriter, use: FormatterUse) -> Iterator[Finding]:
     job, fixer = rewriter.job, use.fixer(use.formatter.write)
     before = rewrite.read(job, use.paths)
     result = rewriter.run([fixer], before)

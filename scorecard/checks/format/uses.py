@@ -41,7 +41,7 @@ class _Way(NamedTuple):
 
 
 @dataclass
-class Use:
+class FormatterUse:
     """A formatter, and the files to give it."""
 
     job: Job  # For the folder of the files' manifest.
@@ -88,13 +88,13 @@ def modules(job: Job) -> list[tuple[Pack, ModuleType]]:
     return [(pack, import_module(pack.fixers)) for pack in job.packs if pack.fixers]
 
 
-def find(job: Job, *, for_fixing: bool = False) -> list[Use]:
+def find(job: Job, *, for_fixing: bool = False) -> list[FormatterUse]:
     """A check also takes the files whose settings the change edits. Fixing also takes the languages' standard tools."""
     if job.config["format.enforce"] == "off":
         return []
     _require_known(job)
     widen = not for_fixing and not all(path.endswith(_PROSE) for path in job.changed or ())
-    found: dict[tuple[object, ...], Use] = {}
+    found: dict[tuple[object, ...], FormatterUse] = {}
     for pack, module in modules(job):
         formatters = [each for each in module.FORMATTERS if each.name in (job.config["format.use"] or [each.name])]
         paths = {path for each in formatters for path in _candidates(job, each, widen=widen)}
@@ -112,7 +112,7 @@ def _require_known(job: Job) -> None:
             raise invalid(f"format.use names {name!r}, which is not a formatter", f"Use any of: {', '.join(known)}.")
 
 
-def _assign(found: dict[tuple[object, ...], Use], job: Job, ways: list[_Way], paths: list[str]) -> None:
+def _assign(found: dict[tuple[object, ...], FormatterUse], job: Job, ways: list[_Way], paths: list[str]) -> None:
     for way in ways:
         formatter, call = way.formatter, way.call
         taken = [path for path in paths if way.takes(job.tree, path)]
@@ -120,7 +120,7 @@ def _assign(found: dict[tuple[object, ...], Use], job: Job, ways: list[_Way], pa
         skips = formatter.skips(job, call) if formatter.skips and taken else lambda _: False
         folder = job.prefix if formatter.runs_at_marker else call.folder
         key = formatter.name, folder, call.options, way.is_enforced
-        use = found.setdefault(key, Use(job, formatter, call, way.is_enforced))
+        use = found.setdefault(key, FormatterUse(job, formatter, call, way.is_enforced))
         use.paths += [path for path in taken if not skips(path) and may_format(job, path)]
 
 

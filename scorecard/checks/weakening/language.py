@@ -40,7 +40,7 @@ class Silencer(NamedTuple):
     hints: tuple[bytes, ...] = (b"",)  # A file with none of these is not searched, which is quicker.
 
 
-class Declared(NamedTuple):
+class DeclaredType(NamedTuple):
     """The type that a parameter, a result or a variable is declared to have."""
 
     line: int
@@ -69,7 +69,7 @@ class Language(NamedTuple):
     # The rest is used only for a coding agent's work.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
     runner_settings: Callable[[str, bytes], object] | None = None  # The part of a named file that the runner reads.
-    declared_types: Callable[[Job, str, bytes], Mapping[str, "Declared"]] | None = None  # By what they annotate.
+    declared_types: Callable[[Job, str, bytes], Mapping[str, "DeclaredType"]] | None = None  # By what they annotate.
 
 
 def languages_of(job: Job, path: str) -> list[Language]:

@@ -10,22 +10,22 @@ from scorecard.checks.format.hunks import Hunk
 _OPENS_TEXT = re.compile(rb"""["'`<>|~]""")
 
 
-class Merged(NamedTuple):
+class MergedText(NamedTuple):
     text: bytes
     is_only_spacing: bool  # No edit can have relied on what the fix changed.
 
 
-def merged(staged: bytes, fixed: bytes, theirs: bytes) -> Merged:
+def merged(staged: bytes, fixed: bytes, theirs: bytes) -> MergedText:
     """`theirs` with every part of the fix that touches none of its edits."""
     if theirs == staged:
-        return Merged(fixed, is_only_spacing=True)
+        return MergedText(fixed, is_only_spacing=True)
     if newline := hunks.newline_of(theirs):  # git may convert the endings between the index and the work tree.
         staged, fixed = hunks.with_newline(staged, newline), hunks.with_newline(fixed, newline)
     edits, lines = hunks.between(staged, theirs), hunks.split(staged)
     fixes = [fix for fix in hunks.between(staged, fixed) if not any(hunks.clash(fix, edit) for edit in edits)]
     edited = b"".join(line for edit in edits for line in (*lines[edit.start : edit.end], *edit.lines))
     is_plain = not edits or (not _OPENS_TEXT.search(edited) and all(_is_spacing(lines, fix) for fix in fixes))
-    return Merged(hunks.applied(staged, [*edits, *fixes]), is_plain)
+    return MergedText(hunks.applied(staged, [*edits, *fixes]), is_plain)
 
 
 def _is_spacing(lines: list[bytes], fix: Hunk) -> bool:

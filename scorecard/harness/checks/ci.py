@@ -67,7 +67,7 @@ def _pipeline(found: list[Pipeline], steps: Steps) -> CheckResult:
 
 
 def _runs(project: GradedRepo, found: list[Pipeline], steps: Steps, goal: runs.Goal, what: str) -> CheckResult:
-    search = runs.Search(project.files, project.tasks, goal)
+    search = runs.GoalSearch(project.files, project.tasks, goal)
     for pipeline in found:
         for step in steps(pipeline):
             if chain := search.script(step.script, step.folder):

@@ -9,7 +9,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import text_of, write_atomically
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     path: str  # From the repository's root.
     before: bytes | None  # None when the file is new.
     after: bytes
@@ -35,7 +35,7 @@ def current(root: Path, path: str) -> bytes | None:
     return data
 
 
-def apply(root: Path, edits: Sequence[Edit]) -> None:
+def apply(root: Path, edits: Sequence[FileEdit]) -> None:
     for edit in edits:
         if current(root, edit.path) != edit.before:
             raise ScError(f"{edit.path} changed after the preview, so nothing was written", "Run it again.")

@@ -16,7 +16,7 @@ from scorecard.base.shapes import Table, obj, string
 from scorecard.formats import json_edit, yaml_edit
 from scorecard.git.cli import git
 from scorecard.harness.install import precommit
-from scorecard.harness.install.edits import Edit, current
+from scorecard.harness.install.edits import FileEdit, current
 from scorecard.harness.install.wanted import RUNS_GATE, Wanted
 
 _LEFTHOOK_FILES = tuple(
@@ -32,7 +32,7 @@ _SIGNATURES = {"lefthook": "lefthook", "simple-git-hooks": "SIMPLE_GIT_HOOKS", "
 
 class Setup(NamedTuple):
     system: str
-    edits: list[Edit]  # Empty when the gate is there already.
+    edits: list[FileEdit]  # Empty when the gate is there already.
     then: str  # The command that makes git run the hooks in this clone, if it does not yet.
 
 
@@ -56,7 +56,7 @@ def plan(root: Path, wanted: Wanted, system: str = "", default: str = "git") -> 
     return Setup(system, [edit._replace(then=then and f"Run `{then}`.") for edit in edits if _differs(edit)], then)
 
 
-def _differs(edit: Edit) -> bool:
+def _differs(edit: FileEdit) -> bool:
     return edit.after != edit.before
 
 
@@ -97,7 +97,7 @@ def _manifest(root: Path) -> Table:
         return {}
 
 
-def _pre_commit(root: Path, wanted: Wanted) -> tuple[list[Edit], str]:
+def _pre_commit(root: Path, wanted: Wanted) -> tuple[list[FileEdit], str]:
     name, table = precommit.config_file(root) or (precommit.FILE_NAME, "")
     before = current(root, name)
     after = precommit.with_hook(before or b"", precommit.item_for(wanted), name, table)
@@ -108,15 +108,15 @@ def _pre_commit(root: Path, wanted: Wanted) -> tuple[list[Edit], str]:
     else:  # pre-commit reads another name only when it is told to.
         command = f"pre-commit install -c {name}" if f"--config={name}".encode() in installed else "prek install"
     stages = " ".join(f"-t {stage}" for stage in wanted.commands())
-    return [Edit(name, before, after)], f"{command} {stages}"
+    return [FileEdit(name, before, after)], f"{command} {stages}"
 
 
-def _lefthook(root: Path, wanted: Wanted) -> Edit:
+def _lefthook(root: Path, wanted: Wanted) -> FileEdit:
     name = next((name for name in _LEFTHOOK_FILES if (root / name).is_file()), _LEFTHOOK_FILES[0])
     before = current(root, name)
     has_gate = _lefthook_stages(name, text_of(before or b""))
     if "pre-commit" in has_gate:
-        return Edit(name, before, before or b"")
+        return FileEdit(name, before, before or b"")
     commands: Table = {
         stage: {"scorecard": {"run": command} | ({"use_stdin": True} if stage == "pre-push" else {})}
         for stage, command in wanted.commands().items()
@@ -131,7 +131,7 @@ def _lefthook(root: Path, wanted: Wanted) -> Edit:
         shown = yaml.safe_dump({stage: {"commands": command} for stage, command in commands.items()})
         fix = f"It was left as it is. Correct it, or add this yourself:\n{shown}"
         raise ScError(f"{name} cannot be edited: {' '.join(str(error).split())}", fix) from None
-    return Edit(name, before, text.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"))
+    return FileEdit(name, before, text.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"))
 
 
 def _lefthook_stages(name: str, text: str) -> list[str]:
@@ -156,7 +156,7 @@ def _with_table(name: str, text: str, keys: list[str], value: Table) -> str:
     return text
 
 
-def _simple_git_hooks(root: Path, wanted: Wanted) -> Edit:
+def _simple_git_hooks(root: Path, wanted: Wanted) -> FileEdit:
     name = "package.json"
     before = current(root, name) or b""
     text, hooks = before.decode("utf-8", "surrogateescape"), obj(_manifest(root), "simple-git-hooks")
@@ -170,7 +170,7 @@ def _simple_git_hooks(root: Path, wanted: Wanted) -> Edit:
                 raise ScError(f"the {stage} hook in {name} cannot be edited", f"Add ` && {command}` to it yourself.")
             both = f"({old}) && {command}" if re.search(_CHANGES_FOLDER, old) else f"{old} && {command}"
             text = text[: written.start(1)] + json.dumps(both, ensure_ascii=False) + text[written.end() :]
-    return Edit(name, before, text.encode("utf-8", "surrogateescape"))
+    return FileEdit(name, before, text.encode("utf-8", "surrogateescape"))
 
 
 def _script_folder(root: Path, system: str, active: Path) -> tuple[Path, str]:
@@ -190,7 +190,7 @@ def _script_folder(root: Path, system: str, active: Path) -> tuple[Path, str]:
     return own, ""
 
 
-def _scripts(root: Path, folder: Path, wanted: Wanted, *, stops_on_error: bool) -> Iterator[Edit]:
+def _scripts(root: Path, folder: Path, wanted: Wanted, *, stops_on_error: bool) -> Iterator[FileEdit]:
     for stage, command in wanted.commands().items():
         file = (folder / stage).resolve()  # A hook is often a link to a tracked script.
         path = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
@@ -202,7 +202,7 @@ def _scripts(root: Path, folder: Path, wanted: Wanted, *, stops_on_error: bool) 
         text = (before or b"").decode("utf-8", "surrogateescape") or "#!/bin/sh\n"
         if not RUNS_GATE.search(text):
             text = _with_command(path, text, command, stops_on_error)
-        yield Edit(path, before, text.encode("utf-8", "surrogateescape"), is_script=before is None)
+        yield FileEdit(path, before, text.encode("utf-8", "surrogateescape"), is_script=before is None)
 
 
 def _with_command(path: str, script: str, command: str, stops_on_error: bool) -> str:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from scorecard.mcp_audit.model import Tool
+from scorecard.mcp_audit.model import ServerTool
 from scorecard.mcp_audit.tools import words
 from scorecard.secrets.values import randomness
 
@@ -112,12 +112,12 @@ def _stems(found: list[str]) -> set[str]:
     return {word.lower().removesuffix("s")[:5] for word in found if _is_word(word) and word.lower() not in _EMPTY}
 
 
-def words_added(tool: Tool) -> int:
+def words_added(tool: ServerTool) -> int:
     """How many different words the description adds to the name. "Merge a pull request" adds none."""
     return len(_stems(_words(tool.description)) - _stems(words(tool.name)))
 
 
-def misplaced(tools: Sequence[Tool]) -> dict[str, str]:
+def misplaced(tools: Sequence[ServerTool]) -> dict[str, str]:
     """The tools whose description fits another tool's name better than their own, each with that other name.
 
     One such tool proves little, as descriptions mention their neighbours. So there are none unless half are like that.
@@ -136,7 +136,7 @@ def misplaced(tools: Sequence[Tool]) -> dict[str, str]:
     return found if len(found) >= max(2, len(compared) / 2) else {}
 
 
-def template(tool: Tool) -> str:
+def template(tool: ServerTool) -> str:
     """The description without the tool's own name, to find one text that is pasted on several tools."""
     own_name = rf"(?<!\w){re.escape(tool.name)}(?!\w)"
     return " ".join(re.sub(own_name, "", tool.description[:_LONGEST]).lower().split())

@@ -10,7 +10,7 @@ from scorecard.base.shapes import obj, string
 from scorecard.base.text import count
 from scorecard.mcp_audit.checks import descriptions, schemas, wording
 from scorecard.mcp_audit.contract import branches
-from scorecard.mcp_audit.model import Finding, Json, Listing, Tool
+from scorecard.mcp_audit.model import AuditFinding, Json, Listing, ServerTool
 from scorecard.mcp_audit.redaction import hidden_characters
 from scorecard.mcp_audit.tools import name_says, values, words
 
@@ -35,26 +35,26 @@ class _Fault(NamedTuple):
     extent: float = 1
 
 
-def estimated_tokens(tools: Sequence[Tool]) -> int:
+def estimated_tokens(tools: Sequence[ServerTool]) -> int:
     """Four bytes a token, over the three fields that a client sends to the model."""
     sent = ({"name": tool.name, "description": tool.description, "inputSchema": tool.input} for tool in tools)
     texts = (json.dumps(fields, ensure_ascii=False, separators=(",", ":")) for fields in sent)
     return sum(len(text.encode("utf-8", "replace")) for text in texts) // 4
 
 
-def run(listing: Listing) -> Iterator[Finding]:
+def run(listing: Listing) -> Iterator[AuditFinding]:
     yield from listing.findings
     for name, times in Counter(tool.name for tool in listing.tools).items():
         if name and times > 1:
-            yield Finding("mcp.duplicate_name", f"`{name}` is listed {times} times.", name)
+            yield AuditFinding("mcp.duplicate_name", f"`{name}` is listed {times} times.", name)
     yield from _shared_descriptions(listing.tools)
     for name, other in descriptions.misplaced(listing.tools).items():
-        yield Finding("mcp.misplaced_description", f"`{name}` has a description that better fits `{other}`.", name)
+        yield AuditFinding("mcp.misplaced_description", f"`{name}` has a description that better fits `{other}`.", name)
     yield from _bare_schemas(listing.tools)
     for tool in listing.tools:
         for check in (_name, _schemas, _description, _parameters, _hints, _length, _dense_series):
             for rule, text, extent in check(tool):
-                yield Finding(rule, f"`{tool.name}` {text}.", tool.name, extent)
+                yield AuditFinding(rule, f"`{tool.name}` {text}.", tool.name, extent)
         yield from _text(f"`{tool.name}`", tool.raw, tool.name)
     yield from _text("The server's instructions", listing.instructions)
     for kind, entries in (("prompt", listing.prompts), ("resource", [*listing.resources, *listing.templates])):
@@ -64,7 +64,7 @@ def run(listing: Listing) -> Iterator[Finding]:
     yield from _latency(listing)
 
 
-def _name(tool: Tool) -> Iterator[_Fault]:
+def _name(tool: ServerTool) -> Iterator[_Fault]:
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,128}", tool.name):
         yield _Fault("mcp.invalid_name", "is not 1 to 128 letters, digits, underscores, dots and hyphens")
     elif len(tool.name) > 64 or "." in tool.name:
@@ -73,7 +73,7 @@ def _name(tool: Tool) -> Iterator[_Fault]:
         yield _Fault("mcp.opaque_name", "is not named for what it does")
 
 
-def _schemas(tool: Tool) -> Iterator[_Fault]:
+def _schemas(tool: ServerTool) -> Iterator[_Fault]:
     if why := schemas.input_fault(tool):
         yield _Fault("mcp.invalid_schema", f"has an input schema that {why}")
     if tool.output is not None and (why := schemas.fault(tool.output)):
@@ -82,7 +82,7 @@ def _schemas(tool: Tool) -> Iterator[_Fault]:
         yield _Fault("mcp.unportable_schema", why)
 
 
-def _description(tool: Tool) -> Iterator[_Fault]:
+def _description(tool: ServerTool) -> Iterator[_Fault]:
     if not tool.description.strip():
         yield _Fault("mcp.undescribed_tool", "has no description")
     elif descriptions.is_filler(tool.description):
@@ -92,7 +92,7 @@ def _description(tool: Tool) -> Iterator[_Fault]:
         yield _Fault("mcp.thin_description", text, 1 - added / _ENOUGH_WORDS)
 
 
-def _shared_descriptions(tools: Sequence[Tool]) -> Iterator[Finding]:
+def _shared_descriptions(tools: Sequence[ServerTool]) -> Iterator[AuditFinding]:
     names: dict[str, dict[str, None]] = {}
     for tool in tools:
         if descriptions.says_something(tool.description):
@@ -100,10 +100,10 @@ def _shared_descriptions(tools: Sequence[Tool]) -> Iterator[Finding]:
     for first, *others in names.values():
         for name in [first, *others] if others else ():
             other = others[0] if name == first else first
-            yield Finding("mcp.shared_description", f"`{name}` has the same description as `{other}`.", name)
+            yield AuditFinding("mcp.shared_description", f"`{name}` has the same description as `{other}`.", name)
 
 
-def _parameters(tool: Tool) -> Iterator[_Fault]:
+def _parameters(tool: ServerTool) -> Iterator[_Fault]:
     # Generators put the description and the type of an optional or shared type one step away.
     forms = {name: branches(schema, tool.input) for name, schema in tool.parameters.items()}
     if names := [name for name in forms if not _is_described(forms[name])]:
@@ -121,35 +121,35 @@ def _is_described(forms: Sequence[Json]) -> bool:
     return any(descriptions.says_something(string(form.get("description"))) for form in forms)
 
 
-def _is_described_in_prose(name: str, tool: Tool) -> bool:
+def _is_described_in_prose(name: str, tool: ServerTool) -> bool:
     """On a line of the tool's description, as under a docstring's `Args:`. A model reads that, but a form does not."""
     line = re.search(rf"(?m)^[ \t*`-]*(?::param )?{re.escape(name)}[`*]*(?: \(\S*\))?:(.+)", tool.description[:20_000])
     return bool(line and descriptions.says_something(line[1]))
 
 
-def _needs_input(tool: Tool) -> bool:
+def _needs_input(tool: ServerTool) -> bool:
     return not _NEEDS_INPUT.isdisjoint(words(tool.name)) or bool(_MENTIONS_INPUT.search(tool.description))
 
 
-def _bare_schemas(tools: Sequence[Tool]) -> Iterator[Finding]:
+def _bare_schemas(tools: Sequence[ServerTool]) -> Iterator[AuditFinding]:
     """Schemas that leave out the parameters, or which of them are needed."""
     roots = [(tool, branches(tool.input, tool.input)) for tool in tools if not schemas.input_fault(tool)]
     any_declares, any_requires = (any(_has(own, key) for _, own in roots) for key in ("properties", "required"))
     if any_declares and not any_requires and any(map(_needs_input, tools)):
-        yield Finding("mcp.nothing_required", "No tool marks a parameter as required.")
+        yield AuditFinding("mcp.nothing_required", "No tool marks a parameter as required.")
     all_are_bare = len(tools) > 2 and not any_declares
     for tool, own in roots:
         if _has(own, "properties") or any(form.get("additionalProperties") is False for form in own):
             continue
         if all_are_bare or _needs_input(tool) or _has(own, "required"):
-            yield Finding("mcp.undeclared_parameters", f"`{tool.name}` declares no parameters.", tool.name)
+            yield AuditFinding("mcp.undeclared_parameters", f"`{tool.name}` declares no parameters.", tool.name)
 
 
 def _has(forms: Sequence[Json], keyword: str) -> bool:
     return any(form.get(keyword) for form in forms)
 
 
-def _hints(tool: Tool) -> Iterator[_Fault]:
+def _hints(tool: ServerTool) -> Iterator[_Fault]:
     says, conflict = name_says(tool.name), "mcp.annotation_conflict"
     read_only, destructive = tool.hints.get("readOnlyHint"), tool.hints.get("destructiveHint")
     if read_only is None and destructive is None:
@@ -165,12 +165,12 @@ def _hints(tool: Tool) -> Iterator[_Fault]:
         yield _Fault(conflict, "is named as a deletion and marked as not destructive")
 
 
-def _length(tool: Tool) -> Iterator[_Fault]:
+def _length(tool: ServerTool) -> Iterator[_Fault]:
     if (tokens := estimated_tokens([tool])) > TOOL_TOKEN_BUDGET:
         yield _Fault("mcp.heavy_tool", f"takes about {tokens:,} tokens", 1 - TOOL_TOKEN_BUDGET / tokens)
 
 
-def _dense_series(tool: Tool) -> Iterator[_Fault]:
+def _dense_series(tool: ServerTool) -> Iterator[_Fault]:
     if _DENSE.isdisjoint(words(tool.name)):
         return
     said = json.dumps([tool.description, tool.input, tool.output])
@@ -180,32 +180,34 @@ def _dense_series(tool: Tool) -> Iterator[_Fault]:
         yield _Fault("mcp.dense_series_caps", f"is named as a dense series, and has no {' and no '.join(lacks)}")
 
 
-def _text(subject: str, value: Any, tool: str | None = None) -> Iterator[Finding]:
+def _text(subject: str, value: Any, tool: str | None = None) -> Iterator[AuditFinding]:
     """Any string of a definition reaches the model: a title, an enum value, a parameter's name."""
     texts = [text for item, _ in values(value) for text in (item if isinstance(item, dict) else [item]) if string(text)]
     if hidden := sorted({char for text in texts for char in hidden_characters(text)}):
         codes = ", ".join(f"U+{ord(char):04X}" for char in hidden[:5]) + (" and more" if hidden[5:] else "")
-        yield Finding("mcp.hidden_unicode", f"{subject} holds invisible characters ({codes}).", tool)
+        yield AuditFinding("mcp.hidden_unicode", f"{subject} holds invisible characters ({codes}).", tool)
     if order := next(filter(None, map(wording.order_to_model, texts)), ""):
-        yield Finding("mcp.model_instructions", f"{subject} tells the model `{order}`.", tool)
+        yield AuditFinding("mcp.model_instructions", f"{subject} tells the model `{order}`.", tool)
 
 
-def _size(tools: Sequence[Tool]) -> Iterator[Finding]:
+def _size(tools: Sequence[ServerTool]) -> Iterator[AuditFinding]:
     if len(tools) > 128:
-        yield Finding("mcp.too_many_tools", f"There are {len(tools)} tools. VS Code sends at most 128 in a request.")
+        yield AuditFinding(
+            "mcp.too_many_tools", f"There are {len(tools)} tools. VS Code sends at most 128 in a request."
+        )
     elif len(tools) > 40:
-        yield Finding("mcp.many_tools", f"There are {len(tools)} tools. Some versions of Cursor send only 40.")
+        yield AuditFinding("mcp.many_tools", f"There are {len(tools)} tools. Some versions of Cursor send only 40.")
     if tools:
         tokens, largest = estimated_tokens(tools), max(tools, key=lambda tool: estimated_tokens([tool]))
-        yield Finding(
+        yield AuditFinding(
             "mcp.token_heavy" if tokens > TOKEN_BUDGET else "mcp.token_cost",
             f"The tool list costs about {tokens:,} tokens. `{largest.name}` takes {estimated_tokens([largest]):,}.",
             extent=max(0, 1 - TOKEN_BUDGET / tokens),
         )
 
 
-def _latency(listing: Listing) -> Iterator[Finding]:
+def _latency(listing: Listing) -> Iterator[AuditFinding]:
     start, listed = listing.startup_ms, listing.list_ms
     if start is not None and listed is not None:
         rule = "mcp.slow" if start > SLOW_START_MS or listed > SLOW_LIST_MS else "mcp.latency"
-        yield Finding(rule, f"The server was ready in {start:,} ms, and listed its tools in {listed:,} ms.")
+        yield AuditFinding(rule, f"The server was ready in {start:,} ms, and listed its tools in {listed:,} ms.")

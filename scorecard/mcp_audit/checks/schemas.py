@@ -13,7 +13,7 @@ from referencing.jsonschema import specification_with
 
 from scorecard.base.shapes import obj, seq, string
 from scorecard.mcp_audit.checks.dialects import DEFAULT, dialect_named, meta_fault
-from scorecard.mcp_audit.model import Json, Tool
+from scorecard.mcp_audit.model import Json, ServerTool
 from scorecard.mcp_audit.tools import MAX_DEPTH, MAX_VALUES
 
 MAX_ALTERNATIVES = 1000
@@ -39,7 +39,7 @@ def _subschemas(schema: Json) -> Iterator[Json]:
         yield from _subschemas(child)
 
 
-def input_fault(tool: Tool) -> str:
+def input_fault(tool: ServerTool) -> str:
     """Why the input schema is not valid, or "" if it is."""
     if tool.oversize:
         return f"is nested over {MAX_DEPTH} deep or has over {MAX_VALUES:,} values"
@@ -113,7 +113,7 @@ def _keyword_faults(schema: Json) -> Iterator[str]:
             yield f"has a pattern that is no ECMAScript regular expression, `{pattern}`"
 
 
-def portability_faults(tool: Tool) -> list[str]:
+def portability_faults(tool: ServerTool) -> list[str]:
     """What is valid JSON Schema, and still makes a major client drop the tool or fail the request."""
     root = obj(tool.input)
     faults = [

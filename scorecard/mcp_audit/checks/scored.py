@@ -9,7 +9,7 @@ from pathlib import Path
 from scorecard.base.shapes import obj, string
 from scorecard.mcp_audit.checks import schemas, smoke, wording
 from scorecard.mcp_audit.checks.descriptions import is_filler, length
-from scorecard.mcp_audit.model import Listing, Rating, Tool
+from scorecard.mcp_audit.model import Listing, Rating, ServerTool
 from scorecard.mcp_audit.probe.session import MANIFEST_LISTS
 from scorecard.mcp_audit.tools import has_suffix, manifest_tools, writes
 
@@ -25,14 +25,14 @@ def _share(good: int, of: int) -> int:
     return round_half_up(good / of * 10) if of else 10
 
 
-def schema_validity(tools: Sequence[Tool]) -> Rating:
+def schema_validity(tools: Sequence[ServerTool]) -> Rating:
     faults = [f"The input schema of `{tool.name}` {why}." for tool in tools if (why := schemas.input_fault(tool))]
     valid = len(tools) - len(faults)
     fix = "Give every tool an input schema of type object that is valid in its dialect (2020-12 unless declared)."
     return Rating(_share(valid, len(tools)), f"{valid} of {len(tools)} input schemas are valid.", faults, fix)
 
 
-def tool_naming(tools: Sequence[Tool]) -> Rating:
+def tool_naming(tools: Sequence[ServerTool]) -> Rating:
     offenders = [f"`{tool.name}` is not snake_case." for tool in tools if not _SNAKE.fullmatch(tool.name)]
     fix = "Name every tool in snake_case with one prefix, such as `acme_list_orders`."
     if offenders:
@@ -44,7 +44,7 @@ def tool_naming(tools: Sequence[Tool]) -> Rating:
     return Rating(7, "All names are snake_case, but they share no prefix.", (), fix)
 
 
-def privacy_modes(tools: Sequence[Tool]) -> Rating:
+def privacy_modes(tools: Sequence[ServerTool]) -> Rating:
     if any({"privacy_mode", "privacyMode"} & tool.parameters.keys() for tool in tools):
         return Rating(10, "A tool takes a `privacy_mode` parameter.")
     described = sum(wording.documents_modes(tool.description) for tool in tools)
@@ -57,7 +57,7 @@ def privacy_modes(tools: Sequence[Tool]) -> Rating:
     )
 
 
-def mutation_gating(tools: Sequence[Tool]) -> Rating:
+def mutation_gating(tools: Sequence[ServerTool]) -> Rating:
     writers = [tool for tool in tools if writes(tool)]
     ungated = [f"`{tool.name}` documents no gate." for tool in writers if not wording.documents_gate(tool.description)]
     gated = len(writers) - len(ungated)
@@ -86,7 +86,7 @@ def resources(listing: Listing) -> Rating:
     return Rating(10 if number >= 3 else 5 if number else 0, f"Resources listed: {number}.", (), fix)
 
 
-def tool_descriptions(tools: Sequence[Tool]) -> Rating:
+def tool_descriptions(tools: Sequence[ServerTool]) -> Rating:
     """One long description cannot make up for missing ones: the mean's points are shared out among the tools."""
     lengths = [length(tool.description) for tool in tools if tool.description.strip()]
     mean = sum(lengths) / len(tools)
@@ -103,7 +103,7 @@ def tool_descriptions(tools: Sequence[Tool]) -> Rating:
     )
 
 
-def annotations(tools: Sequence[Tool]) -> Rating:
+def annotations(tools: Sequence[ServerTool]) -> Rating:
     readers = [tool for tool in tools if not writes(tool)]
     bare = [f"`{tool.name}` has no `readOnlyHint`." for tool in readers if not tool.hints.get("readOnlyHint")]
     marked = len(readers) - len(bare)
@@ -115,7 +115,7 @@ def annotations(tools: Sequence[Tool]) -> Rating:
     )
 
 
-def manifest_discoverability(tools: Sequence[Tool]) -> Rating:
+def manifest_discoverability(tools: Sequence[ServerTool]) -> Rating:
     present = [suffix for suffix in _DISCOVERY if any(has_suffix(tool, suffix) for tool in tools)]
     return Rating(
         10 if len(present) >= 2 else 7 if present else 0,
@@ -124,7 +124,7 @@ def manifest_discoverability(tools: Sequence[Tool]) -> Rating:
     )
 
 
-def _less_filler(rating: Rating, tools: Sequence[Tool]) -> Rating:
+def _less_filler(rating: Rating, tools: Sequence[ServerTool]) -> Rating:
     """A tool whose description is filler earns nothing: a check keeps only the other tools' share of its points."""
     filler = [f"`{tool.name}` has filler for a description." for tool in tools if is_filler(tool.description)]
     if not filler or not rating.score:
@@ -138,7 +138,7 @@ def _less_filler(rating: Rating, tools: Sequence[Tool]) -> Rating:
 
 
 def run(listing: Listing, package: Path | None) -> dict[str, Rating]:
-    def of_tools(check: Callable[[Sequence[Tool]], Rating]) -> Rating:
+    def of_tools(check: Callable[[Sequence[ServerTool]], Rating]) -> Rating:
         if not listing.tools:
             return Rating(0, "The server lists no tools.", (), "Offer a tool.")
         return _less_filler(check(listing.tools), listing.tools)

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from scorecard.mcp_audit.model import Tool
+from scorecard.mcp_audit.model import ServerTool
 from scorecard.mcp_audit.tools import words
 
 _PERSON = r"(?:the |a |your )?(?:user|human|operator)s?"
@@ -86,7 +86,7 @@ def _is_affirmed(text: str, gate: re.Match[str]) -> bool:
     return True
 
 
-def is_about_people(tool: Tool) -> bool:
+def is_about_people(tool: ServerTool) -> bool:
     """Whether the tool's name suggests that it returns personal data."""
     return any(word.removesuffix("s") in _PERSONAL for word in words(tool.name))
 

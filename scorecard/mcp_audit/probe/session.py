@@ -9,7 +9,7 @@ from typing import Any
 from scorecard import __version__
 from scorecard.base.errors import ScError
 from scorecard.base.shapes import obj, seq, string
-from scorecard.mcp_audit.model import Finding, Json, Listing, Manifest, Tool
+from scorecard.mcp_audit.model import AuditFinding, Json, Listing, Manifest, ServerTool
 from scorecard.mcp_audit.probe.channel import Channel, Gone
 from scorecard.mcp_audit.tools import manifest_tools, read_tool, safe_to_call
 
@@ -43,7 +43,7 @@ class Refused(ScError):
 def probe(channel: Channel, restart: Callable[[], Channel] | None = None) -> Listing:
     """Hold the whole conversation, and close the channel."""
     with closing(channel):
-        session = Session(channel)
+        session = ServerSession(channel)
         try:
             session.negotiate()
         except Gone:
@@ -54,17 +54,19 @@ def probe(channel: Channel, restart: Callable[[], Channel] | None = None) -> Lis
     # Servers on older SDKs die of any request that comes before `initialize`.
     with closing(restart()) as again:
         again.deadline = channel.deadline
-        session = Session(again)
+        session = ServerSession(again)
         session.finish_handshake(again.wait([session.initialize()], "initialize"))
-        session.findings.append(Finding("mcp.discovery_crash", "The server exits when it is sent server/discover."))
+        session.findings.append(
+            AuditFinding("mcp.discovery_crash", "The server exits when it is sent server/discover.")
+        )
         return session.listing()
 
 
-class Session:
+class ServerSession:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.hello: Json = {}
-        self.findings: list[Finding] = []
+        self.findings: list[AuditFinding] = []
 
     def negotiate(self) -> None:
         channel = self.channel
@@ -110,7 +112,7 @@ class Session:
         self.hello = _result("initialize", reply)
         revision = string(self.hello.get("protocolVersion"))
         if revision not in HANDSHAKES:
-            self.findings.append(Finding("mcp.protocol", f"initialize names the unknown revision `{revision}`."))
+            self.findings.append(AuditFinding("mcp.protocol", f"initialize names the unknown revision `{revision}`."))
         self.channel.protocol = revision if revision in HANDSHAKES else HANDSHAKES[-1]
         self.channel.notify("notifications/initialized")
 
@@ -124,7 +126,7 @@ class Session:
         manifest = self._manifest(tools)
         if count := self.channel.stray_count:
             text = f"{count} line(s) of output are not JSON-RPC. The first: {self.channel.first_stray}"
-            self.findings.append(Finding("mcp.stray_output", text))
+            self.findings.append(AuditFinding("mcp.stray_output", text))
         info = obj(self.hello.get("serverInfo") or obj(self.hello.get("_meta")).get(f"{_META}serverInfo"))
         return Listing(
             tools=tools,
@@ -171,9 +173,9 @@ class Session:
             seen.add(str(cursor))
             params = {"cursor": cursor}
 
-    def _tools(self) -> list[Tool]:
+    def _tools(self) -> list[ServerTool]:
         """A part of the list is never scored as the whole."""
-        tools: list[Tool] = []
+        tools: list[ServerTool] = []
         try:
             for entry in self._items("tools/list", "tools"):
                 tools.append(read_tool(entry))
@@ -181,7 +183,9 @@ class Session:
             if tools or (refusal.code != _NO_SUCH_METHOD and self._has("tools")):
                 raise
         if tools and not self._has("tools"):
-            self.findings.append(Finding("mcp.protocol", "The server has tools but does not declare the capability."))
+            self.findings.append(
+                AuditFinding("mcp.protocol", "The server has tools but does not declare the capability.")
+            )
         return tools
 
     def _optional(self, method: str, key: str) -> list[Any]:
@@ -193,10 +197,10 @@ class Session:
         except ScError as error:
             absent = isinstance(error, Refused) and error.code == _NO_SUCH_METHOD
             if items or (declared and not absent):
-                self.findings.append(Finding("mcp.list_incomplete", f"A list is incomplete: {error.message}."))
+                self.findings.append(AuditFinding("mcp.list_incomplete", f"A list is incomplete: {error.message}."))
         return items
 
-    def _manifest(self, tools: list[Tool]) -> Manifest:
+    def _manifest(self, tools: list[ServerTool]) -> Manifest:
         candidates = manifest_tools(tools)
         unsafe = {tool.name for tool in candidates if not safe_to_call(tool)}  # By name: a name may be listed twice.
         name = next((tool.name for tool in candidates if tool.name not in unsafe), None)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from scorecard.checks.weakening import braces
 from scorecard.checks.weakening.braces import arguments, children, line
-from scorecard.checks.weakening.language import Declared
+from scorecard.checks.weakening.language import DeclaredType
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Body, Mark, Unit
 from scorecard.job import Job
 from scorecard.syntax.treesitter import field, parse, text
@@ -52,7 +52,7 @@ def _parse(path: str, data: bytes) -> "Node":
     return parse("tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript", data, path)
 
 
-def declared_types(_job: Job, path: str, data: bytes) -> dict[str, Declared]:
+def declared_types(_job: Job, path: str, data: bytes) -> dict[str, DeclaredType]:
     """What has no annotation is left out, since TypeScript infers its type."""
     found, pending = {}, [(_parse(path, data), "")]
     while pending:
@@ -63,7 +63,7 @@ def declared_types(_job: Job, path: str, data: bytes) -> dict[str, Declared]:
                 written = text(child).lstrip(": ")
                 is_any = re.fullmatch(r"(?:.*\| )?any(?: \|.*)?|Promise<any>|any\[\]", written)
                 what = "the result of " if child == node.child_by_field_name("return_type") else ""
-                found[f"{what}`{scope}`"] = Declared(line(child), "" if is_any else written)
+                found[f"{what}`{scope}`"] = DeclaredType(line(child), "" if is_any else written)
             pending.append((child, scope))
     return found
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from scorecard.checks.weakening.language import Declared
+from scorecard.checks.weakening.language import DeclaredType
 from scorecard.checks.weakening.units import EXPECT_FAILURE, MAY_SKIP, SKIP, Assertion, Body, Mark, Unit
 from scorecard.job import Job
 from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, first_line, parse, source_lines
@@ -28,12 +28,12 @@ def units(job: Job, path: str, data: bytes) -> list[Unit] | None:
     return list(_File(path, source_lines(data), tree).units(tree.body, "", bool(_COLLECTED.search(path)), []))
 
 
-def declared_types(job: Job, _path: str, data: bytes) -> dict[str, Declared]:
+def declared_types(job: Job, _path: str, data: bytes) -> dict[str, DeclaredType]:
     tree = parse(data, job)
     return dict(_declared(tree.body, "")) if tree else {}
 
 
-def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, Declared]]:
+def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, DeclaredType]]:
     for node in _flattened(block):
         if isinstance(node, ast.AnnAssign):
             yield f"`{scope}{ast.unparse(node.target)}`", _annotation(node, node.annotation)
@@ -45,9 +45,9 @@ def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, Declared
                 yield f"`{each.arg}` of `{scope}{node.name}`", _annotation(each, each.annotation)
 
 
-def _annotation(node: ast.stmt | ast.arg, annotation: ast.expr | None) -> Declared:
+def _annotation(node: ast.stmt | ast.arg, annotation: ast.expr | None) -> DeclaredType:
     written = ast.unparse(annotation).strip("'") if annotation else ""
-    return Declared(node.lineno, "" if re.fullmatch(r"(?:.*\| )?(?:\w+\.)?Any(?: \|.*)?", written) else written)
+    return DeclaredType(node.lineno, "" if re.fullmatch(r"(?:.*\| )?(?:\w+\.)?Any(?: \|.*)?", written) else written)
 
 
 class _File:
