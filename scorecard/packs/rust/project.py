@@ -76,7 +76,7 @@ def clippy_command(job: Job) -> list[str]:
         except ValueError as error:
             fix = "Correct its quotes."
             raise ScError(f"commands.lint cannot be read: {error}", fix, rule="config.invalid") from None
-    return next(_learned_clippy(job), ["cargo", "clippy"])
+    return next((command for command, _ in _learned_clippy(job)), ["cargo", "clippy"])
 
 
 def lints_with_clippy(job: Job) -> bool:
@@ -85,12 +85,19 @@ def lints_with_clippy(job: Job) -> bool:
     return written is None or str(written).strip().startswith("cargo clippy")
 
 
-def _learned_clippy(job: Job) -> Iterator[list[str]]:
-    """One for another platform or another manifest, or with a value that only CI can tell, is passed over."""
+def _learned_clippy(job: Job) -> Iterator[tuple[list[str], str]]:
+    """Each with its file.
+
+    One for another platform or another manifest, or with a value that only CI can tell, is passed over.
+    """
     for each in learned.checks(job, "cargo", lambda each: "clippy" in each.args[:2]):
         line = shlex.join(each.args[each.args.index("clippy") :])
         if each.folder == job.prefix and not re.search(r"\$|--(?:target|manifest-path)[= ]|--fix\b| -Z", line):
-            yield ["cargo", *shlex.split(re.sub(r" --(?:message-format|color)[= ]\S+", "", line))]
+            words = shlex.split(re.sub(r" --(?:message-format|color)[= ]\S+", "", line))
+            # RUSTFLAGS would rebuild every dependency. Its lint levels do the same work as clippy's own flags.
+            levels = re.findall(r"(?<!\S)(?:-[DWAF] ?|--(?:deny|forbid)[= ])\S+", dict(each.env).get("RUSTFLAGS", ""))
+            dashes = ["--"] if levels and "--" not in words else []
+            yield ["cargo", *words, *dashes, *" ".join(levels).split()], each.source
 
 
 def uses_clippy(job: Job) -> bool:
@@ -104,7 +111,10 @@ def uses_clippy(job: Job) -> bool:
 def tools(job: Job) -> Iterator[Tool]:
     cargo = ("cargo", f"+{job.config['toolchain']}") if job.config["toolchain"] else ("cargo",)
     yield Tool("cargo", INSTALL_RUST, probe=(*cargo, "--version"))
-    runs = tuple(filter(None, [shlex.join(clippy_command(job))]))
+    command = clippy_command(job)
+    origin = next((f"from {file}" for each, file in _learned_clippy(job) if each == command), "by default")
+    origin = origin if job.config["commands.lint"] is None else "from analyzer.toml"
+    runs = (f"{shlex.join(command)}  ({origin})",) if command else ()
     yield Tool("cargo-clippy", INSTALL_CLIPPY, uses_clippy(job), probe=(*cargo, "clippy", "--version"), runs=runs)
     yield Tool("cargo-llvm-cov", INSTALL_COVERAGE, required=False, probe=(*cargo, "llvm-cov", "--version"))
 
