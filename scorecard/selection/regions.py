@@ -320,7 +320,7 @@ def _learn(plan: _Plan, run: TracedRun) -> None:
     _store_traces(record, plan.inputs, run.traces, ran)
     others = record.mask(run.others)
     plan.forget(others)
-    record.others |= {name for name in run.others if name.startswith("test:")}
+    record.others = (record.others | {name for name in run.others if name.startswith("test:")}) - run.traces.keys()
     plan.changed &= ~others
     plan.selection.causes = {cause: mask & ~others for cause, mask in plan.selection.causes.items()}
     plan.add_companions()

@@ -64,7 +64,8 @@ def test_a_function_owns_neither_its_header_nor_the_body_of_one_inside_it():
     [
         ({"test": 'echo "Error: no test specified" && exit 1'}, []),
         ({"test": "cross-env TZ=UTC c8 -r text mocha 'test/**/*.js'"}, ["runner"]),
-        ({"test": "pnpm lint && vitest run", "lint": "eslint . && prettier -c src"}, ["check", "vitest"]),
+        ({"test": "pnpm lint && vitest run", "lint": "eslint . && prettier -c src"}, ["vitest"]),
+        ({"test": "oxfmt --check src && tsgo --noEmit && pnpm vitest run"}, ["vitest"]),
         ({"test": "node --test", "pretest": "npm run build", "build": "tsc"}, ["any", "node"]),
         ({"test": "node --experimental-vm-modules node_modules/jest/bin/jest.js"}, ["jest"]),
         ({"test": "jest || true"}, ["script"]),

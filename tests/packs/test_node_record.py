@@ -281,3 +281,99 @@ def test_what_a_module_reads_while_it_loads_is_followed(repo):
         Edit("package.json", "1.0.0", "1.0.1"),
     ]
     assert failures(analyze_edited(repo, edits)) == {f"{name}.test.js" for name in listed.keys() - {"also"}}
+
+
+@pytest.mark.parametrize("runner", ["node --test", "jest", "vitest"])
+def test_a_child_that_is_node_is_followed(repo, runner):
+    install(repo, *([] if runner == "node --test" else [runner]))
+    head = f'{HEADS[runner]}\nimport assert from "node:assert";\nimport cp from "node:child_process";\n'
+    claims = {
+        "sync": 'cp.execFileSync("node", ["cli.cjs", "one"]) == "1"',
+        "nested": 'await new Promise((ok) => cp.execFile("node", ["cli.cjs", "nested"], (_, out) => ok(out))) == "2"',
+        "killed": 'cp.spawnSync(process.execPath, ["cli.cjs", "killed"]).signal',
+    }
+    library = """exports.one = () => process.stdout.write("1");
+exports.two = () => process.stdout.write(require("fs").readFileSync("two.txt"));
+exports.nested = () => require("child_process").fork("cli.cjs", ["two"]);
+exports.killed = () => process.kill(process.pid, "SIGKILL");
+"""
+    files = {"cli.cjs": 'require("./lib.cjs")[process.argv[2]]();\n', "lib.cjs": library, "two.txt": "2"}
+    files |= {
+        f"{name}.test.js": f'{head}test("it", async () => assert.ok({claim}));\n' for name, claim in claims.items()
+    }
+    script = {"jest": "jest -i --testTimeout 60000", "vitest": "vitest --testTimeout 60000"}.get(runner, runner)
+    repo.commit(files | {".gitignore": "node_modules\n", "package.json": package(scripts={"test": script})})
+    report = repo.analyze("--only", "tests,crap", env=ESM)
+    assert [point["symbol"] for point in report["crap"]["worst"] if not point["coverage"]] == ["exports.killed"], (
+        report.new
+    )
+    report = analyze_edited(repo, [Edit("two.txt", "2", "3")], env=ESM)
+    assert (failures(report), files_run(report)) == ({"nested.test.js::it"}, {"nested.test.js", "killed.test.js"})
+
+
+def test_packages_and_settings_in_a_row(repo):
+    """Each step starts from the record that the one before left."""
+    need("node")
+
+    def installed(name, value, **fields):
+        manifest = json.dumps({"name": name, "version": f"1.0.{len(value)}", **fields})
+        return {
+            f"node_modules/{name}/package.json": manifest,
+            f"node_modules/{name}/index.js": f"module.exports = {value};",
+        }
+
+    tests = {
+        "test/orm.js": 'if (require("orm") !== 1) throw new Error();',
+        "test/driver.js": 'require("driver");',
+        "test/optional.js": 'try { require("extra"); process.exitCode = 1; } catch {}',
+        "spec/late.js": "",
+    }
+    pipeline = "on: push\njobs:\n  a:\n    steps:\n      - run: node --test {}\n".format
+    repo.write(
+        installed("driver", "1") | installed("orm", 'require("dri" + "ver")', peerDependenciesMeta={"driver": {}})
+    )
+    manifest = json.dumps({"dependencies": {"orm": "1", "driver": "1"}})
+    files = {
+        ".gitignore": "node_modules\n",
+        "package.json": manifest,
+        ".github/workflows/ci.yml": pipeline("test/*.js"),
+    }
+    repo.commit(tests | files)
+    steps = [
+        ({}, set(), 3),
+        (installed("driver", "22"), {"test/orm.js"}, 2),
+        (installed("driver", "1") | installed("extra", "1"), {"test/optional.js"}, 1),
+        ({"test/optional.js": None, ".github/workflows/ci.yml": pipeline("test/*.js spec/*.js")}, set(), 3),
+        ({"spec/late.js": None}, set(), 0),
+        ({"spec/late.js": "throw new Error();"}, {"spec/late.js"}, 1),
+    ]
+    for number, (change, failing, count) in enumerate(steps):
+        repo.write(change | {"package-lock.json": json.dumps({"version": f"1.{number}"})})
+        repo.git("add", "-A")
+        report = repo.analyze("--staged", "--only", "tests")
+        assert ({each["file"] for each in report.new}, report["tests"]["selected"]) == (failing, count), change
+        repo.commit()
+
+
+@pytest.mark.parametrize("script", ["node --test a.test.js", "node --test --test-name-pattern=x", "echo none"])
+def test_a_change_to_code_cannot_narrow_the_test_script(repo, script):
+    need("node")
+    tests = {
+        f"{name}.test.js": f'import {{ test }} from "node:test";\ntest("it", () => import("./{name}.js"));'
+        for name in "ab"
+    }
+    repo.commit(tests | {"a.js": "", "b.js": "", "package.json": package(scripts={"test": "node --test"})})
+    repo.stage({"b.js": "throw new Error();", "package.json": package(scripts={"test": script})})
+    assert failures(repo.analyze("--diff", "HEAD", "--only", "tests")) == {"b.test.js::it"}
+
+
+def test_what_an_upgrade_breaks_is_not_excused_by_the_base(repo):
+    install(repo, "typescript", "oxlint")
+    settings = {"compilerOptions": {"lib": ["es5"], "types": []}}
+    pipeline = "on: push\njobs:\n  a:\n    steps:\n      - run: npx tsc --noEmit && npx oxlint -D no-debugger .\n"
+    files = {"a.ts": 'import { n } from "kit";\nexport const m: number = n;\n', "b.js": "debugger;\n"}
+    files |= {"package.json": package(), "tsconfig.json": json.dumps(settings), ".github/workflows/ci.yml": pipeline}
+    repo.commit(files | {".gitignore": "node_modules\n", "package-lock.json": '{"version": "1.0"}'})
+    repo.write({"node_modules/kit/index.d.ts": "export const n: string;\n"})
+    repo.stage({"package-lock.json": '{"version": "2.0"}'})
+    assert {each["file"] for each in repo.analyze("--staged", "--only", "types,lint").new} == {"a.ts", "b.js"}

@@ -99,7 +99,8 @@ def test_test_code_that_another_package_loads_selects_it(opened, folder, fields,
         ("content/posts/a.md", "read(`${folder}/${name}.md`)", "jest", True),
         ("content/posts/a.md", 'glob("**/*.{md,mdx}")', "jest", True),
         ("content/posts/a.md", 'glob("content/**")', "jest", True),
-        ("README.md", "", "prettier --check . && jest", True),
+        ("README.md", "", "prettier --check . && jest", False),  # The format gate does that.
+        ("README.md", "", "markdownlint . && jest", True),
     ],
 )
 def test_prose_is_skipped_only_when_nothing_reads_it(opened, path, source, script, is_read):

@@ -11,8 +11,8 @@ from scorecard.job import Job, learned
 from scorecard.job.pack import Tool
 from scorecard.packs.node import packages, programs, tsconfig
 from scorecard.packs.node.packages import Package
+from scorecard.packs.node.scripts import COMPILERS
 
-_COMPILERS = ("tsc", "vue-tsc", "tsgo")
 _FLAGS = learned.Flags(
     valued=r"-p|--(?:project|outDir|outFile|rootDir|declarationDir|tsBuildInfoFile|baseUrl|typeRoots|generateTrace)",
     kept=r"-p|--(?:project|strict\w*|no(?:Implicit|Unused|Unchecked|Fallthrough|Property)\w+|exactOptional\w+|skipLibCheck"
@@ -28,6 +28,7 @@ class OwnRun(NamedTuple):
     options: tuple[str, ...]
     only_checks: bool  # It is no build, which often leaves out the tests.
     source: str
+    is_in_ci: bool = False
 
 
 def own_runs(job: Job, folder: str) -> list[OwnRun]:
@@ -37,9 +38,9 @@ def own_runs(job: Job, folder: str) -> list[OwnRun]:
         is_other = not {"--watch", "-w", "--init", "--clean", "--noCheck", "--showConfig"}.isdisjoint(each.args)
         return each.folder == folder and not is_other and not each.takes_files
 
-    found = [each for name in _COMPILERS for each in learned.checks(job, name, compiles, folder)]
+    found = [each for name in COMPILERS for each in learned.checks(job, name, compiles, folder)]
     if not any(map(_only_checks, found)):  # CI may only build, while a script checks everything.
-        scripted = (each for name in _COMPILERS for each in learned.invocations(job, name, folder))
+        scripted = (each for name in COMPILERS for each in learned.invocations(job, name, folder))
         found += [each for each in scripted if compiles(each) and _only_checks(each) and learned.is_main(each)]
     runs = {run[:3]: run for each in sorted(found, key=_only_checks) for run in _runs(job, each)}
     return sorted(runs.values(), key=lambda run: not run.only_checks)
@@ -60,7 +61,15 @@ def _runs(job: Job, invocation: Invocation) -> Iterator[OwnRun]:
         folder = folder_of(path) if path.endswith(".json") else subfolder("", path)
         for config in tsconfig.projects(job, folder) if is_usual else [path]:
             if config in job.tree:
-                yield OwnRun(invocation.program, config, options, _only_checks(invocation), invocation.source)
+                is_in_ci = invocation.origin == "ci"
+                yield OwnRun(invocation.program, config, options, _only_checks(invocation), invocation.source, is_in_ci)
+
+
+def is_own_run(job: Job, folder: str, argv: list[str]) -> bool:
+    """Whether the types gate makes this start of the compiler, and so no other gate has to."""
+    asked = {run[:3] for run in _runs(job, Invocation(argv[0], tuple(argv[1:]), folder))}
+    own = own_runs(job, folder)
+    return bool(asked) and asked <= {run[:3] for run in own if run.only_checks or run is own[0]}
 
 
 def tool(job: Job, folder: str, name: str, runs: tuple[str, ...], *, required: bool = True) -> Tool:

@@ -97,8 +97,11 @@ class Graph:
     @cached_property
     def checks_prose(self) -> bool:
         """Whether a test script checks the documentation too."""
-        texts = [package.scripts.get("test", "") for package in self.own]
-        texts += [" ".join(each.words) for package in self.own for each in scripts.test_commands(package)]
+        texts = (
+            package.scripts["test"] if each.kind == "script" else " ".join(each.words)
+            for package in self.own
+            for each in scripts.test_commands(package)
+        )
         return any(map(_CHECKS_PROSE.search, texts))
 
     def is_traced(self, path: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from scorecard.base.errors import ScError
@@ -13,7 +13,7 @@ from scorecard.base.files import text_of
 from scorecard.base.model import Completed, Finding, Outcome, Replacement
 from scorecard.base.paths import folder_of, is_under, join, name_of
 from scorecard.base.shapes import Table
-from scorecard.job import Job, learned
+from scorecard.job import Job, learned, versions
 from scorecard.job.diagnostics import COLOUR, batches, combined, located, repository_path
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
@@ -147,7 +147,7 @@ def _files(job: Job, linter: Linter) -> list[str]:
     named = any(_is_setting(job, linter, path) for path in changed)
     # The manifest holds the linter's version and options, and may hold its rules.
     manifests = {linter.settings, f"{linter.folder}package.json", f"{job.prefix}package.json"}
-    if named or not manifests.isdisjoint(changed) or _is_reconfigured(job, linter):
+    if named or not manifests.isdisjoint(changed) or _is_reconfigured(job, linter) or _is_upgraded(job, linter):
         return job.sources(ends, everything=True)
     users = graph.load(job).importers(changed) if _reads_imports(job, linter) else set()
     sources = (path for path in users if path.endswith(ends) and job.owns(path))
@@ -161,6 +161,15 @@ def _imports_own_code(job: Job, path: str) -> bool:
     members = {package.name for package in files.usable}
     names = (name for name in mentioned_modules(job.tree.read(path)) if not (":" in name or files.is_built_in(name)))
     return any(name[0] == "." or "/" in name or name in members or not files.is_installed(name) for name in names)
+
+
+def _is_upgraded(job: Job, linter: Linter) -> bool:
+    """Whether the change pins other packages under a command of CI.
+
+    The base would be linted with them too, and so excuses nothing. With the old ones it has passed that command.
+    """
+    is_in_ci = any(call.invocation.origin == "ci" for call in linter.calls)
+    return is_in_ci and job.focus is None and versions.packages_differ(job, exactly=True)
 
 
 def _is_reconfigured(job: Job, linter: Linter) -> bool:
@@ -195,12 +204,13 @@ def _run(job: Job, program: list[str], linter: Linter, listed: Callable[[bool], 
         fixable = {repository_path(job, row.file) for row in rows if row.fix is not None}
         job.runner.on_linted(linter.name, {path: path in fixable for path in listed(False)})
     strict = _exceeds(linter.max_warnings, rows, lambda: list(_lint(job, program, linter, listed(True))))
+    status: Literal["new"] | None = "new" if _is_upgraded(job, linter) else None
     for row in rows:
         file = str(job.side.checkout() / linter.folder / row.file)
         has_rule = row.rule not in _NO_RULE
         if (has_rule and (row.is_error or strict)) or (row.is_error and _is_own(job, file, linter.is_legacy)):
             found = located(job, "lint.failed", file, row.line, row.column, row.rule, row.message)
-            yield from (replace(each, fix=row.fix) for each in found)
+            yield from (replace(each, fix=row.fix, status=status) for each in found)
 
 
 def _exceeds(limit: int | None, rows: list[Row], of_all: Callable[[], list[Row]]) -> bool:

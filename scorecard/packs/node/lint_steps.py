@@ -17,7 +17,7 @@ from scorecard.packs.node.packages import Package
 
 # The lint, types and format gates do these. A member's own script stands for one that starts those of all members.
 _OF_A_GATE = re.compile(
-    rf"(?:{'|'.join(linters.SETTINGS)}|tsc|vue-tsc|tsgo|prettier"
+    rf"(?:{'|'.join(linters.SETTINGS)}|tsc|vue-tsc|tsgo|prettier|oxfmt|dprint"
     r"|(?:next|ng|expo|vue-cli-service) lint|echo|true|exit)(?: .*)?"
 )
 _EDITS = re.compile(r" --(?:fix|write|output)\b| -[a-z]{0,2}[wo](?: |$)|(?:^| )git (?!diff|grep|ls-files|status)")

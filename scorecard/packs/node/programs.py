@@ -90,14 +90,20 @@ def run(job: Job, engine: str, folder: str, argv: Sequence[str], env: Mapping[st
 
 def tools(job: Job) -> Iterator[Tool]:
     from scorecard.packs.node import compilers, lint
+    from scorecard.packs.node.commands import TestCommands
 
     yield Tool("node", INSTALL_NODE)
     yield Tool(manager := packages.manager(job), remedy(job, job.prefix, manager), required=False)
-    seen: set[str] = set()
-    for package in (packages.package_at(job, job.prefix), *packages.members(job, job.prefix)):
-        names = [each.kind for each in scripts.test_commands(package) if each.kind in ("vitest", "jest")]
-        for name in set(names) - seen:
-            seen.add(name)
-            yield compilers.tool(job, package.folder, name, ())
+    for package, listed in TestCommands(job).of.items():
+        source = f"{package.folder}package.json" if scripts.has_test_script(package) else "its tests, hooks or CI"
+        for command in listed:
+            words = (manager, "test") if command.kind == "script" else command.words
+            runs = (f"{' '.join(words)}  (from {source})",)
+            is_installed = command.kind in ("vitest", "jest")
+            yield (
+                compilers.tool(job, package.folder, command.kind, runs)
+                if is_installed
+                else Tool("node", INSTALL_NODE, runs=runs)
+            )
     yield from compilers.tools(job)
     yield from lint.tools(job)

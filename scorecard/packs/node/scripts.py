@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from scorecard.packs.node.packages import Package
@@ -11,10 +11,13 @@ READ = ("vitest", "jest", "node")
 """The runners whose results are read, and that can be given files."""
 
 _OTHER_RUNNERS = ("mocha", "ava", "tape", "tap", "uvu", "jasmine", "qunit", "borp")
+RUNNERS = (*READ, *_OTHER_RUNNERS)
 _LINTERS = ("eslint", "oxlint", "biome", "xo", "standard")
 _TYPE_TESTS = ("tsd", "tstyche")
-_ONLY_READ = (*_TYPE_TESTS, "prettier", "knip", "publint", "stylelint", "exit")
-_PROGRAMS = ("vitest", "jest", "tsc", *_OTHER_RUNNERS, *_LINTERS, *_ONLY_READ)
+_ONLY_READ = (*_TYPE_TESTS, "knip", "publint", "stylelint", "exit")
+COMPILERS = ("tsc", "vue-tsc", "tsgo")
+_CHECKS_FORMAT = re.compile(r"(?:prettier|oxfmt)(?= ).* (?:-[cl]|--check|--list-different)(?: .*)?|dprint check.*")
+_PROGRAMS = ("vitest", "jest", "prettier", "oxfmt", "dprint", *COMPILERS, *_OTHER_RUNNERS, *_LINTERS, *_ONLY_READ)
 # These say nothing of the change, reach the network, or read the coverage that the gate takes for itself.
 _LEFT_OUT = re.compile(
     r"(?:echo|true|aud|codecov|coveralls|(?:npm(?:@.*?)?|pnpm|yarn) audit|(?:c8|nyc) (?:report|check-coverage))(?: .*)?"
@@ -125,7 +128,7 @@ def _command(package: Package, words: list[str]) -> Command:
     words = _without_exec(words)
     start = 0
     if words[0] in ("c8", "nyc"):  # These would take the coverage for themselves, and write it among the user's files.
-        runners = (at for at, word in enumerate(words) if word in (*READ, *_OTHER_RUNNERS, "tsx"))
+        runners = (at for at, word in enumerate(words) if word in (*RUNNERS, "tsx"))
         start = next((at for at in runners if words[at - 1] not in ("--require", "-i")), 0)
     return Command(_kind(words[start:]), tuple(words[start:]), tuple(env), tuple(words[:start]))
 
@@ -153,15 +156,15 @@ def _kind(words: list[str]) -> str:
         return "runner" if re.search("test|spec", " ".join(words)) else "any"
     if _LEFT_OUT.fullmatch(" ".join(words)) or _is_gate(program, words[1:]):
         return "gate"
-    if program in _ONLY_READ and not {"--write", "-w", "--fix"} & set(words):
+    if program in (*_ONLY_READ, "prettier") and not {"--write", "-w", "--fix"} & set(words):
         return "check"
     return "runner" if program in _OTHER_RUNNERS else "any"
 
 
 def _is_gate(program: str, arguments: list[str]) -> bool:
-    if program in ("tsc", "vue-tsc"):
+    if program in COMPILERS:
         return arguments == ["--noEmit"]
-    return program in _LINTERS and (program, *arguments[:1]) != ("biome", "format")
+    return program in _LINTERS or _CHECKS_FORMAT.fullmatch(" ".join([program, *arguments])) is not None
 
 
 def has_test_script(package: Package) -> bool:
@@ -178,6 +181,12 @@ def _starts_members(text: str) -> bool:
     """Whether the members' own `test` scripts do its work. They do not for `pnpm -r test:unit`."""
     names = re.findall(r"(?<![^\s=,])(?:[\w:-]+:)?test[\w:-]*(?![^\s,])", text)
     return fans_out(text) and set(names) <= {"test"}
+
+
+def parsed(package: Package, argv: Sequence[str], env: tuple[tuple[str, str], ...]) -> Command:
+    """A command that is written down outside the package's scripts. Its quotes are lost; only `**` needs them."""
+    words = [word if re.fullmatch(r"[\w./-]*\*[\w./-]*", word) else shlex.quote(word) for word in argv]
+    return _command(package, words)._replace(env=env)
 
 
 def test_commands(package: Package, *, has_members: bool = False) -> list[Command]:

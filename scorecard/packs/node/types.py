@@ -5,11 +5,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.base.paths import above, folder_of
-from scorecard.job import Job, learned
+from scorecard.job import Job, learned, versions
 from scorecard.job.diagnostics import always_new, as_type_error, cleaned, failed, repository_path
 from scorecard.job.runner import crashed
 from scorecard.job.scope import is_sample
@@ -155,7 +154,9 @@ class _Compiler:
             yield from _errors(job, package, programs.run(job, "compile", package.folder, argv))
         argv = [*tsc, "-p", os.path.relpath(config, start), *(own.options if own else ()), *_quietly(job, config)]
         done = programs.run(job, "compile", package.folder, argv)
-        yield from _errors(job, package, done)
+        # The base would be checked against the new packages too. With the old ones it has passed this command.
+        is_strict = own and own.is_in_ci and job.focus is None and versions.packages_differ(job, exactly=True)
+        yield from (always_new(job, each) if is_strict else each for each in _errors(job, package, done))
         self.checked.update(_listed(job, done))
 
     def _tsc(self, package: Package, name: str = "") -> list[str]:
@@ -171,14 +172,12 @@ class _Compiler:
     def _unchecked(self) -> list[str]:
         job = self._job
         paths = [path for path in self._affected - self.checked if path.endswith(_TYPESCRIPT) and job.owns(path)]
-        if job.changed is not None:  # What is only a warning is not worth a second run for a file left as it was.
-            paths = [path for path in paths if path in job.changed or not _is_aside(job, path)]
-        return [path for path in paths if job.scope.is_source(job.tree, path) and not graph.is_data(path)]
+        return [path for path in paths if job.scope.is_source(job.tree, path) and not _is_aside(job, path)]
 
 
 def _is_aside(job: Job, path: str) -> bool:
     """Many projects leave the types of their tests and examples unchecked on purpose."""
-    return job.scope.is_test(path) or "/examples/" in f"/{path}"
+    return job.scope.is_test(path) or "/examples/" in f"/{path}" or graph.is_data(path)
 
 
 def _nearest(job: Job, path: str) -> str:
@@ -239,10 +238,8 @@ def _check_outside(
             file.parent.rmdir()
     checked.update(set(_listed(job, done)).intersection(paths))
     for finding in _located(job, package, done):
-        is_test = _is_aside(job, finding.file) and not _SYNTAX.fullmatch(finding.key)
-        lacks_globals = is_test and finding.key == "TS2304"
-        if finding.file in paths and not _OF_SETTINGS.match(finding.message) and not lacks_globals:
-            yield replace(finding, advisory=is_test)
+        if finding.file in paths and not _OF_SETTINGS.match(finding.message):
+            yield finding
 
 
 def _errors(job: Job, package: Package, done: Completed) -> Iterator[Finding]:

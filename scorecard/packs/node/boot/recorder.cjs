@@ -19,6 +19,8 @@ const LOADER = /^node:internal\/modules|node_modules[\\/]jest-runtime[\\/]/;
 const COMPILER =
   /node_modules[\\/](?:jest-(?:resolve|message-util|snapshot)|@jest[\\/]transform|ts-jest|ts-node|tsx|source-map-support|@cspotcode)[\\/]/;
 const MODULE = /\.[cm]?[jt]sx?$|package\.json$/;
+// With these options Node reads files, or starts more processes, before any of this is loaded.
+const NOT_FOLLOWED = /^--(?:test$|watch|run$|env-file|(?:experimental-)?(?:permission|config-file|sea)|check$)|^-c$/;
 const ACTIONS = {
   read: "readFile open createReadStream copyFile openAsBlob",
   exists: "exists access realpath readlink",
@@ -36,6 +38,7 @@ const temporary = require("node:os").tmpdir();
 
 const compiled = new Map(); // By file name: the code that a runner gave to V8, and its source map if that is apart.
 let inputs = null; // Null between test files.
+let currentTest; // Gives the path of the test file that is running.
 let session;
 let realm;
 let earlier = [];
@@ -95,6 +98,39 @@ function pathOf(url) {
   }
 }
 
+/** What every synchronous start goes through, with its options complete. Asking for it must print no warning. */
+function nativeSpawnSync() {
+  try {
+    if (/pending.deprecation/i.test([...process.execArgv, ...Object.entries(process.env)].join())) return null;
+    const native = process.binding("spawn_sync");
+    return typeof native.spawn === "function" ? native : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Has a child that is Node, and inherits our variables, record for the same test. Gives the input that stands for it. */
+function follow({ file, args = [], envPairs = [], cwd: start } = {}) {
+  const given = (name) => envPairs.findLast((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
+  const test = currentTest?.();
+  const isNode = file === process.execPath || file === "node";
+  const isOurs = given("SC_RECORD") === folder && (given("NODE_V8_COVERAGE") ?? folder) === folder;
+  if (!test || !isNode || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
+  const token = `${process.pid}-${require("node:worker_threads").threadId}-${written++}-${Date.now()}`;
+  const added = {
+    NODE_OPTIONS: `--require ${stringify(__filename)} ${given("NODE_OPTIONS") ?? ""}`.trim(),
+    NODE_V8_COVERAGE: folder,
+    SC_RECORD_TEST: test,
+    SC_RECORD_CHILD: token,
+  };
+  const kept = envPairs.filter((pair) => !(pair.split("=", 1)[0] in added));
+  envPairs.splice(0, Infinity, ...kept, ...Object.entries(added).map((pair) => pair.join("=")));
+  // V8 does not list a script that is missing or does not parse.
+  const script = args.slice(1).find((word) => MODULE.test(word) && !/\s|node_modules/.test(word));
+  if (script) noteFile("read", path.resolve(cwd(), start ?? "", script));
+  return `child:${token}`;
+}
+
 function watchInputs() {
   for (const [action, names] of Object.entries(ACTIONS)) {
     const note = ([file, options]) => noteFile(action, file, options);
@@ -105,10 +141,13 @@ function watchInputs() {
     }
   }
   const children = require("node:child_process");
-  const started = () => inputs && !isLoading() && inputs.add("opaque:");
+  const started = ([options]) => inputs && !isLoading() && inputs.add(follow(options) ?? "opaque:");
+  const unseen = () => started([]);
   watch(children.ChildProcess.prototype, "spawn", started);
-  for (const name of ["spawnSync", "execSync", "execFileSync"]) watch(children, name, started);
-  watch(require("node:worker_threads"), "Worker", started);
+  const native = nativeSpawnSync();
+  if (native) watch(native, "spawn", started);
+  for (const name of native ? [] : ["spawnSync", "execSync", "execFileSync"]) watch(children, name, unseen);
+  watch(require("node:worker_threads"), "Worker", unseen);
   watch(process, "loadEnvFile", ([file]) => noteFile("read", file ?? ".env"));
   Module.syncBuiltinESMExports();
 }
@@ -147,6 +186,7 @@ function begin(global) {
   }
   if (!global || global !== realm) earlier = [];
   realm = global;
+  if (global) currentTest = () => global.__vitest_worker__?.filepath;
   inputs = new Set();
 }
 
@@ -207,6 +247,7 @@ function jestSettings(runtime) {
   return {
     shared: [...named, ...native].filter((each) => typeof each === "string" && !each.includes("node_modules")),
     hasNamePattern: Boolean(run.testNamePattern),
+    bails: Boolean(run.bail),
   };
 }
 
@@ -222,6 +263,7 @@ function watchJest() {
     const start = (_, instance) => {
       if (seen.has(instance)) return;
       seen.add((running = instance));
+      currentTest = () => instance._testPath;
       begin();
     };
     for (const method of ["requireModule", "requireInternalModule", "unstable_importModule"]) watch(runtime, method, start);
@@ -233,22 +275,25 @@ function watchJest() {
   };
 }
 
-function watchNodeTest() {
+function watchProcess() {
   // A test's own children inherit the variable, and their coverage counts for it.
   const test = (process.env.SC_RECORD_TEST ??= process.argv[1]);
+  const token = process.env.SC_RECORD_CHILD;
+  delete process.env.SC_RECORD_CHILD;
+  currentTest = () => test;
   inputs = new Set();
   watchInputs();
   process.on("exit", () => {
     const used = [...inputs];
     inputs = null;
-    write({ test, inputs: used, pid: process.pid, result: [] });
+    write({ test, inputs: used, pid: process.pid, token, result: [] });
   });
 }
 
 module.exports = process[KEY] ??= { begin, end, write };
 
-if (process.env.SC_RECORD_RUNNER === "jest") {
+if (process.env.SC_RECORD_CHILD || (process.env.SC_RECORD_RUNNER === "node" && process.env.NODE_TEST_CONTEXT)) {
+  if (require("node:worker_threads").isMainThread) watchProcess();
+} else if (process.env.SC_RECORD_RUNNER === "jest") {
   watchJest();
-} else if (process.env.SC_RECORD_RUNNER === "node" && process.env.NODE_TEST_CONTEXT) {
-  if (require("node:worker_threads").isMainThread) watchNodeTest();
 }

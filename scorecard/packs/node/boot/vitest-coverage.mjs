@@ -17,6 +17,7 @@ function settings(vitest) {
   return {
     shared: projects.flatMap(shared),
     hasNamePattern: projects.some(({ config }) => config.testNamePattern || config.tagsFilter?.length),
+    bails: projects.some(({ config }) => config.bail),
   };
 }
 

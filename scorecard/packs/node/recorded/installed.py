@@ -23,7 +23,7 @@ NOT_FOR_TESTS = re.compile(
 
 # A package manager rewrites one of these whenever it installs.
 _MARKS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", "../.pnp.cjs")
-_NEEDS = ("dependencies", "peerDependencies", "optionalDependencies")
+_NEEDS = ("dependencies", "peerDependencies", "peerDependenciesMeta", "optionalDependencies")
 
 
 class Installed:
@@ -54,6 +54,7 @@ class Installed:
         return dict(known) if stamp and stamp == self._stamp else {}
 
     def fingerprint(self, name: str) -> str | None:
+        """The empty name stands for all packages."""
         if name not in self._known:
             pending = list(dict.fromkeys(filter(None, (self._find(start, name) for start in self._starts))))
             seen = set(pending)
@@ -64,7 +65,8 @@ class Installed:
                 pending += fresh
             versions = sorted(map(self._version, seen))
             # With Plug'n'Play there is no folder to read.
-            self._known[name] = digest(*versions, *self._patches()) if versions else self._stamp or None
+            is_any = not name or any((self._job.change.root / folder / ".pnp.cjs").exists() for folder in self._folders)
+            self._known[name] = self._stamp if is_any else digest(*versions, *self._patches()) if versions else None
             self._learned = True
         return self._known[name]
 

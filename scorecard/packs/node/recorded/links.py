@@ -249,9 +249,10 @@ class Links:
                 yield from (f"export:{file}#{name}" for file in self.resolve(folder_of(path), source))
 
     def packages(self, path: str) -> set[str]:
-        """The installed packages that a module names."""
-        names = map(package_name, self._graph.strings[path][2]) if path in self._graph.strings else ()
-        return set(filter(self._graph.is_installed, names))
+        """The packages that a module names. One that is not installed may be optional, and be installed later."""
+        specifiers = self._graph.strings[path][2] if path in self._graph.strings else ()
+        names = {package_name(each) for each in specifiers if not self._graph.is_built_in(each)}
+        return names - {"", *(package.name for package in self._graph.usable)}
 
     def imported_by(self, roots: Iterable[str]) -> set[str]:
         """The files, with all that they import or require, however far."""

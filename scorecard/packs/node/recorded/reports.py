@@ -51,6 +51,7 @@ class Reports:
     def read(self, folder: Path) -> None:
         reports = dict(_reports(folder))
         by_process = {str(each["pid"]): each["test"] for each in reports.values() if "pid" in each}
+        followed = {f"child:{each['token']}" for each in reports.values() if "token" in each}
         described = v8.descriptions(folder)
         for name, report in reports.items():
             if "settings" in report and report["settings"] not in self.settings:
@@ -58,7 +59,7 @@ class Reports:
             # Node names its own files coverage-PROCESS-TIME-THREAD.json.
             if test := self.path(report.get("test") or by_process.get(name.split("-")[1]) or os.sep):
                 seen = self.tests.setdefault(test, Seen())
-                seen.inputs.update(report.get("inputs", ()))
+                seen.inputs.update(set(report.get("inputs", ())) - followed)
                 seen.earlier.update(filter(None, map(self.path, report.get("earlier", ()))))
                 for script in v8.scripts(report, described):
                     self._add(seen, script)

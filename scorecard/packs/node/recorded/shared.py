@@ -125,6 +125,7 @@ class Shared:
         )
         for name in {*self._graph.own[0].dependencies, *package.dependencies, "vitest", "jest"}:
             is_runner = re.search("jest|vite|babel|swc|dom|typescript$", name) and not NOT_FOR_TESTS.fullmatch(name)
+            is_runner = is_runner or (self._links.typed and name.startswith("@types/"))
             is_implied = name not in imported and not NOT_FOR_TESTS.fullmatch(name)
             is_named = name.encode() in words and not re.search("lint|prettier", name)
             if name in ("vitest", "jest") or ((is_runner or is_implied or is_named) and self._graph.is_installed(name)):

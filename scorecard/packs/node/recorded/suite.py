@@ -29,6 +29,7 @@ from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, T
 
 # An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
+ALL_PACKAGES = "package:"
 
 
 def can_record(job: Job, commands: TestCommands) -> bool:
@@ -202,7 +203,7 @@ class RecordedSuite(RegionSuite):
     def _check(self, run: TracedRun, package: Package, command: Command) -> None:
         result = self._commands.run(package, command, None)
         run.findings += (failures := self._commands.failures(package, result))
-        trace = run.traces.setdefault(f"check:{package.folder}", Trace({OPAQUE, _CHECKS}))
+        trace = run.traces.setdefault(f"check:{package.folder}", Trace({OPAQUE, ALL_PACKAGES, _CHECKS}))
         trace.cases += result.cases
         trace.failed |= bool(failures)
 
@@ -222,13 +223,16 @@ class RecordedSuite(RegionSuite):
         traces = tracer.traces(cases, has_name_pattern=self._has_name_pattern(package, reports))
         for path, trace in traces.items():
             trace.inputs |= shared
+            if OPAQUE in trace.inputs:
+                trace.inputs.add(ALL_PACKAGES)
             trace.failed |= is_unplaced
             run.traces[f"test:{path}"] = trace
             record.seconds[path] = sum(case.seconds for case in trace.cases)
         run.traces |= tracer.starts()
         if is_whole or is_unplaced:
             run.traces[f"runner:{package.folder}"] = Trace(shared - {OPAQUE}, failed=is_unplaced)
-        _settle_unreported(run, asked - traces.keys(), known, failures)
+        may_stop = any(each.get("bails") for each in reports.settings)
+        _settle_unreported(run, asked - traces.keys(), known, failures, may_stop=may_stop)
 
     def _runners(self, package: Package) -> list[Command]:
         return [command for command in self._commands.of[package] if not command.is_check]
@@ -274,10 +278,12 @@ class RecordedSuite(RegionSuite):
         return self._links.outlines.save()
 
 
-def _settle_unreported(run: TracedRun, unreported: set[str], known: set[str], failures: list[Case]) -> None:
+def _settle_unreported(
+    run: TracedRun, unreported: set[str], known: set[str], failures: list[Case], *, may_stop: bool
+) -> None:
     """A file that the runner says nothing of is no test, unless a failure may have stopped it, as with `--bail`."""
     if failures:
         run.is_final = True
         run.is_measured &= known.isdisjoint(unreported) and all(case.name for case in failures)
-        unreported = {path for path in unreported - known if not graph.is_test_file(path)}
+        unreported = {path for path in unreported - known if not (may_stop or graph.is_test_file(path))}
     run.others.update(f"test:{path}" for path in unreported)

@@ -88,7 +88,7 @@ class Tracer:
             action, _, file = each.partition(":")
             if action == "virtual":
                 yield from self._virtual(file)
-            elif action == "opaque":
+            elif action in ("opaque", "child"):  # A child is left here when it was killed before it could report.
                 yield OPAQUE
             else:
                 action = "read" if action == "stat" else action  # It tells the size.
