@@ -9,7 +9,7 @@ from pytest import param
 from scorecard.engine.analyze import Request, open_job
 from scorecard.packs.node import graph, programs, scripts
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.runners import Start
+from scorecard.packs.node.runners import RunnerStart
 from tests.packs.test_node import CALC, a_test, install, package, places, shop
 from tests.support import need
 
@@ -139,7 +139,7 @@ def test_only_a_script_that_starts_the_members_tests_is_left_out(script, kinds):
 )
 def test_an_option_that_is_left_out_takes_its_values_along(opened, script, kept):
     root = Package("", {"scripts": {"test": script}})
-    assert Start(opened({}), root, scripts.test_commands(root)[0], None, None)._words() == kept.split()
+    assert RunnerStart(opened({}), root, scripts.test_commands(root)[0], None, None)._words() == kept.split()
 
 
 def test_doctor_requires_the_runner_and_the_linter(opened):

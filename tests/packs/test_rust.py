@@ -210,5 +210,5 @@ mod tests { fn slow() { loop { loop {} } } }
 
 def test_the_exit_status_decides_and_not_what_a_test_prints():
     printed = "test inner ... FAILED\nfailures:\n    inner\n\ntest result: FAILED\ntest outer ... ok\n"
-    assert [case.status for case in libtest.cases(libtest.Program("a", "", printed, False))] == ["passed"]
-    assert [case.status for case in libtest.cases(libtest.Program("a", "", "own harness\n", True))] == ["failed"]
+    assert [case.status for case in libtest.cases(libtest.TestProgram("a", "", printed, False))] == ["passed"]
+    assert [case.status for case in libtest.cases(libtest.TestProgram("a", "", "own harness\n", True))] == ["failed"]

@@ -43,7 +43,7 @@ _OF_ENVIRONMENT = re.compile(r"\w+env|Chdir|Args|Std\w+")
 _REGISTERS_ITSELF = re.compile(r"crypto/(?:md5|sha\d+)$|image/|expvar$|net/http/pprof$|time/tzdata$")
 
 
-class Package:
+class GoPackage:
     """A folder's declarations, those of its tests included."""
 
     def __init__(self, code: "Code", name: str) -> None:
@@ -91,7 +91,7 @@ class Code:
         self.job, self.module = job, module
         self.outlines: Outlines[Outline] = Outlines(job, "go", outline.read, outline.build)
         self._names = {module.folder(name): name for name in module.packages}
-        self.package = cache(lambda name: Package(self, name))
+        self.package = cache(lambda name: GoPackage(self, name))
         self.closure = cache(self._closure)
         self._imported = cache(self._imported_by)
         self._direct = cache(self._used_directly)
@@ -100,7 +100,7 @@ class Code:
         self._words = cache(self._words_in)
         self._heads = cache(self._heads_of)
 
-    def at(self, folder: str) -> Package | None:
+    def at(self, folder: str) -> GoPackage | None:
         return self.package(self._names[folder]) if folder in self._names else None
 
     def declarations(self, subject: str) -> list[tuple[str, Declaration]]:
@@ -238,7 +238,7 @@ class Code:
             found.setdefault(alias or self.module.name(name), []).append(name)
         return found
 
-    def _places(self, package: Package, path: str, use: str) -> Iterator[tuple[Package, str]]:
+    def _places(self, package: GoPackage, path: str, use: str) -> Iterator[tuple[GoPackage, str]]:
         """The packages of the module in which a name is looked up."""
         qualifier, _, name = use.rpartition(".")
         if not qualifier:
@@ -247,12 +247,12 @@ class Code:
             if imported in self.module.packages:
                 yield self.package(imported), name
 
-    def _resolved(self, package: Package, path: str, uses: Iterable[str]) -> Iterator[str]:
+    def _resolved(self, package: GoPackage, path: str, uses: Iterable[str]) -> Iterator[str]:
         for use in uses:
             for place, name in self._places(package, path, use):
                 yield from self._resolved_in(place, [name])
 
-    def _resolved_in(self, package: Package, names: Iterable[str]) -> Iterator[str]:
+    def _resolved_in(self, package: GoPackage, names: Iterable[str]) -> Iterator[str]:
         for name in (name for name in names if name not in ("_", "init")):
             if found := package.declared.get(name):
                 is_function = all(each.kind == "func" for _, each in found)
@@ -303,7 +303,7 @@ class Code:
                 if imported not in self.module.packages:
                     yield f"{imported}.{name}"
 
-    def written(self, package: Package, path: str, each: Declaration, points: int) -> Iterator[tuple[str, str]]:
+    def written(self, package: GoPackage, path: str, each: Declaration, points: int) -> Iterator[tuple[str, str]]:
         """The package-level variables that these points of a declaration may change, as `FOLDER#NAME`, and how."""
         for point, use, how in each.writes:
             if not points >> point & 1:

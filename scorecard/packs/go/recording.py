@@ -9,7 +9,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from scorecard.packs.go.code import BUILT, ENVIRONMENT, PROCESS, Code, Package
+from scorecard.packs.go.code import BUILT, ENVIRONMENT, PROCESS, Code, GoPackage
 from scorecard.packs.go.outline import Declaration, Outline
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.regions import Trace
@@ -36,7 +36,7 @@ class Recording:
         self._code, self._module = code, code.module
         self.folder = code.job.cache.temporary()
         self.overlay = self.folder / "overlay.json"
-        self._files: dict[str, tuple[Package, str]] = {}  # By the name that a file's probes are registered under.
+        self._files: dict[str, tuple[GoPackage, str]] = {}  # By the name that a file's probes are registered under.
         self._replaced: dict[str, str] = {}
         self._race = race
         self._root = os.path.realpath(code.job.side.checkout())
@@ -46,7 +46,7 @@ class Recording:
             self._instrument(code.package(name), is_tested=name in tested)
         self.overlay.write_text(json.dumps({"Replace": self._replaced}))
 
-    def _instrument(self, package: Package, *, is_tested: bool) -> None:
+    def _instrument(self, package: GoPackage, *, is_tested: bool) -> None:
         for path in package.files:
             outline = self._code.outlines[path]
             if (outline.probes or outline.package_variables) and (is_tested or not path.endswith("_test.go")):
@@ -63,7 +63,7 @@ class Recording:
             state = _boot("state").replace("PACKAGE", f"{own}_test").replace("RACE", str(self._race).lower())
             self._put(package, "scorecard_state_test.go", state.encode())
 
-    def _put(self, package: Package, name: str, data: bytes) -> None:
+    def _put(self, package: GoPackage, name: str, data: bytes) -> None:
         file = self.folder / f"{len(self._replaced)}.go"
         file.write_bytes(data)
         self._replaced[os.path.join(self._module.packages[package.name]["Dir"], name)] = str(file)
@@ -92,7 +92,7 @@ class Recording:
         self._add_shared_state(package, traces.values())
         return traces
 
-    def _add_shared_state(self, package: Package, traces: Iterable[Trace]) -> None:
+    def _add_shared_state(self, package: GoPackage, traces: Iterable[Trace]) -> None:
         """The test that happens to run the work of a sync.Once leaves its result for all that use the declaration."""
         once = list(self._code.run_once(package.name))
         order = {f"order:{package.folder}#{a} {b}" for a, b in pairwise(self._code.in_order(package.name))}
@@ -175,7 +175,7 @@ class Recording:
         if "os.Environ" in used:
             yield "env:"
 
-    def _opened(self, package: Package) -> Iterator[tuple[str, list[str]]]:
+    def _opened(self, package: GoPackage) -> Iterator[tuple[str, list[str]]]:
         folder = self._module.packages[package.name]["Dir"]
         for running, line in _while_running(self._lines(package.name, "inputs"), "getenv scorecard "):
             action, _, subject = line.partition(" ")
@@ -199,7 +199,7 @@ class Recording:
                 keys.append(f"outside:{each}")
         return keys
 
-    def _complete_session(self, package: Package, session: Trace, *, has_exited: bool) -> None:
+    def _complete_session(self, package: GoPackage, session: Trace, *, has_exited: bool) -> None:
         code = self._code
         session.inputs |= {f"setup:{package.folder}", *code.used_at_setup(package.name)}
         session.inputs |= {f"package:{name}" for name in self._module.modules(package.name)}
@@ -208,7 +208,7 @@ class Recording:
         ran = [found for key in session.points for found in code.declarations(key[5:])]
         session.inputs.update(self._unlogged(package, ran))
 
-    def _unlogged(self, package: Package, ran: list[tuple[str, Declaration]]) -> Iterator[str]:
+    def _unlogged(self, package: GoPackage, ran: list[tuple[str, Declaration]]) -> Iterator[str]:
         """Go's log starts with the first test, so what is read before that is guessed from what the code imports."""
         code = self._code
         files = (path for name in self._module.own_linked(package.name) for path in code.package(name).files)

@@ -36,21 +36,21 @@ _REQUIREMENT = re.compile(r"(?m)^\s*(?:(?:require\s+)?\S+\s+v\d\S*|require\s*\(|
 def check(job: Job) -> Outcome:
     if not own_files(job, ("_test.go",)):
         return no_tests(job, (".go",))
-    return replace(regions.run_tests(_Suite(job)), rerun=_rerun)
+    return replace(regions.run_tests(_GoSuite(job)), rerun=_rerun)
 
 
 def explain(projects: list[Job], subject: str, limit: int | None) -> list[str]:
-    return regions.explain(projects, subject, limit, _Suite)
+    return regions.explain(projects, subject, limit, _GoSuite)
 
 
 def _rerun(job: Job, findings: Sequence[Finding]) -> list[Finding]:
     """Whole packages, with no probes: a test may fail only after the others of its package."""
-    suite, tests = _Suite(job), {str(finding.evidence.get("test")) for finding in findings}
+    suite, tests = _GoSuite(job), {str(finding.evidence.get("test")) for finding in findings}
     again = suite.failures({test.partition("::")[0] for test in tests})
     return [finding for finding in again if finding.evidence.get("test") in tests]
 
 
-class _Suite(RegionSuite):
+class _GoSuite(RegionSuite):
     """Its contexts are `test:PACKAGE::NAME` for each top-level test, and `start:PACKAGE` for each package."""
 
     def __init__(self, job: Job) -> None:

@@ -15,7 +15,7 @@ from scorecard.job.diagnostics import repository_path
 from scorecard.packs.node import graph, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.runners import Result
+from scorecard.packs.node.runners import RunnerOutput
 from scorecard.selection.graph import UnitResults
 
 _NO_CODE = re.compile(rb"\s*(?:[})\];,]*\s*(?://.*)?|/\*.*|\*.*)\s*")
@@ -85,7 +85,7 @@ class ImportedSuite:
         ran.units |= set() if narrowed else own
         return folders
 
-    def _add(self, package: Package, result: Result, ran: UnitResults, chosen: set[str]) -> bool:
+    def _add(self, package: Package, result: RunnerOutput, ran: UnitResults, chosen: set[str]) -> bool:
         """Add a command's results. Whether it failed."""
         ran.cases += result.cases
         ran.findings += (failures := self._commands.failures(package, result))

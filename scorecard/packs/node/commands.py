@@ -17,8 +17,8 @@ from scorecard.job.runner import crashed
 from scorecard.packs.node import compilers, graph, packages, scripts, site, types
 from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.runners import Result, Start
-from scorecard.packs.node.scripts import Command
+from scorecard.packs.node.runners import RunnerOutput, RunnerStart
+from scorecard.packs.node.scripts import ScriptCommand
 
 _DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
 _TESTING = (*scripts.READ, "runner")
@@ -47,7 +47,9 @@ class TestCommands:
         # Each module, with the package whose runner may take it for a test. Only the runner knows which it does.
         self.modules = {path: package for path, package in owners.items() if self.of[package] and job.owns(path)}
 
-    def _commands_of(self, package: Package, *, has_members: bool = False, inherited: bool = False) -> list[Command]:
+    def _commands_of(
+        self, package: Package, *, has_members: bool = False, inherited: bool = False
+    ) -> list[ScriptCommand]:
         found = self._held(package, scripts.test_commands(package, has_members=has_members), has_members)
         found = [each for each in _with_type_checks(found) if not self._is_of_types_gate(package, each)]
         if not inherited and not scripts.has_test_script(package) and (written := self._learned(package)):
@@ -58,16 +60,16 @@ class TestCommands:
         tests = [path for path, owner in self._graph.files.items() if owner is package and graph.is_test_file(path)]
         imported = {name for path in tests for name in self._graph.strings[path][2]}
         if "vitest" in imported:
-            return [*found, Command("vitest", ("vitest",))]
+            return [*found, ScriptCommand("vitest", ("vitest",))]
         if "node:test" in imported and not has_members:
-            return [*found, Command("node", ("node", "--test"))]
+            return [*found, ScriptCommand("node", ("node", "--test"))]
         return found
 
-    def _is_of_types_gate(self, package: Package, command: Command) -> bool:
+    def _is_of_types_gate(self, package: Package, command: ScriptCommand) -> bool:
         is_compiler = command.is_check and command.program in scripts.COMPILERS
         return is_compiler and compilers.is_own_run(self._job, package.folder, command.argv)
 
-    def _learned(self, package: Package) -> list[Command]:
+    def _learned(self, package: Package) -> list[ScriptCommand]:
         """The runners that the hooks, CI or a task such as `test` start in the package's folder."""
 
         def is_usable(each: Invocation) -> bool:
@@ -81,7 +83,7 @@ class TestCommands:
         kept = (each for each in found if each.kind in scripts.READ or each.program != "node")
         return list({_without_coverage(each): each for each in kept}.values())
 
-    def _held(self, package: Package, commands: list[Command], has_members: bool) -> list[Command]:
+    def _held(self, package: Package, commands: list[ScriptCommand], has_members: bool) -> list[ScriptCommand]:
         """A change to code cannot narrow the `test` script: the base's runner stays if it is filtered or dropped."""
         job, changed = self._job, self._job.change.paths or ()
         is_edited = job.focus is None and job.change.bases and f"{package.folder}package.json" in changed
@@ -94,7 +96,7 @@ class TestCommands:
             return [*commands, *usable]
         return [next((old for old in before if new not in before and _narrows(new, old)), new) for new in commands]
 
-    def _left_to(self, member: Package, at_root: list[Command]) -> list[Command]:
+    def _left_to(self, member: Package, at_root: list[ScriptCommand]) -> list[ScriptCommand]:
         """A runner at the root finds its members' tests, and a script that is not understood may."""
         kinds = {each.kind for each in at_root}
         if kinds & {"any", "script"} and not scripts.has_test_script(member):
@@ -131,13 +133,15 @@ class TestCommands:
             return replace(error, rule="test.failed", message=f"The tests cannot be built: {error.message}")
         return None
 
-    def run(self, package: Package, command: Command, paths: set[str] | None, record: Path | None = None) -> Result:
+    def run(
+        self, package: Package, command: ScriptCommand, paths: set[str] | None, record: Path | None = None
+    ) -> RunnerOutput:
         """Run some test files, or with None all. A case's suite is then its file's path in the repository."""
         job = site.load(self._job).job
         own = (path for path, owner in self.modules.items() if owner is package)
         has_tests = scripts.has_test_script(package) and any(map(self.size, own))
         files = None if paths is None else sorted(path.removeprefix(package.folder) for path in paths)
-        result = Start(job, package, command, files, record, has_tests).run()
+        result = RunnerStart(job, package, command, files, record, has_tests).run()
         done, start = result.done, job.side.checkout() / package.folder
         result.cases = [
             case._replace(suite=repository_path(job, case.suite, start) or case.suite) for case in result.cases
@@ -151,7 +155,7 @@ class TestCommands:
             result.cases.append(Case("", "failed", shlex.join(result.rerun), message=said, detail=detail))
         return result
 
-    def failures(self, package: Package, result: Result) -> list[Finding]:
+    def failures(self, package: Package, result: RunnerOutput) -> list[Finding]:
         job, failed = site.load(self._job).job, [case for case in result.cases if case.status == "failed"]
         for case in failed:
             _require_installed(job, package, case)
@@ -172,7 +176,7 @@ def rerun(job: Job, findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in again if finding.evidence.get("test") in tests]
 
 
-def _with_type_checks(commands: list[Command]) -> Iterator[Command]:
+def _with_type_checks(commands: list[ScriptCommand]) -> Iterator[ScriptCommand]:
     """A step of `tsc` is only a check if it writes nothing, or if no step that runs code follows it."""
     for at, command in enumerate(commands):
         is_last = all(each.is_check or each.program in scripts.COMPILERS for each in commands[at:])
@@ -180,18 +184,18 @@ def _with_type_checks(commands: list[Command]) -> Iterator[Command]:
         yield command._replace(kind="check") if is_check else command
 
 
-def _narrows(new: Command, old: Command) -> bool:
+def _narrows(new: ScriptCommand, old: ScriptCommand) -> bool:
     """Whether it is the old command with a filter of tests added."""
     added = [word for word in new.argv if word not in old.argv]
     gains_path = any(map(_TEST_PATH.match, added[:1])) and not any(map(_TEST_PATH.match, old.argv[1:]))
     return set(old.argv) <= set(new.argv) and (gains_path or any(map(_FILTERS.match, added)))
 
 
-def _without_coverage(command: Command) -> tuple[str, ...]:
+def _without_coverage(command: ScriptCommand) -> tuple[str, ...]:
     return tuple(word for word in command.words if "coverage" not in word and word != "run")
 
 
-def _runs_code(commands: list[Command]) -> bool:
+def _runs_code(commands: list[ScriptCommand]) -> bool:
     return not all(each.is_check for each in commands)
 
 
@@ -207,7 +211,7 @@ def _require_installed(job: Job, package: Package, case: Case) -> None:
         raise ScError(f"{name} is a dependency, but is not installed", f"{packages.manager(job)} install")
 
 
-def _failure(job: Job, package: Package, result: Result, case: Case) -> Finding:
+def _failure(job: Job, package: Package, result: RunnerOutput, case: Case) -> Finding:
     rerun = list(result.rerun)
     if case.file and case.suite in job.tree:
         rerun.append(case.suite.removeprefix(package.folder))

@@ -27,7 +27,7 @@ _OPTIONAL_FIX = ("stylelint", "markdownlint", "markdownlint-cli2", "textlint", "
 _READS_PROSE = re.compile(r"md\b|markdown|remark|spell|textlint|alex|vale|docs")
 
 
-class Step(NamedTuple):
+class LintStep(NamedTuple):
     package: Package
     text: str  # As the script has it.
     argv: tuple[str, ...] = ()  # Empty for one that is not run.
@@ -39,12 +39,12 @@ class Step(NamedTuple):
         return f"`{self.text}` in {self.package.folder}package.json is not run, as it {self.why_not}"
 
 
-def of(job: Job, own: list[Package]) -> list[Step]:
+def of(job: Job, own: list[Package]) -> list[LintStep]:
     """Of a project's packages, its root first."""
     return [step for each in own for step in _of(job, each, has_members=each is own[0] and len(own) > 1)]
 
 
-def _of(job: Job, package: Package, *, has_members: bool) -> list[Step]:
+def _of(job: Job, package: Package, *, has_members: bool) -> list[LintStep]:
     """What the test script also runs is left to the tests gate."""
     if "lint" not in package.scripts:
         return []
@@ -60,23 +60,23 @@ def _is_left(text: str, has_members: bool) -> bool:
     return not _OF_A_GATE.fullmatch(text) and not (has_members and scripts.fans_out(text))
 
 
-def _step(package: Package, command: scripts.Command) -> Step:
+def _step(package: Package, command: scripts.ScriptCommand) -> LintStep:
     words = command.words
     if command.program in _OPTIONAL_FIX:
         words = tuple(word for word in words if word not in ("--fix", "--cache"))
     text = " ".join(words)
     if command.kind == "gate" or command.words[1:2] == ("outdated",):
-        return Step(package, text, why_not="needs the network")
+        return LintStep(package, text, why_not="needs the network")
     if _edits(text):
-        return Step(package, text, why_not="may edit files")
-    return Step(package, text, ("sh", "-c", text), command.env)
+        return LintStep(package, text, why_not="may edit files")
+    return LintStep(package, text, ("sh", "-c", text), command.env)
 
 
 def _edits(text: str) -> bool:
     return bool(_EDITS.search(text) or (_NAMED_AS_EDITING.search(text) and not _ONLY_CHECKS.search(text)))
 
 
-def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[Step]:
+def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[LintStep]:
     """A script that only a shell can take apart runs whole, if it has a step of its own and edits nothing."""
     found, source = learned.invocations(job, folder=package.folder), f"{package.folder}package.json"
     own = [each for each in found if each.tasks[:1] == ("lint",) and each.source == source]
@@ -89,12 +89,12 @@ def _whole_script(job: Job, package: Package, *, has_members: bool) -> Iterator[
         (packages.manager(job), "run", "lint"),
     )
     if left and any(map(_edits, [*texts, *left])):
-        yield Step(package, left[0], why_not="is in a script that may edit files")
+        yield LintStep(package, left[0], why_not="is in a script that may edit files")
     elif left:
-        yield Step(package, " ".join(argv), argv)
+        yield LintStep(package, " ".join(argv), argv)
 
 
-def check(job: Job, step: Step) -> Outcome:
+def check(job: Job, step: LintStep) -> Outcome:
     if not _is_reached(job, step):
         return Outcome()
     if not step.argv:
@@ -114,7 +114,7 @@ def _in_copy(job: Job) -> Job:
     return replace(there, side=side)
 
 
-def _is_reached(job: Job, step: Step) -> bool:
+def _is_reached(job: Job, step: LintStep) -> bool:
     if job.touched is None:
         return True
     inside = [path for path in job.touched if path.startswith(step.package.folder)]
@@ -122,7 +122,7 @@ def _is_reached(job: Job, step: Step) -> bool:
     return any(reads_prose or not path.endswith((".md", ".rst")) for path in inside)
 
 
-def _failure(job: Job, step: Step, done: Completed) -> Finding:
+def _failure(job: Job, step: LintStep, done: Completed) -> Finding:
     """Its output has no known form, so the base excuses it only by printing the same, apart from places and times."""
     said = diagnostics.cleaned(job, done.stdout + done.stderr)
     lines = sorted(re.sub(r"[\d\s]+", "", line) for line in said.splitlines())

@@ -16,7 +16,7 @@ from scorecard.job import Job, results
 from scorecard.job.runner import crashed
 from scorecard.packs.node import cases, packages, programs, tsconfig
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.scripts import Command
+from scorecard.packs.node.scripts import ScriptCommand
 
 # What the gate sets itself, and what would write files or wait for input.
 _DROPPED = re.compile(
@@ -40,7 +40,7 @@ _NODE_DEFAULT = re.compile(r"(?:^|/)(?:test/.*|test|test-[^/]+|[^/]+[._-]test)\.
 
 
 @dataclass
-class Result:
+class RunnerOutput:
     done: Completed
     cases: list[Case] = field(default_factory=list)
     rerun: list[str] = field(default_factory=list)  # It takes a file.
@@ -49,17 +49,17 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Start:
+class RunnerStart:
     """One command of a package's tests. `files` are from its folder, and None is all of them."""
 
     job: Job
     package: Package
-    command: Command
+    command: ScriptCommand
     files: list[str] | None
     coverage: Path | None
     has_tests: bool = False  # The script is meant to find some, so the runner may fail when it finds none.
 
-    def run(self) -> Result:
+    def run(self) -> RunnerOutput:
         return {"vitest": self._vitest, "jest": self._jest, "node": self._node}.get(self.command.kind, self._other)()
 
     def _run(self, argv: list[str], **env: str) -> Completed:
@@ -104,7 +104,7 @@ class Start:
         )
         return [] if own or self.files is None or sum(map(len, self.files)) > 20_000 else self.files
 
-    def _vitest(self) -> Result:
+    def _vitest(self) -> RunnerOutput:
         program, *arguments = self._words()
         arguments = arguments[1:] if arguments[:1] in (["run"], ["watch"], ["dev"]) else arguments
         report, filters = self.job.cache.temporary() / "vitest.json", self._filters(arguments)
@@ -126,9 +126,11 @@ class Start:
             options.append("--coverage.enabled=false")
         argv = [*self._program(program), "run", *(f"./{each}" for each in filters), *arguments, *options]
         done = self._run(argv, **self._recording("vitest"))
-        return Result(done, self._reported(done, report), self._rerun("vitest", "run", *arguments), "-t", bool(filters))
+        return RunnerOutput(
+            done, self._reported(done, report), self._rerun("vitest", "run", *arguments), "-t", bool(filters)
+        )
 
-    def _jest(self) -> Result:
+    def _jest(self) -> RunnerOutput:
         words = self._words()
         at = next(index for index, word in enumerate(words) if re.search(r"(?:^|/)jest(?:\.js)?$", word))
         program, arguments = [*self._program(words[0]), *words[1 : at + 1]], words[at + 1 :]
@@ -145,7 +147,7 @@ class Start:
         patterns = [re.sub(r"[^\w/-]", ".", f"/{each}") + "$" for each in filters]
         done = self._run([*program, *patterns, *arguments, *options], **self._recording("jest"))
         rerun = [*words[: at + 1], *arguments] if at else self._rerun("jest", *arguments)
-        return Result(done, self._reported(done, report), rerun, "-t", bool(filters))
+        return RunnerOutput(done, self._reported(done, report), rerun, "-t", bool(filters))
 
     def _rerun(self, *words: str) -> list[str]:
         return [*{"npm": ["npx"], "pnpm": ["pnpm", "exec"], "yarn": ["yarn"]}[packages.manager(self.job)], *words]
@@ -157,7 +159,7 @@ class Start:
             raise crashed(done)
         return results.read(report, lambda data: list(cases.of_jest(data)))
 
-    def _node(self) -> Result:
+    def _node(self) -> RunnerOutput:
         program, *arguments = self._words()
         named = _positional(arguments)
         flags = [word for word in arguments if word not in named]
@@ -175,7 +177,7 @@ class Start:
         if not report.exists():
             raise crashed(done)
         ran = results.read(report, lambda data: list(cases.of_node(data)))
-        return Result(done, ran, [program, *flags], "", bool(chosen))
+        return RunnerOutput(done, ran, [program, *flags], "", bool(chosen))
 
     def _expand(self, word: str) -> list[str]:
         """A shell expands a pattern without quotes, and there `**` is `*`."""
@@ -224,7 +226,7 @@ class Start:
         given = {**self.job.runner.env, **dict(self.command.env), **self._preloading()}.get("NODE_OPTIONS", "")
         return env | {"NODE_OPTIONS": f"--require {json.dumps(recorder, ensure_ascii=False)} {given}".strip()}
 
-    def _other(self) -> Result:
+    def _other(self) -> RunnerOutput:
         manager, extra = packages.manager(self.job), self.job.test_args
         if self.command.kind == "script" or os.name != "posix":
             argv = rerun = [manager, "test", *(["--"] if manager == "npm" and extra else []), *extra]
@@ -234,8 +236,8 @@ class Start:
         done = self._run(argv, **self._measuring())
         if self.command.is_check:  # Tests of types count as one test. Other checks count only when they fail.
             counts = self.command.tests_types and not done.exit_code
-            return Result(done, [Case(self.command.program, "passed")] if counts else [], rerun)
-        return Result(done, list(cases.printed(done)), rerun)
+            return RunnerOutput(done, [Case(self.command.program, "passed")] if counts else [], rerun)
+        return RunnerOutput(done, list(cases.printed(done)), rerun)
 
 
 def plain(job: Job, paths: list[str], arguments: list[str]) -> Step:

@@ -36,7 +36,7 @@ _QUOTED = re.compile(r""""[^"$`\\]*"|'[^']*'""")
 _MAX_DEPTH, _MAX_COMMANDS = 20, 200  # Past these, the package manager runs the script.
 
 
-class Command(NamedTuple):
+class ScriptCommand(NamedTuple):
     kind: str  # One of READ; "runner" for another; "gate" for what tests leave out; "check"; "any".
     words: tuple[str, ...]  # As the script has them, with their quotes.
     env: tuple[tuple[str, str], ...] = ()
@@ -68,9 +68,9 @@ def unquoted(word: str) -> str:
     return "".join(shlex.split(word)) if "'" in word or '"' in word else word
 
 
-def commands(package: Package, name: str, seen: tuple[str, ...] = ()) -> list[Command] | None:
+def commands(package: Package, name: str, seen: tuple[str, ...] = ()) -> list[ScriptCommand] | None:
     """A script and its `pre` and `post` scripts. None when only a shell and the package manager can run them."""
-    found: list[Command] = []
+    found: list[ScriptCommand] = []
     for text in filter(None, (package.scripts.get(f"{when}{name}") for when in ("pre", "", "post"))):
         if name in seen or len(seen) > _MAX_DEPTH or _needs_shell(text):
             return None
@@ -96,7 +96,7 @@ def _split(text: str) -> Iterator[list[str]]:
     return (words for part in f"\0{joined}\0".split("\0&&\0") if (words := list(filter(None, part.split("\0")))))
 
 
-def _called(package: Package, command: Command) -> list[str]:
+def _called(package: Package, command: ScriptCommand) -> list[str]:
     """The scripts that `npm run NAME`, `run-s A B` and their like start."""
     program, *rest = [word for word in command.argv if word not in ("-s", "--silent")] or [""]
     if program in _RUNS_SEVERAL:
@@ -120,7 +120,7 @@ def _fitting(package: Package, pattern: str) -> list[str]:
     return [name for name in package.scripts if re.fullmatch(pattern, name)]
 
 
-def _command(package: Package, words: list[str]) -> Command:
+def _command(package: Package, words: list[str]) -> ScriptCommand:
     env = []
     while len(words) > 1 and (re.match(r"\w+=", words[0]) or _only_starts(package, *words[:2])):
         name, is_set, value = unquoted(words.pop(0)).partition("=")
@@ -130,7 +130,7 @@ def _command(package: Package, words: list[str]) -> Command:
     if words[0] in ("c8", "nyc"):  # These would take the coverage for themselves, and write it among the user's files.
         runners = (at for at, word in enumerate(words) if word in (*RUNNERS, "tsx"))
         start = next((at for at in runners if words[at - 1] not in ("--require", "-i")), 0)
-    return Command(_kind(words[start:]), tuple(words[start:]), tuple(env), tuple(words[:start]))
+    return ScriptCommand(_kind(words[start:]), tuple(words[start:]), tuple(env), tuple(words[:start]))
 
 
 def _without_exec(words: list[str]) -> list[str]:
@@ -183,20 +183,20 @@ def _starts_members(text: str) -> bool:
     return fans_out(text) and set(names) <= {"test"}
 
 
-def parsed(package: Package, argv: Sequence[str], env: tuple[tuple[str, str], ...]) -> Command:
+def parsed(package: Package, argv: Sequence[str], env: tuple[tuple[str, str], ...]) -> ScriptCommand:
     """A command that is written down outside the package's scripts. Its quotes are lost; only `**` needs them."""
     words = [word if re.fullmatch(r"[\w./-]*\*[\w./-]*", word) else shlex.quote(word) for word in argv]
     return _command(package, words)._replace(env=env)
 
 
-def test_commands(package: Package, *, has_members: bool = False) -> list[Command]:
+def test_commands(package: Package, *, has_members: bool = False) -> list[ScriptCommand]:
     """What tests the package. A script that cannot be taken apart is one command of the kind "script"."""
     if not has_test_script(package):
         runner = next((name for name in ("vitest", "jest") if name in package.dependencies), None)
-        return [Command(runner, (runner,))] if runner else []
+        return [ScriptCommand(runner, (runner,))] if runner else []
     found = commands(package, "test")
     if found is None:
-        return [] if has_members and _starts_members(package.scripts["test"]) else [Command("script", ("test",))]
+        return [] if has_members and _starts_members(package.scripts["test"]) else [ScriptCommand("script", ("test",))]
     # The members' own scripts run in place of one that starts them all.
     kept = [
         each for each in found if not (has_members and each.kind == "any" and _starts_members(" ".join(each.words)))

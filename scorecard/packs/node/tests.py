@@ -12,7 +12,7 @@ from scorecard.packs.node.by_imports import ImportedSuite
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.complexity import functions
 from scorecard.packs.node.imports.syntax import mentioned_modules
-from scorecard.packs.node.recorded.suite import RecordedSuite, can_record
+from scorecard.packs.node.recorded.suite import NodeSuite, can_record
 from scorecard.selection import graph, regions
 
 
@@ -20,9 +20,9 @@ def check(job: Job) -> Outcome:
     found = TestCommands(job)
     if not found.modules:
         return no_tests(job, SUFFIXES)
-    suite: RecordedSuite | ImportedSuite
+    suite: NodeSuite | ImportedSuite
     if can_record(job, found):
-        suite = RecordedSuite(job, found)
+        suite = NodeSuite(job, found)
         outcome = regions.run_tests(suite)
     else:
         suite = ImportedSuite(job, found)
@@ -37,5 +37,5 @@ def explain(projects: list[Job], subject: str, limit: int | None) -> Iterable[st
     with projects[0].runner.turn:
         recorded = [job for job in projects if can_record(job, TestCommands(job))]
     if recorded:
-        return regions.explain(recorded, subject, limit, lambda job: RecordedSuite(job, TestCommands(job)))
+        return regions.explain(recorded, subject, limit, lambda job: NodeSuite(job, TestCommands(job)))
     return graph.explain(projects, subject, limit)

@@ -32,7 +32,7 @@ _NOISE = re.compile(
 _STATUS: dict[str, Literal["passed", "skipped"]] = {"ok": "passed", "ignored": "skipped"}
 
 
-class Program(NamedTuple):
+class TestProgram(NamedTuple):
     """One test program's run. Without the wrapper, all of Cargo's output is one, with no crate."""
 
     crate: str
@@ -41,11 +41,11 @@ class Program(NamedTuple):
     failed: bool
 
 
-def programs(output: str) -> list[Program]:
-    return [Program(crate, path, text, status != "0") for crate, path, text, status in _MARKED.findall(output)]
+def programs(output: str) -> list[TestProgram]:
+    return [TestProgram(crate, path, text, status != "0") for crate, path, text, status in _MARKED.findall(output)]
 
 
-def cases(program: Program) -> Iterator[Case]:
+def cases(program: TestProgram) -> Iterator[Case]:
     """The exit status decides whether anything failed: a test may print what looks like a result."""
     for name, result in _RESULT.findall(program.output):
         if result in _STATUS:

@@ -68,7 +68,7 @@ class _CargoTests:
             return UnitResults(units, findings=list(_not_built(workspace, done)), failed=units)
         programs = libtest.programs(done.stdout)
         if not programs or (done.exit_code and not any(program.failed for program in programs)):
-            programs = [libtest.Program("", "", done.stdout, bool(done.exit_code))]
+            programs = [libtest.TestProgram("", "", done.stdout, bool(done.exit_code))]
         artifacts = [each for each in compiler.messages(done) if each["reason"] == "compiler-artifact"]
         ran = self._judged(units, programs, {each["executable"]: each["target"] for each in artifacts})
         # A program that dies writes no profile.
@@ -118,7 +118,7 @@ class _CargoTests:
         return [each["executable"] for each in own if each["executable"]] + (libraries if has_doctests else [])
 
     def _judged(
-        self, units: set[str], programs: list[libtest.Program], targets: dict[str, compiler.Message]
+        self, units: set[str], programs: list[libtest.TestProgram], targets: dict[str, compiler.Message]
     ) -> UnitResults:
         ran = UnitResults(set(units))
         for program in programs:

@@ -11,7 +11,7 @@ from scorecard.base.shapes import strings, table
 from scorecard.checks.imports import Ecosystem, Problem, missing, undeclared, unresolved, words
 from scorecard.job import Job
 from scorecard.packs.node.imports.aliases import TOOL_CONFIG, TSCONFIG, Aliases, matches
-from scorecard.packs.node.imports.syntax import COMPONENTS, Source
+from scorecard.packs.node.imports.syntax import COMPONENTS, ScriptFile
 
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "peerDependenciesMeta")
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
@@ -77,7 +77,7 @@ class Node(Ecosystem):
         if _SAMPLES.search(path[len(self.job.prefix) :]) or self.layout.nearest(path, "package.json") is None:
             return
         folder = folder_of(path)
-        source, reported = Source(path, self.layout.text(path)), set()
+        source, reported = ScriptFile(path, self.layout.text(path)), set()
         for candidate in source.candidates():
             problem = self._judge(folder, candidate.name)
             if not problem or problem.name in reported or not source.needs(candidate):

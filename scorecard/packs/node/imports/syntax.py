@@ -68,7 +68,7 @@ def _unminified(data: bytes) -> bytes:
     return b"\n".join(b";" * len(line) if len(line) > _BUNDLE_LINE else line for line in data.split(b"\n"))
 
 
-class Source:
+class ScriptFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.data = _scripts(text.encode()) if path.endswith(COMPONENTS) else text.encode()

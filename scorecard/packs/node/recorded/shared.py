@@ -14,7 +14,7 @@ from scorecard.packs.node.recorded.installed import NOT_FOR_TESTS
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.outline import variables_in
 from scorecard.packs.node.recorded.reports import Reports
-from scorecard.packs.node.scripts import Command
+from scorecard.packs.node.scripts import ScriptCommand
 from scorecard.selection.inputs import OPAQUE, digest
 
 # The variables that Node, the runners and common libraries read by themselves.
@@ -83,7 +83,7 @@ class Shared:
         mocks = [path for path in tree if "__mocks__/" in path]
         return digest(json.dumps(manifests, sort_keys=True), *sorted([*self._settings_files(folder), *mocks]))
 
-    def inputs(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
+    def inputs(self, package: Package, commands: list[ScriptCommand], reports: Reports) -> set[str]:
         named = self._named_files(package, commands, reports)
         files = self._links.imported_by([*self._settings_files(package.folder), *named])
         texts = [self._job.tree.get(path) or b"" for path in files]
@@ -105,7 +105,7 @@ class Shared:
         code = self._links.imported_by(path for path in named if not graph.is_loaded_by_runner(path))
         return any(OPEN_ENDED.search(self._job.tree.get(path) or b"") for path in code)
 
-    def _named_files(self, package: Package, commands: list[Command], reports: Reports) -> set[str]:
+    def _named_files(self, package: Package, commands: list[ScriptCommand], reports: Reports) -> set[str]:
         """What the runner says that it loads, and the files in its command that no test loaded."""
         named = (file for each in reports.settings for file in each["shared"])
         root = site.load(self._job).job.side.checkout() / package.folder

@@ -22,7 +22,7 @@ from scorecard.packs.node.recorded.reports import Reports
 from scorecard.packs.node.recorded.shared import Shared, is_for_other_tools
 from scorecard.packs.node.recorded.traces import UNRECORDED, Tracer
 from scorecard.packs.node.runners import leaves_node
-from scorecard.packs.node.scripts import Command
+from scorecard.packs.node.scripts import ScriptCommand
 from scorecard.selection.graph import is_unread_prose
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
@@ -44,7 +44,7 @@ def can_record(job: Job, commands: TestCommands) -> bool:
     )
 
 
-class RecordedSuite(RegionSuite):
+class NodeSuite(RegionSuite):
     """Its contexts are `test:PATH` for each test file, and these:
 
     - `start:PATH`: some test loads the module as it is now, so that a change which no test uses still has to load;
@@ -200,7 +200,7 @@ class RecordedSuite(RegionSuite):
             ):
                 run.others.add(name)
 
-    def _check(self, run: TracedRun, package: Package, command: Command) -> None:
+    def _check(self, run: TracedRun, package: Package, command: ScriptCommand) -> None:
         result = self._commands.run(package, command, None)
         run.findings += (failures := self._commands.failures(package, result))
         trace = run.traces.setdefault(f"check:{package.folder}", Trace({OPAQUE, ALL_PACKAGES, _CHECKS}))
@@ -234,7 +234,7 @@ class RecordedSuite(RegionSuite):
         may_stop = any(each.get("bails") for each in reports.settings)
         _settle_unreported(run, asked - traces.keys(), known, failures, may_stop=may_stop)
 
-    def _runners(self, package: Package) -> list[Command]:
+    def _runners(self, package: Package) -> list[ScriptCommand]:
         return [command for command in self._commands.of[package] if not command.is_check]
 
     def _has_name_pattern(self, package: Package, reports: Reports) -> bool:
