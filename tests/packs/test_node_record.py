@@ -351,7 +351,7 @@ def test_packages_and_settings_in_a_row(repo):
         repo.write(change | {"package-lock.json": json.dumps({"version": f"1.{number}"})})
         repo.git("add", "-A")
         report = repo.analyze("--staged", "--only", "tests")
-        assert ({each["file"] for each in report.new}, report["tests"]["selected"]) == (failing, count), change
+        assert (failures(report), report["tests"]["selected"]) == (failing, count), change
         repo.commit()
 
 

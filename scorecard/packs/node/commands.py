@@ -9,26 +9,17 @@ from pathlib import Path
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding
 from scorecard.base.paths import above
-from scorecard.formats.commands import Invocation
 from scorecard.formats.junit import Case
-from scorecard.job import Job, learned, results
+from scorecard.job import Job, results
 from scorecard.job.diagnostics import repository_path
 from scorecard.job.runner import crashed
-from scorecard.packs.node import compilers, graph, packages, scripts, site, types
+from scorecard.packs.node import compilers, graph, packages, scripts, site, types, written_tests
 from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import RunnerOutput, RunnerStart
 from scorecard.packs.node.scripts import ScriptCommand
 
 _DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
-_TESTING = (*scripts.READ, "runner")
-_TEST_PATH = re.compile(r"[^-].*[/.]")
-_FILTERS = re.compile(r"-[tg]$|--(?:exclude|ignore|grep|shard|test-?(?:name|skip|path)\S*pattern)", re.IGNORECASE)
-# A command that only a run can complete, that runs a part or nothing, or that is likely to need services.
-_NOT_FOR_A_GATE = re.compile(
-    r"\$|\{\{|^--(?:shard|changed|only-?[cC]hanged|merge-?[rR]eports)|^(?:bench|related|list)$"
-    r"|e2e|integration|browser"
-)
 _NOT_PRODUCT = re.compile(
     r"\.d\.[cm]?ts$|\.(?:config|stories|bench|cy|e2e|tst|test-d)\.\w+$|(?:^|/)(?:__mocks__|e2e|cypress|examples?)/|(?:^|/)test\.\w+$"
 )
@@ -50,10 +41,8 @@ class TestCommands:
     def _commands_of(
         self, package: Package, *, has_members: bool = False, inherited: bool = False
     ) -> list[ScriptCommand]:
-        found = self._held(package, scripts.test_commands(package, has_members=has_members), has_members)
-        found = [each for each in _with_type_checks(found) if not self._is_of_types_gate(package, each)]
-        if not inherited and not scripts.has_test_script(package) and (written := self._learned(package)):
-            return written
+        written = written_tests.commands(self._job, package, has_members=has_members, inherited=inherited)
+        found = [each for each in _with_type_checks(written) if not self._is_of_types_gate(package, each)]
         script = package.scripts.get("test", "").replace("no test specified", "")
         if _runs_code(found) or inherited or "test" in script:
             return found
@@ -68,33 +57,6 @@ class TestCommands:
     def _is_of_types_gate(self, package: Package, command: ScriptCommand) -> bool:
         is_compiler = command.is_check and command.program in scripts.COMPILERS
         return is_compiler and compilers.is_own_run(self._job, package.folder, command.argv)
-
-    def _learned(self, package: Package) -> list[ScriptCommand]:
-        """The runners that the hooks, CI or a task such as `test` start in the package's folder."""
-
-        def is_usable(each: Invocation) -> bool:
-            is_known = not each.takes_files and not any(map(_NOT_FOR_A_GATE.search, (*each.args, *each.tasks)))
-            return each.folder == package.folder and is_known and learned.is_main(each)
-
-        starts = (
-            each for name in scripts.RUNNERS for each in learned.checks(self._job, name, is_usable, package.folder)
-        )
-        found = (scripts.parsed(package, [each.program, *each.args], each.env) for each in starts)
-        kept = (each for each in found if each.kind in scripts.READ or each.program != "node")
-        return list({_without_coverage(each): each for each in kept}.values())
-
-    def _held(self, package: Package, commands: list[ScriptCommand], has_members: bool) -> list[ScriptCommand]:
-        """A change to code cannot narrow the `test` script: the base's runner stays if it is filtered or dropped."""
-        job, changed = self._job, self._job.change.paths or ()
-        is_edited = job.focus is None and job.change.bases and f"{package.folder}package.json" in changed
-        if not is_edited or not any(path.endswith(graph.MODULES) and path in job.tree for path in changed):
-            return commands
-        base = packages.package_at(job.on_base(job.change.bases[0]), package.folder)
-        before = [each for each in scripts.test_commands(base, has_members=has_members) if each.kind in _TESTING]
-        if not _runs_code(commands):
-            usable = (each for each in before if each.kind == "node" or each.program in package.dependencies)
-            return [*commands, *usable]
-        return [next((old for old in before if new not in before and _narrows(new, old)), new) for new in commands]
 
     def _left_to(self, member: Package, at_root: list[ScriptCommand]) -> list[ScriptCommand]:
         """A runner at the root finds its members' tests, and a script that is not understood may."""
@@ -182,17 +144,6 @@ def _with_type_checks(commands: list[ScriptCommand]) -> Iterator[ScriptCommand]:
         is_last = all(each.is_check or each.program in scripts.COMPILERS for each in commands[at:])
         is_check = command.program in scripts.COMPILERS and ("--noEmit" in command.words or (is_last and at > 0))
         yield command._replace(kind="check") if is_check else command
-
-
-def _narrows(new: ScriptCommand, old: ScriptCommand) -> bool:
-    """Whether it is the old command with a filter of tests added."""
-    added = [word for word in new.argv if word not in old.argv]
-    gains_path = any(map(_TEST_PATH.match, added[:1])) and not any(map(_TEST_PATH.match, old.argv[1:]))
-    return set(old.argv) <= set(new.argv) and (gains_path or any(map(_FILTERS.match, added)))
-
-
-def _without_coverage(command: ScriptCommand) -> tuple[str, ...]:
-    return tuple(word for word in command.words if "coverage" not in word and word != "run")
 
 
 def _runs_code(commands: list[ScriptCommand]) -> bool:
