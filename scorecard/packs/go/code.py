@@ -303,10 +303,14 @@ class Code:
                 if imported not in self.module.packages:
                     yield f"{imported}.{name}"
 
+    def _may_be_shared(self, package: GoPackage, path: str, use: str) -> bool:
+        """A quick test, since most names are local."""
+        return use in package.declared or (use.rpartition(".")[0] or ".") in self._imported(path)
+
     def written(self, package: GoPackage, path: str, each: Declaration, points: int) -> Iterator[tuple[str, str]]:
         """The package-level variables that these points of a declaration may change, as `FOLDER#NAME`, and how."""
         for point, use, how in each.writes:
-            if not points >> point & 1:
+            if not points >> point & 1 or not self._may_be_shared(package, path, use):
                 continue
             imported = self._imported(path).get(use.rpartition(".")[0], ())
             if how in ("assigns", "sets") and any(name not in self.module.packages for name in imported):

@@ -62,6 +62,7 @@ class Module:
         self.settings = _settings(job)
         self._list()
         self.linked = cache(self._linked)
+        self.files = cache(self._files)
 
     def _list(self) -> None:
         options = ("-e", "-deps", "-test", f"-json={','.join(_FIELDS)}", *build_flags(self._job))
@@ -173,9 +174,9 @@ class Module:
     def package(self, folder: str) -> str:
         return f"{self.path}/{f'{folder}/'.removeprefix(self._job.prefix)}".rstrip("/")
 
-    def files(self, package: str, *kinds: str) -> list[str]:
-        listed = self.packages.get(package, {})
-        return [join(self.folder(package), name) for kind in kinds for name in listed.get(kind, ())]
+    def _files(self, package: str, *kinds: str) -> list[str]:
+        listed, folder = self.packages.get(package, {}), self.folder(package)
+        return [join(folder, name) for kind in kinds for name in listed.get(kind, ())]
 
     def arguments(self, packages: Collection[str]) -> list[str]:
         named = sorted("." + package.removeprefix(self.path) for package in packages)

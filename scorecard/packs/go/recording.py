@@ -40,7 +40,7 @@ class Recording:
         self._replaced: dict[str, str] = {}
         self._race = race
         self._root = os.path.realpath(code.job.side.checkout())
-        self._hit = cache(self._read_hits)
+        self._hit, self._is_variable = cache(self._read_hits), cache(self._names_a_variable)
         tested = {name for name in packages if self._module.has_tests(name)}
         for name in sorted(set().union(*map(self._module.own_linked, tested))):
             self._instrument(code.package(name), is_tested=name in tested)
@@ -109,7 +109,7 @@ class Recording:
             if any(key.startswith("writes:") for key in trace.inputs):
                 trace.inputs |= order
 
-    def _is_variable(self, key: str) -> bool:
+    def _names_a_variable(self, key: str) -> bool:
         return key.startswith("code:") and any(each.kind == "var" for _, each in self._code.declarations(key[5:]))
 
     def _lines(self, name: str, kind: str) -> list[str]:
