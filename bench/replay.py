@@ -8,6 +8,7 @@ resets it. Every tool keeps the state that the commit before left. Times are CPU
 
 A commit is broken in two ways, where it allows: one line that it changed is mutated, and its code is left out while
 its tests stay. The verdict of `sc` is then compared with that of the plain command, from the state before the commit.
+A commit for which `sc` runs every test is not broken, as there is no selection to check.
 
 FILE keeps the measurements, and a second call makes only those that are missing. `--again` measures `sc` anew and keeps
 those of the other commands. Without a checkout, the script prints the tables of FILE.
@@ -24,7 +25,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from replay_report import report
+from replay_report import ran_all, report
 from timing import SC, borrowed, git, timed
 
 ANY_STATUS = range(-64, 256)
@@ -103,21 +104,27 @@ class Replay:
         """A rival that reads only code does the same for every commit that changes none, so one of those is timed."""
         env = {"PYTHONPATH": self.args.peers} if self.args.peers else {}
         self.start(first, ".testmondata*")
-        yield first, self.command(self.args.rival, **env)
+        yield first, (last := self.command(self.args.rival, **env))
         idle = None
         for commit, code in self.staged(commits):
             sample = idle if idle and not code else self.command(self.args.rival, **env)
             idle = None if sample["failed"] else idle if code or self.code is not PYTHON else sample
+            if sample["failed"] and not last["failed"]:
+                self.truth(commit)
+            last = sample
             yield commit, sample
 
     def time_sc(self, first, *commits):
         self.start(first, ".sc")
         yield first, self.sc()
         for commit, code in self.staged(commits):
-            broken = [self.broken(commit, name, change) for name, change in self.breaks(code)]
-            sample = self.sc("--staged") | {"broken": broken, "has_code": bool(code)}
-            if sample["failed"] or self.kept.get("rival", {}).get(commit, {}).get("failed"):
-                self.truth(commit)
+            with saved(self.root / ".sc") as go_back:
+                sample = self.sc("--staged") | {"broken": [], "has_code": bool(code)}
+                if sample["failed"]:
+                    self.truth(commit)
+                git(self.root, "read-tree", "-u", "--reset", commit)  # A test may have written to a tracked file.
+                for name, change in () if ran_all(sample) and not self.args.break_all else self.breaks(code):
+                    sample["broken"].append(self.broken(commit, name, change, go_back))
             print(self.root.name, commit, json.dumps(sample), file=sys.stderr)
             yield commit, sample
 
@@ -150,22 +157,28 @@ class Replay:
                     return self.root / path, b"".join(lines)
         return None
 
-    def broken(self, commit, name, change):
-        with restored(self.root / ".sc"):
+    def broken(self, commit, name, change, go_back):
+        with saved(self.root / ".sc") as go_on:
+            go_back()
             change()
             git(self.root, "add", "-u")
             result = {"kind": name, "sc": self.sc("--staged"), "fails": self.truth(f"{commit} {name}")}
+            go_on()
         git(self.root, "read-tree", "-u", "--reset", commit)
         return result
 
 
 @contextmanager
-def restored(folder):
-    with tempfile.TemporaryDirectory() as aside:
-        shutil.copytree(folder, Path(aside, "copy"), symlinks=True)
-        yield
+def saved(folder):
+    """Yields what puts the folder back as it is now."""
+
+    def restore():
         shutil.rmtree(folder)
         shutil.copytree(Path(aside, "copy"), folder, symlinks=True)
+
+    with tempfile.TemporaryDirectory() as aside:
+        shutil.copytree(folder, Path(aside, "copy"), symlinks=True)
+        yield restore
 
 
 def main():
@@ -174,6 +187,7 @@ def main():
     parser.add_argument("--results", type=Path, required=True)
     parser.add_argument("--commits", type=int, default=25)
     parser.add_argument("--breaks", type=int, default=2, help="how many ways to break each commit, at most")
+    parser.add_argument("--break-all", action="store_true", help="break even the commits for which every test runs")
     parser.add_argument("--gates", default="tests,crap")
     parser.add_argument("--plain", default="python -m pytest -q", help="the project's own command for all tests")
     parser.add_argument("--truth", help="a quicker command with the same verdict, such as `python -m pytest -qx`")

@@ -16,6 +16,7 @@ A key of any other kind has no fingerprint. Its pack decides when it has changed
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -28,6 +29,8 @@ from scorecard.job.variables import INCIDENTAL
 from scorecard.selection.record import Record
 
 OPAQUE = "opaque"
+OF_THE_TERMINAL = "|".join([*INCIDENTAL, r"LANG\b", "LC_"])
+"""A pattern for how the names start of the variables that `env:` leaves out."""
 
 _HASHED_BYTES = 8 << 20  # A larger file outside git is known by its size and time.
 _OF_THE_SHELL = frozenset({"_", "PWD", "OLDPWD", "SHLVL", "PYTHONPATH"})
@@ -82,8 +85,7 @@ class Fingerprints:
 
     def _variable(self, name: str) -> str:
         """Those of the terminal, its language and the CI run count when read by name, but not in a copy of all."""
-        steady = (each for each in self._env if each != "LANG" and not each.startswith((*INCIDENTAL, "LC_")))
-        names = [name] if name else sorted(steady)
+        names = [name] if name else sorted(each for each in self._env if not re.match(OF_THE_TERMINAL, each))
         settings = [f"{each}={self._env[each]}" for each in names if each in self._env and each not in _OF_THE_SHELL]
         return digest(*(setting.replace(str(self._job.change.root), "") for setting in settings))
 

@@ -53,6 +53,7 @@ class Record:
     complete: bool = False  # Every test file has been collected.
     sources: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # By path: the fields of a Source.
     inputs: dict[str, tuple[int, str | None]] = field(default_factory=dict)  # By key: the mask and the fingerprint.
+    written: set[str] = field(default_factory=set)  # The files of the tree that tests write to.
     causes: dict[str, int] = field(default_factory=dict)  # Why the last run ran what it did.
 
     def __post_init__(self) -> None:

@@ -109,7 +109,8 @@ def _was_edited(job: Job, record: Record) -> bool:
     repository = job.change.repository
     if job.side.is_copy or repository is None:
         return False
-    used = {*record.sources, *(key[5:] for key in record.inputs if key.startswith("read:"))}
+    read = {key[5:] for key in record.inputs if key.startswith("read:")}
+    used = {*record.sources, *(read - record.written)}
     saved = (path for path in used if job.tree.is_file(path) and repository.was_saved(path))
     try:
         return any(file_id(repository.root / path) != job.tree.entry(path)[1] for path in saved)

@@ -55,6 +55,7 @@ HERE = "from pathlib import Path\nHERE = Path(__file__).parent\n"
 CHILD = "import os, subprocess, sys\nfrom PKG import m\n"
 MAIN = "def word():\n    return 'one'\n\nif __name__ == '__main__':\n    print(word())\n"
 POOL = "import multiprocessing\nfrom PKG import m\n"
+AROUND_CLASS = "import unittest\nfrom PKG import m\nclass TestIt(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        m.MODE_ID = 2\n    @classmethod\n    def tearDownClass(cls):\n        m.MODE_ID = 1\n    def test_a(self):\n        pass\n    def test_b(self):\n        assert m.MODE_ID == 2\n"
 LAZY = two("assert m.get()['a'] == 1", "assert m.get()['b'] == 2")
 BUILD = "def build():\n    return {'a': 1, 'b': 2}\n\n"
 REBUILD = ("m.py", "'b': 2", "'b': 3")
@@ -77,6 +78,7 @@ KINDS = [
     # Definitions
     Kind("constant", {"c.py": "LIMIT_ID = 1", "m.py": "from PKG.c import LIMIT_ID as TOP_ID\ndef f():\n    return TOP_ID", "test_a.py": calls("m.f()", 1)}, ("c.py", "1", "2")),
     Kind("derived_constant", {"m.py": "A_ID = 1\nB_ID = A_ID + 1\ndef f_ID(x=B_ID):\n    return x", "test_a.py": calls("m.f_ID()", 2)}, ("m.py", "= 1", "= 2")),
+    Kind("module_passed_on", {"m.py": "A_1 = 1", "c.py": "def pick(it):\n    return getattr(it, 'A_' + str(1))", "test_a.py": calls("c.pick(m_ID)", 1, "from PKG import c, m_ID")}, ("m.py", "= 1", "= 2")),
     Kind("computed_name", {"m.py": "A_1 = 1", "test_a.py": calls("getattr(m, 'A_' + str(1))", 1)}, ("m.py", "= 1", "= 2")),
     Kind("through_globals", {"m.py": "Z_1 = 1\ndef f(n):\n    return globals()['Z_%d' % n]", "test_a.py": calls("m.f(1)", 1)}, ("m.py", "= 1", "= 2")),
     Kind("class_attribute", {"m.py": "class C_ID:\n    size = 1", "test_a.py": calls("m.C_ID().size", 1)}, ("m.py", "1", "2")),
@@ -132,6 +134,12 @@ KINDS = [
     Kind("test_leaks_new_folder", two("pass", "assert not os.path.exists('made_ID')", "import os"), ("test_a.py", "pass", "os.mkdir('made_ID')")),
     Kind("registered_class_changed", {"m.py": "ALL_ID = []", **two("pass", "assert m.ALL_ID[-1].size == 1"), "test_0.py": "from PKG import m\ndef test_0():\n    for _ in range(30):\n        class C:\n            size = 1\n        m.ALL_ID.append(C)"}, ("test_a.py", "pass", "m.ALL_ID[-1].size = 2")),
     Kind("class_setup", {"m.py": BUILD, "test_a.py": "import unittest\nfrom PKG import m\nclass TestIt(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        cls.got = m.build()\n    def test_a(self):\n        assert self.got['a'] == 1\n    def test_b(self):\n        assert self.got['b'] == 2"}, REBUILD),
+    Kind("class_stops_cleaning_up", {"m.py": "MODE_ID = 1", "test_a.py": AROUND_CLASS, "test_b.py": calls("m.MODE_ID", 1)}, ("test_a.py", "m.MODE_ID = 1", "pass")),
+    Kind("class_leaves_another_value", {"m.py": "MODE_ID = 0", "test_a.py": AROUND_CLASS, "test_b.py": calls("m.MODE_ID", 1)}, ("test_a.py", "m.MODE_ID = 1", "m.MODE_ID = 3")),
+    Kind("leak_inside_a_clean_class", {"m.py": "MODE_ID = 1", "test_a.py": AROUND_CLASS}, ("test_a.py", "pass", "m.MODE_ID = 3")),
+    Kind("module_stops_cleaning_up", {"test_a.py": "import os, pytest\n@pytest.fixture(scope='module', autouse=True)\ndef on():\n    os.environ['V_ID'] = '1'\n    yield\n    del os.environ['V_ID']\ndef test_a():\n    pass", "test_b.py": calls("'V_ID' in os.environ", False, "import os")}, ("test_a.py", "del os.environ['V_ID']", "pass")),
+    Kind("clean_fixture_of_one_test", {"m.py": "MODE_ID = 1", "test_a.py": "import pytest\nfrom PKG import m\n@pytest.fixture(scope='module')\ndef on():\n    m.MODE_ID = 2\n    yield\n    m.MODE_ID = 1\ndef test_a(on):\n    pass\ndef test_b():\n    assert m.MODE_ID == 2"}, ("test_a.py", "= 2\n", "= 3\n")),
+    Kind("test_leaks_patch_of_an_object", {"m.py": "import json\nIT_ID = json.JSONEncoder()", **two("pass", "assert m.IT_ID.encode(1) == '1'")}, ("test_a.py", "pass", "m.IT_ID.encode = lambda _: ''")),
     Kind("source_starts_leaking", {"m.py": "BASE_ID = {'a': 1}\ndef merged(extra):\n    out = dict(BASE_ID)\n    out.update(extra)\n    return out", **two("assert m.merged({'a': 2})['a'] == 2", "assert m.BASE_ID['a'] == 1")}, ("m.py", "dict(BASE_ID)", "BASE_ID")),
     Kind("test_leaks_global", {"m.py": "MODE_ID = 1\ndef f():\n    return MODE_ID", **two("pass", "assert m.f() == 1")}, ("test_a.py", "pass", "m.MODE_ID = 2")),
     Kind("test_leaks_function", {"m.py": "def f_ID():\n    return 1", **two("pass", "assert m.f_ID() == 1")}, ("test_a.py", "pass", "m.f_ID = int")),
@@ -161,6 +169,8 @@ KINDS = [
     Kind("docstring_for_a_base", {"m.py": "class B_ID:\n    def __init_subclass__(cls):\n        cls.about = cls.run.__doc__\nclass C_ID(B_ID):\n    def run(self):\n        'one'\n        return 1", "test_a.py": calls("m.C_ID.about", "one")}, ("m.py", "'one'", "'two'")),
     Kind("docstring_by_computed_name", {"m.py": "class B_ID:\n    def about(self, verb):\n        return getattr(self, 'do_' + verb).__doc__\nclass C_ID(B_ID):\n    def do_run(self):\n        'one'\n        return 1", "test_a.py": calls("m.C_ID().about('run')", "one")}, ("m.py", "'one'", "'two'")),
     Kind("docstring_kept", {"c.py": "class B_ID:\n    text = None\n    def about(self):\n        self.text = self.text or type(self).__doc__\n        return self.text", "m.py": "from PKG.c import B_ID\nclass C_ID(B_ID):\n    'one'\nIT_ID = C_ID()", **two("m.IT_ID.about()", "assert m.IT_ID.text == 'one'")}, ("m.py", "'one'", "'two'")),
+    Kind("docstring_kept_by_a_helper", {"c.py": "TEXTS_ID = []\ndef keep(text):\n    TEXTS_ID.append(text)", "m.py": "def f_ID():\n    'one'\n    return 1", **two("c.keep(m.f_ID.__doc__)", "assert c.TEXTS_ID == ['one']", "from PKG import m, c")}, ("m.py", "'one'", "'two'")),
+    Kind("class_docstring_kept_by_a_helper", {"c.py": "TEXTS_ID = []\ndef keep(text):\n    TEXTS_ID.append(text)", "m.py": "class C_ID:\n    'one'\ndef about():\n    return C_ID().__doc__", **two("c.keep(m.about())", "assert c.TEXTS_ID == ['one']", "from PKG import m, c")}, ("m.py", "'one'", "'two'")),
     Kind("private_method_by_computed_name", {"m.py": "class C_ID:\n    def visit(self, kind):\n        return getattr(self, '_on_' + kind, int)()", "test_a.py": calls("m.C_ID().visit('x')", 0)}, ("m.py", "    def visit", "    def _on_x(self):\n        return 1\n    def visit")),
     Kind("annotation_of_a_field", {"m.py": "import dataclasses, typing\n@dataclasses.dataclass\nclass C_ID:\n    size: int = 1", "test_a.py": calls("m.C_ID(2).size", 2)}, ("m.py", ": int", ": typing.ClassVar[int]")),
     # Names that are looked up by a string
@@ -175,6 +185,9 @@ KINDS = [
     Kind("read_at_import", {"m.py": HERE + "A_ID = (HERE / 'd.txt').read_text()", "d.txt": "1", "test_a.py": calls("m.A_ID", "1")}, ("d.txt", "1", "2")),
     Kind("joins_a_registry", {"c.py": "ALL_ID = []\ndef add(f):\n    ALL_ID.append(f)\n    return f", "m.py": "from PKG.c import add\n@add\ndef one():\n    return 1", "test_a.py": "import PKG.m_ID\ndef test_a():\n    pass", "test_b.py": calls("len(ALL_ID)", 1, "from PKG.c import ALL_ID")}, ("m.py", "@add", "@add\ndef two():\n    return 2\n@add")),
     Kind("given_to_a_library", {"m.py": "import mimetypes\ndef kind():\n    return 'a/b'\nmimetypes.add_type(kind(), '.x_ID')", "test_a.py": "import PKG.m_ID\ndef test_a():\n    pass", "test_b.py": calls("mimetypes.guess_type('f.x_ID')[0]", "a/b", "import mimetypes")}, ("m.py", "a/b", "a/c"), narrow=False),
+    Kind("file_given_to_a_library", {"m.py": "import mimetypes, pathlib\nmimetypes.add_type(pathlib.Path('src/PKG/d_ID').read_text(), '.x_ID')", "d_file_given_to_a_library": "a/b", "test_a.py": "import PKG.m_ID\ndef test_a():\n    pass", "test_b.py": calls("mimetypes.guess_type('f.x_ID')[0]", "a/b", "import mimetypes")}, ("d_file_given_to_a_library", "a/b", "a/c"), narrow=False),
+    Kind("library_imported_for_another", {"m.py": "import pygments.scanner\nA_ID = 1", "test_a.py": calls("m.A_ID", 1), "test_b.py": calls("hasattr(pygments, 'scanner')", True, "import pygments")}, ("m.py", "import pygments.scanner\n", ""), narrow=False),
+    Kind("names_listed_after_a_lookup", {"m.py": "A_ID = 1", "test_a.py": calls("[n for n in dir(importlib.import_module('PKG.' + 'm_ID')) if n[0] != '_']", ["A_names_listed_after_a_lookup"], "import importlib")}, ("m.py", "= 1", "= 1\nB_ID = 2")),
     Kind("kept_by_a_library", {"m.py": "from pkgutil import iter_importer_modules as known\ndef one(*_):\n    return 1\nIT_ID = known.register(complex, one)", "test_a.py": "import PKG.m_ID\ndef test_a():\n    pass", "test_b.py": calls("pkgutil.iter_importer_modules(1j)", 1, "import pkgutil")}, ("m.py", "complex", "bytes"), narrow=False),
     Kind("submodule_imported_for_another", {"m.py": "def f():\n    import wsgiref.headers\n    return 1", **two("m.f()", "assert wsgiref.headers", "import wsgiref\nfrom PKG import m")}, ("m.py", "    import wsgiref.headers\n", "")),
     Kind("only_importer_deleted", {"m.py": "ALL_ID = []", "p.py": "from PKG import m\nm.ALL_ID.append(1)", "test_a.py": "import PKG.p\ndef test_a():\n    pass", "test_b.py": calls("m.ALL_ID", [1])}, write={"test_a.py": None}, narrow=False),

@@ -19,7 +19,10 @@ class InstalledPackages:
         self._python = python
 
     def fingerprint(self, name: str) -> str | None:
-        """Of the distributions that provide a top-level module or bear a name; of all for an empty name."""
+        """Of the distributions that provide a top-level module or bear a name; of all for an empty name.
+
+        `NAME version` is the version in the metadata, which the fingerprint of an editable package leaves out.
+        """
         if found := self._index[1].get(_normal(name)):
             return found
         is_unclaimed = not name or (name.isidentifier() and self._python.has(name))
@@ -49,6 +52,7 @@ class InstalledPackages:
                 shared.append(_SCRIPTS.sub("", _text(entry / "entry_points.txt")).strip())
                 files = [line for line in _text(entry / "RECORD").splitlines() if not line.startswith("..")]
                 tops = {re.split(r"[/.,]", line)[0] for line in files if ".dist-info/" not in line}
+                providers.setdefault(_normal(f"{entry.name.partition('-')[0]} version"), []).append(entry.name)
                 for name in {entry.name.partition("-")[0], *tops}:
                     providers.setdefault(_normal(name), []).append(_identity(entry, files))
         return digest(*filter(None, shared)), {name: digest(*found) for name, found in providers.items()}

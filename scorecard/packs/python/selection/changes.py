@@ -30,17 +30,11 @@ class PythonSelection(Selection):
     marks: Marks = field(default_factory=dict)  # From before the change, of the tests that are sure to run again.
     must_start: bool = False  # The runner must start, even if only to import or collect.
     reloads: dict[str, str] = field(default_factory=dict)  # Modules whose values are to be compared, and why.
-    inspecting: int = 0  # The tests that are selected only because they may read a docstring or an annotation.
-    inspectors: set[str] = field(default_factory=set)  # The files that read it, or that define it.
 
 
 def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
     """Add the tests that read what the selected ones leave behind."""
-    sharing = Sharing(record)
-    changed = selection.mask & ~selection.inspecting
-    if selection.inspecting:  # They do all else as before, so only state that can hold the text may differ.
-        changed |= selection.inspecting & sharing.writers_near(selection.inspectors)
-    for cell, mask in sharing.affected(changed, selection.marks):
+    for cell, mask in Sharing(record).affected(selection.mask, selection.marks):
         selection.add(f"shares {described(cell)} with an affected test", mask)
 
 
@@ -82,6 +76,11 @@ class Selector:
         if not selection.everything:
             self._settle()
         return selection
+
+    def take_dropped(self) -> set[str]:
+        """The libraries' modules that the next run must load by itself, or else what they did to others is undone."""
+        dropped, self._spread.dropped = self._spread.dropped, set()
+        return dropped
 
     @property
     def unlinked(self) -> set[str]:
@@ -130,11 +129,10 @@ class Selector:
         if spread.why_all:
             selection.everything = selection.everything or f"{cause}, and {spread.why_all}"
             return
-        selection.inspecting = (selection.inspecting | spread.inspecting & ~selection.mask) & ~mask
-        selection.inspectors = spread.inspectors
-        selection.add(cause, mask | spread.inspecting)
+        selection.add(cause, mask)
         selection.recollect |= spread.recollect
         spread.recollect = set()
+        selection.must_start |= bool(spread.dropped)
         for path in sorted(spread.reload - self._loaded):
             self._must_load(path, cause)
         if spread.changes_class:  # A digest of shared state has a class by its name alone.
@@ -144,7 +142,7 @@ class Selector:
         for edited in self._edited:
             self._follow_edit(edited)
         for cause, mask in self._found:
-            self._spread.reach(mask)
+            self._spread.reach(mask, is_input=True)
             self._take(cause)
         for path in self._data:
             self._unseen.follow(path)

@@ -186,7 +186,8 @@ def dropped_imports(spread: Spread, old: Module, lines: Lines, new: Module | Non
             if not spread.modules.is_own(dropped) and not _is_imported_elsewhere(spread, dropped):
                 kept.add(dropped)
                 if not statements.is_standard(dropped):
-                    spread.everything("no other file imports it, so what it did to other libraries is undone")
+                    spread.dropped.add(dropped)
+                    spread.reload.add(old.path)
                 elif "." in dropped:  # It was an attribute of its package.
                     spread.follow(Search(mentions.as_member, dropped.rpartition(".")[2]))
                 yield dropped

@@ -62,7 +62,7 @@ class UnseenReaders:
         if self._is_read_by_python(path, folder):
             return
         listers = record.users(f"list:{folder}", f"exists:{path}")
-        self._spread.reach(listers if folder else listers & ~record.bit(SESSION))
+        self._spread.reach(listers if folder else listers & ~record.bit(SESSION), is_input=True)
         while folder and not any(posixpath.dirname(source) == folder for source in record.importers):
             folder, name = posixpath.split(folder)
             self._search(name, rf"^(?:[^\s:]*[/\\])?{re.escape(name)}(?:[/\\](?:[^\s.]*|\S*[*{{%]\S*))?$")
@@ -77,7 +77,7 @@ class UnseenReaders:
                 not is_documentation(other, is_unread=True)
                 and encoded in (self._tree.get(other) or b"")[:_LARGEST_SEARCHED]
             ):
-                self._spread.reach(self._record.users(f"read:{other}"))
+                self._spread.reach(self._record.users(f"read:{other}"), is_input=True)
                 if other in self._record.sources:
                     self._spread.reach(self._record.source(other).reach)
                 self.follow(other)

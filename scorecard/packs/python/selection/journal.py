@@ -1,6 +1,7 @@
 """Reading what the recorder wrote during one pytest run, and adding it to the record."""
 
 import marshal
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from scorecard.git.tree import Tree
 from scorecard.packs.python.selection.record import PythonRecord
-from scorecard.selection.inputs import OPAQUE, Fingerprints
+from scorecard.selection.inputs import OF_THE_TERMINAL, OPAQUE, Fingerprints
 from scorecard.selection.record import Lines, mask_of, union
 
 Group = tuple[str, tuple[int, ...]]
@@ -114,6 +115,7 @@ def merge(
     record.add_inputs(inputs.of, _used_inputs(record, journal, tree), replaced)
     _merge_writes(record, journal, replaced & ~record.kind("import"))
     _merge_details(record, journal, ran)
+    record.written.update(cell[5:] for cell in record.writers if cell.startswith("file:") and cell[5:] in tree)
     failed = record.mask(name for failure in journal.failures.values() for name in _contexts_of(failure, journal))
     record.stale = record.stale & ~ran | failed
     record.failed = record.failed.difference(journal.tests).union(journal.failures)
@@ -173,7 +175,15 @@ def _used_inputs(record: PythonRecord, journal: Journal, tree: Tree) -> dict[str
             used[key] = record.mask(names)
     if OPAQUE in used:
         used["package:"] = used[OPAQUE]
+    for name in _terminal_variables(record) if "env:" in used else ():
+        used[f"env:{name}"] = used.get(f"env:{name}", 0) | used["env:"]
     return used
+
+
+def _terminal_variables(record: PythonRecord) -> set[str]:
+    """Those that the code spells out, and so may read from a copy of the environment."""
+    pattern = re.compile(rb" ((?:%b)[A-Z0-9_]*)(?= )" % OF_THE_TERMINAL.encode())
+    return {name.decode() for path in record.sources for name in pattern.findall(record.source(path).words)}
 
 
 def _merge_writes(record: PythonRecord, journal: Journal, replaced: int) -> None:
@@ -212,5 +222,6 @@ def _merge_details(record: PythonRecord, journal: Journal, ran: int) -> None:
     record.fixtures |= journal.tables.get("fixtures", {})
     for field_name in ("plugins", "managed", "unwatched", "modules", "patches"):
         getattr(record, field_name).update(journal.notes.get(field_name, ()))
+    record.modules.update(journal.notes.get("loaded", ()))
     record.patterns = sorted(journal.notes.get("patterns") or record.patterns)
     record.collects_any = record.collects_any or bool(journal.notes.get("collectors"))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scorecard.packs.python.selection import statements
 from scorecard.packs.python.selection.modules import Module
 from scorecard.packs.python.selection.record import stem
+from scorecard.selection.record import Source
 
 Nodes = list[ast.AST]
 
@@ -37,7 +38,8 @@ def as_global(search: Search, module: Module, nodes: Nodes) -> bool:
         if isinstance(node, ast.Attribute) and node.attr == word and _may_be_module(node.value, module, search.home):
             return True
         if isinstance(node, ast.ImportFrom):
-            brought = {(module.source_stem(source), name) for source, name, _ in statements.imported(node)}
+            own = (each for each in statements.imported(node) if module.may_be_own(each[0]))
+            brought = {(module.source_stem(source), name) for source, name, _ in own}
             return (stem(search.home), word) in brought
     is_keyword = any(isinstance(node, ast.keyword) and node.arg == word for node in nodes)  # For `patch.multiple`.
     suffix = f".{stem(search.home)}"
@@ -131,7 +133,33 @@ def by_computed_name(search: Search, module: Module, nodes: Nodes) -> bool:
 
 
 def as_text(search: Search, module: Module, nodes: Nodes) -> bool:
-    return any(re.search(search.home, text) for text in _strings(nodes))
+    """A string that is given to Python's own `open` does not count, as the recorder has seen who reads that file."""
+    opened = {id(each) for node in nodes for path in _opened(node, module) for each in _spelled(path)}
+    return any(re.search(search.home, text) for text in _strings([node for node in nodes if id(node) not in opened]))
+
+
+def _opened(node: ast.AST, module: Module) -> list[ast.expr]:
+    if not isinstance(node, ast.Call):
+        return []
+    if isinstance(node.func, ast.Attribute):
+        is_joined = isinstance(node.func.value, ast.BinOp)  # As in `(HERE / "notes.txt").read_text()`.
+        return [node.func.value] if is_joined and node.func.attr in ("open", "read_text", "read_bytes") else []
+    return (
+        node.args[:1] if statements.last_name(node) == "open" and "open" not in {*module.imports, *module.names} else []
+    )
+
+
+def _spelled(path: ast.expr) -> list[ast.expr]:
+    return [*_spelled(path.left), *_spelled(path.right)] if isinstance(path, ast.BinOp) else [path]
+
+
+def may_hold(search: Search, source: Source) -> bool:
+    """Rules out, without parsing it, a file that has a module's name only in plain imports and before a dot."""
+    if search.test is not as_module or not search.word.isascii():
+        return True
+    whole = rb"\b%b\b(?![ \t]*\.(?!__))" % re.escape(search.word.encode())
+    plain_import = rb"[ \t]*(?:from|import) (?!.*(?: as |;))"
+    return re.search(rb"(?m)^(?!%b).*%b" % (plain_import, whole), source.text) is not None
 
 
 def only_in_annotations(search: Search, module: Module, statement: ast.stmt) -> bool:

@@ -67,6 +67,10 @@ class Modules:
             return not top or top in self._top_names
         return top in self._top_names and not statements.is_standard(top) and not self._record.users(f"package:{top}")
 
+    def is_installed(self, module: str) -> bool:
+        top = module.partition(".")[0]
+        return statements.is_standard(top) or (top not in self.by_stem and bool(self._record.users(f"package:{top}")))
+
 
 class Module:
     def __init__(self, path: str, tree: ast.Module, modules: Modules) -> None:
@@ -114,6 +118,10 @@ class Module:
 
     def is_from_project(self, name: str) -> bool:
         return name in self.imports and self._modules.is_own(self.imports[name][0])
+
+    def may_be_own(self, module: str) -> bool:
+        """False only for a module that is surely a library's."""
+        return self._modules.is_own(module) or not self._modules.is_installed(module)
 
     def _is_pytest_s(self, names: list[str]) -> bool:
         """Its marks and fixtures are followed by name."""

@@ -34,9 +34,8 @@ class Spread:
         self.reload: set[str] = set()  # Modules to import again, to see that they load and what they leave.
         self.changed: set[tuple[str, str]] = set()  # The names with new values, each after its module.
         self.explained: set[tuple[str, str]] = set()  # Members whose edits have been followed in a narrower way.
+        self.dropped: set[str] = set()  # The libraries' modules that no file of the project imports any more.
         self.unlinked: set[str] = set()  # Modules that an edited file has ceased to import.
-        self.inspecting = 0  # Tests that may read a changed docstring or annotation. `finish` leaves them out.
-        self.inspectors: set[str] = set()  # The files where they do, and those of the definitions.
         self.changes_class = False
         self._rerun: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
         self._handed_out: set[tuple[str, str]] = set()  # Changed names whose values a library may have kept.
@@ -55,14 +54,15 @@ class Spread:
     def everything(self, why: str) -> None:
         self.why_all = self.why_all or why
 
-    def reach(self, mask: int) -> None:
-        """Contexts of any kind have run changed code, or taken a changed input."""
+    def reach(self, mask: int, *, is_input: bool = False) -> None:
+        """Contexts of any kind have run changed code, or else taken a changed input."""
         record = self.record
         self._mask |= mask & ~record.kind("import") & ~record.bit(SESSION)
         if mask & record.bit(SESSION):
             self.everything("every test can depend on it")
         for path in record.names(mask, "import"):
             self.rerun(path)
+            self._computed_arguments(path, is_input)
 
     def follow(self, search: Search) -> None:
         if self._is_first(search):
@@ -74,12 +74,13 @@ class Spread:
         return is_first
 
     def find(self, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
-        paths = self.record.mentioning(search.word)
-        for path in (path for path in paths if path == search.only or not search.only):
-            if len(self.modules.parsed) > _MOST_PARSED:
-                self.everything(f"it is used in over {_MOST_PARSED} files")
-            elif module := self.modules.get(path):
-                yield from self._find_in(module, search)
+        paths = [path for path in self.record.mentioning(search.word) if path == search.only or not search.only]
+        paths = [path for path in paths if mentions.may_hold(search, self.record.source(path))]
+        if len({*paths, *self.modules.parsed}) > _MOST_PARSED:
+            self.everything(f"it may be used in over {_MOST_PARSED} files")
+            return
+        for module in filter(None, map(self.modules.get, paths)):
+            yield from self._find_in(module, search)
 
     def _find_in(self, module: Module, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
         lines = module.lines_with(search.word, self.record.source(module.path).text)
@@ -145,7 +146,7 @@ class Spread:
         if owner and not classes:
             self._follow_module(path)
         elif owner:
-            self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words], is_text=True)
+            self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words])
 
     def _follow_value(self, path: str, name: str) -> None:
         """Under every name that an import gives it."""
@@ -155,11 +156,8 @@ class Spread:
                 for alias in (alias for alias in module.imports if alias != name == module.original(alias)):
                     self._follow_value(module.path, alias)
 
-    def among_holders(self, path: str, owner: str, searches: list[Search], *, is_text: bool = False) -> None:
-        """Select what runs one of some statements, and can also get hold of a class.
-
-        `is_text` says that the statements only read docstrings or annotations.
-        """
+    def among_holders(self, path: str, owner: str, searches: list[Search]) -> None:
+        """Select what runs one of some statements, and can also get hold of a class."""
         record = self.record
         if not self._is_first((path, owner, *searches)):
             return
@@ -172,11 +170,7 @@ class Spread:
             holders.change(path, owner)
             held = sharing.widened(holders.finish())
             tests &= -1 if holders.why_all else held
-            if is_text:
-                self.inspecting |= tests
-                self.inspectors |= {path, *(file for file, node in places if self.ran(file, own_lines(node)) & tests)}
-            else:
-                self._mask |= tests
+            self._mask |= tests
 
     def disturb(self, module: Module, statement: ast.stmt, classes: Classes) -> None:
         """A statement that runs at import is new, is gone, or takes a value that has changed."""
@@ -288,13 +282,20 @@ class Spread:
         if runner_names.is_hook(record, path, name):
             self.everything(f"the test runner reads `{name}` of {path}")
         self._select(runner_names.readers(record, path, name))
-        self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"))
+        self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"), is_input=True)
+        if not self._stays(path, name):
+            self.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
         self.follow(Search(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
         if record.is_loaded_by_path(path):
             self.reach(self._top_level(path))
         self._follow_module(path)
         self._star_importers(path, name)
         self._class_changed(path, name)
+
+    def _stays(self, path: str, name: str) -> bool:
+        """Whether a module had a name, and binds it still. `compare` finds one that an import fails to bind."""
+        module = self.modules.get(path)
+        return module is not None and name in module.names and name in self.record.values.get(path, ())
 
     def change_anywhere(self, name: str) -> None:
         """Something has changed that is known only by its bare name."""
@@ -400,10 +401,21 @@ class Spread:
             for names in module.targets(statement) if in_function else ():
                 if names[-1] == "register" and names[0][0].isupper():  # No digest shows an abstract class's registry.
                     self.change_anywhere(module.original(names[0]))
-            if module.acts_on_library(statement):
-                computed = sum(isinstance(node, ast.Call | ast.Subscript) for node in statements.header(statement))
-                if in_function or computed > 1:
-                    self._acts_on_library(module, statement)
+            if in_function and module.acts_on_library(statement):
+                self._acts_on_library(module, statement)
+
+    def _computed_arguments(self, path: str, is_input: bool) -> None:
+        """A statement at the top of a module may give a library what a changed function returns, or an input."""
+        module = self.modules.get(path)
+        if module is None or not self._is_first(("arguments", path, is_input)):
+            return
+        for statement in filter(module.acts_on_library, statements.in_scope(module.tree.body, classes=True)):
+            nodes = list(statements.header(statement))
+            is_computed = sum(isinstance(node, ast.Call | ast.Subscript) for node in nodes) > 1
+            names = {node.id for node in nodes if isinstance(node, ast.Name)}
+            is_open = is_input or not all(map(module.is_from_library, names))
+            if is_computed and is_open and self.ran(path, own_lines(statement)):
+                self._acts_on_library(module, statement)
 
     def _check_held(self) -> None:
         for path, name in self._handed_out:
@@ -416,6 +428,8 @@ class Spread:
         for name, is_autouse in set(fixtures.values()) ^ set(record.fixtures.get(path, {}).values()):
             self._select(runner_names.fixture_users(record, path, name, is_autouse))
         now = record.values.get(path, {})
+        if any("." not in entry for entry in values.keys() ^ now.keys()):
+            self.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
         for entry in sorted(values.keys() | now.keys()):
             name, digests = entry.partition(".")[0], [side.get(entry, (0,))[0] for side in (values, now)]
             is_followed = (path, name) in self.changed or (path, entry) in self.explained
@@ -456,6 +470,9 @@ class _Holders(Spread):
         if path in self.record.values and self._is_first(("rerun", path)):
             self._unreadable_values(path)
             self.left_elsewhere(path)
+
+    def _computed_arguments(self, path: str, is_input: bool) -> None:
+        """A library gets what it got before."""
 
     def inspected(self, *args: object, **options: object) -> None:
         """An annotation hands its class to nobody."""

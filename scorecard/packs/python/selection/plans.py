@@ -26,6 +26,7 @@ def plan(job: Job, record: PythonRecord | None) -> Plan:
         "skip_tests": [],
         "only": {},
         "edited": [],
+        "unchanged": [],
         "other_shards": [path for path in job.tree if not job.in_shard(path)] if job.shard else [],
         "by_hand": job.by_hand and job.by_hand.for_recorder(),
         "serial": bool(job.by_hand and job.by_hand.terminal is not None),
@@ -39,6 +40,7 @@ def plan(job: Job, record: PythonRecord | None) -> Plan:
 def alone(job: Job, record: PythonRecord, failures: list[Failure]) -> Plan:
     only = {failure.node: failure.file for failure in failures}
     left_out = {"skip_files": list(record.tests_of), "folders": _folders(record, only.values())}
+    left_out["unchanged"] = list(record.sources)  # Nothing is kept of this run.
     return plan(job, None) | left_out | {"only": only, "serial": True, "fail_fast": False, "values": False}
 
 
@@ -60,6 +62,14 @@ class Part:
         is_wanted = path in self._selection.reloads or path not in self._record.sources
         return is_wanted and (path in self._record.values or not self._record.is_test_file(path))
 
+    def _unchanged(self) -> list[str]:
+        """The files whose imports do to other modules what the record says. A conftest may run outside any import."""
+        record, selection = self._record, self._selection
+        stale = record.names(record.stale | selection.mask, "file")
+        changed = {*selection.reloads, *selection.edited, *selection.recollect, *stale}
+        is_known = record.complete and changed.isdisjoint(record.plugins)
+        return list({*record.importers, *record.tests_of, *record.plugins} - changed) if is_known else []
+
     def plan(self) -> Plan:
         record = self._record
         nodes = record.names(self._running, "test")
@@ -67,24 +77,22 @@ class Part:
         unwanted = _names(skipped) - _names(nodes)
         seconds = {node: record.seconds[node] for node in nodes if node in record.seconds}
         return {
-            "folders": _folders(record, self._selection.changed),
+            "folders": _folders(record, [*record.tests_of, *self._selection.changed]) if record.complete else None,
             "skip_files": list(record.tests_of.keys() - self._files),
             "skip_names": dict.fromkeys(self._trimmed, unwanted),
             "skip_tests": skipped,
             "edited": list(self._selection.edited),
+            "unchanged": self._unchanged(),
             "values": any(map(self._has_values, [*self._selection.reloads, *self._selection.edited])),
             **({"serial": True} if sum(seconds.values()) < _WORTH_WORKERS else {}),
             "seconds": seconds,
         }
 
 
-def _folders(record: PythonRecord, more: Iterable[str]) -> list[str] | None:
-    """Those that pytest must look into: the others held no test and no conftest, and have not changed.
-
-    Through a link, a change may reach any folder.
-    """
-    paths = {*record.tests_of, *record.plugins, *more}
-    if not record.complete or SYMLINK in map(itemgetter(0), record.entries.values()):
+def _folders(record: PythonRecord, files: Iterable[str]) -> list[str] | None:
+    """Those that pytest must look into for some files. Through a link, a change may reach any folder."""
+    paths = {*record.plugins, *files}
+    if SYMLINK in map(itemgetter(0), record.entries.values()):
         return None
     return list({folder for path in paths for folder in parents(f"{path}/")})
 

@@ -70,27 +70,6 @@ class Sharing:
                     yield cell, more
                     running, grew = running | more, True
 
-    def writers_near(self, files: set[str]) -> int:
-        """Those that leave state which some files name, or which holds an instance of a class of theirs."""
-        record = self._record
-        classes = {entry.partition(".")[0] for path in files for entry in record.values.get(path, ()) if "." in entry}
-        holders = {
-            entry.rpartition(".")[2]
-            for values in record.values.values()
-            for entry, (_, held) in values.items()
-            if not classes.isdisjoint(held)
-        }
-        mask = 0
-        for cell, (writers, exact) in record.writers.items():
-            kind, _, name = cell.partition(":")
-            if (
-                kind not in ("name", "cache", "members")
-                or name in holders
-                or not files.isdisjoint(record.mentioning(name))
-            ):
-                mask |= writers & ~exact
-        return mask
-
     def _unseen_writers(self, seen: dict[str, int]) -> dict[str, int]:
         tests = self._record.kind("test")
         return {cell: seen.get(cell, 0) | self.readers(cell) & tests for cell in self._record.unwatched}

@@ -49,6 +49,7 @@ class SuiteResult:
     certain: bool = False  # The change is known to have caused a failure.
     sound_before: set[str] = field(default_factory=set)  # Failed tests that were seen to pass without the change.
     disturbed: list[Failure] = field(default_factory=list)  # Of tests that are known to fail only while recorded.
+    loaded: set[str] = field(default_factory=set)  # The modules that the last round had before its first test.
     elsewhere: int = 0  # The tests of other shards.
 
     @property
@@ -261,11 +262,13 @@ class SuiteRun:
     def _review(self, result: SuiteResult, selector: Selector, before: PythonRecord, ran: int) -> str | None:
         """Select what a round's imports have changed. Returns why a part of the suite cannot stand for all of it."""
         record, selection = result.record, selector.selection
-        awaited = set(selection.reloads)
+        awaited, dropped = set(selection.reloads), sorted(selector.take_dropped() - result.loaded)
         selection.recollect, selection.must_start = set(), False
         selector.compare(before)
         spread_state(record, selection)
         record.stale |= selection.mask & record.kind("test") & self._unrun(result)
+        if result.partial and dropped:
+            return f"nothing imports {dropped[0]} any more, so what it did to other libraries is undone"
         if result.partial and result.error:
             return "the runner would not run a part of the suite"
         edited = union(before.tests_of.get(path, 0) for path in selection.edited)
@@ -297,11 +300,7 @@ class SuiteRun:
         wanted = record.runnable & ~done
         causes = {cause: mask & wanted for cause, mask in selection.causes.items()}
         unloaded = record.kind("import") & ~ran if ran else record.mask(f"import:{path}" for path in record.apart)
-        sharing = Sharing(record)
-        if selection.inspecting & wanted:  # No other state can bear on what has changed for them.
-            near = sharing.writers_near(selection.inspectors) & record.kind("test") & ~selection.mask
-            causes["sets state that may hold the changed docstring or annotation"] = near
-        for cell, mask in sharing.needed(selection.mask & wanted & ~selection.inspecting, unloaded):
+        for cell, mask in Sharing(record).needed(selection.mask & wanted, unloaded):
             causes[f"sets {described(cell)}, which an affected test reads"] = mask
             record.apart.update(record.names(record.writers.get(cell, (0, 0))[0] & unloaded, "import"))
         here = ~self._elsewhere(record)
@@ -326,8 +325,8 @@ class SuiteRun:
                 result.add_ran(cause, tests)
                 fresh &= ~mask
         result.take_failures(journal)
-        result.partial = part.is_partial
-        result.reason = summary(result.ran) or _only_loaded(selection) or result.reason
+        result.partial, result.loaded = part.is_partial, journal.notes.get("loaded", set())
+        result.reason = summary(result.ran) or _only_loaded(selection, bool(result.failures)) or result.reason
         return ran
 
     def _refilled_caches(self, record: PythonRecord, journal: Journal) -> int:
@@ -359,8 +358,9 @@ class SuiteRun:
         return bool(result.sound_before)
 
 
-def _only_loaded(selection: PythonSelection) -> str:
-    return f"{summary(dict.fromkeys(selection.reloads.values()))}; no test uses it" if selection.reloads else ""
+def _only_loaded(selection: PythonSelection, has_failed: bool) -> str:
+    ending = "loading it failed" if has_failed else "no test uses it"
+    return f"{summary(dict.fromkeys(selection.reloads.values()))}; {ending}" if selection.reloads else ""
 
 
 def _failed_before(result: SuiteResult, known: PythonRecord) -> bool:
@@ -369,7 +369,7 @@ def _failed_before(result: SuiteResult, known: PythonRecord) -> bool:
 
 def _affects(record: PythonRecord, selection: PythonSelection, ran: int, earlier: int) -> bool:
     """Whether a round leaves state for tests that an earlier round ran without it."""
-    found = Sharing(record).affected(ran & selection.mask & ~selection.inspecting, selection.marks) if earlier else ()
+    found = Sharing(record).affected(ran & selection.mask, selection.marks) if earlier else ()
     return any(mask & earlier for _, mask in found)
 
 

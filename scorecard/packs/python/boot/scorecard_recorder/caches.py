@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from . import tracing
+from .identity import identity
 from .nodes import INERT
 
 TYPE_CHECKING = False
@@ -72,14 +73,14 @@ class Caches:
                 self._follow(cell, code)
 
     def _follow(self, cell: str, code: CodeType) -> None:
-        if isinstance(self._tracer, tracing.Monitor) and cell not in self._cells.get(id(code), ()):
-            self._cells.setdefault(id(code), set()).add(cell)
+        if isinstance(self._tracer, tracing.Monitor) and cell not in self._cells.get(identity(code), ()):
+            self._cells.setdefault(identity(code), set()).add(cell)
             self._followed.add(cell)
             self._lost.add(cell)  # It may have been filled already, in this test.
             self._tracer.follow_calls(code)
 
     def _enter(self, code: CodeType) -> None:
-        key = id(code)
+        key = identity(code)
         if key in self._depths:
             self._depths[key] += 1
             return
@@ -90,7 +91,7 @@ class Caches:
             self._tracer.rearm()
 
     def _leave(self, code: CodeType, value: Any) -> None:
-        key = id(code)
+        key = identity(code)
         self._guard(key, value)
         depth = self._depths.get(key, 0)
         if depth == 1:
@@ -102,12 +103,12 @@ class Caches:
     def _guard(self, key: int, value: Any) -> None:
         """The caller may change a cached value at once, before any look between tests has seen it."""
         values = self._values.setdefault(key, {})
-        if id(value) in values or not self._is_shared(key, value):
+        if identity(value) in values or not self._is_shared(key, value):
             return
         if len(values) >= _GUARDED_VALUES:
             self._lose_collection(key, value)
             return
-        values[id(value)] = value
+        values[identity(value)] = value
         for cell in self._cells[key]:
             self._watch(value, cell.replace("cache:", "name:", 1))
 

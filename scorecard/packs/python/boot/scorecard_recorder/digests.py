@@ -6,10 +6,12 @@ import gc
 import re
 from collections import OrderedDict, defaultdict, deque
 from functools import partial
+from io import BufferedReader, BufferedWriter, TextIOWrapper
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from zlib import adler32, crc32
 
 from . import paths
+from .identity import identity
 from .nodes import BOOKKEEPING
 
 TYPE_CHECKING = False
@@ -36,6 +38,8 @@ _ALSO_BY_REFERENTS = frozenset(
     "cell _local ReferenceType lock RLock mappingproxy GenericAlias UnionType Generic _tuplegetter ContextVar".split()
 )
 
+
+_FILES = (TextIOWrapper, BufferedReader, BufferedWriter)
 
 UNREADABLE = iter(())  # Stands for a value of which no digest can be made.
 
@@ -77,7 +81,7 @@ class Walk:
         if issubclass(kind, ModuleType):
             return str(object.__getattribute__(value, "__dict__").get("__name__"))
         if kind not in (tuple, CodeType):  # Whether two of these are one object cannot matter.
-            key = id(value)
+            key = identity(value)
             if key in self._seen:
                 return f"@{self._seen[key][0]}"
             self._seen[key] = len(self._seen), value
@@ -105,6 +109,8 @@ def _parts(value: Any) -> list[Any]:
     if issubclass(kind, type):  # A class that a function made holds what that call gave it.
         space = [item for item in vars(value).items() if item[0] not in BOOKKEEPING]
         return [value.__qualname__, value.__bases__, *space]
+    if kind in _FILES and value.closed:  # As `with open(...) as file` leaves it.
+        return []
     if kind.__name__ == "builtin_method":
         return _PARTS[BuiltinFunctionType](value)
     return _held(value)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
+    from .leaks import Scope
     from .recorder import SessionRecorder
 
 
@@ -44,6 +45,7 @@ class _DjangoSession(Session):
         self._waiting: dict[int, tuple[Any, str, str]] = {}  # By id: a test that is to run, its name and its file.
         self._set_up: dict[Any, Context] = {}  # By class, and by a module's name.
         self._users: dict[Any, list[str]] = {}
+        self._scope: Scope | None = None  # Of the class that is set up.
         self._reported = [0, 0, 0]
 
     def install(self, runner: Any) -> None:
@@ -108,8 +110,12 @@ class _DjangoSession(Session):
             set_up(suite, test, result)
 
     def _set_up_class(self, set_up: Any, suite: Any, test: Any, result: Any) -> None:
+        is_first = id(test) in self._waiting and not self._users.get(type(test))
+        scope = self.leaks.before_setup() if is_first else None
         with self._shared(type(test), test, result):
             set_up(suite, test, result)
+        if scope:
+            self._scope = self.leaks.after_setup(scope, f"test:{self._waiting[id(test)][1]}")
         is_passed_over = getattr(type(test), "_classSetupFailed", False) or getattr(result, "_moduleSetUpFailed", False)
         if is_passed_over and id(test) in self._waiting:  # It failed or was skipped, and will not be called.
             self._run_test(lambda *_: result.skipped.append((test, "")), test, result)
@@ -131,9 +137,14 @@ class _DjangoSession(Session):
         if previous is type(test) or not self._users.get(previous):
             tear_down(suite, test, result)
             return
+        scope, self._scope = self._scope, None
+        if scope:
+            self.leaks.before_teardown(scope)
         context, users = self.recorder.enter("fixture:tearDownClass"), self._users.pop(previous)
         tear_down(suite, test, result)
         self.recorder.leave(context)
+        if scope:
+            self.leaks.after_teardown(scope, f"test:{users[-1]}")
         for name in users:
             context.name = f"test:{name}"
             self.journal.context(context)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Generator
     from typing import Any
 
-    from .leaks import Leaks
+    from .leaks import Leaks, Scope
     from .recorder import Context, SessionRecorder
 
 
@@ -31,6 +31,17 @@ class _Alive:
         self.setup = setup
         self.teardown: Context | None = None
         self.users: list[str] = []
+        self.scope: Scope | None = None
+
+
+def _covers_its_scope(fixturedef: Any, request: Any) -> bool:
+    """Whether every test that runs while a fixture is alive uses it, as with `setUpClass`."""
+    is_whole = {"class": isinstance(request.node, pytest.Class), "module": "::" not in fixturedef.baseid}
+    try:
+        autouse = request._fixturemanager._getautousenames(request.node)
+        return is_whole.get(fixturedef.scope, False) and fixturedef.argname in autouse
+    except AttributeError:  # Before pytest 8.1.
+        return False
 
 
 class WideFixtures:
@@ -40,20 +51,26 @@ class WideFixtures:
         self._alive: dict[int, _Alive] = {}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
         if fixturedef.scope == "function":
             yield
             return
         recorder, name = self._recorder, f"fixture:{fixturedef.argname}"
+        scope = (
+            self._leaks.before_setup() if self._leaks.unexamined and _covers_its_scope(fixturedef, request) else None
+        )
         alive = self._alive[id(fixturedef)] = _Alive(recorder.enter(name))
         outcome = yield
         recorder.leave(alive.setup)
         alive.setup.inputs.add(name)
+        alive.scope = scope and self._leaks.after_setup(scope, self._leaks.unexamined[-1])
         is_own = not outcome.excinfo and getattr(fixturedef.func, "__module__", "") in recorder.state.modules
         stop_watching = self._watch(outcome.get_result() if is_own else None, name)
 
         def begin_teardown() -> None:
             stop_watching()
+            if alive.scope:
+                self._leaks.before_teardown(alive.scope)
             alive.teardown = recorder.enter(name)
 
         fixturedef.addfinalizer(begin_teardown)  # The last to be added runs first.
@@ -76,6 +93,8 @@ class WideFixtures:
             return
         del self._alive[id(fixturedef)]
         self._recorder.leave(alive.teardown)
+        if alive.scope:
+            self._leaks.after_teardown(alive.scope, (alive.users or [alive.scope.writes[0][0]])[-1])
         for name in alive.users if alive.teardown.lines or alive.teardown.inputs else ():
             alive.teardown.name = name
             if name == self._recorder.stack[-1].name:

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+identity: Callable[[Any], int] = object.__hash__
+"""Like `id`, which raises an audit event, and so would call the recorder's own hook for every object."""
+
 _LONG = 200  # Items. A shorter list is compared sooner one by one.
 
 

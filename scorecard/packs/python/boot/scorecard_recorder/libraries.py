@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import patching, paths
+from .callers import LIBRARY, user_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def follow_inputs(recorder: Recorder) -> None:
         def on_search(_: Any, finder: Any, name: str | None, *rest: Any) -> None:
             if name:
                 recorder.depend(f"package:{name}", everywhere=True)
+                recorder.depend(f"package:{name} version", everywhere=user_of(sys._getframe(1)) == LIBRARY)
 
         patching.after_calls(module.MetadataPathFinder, "_search_paths", on_search)
 

@@ -9,8 +9,8 @@ from functools import _lru_cache_wrapper
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 
 from . import paths
-from .identity import same
-from .nodes import is_patch
+from .identity import identity, same
+from .nodes import is_patch, is_stand_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ def held_by_libraries(ours: Iterable[Any]) -> dict[str, set[str]]:
     The search starts at the libraries' modules. It enters neither caches, nor the test runner, nor `ours`.
     """
     spaces = list(_namespaces())
-    own = {id(space): path for _, space, path in spaces if path}
+    own = {identity(space): path for _, space, path in spaces if path}
     held: dict[str, set[str]] = {path: set() for path in own.values()}
-    seen = {id(sys.modules), *map(id, ours), *(id(space) for _, space, _ in spaces)}
+    seen = {identity(sys.modules), *map(identity, ours), *(identity(space) for _, space, _ in spaces)}
     pending: list[Any] = [
         space for name, space, path in spaces if _is_library(name, path) and name not in _NOT_REGISTRIES
     ]
@@ -55,16 +55,16 @@ def held_by_libraries(ours: Iterable[Any]) -> dict[str, set[str]]:
     while pending:
         referents = gc.get_referents(*pending) + [ref.__call__(each) for each in pending if issubclass(type(each), ref)]
         tracked = list(filter(gc.is_tracked, referents))
-        found = dict(zip(map(id, tracked), tracked))
+        found = dict(zip(map(identity, tracked), tracked))
         fresh = list(map(found.get, found.keys() - seen))
         seen.update(found)
         entered.update((kind, _is_entered(kind)) for kind in set(map(type, fresh)) - entered.keys())
         pending = [each for each in fresh if entered[type(each)]]
-        for function in [each for each in fresh if type(each) is FunctionType and id(each.__globals__) in own]:
-            held[own[id(function.__globals__)]].add(function.__qualname__.partition(".")[0])
+        for function in [each for each in fresh if type(each) is FunctionType and identity(each.__globals__) in own]:
+            held[own[identity(function.__globals__)]].add(function.__qualname__.partition(".")[0])
     for _, space, path in spaces:
         if path:
-            held[path].update(name for name, value in list(space.items()) if id(value) in seen)
+            held[path].update(name for name, value in list(space.items()) if identity(value) in seen)
     return held
 
 
@@ -98,7 +98,4 @@ def _library_namespaces() -> Iterator[tuple[str, Any]]:
 
 
 def _is_left(owner: str, name: Any, before: Namespace, value: Any) -> bool:
-    if type(value) is FunctionType and paths.source(value.__code__.co_filename):
-        return True
-    is_mock = type(value).__name__.endswith("Mock")
-    return is_mock or (type(before.get(name)) in _FUNCTIONS and is_patch(owner, str(name), before[name]))
+    return is_stand_in(value) or (type(before.get(name)) in _FUNCTIONS and is_patch(owner, str(name), before[name]))

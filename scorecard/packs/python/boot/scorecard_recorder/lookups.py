@@ -37,7 +37,13 @@ class Lookups:
             self._watch(value)  # A dotted name goes on into a submodule.
             return value
 
-        space = {"__getattribute__": __getattribute__, "__slots__": (), "__module__": "builtins"}
+        def __dir__(module: ModuleType) -> Any:
+            """Tells which names there are, and not their values."""
+            self._note(module, "__dir__", sys._getframe(1))
+            names = _read(module, "__dict__")
+            return names["__dir__"]() if "__dir__" in names else list(names)
+
+        space = {"__getattribute__": __getattribute__, "__dir__": __dir__, "__slots__": (), "__module__": "builtins"}
         self._watched = type("module", (ModuleType,), space)
         self._follow_imports()
 

@@ -6,10 +6,10 @@ import gc
 import sys
 from itertools import chain
 from operator import length_hint
-from types import BuiltinFunctionType, CodeType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 
-from . import EVERYONE
-from .identity import same
+from . import EVERYONE, paths
+from .identity import identity, same
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ BOOKKEEPING = frozenset(
     __orig_bases__ __parameters__ __type_params__ __static_attributes__ __wrapped__ _abc_impl _value2member_map_
     pytestmark _classSetupFailed _class_cleanups tearDown_exceptions @py_builtins @pytest_ar""".split()
 )
-# What Django's test classes give themselves anew for each test or class.
-_OF_DJANGO = frozenset({"client", "async_client", "atomics", "cls_atomics", "databases", "_pre_setup_ran_eagerly"})
+# What Django's test classes make anew for each test or class.
+_OF_DJANGO = frozenset("client async_client atomics cls_atomics databases _pre_setup_ran_eagerly outbox".split())
 # Libraries whose objects only keep what they could compute again.
 _UNWATCHED = frozenset(
     """typing typing_extensions types _pytest pluggy pytest abc re pathlib logging enum inspect hypothesis _io
@@ -148,12 +148,24 @@ class Node:
             return [] if _alike(before, now) else [(name, self.subject) for name in self.cells()]
         if same(before.values(), now.values()):
             return None
-        differing = (name for name in {**before, **now} if before.get(name, self) is not now.get(name, self))
-        names = [name for name in differing if self._matters(name, before, now)]
+        names = self._changed_names(before)
         return [(each, (name, name in now, now.get(name))) for name in names for each in self._cells_of(name)]
 
+    def _changed_names(self, before: dict[Any, Any]) -> list[Any]:
+        now = self.seen
+        differing = (name for name in {**before, **now} if before.get(name, self) is not now.get(name, self))
+        return [name for name in differing if self._matters(name, before, now)]
+
+    def is_back_to(self, before: Any) -> bool:
+        """Whether it was last seen as it once was, or is out of reach."""
+        if not self.watch_list:
+            return True
+        if self.kind == PROBE:
+            return bool(before == self.seen)
+        return same(before, self.seen) if self.kind == CONTAINER else not self._changed_names(before)
+
     def is_bookkeeping(self, name: Any) -> bool:
-        return name in BOOKKEEPING or (name in _OF_DJANGO and _is_django_test(self.owner))
+        return name in BOOKKEEPING or (name in _OF_DJANGO and _is_reset_by_django(self.owner))
 
     def _cells_of(self, name: Any) -> set[str]:
         if not self.depth:
@@ -169,12 +181,22 @@ class Node:
             return False
         if type(self.owner) is ModuleType:
             return is_patch(self.owner.__name__, name, before.get(name))
-        if self.kind == FOREIGN and name not in before:
-            return not (hasattr(type(self.owner), "__getattr__") or hasattr(type(self.owner), name))
+        if self.kind == FOREIGN and (name in before) != (name in now):  # It may keep, or drop, what it has computed.
+            is_of_class = hasattr(type(self.owner), name)
+            return is_stand_in(now.get(name)) if is_of_class else not hasattr(type(self.owner), "__getattr__")
         return True
 
 
-def _is_django_test(owner: Any) -> bool:
+def is_stand_in(value: Any) -> bool:
+    """Whether it is what a test puts in the place of a library's function: a mock, or a function of the project."""
+    if type(value) is FunctionType:
+        return paths.source(value.__code__.co_filename) is not None
+    return type(value).__name__.endswith("Mock")
+
+
+def _is_reset_by_django(owner: Any) -> bool:
+    if type(owner) is ModuleType:
+        return owner.__name__ == "django.core.mail"
     return issubclass(type(owner), type) and any(base.__name__ == "SimpleTestCase" for base in owner.__mro__)
 
 
@@ -208,7 +230,7 @@ _ASKED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("itertools", "count"): repr,
     **{("builtins", f"{name}_iterator"): length_hint for name in ("list", "tuple", "range", "set")},
     ("builtins", "bytearray"): bytes,
-    ("_contextvars", "ContextVar"): lambda variable: id(variable.get(None)),
+    ("_contextvars", "ContextVar"): lambda variable: identity(variable.get(None)),
     ("sqlite3", "Connection"): _total_changes,
     ("random", "Random"): lambda generator: hash(generator.getstate()),
     ("_io", "StringIO"): lambda stream: stream.closed or stream.tell(),

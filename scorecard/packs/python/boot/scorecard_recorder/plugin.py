@@ -66,9 +66,9 @@ class PytestSession(Session):
 
     def pytest_plugin_registered(self, plugin: Any) -> None:
         """Under --import-mode=importlib, pytest runs conftests without the import system."""
-        if isinstance(plugin, type(sys)) and paths.source(vars(plugin).get("__file__") or "<"):
-            self.recorder.imported(plugin, "session")
-            self.journal.write("plugins", [paths.source(vars(plugin)["__file__"])])
+        if isinstance(plugin, type(sys)) and (path := paths.source(vars(plugin).get("__file__") or "<")):
+            self.recorder.imported(plugin, "session", path)
+            self.journal.write("plugins", [path])
             self._note_fixtures(plugin)
 
     def _note_fixtures(self, module: Any) -> None:
@@ -95,7 +95,7 @@ class PytestSession(Session):
         self.end_file(context)
         module = vars(collector).get("_obj")
         if isinstance(module, type(sys)) and paths.source(vars(module).get("__file__") or "<"):
-            self.recorder.imported(module, context.name)
+            self.recorder.imported(module, context.name, _file_of(collector))
             self._note_fixtures(module)
 
     def pytest_collectreport(self, report: Any) -> None:

@@ -70,6 +70,11 @@ class ProcessState:
         one, other = ({os.path.abspath(str(entry)) for entry in each} - self._expected for each in (before, self._path))
         return one != other
 
+    def seen(self) -> list[Any]:
+        """As of the last call of `changes`. Modules are left out, as imports add to them."""
+        variables = {name: value for name, value in self._variables.items() if os.fsdecode(name) not in _OF_THE_RUN}
+        return [self._settings, self._arguments, self._path, self._loggers, variables]
+
     def changes(self) -> dict[str, list[Any]]:
         """The cells that changed since the last call, each with what it holds now."""
         changed: dict[str, list[Any]] = {}

@@ -177,6 +177,7 @@ class SessionRecorder(Recorder):
         self.outputs = Outputs(self)
         self._filling: dict[str, Context] = {}
         self._filling_files: dict[str, set[str]] = {}
+        self.examined_before: set[str] = set()  # Files of which the record has what their imports change.
         super().__init__()
         self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))
         self.state = State(self.caches.found)
@@ -232,35 +233,45 @@ class SessionRecorder(Recorder):
             return None
         importer = next((c.name for c in self.stack if c.name.startswith(("file:", "test:"))), "session")
         self.state.modules.add(spec.name)
-        self._blame_importer()
+        self._blame_importer(path)
         context = self.enter(f"import:{path}")
 
         def end() -> None:
             self.leave(context)
             module, values = sys.modules.get(spec.name), None
             if module is not None:
-                self.imported(module, context.name)
+                self.imported(module, context.name, path)
             if self.values and _is_module(module) and importer != f"file:{path}":
                 values = self.values.of(module)
             self.journal.context(context, importer=importer, values=values)
 
         return end
 
-    def _blame_importer(self) -> None:
+    def _is_examined(self, context: Context) -> bool:
+        kind, _, path = context.name.partition(":")
+        return kind in ("import", "file") and path not in self.examined_before
+
+    def _blame_importer(self, upcoming: str) -> None:
         """What a module has done by calling other files is its own doing, and not that of the next that it imports."""
         self.collect()
-        importer = self.stack[-1]
-        if importer.name.startswith("import:") and len(importer.lines) > 1:
-            self._blame(importer.name)
+        importer, is_passed_over = self.stack[-1], upcoming in self.examined_before
+        if self._is_examined(importer):
+            if is_passed_over or (importer.name.startswith("import:") and len(importer.lines) > 1):
+                self._blame(importer.name)
+        elif self.examined_before and not is_passed_over:
+            self._blame(None)
 
-    def _blame(self, author: str) -> None:
+    def _blame(self, author: str | None) -> None:
         changed = set() if self.in_test else set(self.state.changes())
-        if changed:
+        if changed and author:
             self.journal.write("wrote", [author], changed, self.caches.followed_throughout(()))
 
-    def imported(self, module: Any, author: str) -> None:
+    def imported(self, module: Any, author: str, path: str) -> None:
         """An import may have changed other modules' state, as by registering a plugin. In a test, the test did."""
-        self._blame(author)
+        if path not in self.examined_before:
+            self._blame(author)
+        elif self._is_examined(self.stack[-1]):
+            self._blame(None)
         if _is_module(module):
             self.journal.write("managed", _managed_classes(module, self.state))
             self.state.watch_module(module)

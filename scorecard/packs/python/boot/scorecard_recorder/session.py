@@ -42,6 +42,7 @@ class Session:
         self._examined: set[str] = set()  # The modules of which it is known what libraries hold.
         self._last_save = self._remaining = self._started = 0.0
         self.by_hand = plan["by_hand"] and __import__("scorecard_by_hand").ByHand(plan["by_hand"], self.journal.write)
+        recorder.examined_before = self.plan["unchanged"]
         if not plan["values"]:
             recorder.values = None
 
@@ -76,7 +77,7 @@ class Session:
         self._note_what_libraries_hold()
         self._patches = library_state.Patches()
         self.journal.write("patterns", patterns)
-        self.journal.write("modules", list(sys.modules))
+        self.journal.write("loaded", list(sys.modules))
         self.journal.save()
 
     def _note_what_libraries_hold(self) -> None:
@@ -103,7 +104,7 @@ class Session:
         self.journal.context(context, skipped=skipped, seconds=clock() - self._started)
         if is_settled:
             self.journal.write("stopped")
-        if not self.leaks.unexamined and clock() - self._last_save > _SAVE_SECONDS:
+        if self.leaks.is_settled and clock() - self._last_save > _SAVE_SECONDS:
             self.journal.save()
             self._last_save = clock()
         return bool(is_settled)

@@ -15,7 +15,7 @@ from itertools import chain, islice
 from types import FunctionType, MethodType, ModuleType
 
 from . import paths
-from .identity import same
+from .identity import identity, same
 from .nodes import (
     BOOKKEEPING,
     CONTAINER,
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
     from .nodes import Children, Holder
 
+    Earlier = dict[Node, tuple[Any, set[str]]]
+
 _CONTAINERS = (dict, list, set, deque)
 _CARRIERS = (tuple, frozenset, property, classmethod, staticmethod, partial, MethodType)
 # Thread-local data, a suspended function's variables, and iterators that draw on others.
@@ -47,7 +49,7 @@ _HOLDERS = frozenset("_local generator cycle chain islice zip enumerate map filt
 _DEPTH, _CHILDREN, _CACHED_VALUES, _NODES = 8, 200, 16, 100_000
 _MADE_BY_TEST = re.compile(r"\btest\w*\.<locals>")
 _CLASSES_OF_TESTS = 20
-_NEAR = 3_000  # References.
+_NEAR, _MOST_NEAR = 3_000, 12_000  # References.
 
 
 class State:
@@ -58,6 +60,7 @@ class State:
         self.far = WatchList()
         self.modules: set[str] = set()  # The project's own.
         self.unwatched: set[str] = set()  # Cells that any of their readers may change unseen.
+        self.are_tests_running = False  # What changes during imports seldom changes again.
         self._classes_of_tests = 0
 
     def watch_module(self, module: ModuleType) -> None:
@@ -69,30 +72,35 @@ class State:
         nodes = self._walk(value, name, 1)
         return lambda: self._release({(0, name): (None, nodes)})
 
-    def changes(self, *watch_lists: WatchList) -> dict[str, list[Any]]:
-        """The cells that changed since the last look at these lists, or at all, each with what is new in it."""
+    def changes(self, *watch_lists: WatchList, earlier: Earlier | None = None) -> dict[str, list[Any]]:
+        """The cells that changed since the last look at these lists, or at all, each with what is new in it.
+
+        `earlier` is given what each changed node held before, and its cells.
+        """
         changed: dict[str, list[Any]] = {}
         for watch_list in watch_lists or (self.near, self.far):
-            for node, news in self._news(watch_list):
+            for node, before, news in self._news(watch_list):
                 for name, value in news:
                     changed.setdefault(name, []).append(value)
-                if news and self.near.size < 2 * _NEAR:
+                if news and earlier is not None:
+                    earlier.setdefault(node, (before, set()))[1].update(name for name, _ in news)
+                if news and self.are_tests_running and self.near.size < _MOST_NEAR:
                     self.near.take_changed(node)
         return changed
 
-    def _news(self, watch_list: WatchList) -> Iterator[tuple[Node, list[tuple[str, Any]]]]:
-        for probe in watch_list.changed_probes():
-            yield probe, [(name, probe.owner) for name in probe.cells()]
+    def _news(self, watch_list: WatchList) -> Iterator[tuple[Node, Any, list[tuple[str, Any]]]]:
+        for probe, before in watch_list.changed_probes():
+            yield probe, before, [(name, probe.owner) for name in probe.cells()]
             self._walk_cached(probe)
         for node in watch_list.suspects():
             before, news = node.seen, node.review()
             if news is not None:
-                yield node, news
+                yield node, before, news
                 if node.kind != CONTAINER or not same(before[:_CHILDREN], node.seen[:_CHILDREN]):
                     self._walk_children(node)
 
     def _add(self, subject: Any, kind: int, holder: Holder | None, depth: int, owner: Any = None) -> list[Node]:
-        key = id(owner if kind == PROBE else subject)
+        key = identity(owner if kind == PROBE else subject)
         node = self._nodes.get(key)
         if node is None and len(self._nodes) < _NODES:
             node = self._nodes[key] = Node(key, subject, kind, depth, owner)
@@ -110,7 +118,7 @@ class State:
             return
         before, node.children, step = node.children, {}, 3 if node.kind == FOREIGN else 1
         for value, holder in _contents(node):
-            key = id(value), holder
+            key = identity(value), holder
             if key in before:
                 node.children[key] = before.pop(key)
             elif key not in node.children:
@@ -161,7 +169,7 @@ class State:
     def _walk_class(self, value: type, holder: Holder) -> None:
         """A registry can collect hundreds of classes from tests. It is cheaper to assume that they change."""
         namespace = gc.get_referents(vars(value))[0]
-        if id(namespace) not in self._nodes and _MADE_BY_TEST.search(value.__qualname__):
+        if identity(namespace) not in self._nodes and _MADE_BY_TEST.search(value.__qualname__):
             self._classes_of_tests += 1
             if self._classes_of_tests > _CLASSES_OF_TESTS:
                 self.unwatched |= {holder} if isinstance(holder, str) else holder.cells()

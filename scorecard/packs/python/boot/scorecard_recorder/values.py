@@ -14,6 +14,7 @@ from types import FunctionType, ModuleType
 
 from . import ROOT, paths, tracing
 from .digests import BY_TEXT, Unknown, Walk, checksum
+from .identity import identity
 from .nodes import BOOKKEEPING
 
 TYPE_CHECKING = False
@@ -46,7 +47,7 @@ class LoadedValues:
             name = getattr(code, "co_qualname", code.co_name)
             counts[name] = counts.get(name, 0) + 1
             if counts[name] > 1:
-                self.ordinals[id(code)] = code, counts[name]
+                self.ordinals[identity(code)] = code, counts[name]
 
     def of(self, module: ModuleType) -> dict[str, Value]:
         return dict(self._entries(module, module.__name__, ""))
@@ -68,8 +69,8 @@ class LoadedValues:
                 yield prefix + name, self._value(value, is_shared=not prefix)
 
     def _value(self, value: Any, is_shared: bool = False) -> Value:
-        if id(value) in self.known:
-            return self.known[id(value)][1]
+        if identity(value) in self.known:
+            return self.known[identity(value)][1]
         walk = _ModuleWalk(self)
         try:
             data = _plain_data(value) or walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")
@@ -79,7 +80,7 @@ class LoadedValues:
             self.unreadable.update(walk.open_types)
         found = digest, tuple(walk.classes)
         if is_shared and type(value) not in BY_TEXT and type(value) not in (tuple, frozenset):
-            self.known[id(value)] = value, found
+            self.known[identity(value)] = value, found
         return found
 
 
@@ -119,8 +120,8 @@ class _ModuleWalk(Walk):
         kind = type(value)
         if kind in BY_TEXT:
             return repr(value)
-        if id(value) in self._values.known:
-            digest, classes = self._values.known[id(value)][1]
+        if identity(value) in self._values.known:
+            digest, classes = self._values.known[identity(value)][1]
             self.classes.update(classes)
             if digest is None:
                 raise Unknown
@@ -147,9 +148,8 @@ class _ModuleWalk(Walk):
         if type(value) is not FunctionType:
             return super().parts(value)
         code = value.__code__
-        name = (
-            f"{value.__module__}.{value.__qualname__} {code.co_name} {self._values.ordinals.get(id(code), (0, 1))[1]}"
-        )
+        _, ordinal = self._values.ordinals.get(identity(code), (0, 1))
+        name = f"{value.__module__}.{value.__qualname__} {code.co_name} {ordinal}"
         made = [code] if code.co_filename.startswith("<") else []
         held: list[Any] = [value.__defaults__, value.__kwdefaults__, value.__closure__, vars(value)]
         held.append(None if value.__doc__ in code.co_consts[:1] else value.__doc__)  # As a decorator has rewritten it.

@@ -40,10 +40,11 @@ class WatchList:
             node.unlist()
             self.add(node, alone=has_room)
 
-    def changed_probes(self) -> list[Node]:
+    def changed_probes(self) -> list[tuple[Node, Any]]:
+        """Each with its answer from before."""
         count, self._probes = len(self._probes), [probe for probe in self._probes if probe.watch_list is self]
         self.size -= _PROBE_COST * (count - len(self._probes))
-        return [probe for probe in self._probes if probe.refresh() != probe.seen]
+        return [(probe, before) for probe in self._probes if (before := probe.refresh()) != probe.seen]
 
     def suspects(self) -> list[Node]:
         """The nodes that may have changed. Those that were released, or moved to another list, are dropped."""
