@@ -68,11 +68,11 @@ def run(args: argparse.Namespace) -> int:
         from scorecard.secrets.helpers import start_ahead
 
         start_ahead(args.path)  # Before the engine is imported, while the other core is idle.
-    repository.start_ahead(args.path)
-    from scorecard.engine.request import Request
+    listed = None if args.paths is None else _listed(args.paths)  # First: what writes the list may also edit the files.
+    with repository.listing_ahead(args.path):
+        from scorecard.engine.request import Request
 
-    listed = None if args.paths is None else _listed(args.paths)
-    return judge(args, Request(staged=args.staged, diff=args.diff, diff_head=args.diff_head, paths=listed))
+        return judge(args, Request(staged=args.staged, diff=args.diff, diff_head=args.diff_head, paths=listed))
 
 
 def judge(args: argparse.Namespace, scope: "Request", work: "Callable[..., Report] | None" = None) -> int:

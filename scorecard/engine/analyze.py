@@ -10,7 +10,7 @@ from scorecard import packs
 from scorecard.base.errors import EXPLAINED, ScError, explained
 from scorecard.base.model import Report
 from scorecard.checks import gates
-from scorecard.engine import joining, notes, verdict
+from scorecard.engine import in_place, joining, verdict
 from scorecard.engine.assemble import assemble
 from scorecard.engine.discover import discover
 from scorecard.engine.plan import add_tasks, execute
@@ -36,13 +36,13 @@ def analyze(
     `watch` gets the runner, to follow or cancel. `interim` gets a report of the gates that have ended, whenever one
     finds something while others still run.
     """
-    with suppress(_NoteWasSeen):
+    with suppress(_NeedsCopy):
         return _analyze(RunState(request, may_trust_records=True), watch, interim)
     return _analyze(RunState(request), watch, interim)
 
 
-class _NoteWasSeen(Exception):
-    """A test that ran in place used a file that the commit lacks."""
+class _NeedsCopy(Exception):
+    """A test that ran in place may have used a file that the commit lacks."""
 
 
 def _analyze(run: RunState, watch: Callable[[Runner], None] | None, interim: Callable[[Report], None] | None) -> Report:
@@ -148,7 +148,7 @@ def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) ->
         run.share = Share(job, run.projects, request)
         run.projects = run.share.projects
     plan.projects = run.projects
-    is_trusting = run.may_trust_records and notes.trust_records(job, run.projects)
+    is_trusting = run.may_trust_records and in_place.records_allow(job, run.projects) and job.side.try_in_place()
     add_tasks(plan, run.gates)
     if not plan.tasks:
         raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
@@ -158,6 +158,6 @@ def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) ->
         job.change.repository.head_tree.entries()  # For the report. Read last, it would leave the other cores idle.
     results = Results(job, run.gates)
     execute(run.tasks, job, results, on_findings, is_capped=request.budget_seconds is not None)
-    if is_trusting and job.runner.runs and not notes.are_unseen(job, run.projects):
-        raise _NoteWasSeen
+    if is_trusting and in_place.may_have_mattered(job, run.projects, run.tasks):
+        raise _NeedsCopy
     results.keep(run.tasks)

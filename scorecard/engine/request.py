@@ -72,6 +72,14 @@ def open_change(request: Request) -> Change:
             raise ScError(f"{request.path} is not in a git repository", "Run `git init`, or judge the whole tree.")
         return _listing(_plain_folder(folder), request.paths)
     repository = Repository(location, outputs, look_ahead=True)
+    try:
+        return _change_in(repository, prefix, request)
+    except BaseException:
+        repository.close()
+        raise
+
+
+def _change_in(repository: Repository, prefix: str, request: Request) -> Change:
     if request.staged:
         return change.staged(repository, prefix)
     if request.bases and request.diff is not None:
@@ -82,7 +90,8 @@ def open_change(request: Request) -> Change:
         return change.since(repository, prefix, request.diff, request.diff_head)
     whole = change.whole(repository, prefix, request.commit)
     if prefix and not any(path.startswith(prefix) for path in whole.head.tree):  # As in an ignored folder.
-        return _listing(_plain_folder(folder), request.paths)
+        repository.close()
+        return _listing(_plain_folder(repository.root / prefix), request.paths)
     return _listing(whole, request.paths)
 
 

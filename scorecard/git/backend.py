@@ -18,6 +18,10 @@ REPOSITORY_VARIABLES = frozenset(
 """What ties git to one repository, as `git rev-parse --local-env-vars` lists it."""
 
 
+PATHSPEC_VARIABLES = frozenset(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
+"""A hook inherits these from such flags as `git --literal-pathspecs`. They change what every pattern means."""
+
+
 class Location(NamedTuple):
     root: Path
     git_dir: Path

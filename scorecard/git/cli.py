@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scorecard.base import processes
 from scorecard.base.errors import ScError
-from scorecard.git.backend import Difference, Location
+from scorecard.git.backend import PATHSPEC_VARIABLES, Difference, Location
 from scorecard.git.tree import Entry
 
 # No hook or file monitor runs: it would inherit our environment, which may hold a token.
@@ -30,6 +30,7 @@ class GitCommand:
         self, folder: Path | str, args: Sequence[str], env: Mapping[str, str] | None, errors: int = subprocess.PIPE
     ) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+        env = {name: value for name, value in (env or os.environ).items() if name not in PATHSPEC_VARIABLES}
         try:
             self.process = processes.spawn([*_GIT, *args], cwd=folder, env=env, **pipes)
         except FileNotFoundError as error:

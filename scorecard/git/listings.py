@@ -17,10 +17,12 @@ from scorecard.git.cli import RAW_DIFF, GitCommand, raw_differences
 from scorecard.git.tree import Entry, patched
 
 _INDEX = "ls-files", "-zsv"
-_STATUS = "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
+_EVERYTHING = "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"  # Whatever the settings say.
+_STATUS = "status", "--porcelain", "-z", "--no-renames", *_EVERYTHING
+_HEAD = "rev-parse", "--quiet", "--verify", "HEAD^{commit}"
 _UNTRACKED = "ls-files", "-z", "--others", "--directory", "--exclude-standard"  # Only this shows empty folders.
 _STAGED = "diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, "HEAD", "--"
-_RESTAMPED = "diff-files", "--name-only", "-z", "--ignore-submodules"
+_STALE_STAMPS = "diff-files", "--name-only", "-z", "--ignore-submodules"
 _EMPTY_TREES = {  # By the id of the empty file, in SHA-1 and in SHA-256.
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813": (
@@ -47,15 +49,22 @@ class Listings:
         self.location = location
         self.begun_ns = time.time_ns()
         self._commands: dict[tuple[str, ...], GitCommand] = {}
-        for words in (_STATUS, _INDEX, _STAGED, _UNTRACKED) if at_once else ():
+        for words in (_STATUS, _INDEX, _HEAD, _STAGED, _UNTRACKED) if at_once else ():
             self._commands[words] = self._start(words)
 
     def close(self) -> None:
         while self._commands:
             self._commands.popitem()[1].end()
 
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self._command(_HEAD).output(ok=(0, 1)).strip() or None
+
     def index(self) -> Index:
-        """Each row is `TAG MODE ID STAGE<tab>PATH`. All but the path have a fixed width, which is quick to cut."""
+        """A row is like `H 100644 e69de29… 0<tab>a.py`: tag, mode, id, stage and path.
+
+        All but the path have a fixed width, which is quick to cut.
+        """
         rows = self._rows(_INDEX)
         tab = rows[0].index("\t") if rows else 0
         paths, oids = _column(rows, tab + 1, None), _column(rows, 9, tab - 2)
@@ -64,13 +73,15 @@ class Listings:
         index = Index(dict(zip(paths, entries, strict=True)), set(), set())
         for row in [row for row in rows if row[0] != "H"]:
             (index.unwatched if row[tab - 1] == "0" else index.conflicts).add(row[tab + 1 :])
-        intended = self._intended(dict(compress(zip(paths, oids, strict=True), map(_EMPTY_TREES.__contains__, oids))))
+        intended = self._only_intended(
+            dict(compress(zip(paths, oids, strict=True), map(_EMPTY_TREES.__contains__, oids)))
+        )
         for path in intended | index.conflicts:
             del index.entries[path]
         index.unwatched.update(intended - index.conflicts)
         return index
 
-    def _intended(self, empty: dict[str, str]) -> set[str]:
+    def _only_intended(self, empty: dict[str, str]) -> set[str]:
         """Which of the empty entries `git add -N` made. A commit would not hold them."""
         if not empty:
             return set()
@@ -94,9 +105,9 @@ class Listings:
             [path[:-1] for path in folders if _is_empty(self.location.root / path)],
         )
 
-    def restamped(self) -> list[str] | None:
+    def stale_stamps(self) -> list[str] | None:
         """The files whose size or times are not those in the index. None if the index was written during this run."""
-        paths = self._rows(("-c", "core.trustCtime=true", "-c", "core.checkStat=default", *_RESTAMPED))
+        paths = self._rows(("-c", "core.trustCtime=true", "-c", "core.checkStat=default", *_STALE_STAMPS))
         with suppress(OSError):
             named = None if self.location.is_submodule else os.environ.get("GIT_INDEX_FILE")
             written = os.stat(named or self.location.git_dir / "index").st_mtime_ns
@@ -107,7 +118,10 @@ class Listings:
         return GitCommand(self.location.root, words, self.location.environment_if_needed())
 
     def _rows(self, words: tuple[str, ...]) -> list[str]:
-        return (self._commands.pop(words, None) or self._start(words)).output().split("\0")[:-1]
+        return self._command(words).output().split("\0")[:-1]
+
+    def _command(self, words: tuple[str, ...]) -> GitCommand:
+        return self._commands.pop(words, None) or self._start(words)
 
 
 def _column(rows: list[str], start: int, end: int | None) -> list[str]:

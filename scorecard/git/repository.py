@@ -4,8 +4,8 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -51,11 +51,17 @@ def _location_at(root: Path) -> Location | None:
     return Location(root, git_dir.resolve()) if (git_dir / "HEAD").exists() else None
 
 
-def start_ahead(folder: str) -> None:
-    """Have git list the repository that holds a folder, while the engine that is about to open it loads."""
+@contextmanager
+def listing_ahead(folder: str) -> Iterator[None]:
+    """Have git list the repository that holds a folder, while the engine that opens it inside the block loads."""
     with suppress(ScError, OSError):  # The run will say why.
-        if location := locate(Path(folder).resolve()):
+        if not _started and (location := locate(Path(folder).resolve())):
             _started[location] = Listings(location, at_once=True)
+    try:
+        yield
+    finally:
+        while _started:
+            _started.popitem()[1].close()
 
 
 class Repository:
@@ -104,7 +110,7 @@ class Repository:
 
     @cached_property
     def head(self) -> str | None:
-        return self.resolve("HEAD")
+        return self._listings.head()
 
     @cached_property
     def head_tree(self) -> Tree:
@@ -201,8 +207,8 @@ class Repository:
 
         git tells which of them need a look. It compares whole seconds, so the `changed` ones always get one.
         """
-        restamped = self._listings.restamped()
-        paths = tree if restamped is None else {*restamped, *changed, *self.status.unstaged, *self._index.unwatched}
+        stale = self._listings.stale_stamps()
+        paths = tree if stale is None else {*stale, *changed, *self.status.unstaged, *self._index.unwatched}
         return any(self.was_saved(path) for path in paths if path in tree and path not in self.work_tree.absent)
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from scorecard.git.backend import REPOSITORY_VARIABLES
+from scorecard.git.backend import PATHSPEC_VARIABLES, REPOSITORY_VARIABLES
 
 # A test that runs git with a hook's variables set would alter the user's repository.
 _GIT = "GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT GIT_EXEC_PATH GIT_EDITOR GIT_REFLOG_ACTION GIT_AUTHOR_DATE"
@@ -15,7 +15,7 @@ _CI = (
     "GITLAB_TOKEN CI_JOB_TOKEN CI_BUILD_TOKEN CI_REGISTRY_PASSWORD CI_DEPLOY_PASSWORD CI_DEPENDENCY_PROXY_PASSWORD "
     "CI_REPOSITORY_URL SYSTEM_ACCESSTOKEN BUILDKITE_AGENT_ACCESS_TOKEN"
 )
-_REMOVED = {*REPOSITORY_VARIABLES, *_GIT.split(), *_CI.split()}
+_REMOVED = {*REPOSITORY_VARIABLES, *PATHSPEC_VARIABLES, *_GIT.split(), *_CI.split()}
 _REMOVED_PREFIXES = (
     "GITHEAD_",
     "ACTIONS_",

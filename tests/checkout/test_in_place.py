@@ -71,6 +71,7 @@ def test_only_a_note_that_nothing_can_read_leaves_the_run_in_place(repo, monkeyp
         "echo NOTES=notes.txt > .env; echo .env >> .git/info/exclude",
         "echo '* -diff' > .gitattributes; echo notes.txt > a.json; git add .gitattributes a.json",
         "git config core.fileMode false; echo '#!/bin/sh' > run; chmod +x run; git add run",
+        "echo 'import unused' > a.py; git add a.py",
         "mkdir out; echo to=out/r.json > a.ini; git add a.ini",
     ],
 )
@@ -118,3 +119,42 @@ def test_a_record_lets_a_run_stay_beside_a_note_until_a_test_sees_it(repo):
     done = repo.sc("analyze", "--staged", "--only", "tests", "--format", "pretty")
     assert done.returncode == 1
     assert "git add notes.txt" in " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("code", "untracked"),
+    [
+        ("open('out/r.json', 'w')", "out/"),
+        ("import old", "old/__pycache__/a.pyc"),
+        ("open('tmp/r.json', 'w')", "tmp/a.log"),
+        ("//go:embed notes", "notes/a.md"),
+        ("//go:embed *", "a.md"),
+        ("numpy.loadtxt('rates.csv')", "rates.csv"),
+    ],
+)
+def test_what_no_record_shows_still_needs_a_copy(repo, monkeypatch, code, untracked):
+    name_no_file(monkeypatch)
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")  # As under `git --literal-pathspecs commit`.
+    repo.stage({"a.py": code})
+    (repo.root / untracked).mkdir() if untracked.endswith("/") else repo.write({untracked: "x"})
+    with closing(open_change(Request(path=str(repo.root), staged=True))) as change:
+        assert change.head.has_only_notes
+        assert not change.head.try_in_place()
+
+
+def test_a_test_that_fails_only_beside_a_note_passes(repo):
+    repo.commit(SHOP | {"tests/test_top.py": "import os\ndef test_top():\n    assert os\n"})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage({"tests/test_top.py": "import os\ndef test_top():\n    assert max(os.listdir('.'))[0] != 'z'\n"})
+    repo.write({"zebra.txt": ""})
+    assert repo.analyze("--staged", "--only", "tests").exit == 0
+
+
+def test_a_submodule_at_another_revision_needs_a_copy_though_git_is_told_to_ignore_it(repo):
+    repo.commit({"a": ""})
+    script = "git init -q lib; cd lib; git commit -qm1 --allow-empty; git -C .. add lib; git commit -qm2 --allow-empty"
+    repo.git("-c", f"alias.run=!{script}", "run")
+    repo.git("config", "diff.ignoreSubmodules", "all")
+    repo.stage({".gitmodules": '[submodule "lib"]\npath = lib\nurl = ./lib\nignore = all\n'})
+    with closing(open_change(Request(path=str(repo.root), staged=True))) as change:
+        assert (change.head.uncommitted, change.head.is_copy) == (["lib"], True)

@@ -60,8 +60,11 @@ class Side:
     def has_only_notes(self) -> bool:
         return self.name == HEAD and not self.tree.absent and self._notes is not None
 
-    def stay_unless_named(self) -> bool:
-        """For a caller who knows that the tests see none of the notes. False if that does not settle it."""
+    def try_in_place(self) -> bool:
+        """Choose the user's folder, for a caller who knows that the tests use none of the notes.
+
+        Returns False, and chooses nothing, if the place is already chosen or another tool could read a note.
+        """
         if "is_copy" in vars(self) or not (self._notes and self._notes.are_out_of_reach(with_code=False)):
             return False
         self.is_copy = False

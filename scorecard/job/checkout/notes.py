@@ -26,7 +26,6 @@ _CONVENTIONAL = re.compile(
     re.IGNORECASE,
 )
 # In the syntax of `git grep -E`.
-_EMBEDDING = r":embed .*\*"
 _LISTING = (
     r"listdir|scandir|iterdir|readdir|opendir|dirfs|copytree|make_archive|require\.context|ls-files|porcelain|:embed"
     r"|glob(by)?(sync|stream)? *\(|glob(by)?[\"']|(import|from) glob|(os|path|fs|\))\.walk|walk(dir|sync)|import.* walk"
@@ -64,25 +63,32 @@ class Notes:
         self._tree, self._repository = tree, repository
         self._names = {name_of(path.rstrip("/")).lower() for path in paths}
         self._stems = {name.partition(".")[0] or name for name in self._names}
-        self._stems |= {path.partition("/")[0].lower() for path in paths if not path.endswith("/")}
+        self._folders = {path.partition("/")[0].lower() for path in paths if "/" in path[:-1] and path[-1] != "/"}
+        self._stems |= self._folders
+        self._empty = {name_of(path[:-1]) for path in paths if path.endswith("/")}
 
     def are_out_of_reach(self, *, with_code: bool = True) -> bool:
-        """Without `with_code`, the caller answers for what the project's code opens and lists.
-
-        A compiler or a library in C could still read a file that the code names in full.
-        """
+        """Without `with_code`, the code is searched only for what a record of the tests cannot show."""
         try:
             has_own_commands = self._found("-l", r"commands|\[tools", "*analyzer.toml")  # Those may do anything.
-            if has_own_commands or self._are_named_outside():
+            if has_own_commands or self._are_named_outside() or self._folder_is_named():
                 return False
             if with_code:
-                return not (self._are_hinted_at() or self._code_lists_folders())
-            whole_names = [_escaped(name) for name in self._names if "." in name]
-            return not (
-                self._are_hinted_at(*_SETTINGS) or self._found("-l", "|".join([_EMBEDDING, *whole_names]), *_PROSE)
-            )
+                return not (self._are_named_in_part() or self._code_lists_folders())
+            return not (self._are_named_in_part(*_SETTINGS) or self._are_read_unrecorded())
         except GitFailed:
             return False
+
+    def _folder_is_named(self) -> bool:
+        """Code can write into a folder, or import an empty one as a package, without reading it."""
+        is_word = self._empty and self._found("-lw", _any_of(self._empty), *_PROSE, *_LISTS_OF_PACKAGES)
+        return bool(is_word or (self._folders and self._found("-l", _as_string(self._folders), *_PROSE)))
+
+    def _are_read_unrecorded(self) -> bool:
+        """A compiler that embeds files, or a library in C, reads them where no recorder sees it."""
+        embedded = rf":embed .*(\*|{_any_of(self._stems)})"
+        whole_names = (_escaped(name) for name in self._names if "." in name)
+        return bool(self._found("-l", "|".join([embedded, *whole_names]), *_PROSE))
 
     def _are_named_outside(self) -> bool:
         """By a symbolic link, a variable or an env file."""
@@ -92,12 +98,12 @@ class Notes:
         is_linked = any(stem in link for link in links for stem in self._stems)
         return is_linked or any(name in settings for name in self._names if "." in name)
 
-    def _are_hinted_at(self, *pathspecs: str) -> bool:
+    def _are_named_in_part(self, *pathspecs: str) -> bool:
         """Whether a file holds a name's stem as a string, or an ending of it, as `*.txt` and `{}_x.txt` do."""
-        if self._found("-l", f"[\"'`/=]({'|'.join(map(_escaped, self._stems))})([\"'`/.*]|$)", *pathspecs):
+        if self._found("-l", _as_string(self._stems), *pathspecs):
             return True
         suffixes = {name.rpartition(".")[2] for name in self._names if "." in name}
-        ending = rf"[[:alnum:]_%$-]*\.({'|'.join(map(_escaped, suffixes))})[[:alnum:](]?"  # `x.log(` is no file's name.
+        ending = rf"[[:alnum:]_%$-]*\.({_any_of(suffixes)})[[:alnum:](]?"  # `x.log(` is no file's name.
         endings = {each.lower() for each in self._found("-oh", ending, *pathspecs)} if suffixes else set()
         return any(name.endswith(re.sub(r".*[%$]\w*", "", each)) for each in endings for name in self._names)
 
@@ -117,6 +123,14 @@ class Notes:
         plain = "--no-color", "--no-line-number", "--no-column", flag
         words = "grep", "-aiE", *plain, "-e", pattern, "--", *pathspecs, *skipped
         return git(self._repository.root, *words, ok=(0, 1)).splitlines()
+
+
+def _as_string(names: set[str]) -> str:
+    return f"[\"'`/=]({_any_of(names)})([\"'`/.*]|$)"
+
+
+def _any_of(names: set[str]) -> str:
+    return "|".join(map(_escaped, names))
 
 
 def _escaped(text: str) -> str:
