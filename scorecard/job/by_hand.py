@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 VALUE = r"[=\0]([^\0]+)"
-"""In a pattern of `Flags`: an option's value, after an equals sign or as the next word."""
+"""In a pattern of `RunnerFlags`: an option's value, after an equals sign or as the next word."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class ByHand:
         return re.match(self.pattern, f"{file}::{name}") is not None
 
 
-class Flags(NamedTuple):
+class RunnerFlags(NamedTuple):
     """The arguments of a runner that selection can allow for, as patterns of one option with its value."""
 
     harmless: str  # They change what is shown, or where a failing run stops.

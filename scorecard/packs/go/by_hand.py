@@ -5,9 +5,9 @@ from dataclasses import replace
 import re2
 
 from scorecard.job import Job
-from scorecard.job.by_hand import VALUE, ByHand, Flags
+from scorecard.job.by_hand import VALUE, ByHand, RunnerFlags
 
-_FLAGS = Flags(
+_FLAGS = RunnerFlags(
     harmless=r"--?(?:v|failfast|fullpath|count[=\0]1)",
     keyword=r"--?run[=\0]([^\0/]+)",  # With a slash it chooses subtests, which the record does not tell apart.
     uncounted=rf"--?short|--?(?:run|skip|timeout){VALUE}",

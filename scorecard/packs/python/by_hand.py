@@ -4,17 +4,17 @@ import os
 from dataclasses import replace
 
 from scorecard.job import Job
-from scorecard.job.by_hand import VALUE, ByHand, Flags
+from scorecard.job.by_hand import VALUE, ByHand, RunnerFlags
 from scorecard.packs.python import environment, runners
 
 _KEYWORD = r"-k[=\0]?([^\0]+)"
-_PYTEST = Flags(
+_PYTEST = RunnerFlags(
     harmless=r"-[xvql]+|-r\0?[a-zA-Z]+|--(?:exitfirst|verbose|quiet|(?:no-)?showlocals|full-trace|no-header|no-summary"
     rf"|disable-warnings|no-cov|pdb)|--(?:maxfail|tb|color|durations(?:-min)?|show-capture|code-highlight){VALUE}",
     keyword=_KEYWORD,
     uncounted=rf"-[xvqls]+|--trace|--(?:capture|pdbcls|log-cli-level|log-level){VALUE}",
 )
-_DJANGO = Flags(
+_DJANGO = RunnerFlags(
     harmless=rf"--(?:failfast|timing|no-?input)|-v\0?[0-3]|--(?:verbosity|durations){VALUE}",
     keyword=_KEYWORD,
     uncounted=r"-[bd]|--(?:pdb|keepdb|buffer|debug-sql|no-color|force-color)",
