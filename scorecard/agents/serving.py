@@ -1,10 +1,9 @@
 """The protocol's side of `sc-mcp`: each call goes to a worker process, and its lines come back as messages."""
 
 import json
-import subprocess
 import sys
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import Any
 
 import anyio
@@ -15,67 +14,43 @@ from mcp.server.context import ServerRequestContext
 from scorecard.agents import protocol, resources
 from scorecard.agents.catalog import TOOLS, Json, Tool
 from scorecard.agents.framing import Wire
-from scorecard.base import process_tree, processes
+from scorecard.engine.worker_client import Spare
 
 _INSTRUCTIONS = (
     'Scorecard judges a change to the project. After editing code, call analyze_diff with {"base": "HEAD"}, fix its '
     "findings, and repeat until the verdict is pass. Weakened tests and loosened settings are reported too."
 )
 _AS_LIST = {"list_findings": "findings", "doctor": "problems"}  # Their text is the bare list.
-_GRACE_SECONDS = process_tree.GRACE_SECONDS + 3  # The worker first waits for its own commands.
+_AHEAD = (
+    "scorecard.agents.answers",
+    "scorecard.git.libgit",
+    "scorecard.checks.coverage.gate",
+    *(f"scorecard.packs.python.{name}" for name in ("tests", "records", "outcomes", "lint")),
+)
 
 
 class _Workers:
     def __init__(self) -> None:
-        self._spare: subprocess.Popen[bytes] | None = self._start()
+        self._spare = Spare("scorecard.agents.worker", _AHEAD)
+        self._spare.prepare()
         self.turn = anyio.Lock()  # Two runs of one project's tests could fail each other.
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        argv = sys.executable, "-P", "-m", "scorecard.agents.worker"  # -P: the project's modules must not shadow ours.
-        return processes.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
     async def ask(self, context: ServerRequestContext[Any], name: str, arguments: Json) -> Json:
-        spare, self._spare = self._spare, None
-        if spare and spare.poll() is not None:
-            processes.end(spare)
-            spare = None
-        worker = spare or self._start()
-        assert worker.stdin and worker.stdout
-        started = time.monotonic()
+        worker, started = self._spare.take(), time.monotonic()
         try:
-            with suppress(OSError):
-                await anyio.to_thread.run_sync(_send, worker, {"name": name, "arguments": arguments})
-            while line := await anyio.to_thread.run_sync(worker.stdout.readline, abandon_on_cancel=True):
-                message: Json = json.loads(line)
+            await anyio.to_thread.run_sync(worker.ask, {"name": name, "arguments": arguments})
+            while message := await anyio.to_thread.run_sync(worker.read, abandon_on_cancel=True):
                 if "progress" not in message:
                     return message
                 await context.session.report_progress(time.monotonic() - started, None, message["progress"])
             return {"error": "Scorecard stopped without an answer", "fix": "Run `sc analyze` to see why."}
         finally:
             with anyio.CancelScope(shield=True):
-                await anyio.to_thread.run_sync(_stop, worker)
-            self._spare = self._spare or self._start()
+                await anyio.to_thread.run_sync(worker.end)
+            self._spare.prepare()
 
     def close(self) -> None:
-        if self._spare:
-            processes.end(self._spare)
-
-
-def _send(worker: "subprocess.Popen[bytes]", call: Json) -> None:
-    assert worker.stdin
-    worker.stdin.write(json.dumps(call).encode() + b"\n")
-    worker.stdin.flush()
-
-
-def _stop(worker: "subprocess.Popen[bytes]") -> None:
-    """Asked first, so that it can remove its temporary files."""
-    assert worker.stdin and worker.stdout
-    with suppress(OSError):
-        worker.stdin.close()
-    with suppress(subprocess.TimeoutExpired):
-        worker.wait(_GRACE_SECONDS)
-    processes.end(worker)
-    worker.stdout.close()
+        self._spare.close()
 
 
 def _described(name: str, tool: Tool) -> types.Tool:

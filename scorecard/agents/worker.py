@@ -5,8 +5,6 @@ from importlib import import_module
 from scorecard.base.errors import ScError
 from scorecard.engine import worker
 
-_AHEAD = ("agents.answers", *(f"packs.python.{name}" for name in ("tests", "records", "outcomes", "lint")))
-
 
 def _answer(own: worker.Worker, call: worker.Message) -> worker.Message:
     tool = getattr(import_module("scorecard.agents.answers"), call["name"])
@@ -25,4 +23,4 @@ def _refusal(message: str, fix: str) -> worker.Message:
 
 
 if __name__ == "__main__":
-    worker.serve(_answer, _AHEAD)
+    worker.serve(_answer)

@@ -10,6 +10,7 @@ import gc
 import json
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 Message = dict[str, Any]
 
-_AHEAD = ("engine.analyze", "git.libgit", "checks.secrets", "checks.crap.gate", "checks.coverage.gate")
+_AHEAD = ("scorecard.engine.analyze", "scorecard.checks.secrets", "scorecard.checks.crap.gate")
 
 
 class Worker:
@@ -42,7 +43,8 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         for name in (*_AHEAD, *ahead):
             if self._calls.empty():
-                import_module(f"scorecard.{name}")
+                with suppress(ImportError):  # A name that another module gave itself.
+                    import_module(name)
         if self._calls.empty():
             schema.acceptor("report")
         if line := self._calls.get():
@@ -79,12 +81,12 @@ class Worker:
             self._output.flush()
 
 
-def serve(answer: Callable[[Worker, Message], Message], ahead: Sequence[str] = ()) -> None:
-    """The whole life of the process. `ahead` names more modules of ours to load while it waits."""
+def serve(answer: Callable[[Worker, Message], Message]) -> None:
+    """The whole life of the process. Its arguments name more modules to load while it waits."""
     gc.set_threshold(200_000)  # A short run is spared collections, and a long one still has its cycles freed.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        Worker().run(answer, ahead)
+        Worker().run(answer, sys.argv[1:])
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         gc.freeze()

@@ -10,7 +10,9 @@ from scorecard.git.repository import locate
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", default=".", metavar="PATH", help="the project's folder (default: .)")
+    parser.add_argument(
+        "path", nargs="?", metavar="PATH", help="the folder to judge (default: the one that a commit judges)"
+    )
     parser.add_argument("--diff", default="HEAD", metavar="BASE", help="judge the changes since BASE (default: HEAD)")
     parser.add_argument("--only", metavar="GATES", help="run just these gates")
     parser.add_argument("--budget-seconds", type=float, metavar="N", help="one clock for each run's commands")
@@ -21,13 +23,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from scorecard.cli.watch import display
-    from scorecard.cli.watch.session import Session
+    from scorecard.cli.watch.folder import gate_folder
+    from scorecard.cli.watch.loop import Watcher
 
-    location = locate(Path(args.path).resolve()) if Path(args.path).is_dir() else None
+    given = Path(args.path or ".")
+    location = locate(given.resolve()) if given.is_dir() else None
     if location is None:
-        raise ScError(f"{args.path} is not a folder of a git repository", "Check the path, or run `git init`.")
-    flags = {name: getattr(args, name) for name in ("path", "diff", "only", "budget_seconds")}
+        raise ScError(f"{given} is not a folder of a git repository", "Check the path, or run `git init`.")
+    flags = {name: getattr(args, name) for name in ("diff", "only", "budget_seconds")}
+    flags["path"] = args.path or str(gate_folder(location.root))
     chosen = args.format or ("screen" if sys.stdout.isatty() else "lines")
-    with closing(display.KINDS[chosen]()) as shown, closing(Session(location, flags, shown)) as session:
-        session.run()
+    with closing(display.KINDS[chosen]()) as shown, closing(Watcher(location, flags, shown)) as watcher:
+        watcher.run()
     return 0

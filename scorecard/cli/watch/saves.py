@@ -5,6 +5,7 @@ import stat
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import watchfiles
 
@@ -15,24 +16,35 @@ from scorecard.git.cli import git
 from scorecard.git.repository import TOOL_FOLDERS
 from scorecard.git.tree import file_id
 
-MOVED_HEAD = ".git"
-"""Stands for a commit, a reset or a switch of branch among the saved paths."""
+HEAD = ".git"
+"""Among the changed paths, it stands for a commit, a reset or a switch of branch."""
 
 _QUIET_MS = 30  # An editor's atomic save, or a checkout, is several events close together.
 
 
+class Snapshot(NamedTuple):
+    """The uncommitted work at one moment."""
+
+    versions: dict[str, str]  # By path.
+    untracked: set[str]
+
+    def changed_since(self, earlier: "Snapshot | None") -> set[str]:
+        return {path for path, _ in self.versions.items() ^ (earlier.versions if earlier else {}).items()}
+
+
 class Saves:
-    def __init__(self, location: Location, tell: Callable[[set[str]], None]) -> None:
+    def __init__(self, location: Location, tell: Callable[[], None]) -> None:
+        """`tell` is called when something may have changed."""
         self._root, self._git_dir, self._tell = location.root, location.git_dir, tell
         self.stop = threading.Event()
-        self._files: dict[str, str] = {}
+        self._heads = self._git_dir / "HEAD", self._git_dir / "logs" / "HEAD"
         self._folders: set[str] = set()
 
     def watch(self) -> None:
         """Until `stop` is set. It tells once at the start, and again when the watched folders have changed."""
         while not self.stop.is_set():
-            folders = self._folders | self._listed_folders()
-            places = [place for folder in folders if (place := self._root / folder).is_dir()]
+            self._folders = {name for name in self._folders | self._listed_folders() if (self._root / name).is_dir()}
+            places = [self._root / name for name in self._folders]
             logs = self._git_dir / "logs"
             try:
                 self._follow([*places, self._git_dir, *([logs] if logs.is_dir() else [])])
@@ -47,26 +59,22 @@ class Saves:
         options = {"step": _QUIET_MS, "debounce": 500, "rust_timeout": _QUIET_MS, "yield_on_timeout": True}
         batches = watchfiles.watch(*places, watch_filter=None, recursive=False, stop_event=self.stop, **options)  # type: ignore[arg-type]
         for number, batch in enumerate(batches):
-            if batch or not number:
-                paths = {os.path.abspath(path) for _, path in batch}
-                self._report(paths, is_first=not number)
-                if fresh := self._new_folders([path for change, path in batch if change is watchfiles.Change.added]):
-                    self._folders |= fresh
-                    return
+            if not number or any(self._may_matter(os.path.abspath(path)) for _, path in batch):
+                self._tell()
+            if fresh := self._new_folders([path for change, path in batch if change is watchfiles.Change.added]):
+                self._folders |= fresh
+                return
 
-    def _report(self, paths: set[str], *, is_first: bool) -> None:
+    def _may_matter(self, path: str) -> bool:
+        return not Path(path).is_relative_to(self._git_dir) or Path(path) in self._heads
+
+    def snapshot(self) -> Snapshot:
         """Events only say when to look. What changed is read from git and the disk, so none is lost or invented."""
-        heads = {str(self._git_dir / "HEAD"), str(self._git_dir / "logs" / "HEAD")}
-        if is_first or any(not Path(path).is_relative_to(self._git_dir) for path in paths) or paths & heads:
-            before, self._files = self._files, self._uncommitted()
-            saved = {path for path, _ in before.items() ^ self._files.items()}
-            if saved or is_first or paths & heads:
-                self._tell(saved | ({MOVED_HEAD} if paths & heads else set()))
-
-    def _uncommitted(self) -> dict[str, str]:
         rows = self._fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        paths = [row[3:] for row in rows if TOOL_FOLDERS.isdisjoint(row[3:].split("/"))]
-        return {path: _version(self._root / path) for path in paths}
+        rows = [row for row in rows if TOOL_FOLDERS.isdisjoint(row[3:].split("/"))]
+        versions = {row[3:]: _version(self._root / row[3:]) for row in rows}
+        versions[HEAD] = " ".join(map(_version, self._heads))
+        return Snapshot(versions, {row[3:] for row in rows if row.startswith("??")})
 
     def _listed_folders(self) -> set[str]:
         paths = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")

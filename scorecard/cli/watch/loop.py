@@ -1,0 +1,138 @@
+"""The life of `sc watch`: a save starts a run, and a newer save supersedes it."""
+
+import threading
+from collections import Counter
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from scorecard import packs
+from scorecard.base.errors import EXPLAINED, ScError, explained
+from scorecard.cli.watch.display import Display
+from scorecard.cli.watch.kept import KeptProcesses
+from scorecard.cli.watch.saves import HEAD, Saves, Snapshot
+from scorecard.engine.worker_client import Spare, WorkerClient
+from scorecard.git.backend import Location
+
+Event = tuple[WorkerClient | None, dict[str, Any]]
+
+
+class _Interruptions:
+    """How many runs each file has changed during, since it was last saved while none was under way.
+
+    Nothing else tells a file that the tests write from one that the user saves.
+    """
+
+    def __init__(self) -> None:
+        self.runs: Counter[str] = Counter()
+
+    def may_supersede(self, path: str, now: Snapshot) -> bool:
+        """A new file that is no code is most often the tests' own, which they will remove again."""
+        return self.runs[path] < 3 and (_is_code(path) or path not in now.untracked)
+
+    def may_rerun(self, path: str, now: Snapshot) -> bool:
+        """An editor's autosave changes code during many runs in a row, and tests seldom write code."""
+        return self.runs[path] < (30 if _is_code(path) else 2 if path in now.untracked else 5)
+
+
+def _is_code(path: str) -> bool:
+    return path == HEAD or any(path.endswith(pack.suffixes) for pack in packs.ALL)
+
+
+class Watcher:
+    def __init__(self, location: Location, flags: dict[str, Any], display: Display) -> None:
+        self._flags, self._display = flags, display
+        self._events: SimpleQueue[Event] = SimpleQueue()
+        self._saves = Saves(location, lambda: self._events.put((None, {"look": True})))
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._kept = KeptProcesses()
+        self._spare = Spare("scorecard.cli.watch.judge", is_silent=True)
+        self._running: WorkerClient | None = None
+        self._judged: Snapshot | None = None  # The work tree as it was when the last run began.
+        self._meanwhile: set[str] = set()  # What has changed during the present run, if only for a while.
+        self._interruptions = _Interruptions()
+
+    def _watch(self) -> None:
+        try:
+            self._saves.watch()
+        except EXPLAINED as error:
+            self._events.put((None, {"error": explained(error)}))
+
+    def run(self) -> None:
+        self._spare.prepare()
+        self._thread.start()
+        while True:
+            with suppress(Empty):  # On Windows, Ctrl-C does not end a wait that has no time limit.
+                self._handle(*self._events.get(timeout=1))
+
+    def _handle(self, sender: WorkerClient | None, event: dict[str, Any]) -> None:
+        if "error" in event:
+            raise event["error"]
+        if "look" in event:
+            self._look()
+        elif "keep" in event:
+            self._kept.start(*event["keep"])
+        elif sender is self._running and "report" in event:
+            self._spare.ahead |= dict.fromkeys(event["modules"])
+            self._finished(event["report"])
+        elif sender is self._running and "ended" in event:
+            from scorecard.engine.analyze import stopped
+
+            self._finished(
+                stopped(ScError("a run ended without a verdict", "Run `sc analyze --diff HEAD` to see why."))
+            )
+        elif sender is self._running:
+            self._display.working(event.get("progress"), event.get("interim"))
+
+    def _look(self) -> None:
+        now = self._saves.snapshot()
+        changed = now.changed_since(self._judged)
+        if self._running is None and changed:
+            self._interruptions.runs -= Counter({path: self._interruptions.runs[path] for path in changed})
+            self._start(now)
+        elif self._running:
+            self._meanwhile |= changed
+            if any(self._interruptions.may_supersede(path, now) for path in changed):
+                self._spare.prepare()  # It loads while the superseded run ends.
+                self._end_run()
+                self._start(self._saves.snapshot())
+
+    def _start(self, now: Snapshot) -> None:
+        self._judged, self._running = now, self._spare.take()
+        self._running.ask({"flags": self._flags, "home": str(self._kept.home)})
+        threading.Thread(target=self._listen, args=(self._running,), daemon=True).start()
+        self._display.working("reading files", None, is_new=True)
+
+    def _listen(self, worker: WorkerClient) -> None:
+        while message := worker.read():
+            self._events.put((worker, message))
+        self._events.put((worker, {"ended": True}))
+
+    def _finished(self, report: dict[str, Any]) -> None:
+        """It looks once more, since a late event for what the tests wrote would pass for a save."""
+        now = self._saves.snapshot()
+        changed = now.changed_since(self._judged)
+        self._meanwhile |= changed
+        is_outdated = any(self._interruptions.may_rerun(path, now) for path in changed)
+        if not is_outdated:
+            self._display.verdict(report, sorted(changed))
+        self._spare.prepare()
+        self._end_run()
+        self._judged = now
+        if is_outdated:
+            self._start(now)
+
+    def _end_run(self) -> None:
+        if self._running:
+            self._running.end()
+        self._running = None
+        self._interruptions.runs.update(self._meanwhile)
+        self._meanwhile = set()
+
+    def close(self) -> None:
+        self._saves.stop.set()
+        self._end_run()
+        self._spare.close()
+        self._kept.close()
+        if self._thread.is_alive():
+            self._thread.join(2)
