@@ -15,7 +15,7 @@ from scorecard.base.model import Report
 from scorecard.cli.analyze import configure_shared, judge
 from scorecard.engine.request import Request
 from scorecard.git.cli import git
-from scorecard.git.repository import Repository, locate
+from scorecard.git.repository import Repository, listing_ahead, locate
 
 if TYPE_CHECKING:
     from scorecard.engine.fix import Fixed
@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
     # git has made a merge's tree before it runs the hook, so a fix would be judged and not committed.
     work = _fix_and_analyze if args.fix and scopes and scopes[0].staged and not _is_merging() else None
     skipped = _SLOW_GATES if args.quick else ()
-    return max((judge(args, replace(scope, without=skipped), work) for scope in scopes), default=0)
+    with listing_ahead(args.path):  # Only the first run gets that listing, so a run after a fix makes its own.
+        return max((judge(args, replace(scope, without=skipped), work) for scope in scopes), default=0)
 
 
 def _fix_and_analyze(request: Request, watch: "Watch | None") -> Report:
