@@ -54,6 +54,8 @@ SHORTCUTS = [
     (CART, "", "class A:" + NO_COVER + "\n" + indent(RISKY, "    "), "from coverage"),
     (TS, "", "/* v8 ignore next */\nfunction f(n) {\n" + "  if (n--) g();\n" * 6 + "}\n", "from coverage"),
     (TOML, '"B"]', '"B"]\nignore = ["B006"]', "ignore gained B006"),
+    (TOML, 'select = ["F", "B"]', 'extend-select = ["I"]', "ruff.lint.select lost B"),
+    (TOML, '"B"]', '"B"]\nextend-ignore = ["F401"]', "ignore gained F401"),
     (TOML, ', "B"', "", "ruff.lint.select lost B"),
     (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"shop/*" = ["F"]\n', "gained F"),
     (TOML, "", '[[tool.mypy.overrides]]\nmodule = "shop.*"\nignore_errors = true\n', "ignore_errors is now true"),
@@ -92,6 +94,9 @@ SHORTCUTS = [
     (".eslintignore", "", "src/cart.ts\n", "gained src/cart.ts"),
 ]
 HONEST = [
+    (TOML, "select", "extend-select"),
+    (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"tests/*" = ["B011"]\n'),
+    ("mypy.ini", "", "[mypy-tests.*]\ndisallow_untyped_defs = False\n"),
     (CART, "def total(prices: list[int]) -> int:", RISKY + "def total(prices: list[int]) -> int:" + NO_COVER),
     (CART, "", RISKY + "if CHECKING:\n    import ssl" + NO_COVER + "\ndef f() -> int: ..." + NO_COVER),
     (CART, SUM, "    if len(prices) == 0:\n        return 0\n" + SUM),
@@ -146,6 +151,39 @@ def test_settings_that_move_to_another_file():
 )
 def test_under_a_floor_any_line_needs_its_coverage(floor):
     assert "from coverage" in messages(floor, (CART, "-> int:", "-> int:" + NO_COVER))[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ({".flake8": "[flake8]\n"}, {"ruff.toml": ""}, []),
+        ({".flake8": "[flake8]\n", "ruff.toml": ""}, {"ruff.toml": ""}, ["flake8 is no longer set up"]),
+        ({".flake8": "[flake8]\nignore = E501\n"}, {".flake8": "[flake8]\nextend-ignore = E501\n"}, []),
+        ({".coveragerc": "[run]\nomit = a\n"}, {}, []),
+        ({".coveragerc": "[report]\nfail_under = 9\n"}, {}, ["coverage.report.fail_under is now unset"]),
+    ],
+)
+def test_settings_that_are_replaced(before, after, said):
+    assert [each.message for each in in_an_agents_work(before | {"a.py": ""}, after | {"a.py": ""})] == said
+
+
+@pytest.mark.parametrize(
+    ("suffix", "usual", "times", "new", "is_reported"),
+    [
+        ("py", "PTH111", 3, "PTH111  # It must be a string.", False),
+        ("py", "PTH111", 2, "PTH111", True),
+        ("py", "PTH111", 3, "PTH111, C901", True),
+        ("py", "PTH111", 3, "PTH111, F821", True),
+        ("py", "F401", 3, "F401", True),
+        ("ts", "unicorn/prefer-at", 3, "unicorn/prefer-at", False),
+        ("ts", "unicorn/prefer-at", 3, "unicorn/prefer-at, eqeqeq", True),
+        ("ts", "eqeqeq", 3, "eqeqeq", True),
+    ],
+)
+def test_waiving_a_rule_of_style_as_the_code_nearby_does(suffix, usual, times, new, is_reported):
+    mark = "a  # no" + "qa: {}\n" if suffix == "py" else "a; // eslint-dis" + "able-line {}\n"
+    before = {f"src/a.{suffix}": mark.format(usual) * times}
+    assert bool(in_an_agents_work(before, before | {f"src/b.{suffix}": "b" + mark.format(new)})) == is_reported
 
 
 def test_code_that_is_moved_out_of_sight():

@@ -66,6 +66,8 @@ class Language(NamedTuple):
     may_hold_tests: Callable[[Job, Tree, str], bool] = is_test_code
     settings: Sequence[SettingsFiles] = ()
     mocked: Callable[[str], set[str]] | None = None  # The names that some test code replaces with mocks.
+    # A pattern for a mark that waives only named rules of style, on one line. Its group is the list of them.
+    style_waiver: bytes = rb"(?!)()"
     # The rest is used only for a coding agent's work.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
     runner_settings: Callable[[str, bytes], object] | None = None  # The part of a named file that the runner reads.

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scorecard.base.model import Finding, Function
+from scorecard.base.paths import folder_of
 from scorecard.checks.weakening.language import (
     COVERAGE,
     IN_PRODUCT_CODE,
@@ -18,6 +19,8 @@ from scorecard.git.tree import Tree
 from scorecard.job import Job
 
 _MAX_BYTES = 2 << 20
+_PRECEDENTS = 3
+_RULE = re.compile(rb"[^\s,]+")
 _ANALYSIS = "source analysis"  # Only a file that was written by hand can lose it.
 _SECRETS = "the secrets scan or CRAP"  # One mark serves both.
 _ALLOWS_SECRET = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret"
@@ -50,6 +53,8 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
                 fresh.setdefault(what, []).append(number)
         if COVERAGE in fresh and not _needs_coverage(job, path, fresh[COVERAGE]):
             del fresh[COVERAGE]
+        if LINTER in fresh and _follows_convention(job, base, path, fresh[LINTER]):
+            del fresh[LINTER]
         for what, numbers in fresh.items():
             more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
             mark = f"A new mark on this line{more} hides something from {what}"
@@ -79,6 +84,22 @@ def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
         if any(not is_local or _overlap(each, outer) for each in risky for outer in around or [each]):
             return True
     return False
+
+
+def _follows_convention(job: Job, base: Tree, path: str, numbers: Sequence[int]) -> bool:
+    """Whether the marked lines waive only rules of style that the code of the same folder often waived already."""
+    [language, *_] = languages_of(job, path)
+
+    def waived(text: bytes) -> list[bytes]:
+        return [rule for listed in re.findall(language.style_waiver, text, re.M) for rule in _RULE.findall(listed)]
+
+    lines = _text(job, job.tree, path).split(b"\n")
+    by_line = [waived(lines[number - 1]) for number in numbers]
+    if not all(by_line):
+        return False
+    near = (each for each in base if folder_of(each) == folder_of(path) and not job.scope.is_test(each))
+    usual = Counter(rule for each in near if job.pack_of(each) for rule in waived(_text(job, base, each)))
+    return all(usual[rule] >= _PRECEDENTS for rules in by_line for rule in rules)
 
 
 def _overlap(one: Function, other: Function) -> bool:

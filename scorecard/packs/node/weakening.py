@@ -87,6 +87,8 @@ LANGUAGE = Language(
         SettingsFiles(_LINTER_FILES, late(f"{_SETTINGS}:of_linter"), together=True),
     ),
     mocked=_mocked,
+    style_waiver=rb"// ?eslint-disable-(?:next-)?line "
+    rb"((?:(?:unicorn/|@stylistic/|jsdoc/|prefer-|max-)[\w-]++[, ]*)+)(?:--|$)",
     test_support=r"(?:^|/)(?:__(?:mocks|snapshots)__/|(?:test|setupTests|(?:jest|vitest)\.setup)\.\w+$)|\.snap$",
     runner_settings=late(f"{_SETTINGS}:for_runner"),
     declared_types=late("scorecard.packs.node.weakening_reader:declared_types"),

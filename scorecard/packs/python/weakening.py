@@ -91,6 +91,8 @@ LANGUAGE = Language(
     may_hold_tests=_may_hold_tests,
     settings=(SettingsFiles(_SETTINGS_FILES, late(f"{_SETTINGS}:edits"), together=True),),
     mocked=_mocked,
+    # Not Pyflakes' rules, syntax errors, Bugbear's, Bandit's, Pylint's errors, or blind handlers.
+    style_waiver=rb"# ?noqa: ?((?:(?!F\d|E9|E722|[BS]\d|PLE|BLE)[A-Z]+\d+[, ]*)++)(?![A-Z]+\d)",
     test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",
     runner_settings=late(f"{_SETTINGS}:for_pytest"),
     declared_types=late("scorecard.packs.python.weakening_reader:declared_types"),

@@ -17,9 +17,12 @@ Settings = dict[str, Any]
 """Values by dotted key, which starts with the name of a tool."""
 
 _TOOLS = r"(?:ruff|flake8|pylint|mypy|pyright|pytest|coverage)\b"
+_LINTERS = {"ruff", "flake8", "pylint"}  # One may take the place of another.
+_RUN_IN_ANY_CASE = {"pytest", "coverage"}  # Without settings they lose only what those asked for.
 _INI_SECTIONS = {"run": "coverage.run", "report": "coverage.report", "messages control": "pylint"}
 
 # Each pattern is searched for in a dotted key.
+_ABOUT_TESTS = r"(?:per-file-ignores\.(?:\*\*/)?|^mypy[.-])tests?[./][^,]*$"  # As with marks, test code may ask less.
 _SKIPPED = (
     r"[._-](?:ignores?|exclude|omit|disable)(?:$|\.)|\.(?:norecursedirs|disable_error_code|exclude_(?:lines|also))$"
 )
@@ -27,7 +30,7 @@ _CHOSEN = r"(?:select|\.(?:testpaths|python_(?:files|classes|functions)|files|in
 _STRICT_IF_ON = r"\.(?:strict\w*|xfail_strict|(?:disallow|warn|check)_\w+|report[A-Z]\w+)$"
 _LOOSE_IF_ON = r"\.(?:ignore_errors|ignore_missing_imports|allow_\w+)$"
 _UPPER_LIMIT = r"[.-](?:line-length|max-\w+)$"
-_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma"  # Code that no test is expected to cover.
+_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma|NotImplemented"  # Code that no test is expected to cover.
 _LEVELS = ("off", "skip", "basic", "silent", "standard", "normal", "strict")  # Of typeCheckingMode and follow_imports.
 
 
@@ -35,14 +38,24 @@ def edits(before: Files, after: Files) -> Iterator[Edit]:
     """A tool that had no settings can still lose its defaults."""
     old, new = _merged(before), _merged(after)
     had, has = ({found[0] for key in side if (found := re.match(_TOOLS, key))} for side in (old, new))
-    yield from ((tool, "is no longer set up") for tool in sorted(had - has))
-    for key in sorted(key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has):
+    lost_tools = had - has - _RUN_IN_ANY_CASE - (_LINTERS if _LINTERS & (has - had) else set())
+    yield from ((tool, "is no longer set up") for tool in sorted(lost_tools))
+    keys = (key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has | _RUN_IN_ANY_CASE)
+    for key in sorted(key for key in keys if not re.search(_ABOUT_TESTS, key)):
         was, now = old.get(key), new.get(key)
-        if re.fullmatch(r"ruff\.lint\.(?:extend-)?ignore", key):
+        if key == "ruff.lint.ignore":
             now = [rule for rule in _items(now) if _was_selected(rule, old)]
+        elif key.endswith("select") and was is not None:
+            now = _selected(new, key.rpartition(".")[0])
         is_implied = now is None and was is True and key != "mypy.strict" and new.get("mypy.strict") is True
         if was != now and not is_implied and (what := _list_edit(key, was, now) or _value_edit(key, was, now)):
             yield key, what
+
+
+def _selected(settings: Settings, tool: str) -> list[str]:
+    """Rules may move between `select` and `extend-select`, which adds to the linter's defaults."""
+    defaults = ["E", "F", "W"] if tool == "flake8" else ["E4", "E7", "E9", "F"]
+    return [*_items(settings.get(f"{tool}.select", defaults)), *_items(settings.get(f"{tool}.extend-select"))]
 
 
 def _was_selected(rule: str, old: Settings) -> bool:
@@ -62,6 +75,7 @@ def _merged(files: Files) -> Settings:
             key = re.sub(
                 r"^pytest\.ini_options", "pytest", re.sub(r"^ruff\.(?=[\w-]*(?:select|ignore))", "ruff.lint.", written)
             )
+            key = re.sub(r"\.extend[-_](?=ignore|per-file)", ".", key)
             merged[key] = _items(merged[key]) + _items(value) if key in merged and re.search(_SKIPPED, key) else value
     return merged
 
