@@ -366,19 +366,30 @@ func Restores() bool {
 	return os.Setenv("SHOP", "1") == nil
 }
 
+func Save() bool { return os.WriteFile("saved.txt", []byte("7"), 0600) == nil }
+
+func Load() string {
+	defer os.Remove("saved.txt")
+	data, _ := os.ReadFile("saved.txt")
+	return string(data)
+}
+
 func Indirect() bool { return id(alias).n == 0 }
 """
 
 
 def test_a_test_shares_only_the_state_that_it_leaves_changed(repo, build_cache, monkeypatch):  # noqa: F811
     monkeypatch.setenv("GOCACHE", build_cache)
-    first = {"Key": "Key()", "Restores": "Restores()", "Indirect": "Indirect()"}
+    first = {"Key": "Key()", "Restores": "Restores()", "Indirect": "Indirect()", "Save": "Save()"}
     later = {"Level": "level == 1 && key != nil", "Table": 'table["a"].n == 0', "Env": 'os.Getenv("SHOP") == ""'}
+    later["Load"] = 'Load() == "7"'
     tests = claims("state", first | later, '\t"os"\n')
     repo.commit({"state.go": LEAVING, "state_test.go": tests, "go.mod": "module m\n\ngo 1.12\n"})
     assert repo.analyze("--only", "tests").exit == 0
     harmless = [Edit("state.go", "id(key) != nil", "nil != id(key)"), Edit("state.go", "level = 2", "level = 3")]
     assert selected(analyze_edited(repo, harmless)) == {"m::TestKey", "m::TestRestores"}
+    assert failures(analyze_edited(repo, [Edit("state.go", '"7"', '"8"')])) == {"m::TestLoad"}
+    del later["Load"]
     leaks = [
         Edit("state.go", "level = 1; os.Unsetenv", "os.Getenv"),
         Edit("state.go", "return id(al", "id(alias).n++; return id(al"),

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
@@ -20,6 +21,9 @@ ANY_DATA = "data"
 _BOOT = Path(__file__).with_name("boot")
 _SESSION = ""  # In place of a test's name: while none runs.
 _STARTS_A_PROGRAM = re.compile(r"os/exec\.Command\w*|os\.StartProcess|syscall\.(?:Fork)?Exec|plugin\.Open")
+_SCRATCH = "uses:#the file "  # One that git does not have, so that a test may have left it for another.
+_WRITES_FILES = "writes files"
+_WRITES_A_FILE = re.compile(r"(?:os|io/ioutil)\.(?:Create|WriteFile|OpenFile|Rename|Remove\w*)")
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SEES_LINES = re.compile(r"runtime\.(?:Callers?|Stack)|runtime/debug\.(?:Print)?Stack|log\.L(?:short|long)file")
 _READS_NO_FILE = re.compile(
@@ -76,6 +80,7 @@ class Recording:
         self._add_writes(events, traces)
         for test, keys in self._opened(package):
             traces.setdefault(test, Trace()).inputs.update(keys)
+        _share_files([trace for test, trace in traces.items() if test != _SESSION])
         for test in tests:  # One that did not begin is an example with no output, or was left out by TestMain.
             traces.setdefault(test, Trace({f"code:{package.folder}#{test}"}))
         session = traces.pop(_SESSION, Trace())
@@ -172,6 +177,8 @@ class Recording:
         seeing = set(filter(_SEES_LINES.fullmatch, used))
         if "names a line" in each.traits or seeing - ({"runtime.Caller"} if "takes no line" in each.traits else set()):
             yield "sees lines"
+        if any(map(_WRITES_A_FILE.fullmatch, used)):
+            yield _WRITES_FILES
         if "os.Environ" in used:
             yield "env:"
 
@@ -195,12 +202,17 @@ class Recording:
                 path = "/".join(Path(each).relative_to(self._root).parts)
                 kind = "list" if action == "open" and os.path.isdir(each) else "read"  # A stat tells the size.
                 keys.append(f"{kind}:{path}")
+                if kind == "read" and path not in self._code.job.tree and not os.path.isdir(each):
+                    keys.append(f"{_SCRATCH}{path}")
+            elif each.startswith(tempfile.gettempdir() + os.sep):
+                keys.append(f"{_SCRATCH}{each}")
             elif action == "open" and not each.startswith((tempfile.gettempdir(), "/proc/", "/sys/", "/dev/")):
                 keys.append(f"outside:{each}")
         return keys
 
     def _complete_session(self, package: GoPackage, session: Trace, *, has_exited: bool) -> None:
         code = self._code
+        session.inputs = {key for key in session.inputs if not key.startswith(_SCRATCH)}
         session.inputs |= {f"setup:{package.folder}", *code.used_at_setup(package.name)}
         session.inputs |= {f"package:{name}" for name in self._module.modules(package.name)}
         if not has_exited and "TestMain" in package.declared:  # What it ran after the last test is not known.
@@ -256,6 +268,16 @@ def _is_program(file: str) -> bool:
 @cache
 def _boot(name: str) -> str:
     return (_BOOT / f"{name}.go.txt").read_text()
+
+
+def _share_files(traces: list[Trace]) -> None:
+    """A test that can write files may have written each that it opened. A temporary one matters if two tests did."""
+    users = Counter(key for trace in traces for key in trace.inputs if key.startswith(_SCRATCH))
+    private = {key for key, count in users.items() if count == 1 and os.path.isabs(key.removeprefix(_SCRATCH))}
+    for trace in traces:
+        trace.inputs -= private
+        if _WRITES_FILES in trace.inputs:
+            trace.inputs |= {key.replace("uses:", "writes:", 1) for key in trace.inputs & users.keys()}
 
 
 def _take(trace: Trace, start: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -14,6 +14,10 @@ from scorecard.job import Job
 
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}
+_REWRITTEN_BY_AN_INSTALL = (
+    *(f"node_modules/{name}" for name in (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")),
+    ".pnp.cjs",
+)
 _SHARED = re.compile(r"(?:tsconfig|\.?eslint|biome|\.oxlintrc|\.?babel|\.npmrc)[^/]*")
 
 
@@ -133,6 +137,12 @@ def inputs(job: Job) -> Iterator[str]:
     for folder in outer:
         if includes_project(job, folder):
             yield from (folder + name for name in ("package.json", *_LOCKS))
+
+
+def install_marks(job: Job, folders: Iterable[str]) -> list[str]:
+    """Changes whenever a package manager installs in one of these folders. Empty when nothing tells of an install."""
+    files = (job.change.root / folder / name for folder in folders for name in _REWRITTEN_BY_AN_INSTALL)
+    return [f"{file} {file.stat().st_mtime_ns}" for file in files if file.exists()]
 
 
 def manager(job: Job) -> str:

@@ -152,13 +152,7 @@ class Site:
         used = reach([package], self.graph.needs) | {self.graph.usable[0], None}
         used |= set() if package.build_script else set(self.graph.own)
         entries = sorted(item for item in self.job.tree.entries().items() if self._owners[item[0]] in used)
-        folders = [self.job.change.root / folder / "node_modules" for folder in above(f"{package.folder}package.json")]
-        marks = (
-            folder / name
-            for folder in folders
-            for name in (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
-        )
-        installed = [mark.stat().st_mtime_ns for mark in marks if mark.exists()]
+        installed = packages.install_marks(self.job, above(f"{package.folder}package.json"))
         return hashlib.sha256(ascii((entries, installed)).encode()).hexdigest()
 
     @cached_property

@@ -1,7 +1,6 @@
 """The fingerprints of installed packages. Each includes every package that it may load."""
 
 import json
-import os
 import re
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from scorecard.base.paths import above
 from scorecard.base.shapes import table
 from scorecard.job import Job
-from scorecard.packs.node.packages import Package
+from scorecard.packs.node.packages import Package, install_marks
 from scorecard.selection.inputs import digest
 
 NOT_FOR_TESTS = re.compile(
@@ -21,8 +20,7 @@ NOT_FOR_TESTS = re.compile(
 )
 """Tools that a test runner does not load, unless its settings or a test import them."""
 
-# A package manager rewrites one of these whenever it installs.
-_MARKS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", "../.pnp.cjs")
+_TOUCHED_BY_BUN = ("node_modules", "bun.lock", "bun.lockb")
 _NEEDS = ("dependencies", "peerDependencies", "peerDependenciesMeta", "optionalDependencies")
 
 
@@ -38,11 +36,14 @@ class Installed:
     @cached_property
     def _stamp(self) -> str:
         """Empty when nothing tells of an install."""
-        files = (self._job.change.root / folder / "node_modules" / name for folder in self._folders for name in _MARKS)
-        stamps = [
-            f"{file} {file.stat().st_mtime_ns}" for file in map(Path, map(os.path.normpath, files)) if file.exists()
-        ]
-        return digest(*stamps, *self._patches()) if stamps else ""
+        marks = install_marks(self._job, self._folders)
+        return digest(*marks, *self._patches()) if marks else ""
+
+    @cached_property
+    def _validity(self) -> str:
+        """Bun leaves no mark, and does not remove that of another manager."""
+        places = (self._job.change.root / folder / name for folder in self._folders for name in _TOUCHED_BY_BUN)
+        return self._stamp and digest(self._stamp, *(str(each.stat().st_mtime_ns) for each in places if each.exists()))
 
     def _patches(self) -> list[str]:
         """patch-package and pnpm edit what is installed, and leave its version as it was."""
@@ -51,7 +52,7 @@ class Installed:
     @cached_property
     def _known(self) -> dict[str, str | None]:
         stamp, known = self._job.cache.load(self._name) or ("", {})
-        return dict(known) if stamp and stamp == self._stamp else {}
+        return dict(known) if stamp and stamp == self._validity else {}
 
     def fingerprint(self, name: str) -> str | None:
         """The empty name stands for all packages."""
@@ -93,7 +94,7 @@ class Installed:
 
     def save(self) -> None:
         if self._learned and self._stamp:
-            self._job.cache.store(self._name, (self._stamp, self._known))
+            self._job.cache.store(self._name, (self._validity, self._known))
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
