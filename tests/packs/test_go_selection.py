@@ -444,3 +444,15 @@ def test_build_tags_lock_files_and_branches_in_a_row(repo, build_cache, monkeypa
 def test_code_that_no_test_runs_must_still_build(shop):
     report = analyze_edited(shop, [Edit("rates/more.go", "", "package rates\n\nfunc f() { g() }\n")])
     assert [(f["file"], f["span"]["start_col"]) for f in report.new] == [("rates/more.go", 12)]
+
+
+def test_vet_runs_once_and_still_fails_the_tests(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    source = 'package m\n\nimport "fmt"\n\nfunc Show() string { return fmt.Sprintf("%d", 1) }\n'
+    repo.commit({"go.mod": "module m\n\ngo 1.21\n", "m.go": source, "m_test.go": claims("m", {"Show": 'Show() != ""'})})
+    report = repo.analyze("--only", "tests,lint")
+    assert (report.exit, sum("-vet=off" in run["command"] for run in report["runs"])) == (0, 1)
+    repo.stage({"m.go": source.replace("%d", "%s")})
+    for gates in ("tests,lint", "tests"):
+        report = repo.analyze("--diff", "HEAD", "--only", gates)
+        assert [each["file"] for each in report.new if each["rule"] == "test.failed"] == ["m.go"]

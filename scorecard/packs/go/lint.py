@@ -10,10 +10,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from scorecard.base.model import Finding, Outcome, Step
+from scorecard.base.model import Completed, Finding, Outcome, Step
 from scorecard.base.paths import above, is_under, join
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned, versions
+from scorecard.job.building import once
 from scorecard.job.diagnostics import Remembered, combined, located
 from scorecard.job.learned import Call, Flags
 from scorecard.job.pack import Tool
@@ -81,9 +82,13 @@ def _calls(job: Job, name: str) -> list[Call]:
 
 
 def check(job: Job) -> Outcome:
+    affected = _affected(job)
+    return combined(partial(_check, job, load(job), linter, affected) for linter in linters(job) if affected)
+
+
+def _affected(job: Job) -> set[str]:
     module = load(job)
-    affected = AffectedUnits(job, "lint", module.packages, module.compiling).units
-    return combined(partial(_check, job, module, linter, affected) for linter in linters(job) if affected)
+    return AffectedUnits(job, "lint", module.packages, module.compiling).units
 
 
 def _check(job: Job, module: Module, linter: Linter, affected: set[str]) -> Outcome:
@@ -200,8 +205,31 @@ def _remembered(job: Job, linter: Linter, program: list[str], module: Module, pa
     return findings, compiles
 
 
+def to_vet(job: Job) -> set[str]:
+    """The packages that this run's lint gate gives to a plain `go vet`, which has every check that `go test` makes."""
+    if job.focus is not None or not job.runs("lint") or job.config["commands.lint"] is not None:
+        return set()
+    plain = [linter for linter in linters(job) if linter.name == "vet" and not linter.call.words]
+    return _covered(job, load(job), plain[0], _affected(job)) if plain else set()
+
+
+def is_vet_content(job: Job) -> bool:
+    """Whether that run has no complaint."""
+    done = once(job, _shared_vet)
+    return not done.exit_code and not any(any(each.values()) for each in objects(f"{done.stdout}\n{done.stderr}"))
+
+
+def _shared_vet(job: Job) -> Completed:
+    return _start_vet(job, *load(job).arguments(to_vet(job)))
+
+
+def _start_vet(job: Job, *words: str) -> Completed:
+    return go(job, "lint", "vet", "-json", *build_flags(job), *words)
+
+
 def _vet(job: Job, linter: Linter, _: list[str], packages: list[str]) -> Linted:
-    done = go(job, "lint", "vet", "-json", *build_flags(job), *linter.call.words, *packages)
+    is_shared = job.focus is None and not linter.call.words and packages == load(job).arguments(to_vet(job))
+    done = once(job, _shared_vet) if is_shared else _start_vet(job, *linter.call.words, *packages)
     if done.exit_code and not build.errors(job, done, done.stderr) and "import cycle" not in done.stderr:
         raise crashed(done)
     # Go has moved the JSON from stderr to stdout.

@@ -15,7 +15,7 @@ from scorecard.job.building import no_tests
 from scorecard.job.by_hand import ByHand
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
-from scorecard.packs.go import build, by_hand
+from scorecard.packs.go import build, by_hand, lint
 from scorecard.packs.go.code import BUILT, TESTS, Code
 from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
@@ -124,6 +124,8 @@ class _GoSuite(RegionSuite):
         pattern = self._pattern(contexts, packages)
         recording = Recording(self._code, packages, race=re.search(r"-race\b", self._all_flags) is not None)
         options = [f"-overlay={recording.overlay}", *([f"-run={pattern}"] if pattern else [])]
+        skips_vet = packages <= lint.to_vet(self.job) and not re.search(r"-vet\b", self._all_flags)
+        options += ["-vet=off"] if skips_vet else []
         done, events = self._test(packages, options, SC_GO_RECORD=str(recording.folder))
         run = TracedRun(findings=self._failures(events))
         cases = _by_test(events)
@@ -136,7 +138,16 @@ class _GoSuite(RegionSuite):
             self._run_without_probes(run, unbuilt)
         elif done.exit_code and not run.findings:
             raise crashed(done)
+        if skips_vet and not unbuilt and not lint.is_vet_content(self.job):
+            self._vet(run, packages)
         return run
+
+    def _vet(self, run: TracedRun, packages: set[str]) -> None:
+        """Only some of vet's complaints fail `go test`, and it knows which."""
+        if errors := self._build_errors(*self._test(packages, ["-run=^$"])):
+            run.findings += errors
+            for package in packages:
+                run.traces[f"start:{package}"].failed = True
 
     def _pattern(self, contexts: set[str], packages: set[str]) -> str | None:
         """For `-run`. None runs every test of the packages."""
