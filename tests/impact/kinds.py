@@ -101,6 +101,7 @@ KINDS = [
     # Functions that change as a whole
     Kind("unreached_yield", {"m.py": "def f_ID(x):\n    if x:\n        x += 1\n    return 1", "test_a.py": calls("m.f_ID(0)", 1)}, ("m.py", "x += 1", "yield x")),
     Kind("unreached_local", {"m.py": "N = 1\ndef f_ID(x):\n    if x:\n        x += 1\n    return N", "test_a.py": calls("m.f_ID(0)", 1)}, ("m.py", "x += 1", "N = 2")),
+    Kind("unreached_local_of_an_inner_function", {"m.py": "N = 1\ndef make():\n    def f(x):\n        if x:\n            x += 1\n        return N\n    return f\nf_ID = make()", "test_a.py": calls("m.f_ID(0)", 1)}, ("m.py", "x += 1", "N = 2")),
     Kind("new_else", {"m.py": "def f(x):\n    if x:\n        x += 1\n    return x", "test_a.py": calls("m.f(0)", 0)}, ("m.py", "    return", "    else:\n        x = 5\n    return")),
     Kind("dedented", {"m.py": "def f(x):\n    if x:\n        x += 1\n        x += 2\n    return x", "test_a.py": calls("m.f(0)", 0)}, ("m.py", "        x += 2", "    x += 2")),
     Kind("handler_widened", {"m.py": "def f():\n    try:\n        return {}[1]\n    except ValueError:\n        return 0", "test_a.py": "import pytest\nfrom PKG import m\ndef test_it():\n    with pytest.raises(KeyError):\n        m.f()"}, ("m.py", "ValueError", "KeyError")),
@@ -207,6 +208,8 @@ KINDS = [
     Kind("test_leaks_patch_of_a_class", two("pass", "assert __import__('netrc').NetrcParseError('a').lineno is None", ""), ("test_a.py", "pass", "__import__('netrc').NetrcParseError.__init__ = lambda *_: None"), narrow=False),
     Kind("test_leaks_loop", two("pass", "assert not asyncio.get_event_loop().is_closed()", "import asyncio"), ("test_a.py", "pass", "asyncio.get_event_loop().close()")),
     Kind("read_by_native_code", {"m.py": HERE + "import ctypes\ndef f(name):\n    return ctypes.CDLL(None).access(bytes(HERE / f'{name}.bin_ID'), 0)", "d.bin_read_by_native_code": "1", "test_a.py": calls("m.f('d')", 0)}, write={"d.bin_read_by_native_code": None}),
+    Kind("native_code_in_a_named_folder", {"m.py": HERE + "import ctypes\ndef f(name):\n    return ctypes.CDLL(None).access(bytes(HERE / 'top_ID' / name / name), 0)", "top_native_code_in_a_named_folder/d/d": "1", "test_a.py": calls("m.f('d')", 0)}, write={"top_native_code_in_a_named_folder/d/d": None}),
+    Kind("native_code_in_a_found_folder", {"m.py": HERE + "import ctypes\ndef f(name):\n    return [ctypes.CDLL(None).access(bytes(p / f'{name}.bin_ID'), 0) for p in HERE.glob('v*')]", "v1/d.bin_native_code_in_a_found_folder": "1", "v1/other": "", "test_a.py": calls("m.f('d')", [0])}, write={"v1/d.bin_native_code_in_a_found_folder": None}),
     Kind("new_doctest_file", {}, write={"test_usage.txt": ">>> 1\n2\n"}),
     # pytest itself
     Kind("skip_removed", {"test_a.py": "import pytest\n@pytest.mark.skip\ndef test_it():\n    assert False"}, ("test_a.py", "@pytest.mark.skip\n", "")),

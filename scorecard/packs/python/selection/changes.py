@@ -150,7 +150,7 @@ class Selector:
 
     @cached_property
     def _unseen(self) -> UnseenReaders:
-        return UnseenReaders(self._spread, self._job.tree)
+        return UnseenReaders(self._spread, self._job)
 
     def _follow_edit(self, edited: _Edited) -> None:
         spread, old, edit = self._spread, edited.old, edited.edit

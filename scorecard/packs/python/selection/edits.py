@@ -114,9 +114,11 @@ class _Comparison:
 
     def _pair_in_function(self, old: ast.stmt, new: ast.stmt, parent: int) -> None:
         entered = self._ran(old) if _is_visible(old) else parent
-        whole = isinstance(old, FUNCTIONS) and isinstance(new, FUNCTIONS) and _changes_as_a_whole(old, new)
-        if whole or statements.signature(old) != statements.signature(new):
+        if statements.signature(old) != statements.signature(new):
             self._reach(new, entered)
+        elif isinstance(old, FUNCTIONS) and isinstance(new, FUNCTIONS) and _changes_as_a_whole(old, new):
+            are_callers_known = any(map(_is_visible, old.body)) and _declarations(old) == _declarations(new)
+            self._reach(new, union(map(self._ran, old.body)) if are_callers_known else entered)
         for old_block, new_block in zip(blocks(old), blocks(new), strict=True):
             self._in_function(old_block, new_block, entered)
 

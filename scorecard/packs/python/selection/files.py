@@ -6,22 +6,26 @@ readers are the code that spells out its name, its suffix or its folder, and the
 
 import posixpath
 import re
+from functools import cached_property
 
 from scorecard.base.documentation import is_documentation
-from scorecard.git.tree import Tree
-from scorecard.packs.python.selection import mentions
+from scorecard.base.files import text_of
+from scorecard.base.paths import parents
+from scorecard.job import Job
+from scorecard.packs.python.selection import mentions, pytest_settings
 from scorecard.packs.python.selection.mentions import Search
 from scorecard.packs.python.selection.names import Spread
 from scorecard.selection.record import SESSION
 
+_SETTINGS = re.compile(r"\.(?:env|ini|cfg|conf|toml|ya?ml|json)$|(?:^|/)\.env")
 _LARGEST_SEARCHED = 1 << 18  # Bytes of a file that may name another.
 
 
 class UnseenReaders:
-    def __init__(self, spread: Spread, tree: Tree) -> None:
+    def __init__(self, spread: Spread, job: Job) -> None:
         self._spread = spread
         self._record = record = spread.record
-        self._tree = tree
+        self._job, self._tree = job, job.tree
         self._read = {key[5:] for key, (_, value) in record.inputs.items() if key.startswith("read:") and value}
         self._read = {path for path in self._read if not path.endswith(".py")}
         self._followed: set[str] = set()
@@ -37,9 +41,8 @@ class UnseenReaders:
                 self._by_folder(path)
             return
         self._search(name, rf"(?<![\w.-]){re.escape(name)}(?![\w.-])")
-        if path not in self._read:
+        if path not in self._read and self._by_folder(path):
             self._by_suffix(path)
-            self._by_folder(path)
         if path not in self._read or path in self._record.sources:
             self._through_other_files(path)
 
@@ -57,15 +60,47 @@ class UnseenReaders:
         if suffix and not self._is_read_by_python(path, posixpath.dirname(path)):
             self._search(suffix, rf"^(?:\S*(?:[*}}]|%s))?{re.escape(suffix)}$")
 
-    def _by_folder(self, path: str) -> None:
+    def _by_folder(self, path: str) -> bool:
+        """Code finds a folder without modules by spelling out the topmost such folder, or by listing what holds that.
+
+        Returns whether code can come to the file's folder without either.
+        """
         record, folder = self._record, posixpath.dirname(path)
-        if self._is_read_by_python(path, folder):
-            return
-        listers = record.users(f"list:{folder}", f"exists:{path}")
-        self._spread.reach(listers if folder else listers & ~record.bit(SESSION), is_input=True)
-        while folder and not any(posixpath.dirname(source) == folder for source in record.importers):
-            folder, name = posixpath.split(folder)
-            self._search(name, rf"^(?:[^\s:]*[/\\])?{re.escape(name)}(?:[/\\](?:[^\s.]*|\S*[*{{%]\S*))?$")
+        names, above = [], folder
+        while above and above not in self._module_folders:
+            above, name = posixpath.split(above)
+            names.append(name)
+        is_at_hand = not names or self._was_found(above, folder) or self._is_in_settings(names[-1])
+        if not self._is_read_by_python(path, folder):
+            listers = record.users(f"list:{folder}", f"exists:{path}")
+            self._spread.reach(listers if folder else listers & ~record.bit(SESSION), is_input=True)
+            for name in names if is_at_hand else names[-1:]:
+                self._search(name, rf"^(?:[^\s:]*[/\\])?{re.escape(name)}(?:[/\\](?:[^\s.]*|\S*[*{{%]\S*))?$")
+        return is_at_hand
+
+    def _was_found(self, above: str, folder: str) -> bool:
+        """Whether the project has listed a folder on the way down to another, and so may have come upon it."""
+        return any(each.startswith(above) and each in self._listed for each in ("", *parents(folder)))
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        keys = self._record.inputs
+        by_libraries = {key.partition(":list:")[2] for key in keys if key.startswith("kept:") and ":list:" in key}
+        return {key[5:] for key in keys if key.startswith("list:")} - by_libraries
+
+    @cached_property
+    def _module_folders(self) -> set[str]:
+        return set(map(posixpath.dirname, self._record.importers))
+
+    def _is_in_settings(self, folder: str) -> bool:
+        """Whether a variable, the runner's settings or a file of settings that the tests read may name a folder."""
+        return re.search(rf"(?<![\w.-]){re.escape(folder)}(?![\w.-])", self._settings) is not None
+
+    @cached_property
+    def _settings(self) -> str:
+        files = (text_of(self._tree.get(path) or b"") for path in self._read if _SETTINGS.search(path))
+        variables = (value for name, value in self._job.runner.env.items() if self._record.users(f"env:{name}"))
+        return "\n".join([*files, *variables, *pytest_settings.sections(self._job).values()])
 
     def _through_other_files(self, path: str) -> None:
         """A schema includes the one beside it, a template imports another, and settings give a file's name."""

@@ -28,6 +28,7 @@ class Journal:
     groups: dict[Group, list[str]] = field(default_factory=dict)  # Lines of a file, and the contexts that ran them.
     inputs: dict[str, list[str]] = field(default_factory=dict)
     contexts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    apart: dict[str, set[str]] = field(default_factory=dict)  # By context: the files that only its children ran.
     writes: list[tuple[list[str], set[str], set[str]]] = field(default_factory=list)
     marks: dict[tuple[str, str], list[int | None]] = field(default_factory=dict)  # By cell and test.
     collected: dict[str, str] | None = None  # Node id to file. None when collection did not finish.
@@ -58,8 +59,11 @@ class Journal:
 
     def _take(self, groups: list[Group], kind: str, *values: Any) -> None:
         if kind == "context":
-            name, fresh, numbers, inputs, details = values
+            name, fresh, numbers, inputs, details, apart = values
             groups += fresh
+            if name in self.contexts:  # It goes on, as with the teardown of a wide fixture.
+                apart = self.apart.get(name, set()).difference(groups[number][0] for number in numbers)
+            self.apart[name] = apart
             self.contexts.setdefault(name, {}).update(details)
             for number in numbers:
                 self.groups.setdefault(groups[number], []).append(name)
@@ -162,6 +166,7 @@ def _used_inputs(record: PythonRecord, journal: Journal, tree: Tree) -> dict[str
     """`kept:LIBRARY:KEY` says that a library took an input, and may have kept it for other tests.
 
     That does not matter for a template whose every use is seen, nor for a file outside git that the run itself writes.
+    `child:PATH` says that a test ran a file only in another process.
     """
     used = {}
     for key, names in journal.inputs.items():
@@ -173,6 +178,9 @@ def _used_inputs(record: PythonRecord, journal: Journal, tree: Tree) -> dict[str
                 used[f"kept:{subject}"] = record.mask(names)
         elif kind != "served":
             used[key] = record.mask(names)
+    for name, paths in journal.apart.items():
+        for path in paths if name.startswith("test:") else ():
+            used[f"child:{path}"] = used.get(f"child:{path}", 0) | record.bit(name)
     if OPAQUE in used:
         used["package:"] = used[OPAQUE]
     for name in _terminal_variables(record) if "env:" in used else ():

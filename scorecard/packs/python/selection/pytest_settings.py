@@ -17,10 +17,14 @@ def is_settings(job: Job, path: str) -> bool:
 
 
 def fingerprints(job: Job) -> dict[str, str]:
-    """Even a file with no section for pytest may decide its root folder."""
+    return {path: digest(text) for path, text in sections(job).items()}
+
+
+def sections(job: Job) -> dict[str, str]:
+    """By file. Even one with no section for pytest may decide its root folder."""
     folders = [job.prefix[:end] for end in range(len(job.prefix) + 1) if f"/{job.prefix}"[end] == "/"]
     paths = (folder + name for folder in folders for name in _NAMES)
-    return {path: digest(_read_by_pytest(path, job.tree.get(path) or b"")) for path in paths if path in job.tree}
+    return {path: _read_by_pytest(path, job.tree.get(path) or b"") for path in paths if path in job.tree}
 
 
 def _read_by_pytest(path: str, data: bytes) -> str:

@@ -99,10 +99,11 @@ class Sharing:
         mask = 0
         for path in self._record.mentioning(name):
             lines, text, number, counted = self._record.lines(path), self._text(path), 1, 0
+            here = ~self._record.users(f"child:{path}")
             for match in word.finditer(text):
                 number += text.count(b"\n", counted, match.start())
                 counted = match.start()
-                mask |= lines.get(number, 0)
+                mask |= lines.get(number, 0) & here
         return mask
 
 

@@ -61,17 +61,18 @@ class Children:
     def _on_fork(self) -> None:
         self._forked += 1
 
-    def reports(self) -> Iterator[Report]:
-        """What the children since the last call did."""
+    def reports(self) -> Iterator[tuple[Report, bool]]:
+        """What each child since the last call did, and whether it may have been a fork of this process."""
         processes = _processes_made()
-        expected = self._launched + max(self._forked, processes - self._processes)
+        forks = max(self._forked, processes - self._processes)
+        expected = self._launched + forks
         self._launched, self._forked, self._processes = 0, 0, processes
         if not expected:
             return
         for name in os.listdir(self.inbox) if os.path.isdir(self.inbox) else ():
             if name.endswith(".report"):
                 with open(os.path.join(self.inbox, name), "rb") as file:
-                    yield marshal.load(file)
+                    yield marshal.load(file), forks > 0
                 expected -= 1
         self.open_inbox()
         if expected > 0:

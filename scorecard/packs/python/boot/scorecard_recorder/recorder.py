@@ -32,8 +32,13 @@ class Context:
         self.name = name
         self.lines: dict[str, set[int]] = {}
         self.inputs: set[str] = set()
+        self.apart: set[str] = set()  # The files that ran only in other programs, which see none of this one's memory.
 
-    def add(self, lines: dict[str, set[int]], inputs: Any = ()) -> None:
+    def add(self, lines: dict[str, set[int]], inputs: Any = (), is_apart: bool = False) -> None:
+        if is_apart:
+            self.apart.update(lines.keys() - self.lines.keys())
+        elif self.apart:
+            self.apart.difference_update(lines)
         for path, numbers in lines.items():
             self.lines.setdefault(path, set()).update(numbers)
         self.inputs.update(inputs)
@@ -98,8 +103,8 @@ class Recorder:
         return lines
 
     def collect_children(self) -> None:
-        for lines, inputs in self.children.reports():
-            self.stack[-1].add(lines, inputs)
+        for (lines, inputs), is_forked in self.children.reports():
+            self.stack[-1].add(lines, inputs, is_apart=not is_forked)
         if self.tracer.was_displaced():
             self.depend("opaque")
 
@@ -163,7 +168,7 @@ class Journal:
                 self._groups[key] = len(self._groups)
                 fresh.append(key)
             groups.append(self._groups[key])
-        self.write("context", context.name, fresh, groups, list(context.inputs), details)
+        self.write("context", context.name, fresh, groups, list(context.inputs), details, context.apart)
 
 
 class SessionRecorder(Recorder):
@@ -225,7 +230,7 @@ class SessionRecorder(Recorder):
         for context in (self.session, *self._filling.values()):
             if context.lines or context.inputs:
                 self.journal.context(context)
-                context.lines, context.inputs = {}, set()
+                context.lines, context.inputs, context.apart = {}, set(), set()
 
     def _on_load(self, spec: ModuleSpec) -> Callable[[], None] | None:
         path = paths.source(spec.origin) if spec.origin and spec.has_location else None
