@@ -14,6 +14,7 @@ from . import CHILD, JOURNALS, RUNNER, children, fast_exit, libraries, patching,
 from .inputs import Inputs
 from .lookups import Lookups
 from .unmocked import os
+from .warm import WARM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class Recorder:
         self.session = Context("session")
         self.stack = [self.session]
         self.in_test = False
+        self._is_forking_a_run = False
         self.tracer = tracing.Monitor() if hasattr(sys, "monitoring") else tracing.Tracer()
         self.children = children.Children(self.depend, self.on_launch)
         self.lookups = Lookups(self.depend)
@@ -132,6 +134,8 @@ class Recorder:
         self.children.open_inbox()
 
     def _on_forked(self) -> None:
+        if self._is_forking_a_run:
+            return
         self.tracer.drain()
         self.tracer.rearm()
         self.session = Context("session")
@@ -143,12 +147,15 @@ class Journal:
     """Written as it happens, so that a run that is cut short keeps what it learned."""
 
     def __init__(self) -> None:
-        self._pid = os.getpid()
-        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
-        self._file = os.open(os.path.join(os.environ[JOURNALS], f"{self._pid}.journal"), flags)
+        self.open()
         self._groups: dict[tuple[str, tuple[int, ...]], int] = {}
         self._pending: list[bytes] = []
         atexit.register(self.save)
+
+    def open(self) -> None:
+        self._pid = os.getpid()
+        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        self._file = os.open(os.path.join(os.environ[JOURNALS], f"{self._pid}.journal"), flags)
 
     def write(self, *entry: Any) -> None:
         data = marshal.dumps(entry, 4)
@@ -189,6 +196,16 @@ class SessionRecorder(Recorder):
         self.values: LoadedValues | None = LoadedValues(self.state.modules)
         self.resources = libraries.SharedResources(self)
         patching.around_loading(self._on_load)
+
+    def fork_for_run(self) -> int:
+        """As `os.fork`, for the warm process. The child is a run of its own, and no child of a test."""
+        self._is_forking_a_run = True
+        pid = os.fork()
+        self._is_forking_a_run = False
+        self.children.open_inbox()
+        if not pid:
+            self.journal.open()
+        return pid
 
     def follow(self, module: CodeType) -> None:
         super().follow(module)
@@ -315,6 +332,10 @@ def start() -> None:
         gc.disable()  # Until pytest is loaded.
         fast_exit.prepare()
         current = SessionRecorder()
+        if WARM in os.environ:
+            from .warm.server import Server
+
+            Server(current, current.fork_for_run).serve()  # It returns only in a fork, once for each run.
         if os.environ.pop(RUNNER, None) == "django":
             from . import django_runner
 
