@@ -77,7 +77,7 @@ class Formatter(NamedTuple):
     fixing: str = "(?!)"  # One for the words that make it none, after all.
     starts: str = ""  # One for the program and subcommand of such a command, where the program's name does not tell.
     interpreters: str = ""  # One for the programs, named after `#!`, whose scripts it takes when they have no suffix.
-    # By a pattern of file names, a regular expression for the parts of those files that are its settings.
+    # By a file's name or `*.suffix`, a regular expression for the parts of those files that are its settings.
     settings: Mapping[str, str] = {}
     marks: Mapping[str, str] = {}  # Likewise, for the parts which show that the project uses it.
     pins: Mapping[str, str] = {}  # Likewise, for those which give its version.

@@ -24,12 +24,20 @@ _shared: "WeakKeyDictionary[Task, Sides]" = WeakKeyDictionary()
 
 def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
     """Waits for the tests. The gates that follow one run of them share the answer."""
+    sources = [] if tests in _shared else _sources(job, pack)  # A large tree is listed while the tests run.
     with job.runner.waiting():
         tests.done.wait()
     if tests not in _shared:
         tested = Outcome(absent="the tests could not run") if tests.error else tests.outcome
         _shared[tests] = Sides(job, pack, tested, is_reused=tests.is_reused)
+        _shared[tests].head.sources = sources
     return _shared[tests]
+
+
+def _sources(job: Job, pack: Pack) -> list[str]:
+    return (
+        list(pack.sources(job, True)) if pack.sources else [each for each in job.tree if each.endswith(pack.suffixes)]
+    )
 
 
 class Sides:
@@ -145,9 +153,17 @@ class Measured:
                     (job.lasting_id(path), stamp, tuple(filter(hits.get, hits)), tuple(filterfalse(hits.get, hits))),
                 )
 
+    @cached_property
+    def sources(self) -> list[str]:
+        return _sources(self.job, self._sides.pack)
+
     def paths(self, ran: Callable[[str], Any] | None = None) -> list[str]:
         """The project's files that may have coverage. Test code is among them only if it counts in the total."""
-        job, pack = self.job, self._sides.pack
-        paths = pack.sources(job, True) if pack.sources else [path for path in job.tree if path.endswith(pack.suffixes)]
-        counts_tests = self._sides.settings.counts_tests
-        return [path for path in filter(ran, paths) if job.owns(path) and (counts_tests or not job.scope.is_test(path))]
+        return list(filter(self._may_count, filter(ran, self.sources))) if ran else self._every_path
+
+    @cached_property
+    def _every_path(self) -> list[str]:
+        return list(filter(self._may_count, self.sources))
+
+    def _may_count(self, path: str) -> bool:
+        return self.job.owns(path) and (self._sides.settings.counts_tests or not self.job.scope.is_test(path))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from importlib import import_module
 from types import ModuleType
@@ -181,11 +180,16 @@ def _is_repinned(job: Job, formatter: Formatter) -> bool:
 
 
 def _parts(tree: Tree, path: str, patterns: Mapping[str, str]) -> list[str]:
-    fitting = (pattern for name, pattern in patterns.items() if fnmatchcase(name_of(path), name))
+    fitting = (pattern for name, pattern in patterns.items() if _is_named(path, name))
     if path not in tree or (pattern := next(fitting, None)) is None:
         return []
     text = text_of(tree.get(path) or b"").replace("\r\n", "\n") + "\n"
     return [match[0] for match in re.finditer(pattern, text, re.MULTILINE)]
+
+
+def _is_named(path: str, name: str) -> bool:
+    """`*.txt` stands for any name with that ending. Compiling each name as a glob would delay every run."""
+    return path.endswith(name[1:]) if name.startswith("*") else name_of(path) == name
 
 
 def _ways(job: Job, formatters: list[Formatter]) -> list[_Way]:
