@@ -1,15 +1,15 @@
 """Which formatter each file gets, with which options, and whether the project holds its files to it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from scorecard.base.files import text_of
-from scorecard.base.paths import above, folder_of, is_under, join, name_of, with_each_choice
+from scorecard.base.paths import folder_of, is_under, join, with_each_choice
+from scorecard.checks.format import settings
 from scorecard.formats.commands import PIPELINE_STARTS, Invocation
 from scorecard.git.tree import Tree
 from scorecard.job import Job, learned
@@ -21,7 +21,6 @@ from scorecard.job.scope import GENERATED_FOLDERS
 
 _LOOKS_FOR_CHANGES = re.compile(rb"\bgit\b[^\n]* (?:diff|status)\b")
 _PROSE = (".md", ".rst", ".adoc")  # No formatter has settings in these.
-_NAMES_SETTINGS = re.compile(r"--?(?:config|ignore|settings|style=file)[\w-]*[=:\0]([^\0]+)")
 
 
 class _Way(NamedTuple):
@@ -69,7 +68,7 @@ class FormatterUse:
         job, own = self.job, self.call.invocation
         if own.takes_files or not own.source or not job.change.bases:
             return True
-        if _is_repinned(job, self.formatter):
+        if settings.is_repinned(job, self.formatter):
             return False
         before = learned.invocations(job.on_base(job.change.bases[0]), own.program)
         return any((each.args, each.folder, each.version) == (own.args, own.folder, own.version) for each in before)
@@ -149,70 +148,24 @@ def by_manifest(job: Job, pack: Pack, paths: Iterable[str]) -> Iterator[tuple[Jo
 
 def _candidates(job: Job, formatter: Formatter, *, widen: bool) -> list[str]:
     paths: Iterable[str] = job.tree if job.changed is None else job.changed
-    if widen and job.change.bases and (folders := tuple(_reconfigured(job, formatter))):
+    if widen and job.change.bases and (folders := tuple(settings.reconfigured(job, formatter))):
         paths = {*paths, *(path for path in job.tree if path.startswith(folders))}
     return [path for path in paths if path.startswith(job.prefix) and formatter.reads(job.tree, path)]
-
-
-def _reconfigured(job: Job, formatter: Formatter) -> Iterator[str]:
-    """The folders in which the change edits the formatter's settings, or the way it is started."""
-    base, changed = job.change.bases[0].tree, job.changed or ()
-    for path in changed:
-        if _parts(base, path, formatter.settings) != _parts(job.tree, path, formatter.settings):
-            yield folder_of(path)
-    if _is_repinned(job, formatter):
-        yield job.prefix
-    for invocation in learned.invocations(job, formatter.program):
-        named = _NAMES_SETTINGS.findall("\0".join(invocation.args))
-        if any(join(invocation.folder, name) in changed for name in named):
-            yield invocation.folder
-    if learned.were_changed(job, formatter.program):
-        yield job.prefix
-
-
-def _is_repinned(job: Job, formatter: Formatter) -> bool:
-    """Whether the change replaces one version of the formatter with another."""
-    if not job.change.bases:
-        return False
-    trees = job.change.bases[0].tree, job.tree
-    pairs = ([set(_parts(tree, path, formatter.pins)) for tree in trees] for path in job.changed or ())
-    return any(old and new and old != new for old, new in pairs)
-
-
-def _parts(tree: Tree, path: str, patterns: Mapping[str, str]) -> list[str]:
-    fitting = (pattern for name, pattern in patterns.items() if _is_named(path, name))
-    if path not in tree or (pattern := next(fitting, None)) is None:
-        return []
-    text = text_of(tree.get(path) or b"").replace("\r\n", "\n") + "\n"
-    return [match[0] for match in re.finditer(pattern, text, re.MULTILINE)]
-
-
-def _is_named(path: str, name: str) -> bool:
-    """`*.txt` stands for any name with that ending. Compiling each name as a glob would delay every run."""
-    return path.endswith(name[1:]) if name.startswith("*") else name_of(path) == name
 
 
 def _ways(job: Job, formatters: list[Formatter]) -> list[_Way]:
     """The project's commands, enforced ones first. Without any, the formatter that it has settings for."""
     is_named = bool(job.config["format.use"]) or job.config["format.enforce"] == "on"
-    is_named = is_named or any(_marked(job, each.checked_by) is not None for each in formatters)
+    is_named = is_named or any(settings.marked_folder(job, each.checked_by) is not None for each in formatters)
     started = [way for formatter in formatters for way in _started(job, formatter, is_named)]
     if started:
         return sorted(started, key=lambda way: not way.is_enforced)
-    marked = [(each, folder) for each in formatters if (folder := _marked(job, each.marks)) is not None]
+    marked = [(each, folder) for each in formatters if (folder := settings.marked_folder(job, each.marks)) is not None]
     unmarked = [(each, job.prefix) for each in formatters if job.config["format.use"] or each.is_standard]
     return [
         _Way(formatter, Call(Invocation(formatter.program, folder=folder)), is_named, not (marked or is_named))
         for formatter, folder in (marked or unmarked)[:1]
     ]
-
-
-def _marked(job: Job, marks: Mapping[str, str]) -> str | None:
-    """The outermost folder, from the job's own upward, whose files have one of the marks."""
-    for folder in reversed(list(above(f"{job.prefix}file"))):
-        if any(_parts(job.tree, folder + name, marks) for name in marks):
-            return folder
-    return None
 
 
 def _started(job: Job, formatter: Formatter, is_named: bool) -> Iterator[_Way]:
