@@ -94,8 +94,8 @@ def _to_do(title: str, checks: list[Row]) -> Iterator[Section]:
 
 def _sections(report: Report) -> Iterator[Section]:
     complete = is_complete(report)
-    first = [check for check in wording.failed(report) if complete and check["id"] in report["level"]["nextSteps"]]
-    yield from _to_do(f"Cheapest steps to L{report['level']['index'] + 1}", first)
+    first, others = wording.to_do(report)
+    yield from _to_do(*first)
     rows = [
         (
             row["title"],
@@ -104,8 +104,7 @@ def _sections(report: Report) -> Iterator[Section]:
         for row in report["dimensions"]
     ]
     yield Section("Dimensions" if complete else "Dimensions (provisional)", "", ("Dimension", "Score"), rows)
-    others = [check for check in wording.failed(report) if check not in first]
-    yield from _to_do("Other failed checks" if first else "Failed checks", others)
+    yield from _to_do(*others)
 
 
 def _all(report: Report) -> list[tuple[str, str | Mark, str, str]]:

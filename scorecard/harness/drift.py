@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from scorecard.base.paths import join
 from scorecard.formats.commands import calls, shell
 from scorecard.formats.commands.tasks import PACKAGE_MANAGERS, task_files
-from scorecard.harness import globs, rules, runs
+from scorecard.harness import globs, rules
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.catalog import FINDINGS
 from scorecard.harness.project import GradedRepo
@@ -117,11 +118,11 @@ class _Reader:
             first = path.removeprefix("./").partition("/")[0]
             if _FILE.search(path) and "." not in first.lstrip("."):
                 yield from self._path(path, folders)
-            elif any(runs.moved(folder, first) in self._files.folders for folder in folders):
+            elif any(join(folder, first) in self._files.folders for folder in folders):
                 yield from self._path(path, folders) if not re.search(r"\.[A-Z]", path) else ()
 
     def _path(self, path: str, folders: list[str]) -> Found:
-        places = [runs.moved(folder, path) for folder in folders]
+        places = [join(folder, path) for folder in folders]
         if any(place.startswith("..") for place in places[:2]) or any(map(self._files.on_disk, places)):
             return
         if SKIPPED & set(path.split("/")) or self._is_shorthand(path):

@@ -79,7 +79,9 @@ def _ignore_rules(project: GradedRepo) -> Iterator[FileEdit]:
         lines += [*missing, *dict.fromkeys([*(exceptions if ".env.*" in missing else ()), *kept])]
     if lines:
         newline = "\r\n" if "\r\n" in text else "\n"
-        added = newline * (bool(text) and not text.endswith("\n")) + newline.join(lines) + newline
+        if text and not text.endswith("\n"):
+            lines.insert(0, "")
+        added = newline.join(lines) + newline
         then = f"If git tracks {', '.join(exposed)}, run `git rm --cached` on it and replace its credentials."
         yield FileEdit(".gitignore", before, (before or b"") + added.encode(), then if exposed else "")
 

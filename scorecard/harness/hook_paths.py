@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from scorecard.base.paths import join
 from scorecard.formats.commands import shell
-from scorecard.harness.runs import moved
 
 _PROJECT_DIR = re.compile(
     r"(?:\$\{?(?:(?:CLAUDE|DEVIN|CURSOR)_PROJECT_DIR|(?:CLAUDE|CURSOR)_PLUGIN_ROOT)(?::-[^}]*)?\}?"
@@ -21,7 +21,7 @@ def named_in(script: str, start: str) -> Iterator[tuple[str, str]]:
     folder = start
     for words in shell.commands(script.replace("\\", "/")):
         if words[0] == "cd" and len(words) > 1:
-            folder = moved("" if _PROJECT_DIR.match(words[1]) else folder, _PROJECT_DIR.sub("", words[1]) or ".")
+            folder = join("" if _PROJECT_DIR.match(words[1]) else folder, _PROJECT_DIR.sub("", words[1]) or ".")
         if words[0] in shell.NON_RUNNERS or _NOT_IN_REPOSITORY.search(folder):
             continue
         for before, word in zip(["", *words], words, strict=False):

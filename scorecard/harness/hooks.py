@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from scorecard.base.paths import join
 from scorecard.base.shapes import obj
 from scorecard.formats.commands import shell
 from scorecard.formats.documents import items, json_of, strings, toml_of
 from scorecard.harness import hook_paths
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.formats import is_blank
-from scorecard.harness.runs import moved
-from scorecard.harness.walk import Files, join
+from scorecard.harness.walk import Files
 
 
 class Dialect(NamedTuple):
@@ -134,14 +134,14 @@ class HookConfig:
         own_name = re.split(r"[/\\]", self._project.root)[-1] + "/"
         for script in handler.scripts:
             for path, folder in hook_paths.named_in(script.replace('\\"', "'").replace("\\ ", "\0"), handler.cwd):
-                places = [moved(base, path) for base in (moved(self.artifact.base, folder or "."), folder)]
-                yield moved("", path), self._fault([*places, path.removeprefix(own_name)])
+                places = [join(base, path) for base in (join(self.artifact.base, folder or "."), folder)]
+                yield join("", path), self._fault([*places, path.removeprefix(own_name)])
 
     def _fault(self, places: list[str]) -> str | None:
         found = [(self._project, place) for place in places]
         if self.artifact.scope:  # A plugin's or a user's script may stand beside its config.
             beside = self.artifact.path.rpartition("/")[0]
-            found += [(self.artifact.files, moved(folder, places[0])) for folder in ("", beside)]
+            found += [(self.artifact.files, join(folder, places[0])) for folder in ("", beside)]
         for files, place in found:
             if files.on_disk(place):
                 text = files.read(place)

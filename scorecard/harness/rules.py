@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from scorecard.base.paths import join
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.formats import uncommented
-from scorecard.harness.runs import moved
 
 _GLOB_KEYS = {"claude-code": "paths", "cline": "paths", "copilot": "applyTo"}
 _EVERYTHING = frozenset({"*", "**", "**/*", "**/**", "**/*.*", "./**", "/**", "./**/*"})
@@ -58,6 +58,6 @@ def with_imports(artifact: Artifact) -> list[str]:
     for path in paths:
         text = files.read(path) or ""
         for _, line, language in prose(text) if _IMPORT.search(text) else ():
-            named = (moved(path.rpartition("/")[0], name) for name in imports(line) if language is None)
+            named = (join(path.rpartition("/")[0], name) for name in imports(line) if language is None)
             paths += [found for found in dict.fromkeys(named) if found in files and found not in paths]
     return paths

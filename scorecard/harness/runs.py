@@ -1,14 +1,14 @@
 """Whether a shell script runs tests or a linter, followed through task runners and the repository's scripts."""
 
-import posixpath
 import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from scorecard.base.paths import join
 from scorecard.formats.commands import shell
 from scorecard.formats.commands.calls import arguments, looks_elsewhere, start_folder, task_bodies, task_names
 from scorecard.formats.commands.tasks import RUNNERS, Tasks
-from scorecard.harness.walk import Files, join
+from scorecard.harness.walk import Files
 
 MAX_DEPTH = 12
 
@@ -89,11 +89,6 @@ _CHORE = re.compile(
 )
 
 
-def moved(folder: str, path: str) -> str:
-    path = posixpath.normpath(join(folder, path))
-    return "" if path == "." else path
-
-
 class GoalSearch:
     """Looks for one goal. A result is the chain of commands that leads to it."""
 
@@ -109,7 +104,7 @@ class GoalSearch:
         self._seen.add((script, folder))
         for words in shell.commands(script):
             if words[0] in ("cd", "pushd") and len(words) > 1:
-                folder = moved(folder, words[1])
+                folder = join(folder, words[1])
             elif (chain := self._command(words, folder, depth + 1)) is not None:
                 return [" ".join(words), *chain]
         return None
@@ -152,7 +147,7 @@ class GoalSearch:
         name = word.rpartition("/")[2]
         if name in _RUNS_TASKS or not (name.endswith((".sh", ".bash")) or ("/" in word and "." not in name)):
             return None
-        text = self._files.read(moved(folder, word))
+        text = self._files.read(join(folder, word))
         return text if text is not None and ("." in name or re.match(r"#!.*sh\b", text)) else None
 
     def _is_other_tool(self, name: str) -> bool:

@@ -14,19 +14,14 @@ _FINDINGS_SHOWN = 15
 
 def render(report: Report, diff: dict[str, Any] | None = None, *, color: bool = False) -> str:
     paint = painter(color)
-    steps = report["level"]["nextSteps"] if is_complete(report) else []
     failed = wording.failed(report)
-    first = [check for check in failed if check["id"] in steps]
+    first, others = (_titled(title, list(_checks(rows, failed, paint)), paint) for title, rows in wording.to_do(report))
     sections = [
         list(_headline(report, paint)),
         _titled("Since the baseline", list(_changes(diff)) if diff else [], paint),
-        _titled(f"Cheapest steps to L{report['level']['index'] + 1}", list(_checks(first, failed, paint)), paint),
+        first,
         list(_dimensions(report, paint)),
-        _titled(
-            "Other failed checks" if first else "Failed checks",
-            list(_checks([check for check in failed if check not in first], failed, paint)),
-            paint,
-        ),
+        others,
         _titled("Not scored", list(_notes(report)), paint),
     ]
     return "\n\n".join("\n".join(section) for section in sections if section) + "\n"

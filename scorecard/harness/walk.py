@@ -161,7 +161,7 @@ class Files:
         index: dict[str, list[str]] = {}
         for folder, names in self.folders.items():
             for name in names:
-                if name in index:
+                if name in index:  # `setdefault` would make a list for each of a million files.
                     index[name].append(folder)
                 else:
                     index[name] = [folder]

@@ -35,6 +35,16 @@ def failed(report: Report) -> list[Row]:
     return [check for check in report["checks"] if status(check) == "fail"]
 
 
+def to_do(report: Report) -> list[tuple[str, list[Row]]]:
+    """The failed checks under two titles: the cheapest steps to the next level, and the rest."""
+    steps = report["level"]["nextSteps"] if is_complete(report) else []
+    first = [check for check in failed(report) if check["id"] in steps]
+    return [
+        (f"Cheapest steps to L{report['level']['index'] + 1}", first),
+        ("Other failed checks" if first else "Failed checks", [each for each in failed(report) if each not in first]),
+    ]
+
+
 def next_level(snapshot: Report) -> str:
     reached = snapshot["level"]
     if reached["capped"]:

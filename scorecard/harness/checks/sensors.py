@@ -10,9 +10,11 @@ from scorecard.base.shapes import obj
 from scorecard.formats.commands import pipelines, shell
 from scorecard.formats.commands.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
 from scorecard.formats.documents import strings
+from scorecard.harness import written_tests
+from scorecard.harness.callers import files_that_run
 from scorecard.harness.checks import CheckResult
 from scorecard.harness.pipelines import find_pipelines
-from scorecard.harness.project import GradedRepo, is_fixture
+from scorecard.harness.project import GradedRepo
 
 
 class Sensor(NamedTuple):
@@ -27,13 +29,6 @@ class Sensor(NamedTuple):
 _JS = "{js,cjs,mjs,ts,cts,mts}"
 _GRADLE = "build.gradle{,.kts}"
 _DOTNET = "*.csproj *.fsproj Directory.Build.props"
-_PYTHON_TASKS = re.compile(r"^\[tool\.(?:tox|poe|taskipy|[^]\n]*\b(?:scripts|tasks))\b.*(?:\n(?!\[).*)*", re.M)
-_NOT_A_CALL = re.compile(
-    r"^[ \t]*(?:#|(?:- )?name:)|\b(?:install|add|require)\b"
-    r"|^[ \t@-]*(?:run: *)?(?:echo|printf|rm|mkdir)\b[^|`(]*$"
-)
-_TOX_DEPENDENCIES = re.compile(r"^[ \t]*deps *=.*(?:\n[ \t]+(?!\w+ *=[^=]).*)*", re.M)
-_RUST_TEST = re.compile(r"^[ \t]*(?:mod \w+ \{ *)?#\[(?:\w+::)?(?:rs)?test[](]", re.M)
 _RAILS = re.compile(r"""^[ \t]*gem +["']rails["']""", re.M)
 _NODE_TEST = re.compile(r"\b(?:node|tsx)\b.{0,200} --test\b")
 
@@ -98,36 +93,11 @@ FORMATTER = Sensor(
     "black|ruff-format|prettier|clang-format|shfmt",
 )
 
-_TEST_ENDINGS = (
-    *(f".{kind}.{ending}" for kind in ("test", "spec") for ending in ("js", "jsx", "ts", "tsx", "mjs", "cjs", "mts")),
-    "_test.go", "_test.py", "Test.java", "Tests.java", "Test.kt", "_spec.rb", "_test.rb", "Test.php", "Tests.cs",
-    "Test.cs", "Tests.swift", "_test.exs", "_test.dart", "_test.cc", "_test.cpp", ".bats",
-)  # fmt: skip
-_NOT_A_TEST = re.compile(
-    r"(?:^|/)(?:\.[^/]*|__init__\.py|conftest\.py|Dockerfile[^/]*|Makefile)$"
-    r"|\.(?:mdc?|txt|rst|json|lock|png|jpg|svg|ya?ml|toml|ini|xml|csv|html|sqlite|db|pem|key|crt|snap|[cf]sproj|dist)$"
-)
-# In these languages a file is named for its class, and a class called Test or SpeedTest may be the product's own.
-_NAMED_BY_CLASS = (".php", ".java", ".kt", ".cs", ".swift")
-_HOLDS_TESTS = re.compile(
-    r"@(?:\w*Test|test)\b|\[(?:Fact|Theory|Test\w*)\b|\bextends \S*TestCase\b"
-    r"|^\s*(?:it|test|describe)\(|\b(?:XCTestCase|kotest|\w+Tester \$I)\b",
-    re.M,
-)
-# Product code has these too, as in `testConnection()`, so they count only in a test folder or beside an assertion.
-_MAY_HOLD_TESTS = re.compile(r"\bextends \S*Test\b|\bfunc(?:tion)? test\w")
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:\w*Tests?|_*tests?_*)/")
 _PROGRAMS = {
     "squizlabs/php_codesniffer": "phpcs",
     "symplify/easy-coding-standard": "ecs",
     "larastan/larastan": "phpstan",
 }
-_COMMAND_FILES = (
-    "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "Taskfile.yml", "Taskfile.yaml", "tox.ini",
-    "tox.toml", "noxfile.py", "tasks.py", "mise.toml", "lefthook.yml", ".lefthook.yml", "prek.toml", "grumphp.yml",
-    "captainhook.json", "task-runner.json", ".lintstagedrc", ".lintstagedrc.json", "pre-commit", "pre-push",
-    *PRE_COMMIT_CONFIGS,
-)  # fmt: skip
 
 
 def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
@@ -139,7 +109,7 @@ def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:
         "SNS-04",
         _first(chain(_signs(project, FORMATTER), _prettier_key(project), _dotnet_format(project)), "No formatter"),
     )
-    yield "SNS-05", _first(chain(_test_files(project), _rust_tests(project)), "No test file with code in it")
+    yield "SNS-05", _first(written_tests.every(project), "No test file with code in it")
 
 
 def _first(evidence: Iterator[str], absent: str) -> CheckResult:
@@ -184,47 +154,24 @@ def _packages(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
 
 def _counts(project: GradedRepo, sensor: Sensor, dependency: str) -> bool:
     program = _PROGRAMS.get(dependency, dependency.rpartition("/")[2])
-    return not sensor.must_run or any(_files_that_run(project, re.escape(program)))
-
-
-def _files_that_run(project: GradedRepo, program: str) -> Iterator[str]:
-    """The scripts, tasks, hooks and pipelines that name a program, other than to install it or to print its name."""
-    call = re.compile(rf"(?<![\w.-]){program}(?![\w/-])")
-    for path, text in _command_texts(project):
-        commands = re.split(r"\n|&&|;", _TOX_DEPENDENCIES.sub("", text)) if call.search(text) else ()
-        if any(call.search(command) and not _NOT_A_CALL.search(command) for command in commands):
-            yield path
-
-
-def _command_texts(project: GradedRepo) -> Iterator[tuple[str, str]]:
-    for path in project.find(("package.json", "composer.json")):
-        tables = (obj(project.json(path), key) for key in ("scripts", "lint-staged", "simple-git-hooks"))
-        yield path, "\n".join(line for table in tables for value in table.values() for line in strings(value))
-    for path in project.find(["pyproject.toml"]):
-        yield path, "\n".join(_PYTHON_TASKS.findall(project.files.read(path) or ""))
-    scripts = [path for folder in ("scripts", "bin") for path in islice(project.files.below(folder), 100)]
-    pipeline_files = (pipeline.path for pipeline in find_pipelines(project))
-    for path in chain(
-        project.find(_COMMAND_FILES), pipeline_files, project.find(project.files.ending(".sh", ".ps1")), scripts
-    ):
-        yield path, project.files.read(path) or ""
+    return not sensor.must_run or any(files_that_run(project, re.escape(program)))
 
 
 def _dotnet_format(project: GradedRepo) -> Iterator[str]:
     """It comes with the SDK and needs no settings, so only its use shows it."""
     if project.files.ending(".csproj", ".vbproj", ".sln", ".slnx"):
-        yield from (f"dotnet format in {path}" for path in _files_that_run(project, "dotnet[ -](?:format|csharpier)"))
+        yield from (f"dotnet format in {path}" for path in files_that_run(project, "dotnet[ -](?:format|csharpier)"))
 
 
 def _maven_linters(project: GradedRepo) -> Iterator[str]:
     if any(project.find(["pom.xml"])):
-        yield from (f"a linter's goal in {path}" for path in _files_that_run(project, "(?:checkstyle|spotbugs):check"))
+        yield from (f"a linter's goal in {path}" for path in files_that_run(project, "(?:checkstyle|spotbugs):check"))
 
 
 def _sorbet(project: GradedRepo) -> Iterator[str]:
     if any("sorbet" in (project.files.read(path) or "") for path in project.find(["Gemfile"])):
         yield from filter(project.has_content, ["sorbet/config"])
-        yield from (f"srb in {path}" for path in _files_that_run(project, "srb"))
+        yield from (f"srb in {path}" for path in files_that_run(project, "srb"))
 
 
 def _mentions(project: GradedRepo, sensor: Sensor) -> Iterator[tuple[str, str]]:
@@ -262,47 +209,13 @@ def _test_scripts(project: GradedRepo) -> Iterator[str]:
 
 
 def _built_in_tests(project: GradedRepo) -> Iterator[str]:
-    yield from (f"go test: {path}" for path in _tests_ending(project, "_test.go"))
+    yield from (f"go test: {path}" for path in written_tests.ending(project, "_test.go"))
     if any(project.find(["Cargo.toml"])):
-        integration = (path for path in _in_test_folders(project) if path.endswith(".rs"))
-        yield from (f"cargo test: {path}" for path in chain(integration, _rust_tests(project)))
+        integration = (path for path in written_tests.in_test_folders(project) if path.endswith(".rs"))
+        yield from (f"cargo test: {path}" for path in chain(integration, written_tests.inline_in_rust(project)))
     gemfiles = (project.files.read(path) or "" for path in project.find(["Gemfile"]))
     if "bin/rails" in project.files or "config/application.rb" in project.files or any(map(_RAILS.search, gemfiles)):
-        yield from (f"rails test: {path}" for path in _tests_ending(project, "_test.rb"))
+        yield from (f"rails test: {path}" for path in written_tests.ending(project, "_test.rb"))
     for pipeline in find_pipelines(project):
         if any(_NODE_TEST.search(step.script) for step in pipelines.steps(project.files.read, pipeline)):
             yield f"node --test in {pipeline.path}"
-
-
-def _is_test(project: GradedRepo, path: str) -> bool:
-    if is_fixture(path) or project.is_excluded(path) or not project.has_content(path):
-        return False
-    return not path.endswith(_NAMED_BY_CLASS) or _holds_tests(path, project.files.read(path) or "")
-
-
-def _holds_tests(path: str, text: str) -> bool:
-    if _HOLDS_TESTS.search(text):
-        return True
-    return bool(_MAY_HOLD_TESTS.search(text) and (_TEST_FOLDER.search(path) or re.search(r"(?i)assert", text)))
-
-
-def _tests_ending(project: GradedRepo, ending: str) -> Iterator[str]:
-    return (path for path in project.files.named(project.files.ending(ending)) if _is_test(project, path))
-
-
-def _in_test_folders(project: GradedRepo) -> Iterator[str]:
-    for folder in project.files.folders_named(("test", "tests", "__tests__", "Tests")):
-        paths = project.files.below(folder)
-        yield from (path for path in paths if not _NOT_A_TEST.search(path) and _is_test(project, path))
-
-
-def _test_files(project: GradedRepo) -> Iterator[str]:
-    files = project.files
-    names = [*files.ending(*_TEST_ENDINGS), *(name for name in files.starting("test_") if name.endswith(".py"))]
-    yield from (path for path in files.named(names) if _is_test(project, path))
-    yield from _in_test_folders(project)
-
-
-def _rust_tests(project: GradedRepo) -> Iterator[str]:
-    sources = project.find(project.files.ending(".rs"))
-    yield from (path for path in sources if _RUST_TEST.search(project.files.read(path) or ""))

@@ -14,6 +14,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.shapes import Table, obj, string
 from scorecard.formats import json_edit, yaml_edit
+from scorecard.formats.documents import json_of
 from scorecard.git.cli import git
 from scorecard.harness.install import precommit
 from scorecard.harness.install.edits import FileEdit, current
@@ -53,11 +54,8 @@ def plan(root: Path, wanted: Wanted, system: str = "", default: str = "git") -> 
     else:
         folder, then = _script_folder(root, system, active)
         edits = list(_scripts(root, folder, wanted, stops_on_error=system == "husky"))
-    return Setup(system, [edit._replace(then=then and f"Run `{then}`.") for edit in edits if _differs(edit)], then)
-
-
-def _differs(edit: FileEdit) -> bool:
-    return edit.after != edit.before
+    needed = [edit for edit in edits if edit.after != edit.before]
+    return Setup(system, [edit._replace(then=then and f"Run `{then}`.") for edit in needed], then)
 
 
 def detect(root: Path, active: Path) -> str:
@@ -91,10 +89,8 @@ def _active_folder(root: Path) -> Path:
 
 
 def _manifest(root: Path) -> Table:
-    try:
-        return obj(json.loads(text_of((root / "package.json").read_bytes())))
-    except (OSError, ValueError):
-        return {}
+    file = root / "package.json"
+    return obj(json_of(text_of(file.read_bytes()))) if file.is_file() else {}
 
 
 def _pre_commit(root: Path, wanted: Wanted) -> tuple[list[FileEdit], str]:
