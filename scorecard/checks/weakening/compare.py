@@ -1,8 +1,7 @@
-"""Pairing the tests of two sides through moves and renames, and saying which got weaker."""
+"""Which tests, and which of their assertions, a change made weaker."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 from itertools import pairwise, zip_longest
@@ -11,13 +10,12 @@ from scorecard.base.files import text_of
 from scorecard.base.model import Finding
 from scorecard.base.text import count
 from scorecard.checks.weakening.language import Language
+from scorecard.checks.weakening.pairing import MAX_PAIRINGS, is_telling, likeness, paired
 from scorecard.checks.weakening.strength import EXACT, NOTHING, demand, is_looser
 from scorecard.checks.weakening.units import EXPECT_FAILURE, FOCUS, MAY_SKIP, SKIP, Assertion, Unit, is_literal, tokens
 from scorecard.git.tree import Tree, lines_of
 from scorecard.job import Job
 
-_ALIKE = 0.7  # The share of words that a renamed and edited test must keep, to count as the same test.
-_MAX_PAIRINGS = 20_000
 _MARKED = {
     SKIP: ("ignore_added", "is now skipped"),
     MAY_SKIP: ("ignore_added", "can now be skipped, or end early"),
@@ -51,44 +49,9 @@ class _Comparison:
         self._job = job
         self._base = base
         self._tests_in = Counter(unit.file for unit in old if unit.is_test)
-        self._all_old, self._all_new = old, new
         self._old, self._new = old, new
-        self._pairs: list[tuple[Unit, Unit]] = []
         self._opcodes = cache(self._align)
-        self._pair_by(lambda unit: (unit.file, unit.symbol, unit.text, unit.is_test, *_kinds(unit.inherited)))
-        self._pairs.clear()
-        self._edited = list(self._new)
-        self._pair_by(lambda unit: (unit.file, unit.symbol, unit.words, unit.is_test))
-        self._pair_by(lambda unit: (unit.words, unit.is_test))
-        self._pair_by(lambda unit: (unit.file, unit.symbol, unit.is_test))
-        self._pair_by(lambda unit: (unit.symbol, unit.is_test))
-        self._pair_by(lambda unit: (unit.name, unit.is_test))
-        self._pair_alike(lambda unit: filter(_is_telling, unit.words), _same_form)
-        self._pair_alike(_name_words, lambda old, new: old.file == new.file)
-
-    def _pair_by(self, key: Callable[[Unit], Hashable]) -> None:
-        waiting: dict[Hashable, list[Unit]] = {}
-        for unit in self._new if self._old else ():
-            waiting.setdefault(key(unit), []).append(unit)
-        self._take([(unit, twins.pop(0)) for unit in self._old if (twins := waiting.get(key(unit)))])
-
-    def _pair_alike(self, words: Callable[[Unit], Iterable[str]], fits: Callable[[Unit, Unit], bool]) -> None:
-        if not 0 < len(self._old) * len(self._new) <= _MAX_PAIRINGS:
-            return
-        counts = {unit: Counter(words(unit)) for unit in (*self._old, *self._new)}
-        candidates = [(old, new) for old in self._old for new in self._new if old.is_test == new.is_test]
-        scored = [(_likeness(counts[old], counts[new]), old, new) for old, new in candidates if fits(old, new)]
-        pairs: dict[Unit, Unit] = {}
-        for likeness, old, new in sorted(scored, key=lambda row: -row[0]):
-            if likeness >= _ALIKE and old not in pairs and new not in pairs.values():
-                pairs[old] = new
-        self._take(list(pairs.items()))
-
-    def _take(self, pairs: list[tuple[Unit, Unit]]) -> None:
-        taken = {unit for pair in pairs for unit in pair}
-        self._pairs += pairs
-        self._old = [unit for unit in self._old if unit not in taken]
-        self._new = [unit for unit in self._new if unit not in taken]
+        self._pairs, self._removed, self._added, self._edited = paired(old, new)
 
     def findings(self) -> Iterator[Finding]:
         for old, new in self._pairs:
@@ -97,7 +60,7 @@ class _Comparison:
             if _lost_cases(old, new) and self._cases(1) < self._cases(0):
                 message = f"{new.symbol} has {new.body.cases} of its {old.body.cases} cases left"
                 yield _finding("test_removed", new, new.line, message)
-        for unit in (unit for unit in self._new if self._tests_in[unit.file]):
+        for unit in (unit for unit in self._added if self._tests_in[unit.file]):
             for mark in (mark for mark in unit.marks if mark.kind == FOCUS):
                 yield _finding("ignore_added", unit, mark.line, f"{unit.symbol} {_MARKED[FOCUS][1]}")
         yield from self._removals()
@@ -108,15 +71,15 @@ class _Comparison:
             for name in sorted((mocked(new.text) - mocked(old.text)).intersection(_called(old.words))):
                 yield _finding("subject_mocked", new, new.line, f"{new.symbol} now mocks `{name}`, which it calls")
         for file in (file for file in self._tests_in if file in self._job.tree):
-            before = mocked(_outside_units(self._base, file, self._all_old))
-            gained = mocked(_outside_units(self._job.tree, file, self._all_new)) - before
-            tests = (unit for unit in self._all_old if gained and unit.file == file and unit.is_test)
+            before = mocked(_outside_units(self._base, file, self._old))
+            gained = mocked(_outside_units(self._job.tree, file, self._new)) - before
+            tests = (unit for unit in self._old if gained and unit.file == file and unit.is_test)
             for name in sorted(gained.intersection(name for unit in tests for name in _called(unit.words))):
                 message = f"This file now mocks `{name}`, which its tests call"
                 yield Finding("test_value.weakening", file, message, symbol=name, evidence=_evidence("subject_mocked"))
 
     def _removals(self) -> Iterator[Finding]:
-        removed = [unit for unit in self._old if unit.is_test and not self._lives_on(unit)]
+        removed = [unit for unit in self._removed if unit.is_test and not self._lives_on(unit)]
         for file, number in Counter(unit.file for unit in removed).items():
             gone = [unit for unit in removed if unit.file == file]
             if file not in self._job.tree and number == self._tests_in[file]:
@@ -129,12 +92,12 @@ class _Comparison:
 
     def _cases(self, side: int) -> int:
         """Rows that move to another test are not lost."""
-        return sum(unit.body.cases for unit in (*(pair[side] for pair in self._pairs), *(self._new if side else ())))
+        return sum(unit.body.cases for unit in (*(pair[side] for pair in self._pairs), *(self._added if side else ())))
 
     def _is_run(self, unit: Unit) -> bool:
         if unit.is_test:
-            return SKIP not in _kinds(unit.marks)
-        return any(other.is_test and unit.name in other.text and unit.name in other.words for other in self._all_new)
+            return SKIP not in unit.mark_kinds
+        return any(other.is_test and unit.name in other.text and unit.name in other.words for other in self._new)
 
     def _lives_on(self, test: Unit) -> bool:
         """Whether it was merged into another test, split up, or made a row of a table."""
@@ -195,7 +158,7 @@ def _outside_units(tree: Tree, file: str, units: Sequence[Unit]) -> str:
 
 
 def _limits(unit: Unit) -> set[str]:
-    return set(_kinds(unit.marks)) - {FOCUS}
+    return set(unit.mark_kinds) - {FOCUS}
 
 
 def _lost_cases(old: Unit, new: Unit) -> bool:
@@ -205,21 +168,8 @@ def _lost_cases(old: Unit, new: Unit) -> bool:
     return new.body.cases < old.body.cases and (new.body.cases > 0 or emptied)
 
 
-def _same_form(old: Unit, new: Unit) -> bool:
-    """Keeps a plain test from being paired with the table of cases that it became a row of."""
-    return bool(old.body.cases) == bool(new.body.cases)
-
-
-def _name_words(unit: Unit) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|\d+", unit.name) if word.lower() != "test"]
-
-
-def _kinds(marks: Sequence[tuple[str, int]]) -> list[str]:
-    return [kind for kind, _ in marks]
-
-
 def _marks(old: Unit, new: Unit) -> Iterator[Finding]:
-    had = Counter(_kinds(old.marks))
+    had = Counter(old.mark_kinds)
     for kind, line in new.marks if not had[SKIP] else ():
         had[kind] -= 1
         if had[kind] < 0:
@@ -239,10 +189,10 @@ def _less(these: Sequence[Assertion], those: Sequence[Assertion]) -> list[Assert
 
 def _replacements(lost: list[Assertion], gained: list[Assertion]) -> Iterator[tuple[Assertion, Assertion | None]]:
     """Each lost assertion with the new one that is most like it, one to one."""
-    if len(lost) * len(gained) > _MAX_PAIRINGS:  # Too many to compare, so they are taken in order.
+    if len(lost) * len(gained) > MAX_PAIRINGS:  # Too many to compare, so they are taken in order.
         return zip_longest(lost, gained[: len(lost)])
-    old, new = ([Counter(filter(_is_telling, a.words)) for a in side] for side in (lost, gained))
-    scored = sorted((-_likeness(a, b), abs(i - j), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
+    old, new = ([Counter(filter(is_telling, a.words)) for a in side] for side in (lost, gained))
+    scored = sorted((-likeness(a, b), abs(i - j), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
     chosen: dict[int, int] = {}
     for _, _, i, j in scored:
         if i not in chosen and j not in chosen.values():
@@ -267,14 +217,6 @@ def _expects_message(new: Assertion, lost: Assertion) -> bool:
 
 def _called(words: Sequence[str]) -> Iterator[str]:
     return (word for word, then in pairwise(words) if then == "(" and word.isidentifier())
-
-
-def _is_telling(word: str) -> bool:
-    return word[0].isalnum() or word[0] in '"_'
-
-
-def _likeness(one: Counter[str], other: Counter[str]) -> float:
-    return 2 * (one & other).total() / (one.total() + other.total() or 1)
 
 
 def _shown(assertion: Assertion) -> str:

@@ -86,3 +86,7 @@ class Unit:
     @property
     def marks(self) -> list[Mark]:
         return [*self.inherited, *self.body.marks]
+
+    @property
+    def mark_kinds(self) -> list[str]:
+        return [mark.kind for mark in self.marks]
