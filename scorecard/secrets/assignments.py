@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from scorecard.secrets import names, stand_ins, values
-from scorecard.secrets.credentials import is_login, is_remote
+from scorecard.secrets.credentials import is_generated, is_login, is_remote
 from scorecard.secrets.kinds import Hit, Kind, Span, expand, regex, table
 from scorecard.secrets.names import Holds
 
@@ -82,8 +82,8 @@ def _bare(path: str, text: bytes, stem: bytes, operator: bytes) -> bytes:
     value = re.split(rb"""[^!-~]|["'`\\<;&,(){}\[\]]""" if inline else rb"""[^!-~]|["'`\\]|</""", text, maxsplit=1)[0]
     if text.startswith((b"(", b"["), len(value)) or _is_expression(value) or value.startswith(_ENTITIES):
         return b""
-    if b"\n" in operator and (value.endswith(b":") or b"=" in value.rstrip(b"=")):
-        return b""  # The next line names something else.
+    if (b"\n" in operator or operator.isspace()) and (value.endswith(b":") or b"=" in value.rstrip(b"=")):
+        return b""  # The next line or word names something else.
     # Code quotes its strings, so a bare value there is a variable, unless it is part of a string or a comment.
     in_string = stem.endswith((b";", b"?", b"&")) and text.startswith((b";", b"&", b'"', b"'"), len(value))
     value = value.rstrip(b",;")
@@ -142,10 +142,10 @@ def _is_secret(hit: Hit, holds: Holds) -> bool:
     value, sample = hit.text, names.is_sample(hit.path)
     if decoded := (len(value) >= 12 or value.endswith(b"=")) and values.text_from_base64(value):
         counts = holds >= Holds.KEY or _has_the_form(value, holds, sample=sample)
-        return is_login(decoded) or (counts and decoded.isalnum() and values.is_random(decoded))
+        return is_login(decoded, hit.path) or (counts and decoded.isalnum() and is_generated(decoded, hit.path))
     if holds == Holds.PASSWORD and not sample and _is_chosen(hit):
         return True
-    return _has_the_form(value, holds, sample=sample) and values.is_random(value)
+    return _has_the_form(value, holds, sample=sample) and is_generated(value, hit.path)
 
 
 def _has_the_form(value: bytes, holds: Holds, *, sample: bool) -> bool:

@@ -6,6 +6,7 @@ import time
 from scorecard.secrets import values
 from scorecard.secrets.kinds import Hit, Span
 from scorecard.secrets.names import is_sample
+from scorecard.secrets.typing_model import is_drawn
 
 # A bare name such as `db` or `localhost` is a container or the developer's own machine.
 _NOWHERE = rb"(?i)[\w-]*|127\.[\d.]+|0\.0\.0\.0|.*(?:example|localhost|your|my-?host|foo).*|.*\.(?:test|invalid)"
@@ -13,6 +14,11 @@ _NOWHERE = rb"(?i)[\w-]*|127\.[\d.]+|0\.0\.0\.0|.*(?:example|localhost|your|my-?
 
 def is_remote(host: bytes) -> bool:
     return not re.fullmatch(_NOWHERE, host)
+
+
+def is_generated(value: bytes, path: str) -> bool:
+    """Whether it looks random. In tests and docs, people also type such values by hand."""
+    return values.is_random(value) and (not is_sample(path) or is_drawn(value))
 
 
 def url(hit: Hit) -> Span | None:
@@ -30,9 +36,9 @@ def url(hit: Hit) -> Span | None:
         return None
     if b"/" in hit.text:  # Far more often a port and a path, as in host:8080/@scope
         path = re.search(rb"(?i)^(?:\d{2,5}|\W*\w*port\W*|%[sdv]|\$\w+|\*)/|://|\?\w+=|[{}]|/[a-z]{4,}/", hit.text)
-        return hit.span() if host and not path and len(value) >= 12 and values.is_random(value) else None
+        return hit.span() if host and not path and is_generated(value, hit.path) and len(value) >= 12 else None
     chosen = values.is_chosen_password(value) and is_remote(host) and not is_sample(hit.path)
-    return hit.span() if chosen or values.is_random(value) else None
+    return hit.span() if chosen or is_generated(value, hit.path) else None
 
 
 def _is_sentry_address(hit: Hit) -> bool:
@@ -54,20 +60,25 @@ def url_token(hit: Hit) -> Span | None:
 
 
 def password(hit: Hit) -> Span | None:
-    return hit.span() if values.is_random(hit.text) and not values.is_harmless(hit.text) else None
+    return hit.span() if is_generated(hit.text, hit.path) and not values.is_harmless(hit.text) else None
 
 
-def is_login(text: bytes) -> bool:
+def is_login(text: bytes, path: str) -> bool:
     """Whether decoded text is `user:password` with a real password, or with a key as its user."""
     user, colon, secret = text.partition(b":")
     if not colon or values.is_harmless(secret) or not re.fullmatch(rb"[\w.@$+-]*", user):
         return False
-    return values.is_random(secret) or values.is_chosen_password(secret) or (len(user) >= 20 and values.is_random(user))
+    is_chosen = values.is_chosen_password(secret) and not is_sample(path)
+    return is_chosen or is_generated(secret, path) or (len(user) >= 20 and is_generated(user, path))
 
 
 def header(hit: Hit) -> Span | None:
     if decoded := values.text_from_base64(hit.text):
-        return hit.span() if is_login(decoded) or (b":" not in decoded and values.is_random(decoded)) else None
+        return (
+            hit.span()
+            if is_login(decoded, hit.path) or (b":" not in decoded and is_generated(decoded, hit.path))
+            else None
+        )
     return password(hit) if len(hit.text) >= 16 and hit.before(6).lower() != b"basic " else None
 
 
@@ -75,7 +86,8 @@ def jwt(hit: Hit) -> Span | None:
     _, payload, signature = hit.text.split(b".")
     claims = values.from_base64(payload) or b""
     public = re.search(rb'"role": ?"anon"|supabase-demo|"John Doe"|"htm":', claims)  # The last is a DPoP proof.
-    harmless = public or (is_sample(hit.path) and _is_spent_or_made_up(claims))
+    in_comment = re.match(rb"[ \t]*(?:\*|//|#)", hit.before(400).rpartition(b"\n")[2])
+    harmless = public or ((is_sample(hit.path) or in_comment) and _is_spent_or_made_up(claims))
     return hit.span() if values.is_random(signature) and not harmless else None
 
 

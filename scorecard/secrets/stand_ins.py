@@ -16,9 +16,10 @@ _TYPED = (
     rb"p(?:[a@4][s$5]{2})?w[o0]rd|s3cr[e3]t|ch[a@4]ng[e3][_-]?m[e3]|^this[_-]?is|xyzzy|tr0ub4dor|correct.?horse|"
     rb"1q2w3e|1qaz|zaq1|9f8e7d6c"
 )
+_SPOILT_UUID = rb"(?=(?:[0-9a-f-]*[g-z]){1,2}[0-9a-f-]*$)\w{8}(?:-\w{4,5}){3}-\w{12}"  # A letter or two were changed.
 _SEQUENCES = ("abcdefghijklmnopqrstuvwxyz", "01234567890", "qwertyuiopasdfghjklzxcvbnm")
-_STEPS = frozenset(pair for sequence in _SEQUENCES for pair in pairwise(sequence.encode()))
-_HOME_ROW = b"asdfghjkl"
+STEPS = frozenset(pair for sequence in _SEQUENCES for pair in pairwise(sequence.encode()))
+HOME_ROW = b"asdfghjkl"
 
 
 def is_placeholder(value: bytes) -> bool:
@@ -26,6 +27,8 @@ def is_placeholder(value: bytes) -> bool:
     if is_published(value) or len(set(value)) < min(len(value) // 2, 7):
         return True
     if re.search(_PLACEHOLDER, value[:64] + b" " + value[-24:]) or _is_in_order(value[:200]):
+        return True
+    if re.fullmatch(_SPOILT_UUID, value):
         return True
     body = re.sub(rb"(?<![^\W_])\d{8,}[\W_]", b"", value[:200])  # A token may hold the number of its account.
     return _is_mostly_runs(body) or _repeats(body) or is_mashed(body)
@@ -54,20 +57,22 @@ def _is_in_order(value: bytes) -> bool:
     if re.fullmatch(rb"(?:[0-9a-fA-F]{2})+", value):
         return len({(second - first) % 256 for first, second in pairwise(bytes.fromhex(value.decode()))}) <= 2
     pairs = [pair for kind in (rb"[a-z]", rb"\d") for pair in pairwise(b"".join(re.findall(kind, value.lower())))]
-    forward, backward = sum(pair in _STEPS for pair in pairs), sum(pair[::-1] in _STEPS for pair in pairs)
+    forward, backward = sum(pair in STEPS for pair in pairs), sum(pair[::-1] in STEPS for pair in pairs)
     return len(pairs) >= 14 and max(forward, backward) > 0.7 * len(pairs)
 
 
 def _is_mostly_runs(value: bytes) -> bool:
     """Whether short runs such as `abc`, `123` and `987` make up half of it, and leave too little for a secret."""
-    directions = ((pair in _STEPS) - (pair[::-1] in _STEPS) for pair in pairwise(value.lower()))
+    directions = ((pair in STEPS) - (pair[::-1] in STEPS) for pair in pairwise(value.lower()))
     lengths = (len(list(steps)) + 1 for direction, steps in groupby(directions) if direction)
     in_runs = sum(length for length in lengths if length >= 3)
     return in_runs >= 11 and len(value) - in_runs <= min(in_runs, 19)
 
 
 def _repeats(value: bytes) -> bool:
-    """Whether most of it is one short piece, three times or more."""
+    """Whether most of it is one short piece, three times or more, or all of it one piece twice."""
+    if value[: len(value) // 2] * 2 == value:
+        return True
     repeated = re.search(rb"(.{3,12}?)\1{2,}", value)
     return repeated is not None and len(value) - len(repeated[0]) < min(len(repeated[0]), 12)
 
@@ -80,5 +85,5 @@ def is_mashed(value: bytes) -> bool:
     letters = re.sub(rb"[^a-z]", b"", value)
     if value != value.lower() or not re.search(rb"[g-z]", value[-12:]):
         return False  # A generator's mixed case, or hex
-    at_home = sum(letter in _HOME_ROW for letter in letters)
+    at_home = sum(letter in HOME_ROW for letter in letters)
     return 0.87 * at_home - 1.25 * (len(letters) - at_home) > 7

@@ -16,7 +16,7 @@ _FOLLOWERS = (
     "paehiloprstuy qlu racdegiklmnoprstuvy sacehiklmopstuwy tacehilmoprstuy uabcdefgilmnprst vaeio waehinors "
     "xaceipt ymnpst zaeio"
 )
-_COMMON = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
+COMMON_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
 _SEPARATORS = "_-./: "
 
 _PERCENT_ENCODED = (
@@ -42,7 +42,7 @@ def _pair_weight(first: str, second: str, mixed: bool) -> float:
     if first.isalpha() and second.isalpha():
         if first.islower() and second.isupper():
             return 1.5
-        if (first + second).lower() not in _COMMON:
+        if (first + second).lower() not in COMMON_PAIRS:
             return 2.5
         return 0.5 if mixed and second.isupper() else -1.3
     if first.isalnum() and second.isalnum():

@@ -9,6 +9,7 @@ from scorecard.base.errors import ScError
 from scorecard.secrets import kinds, sieve
 from scorecard.secrets.redact import redact, remember
 from scorecard.secrets.scan import BLOCK, scan
+from scorecard.secrets.typing_model import is_drawn
 from tests.damage import damaged
 from tests.secrets.samples import fill, matching, pem, token
 
@@ -200,6 +201,11 @@ ASSIGNED = [
     ("a.ps1", '$p = ConvertTo-SecureString "«a20»" -AsPlainText'),
 ]
 SILENT = [
+    ("a_test.go", 'clientSecret = "kv2389mfc8t32y32874dm3284dm8"\npassword = "Sup3rv1s0r$4cc3"'),
+    ("tests/a.py", "Authorization: Basic ⟦ada:Gr33nH0use⟧"),
+    ("Dockerfile", "RUN APP_SECRET_TOKEN=secret DATABASE_ADAPTER=mysql2 make"),
+    ("a.rb", "api_key = '«h8»-«h4»-«h4»-«h4»-j«h11»'"),
+    ("a.js", ' * token: eyJ«a20».⟦{"sub":"5ebac534954b5413","exp":1589300284}⟧.«a43»'),
     ("a.py", "xoxb-«»1234-1234-«h32» xoxp-«»«d11»-«d13» xoxe.xoxp-«»1-«h12» re_«»QmABCDEF_987654321zqwabc123abc7kp"),
     ("a.py", 'oauth_token_secret = "lsd9kfj23lksd8jfhsd"\nclient_secret = "«a10»qqqqqqqq«a20»"'),
     ("a.md", "whsec_⟦fjsdkfhsdlkjfhalskdjfhlsd⟧"),
@@ -340,6 +346,11 @@ def test_encodings_give_the_same_place(encoding, newline):
 def test_text_in_two_encodings_is_read_in_both():
     data = f"上\n{token(1)}\n".encode("utf-16") + f"\n{token(2)}\n\0\xff".encode("latin-1")
     assert {secret.value.decode() for secret in scan("a", data)} == {token(1), token(2)}
+
+
+@pytest.mark.parametrize("template", ["«a16»", "«a32»", "«h32»", "«u24»", "«b40»", "«d19»-«a30»"])
+def test_nearly_every_generated_key_is_found_in_a_test_too(template):
+    assert sum(is_drawn(fill(template, seed).encode()) for seed in range(200)) >= 199
 
 
 def test_a_key_in_der_form_is_found():
