@@ -18,6 +18,7 @@ import hashlib
 import os
 import re
 import shutil
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,7 @@ class Fingerprints:
         self._package = package
         self._job = job
         self._tree = job.tree
+        self._root = os.path.join(job.change.root, "")  # As text: pathlib is slow for thousands of paths.
         self._env = env
 
     def refresh(self, record: Record) -> Iterator[tuple[str, str, int]]:
@@ -78,7 +80,7 @@ class Fingerprints:
             case "which":
                 return str(shutil.which(subject, path=self._env["PATH"]) is not None)
             case "outside":
-                return _on_disk(Path(subject))
+                return _on_disk(subject)
             case "package" if self._package:
                 return self._package(subject)
         return None
@@ -95,16 +97,17 @@ class Fingerprints:
             return "{:o} {}".format(*self._tree.entry(path))
         if path in self._children:
             return "folder"
-        return _on_disk(self._job.change.root / path) if self._is_outside_git(path) else None
+        return _on_disk(self._root + path) if self._is_outside_git(path) else None
 
     def _presence(self, path: str) -> str | None:
         path = self._followed(path)
         if self._tree.is_file(path):
             return f"{self._tree.mode(path):o}"
-        file = self._job.change.root / path
-        if path in self._children or (self._is_outside_git(path) and file.is_dir()):
+        if path in self._children:
             return "folder"
-        return "file" if self._is_outside_git(path) and file.exists() else None
+        if self._is_outside_git(path) and os.path.exists(self._root + path):
+            return "folder" if os.path.isdir(self._root + path) else "file"
+        return None
 
     def _followed(self, path: str) -> str:
         """The path that tracked symlinks lead to."""
@@ -156,12 +159,12 @@ class Fingerprints:
         return {name for name in names if self._is_outside_git(f"{folder}/{name}".lstrip("/"))}
 
 
-def _on_disk(file: Path) -> str | None:
+def _on_disk(file: str) -> str | None:
     try:
-        status = file.stat()
-        if not file.is_file():
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):
             return "folder"
-        return file_id(file) if status.st_size <= _HASHED_BYTES else f"{status.st_size} {status.st_mtime_ns}"
+        return file_id(Path(file)) if status.st_size <= _HASHED_BYTES else f"{status.st_size} {status.st_mtime_ns}"
     except OSError:
         return None
 

@@ -112,7 +112,8 @@ class Record:
         return (zlib.crc32(source.packed_lines), source.reach & ignored) if source and source.reach else None
 
     def mentioning(self, word: str) -> list[str]:
-        return [path for path in self.sources if self.source(path).mentions(word)]
+        spaced = b" %b " % word.encode("utf-8", "replace")
+        return [path for path, (_, words, *_) in self.sources.items() if spaced in words]
 
     def lines(self, path: str) -> Lines:
         if path not in self._lines:
