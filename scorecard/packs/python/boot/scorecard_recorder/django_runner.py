@@ -53,6 +53,7 @@ class _DjangoSession(Session):
         _around(unittest.TestLoader, "_find_test_path", self._load_file)
         _around(runner.DiscoverRunner, "build_suite", self._build_suite)
         _around(runner.DiscoverRunner, "run_tests", self._run_tests)
+        _around(runner.DiscoverRunner, "run_suite", self._run_suite)
         _around(unittest.TestSuite, "_handleModuleFixture", self._set_up_module)
         _around(unittest.TestSuite, "_handleClassSetUp", self._set_up_class)
         _around(unittest.TestSuite, "_tearDownPreviousClass", self._tear_down_class)
@@ -104,6 +105,11 @@ class _DjangoSession(Session):
             raise
         finally:
             self.end()
+
+    def _run_suite(self, run: Any, *args: Any, **options: Any) -> Any:
+        if not self.recorder.in_test:
+            self.leaks.before_tests()  # What the checks and the databases' setup have changed is no test's doing.
+        return run(*args, **options)
 
     def _set_up_module(self, set_up: Any, suite: Any, test: Any, result: Any) -> None:
         with self._shared(type(test).__module__, test, result):
