@@ -82,6 +82,7 @@ class Tracer:
         self._native = _native_tracer()
         self._thread = threading.get_ident
         self._main = self._thread()
+        self._of_thread: dict[int, Any] = {}
         self._installed = self._install()
         threading.settrace(lambda frame, event, arg: self._install()(frame, event, arg))
 
@@ -94,6 +95,11 @@ class Tracer:
         tracer.trace_arcs, tracer.file_tracers, tracer.warn = False, {}, lambda *args, **options: None
         tracer.check_include, tracer.lock_data, tracer.unlock_data = slice, int, int  # Cheap, true, and never traced.
         tracer.should_start_context = tracer.switch_context = tracer.concur_id_func = tracer.disable_plugin = None
+        # Freeing a tracer that was never stopped ends the tracing of whichever thread frees it. The garbage collector
+        # would do that at any time, since a generator holds the tracer of the thread that started it.
+        if self._thread() in self._of_thread:
+            self._of_thread[self._thread()].stop()
+        self._of_thread[self._thread()] = tracer
         return tracer.start()
 
     def _decide(self, filename: str, frame: FrameType) -> Any:
@@ -139,6 +145,30 @@ class Tracer:
         return not is_ours
 
 
+class _LoadedTracer:
+    """Gives the extension that we loaded to a project that imports the same file. A second load of it is empty."""
+
+    def __init__(self, file: str, module: Any) -> None:
+        self._file, self._module = file, module
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "coverage.tracer":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec is None or not os.path.samefile(spec.origin, self._file):
+            return None
+        spec.loader = self
+        return spec
+
+    def create_module(self, spec: Any) -> Any:
+        return self._module
+
+    def exec_module(self, module: Any) -> None:
+        """It has run already."""
+
+
 def _native_tracer() -> Any:
     """The extension alone, of ours or of the project's coverage 7: importing the package would cost 50 ms."""
     from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
@@ -150,6 +180,7 @@ def _native_tracer() -> Any:
             module = loader.create_module(ModuleSpec("coverage.tracer", loader, origin=file))
             loader.exec_module(module)
             sys.modules.pop("coverage.tracer", None)
+            sys.meta_path.insert(0, _LoadedTracer(file, module))
             if hasattr(module.CTracer, "lock_data"):
                 return module
     return None
