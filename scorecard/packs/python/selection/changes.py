@@ -90,12 +90,12 @@ class Selector:
         """After a run: go on from the values that its imports left other than `before` has them."""
         record, spread = self._record, self._spread
         for path in [path for path in record.importers if path not in before.importers and path in record.sources]:
-            spread.first_loaded(path)
+            spread.imports.first_loaded(path)
             self._take(f"{self._shown(path)} is now imported")
         for path, cause in list(self.selection.reloads.items()):
             if path in record.sources and not record.stale & record.bit(f"import:{path}"):
                 del self.selection.reloads[path]
-                for name in spread.compare(path, before.values.get(path, {}), before.fixtures.get(path, {})):
+                for name in spread.imports.compare(path, before.values.get(path, {}), before.fixtures.get(path, {})):
                     self._take(f"{cause}, which gave `{name}` of {self._shown(path)} another value")
                 self._take(cause)
 
@@ -162,7 +162,9 @@ class Selector:
                 self._take(f"{what} ({shown}:{line})")
             for line, mask in edit.reached.items():
                 if imports := mask & self._record.kind("import"):
-                    spread.check_library_calls(old, {line for line, ran in edited.old_lines.items() if ran & imports})
+                    spread.imports.check_library_calls(
+                        old, {line for line, ran in edited.old_lines.items() if ran & imports}
+                    )
                 spread.reach(mask)
                 inside = _enclosing(new.tree.body, line)
                 self._take(f"{shown}:{line} changed" + (f", in `{'.'.join(inside)}`" if inside else ""))

@@ -121,7 +121,7 @@ def _imports(spread: Spread, module: Module, definitions: list[Definition]) -> N
         if source == "__future__":
             _future(spread, module)
         elif name == "*":
-            spread.rerun(path)
+            spread.imports.rerun(path)
         else:
             spread.change(path, alias)
     if record.is_test_file(path):
@@ -171,7 +171,7 @@ def _own_import(spread: Spread, module: Module, stems: list[str], is_moved: bool
     for other in (other for each in stems for other in spread.modules.by_stem.get(each, ())):
         if is_moved or (other in later and other != module.path):
             spread.reload.add(other)
-            spread.left_elsewhere(other)
+            spread.imports.left_elsewhere(other)
 
 
 def dropped_imports(spread: Spread, old: Module, lines: Lines, new: Module | None) -> Iterator[str]:

@@ -2,19 +2,18 @@
 
 A name that has a new value reaches the code that mentions it. In a function, that selects whatever ran the line. At
 import, the mentioning statement leaves new values in turn, so the search goes on from the names that it binds and the
-objects that it acts on. What the source cannot tell is learned by importing the module again and comparing what it
-leaves. Only a change that ends inside a library, where nothing shows who uses it, reaches every test.
+objects that it acts on. What the source cannot tell is left to import_effects.py.
 """
 
 import ast
 from collections.abc import Iterable, Iterator
 
-from scorecard.packs.python.boot.scorecard_recorder import EVERYONE
 from scorecard.packs.python.selection import mentions, runner_names, statements
+from scorecard.packs.python.selection.import_effects import ImportEffects, UnchangedImports
 from scorecard.packs.python.selection.mentions import Search
 from scorecard.packs.python.selection.modules import Module, Modules
-from scorecard.packs.python.selection.record import STAR_IMPORT, Fixtures, PythonRecord, Values, stem
-from scorecard.packs.python.selection.sharing import Sharing, described
+from scorecard.packs.python.selection.record import STAR_IMPORT, PythonRecord, stem
+from scorecard.packs.python.selection.sharing import Sharing
 from scorecard.packs.python.selection.statements import Classes
 from scorecard.packs.python.syntax import FUNCTIONS, is_docstring, own_lines, span
 from scorecard.selection.record import SESSION, union
@@ -37,8 +36,7 @@ class Spread:
         self.dropped: set[str] = set()  # The libraries' modules that no file of the project imports any more.
         self.unlinked: set[str] = set()  # Modules that an edited file has ceased to import.
         self.changes_class = False
-        self._rerun: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
-        self._handed_out: set[tuple[str, str]] = set()  # Changed names whose values a library may have kept.
+        self.imports = ImportEffects(self)
         self._pending: list[Search] = []
         self._seen: set[object] = set()
         self._mask = 0
@@ -54,6 +52,10 @@ class Spread:
     def everything(self, why: str) -> None:
         self.why_all = self.why_all or why
 
+    def select(self, mask: int) -> None:
+        """Add tests and test files, with nothing further to follow."""
+        self._mask |= mask
+
     def reach(self, mask: int, *, is_input: bool = False) -> None:
         """Contexts of any kind have run changed code, or else taken a changed input."""
         record = self.record
@@ -61,14 +63,14 @@ class Spread:
         if mask & record.bit(SESSION):
             self.everything("every test can depend on it")
         for path in record.names(mask, "import"):
-            self.rerun(path)
-            self._computed_arguments(path, is_input)
+            self.imports.rerun(path)
+            self.imports.check_arguments(path, is_input)
 
     def follow(self, search: Search) -> None:
-        if self._is_first(search):
+        if self.is_first(search):
             self._pending.append(search)
 
-    def _is_first(self, key: object) -> bool:
+    def is_first(self, key: object) -> bool:
         is_first = key not in self._seen
         self._seen.add(key)
         return is_first
@@ -150,7 +152,7 @@ class Spread:
 
     def _follow_value(self, path: str, name: str) -> None:
         """Under every name that an import gives it."""
-        if self._is_first(("value", path, name)):
+        if self.is_first(("value", path, name)):
             self.follow(Search(mentions.as_value, name, path))
             for module in filter(None, map(self.modules.get, self.record.mentioning(name))):
                 for alias in (alias for alias in module.imports if alias != name == module.original(alias)):
@@ -159,7 +161,7 @@ class Spread:
     def among_holders(self, path: str, owner: str, searches: list[Search]) -> None:
         """Select what runs one of some statements, and can also get hold of a class."""
         record = self.record
-        if not self._is_first((path, owner, *searches)):
+        if not self.is_first((path, owner, *searches)):
             return
         places = [(each.path, node) for search in searches for each, node, _, _ in self.find(search)]
         found = union(self.ran(file, own_lines(node)) for file, node in places)
@@ -175,7 +177,7 @@ class Spread:
     def disturb(self, module: Module, statement: ast.stmt, classes: Classes) -> None:
         """A statement that runs at import is new, is gone, or takes a value that has changed."""
         path = module.path
-        if not self._is_first(statement):
+        if not self.is_first(statement):
             return
         self.reload.add(path)
         if self.record.is_test_file(path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement):
@@ -184,21 +186,21 @@ class Spread:
         names = {classes[0].name} if classes else statements.bound(statement)
         inner = list(statements.in_scope([statement], classes=True))
         for each in inner:
-            self._effects(module, each)
+            self.imports.follow_effects(module, each)
         managed = [
             each for each in (*classes, *inner) if isinstance(each, ast.ClassDef) and self._is_managed(module, each)
         ]
-        self._follow_subclasses(inner)
+        self.follow_subclasses(inner)
         if managed or any(module.calls_out(each) or any(module.targets(each)) for each in inner):
-            self.rerun(path)
-            self._handed_out |= {(path, name) for name in names}
+            self.imports.rerun(path)
+            self.imports.handed_out |= {(path, name) for name in names}
         self._fixture(path, statement, classes)
         self._mask |= self._defined_by(module, statement)
         for name in names:
             self.change(path, name)
-        self._check_held()
+        self.imports.check_held()
 
-    def _follow_subclasses(self, changed: list[ast.stmt]) -> None:
+    def follow_subclasses(self, changed: list[ast.stmt]) -> None:
         if any(isinstance(each, ast.ClassDef) and each.bases for each in changed):
             self.follow(Search(mentions.as_name, "__subclasses__"))
 
@@ -227,46 +229,18 @@ class Spread:
         for file in [module.path] if is_private else self.record.tests_of:  # It may take the place of one of its name.
             self._mask |= runner_names.tests_named(self.record, file, test.name)
         self.follow(Search(mentions.as_name, test.name, only=module.path if is_private else ""))
-        self._effects(module, test)
-
-    def _effects(self, module: Module, statement: ast.stmt) -> None:
-        for names in (*module.targets(statement), *module.registries(statement)):
-            if module.is_from_library(names[0]):
-                self._acts_on_library(module, statement)
-            elif names[0] in module.imports and names[1:]:
-                self._acts_on_imported(module, statement, names)
-            elif names[0] in module.names and names[1:]:
-                self.change(module.path, names[0])
-                self._handed_out.add((module.path, names[0]))
-            elif names[1:] and "*" in module.imports:
-                self.change_anywhere(names[0])
-
-    def _acts_on_imported(self, module: Module, statement: ast.stmt, names: list[str]) -> None:
-        self.rerun(module.path)
-        attributes = (node for node in statements.header(statement) if isinstance(node, ast.Attribute))
-        stored = [node.attr for node in attributes if not isinstance(node.ctx, ast.Load)]
-        for name in (*self._object_among([module.original(names[0]), *names[1:-1]]), *stored):
-            self.change_anywhere(name)
-
-    def _object_among(self, names: list[str]) -> list[str]:
-        """The start of a dotted name, up to the first part that is surely no module."""
-        end = next((index for index, name in enumerate(names) if name not in self.modules.by_stem), len(names) - 1)
-        return [name for name in names[: end + 1] if name == names[end] or self._is_value(name)]
-
-    def _is_value(self, name: str) -> bool:
-        return any(name in values for values in self.record.values.values())
-
-    def _acts_on_library(self, module: Module, statement: ast.stmt) -> None:
-        self.everything(f"{module.path}:{statement.lineno} changes a library at import, for every test")
+        self.imports.follow_effects(module, test)
 
     def _fixture(self, path: str, statement: ast.stmt, classes: Classes) -> None:
         """A new fixture is not on record yet."""
         for decorator in getattr(statement, "decorator_list", ()):
             if "fixture" in statements.last_name(decorator) and not classes:
                 is_autouse = any(keyword.arg == "autouse" for keyword in getattr(decorator, "keywords", ()))
-                self._select(runner_names.fixture_users(self.record, path, getattr(statement, "name", ""), is_autouse))
+                self.select_files(
+                    runner_names.fixture_users(self.record, path, getattr(statement, "name", ""), is_autouse)
+                )
 
-    def _select(self, by_file: dict[str, int]) -> None:
+    def select_files(self, by_file: dict[str, int]) -> None:
         """These files are collected anew, since a fixture's parameters make the ids of its tests."""
         self._mask |= union(by_file.values())
         self.recollect.update(by_file)
@@ -281,13 +255,13 @@ class Spread:
             self.everything(f"Python itself uses `{name}` of {path}")
         if runner_names.is_hook(record, path, name):
             self.everything(f"the test runner reads `{name}` of {path}")
-        self._select(runner_names.readers(record, path, name))
+        self.select_files(runner_names.readers(record, path, name))
         self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"), is_input=True)
         if not self._stays(path, name):
             self.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
         self.follow(Search(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
         if record.is_loaded_by_path(path):
-            self.reach(self._top_level(path))
+            self.reach(self.imports.top_level(path))
         self._follow_module(path)
         self._star_importers(path, name)
         self._class_changed(path, name)
@@ -305,7 +279,7 @@ class Spread:
 
     def _follow_module(self, path: str) -> None:
         """Code that can read any name of a module."""
-        if not self._is_first(("module", path)):
+        if not self.is_first(("module", path)):
             return
         for word in mentions.READS_GLOBALS:
             self.follow(Search(mentions.through_globals, word, only=path))
@@ -321,7 +295,7 @@ class Spread:
             if any(brought == "*" and other.source_stem(source) == stem(path) for source, brought, _ in stars):
                 self.reload.add(other.path)
                 if name == "__all__":
-                    self.rerun(other.path)
+                    self.imports.rerun(other.path)
                 else:
                     self.change(other.path, name)
 
@@ -337,142 +311,13 @@ class Spread:
                     for entry in [entry for entry, (_, classes) in values.items() if name in classes]:
                         self.change(other, entry.partition(".")[0])
 
-    def rerun(self, path: str) -> None:
-        """A module's import may leave other values than it did."""
-        record = self.record
-        if path in self._rerun:
-            return
-        self._rerun.add(path)
-        self.reload.add(path)
-        self._mask |= record.bit(f"file:{path}") | self._top_level(path) & record.kind("test")
-        if path in record.importers and path not in record.sources:
-            self.everything(f"the record cannot follow {path}, which git does not track")
-        elif path in record.values:
-            self._unreadable_values(path)
-        elif path not in record.importers and path in record.sources and path not in record.plugins:
-            self._mask |= self._top_level(path) & ~record.kind("import") & ~record.bit(SESSION)
-        elif not record.is_private(path):
-            self._computed_values(path)
-        self.left_elsewhere(path)
-        self._library_calls(path)
-
-    def _top_level(self, path: str) -> int:
-        module = self.modules.get(path)
-        return self.ran(path, (line for each in module.tree.body for line in own_lines(each)[:1])) if module else 0
-
-    def _computed_values(self, path: str) -> None:
-        """Nothing is on record of what a test file or a conftest leaves, so all that it computes counts as changed."""
-        module = self.modules.get(path)
-        if module is None:
-            self.everything(f"every test can depend on what {path} does at import")
-            return
-        for statement in module.tree.body:
-            if any(map(module.calls_out, statements.in_scope([statement], classes=True))):
-                for name in statements.bound(statement):
-                    self.change(path, name)
-
-    def _unreadable_values(self, path: str) -> None:
-        module = self.modules.get(path)
-        for entry, (digest, _) in self.record.values[path].items():
-            if digest is None and not (module and entry in module.imports):
-                self.change(path, entry.partition(".")[0])
-
-    def left_elsewhere(self, path: str) -> None:
-        """Follow what a module's import changes in the state of other modules, as by joining a registry."""
-        bit = self.record.bit(f"import:{path}")
-        for cell in [cell for cell, (writers, exact) in self.record.writers.items() if writers & ~exact & bit]:
-            if cell.startswith("members:"):
-                self._mask |= Sharing(self.record).readers(cell)
-            elif cell == EVERYONE:
-                self.everything(f"importing {path} changes {described(cell)}")
-            else:
-                self.change_anywhere(cell.partition(":")[2])
-
-    def _library_calls(self, path: str) -> None:
-        """Values that an import computes may be given to a library, where no comparison finds them."""
-        record, bit = self.record, self.record.bit(f"import:{path}")
-        for other in [other for other in record.sources if record.source(other).reach & bit]:
-            lines = {line for line, mask in record.lines(other).items() if mask & bit}
-            if module := self.modules.get(other):
-                self.check_library_calls(module, lines)
-
-    def check_library_calls(self, module: Module, lines: set[int]) -> None:
-        for statement, _, in_function in statements.on_lines(module.tree.body, lines):
-            for names in module.targets(statement) if in_function else ():
-                if names[-1] == "register" and names[0][0].isupper():  # No digest shows an abstract class's registry.
-                    self.change_anywhere(module.original(names[0]))
-            if in_function and module.acts_on_library(statement):
-                self._acts_on_library(module, statement)
-
-    def _computed_arguments(self, path: str, is_input: bool) -> None:
-        """A statement at the top of a module may give a library what a changed function returns, or an input."""
-        module = self.modules.get(path)
-        if module is None or not self._is_first(("arguments", path, is_input)):
-            return
-        for statement in filter(module.acts_on_library, statements.in_scope(module.tree.body, classes=True)):
-            nodes = list(statements.header(statement))
-            is_computed = sum(isinstance(node, ast.Call | ast.Subscript) for node in nodes) > 1
-            names = {node.id for node in nodes if isinstance(node, ast.Name)}
-            is_open = is_input or not all(map(module.is_from_library, names))
-            if is_computed and is_open and self.ran(path, own_lines(statement)):
-                self._acts_on_library(module, statement)
-
-    def _check_held(self) -> None:
-        for path, name in self._handed_out:
-            if name in self.record.held.get(path, ()) and not self.record.is_test_file(path):
-                self.everything(f"a library keeps `{name}` of {path} for any test to use")
-
-    def compare(self, path: str, values: Values, fixtures: Fixtures) -> Iterator[str]:
-        """After a module was imported again: follow what is not as it was before. Yields the names that differ."""
-        record, module = self.record, self.modules.get(path)
-        for name, is_autouse in set(fixtures.values()) ^ set(record.fixtures.get(path, {}).values()):
-            self._select(runner_names.fixture_users(record, path, name, is_autouse))
-        now = record.values.get(path, {})
-        if any("." not in entry for entry in values.keys() ^ now.keys()):
-            self.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
-        for entry in sorted(values.keys() | now.keys()):
-            name, digests = entry.partition(".")[0], [side.get(entry, (0,))[0] for side in (values, now)]
-            is_followed = (path, name) in self.changed or (path, entry) in self.explained
-            if digests[0] != digests[1] and not is_followed and not _is_a_library_s(module, entry, digests):
-                self.change(path, name)
-                self._handed_out.add((path, name))
-                yield name
-        if path in self._rerun:
-            self.left_elsewhere(path)
-            self._library_calls(path)
-        self._check_held()
-
-    def first_loaded(self, path: str) -> None:
-        """A module that no earlier run imported matters to other tests only by what it does to others."""
-        module = self.modules.get(path)
-        if module and not self.record.is_test_file(path):
-            for statement in statements.in_scope(module.tree.body, classes=True):
-                if self.ran(path, own_lines(statement)):
-                    self._effects(module, statement)
-                    if module.calls_out(statement) or isinstance(statement, ast.ClassDef):
-                        self._handed_out |= {(path, name) for name in statements.bound(statement)}
-            self._follow_subclasses(module.all_statements)
-            self.left_elsewhere(path)
-            self._library_calls(path)
-            self._check_held()
-
-
-def _is_a_library_s(module: Module | None, name: str, digests: list[int | None]) -> bool:
-    """Whether a name has the same object of a library as before, whose state depends on what else was loaded."""
-    return module is not None and 0 not in digests and module.is_from_library(name) and module.is_imported_once(name)
-
 
 class _Holders(Spread):
-    """Finds the tests that can get hold of a value. Nothing has changed, so no import does anything new."""
+    """Finds the tests that can get hold of a value."""
 
-    def rerun(self, path: str) -> None:
-        self._mask |= self.record.bit(f"file:{path}")
-        if path in self.record.values and self._is_first(("rerun", path)):
-            self._unreadable_values(path)
-            self.left_elsewhere(path)
-
-    def _computed_arguments(self, path: str, is_input: bool) -> None:
-        """A library gets what it got before."""
+    def __init__(self, record: PythonRecord, modules: Modules) -> None:
+        super().__init__(record, modules)
+        self.imports = UnchangedImports(self)
 
     def inspected(self, *args: object, **options: object) -> None:
         """An annotation hands its class to nobody."""
