@@ -17,7 +17,7 @@ def explain(projects: list[Job], subject: str, limit: int | None) -> Iterator[st
     return why.explain(projects, subject, limit, _load)
 
 
-class _Suite(why.RecordedSuite):
+class _RecordedPythonSuite(why.RecordedSuite):
     record: PythonRecord
 
     def pending(self) -> Selection:
@@ -41,6 +41,6 @@ class _Suite(why.RecordedSuite):
         yield from (f"leaves {described(cell)} changed" for cell, (mask, _) in record.writers.items() if mask & bit)
 
 
-def _load(job: Job) -> _Suite | None:
+def _load(job: Job) -> _RecordedPythonSuite | None:
     record = Store(job, PythonRecord).newest()
-    return _Suite(job, record) if record else None
+    return _RecordedPythonSuite(job, record) if record else None

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from scorecard.packs.python.selection import mentions, statements
-from scorecard.packs.python.selection.edits import Change, Definition
-from scorecard.packs.python.selection.mentions import Search
+from scorecard.packs.python.selection.edits import Definition, StatementChange
+from scorecard.packs.python.selection.mentions import MentionSearch
 from scorecard.packs.python.selection.modules import Module
 from scorecard.packs.python.selection.names import Spread
 from scorecard.packs.python.syntax import FUNCTIONS, own_lines
@@ -14,9 +14,9 @@ from scorecard.selection.record import Lines
 
 _PRIVATE = re.compile(r"_(?!asdict$)\w*[^\W_]")  # No library looks such a method up by its name.
 _INSPECTORS = {
-    Change.DOCSTRING: mentions.READS_DOCSTRINGS,
-    Change.ANNOTATIONS: mentions.READS_ANNOTATIONS,
-    Change.SIGNATURE: mentions.READS_ANNOTATIONS,
+    StatementChange.DOCSTRING: mentions.READS_DOCSTRINGS,
+    StatementChange.ANNOTATIONS: mentions.READS_ANNOTATIONS,
+    StatementChange.SIGNATURE: mentions.READS_ANNOTATIONS,
 }
 
 
@@ -26,7 +26,7 @@ def follow(spread: Spread, old: Module, new: Module, definitions: list[Definitio
     for definition in (each for each in definitions if each not in imports):
         _definition(spread, old, new, definition)
         name = f"`{definition.name}`" if definition.name else "a statement"
-        is_the_module_s = definition.change is Change.DOCSTRING and not definition.name
+        is_the_module_s = definition.change is StatementChange.DOCSTRING and not definition.name
         yield definition.change.value.format("the module" if is_the_module_s else name), definition.new.lineno
     if imports:
         _imports(spread, new, imports)
@@ -35,11 +35,11 @@ def follow(spread: Spread, old: Module, new: Module, definitions: list[Definitio
 
 def _definition(spread: Spread, old: Module, new: Module, definition: Definition) -> None:
     change, statement, classes, path = definition.change, definition.new, definition.classes, new.path
-    if change is not Change.DOCSTRING:  # That alone cannot stop an import.
+    if change is not StatementChange.DOCSTRING:  # That alone cannot stop an import.
         spread.reload.add(path)
     is_plain = spread.is_plain(new, statement, classes) and not new.calls_out(statement)
     is_test = spread.record.is_test_file(path) and isinstance(statement, FUNCTIONS) and statements.is_test(statement)
-    if change is Change.DOCSTRING and ">>>" in ast.unparse(definition.old) + ast.unparse(statement):
+    if change is StatementChange.DOCSTRING and ">>>" in ast.unparse(definition.old) + ast.unparse(statement):
         spread.reach(spread.record.bit(f"file:{path}"))
     if is_test or not is_plain or not _follow_narrowly(spread, new, definition):
         _follow_widely(spread, old, new, definition)
@@ -56,14 +56,14 @@ def _follow_narrowly(spread: Spread, module: Module, definition: Definition) -> 
     if _is_private_method(spread, module, definition):
         _member(spread, module, definition)
         spread.inspected(module, statement, classes, ())
-        searches = [Search(mentions.by_computed_name, word) for word in mentions.READS_MEMBERS]
+        searches = [MentionSearch(mentions.by_computed_name, word) for word in mentions.READS_MEMBERS]
         spread.among_holders(module.path, classes[0].name, searches)
         return True
     return False
 
 
 def _follow_widely(spread: Spread, old: Module, new: Module, definition: Definition) -> None:
-    is_removed, statement = definition.change is Change.REMOVED, definition.new
+    is_removed, statement = definition.change is StatementChange.REMOVED, definition.new
     if is_removed or definition.old is not statement:
         _check_removed(spread, old, definition)
         spread.disturb(old, definition.old, definition.classes)
@@ -78,8 +78,8 @@ def _follow_widely(spread: Spread, old: Module, new: Module, definition: Definit
 def _is_narrow(spread: Spread, module: Module, definition: Definition) -> bool:
     """Follows the callers of a function with a new signature, unless Python or pytest is what calls it."""
     name = getattr(definition.new, "name", "")
-    if definition.change is not Change.SIGNATURE:
-        return definition.change is Change.DOCSTRING or name not in ("__init__", "__new__", "__call__")
+    if definition.change is not StatementChange.SIGNATURE:
+        return definition.change is StatementChange.DOCSTRING or name not in ("__init__", "__new__", "__call__")
     if not definition.classes or name.endswith("__") or spread.record.is_test_file(module.path):
         return False
     _member(spread, module, definition)
@@ -91,7 +91,7 @@ def _is_private_method(spread: Spread, module: Module, definition: Definition) -
     if not (definition.classes and isinstance(statement, FUNCTIONS) and _PRIVATE.fullmatch(statement.name)):
         return False
     decorators = statements.described([*statement.decorator_list, *getattr(definition.old, "decorator_list", ())])
-    is_simple = definition.change is not Change.CHANGED and "abstract" not in decorators
+    is_simple = definition.change is not StatementChange.CHANGED and "abstract" not in decorators
     return is_simple and not spread.record.is_test_file(module.path)
 
 
@@ -100,7 +100,7 @@ def _member(spread: Spread, module: Module, definition: Definition) -> None:
     mangled = f"_{definition.classes[-1].name.lstrip('_')}{name}"
     for each in (name, mangled):
         spread.explained.add((module.path, definition.name.removesuffix(name) + each))
-        spread.follow(Search(mentions.as_member, each, module.path))
+        spread.follow(MentionSearch(mentions.as_member, each, module.path))
 
 
 def _check_removed(spread: Spread, old: Module, definition: Definition) -> None:
@@ -114,7 +114,9 @@ def _check_removed(spread: Spread, old: Module, definition: Definition) -> None:
 
 def _imports(spread: Spread, module: Module, definitions: list[Definition]) -> None:
     record, path = spread.record, module.path
-    sides = [[each.new for each in definitions if (each.change is Change.REMOVED) == was] for was in (True, False)]
+    sides = [
+        [each.new for each in definitions if (each.change is StatementChange.REMOVED) == was] for was in (True, False)
+    ]
     before, after = ([item for each in side for item in sorted(statements.imported(each))] for side in sides)
     spread.reload.add(path)
     for source, name, alias in set(before) ^ set(after):
@@ -149,7 +151,7 @@ def _is_moved(source: str, definitions: list[Definition]) -> bool:
 
 
 def _in_order(definitions: list[Definition], was_removed: bool) -> list[str]:
-    side = (each.new for each in definitions if (each.change is Change.REMOVED) == was_removed)
+    side = (each.new for each in definitions if (each.change is StatementChange.REMOVED) == was_removed)
     return [alias.name for statement in side for alias in getattr(statement, "names", ())]
 
 
@@ -189,7 +191,7 @@ def dropped_imports(spread: Spread, old: Module, lines: Lines, new: Module | Non
                     spread.dropped.add(dropped)
                     spread.reload.add(old.path)
                 elif "." in dropped:  # It was an attribute of its package.
-                    spread.follow(Search(mentions.as_member, dropped.rpartition(".")[2]))
+                    spread.follow(MentionSearch(mentions.as_member, dropped.rpartition(".")[2]))
                 yield dropped
 
 

@@ -23,7 +23,7 @@ from scorecard.selection.record import Lines, union
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-class Change(Enum):
+class StatementChange(Enum):
     """What became of a statement that runs at import, in the words of a cause."""
 
     ADDED = "{} was added"
@@ -38,7 +38,7 @@ class Change(Enum):
 class Definition:
     """A changed statement that runs at import. Of a removed one, both versions are the old."""
 
-    change: Change
+    change: StatementChange
     old: ast.stmt
     new: ast.stmt
     classes: Classes
@@ -80,17 +80,23 @@ class _Comparison:
             for statement in before:
                 self._reach(after[0] if after else statement, self._ran_later(statement))
             kept = set().union(*map(statements.bound, before)) & set().union(*map(statements.bound, after))
-            for change, side in ((Change.ADDED, after), (Change.REMOVED, before)):
+            for change, side in ((StatementChange.ADDED, after), (StatementChange.REMOVED, before)):
                 for each in side:
-                    is_rebound = change is Change.ADDED and not kept.isdisjoint(statements.bound(each))
-                    kind = Change.DOCSTRING if is_docstring(each) else Change.CHANGED if is_rebound else change
+                    is_rebound = change is StatementChange.ADDED and not kept.isdisjoint(statements.bound(each))
+                    kind = (
+                        StatementChange.DOCSTRING
+                        if is_docstring(each)
+                        else StatementChange.CHANGED
+                        if is_rebound
+                        else change
+                    )
                     self.edit.definitions.append(Definition(kind, each, each, classes))
 
     def _pair_at_import(self, old: ast.stmt, new: ast.stmt, classes: Classes) -> None:
         changes = list(_changes(old, new))
         self.edit.touched = self.edit.touched or bool(changes)
         self.edit.definitions += [Definition(change, old, new, classes) for change in changes]
-        if Change.CHANGED in changes or Change.SIGNATURE in changes:
+        if StatementChange.CHANGED in changes or StatementChange.SIGNATURE in changes:
             self._reach(new, self._ran_later(old))
         if isinstance(old, FUNCTIONS) and isinstance(new, FUNCTIONS):
             self._in_function(old.body, new.body, self._ran_later(old))
@@ -200,21 +206,21 @@ def _key(statement: ast.stmt) -> str:
     return statements.unannotated(statement)
 
 
-def _changes(old: ast.stmt, new: ast.stmt) -> Iterator[Change]:
+def _changes(old: ast.stmt, new: ast.stmt) -> Iterator[StatementChange]:
     """How twins that run at import differ, apart from the statements inside them."""
     if isinstance(old, FUNCTIONS) and isinstance(new, FUNCTIONS):
         decorated = statements.described(old.decorator_list) != statements.described(new.decorator_list)
         whole = _changes_as_a_whole(old, new)
         if decorated or (whole and not any(map(_is_visible, old.body))):  # Nothing tells who called an empty one.
-            yield Change.CHANGED
+            yield StatementChange.CHANGED
         elif whole or statements.unannotated(old) != statements.unannotated(new):
-            yield Change.SIGNATURE
+            yield StatementChange.SIGNATURE
         elif statements.described(old) != statements.described(new):
-            yield Change.ANNOTATIONS
+            yield StatementChange.ANNOTATIONS
         if statements.docstring(old) != statements.docstring(new):
-            yield Change.DOCSTRING
+            yield StatementChange.DOCSTRING
     elif statements.described(old) != statements.described(new):
-        yield Change.ANNOTATIONS if isinstance(new, ast.AnnAssign) else Change.CHANGED
+        yield StatementChange.ANNOTATIONS if isinstance(new, ast.AnnAssign) else StatementChange.CHANGED
 
 
 def _is_visible(statement: ast.stmt) -> bool:

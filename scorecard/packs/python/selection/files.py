@@ -13,7 +13,7 @@ from scorecard.base.files import text_of
 from scorecard.base.paths import parents
 from scorecard.job import Job
 from scorecard.packs.python.selection import mentions, pytest_settings
-from scorecard.packs.python.selection.mentions import Search
+from scorecard.packs.python.selection.mentions import MentionSearch
 from scorecard.packs.python.selection.names import Spread
 from scorecard.selection.record import SESSION
 
@@ -48,7 +48,7 @@ class UnseenReaders:
 
     def _search(self, text: str, pattern: str) -> None:
         if word := max(re.findall(r"[^\W\d]\w*", re.sub(r"\b\d\w*", "", text)), key=len, default=""):
-            self._spread.follow(Search(mentions.as_text, word, pattern))
+            self._spread.follow(MentionSearch(mentions.as_text, word, pattern))
 
     def _is_read_by_python(self, path: str, folder: str) -> bool:
         """Whether files of its sort were seen to be read, so that this one would have been too."""

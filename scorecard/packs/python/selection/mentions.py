@@ -20,16 +20,16 @@ _WHOLE = ("__dict__", "__doc__", "__getattribute__", "__annotations__")
 _ASKS_ONLY_THE_TYPE = frozenset("isinstance issubclass cast raises warns super assertRaises assertIsInstance".split())
 
 
-class Search(NamedTuple):
+class MentionSearch(NamedTuple):
     """Files that hold `word` are read, and `test` is put to each statement on a line that holds it."""
 
-    test: Callable[["Search", Module, Nodes], bool]
+    test: Callable[["MentionSearch", Module, Nodes], bool]
     word: str
     home: str = ""  # The file that defines it; for `as_text`, a pattern.
     only: str = ""  # The one file to look in.
 
 
-def as_global(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_global(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A name at the top of the module `home`."""
     word, is_home = search.word, module.path == search.home
     for node in nodes:
@@ -63,21 +63,21 @@ def _strings(nodes: Nodes) -> Iterator[str]:
     return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def as_name(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_name(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A name or an attribute of anything."""
     named = (node for node in nodes if not isinstance(node, ast.Constant))
     is_named = search.word in statements.mentioned(named)
     return is_named or any(_names(text, search.word, True) for text in _strings(nodes))
 
 
-def as_member(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_member(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """An attribute, or a name in the body of its own class."""
     if module.path == search.home:
         return as_name(search, module, nodes)
     return as_name(search, module, [node for node in nodes if not isinstance(node, ast.Name | ast.alias)])
 
 
-def as_value(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_value(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A function that is not called, so that what gets it may read its docstring or its signature."""
     called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
     named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load))
@@ -86,7 +86,7 @@ def as_value(search: Search, module: Module, nodes: Nodes) -> bool:
     return any(module.original(statements.last_name(node)) == search.word for node in found)
 
 
-def as_argument(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_argument(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A class that is passed to a function, which may look into it."""
     calls = (node for node in nodes if isinstance(node, ast.Call))
     for call in (call for call in calls if statements.last_name(call) not in _ASKS_ONLY_THE_TYPE):
@@ -97,7 +97,7 @@ def as_argument(search: Search, module: Module, nodes: Nodes) -> bool:
     return False
 
 
-def as_module(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_module(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A module that is passed on whole can have any of its names read."""
     opened = {id(node.value) for node in nodes if isinstance(node, ast.Attribute) and node.attr not in _WHOLE}
     named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and id(node) not in opened)
@@ -105,7 +105,7 @@ def as_module(search: Search, module: Module, nodes: Nodes) -> bool:
     return any((names[-1] if names[1:] else module.original(names[0])) == search.word for names in chains)
 
 
-def in_module_table(search: Search, module: Module, nodes: Nodes) -> bool:
+def in_module_table(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A module that is taken from `sys.modules`, unless its name is there to see and is another's."""
     for node in nodes:
         if isinstance(node, ast.Subscript | ast.Call) and "sys.modules" in ".".join(statements.chain(node)):
@@ -119,12 +119,12 @@ def in_module_table(search: Search, module: Module, nodes: Nodes) -> bool:
     return False
 
 
-def through_globals(search: Search, module: Module, nodes: Nodes) -> bool:
+def through_globals(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     calls = (node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == search.word)
     return any(not call.args or search.word in ("eval", "exec") for call in calls)
 
 
-def by_computed_name(search: Search, module: Module, nodes: Nodes) -> bool:
+def by_computed_name(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """`getattr` and its kin, unless the name is there to see."""
     calls = [node for node in nodes if isinstance(node, ast.Call) and statements.last_name(node) == search.word]
     if search.word in ("getattr", "hasattr") and calls:
@@ -132,7 +132,7 @@ def by_computed_name(search: Search, module: Module, nodes: Nodes) -> bool:
     return as_name(search, module, nodes)
 
 
-def as_text(search: Search, module: Module, nodes: Nodes) -> bool:
+def as_text(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A string that is given to Python's own `open` does not count, as the recorder has seen who reads that file."""
     opened = {id(each) for node in nodes for path in _opened(node, module) for each in _spelled(path)}
     return any(re.search(search.home, text) for text in _strings([node for node in nodes if id(node) not in opened]))
@@ -153,7 +153,7 @@ def _spelled(path: ast.expr) -> list[ast.expr]:
     return [*_spelled(path.left), *_spelled(path.right)] if isinstance(path, ast.BinOp) else [path]
 
 
-def may_hold(search: Search, source: Source) -> bool:
+def may_hold(search: MentionSearch, source: Source) -> bool:
     """Rules out, without parsing it, a file that has a module's name only in plain imports and before a dot."""
     if search.test is not as_module or not search.word.isascii():
         return True
@@ -162,7 +162,7 @@ def may_hold(search: Search, source: Source) -> bool:
     return re.search(rb"(?m)^(?!%b).*%b" % (plain_import, whole), source.text) is not None
 
 
-def only_in_annotations(search: Search, module: Module, statement: ast.stmt) -> bool:
+def only_in_annotations(search: MentionSearch, module: Module, statement: ast.stmt) -> bool:
     nodes = list(statements.header(statement))
     annotations = filter(None, (getattr(node, field, None) for node in nodes for field in ("annotation", "returns")))
     inside = {id(each) for annotation in annotations for each in ast.walk(annotation)}

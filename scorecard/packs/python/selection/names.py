@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from scorecard.packs.python.selection import mentions, runner_names, statements
 from scorecard.packs.python.selection.import_effects import ImportEffects, UnchangedImports
-from scorecard.packs.python.selection.mentions import Search
+from scorecard.packs.python.selection.mentions import MentionSearch
 from scorecard.packs.python.selection.modules import Module, Modules
 from scorecard.packs.python.selection.record import STAR_IMPORT, PythonRecord, stem
 from scorecard.packs.python.selection.sharing import Sharing
@@ -37,7 +37,7 @@ class Spread:
         self.unlinked: set[str] = set()  # Modules that an edited file has ceased to import.
         self.changes_class = False
         self.imports = ImportEffects(self)
-        self._pending: list[Search] = []
+        self._pending: list[MentionSearch] = []
         self._seen: set[object] = set()
         self._mask = 0
 
@@ -66,7 +66,7 @@ class Spread:
             self.imports.rerun(path)
             self.imports.check_arguments(path, is_input)
 
-    def follow(self, search: Search) -> None:
+    def follow(self, search: MentionSearch) -> None:
         if self.is_first(search):
             self._pending.append(search)
 
@@ -75,7 +75,7 @@ class Spread:
         self._seen.add(key)
         return is_first
 
-    def find(self, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
+    def find(self, search: MentionSearch) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
         paths = [path for path in self.record.mentioning(search.word) if path == search.only or not search.only]
         paths = [path for path in paths if mentions.may_hold(search, self.record.source(path))]
         if len({*paths, *self.modules.parsed}) > _MOST_PARSED:
@@ -84,7 +84,7 @@ class Spread:
         for module in filter(None, map(self.modules.get, paths)):
             yield from self._find_in(module, search)
 
-    def _find_in(self, module: Module, search: Search) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
+    def _find_in(self, module: Module, search: MentionSearch) -> Iterator[tuple[Module, ast.stmt, Classes, bool]]:
         lines = module.lines_with(search.word, self.record.source(module.path).text)
         for statement, classes, in_function in statements.on_lines(module.tree.body, lines):
             if is_docstring(statement):
@@ -96,7 +96,9 @@ class Spread:
         lines = self.record.lines(path)
         return union(lines.get(number, 0) for number in numbers)
 
-    def _used(self, search: Search, module: Module, statement: ast.stmt, classes: Classes, in_function: bool) -> None:
+    def _used(
+        self, search: MentionSearch, module: Module, statement: ast.stmt, classes: Classes, in_function: bool
+    ) -> None:
         record, path = self.record, module.path
         ran = self.ran(path, own_lines(statement))
         self.reach(ran if in_function else ran & ~record.loaders)
@@ -115,7 +117,7 @@ class Spread:
         else:
             self.disturb(module, statement, classes)
 
-    def _is_only_annotated(self, search: Search, module: Module, statement: ast.stmt, classes: Classes) -> bool:
+    def _is_only_annotated(self, search: MentionSearch, module: Module, statement: ast.stmt, classes: Classes) -> bool:
         is_plain = self.is_plain(module, statement, classes)
         return is_plain and mentions.only_in_annotations(search, module, statement)
 
@@ -141,24 +143,24 @@ class Spread:
         if not owner:
             self._follow_module(path)
             for word in words:
-                self.follow(Search(mentions.as_name, word, only=path))
+                self.follow(MentionSearch(mentions.as_name, word, only=path))
         elif classes and (is_edit or getattr(statement, "name", "__").startswith("__")):
-            self.follow(Search(mentions.as_argument, owner))
+            self.follow(MentionSearch(mentions.as_argument, owner))
         self.reach(self.record.users(f"attribute:{path}:{owner}", f"attribute:{path}:*"))
         if owner and not classes:
             self._follow_module(path)
         elif owner:
-            self.among_holders(path, owner, [Search(mentions.as_name, word) for word in words])
+            self.among_holders(path, owner, [MentionSearch(mentions.as_name, word) for word in words])
 
     def _follow_value(self, path: str, name: str) -> None:
         """Under every name that an import gives it."""
         if self.is_first(("value", path, name)):
-            self.follow(Search(mentions.as_value, name, path))
+            self.follow(MentionSearch(mentions.as_value, name, path))
             for module in filter(None, map(self.modules.get, self.record.mentioning(name))):
                 for alias in (alias for alias in module.imports if alias != name == module.original(alias)):
                     self._follow_value(module.path, alias)
 
-    def among_holders(self, path: str, owner: str, searches: list[Search]) -> None:
+    def among_holders(self, path: str, owner: str, searches: list[MentionSearch]) -> None:
         """Select what runs one of some statements, and can also get hold of a class."""
         record = self.record
         if not self.is_first((path, owner, *searches)):
@@ -202,7 +204,7 @@ class Spread:
 
     def follow_subclasses(self, changed: list[ast.stmt]) -> None:
         if any(isinstance(each, ast.ClassDef) and each.bases for each in changed):
-            self.follow(Search(mentions.as_name, "__subclasses__"))
+            self.follow(MentionSearch(mentions.as_name, "__subclasses__"))
 
     def _is_managed(self, module: Module, kind: ast.ClassDef) -> bool:
         """A new class is not on record, so any base may be one that looks into it. A class of tests is pytest's."""
@@ -228,7 +230,7 @@ class Spread:
         self._mask |= self._defined_by(module, test)
         for file in [module.path] if is_private else self.record.tests_of:  # It may take the place of one of its name.
             self._mask |= runner_names.tests_named(self.record, file, test.name)
-        self.follow(Search(mentions.as_name, test.name, only=module.path if is_private else ""))
+        self.follow(MentionSearch(mentions.as_name, test.name, only=module.path if is_private else ""))
         self.imports.follow_effects(module, test)
 
     def _fixture(self, path: str, statement: ast.stmt, classes: Classes) -> None:
@@ -259,7 +261,7 @@ class Spread:
         self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"), is_input=True)
         if not self._stays(path, name):
             self.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
-        self.follow(Search(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
+        self.follow(MentionSearch(mentions.as_global, name, path, only=path if record.is_private(path) else ""))
         if record.is_loaded_by_path(path):
             self.reach(self.imports.top_level(path))
         self._follow_module(path)
@@ -273,7 +275,7 @@ class Spread:
 
     def change_anywhere(self, name: str) -> None:
         """Something has changed that is known only by its bare name."""
-        self.follow(Search(mentions.as_name, name))
+        self.follow(MentionSearch(mentions.as_name, name))
         for path in [path for path, values in self.record.values.items() if name in values]:
             self.change(path, name)
 
@@ -282,10 +284,10 @@ class Spread:
         if not self.is_first(("module", path)):
             return
         for word in mentions.READS_GLOBALS:
-            self.follow(Search(mentions.through_globals, word, only=path))
+            self.follow(MentionSearch(mentions.through_globals, word, only=path))
         if not self.record.is_private(path):
-            self.follow(Search(mentions.as_module, stem(path)))
-            self.follow(Search(mentions.in_module_table, "modules", path))
+            self.follow(MentionSearch(mentions.as_module, stem(path)))
+            self.follow(MentionSearch(mentions.in_module_table, "modules", path))
             examples = (file for file in self.record.tests_of if not file.endswith(".py"))  # Their code is not read.
             self._mask |= self.record.mask(f"file:{file}" for file in examples)
 
@@ -306,7 +308,7 @@ class Spread:
             if module and isinstance(kind, ast.ClassDef) and kind.name == name:
                 self.changes_class = True
                 self._mask |= self._defined_by(module, kind)
-                self.follow(Search(mentions.as_name, "__subclasses__"))
+                self.follow(MentionSearch(mentions.as_name, "__subclasses__"))
                 for other, values in self.record.values.items():
                     for entry in [entry for entry, (_, classes) in values.items() if name in classes]:
                         self.change(other, entry.partition(".")[0])

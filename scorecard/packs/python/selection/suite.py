@@ -30,7 +30,7 @@ _NEARLY_ALL = 0.8  # and by running everything.
 _SHORT_SUITE = 2.0  # Seconds.
 
 
-class Runner(Protocol):
+class SuiteRunner(Protocol):
     def record(self, job: Job, plan: Plan) -> tuple[Journal, ScError | None]:
         """Run a plan. What was recorded comes back even when the run crashed or ran out of time."""
 
@@ -85,7 +85,7 @@ class SuiteResult:
 
 
 class SuiteRun:
-    def __init__(self, job: Job, inputs: Fingerprints, environment: str, runner: Runner) -> None:
+    def __init__(self, job: Job, inputs: Fingerprints, environment: str, runner: SuiteRunner) -> None:
         self._job = job
         self._inputs = inputs
         self._environment = environment

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from . import failures, patching, paths
 from .recorder import Context
-from .session import Session, read_plan
+from .session import RecordedSession, read_plan
 from .unmocked import os
 
 TYPE_CHECKING = False
@@ -38,7 +38,7 @@ def _flattened(suite: Any) -> list[Any]:
     return [test for each in suite for test in _flattened(each)] if hasattr(suite, "__iter__") else [suite]
 
 
-class _DjangoSession(Session):
+class _DjangoSession(RecordedSession):
     def __init__(self, recorder: SessionRecorder, plan: dict[str, Any]) -> None:
         super().__init__(recorder, plan)
         self._files: dict[int, tuple[Any, str]] = {}  # By id: a test, and the file that it was found in.

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from . import failures, fast_exit, fixtures, paths, recorder
-from .session import Session, read_plan
+from .session import RecordedSession, read_plan
 from .unmocked import os
 
 TYPE_CHECKING = False
@@ -46,7 +46,7 @@ def _file_of(node: Any) -> str:
     return paths.in_project(path) or path
 
 
-class PytestSession(Session):
+class PytestSession(RecordedSession):
     def __init__(self, active: recorder.SessionRecorder, plan: dict[str, Any], config: Any) -> None:
         super().__init__(active, plan)
         self._only_names = {name for node in plan["only"] for name in node.partition("[")[0].split("::")[1:]}

@@ -28,7 +28,7 @@ def read_plan() -> dict[str, Any]:
         return dict(marshal.load(file))
 
 
-class Session:
+class RecordedSession:
     def __init__(self, recorder: SessionRecorder, plan: dict[str, Any]) -> None:
         self.plan: dict[str, Any] = {
             name: set(value) if isinstance(value, list) else value for name, value in plan.items()

@@ -26,7 +26,7 @@ _WRITES = os.O_WRONLY | os.O_RDWR
 class Fork:
     """One run of some tests, with a mutant or without. The child reports through a file, so a kill loses nothing."""
 
-    def __init__(self, suite: Suite, mutant: dict[str, Any] | None, tests: list[str]) -> None:
+    def __init__(self, suite: ForkedSuite, mutant: dict[str, Any] | None, tests: list[str]) -> None:
         self.mutant = mutant
         self.tests = tests
         self.deadline = monotonic() + 20 + suite.fixture_seconds + 10 * sum(suite.seconds[test] for test in tests)
@@ -80,7 +80,7 @@ def _pause(running: list[Fork]) -> None:
         select([], [], [], 0.0005)
 
 
-class Suite:
+class ForkedSuite:
     def __init__(self, session: Any, items: dict[str, Any], plan: dict[str, Any], folder: str) -> None:
         self.session = session
         self.items = items
@@ -98,7 +98,7 @@ class Suite:
 
 
 class _Child:
-    def __init__(self, suite: Suite, folder: Path) -> None:
+    def __init__(self, suite: ForkedSuite, folder: Path) -> None:
         self._suite = suite
         self._own = str(folder)
         self._facts = os.open(folder / "facts", os.O_WRONLY | os.O_CREAT | os.O_APPEND)

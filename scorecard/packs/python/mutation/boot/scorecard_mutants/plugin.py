@@ -23,7 +23,7 @@ paths = import_module("scorecard_recorder.paths")
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, Any, None]:
     if folder := os.environ.pop(FOLDER, None):  # A test's own pytest must not take the plan for its own.
         with open(os.path.join(folder, "plan"), "rb") as file:
-            early_config.pluginmanager.register(Session(marshal.load(file), folder), "scorecard-mutants")
+            early_config.pluginmanager.register(MutationPlugin(marshal.load(file), folder), "scorecard-mutants")
         if hasattr(early_config.known_args_namespace, "no_cov"):
             early_config.known_args_namespace.no_cov = True
             args.append("--no-cov")
@@ -32,7 +32,7 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generat
     yield
 
 
-class Session:
+class MutationPlugin:
     def __init__(self, plan: dict[str, Any], folder: str) -> None:
         self._plan = plan
         self._folder = folder
@@ -55,10 +55,10 @@ class Session:
     def pytest_runtestloop(self, session: Any) -> bool | None:
         if self._plan["mutants"] is None:
             return None
-        from .forks import Suite
+        from .forks import ForkedSuite
         from .schedule import Schedule
 
-        suite = Suite(session, {item.nodeid: item for item in session.items}, self._plan, self._folder)
+        suite = ForkedSuite(session, {item.nodeid: item for item in session.items}, self._plan, self._folder)
         gc.freeze()  # A collection in a fork would copy every page.
         with open(os.path.join(self._folder, "results"), "wb", buffering=0) as results:
             Schedule(suite, results).run(self._plan["mutants"])

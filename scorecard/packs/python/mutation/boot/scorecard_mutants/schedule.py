@@ -6,7 +6,7 @@ import json
 import os
 from collections import deque
 
-from .forks import Fork, Suite, next_finished
+from .forks import Fork, ForkedSuite, next_finished
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Schedule:
     """A mutant that gets no line in `results` is left to a fresh process."""
 
-    def __init__(self, suite: Suite, results: BinaryIO) -> None:
+    def __init__(self, suite: ForkedSuite, results: BinaryIO) -> None:
         self._suite = suite
         self._results = results
         self._killers: dict[tuple[str, str], list[str]] = {}  # By function, the latest first.
