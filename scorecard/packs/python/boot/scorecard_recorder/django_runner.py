@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    from .leaks import Scope
+    from .leaks import SetupScope
     from .recorder import SessionRecorder
 
 
@@ -45,7 +45,7 @@ class _DjangoSession(RecordedSession):
         self._waiting: dict[int, tuple[Any, str, str]] = {}  # By id: a test that is to run, its name and its file.
         self._set_up: dict[Any, Context] = {}  # By class, and by a module's name.
         self._users: dict[Any, list[str]] = {}
-        self._scope: Scope | None = None  # Of the class that is set up.
+        self._scope: SetupScope | None = None  # Of the class that is set up.
         self._reported = [0, 0, 0]
 
     def install(self, runner: Any) -> None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Generator
     from typing import Any
 
-    from .leaks import Leaks, Scope
+    from .leaks import Leaks, SetupScope
     from .recorder import Context, SessionRecorder
 
 
@@ -31,7 +31,7 @@ class _Alive:
         self.setup = setup
         self.teardown: Context | None = None
         self.users: list[str] = []
-        self.scope: Scope | None = None
+        self.scope: SetupScope | None = None
 
 
 def _covers_its_scope(fixturedef: Any, request: Any) -> bool:

@@ -29,7 +29,7 @@ _MARKING_SHARE = 0.02  # Of the run, for all cells.
 _PATCHES = frozenset({"monkeypatch", "mocker", "patch", "mock", "environ", "setattr"})
 
 
-class Scope:
+class SetupScope:
     """The setup and the teardown around all tests of a class or a module, and what the two changed."""
 
     def __init__(self, is_thorough: bool, process: list[Any]) -> None:
@@ -47,7 +47,7 @@ class Leaks:
         self._exact: set[str] = set()
         self._looked = 0  # References of the far list, in all looks.
         self._is_edited = False
-        self._scopes: list[Scope] = []
+        self._scopes: list[SetupScope] = []
         self._unwatched: set[str] = set()
         self._born = _cpu_time()
         self._marking: dict[str, float] = {}  # Seconds by cell, and in all.
@@ -110,13 +110,13 @@ class Leaks:
         self.look(exact)
         self.unexamined, self._exact = [], set()
 
-    def before_setup(self) -> Scope:
+    def before_setup(self) -> SetupScope:
         is_thorough = self._is_due(_SHARE_FOR_SCOPES)
         self._catch_up(is_thorough)
-        self._scopes.append(Scope(is_thorough, self._process.seen()))
+        self._scopes.append(SetupScope(is_thorough, self._process.seen()))
         return self._scopes[-1]
 
-    def after_setup(self, scope: Scope, first_test: str) -> Scope | None:
+    def after_setup(self, scope: SetupScope, first_test: str) -> SetupScope | None:
         """None if it changed nothing. Its teardown then counts as a part of a test."""
         self._look_into(scope, first_test)
         if scope.writes:
@@ -124,10 +124,10 @@ class Leaks:
         self._scopes.remove(scope)
         return None
 
-    def before_teardown(self, scope: Scope) -> None:
+    def before_teardown(self, scope: SetupScope) -> None:
         self._catch_up(scope.is_thorough)
 
-    def after_teardown(self, scope: Scope, last_test: str) -> None:
+    def after_teardown(self, scope: SetupScope, last_test: str) -> None:
         """What the teardown has put back was there only for tests that bring the setup about themselves."""
         self._look_into(scope, last_test)
         self._scopes.remove(scope)
@@ -147,7 +147,7 @@ class Leaks:
         elif self.unexamined:
             self._blame(self.unexamined[-1:], state.changes(state.near), self._others(), self._followed_caches())
 
-    def _look_into(self, scope: Scope, test: str) -> None:
+    def _look_into(self, scope: SetupScope, test: str) -> None:
         state = self._recorder.state
         self._looked += state.far.size if scope.is_thorough else 0
         held = state.changes(*(() if scope.is_thorough else (state.near,)), earlier=scope.earlier)
