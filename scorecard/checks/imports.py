@@ -11,7 +11,7 @@ from scorecard.git.layout import Layout, unreadable
 from scorecard.job import Job
 
 
-class Problem(NamedTuple):
+class ImportProblem(NamedTuple):
     """What is wrong with one import. The message holds nothing that an unrelated edit would alter."""
 
     rule: str
@@ -21,26 +21,26 @@ class Problem(NamedTuple):
     evidence: Mapping[str, str]
 
 
-def undeclared(name: str, package: str, manifest: str, resolution: str) -> Problem:
+def undeclared(name: str, package: str, manifest: str, resolution: str) -> ImportProblem:
     """A package that exists. `resolution` says how we know: installed, locked, workspace or known."""
     evidence = {"resolution": resolution, "distribution": package}
     action = f"Add `{package}` to {manifest}, or remove the import."
-    return Problem("sca.undeclared_dependency", name, f"`{name}` is imported but not declared", action, evidence)
+    return ImportProblem("sca.undeclared_dependency", name, f"`{name}` is imported but not declared", action, evidence)
 
 
-def unresolved(name: str, manifest: str, near: Iterable[str] = ()) -> Problem:
+def unresolved(name: str, manifest: str, near: Iterable[str] = ()) -> ImportProblem:
     """A name that nothing here explains. It may still be a real package."""
     from difflib import get_close_matches
 
     hint = "".join(f"Did you mean `{match}`? " for match in get_close_matches(name, sorted(near), 1, 0.82))
     action = f"{hint}Check that the package exists and is the one you mean, then add it to {manifest}."
     message = f"`{name}` is not built in, local or declared"
-    return Problem("sca.import_unresolved", name, message, action, {"resolution": "index_unchecked"})
+    return ImportProblem("sca.import_unresolved", name, message, action, {"resolution": "index_unchecked"})
 
 
-def missing(name: str, why: str, action: str | None = None) -> Problem:
+def missing(name: str, why: str, action: str | None = None) -> ImportProblem:
     """A name that no package could supply."""
-    return Problem("sca.hallucinated_import", name, f"`{name}` {why}", action, {"resolution": "nowhere"})
+    return ImportProblem("sca.hallucinated_import", name, f"`{name}` {why}", action, {"resolution": "nowhere"})
 
 
 class Ecosystem:
@@ -58,7 +58,7 @@ class Ecosystem:
         """Whether an edit of this file, such as a manifest, can change what another file's imports mean."""
         raise NotImplementedError
 
-    def problems(self, path: str) -> Iterable[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterable[tuple[int, ImportProblem]]:
         """A file's faulty imports, each with its line."""
         raise NotImplementedError
 

@@ -25,14 +25,14 @@ _REQUIREMENTS = (
 )  # fmt: skip
 
 
-class Command(NamedTuple):
+class InstallCommand(NamedTuple):
     folder: Path
     argv: tuple[str, ...]
     env: Mapping[str, str] = {}
     npm_package: str = ""  # The one that holds its program.
 
 
-def for_python(folder: Path, workspace: Path, venv: Path) -> list[Command]:
+def for_python(folder: Path, workspace: Path, venv: Path) -> list[InstallCommand]:
     """They make `venv`."""
     project = _manifest(folder / "pyproject.toml")
     words = _locked(folder, workspace, project) or _unlocked(folder, project)
@@ -41,7 +41,7 @@ def for_python(folder: Path, workspace: Path, venv: Path) -> list[Command]:
     uv = shutil.which("uv", path=os.path.dirname(sys.executable)) or "uv"
     # A suite written for unittest is run by pytest too. A locked pytest stays as it is.
     steps = (["venv", "--clear", str(venv)], words, ["pip", "install", "pytest"])
-    return [Command(folder, (uv, *step), activating(venv)) for step in steps]
+    return [InstallCommand(folder, (uv, *step), activating(venv)) for step in steps]
 
 
 def activating(venv: Path) -> dict[str, str]:
@@ -83,34 +83,34 @@ def _unlocked(folder: Path, project: dict[str, Any]) -> list[str]:
     return ["pip", "install", *words] if words else []
 
 
-def for_node(folder: Path, workspace: Path) -> list[Command]:
+def for_node(folder: Path, workspace: Path) -> list[InstallCommand]:
     if not (folder / "package.json").is_file():
         return []
     for above in _upwards(folder, workspace):  # A workspace keeps one lock file, at its top.
         if (above / "pnpm-lock.yaml").is_file():
-            return [Command(above, ("pnpm", "install", "--frozen-lockfile"), npm_package="pnpm@10")]
+            return [InstallCommand(above, ("pnpm", "install", "--frozen-lockfile"), npm_package="pnpm@10")]
         if (above / "bun.lock").is_file() or (above / "bun.lockb").is_file():  # Bun can write a yarn.lock beside it.
-            return [Command(above, ("bun", "install", "--frozen-lockfile"), npm_package="bun@1")]
+            return [InstallCommand(above, ("bun", "install", "--frozen-lockfile"), npm_package="bun@1")]
         if (above / "yarn.lock").is_file():
             return [_yarn(above)]
         if (above / "package-lock.json").is_file() or (above / "npm-shrinkwrap.json").is_file():
-            return [Command(above, ("npm", "ci", "--no-audit", "--no-fund"))]
+            return [InstallCommand(above, ("npm", "ci", "--no-audit", "--no-fund"))]
     if _manifest(folder / "package.json").keys() & {"dependencies", "devDependencies", "workspaces"}:
-        return [Command(folder, ("npm", "install", "--no-package-lock", "--no-audit", "--no-fund"))]
+        return [InstallCommand(folder, ("npm", "install", "--no-package-lock", "--no-audit", "--no-fund"))]
     return []
 
 
-def for_php(folder: Path) -> list[Command]:
+def for_php(folder: Path) -> list[InstallCommand]:
     """Without Composer there is no PHP either, and the gate says so."""
     wanted = (folder / "composer.json").is_file() and shutil.which("composer")
-    return [Command(folder, ("composer", "install", "--no-interaction", "--no-progress"))] if wanted else []
+    return [InstallCommand(folder, ("composer", "install", "--no-interaction", "--no-progress"))] if wanted else []
 
 
-def _yarn(folder: Path) -> Command:
+def _yarn(folder: Path) -> InstallCommand:
     """pnpm switches by itself to the version that package.json names. Yarn 2 and later need Corepack for that."""
     if b"\n__metadata:" in (folder / "yarn.lock").read_bytes():
-        return Command(folder, ("yarn", "install", "--immutable"), npm_package="corepack@0.34")
-    return Command(folder, ("yarn", "install", "--frozen-lockfile"), npm_package="yarn@1")
+        return InstallCommand(folder, ("yarn", "install", "--immutable"), npm_package="corepack@0.34")
+    return InstallCommand(folder, ("yarn", "install", "--frozen-lockfile"), npm_package="yarn@1")
 
 
 def _upwards(folder: Path, workspace: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from scorecard.engine.analyze import Request, open_job
 from scorecard.engine.discover import discover
 from scorecard.engine.findings import without_secrets
 from scorecard.github import dependencies, workflow
-from scorecard.github.dependencies import Command
+from scorecard.github.dependencies import InstallCommand
 from scorecard.job.runner import Runner, crashed
 
 _BUDGET_SECONDS = 1800
@@ -28,7 +28,7 @@ def install(choice: str, request: Request, workspace: Path) -> None:
     if choice.lower() in ("auto", "true"):
         commands = automatic(request, workspace)
     else:
-        commands = [Command(Path(request.path).resolve(), ("bash", "-eo", "pipefail", "-c", choice))]
+        commands = [InstallCommand(Path(request.path).resolve(), ("bash", "-eo", "pipefail", "-c", choice))]
     if not commands:
         return
     workflow.command("group", "Install the project's dependencies")
@@ -40,7 +40,7 @@ def install(choice: str, request: Request, workspace: Path) -> None:
         workflow.command("endgroup")
 
 
-def automatic(request: Request, workspace: Path) -> list[Command]:
+def automatic(request: Request, workspace: Path) -> list[InstallCommand]:
     """For the analyzed folder, and for each project below it. Sets the variables that lead the gate there."""
     top, projects = Path(request.path).resolve(), _projects(request)
 
@@ -62,13 +62,13 @@ def _projects(request: Request) -> list[tuple[str, Path]]:
     return []
 
 
-def _several_pythons(folders: list[Path], workspace: Path) -> list[Command]:
+def _several_pythons(folders: list[Path], workspace: Path) -> list[InstallCommand]:
     """Their pins may conflict. A relative name makes both uv and the gate look in each project's own folder."""
     os.environ["UV_PROJECT_ENVIRONMENT"] = _OWN_VENV
     return [each for folder in folders for each in dependencies.for_python(folder, workspace, folder / _OWN_VENV)]
 
 
-def _python(folder: Path, workspace: Path) -> list[Command]:
+def _python(folder: Path, workspace: Path) -> list[InstallCommand]:
     """Outside the workspace, whose own .venv belongs to the runner's Python. The path is the same on each run."""
     venv = _outside(f"project-{zlib.crc32(os.fsencode(os.path.relpath(folder, workspace))):x}")
     commands = dependencies.for_python(folder, workspace, venv)
@@ -78,7 +78,7 @@ def _python(folder: Path, workspace: Path) -> list[Command]:
     return commands
 
 
-def _with_manager(command: Command) -> list[Command]:
+def _with_manager(command: InstallCommand) -> list[InstallCommand]:
     """pnpm, Yarn or Bun stays on PATH, because the project's scripts call it."""
     if not command.npm_package:
         return [command]
@@ -86,7 +86,7 @@ def _with_manager(command: Command) -> list[Command]:
     programs = home / "node_modules" / ".bin"
     _put_on_path(programs)
     fetch = ("npm", "install", "--prefix", str(home), "--no-audit", "--no-fund", command.npm_package)
-    return [Command(command.folder, fetch), command._replace(env={"PATH": os.environ["PATH"]})]
+    return [InstallCommand(command.folder, fetch), command._replace(env={"PATH": os.environ["PATH"]})]
 
 
 def _outside(name: str) -> Path:
@@ -98,7 +98,7 @@ def _put_on_path(folder: Path) -> None:
     os.environ["PATH"] = os.pathsep.join([str(folder), *os.get_exec_path()])
 
 
-def _run(runner: Runner, command: Command) -> None:
+def _run(runner: Runner, command: InstallCommand) -> None:
     try:
         step = Step("install", command.argv, {**_UNATTENDED, **command.env})
         done = runner.start(step, command.folder).finish(alone=True)

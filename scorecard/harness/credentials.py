@@ -9,7 +9,8 @@ from scorecard.formats.documents import json_of, toml_of
 from scorecard.harness.artifacts import Artifact
 from scorecard.harness.walk import Files
 from scorecard.secrets.scan import scan
-from scorecard.secrets.values import is_placeholder, is_random
+from scorecard.secrets.stand_ins import is_placeholder
+from scorecard.secrets.values import is_random
 
 _SECRET_WORD = re.compile(r"(?:token|key|secret|password|passwd|auth|apikey|authorization|pat)s?")
 # MAX_TOKENS, KEY_FILE and AUTH_MODE say something about a credential without holding it.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scorecard.secrets import names, stand_ins, values
 from scorecard.secrets.credentials import is_generated, is_login, is_remote
-from scorecard.secrets.kinds import Hit, Kind, Span, expand, regex, table
+from scorecard.secrets.kinds import Hit, Kind, SecretSpan, expand, regex, table
 from scorecard.secrets.names import Holds
 
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -28,7 +28,7 @@ CODE = (
 )  # fmt: skip
 
 
-def assigned(generic: Kind, path: str, data: bytes) -> Iterator[Span]:
+def assigned(generic: Kind, path: str, data: bytes) -> Iterator[SecretSpan]:
     if path.endswith(_LOCKS):
         return
     at = 0
@@ -50,7 +50,7 @@ def assigned(generic: Kind, path: str, data: bytes) -> Iterator[Span]:
             yield span
 
 
-def whole_file(hit: Hit) -> Span | None:
+def whole_file(hit: Hit) -> SecretSpan | None:
     """A file that holds one value is named for it: master.key, db_password.txt."""
     return _judge(hit, hit.path.rpartition("/")[2].removesuffix(".txt"))
 
@@ -98,7 +98,7 @@ def _is_expression(value: bytes) -> bool:
     return not any(len(part) >= 20 and part.isalnum() and values.is_random(part) for part in value.split(b"."))
 
 
-def _judge(hit: Hit, name: str) -> Span | None:
+def _judge(hit: Hit, name: str) -> SecretSpan | None:
     value = hit.text
     if len(value) > _LONGEST and not _may_be_long(hit, name):
         return None

@@ -4,7 +4,7 @@ import re
 import time
 
 from scorecard.secrets import values
-from scorecard.secrets.kinds import Hit, Span
+from scorecard.secrets.kinds import Hit, SecretSpan
 from scorecard.secrets.names import is_sample
 from scorecard.secrets.typing_model import is_drawn
 
@@ -21,7 +21,7 @@ def is_generated(value: bytes, path: str) -> bool:
     return values.is_random(value) and (not is_sample(path) or is_drawn(value))
 
 
-def url(hit: Hit) -> Span | None:
+def url(hit: Hit) -> SecretSpan | None:
     from urllib.parse import unquote_to_bytes
 
     if inner := re.match(rb".*://[^:/]*:", hit.text):  # What began as a port ran on into a second URL.
@@ -48,18 +48,18 @@ def _is_sentry_address(hit: Hit) -> bool:
     return bool(is_key and address and (b"sentry" in address[1] or not is_remote(address[1])))
 
 
-def dsn(hit: Hit) -> Span | None:
+def dsn(hit: Hit) -> SecretSpan | None:
     login = re.search(rb"""\w:([^\s:"'`]{8,})\Z""", hit.before(200))
     return password(hit._replace(start=hit.start - len(login[1]), end=hit.start)) if login else None
 
 
-def url_token(hit: Hit) -> Span | None:
+def url_token(hit: Hit) -> SecretSpan | None:
     """A token as a URL's user. The 32 hex digits of a Sentry address are public."""
     public = re.fullmatch(rb"[0-9a-f]{32}", hit.text) and re.match(rb":?@[^/\s]*(?:sentry|/\d+\b)", hit.after(256))
     return hit.span() if not public and not _is_sentry_address(hit) and values.is_random(hit.text) else None
 
 
-def password(hit: Hit) -> Span | None:
+def password(hit: Hit) -> SecretSpan | None:
     return hit.span() if is_generated(hit.text, hit.path) and not values.is_harmless(hit.text) else None
 
 
@@ -72,7 +72,7 @@ def is_login(text: bytes, path: str) -> bool:
     return is_chosen or is_generated(secret, path) or (len(user) >= 20 and is_generated(user, path))
 
 
-def header(hit: Hit) -> Span | None:
+def header(hit: Hit) -> SecretSpan | None:
     if decoded := values.text_from_base64(hit.text):
         return (
             hit.span()
@@ -82,7 +82,7 @@ def header(hit: Hit) -> Span | None:
     return password(hit) if len(hit.text) >= 16 and hit.before(6).lower() != b"basic " else None
 
 
-def jwt(hit: Hit) -> Span | None:
+def jwt(hit: Hit) -> SecretSpan | None:
     _, payload, signature = hit.text.split(b".")
     claims = values.from_base64(payload) or b""
     public = re.search(rb'"role": ?"anon"|supabase-demo|"John Doe"|"htm":', claims)  # The last is a DPoP proof.
@@ -105,11 +105,11 @@ def _is_spent_or_made_up(claims: bytes) -> bool:
     return claims.isascii() and claims.endswith(b"}") and not any(map(values.is_random, ids))
 
 
-def signed_url(hit: Hit) -> Span | None:
+def signed_url(hit: Hit) -> SecretSpan | None:
     return password(hit) if re.search(rb"\bsv=\d", hit.before(400) + hit.after(400)) else None
 
 
-def azure_key(hit: Hit) -> Span | None:
+def azure_key(hit: Hit) -> SecretSpan | None:
     """Microsoft's newer keys have 84 characters, with a common mark after 52 and the service's after 76."""
     start = hit.start - (76 if hit.text == b"AZDO" else 52)
     key = hit._replace(start=max(0, start), end=max(0, start + 84))

@@ -5,9 +5,9 @@ from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from scorecard.secrets.kinds import Kind, Span, regex
+from scorecard.secrets.kinds import Kind, SecretSpan, regex
 
-Finder = Callable[[bytes], Sequence[Span]]
+Finder = Callable[[bytes], Sequence[SecretSpan]]
 
 _REACH = 400  # What is read on each side of a hit: a name before it, or the rest of a token.
 _JOIN_ADJACENT = (".py", ".ipynb", ".bzl", ".rb", ".dart", ".erl", ".c", ".h", ".cc", ".cpp", ".hpp", ".m", ".ino")
@@ -15,26 +15,28 @@ _ESCAPE = rb"%([2-7][0-9A-Fa-f])|(?:&#x|\\+u00)([2-7][0-9A-Fa-f]);?|&#0?(3[49]);
 _ENTITIES = {b"quot": b'"', b"apos": b"'", b"amp": b"&"}
 
 
-class Edit(NamedTuple):
+class Unwrapping(NamedTuple):
     start: int
     end: int
     text: bytes = b""
 
 
-def joined(kind: Kind, _path: str, data: bytes, find: Finder) -> Iterator[Span]:
+def joined(kind: Kind, _path: str, data: bytes, find: Finder) -> Iterator[SecretSpan]:
     """The kind's group is a seam: from the quote that closes one string to the quote that opens the next."""
     for start, end, seams in _stretches(kind, data):
         yield from _reread(data, start, end, seams, find)
 
 
-def adjacent(kind: Kind, path: str, data: bytes, find: Finder) -> Iterable[Span]:
+def adjacent(kind: Kind, path: str, data: bytes, find: Finder) -> Iterable[SecretSpan]:
     """Elsewhere strings side by side are arguments, or a list of imports."""
     return joined(kind, path, data, find) if path.endswith(_JOIN_ADJACENT) else ()
 
 
-def escaped(kind: Kind, _path: str, data: bytes, find: Finder) -> Iterator[Span]:
+def escaped(kind: Kind, _path: str, data: bytes, find: Finder) -> Iterator[SecretSpan]:
     for start, end, _ in _stretches(kind, data):
-        edits = (Edit(*match.span(), _unescaped(match)) for match in re.compile(_ESCAPE).finditer(data, start, end))
+        edits = (
+            Unwrapping(*match.span(), _unescaped(match)) for match in re.compile(_ESCAPE).finditer(data, start, end)
+        )
         yield from _reread(data, start, end, edits, find)
 
 
@@ -44,9 +46,9 @@ def _unescaped(match: re.Match[bytes]) -> bytes:
     return bytes([int(match[3]) if match[3] else int(match[1] or match[2], 16)])
 
 
-def _stretches(kind: Kind, data: bytes) -> Iterator[tuple[int, int, list[Edit]]]:
+def _stretches(kind: Kind, data: bytes) -> Iterator[tuple[int, int, list[Unwrapping]]]:
     """Runs of hits that lie close, each with its surroundings. No byte is in two."""
-    run: list[Edit] = []
+    run: list[Unwrapping] = []
     while True:
         match = regex(kind).search(data, run[-1].end if run else 0)
         if run and (not match or match.start() - run[-1].end > 2 * _REACH):
@@ -54,10 +56,10 @@ def _stretches(kind: Kind, data: bytes) -> Iterator[tuple[int, int, list[Edit]]]
             run = []
         if not match:
             return
-        run.append(Edit(*match.span(match.lastindex or 0)))
+        run.append(Unwrapping(*match.span(match.lastindex or 0)))
 
 
-def _reread(data: bytes, start: int, end: int, edits: Iterable[Edit], find: Finder) -> Iterator[Span]:
+def _reread(data: bytes, start: int, end: int, edits: Iterable[Unwrapping], find: Finder) -> Iterator[SecretSpan]:
     """The secrets of `data[start:end]` once it is edited, at their places in `data`."""
     text, places, shifts = bytearray(), [0], [start]
     for edit in edits:

@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.secrets.kinds import Hit, Span
+from scorecard.secrets.kinds import Hit, SecretSpan
 from scorecard.secrets.stand_ins import is_published
 from scorecard.secrets.values import randomness
 
@@ -34,11 +34,11 @@ def _is_gap(text: bytes) -> bool:
     return len(b"".join(text.split())) <= _WIDEST_GAP
 
 
-def _key(hit: Hit, start: int, end: int, value: bytes) -> Span | None:
-    return Span(start, end, hit.kind._replace(id="private_key"), value) if value else None
+def _key(hit: Hit, start: int, end: int, value: bytes) -> SecretSpan | None:
+    return SecretSpan(start, end, hit.kind._replace(id="private_key"), value) if value else None
 
 
-def armored_key(hit: Hit) -> Span | None:
+def armored_key(hit: Hit) -> SecretSpan | None:
     begin = re.search(rb"-* ?BEGIN [A-Z0-9 \"'+]*$", hit.before(40))
     if not begin:
         return None
@@ -46,17 +46,17 @@ def armored_key(hit: Hit) -> Span | None:
     return _key(hit, hit.start - len(begin[0]), end, body)
 
 
-def bare_key(hit: Hit) -> Span | None:
+def bare_key(hit: Hit) -> SecretSpan | None:
     """A key without its header, known by the first bytes of its structure."""
     body, end = _body(hit.data, hit.start)
     return _key(hit, hit.start, end, body)
 
 
-def binary_key(hit: Hit) -> Span | None:
+def binary_key(hit: Hit) -> SecretSpan | None:
     return _key(hit, hit.start, len(hit.data), hit.data)
 
 
-def key_parameter(hit: Hit) -> Span | None:
+def key_parameter(hit: Hit) -> SecretSpan | None:
     in_key = re.search(rb"\bkty\b|<RSAKeyValue>", hit.before(4096) + hit.after(4096))
     is_real = in_key and randomness(hit.text) > 20 and not is_published(hit.text)
     return _key(hit, hit.start, hit.end, hit.text) if is_real else None

@@ -24,7 +24,7 @@ class Kind(NamedTuple):
     judge: str = "token"
 
 
-class Span(NamedTuple):
+class SecretSpan(NamedTuple):
     """Where a secret lies in a text. `value` is the same however the secret is wrapped or quoted."""
 
     start: int
@@ -52,8 +52,8 @@ class Hit(NamedTuple):
     def after(self, size: int) -> bytes:
         return self.data[self.end : self.end + size]
 
-    def span(self) -> Span:
-        return Span(self.start, self.end, self.kind, self.text)
+    def span(self) -> SecretSpan:
+        return SecretSpan(self.start, self.end, self.kind, self.text)
 
 
 def expand(pattern: str) -> str:

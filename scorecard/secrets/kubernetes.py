@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from scorecard.secrets import names, values
-from scorecard.secrets.kinds import Kind, Span, regex
+from scorecard.secrets.kinds import Kind, SecretSpan, regex
 
 _NEXT_DOCUMENT = b"\n---"
 _BLOCK = (
@@ -17,7 +17,7 @@ _ENTRY = (
 )
 
 
-def secrets(kind: Kind, data: bytes, holds_secret: Callable[[bytes], bool]) -> Iterator[Span]:
+def secrets(kind: Kind, data: bytes, holds_secret: Callable[[bytes], bool]) -> Iterator[SecretSpan]:
     """`holds_secret` scans a decoded value, which may be a whole config file."""
     offset = 0
     for document in data.split(_NEXT_DOCUMENT):
@@ -25,7 +25,7 @@ def secrets(kind: Kind, data: bytes, holds_secret: Callable[[bytes], bool]) -> I
             value = b"".join(written.split())
             decoded = values.from_base64(value) if encoded else written
             if decoded and (_is_secret(name, decoded.strip()) or holds_secret(decoded)):
-                yield Span(offset + start, offset + start + len(written), kind, value)
+                yield SecretSpan(offset + start, offset + start + len(written), kind, value)
         offset += len(document) + len(_NEXT_DOCUMENT)
 
 

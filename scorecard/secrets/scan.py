@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from scorecard.secrets.assignments import CODE
 from scorecard.secrets.find import find
-from scorecard.secrets.kinds import Kind, Patterns, Span, regex, team_kinds
+from scorecard.secrets.kinds import Kind, Patterns, SecretSpan, regex, team_kinds
 
 BLOCK = 1 << 19
 _MARGIN = 20_000  # What a block sees of its neighbours, so that no secret is cut in two.
@@ -106,7 +106,7 @@ def _scan_blocks(path: str, blocks: Iterable[bytes], team: Sequence[Kind]) -> It
             line, column = _advance(line, column, window[start:end])
 
 
-def _located(data: bytes, spans: Iterable[Span], origin: tuple[int, int, int]) -> Iterator[Secret]:
+def _located(data: bytes, spans: Iterable[SecretSpan], origin: tuple[int, int, int]) -> Iterator[Secret]:
     """`origin` is a line, a column and their offset, before the first span."""
     line, column, start = origin
     for span in spans:
@@ -131,7 +131,7 @@ def _advance(line: int, column: int, passed: bytes) -> tuple[int, int]:
     return line + passed.count(b"\n"), (1 if newline else column) + len(rest.decode("utf-8", "replace"))
 
 
-def _is_allowed(data: bytes, span: Span) -> bool:
+def _is_allowed(data: bytes, span: SecretSpan) -> bool:
     """A key that takes several lines may have its comment on the first."""
     before = data[max(0, span.start - _COMMENT_REACH) : span.start]
     after = data[span.start : span.end + _COMMENT_REACH]

@@ -4,14 +4,14 @@ import re
 
 from scorecard.secrets import stand_ins, values
 from scorecard.secrets.credentials import is_remote
-from scorecard.secrets.kinds import Hit, Span
+from scorecard.secrets.kinds import Hit, SecretSpan
 from scorecard.secrets.names import is_sample
 
 _ALPHANUMERIC = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 _ESCAPE = rb"(?:\\[nrt0]|\\u00\w\w|\\x\w\w|%[0-9A-F]{2}|\[[\d;]*m| -[A-Za-z])\Z"
 
 
-def token(hit: Hit, whole: Hit) -> Span | None:
+def token(hit: Hit, whole: Hit) -> SecretSpan | None:
     """`hit` is the secret part of the match, `whole` all of it."""
     if _in_word(whole) or _in_blob(whole) or _is_typed(hit.text) or _is_words(hit.text):
         return None

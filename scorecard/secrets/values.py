@@ -6,7 +6,6 @@ import re
 from functools import cache
 from itertools import repeat
 
-from scorecard.secrets.stand_ins import is_placeholder as is_placeholder
 from scorecard.secrets.stand_ins import is_stand_in
 
 # The letters that often follow each letter in English and in identifiers.

@@ -69,7 +69,7 @@ class Pipeline(NamedTuple):
     base: str  # The folder that its commands start in.
 
 
-class Step(NamedTuple):
+class PipelineStep(NamedTuple):
     script: str  # Empty for a step whose work is defined elsewhere.
     folder: str
     may_fail: bool = False  # Its failure stops no change: it is excused, or it runs only on a schedule or for a tag.
@@ -87,15 +87,17 @@ def at(path: str) -> Pipeline | None:
     return Pipeline(path, BY_NAME[name], folder) if name in BY_NAME else None
 
 
-def steps(read: Read, pipeline: Pipeline) -> list[Step]:
+def steps(read: Read, pipeline: Pipeline) -> list[PipelineStep]:
     text = read(pipeline.path) or ""
     if pipeline.keys:
         return list(_Reader(read, pipeline).file(pipeline.path))
     code = re.sub(r"^[ \t]*//.*", "", text, flags=re.M)
-    return [Step(script, pipeline.base) for _, script in _JENKINS.findall(code)] or [Step("", pipeline.base)]
+    return [PipelineStep(script, pipeline.base) for _, script in _JENKINS.findall(code)] or [
+        PipelineStep("", pipeline.base)
+    ]
 
 
-def does_work(step: Step) -> bool:
+def does_work(step: PipelineStep) -> bool:
     return not step.script or not shell.does_nothing(step.script)
 
 
@@ -147,7 +149,7 @@ class _Reader:
         self._pipeline = pipeline
         self._seen: set[str] = set()
 
-    def file(self, path: str) -> Iterator[Step]:
+    def file(self, path: str) -> Iterator[PipelineStep]:
         if path in self._seen or len(self._seen) > 50 or (text := self._read(path)) is None:
             return
         self._seen.add(path)
@@ -162,17 +164,17 @@ class _Reader:
                     for step in self._node(node, obj(job), folder):
                         yield step._replace(may_fail=may_fail or step.may_fail, variables=variables + step.variables)
 
-    def _node(self, node: dict[str, Any], job: dict[str, Any], default: str) -> Iterator[Step]:
+    def _node(self, node: dict[str, Any], job: dict[str, Any], default: str) -> Iterator[PipelineStep]:
         named = strings(node.get("working-directory") or obj(node.get("with")).get("working-directory"))
         for folder in _expanded("".join(named) or default or ".", job):
             yield from self._steps(node, job, join(self._pipeline.base, _WORKSPACE.sub(".", folder)))
 
-    def _steps(self, node: dict[str, Any], job: dict[str, Any], folder: str) -> Iterator[Step]:
+    def _steps(self, node: dict[str, Any], job: dict[str, Any], folder: str) -> Iterator[PipelineStep]:
         base = self._pipeline.base
         for script in self._scripts(node):
-            yield from (Step(variant, folder) for variant in _expanded(script, job) if variant.strip())
+            yield from (PipelineStep(variant, folder) for variant in _expanded(script, job) if variant.strip())
         for key in _DELEGATES & node.keys():
-            yield Step("", folder)
+            yield PipelineStep("", folder)
             for path in _nodes(node[key]):
                 if isinstance(path, str) and path.endswith((".yml", ".yaml")):
                     yield from self.file(join(base, path.lstrip("/")))
@@ -190,9 +192,9 @@ class _Reader:
             tool = "".join(strings(node.get("task"))).split("@")[0].lower().replace("maven", "mvn")
             yield " ".join([tool, *(w for key in (*_AZURE[4:], "goals", "tasks") for w in strings(inputs.get(key)))])
 
-    def _action(self, action: str, inputs: dict[str, Any], folder: str) -> Iterator[Step]:
+    def _action(self, action: str, inputs: dict[str, Any], folder: str) -> Iterator[PipelineStep]:
         if not action.startswith("actions/checkout"):
-            yield Step("", folder)
+            yield PipelineStep("", folder)
         if action.startswith("./"):
             for name in ("action.yml", "action.yaml"):
                 yield from self.file(join(join(self._pipeline.base, action), name))
@@ -202,9 +204,9 @@ class _Reader:
                     word for key in ("args", "extra_args", "extra-args", "src") for word in strings(inputs.get(key))
                 ]
                 line = " ".join([match.expand(command), *arguments]).replace("\n", " ")
-                yield Step(line, folder, version="".join(strings(inputs.get("version"))))
+                yield PipelineStep(line, folder, version="".join(strings(inputs.get("version"))))
         prefix = "cargo " if action.startswith("actions-rs/cargo") else ""
-        yield from (Step(prefix + script, folder) for script in strings(inputs.get("command")))
+        yield from (PipelineStep(prefix + script, folder) for script in strings(inputs.get("command")))
 
 
 def _expanded(script: str, job: dict[str, Any]) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cache
 
 from scorecard.base.shapes import obj
 from scorecard.formats.commands import pipelines, shell
-from scorecard.formats.commands.pipelines import Pipeline, Step
+from scorecard.formats.commands.pipelines import Pipeline, PipelineStep
 from scorecard.formats.commands.tasks import PRE_COMMIT_CONFIGS, pre_commit_hooks
 from scorecard.harness import runs
 from scorecard.harness.checks import CheckResult, listed
@@ -26,7 +26,7 @@ _HOOK_SCRIPTS = [
     for ending in ("", ".sh", ".bash", ".py", ".rb", ".js", ".mjs", ".php", ".ps1", ".hook", "-hook", "-hook.sh")
 ]
 
-Steps = Callable[[Pipeline], list[Step]]
+Steps = Callable[[Pipeline], list[PipelineStep]]
 
 
 def run(project: GradedRepo) -> Iterator[tuple[str, CheckResult]]:

@@ -10,7 +10,7 @@ from scorecard.base.model import Outcome
 from scorecard.base.paths import above, folder_of
 from scorecard.base.shapes import dig, table
 from scorecard.base.text import line_at
-from scorecard.checks.imports import Ecosystem, Problem, undeclared, words
+from scorecard.checks.imports import Ecosystem, ImportProblem, undeclared, words
 from scorecard.job import Job
 from scorecard.job.building import reach
 from scorecard.packs.csharp.project import Solution
@@ -41,7 +41,7 @@ class CSharp(Ecosystem):
     def affects_others(self, path: str) -> bool:
         return path.endswith((".csproj", ".props", ".targets", "packages.lock.json"))
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         projects = (top + name for top in above(path) for name in self.layout.children[top] if name.endswith(".csproj"))
         if (project := next(projects, None)) is None:
             return
@@ -50,7 +50,7 @@ class CSharp(Ecosystem):
             if token[1] and (problem := self._judged(token[1], project)):
                 yield line_at(text, token.start()), problem
 
-    def _judged(self, name: str, project: str) -> Problem | None:
+    def _judged(self, name: str, project: str) -> ImportProblem | None:
         """A package stands for its family: Serilog.AspNetCore is referred to for what it brings of Serilog.
 
         So does an adapter for the library that it names, as Mvc.NewtonsoftJson names Newtonsoft.Json.

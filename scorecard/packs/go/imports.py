@@ -9,7 +9,7 @@ from pathlib import Path
 from scorecard.base.model import Outcome
 from scorecard.base.paths import folder_of, name_of, subfolder
 from scorecard.base.text import line_at
-from scorecard.checks.imports import Ecosystem, Problem, missing, undeclared, unresolved, words
+from scorecard.checks.imports import Ecosystem, ImportProblem, missing, undeclared, unresolved, words
 from scorecard.git.layout import Layout, unreadable
 from scorecard.job import Job
 
@@ -93,7 +93,7 @@ class Go(Ecosystem):
     def affects_others(self, path: str) -> bool:
         return name_of(path) in ("go.mod", "go.work")
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         folder = self.layout.nearest(path, "go.mod")
         if folder is None or _NOT_BUILT.search(path[len(folder) :]) or not self._module(folder).name:
             return
@@ -102,7 +102,7 @@ class Go(Ecosystem):
             if problem := self._judge(self._module(folder), name):
                 yield line_at(text, offset), problem
 
-    def _judged(self, module: Module, name: str) -> Problem | None:
+    def _judged(self, module: Module, name: str) -> ImportProblem | None:
         if name in _standard() or name == "C" or name.startswith("."):
             return None
         members = self._members(module)
@@ -123,7 +123,7 @@ class Go(Ecosystem):
         members = map(self._module, folders if module.folder in folders else [module.folder])
         return {member.name: member for member in members}
 
-    def _local(self, module: Module, owner: Module, name: str) -> Problem | None:
+    def _local(self, module: Module, owner: Module, name: str) -> ImportProblem | None:
         folder = subfolder(owner.folder, name[len(owner.name) + 1 :])
         if any(child.endswith(".go") for child in self.layout.children.get(folder, ())):
             nested = self.layout.nearest(f"{folder}go.mod", "go.mod")
@@ -139,7 +139,7 @@ class Go(Ecosystem):
         inputs = any(child.endswith(".proto") for child in self.layout.children.get(folder, ()))
         return inputs or self.layout.out_of_sight(f"{folder}a.pb.go", f"{folder}a_gen.go", f"{folder}a.gen.go")
 
-    def _required(self, module: Module, required: str, name: str) -> Problem | None:
+    def _required(self, module: Module, required: str, name: str) -> ImportProblem | None:
         version, rest = module.requires[required], name[len(required) :]
         source = self._cache / (re.sub("[A-Z]", lambda capital: f"!{capital[0].lower()}", required) + f"@{version}")
         if required in module.replaced or os.path.isdir(f"{source}{rest}"):
@@ -154,13 +154,13 @@ class Go(Ecosystem):
         first = os.environ.get("GOPATH", "").partition(os.pathsep)[0] or os.path.expanduser("~/go")
         return Path(os.environ.get("GOMODCACHE") or Path(first, "pkg", "mod"))
 
-    def _not_standard(self, module: Module, name: str) -> Problem | None:
+    def _not_standard(self, module: Module, name: str) -> ImportProblem | None:
         root = name.partition("/")[0]
         if not any(root == known.partition("/")[0] for known in _standard()):
             return None if module.release > LISTED_RELEASE and root == name else self._not_required(module, name)
         return None if module.release > LISTED_RELEASE else missing(name, "is not in Go's standard library")
 
-    def _not_required(self, module: Module, name: str) -> Problem:
+    def _not_required(self, module: Module, name: str) -> ImportProblem:
         others = {self._module(folder_of(path)) for path in self.layout.named["go.mod"]} - {module}
         evidence = {
             "locked": set(re.findall(r"(?m)^\S+", self.layout.text(f"{module.folder}go.sum"))),

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from scorecard.base.model import Outcome
 from scorecard.base.paths import above, folder_of, name_of
 from scorecard.base.text import line_at
-from scorecard.checks.imports import Ecosystem, Problem, undeclared, words
+from scorecard.checks.imports import Ecosystem, ImportProblem, undeclared, words
 from scorecard.job import Job
 from scorecard.packs.java import project
 from scorecard.packs.java.poms import Pom, Reactor
@@ -52,7 +52,7 @@ class Java(Ecosystem):
     def affects_others(self, path: str) -> bool:
         return name_of(path) == "pom.xml" or path.endswith((".gradle", ".gradle.kts", ".versions.toml"))
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         names = ("pom.xml",) if project.uses_maven(self.job) else ("build.gradle", "build.gradle.kts")
         manifest = next((top + name for top in above(path) for name in names if top + name in self.job.tree), None)
         root = _SOURCE_ROOT.search(path)
@@ -64,7 +64,7 @@ class Java(Ecosystem):
                 if problem := self._judged(name, manifest, declared):
                     yield line_at(text, offset), problem
 
-    def _judged(self, name: str, manifest: str, declared: set[str]) -> Problem | None:
+    def _judged(self, name: str, manifest: str, declared: set[str]) -> ImportProblem | None:
         for prefix in _prefixes(name):
             if homes := self._classes.get(prefix):
                 return self._sibling(prefix.rpartition(".")[0], homes, manifest, declared)
@@ -77,7 +77,7 @@ class Java(Ecosystem):
             return None
         return undeclared(library, providers[0], manifest, "known")
 
-    def _sibling(self, package: str, homes: set[str], manifest: str, declared: set[str]) -> Problem | None:
+    def _sibling(self, package: str, homes: set[str], manifest: str, declared: set[str]) -> ImportProblem | None:
         """Gradle passes on only what a module marks as its API, so there the build does prove it."""
         modules = self._reactor.modules
         if folder_of(manifest) in homes or folder_of(manifest) not in modules or not homes <= modules.keys():

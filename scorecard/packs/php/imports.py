@@ -11,7 +11,7 @@ from scorecard.base.model import Outcome
 from scorecard.base.paths import name_of, subfolder
 from scorecard.base.shapes import Table, dig, strings, table
 from scorecard.checks.complexity import parsed
-from scorecard.checks.imports import Ecosystem, Problem, missing, undeclared, unresolved, words
+from scorecard.checks.imports import Ecosystem, ImportProblem, missing, undeclared, unresolved, words
 from scorecard.job import Job
 from scorecard.job.building import reach
 from scorecard.packs.php import project
@@ -77,7 +77,7 @@ class Php(Ecosystem):
             return name_of(path) in ("composer.json", "composer.lock")
         return not set(_declared(self.before(path) or "")) <= set(_declared(self.layout.text(path)))
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         if self.layout.nearest(path, "composer.json") != self.job.prefix or re.search("(?i)/fixtures?/", path):
             return
         text = self.layout.text(path)
@@ -88,7 +88,7 @@ class Php(Ecosystem):
             if "\\" in name and not (optional or by_runner) and (problem := self._judged(name)):
                 yield line, problem
 
-    def _judged(self, name: str) -> Problem | None:
+    def _judged(self, name: str) -> ImportProblem | None:
         """What is cheap to tell comes first: knowing all that the project declares means reading every file."""
         if self._is_built_in(name) or self._is_at_its_path(name):
             return None
@@ -100,7 +100,7 @@ class Php(Ecosystem):
         spaces = (*words("php", "namespaces"), *(space for host in hosts for space in _HOSTED.get(host, ())))
         return f"{name.lower()}\\".startswith(tuple(f"{each}\\" for each in spaces))
 
-    def _problem(self, name: str) -> Problem | None:
+    def _problem(self, name: str) -> ImportProblem | None:
         key = f"{name.lower()}\\"
         fits = [(len(space), each) for each in self._packages for space in each.namespaces if key.startswith(space)]
         longest = max((length for length, _ in fits), default=0)
@@ -117,7 +117,7 @@ class Php(Ecosystem):
         unseen = self._required - {each.name for each in self._packages}
         return own.count("\\") == 1 and any(_resembles(name, each) for each in unseen)
 
-    def _from_package(self, name: str, packages: list[Package]) -> Problem | None:
+    def _from_package(self, name: str, packages: list[Package]) -> ImportProblem | None:
         wanted = self._required | set(project.required(self._settings, "suggest"))
         if any(each.stands_for & wanted or each.name in self._brought for each in packages):
             return None
@@ -133,7 +133,7 @@ class Php(Ecosystem):
                 whole |= each.requires
         return reach(whole, parts)
 
-    def _unexplained(self, name: str) -> Problem | None:
+    def _unexplained(self, name: str) -> ImportProblem | None:
         listed = {each.name for each in self._packages if each.is_listed}
         unlisted = (self._required - listed) | {each.name for each in self._packages if not each.is_listed}
         if any(_resembles(name, each) for each in (*unlisted, *project.required(self._settings, "suggest"))):

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from scorecard.base.model import Outcome
 from scorecard.base.paths import above, folder_of, join, name_of
 from scorecard.base.shapes import strings, table
-from scorecard.checks.imports import Ecosystem, Problem, missing, undeclared, unresolved, words
+from scorecard.checks.imports import Ecosystem, ImportProblem, missing, undeclared, unresolved, words
 from scorecard.job import Job
 from scorecard.packs.node.imports.aliases import TOOL_CONFIG, TSCONFIG, Aliases, matches
 from scorecard.packs.node.imports.syntax import COMPONENTS, ScriptFile
@@ -73,7 +73,7 @@ class Node(Ecosystem):
             return True  # A tsconfig can extend a file of any name.
         return name_of(path) == "package.json" or bool(TSCONFIG.search(path) or TOOL_CONFIG.search(path))
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         if _SAMPLES.search(path[len(self.job.prefix) :]) or self.layout.nearest(path, "package.json") is None:
             return
         folder = folder_of(path)
@@ -93,7 +93,7 @@ class Node(Ecosystem):
         names.update(strings(manifest, "name"), {"vscode", "atom"} & table(manifest, "engines").keys())
         return frozenset(names) | (self._declared(folder_of(folder)) if folder else frozenset())
 
-    def _judged(self, folder: str, specifier: str) -> Problem | None:
+    def _judged(self, folder: str, specifier: str) -> ImportProblem | None:
         name = re.sub(r"(?<=.)[?#].*", "", specifier)
         if name.startswith("node:"):
             known = name[5:] in _built_in() or name[5:] in _PREFIXED_ONLY
@@ -133,7 +133,7 @@ class Node(Ecosystem):
         swapped = table(self.layout.parsed(f"{folder}package.json"), "browser")
         return any(map(self._may_exist, twins)) or any(key.startswith(name) for key in swapped)
 
-    def _bare(self, folder: str, name: str, package: str | None) -> Problem | None:
+    def _bare(self, folder: str, name: str, package: str | None) -> ImportProblem | None:
         project = self.layout.nearest(f"{folder}file", "package.json") or ""
         manifest = f"{project}package.json"
         targets, aliased = self.aliases.targets(folder, name)
@@ -155,7 +155,7 @@ class Node(Ecosystem):
             return None
         return unresolved(name, manifest)._replace(action="Correct the name, or define the alias in tsconfig.json.")
 
-    def _undeclared(self, folder: str, package: str, manifest: str) -> Problem | None:
+    def _undeclared(self, folder: str, package: str, manifest: str) -> ImportProblem | None:
         if resolution := self._evidence(folder, package):
             return undeclared(package, package, manifest, resolution)
         types = _types_package(package)

@@ -6,10 +6,10 @@ from functools import cache, cached_property
 
 from scorecard.base.model import Outcome
 from scorecard.base.paths import above, folder_of, name_of
-from scorecard.checks.imports import Ecosystem, Problem, missing, undeclared, unresolved
+from scorecard.checks.imports import Ecosystem, ImportProblem, missing, undeclared, unresolved
 from scorecard.job import Job
 from scorecard.packs.python.imports import distributions, manifests, stdlib, syntax
-from scorecard.packs.python.imports.context import EXTENDS_PATH, NOT_SHIPPED, Context, Contexts
+from scorecard.packs.python.imports.context import EXTENDS_PATH, NOT_SHIPPED, Contexts, ImportContext
 from scorecard.packs.python.imports.local import Modules, offers_less
 from scorecard.packs.python.imports.syntax import Import
 
@@ -37,7 +37,7 @@ class Python(Ecosystem):
             return bool(EXTENDS_PATH.search(before or ""))
         return before is None or offers_less(before, after)
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         if _SAMPLES.search(path[len(self.job.prefix) :]):
             return iter(())
         text = self.layout.text(path)
@@ -45,7 +45,7 @@ class Python(Ecosystem):
             return self._in_notebook(path, text)
         return self._in_code(path, text, self.layout.data(path), self.contexts.of_file(path, text))
 
-    def _in_notebook(self, path: str, text: str) -> Iterator[tuple[int, Problem]]:
+    def _in_notebook(self, path: str, text: str) -> Iterator[tuple[int, ImportProblem]]:
         from scorecard.packs.python.imports import notebook
 
         code = notebook.read(text)
@@ -60,7 +60,9 @@ class Python(Ecosystem):
                 if not problem.name.startswith(notebook.FROM_THE_HOST):
                     yield cell.lines[min(line, len(cell.lines)) - 1], problem
 
-    def _in_code(self, path: str, text: str, data: bytes, context: Context) -> Iterator[tuple[int, Problem]]:
+    def _in_code(
+        self, path: str, text: str, data: bytes, context: ImportContext
+    ) -> Iterator[tuple[int, ImportProblem]]:
         skimmed = syntax.skim(text)
         if skimmed is not None and not any(self._judge(path, context, each) for each in skimmed):
             return
@@ -71,7 +73,7 @@ class Python(Ecosystem):
             if not each.optional and each.versions & context.versions and self._reached(path, context, each):
                 yield from ((each.line, problem) for problem in self._judge(path, context, each))
 
-    def _reached(self, path: str, context: Context, fallback: Import) -> bool:
+    def _reached(self, path: str, context: ImportContext, fallback: Import) -> bool:
         """A fallback matters only where the imports that it stands in for can fail."""
         if not fallback.instead_of:
             return True
@@ -82,18 +84,18 @@ class Python(Ecosystem):
         return not sure and fallback.top not in stdlib.REMOVED
 
     @staticmethod
-    def _built_in(context: Context, wanted: Import) -> bool:
+    def _built_in(context: ImportContext, wanted: Import) -> bool:
         # A project that names no versions is not held to old ones.
         return context.versions == stdlib.ALL or context.versions <= stdlib.having(wanted.top)
 
-    def _judge(self, path: str, context: Context, wanted: Import) -> list[Problem]:
+    def _judge(self, path: str, context: ImportContext, wanted: Import) -> list[ImportProblem]:
         if wanted.top in stdlib.ALWAYS:
             return []
         if wanted.top:
             return self._absolute(context, wanted._replace(line=0, instead_of=()))
         return self._gaps(context, self.modules.relative(path, wanted))
 
-    def _gaps(self, context: Context, gaps: Iterator[tuple[str, str]]) -> list[Problem]:
+    def _gaps(self, context: ImportContext, gaps: Iterator[tuple[str, str]]) -> list[ImportProblem]:
         built = {name.rpartition(".")[2] for name in context.built}
         return [
             missing(name, "is not a module of this project")
@@ -101,7 +103,7 @@ class Python(Ecosystem):
             if name_of(path) not in built and not self.modules.may_appear(path)
         ]
 
-    def _judge_absolute(self, context: Context, wanted: Import) -> list[Problem]:
+    def _judge_absolute(self, context: ImportContext, wanted: Import) -> list[ImportProblem]:
         top = wanted.top
         if stdlib.having(top) & context.versions & wanted.versions or top in context.built:
             return []
@@ -126,7 +128,7 @@ class Python(Ecosystem):
     def _elsewhere(self, top: str) -> bool:
         return top in distributions.namespaces() or bool(distributions.providers(top))
 
-    def _supplied(self, context: Context, module: str, *, local: bool) -> bool:
+    def _supplied(self, context: ImportContext, module: str, *, local: bool) -> bool:
         """Whether a declared distribution, or a folder that only run time puts on the path, can have the module."""
         declared = context.declared
         if local:
@@ -141,7 +143,7 @@ class Python(Ecosystem):
         unknown = declared - installed.records.keys() - {each.name for each in self.contexts.projects}
         return distributions.resembled(module, unknown) or (not local and self._on_path(context, module))
 
-    def _on_path(self, context: Context, module: str) -> bool:
+    def _on_path(self, context: ImportContext, module: str) -> bool:
         top = module.partition(".")[0]
         if context.extends_path:
             return any(self.modules.anywhere(top))
@@ -165,7 +167,7 @@ class Python(Ecosystem):
         found = environment.find(self.job)
         return distributions.Installed(found.site_packages if found else ())
 
-    def _stranger(self, context: Context, module: str) -> Problem:
+    def _stranger(self, context: ImportContext, module: str) -> ImportProblem:
         """The strongest thing that the evidence says of a module that nothing declares."""
         name = distributions.unit(module)
         known = distributions.providers(name)
@@ -192,7 +194,7 @@ class Python(Ecosystem):
         return None
 
     @staticmethod
-    def _other_release(context: Context, name: str, backports: list[str]) -> Problem:
+    def _other_release(context: ImportContext, name: str, backports: list[str]) -> ImportProblem:
         if name in stdlib.ADDED:
             why = f"is in the standard library only from Python 3.{stdlib.ADDED[name]}"
         else:

@@ -11,7 +11,7 @@ from scorecard.base.paths import above, folder_of, name_of
 from scorecard.job import Job
 from scorecard.packs.python.imports import manifests, stdlib
 from scorecard.packs.python.imports.local import INSTALLED, Modules
-from scorecard.packs.python.imports.manifests import Declared
+from scorecard.packs.python.imports.manifests import Dependencies
 
 NOT_SHIPPED = re.compile(
     r"(?:^|/)(?:(?:t|tests?|testing|e2e|docs?|examples?|scripts?|tools|bench\w*|\w+_tests?)/|conftest|test_)|_tests?\.py"
@@ -26,7 +26,7 @@ _RUNNERS = {
 }  # fmt: skip
 
 
-class Context(NamedTuple):
+class ImportContext(NamedTuple):
     project: str
     manifest: str
     versions: stdlib.Versions
@@ -45,7 +45,7 @@ class Contexts:
         self.of_folder = cache(self._of_folder)
 
     @cached_property
-    def projects(self) -> list[Declared]:
+    def projects(self) -> list[Dependencies]:
         """Every Python project of the repository."""
         found = []
         paths = (path for path in self._layout.tree if path.endswith(("pyproject.toml", "setup.py", "setup.cfg")))
@@ -54,7 +54,7 @@ class Contexts:
                 found.append(self._declared(folder))
         return found
 
-    def of_file(self, path: str, text: str) -> Context:
+    def of_file(self, path: str, text: str) -> ImportContext:
         folder = folder_of(path)
         context = self.of_folder(folder, bool(NOT_SHIPPED.search(path)))
         if own := manifests.script(path, text):
@@ -67,7 +67,7 @@ class Contexts:
             context = context._replace(declared=context.declared | {runner})
         return context._replace(extends_path=True) if "path" in text and EXTENDS_PATH.search(text) else context
 
-    def _of_folder(self, folder: str, unshipped: bool) -> Context:
+    def _of_folder(self, folder: str, unshipped: bool) -> ImportContext:
         chain = [self._declared(each) for each in above(f"{folder}file")]
         last = next((index for index, each in enumerate(chain) if each.project), len(chain) - 1)
         own, outer = chain[: last + 1], chain[last + 1 :] if unshipped else []
@@ -78,7 +78,7 @@ class Contexts:
             linked += self._members(own)
             declared.update(*(each.main for each in linked))
         homes = [each for each in own if each.manifest or each.roots or each is own[-1]] + linked
-        return Context(
+        return ImportContext(
             project=own[-1].folder,
             manifest=next((each.manifest for each in own if each.manifest), "pyproject.toml or requirements.txt"),
             versions=stdlib.supported(own[-1].python),
@@ -90,22 +90,22 @@ class Contexts:
         )
 
     @staticmethod
-    def _names(own: list[Declared], outer: list[Declared], *, builds: bool) -> set[str]:
+    def _names(own: list[Dependencies], outer: list[Dependencies], *, builds: bool) -> set[str]:
         names = {name for each in own for name in each.main | each.dev | (each.build if builds else set())}
         # A workspace's root holds the tools that test its members.
         return names.union(*(each.dev | each.build for each in outer))
 
-    def _roots(self, chain: list[Declared], homes: list[Declared]) -> tuple[str, ...]:
+    def _roots(self, chain: list[Dependencies], homes: list[Dependencies]) -> tuple[str, ...]:
         roots = [each.folder for each in chain if not self._modules.is_package(each.folder)]
         roots += [each.folder + usual for each in homes for usual in _USUAL_ROOTS]
         roots += [root for each in chain + homes for root in each.roots]
         return tuple(root for root in dict.fromkeys(roots) if root in self._layout.children)
 
-    def _members(self, own: list[Declared]) -> list[Declared]:
+    def _members(self, own: list[Dependencies]) -> list[Dependencies]:
         globs = [glob for each in own for glob in each.members]
         return [each for each in self.projects if any(fnmatchcase(each.folder, glob) for glob in globs)]
 
-    def _linked(self, chain: list[Declared], declared: set[str]) -> list[Declared]:
+    def _linked(self, chain: list[Dependencies], declared: set[str]) -> list[Dependencies]:
         """The repository's other projects that are dependencies, by path or by name."""
         folders = {folder for each in chain for folder in each.linked if folder in self._layout.children}
         by_path = [self._declared(folder) for folder in sorted(folders)]

@@ -74,7 +74,7 @@ def lists_requirements(text: str) -> bool:
 
 
 @dataclass
-class Declared:
+class Dependencies:
     """Distributions are held by normalised name."""
 
     folder: str
@@ -91,7 +91,7 @@ class Declared:
     members: list[str] = field(default_factory=list)  # Globs of a workspace's projects.
 
 
-def script(path: str, text: str) -> Declared | None:
+def script(path: str, text: str) -> Dependencies | None:
     """A file's inline script metadata."""
     block = re.search(_SCRIPT, text) if "# /// script" in text else None
     if not block or text.count('"""', 0, block.start()) % 2 or text.count("'''", 0, block.start()) % 2:
@@ -102,7 +102,7 @@ def script(path: str, text: str) -> Declared | None:
         raise unreadable(path, f"in its script metadata: {error}") from error
     names = {normal(found[1]) for found in map(_REQUIREMENT.match, strings(settings, "dependencies", "*")) if found}
     python = "".join(strings(settings, "requires-python"))
-    return Declared(folder_of(path), "the script's metadata", project=True, python=python, main=names)
+    return Dependencies(folder_of(path), "the script's metadata", project=True, python=python, main=names)
 
 
 def _ini(text: str) -> Table:
@@ -136,10 +136,10 @@ class Reader:
 
     def __init__(self, job: Job, layout: Layout, folder: str) -> None:
         self.job, self.layout, self.folder = job, layout, folder
-        self.found = Declared(folder)
+        self.found = Dependencies(folder)
         self._seen: set[str] = set()
 
-    def read(self) -> Declared:
+    def read(self) -> Dependencies:
         readers = {".toml": self._toml, ".cfg": self._setup_cfg, ".py": self._setup_py, ".ini": self._tox}
         for name in FILES:
             if self.folder + name in self.layout.tree:

@@ -12,7 +12,7 @@ from scorecard.base.model import Outcome
 from scorecard.base.paths import name_of
 from scorecard.base.shapes import strings, table
 from scorecard.base.text import line_at
-from scorecard.checks.imports import Ecosystem, Problem, undeclared, unresolved, words
+from scorecard.checks.imports import Ecosystem, ImportProblem, undeclared, unresolved, words
 from scorecard.job import Job
 from scorecard.packs.rust.imports.crate import Crate, dependencies, identifier
 from scorecard.packs.rust.imports.syntax import Names, scan
@@ -57,7 +57,7 @@ class Rust(Ecosystem):
         lost = (old.bound - new.bound) | (old.aliases - new.aliases)
         return any(map(str.islower, lost)) or not old.globs <= new.globs
 
-    def problems(self, path: str) -> Iterator[tuple[int, Problem]]:
+    def problems(self, path: str) -> Iterator[tuple[int, ImportProblem]]:
         folder = self.layout.nearest(path, "Cargo.toml")
         if folder is None or not (crate := self._crate(folder)).builds(path):
             return
@@ -66,7 +66,7 @@ class Rust(Ecosystem):
             if not _ALWAYS.fullmatch(name) and (problem := self._judge(crate, path, name)):
                 yield line_at(names.code, names.roots[name]), problem
 
-    def _judge(self, crate: Crate, path: str, name: str) -> Problem | None:
+    def _judge(self, crate: Crate, path: str, name: str) -> ImportProblem | None:
         names = crate.names(path)
         if name in self._libraries(crate) or name in crate.aliases:
             return None
