@@ -31,7 +31,7 @@ _AHEAD = (
 
 class _Workers:
     def __init__(self) -> None:
-        self._spare = Spare("scorecard.agents.worker", _AHEAD)
+        self._spare = Spare("scorecard.agents.worker", {"modules": _AHEAD})
         self._spare.prepare()
         self.turn = anyio.Lock()  # Two runs of one project's tests could fail each other.
 

@@ -1,8 +1,8 @@
 """A process that answers one call, so that no state of one call can reach the next.
 
 The MCP server and `sc watch` use it. It starts ahead of need and loads the engine while it waits.
-It reads the call as one line of JSON, and writes lines of JSON: progress, then the answer. The end of its input
-cancels it, so it also stops when its caller is killed.
+It reads two lines of JSON: a hint of what to load, then the call. It writes lines of JSON: progress, then the answer.
+The end of its input cancels it, so it also stops when its caller is killed.
 """
 
 import _thread
@@ -10,10 +10,9 @@ import gc
 import json
 import os
 import signal
-import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -39,9 +38,12 @@ class Worker:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
 
-    def run(self, answer: Callable[["Worker", Message], Message], ahead: Sequence[str]) -> None:
+    def run(self, answer: Callable[["Worker", Message], Message], prepare: Callable[[Message], None] | None) -> None:
+        hint = json.loads(self._input.readline() or "{}")
         threading.Thread(target=self._listen, daemon=True).start()
-        for name in (*_AHEAD, *ahead):
+        if prepare and hint:
+            prepare(hint)
+        for name in (*_AHEAD, *hint.get("modules", ())):
             if self._calls.empty():
                 with suppress(ImportError):  # A name that another module gave itself.
                     import_module(name)
@@ -81,12 +83,12 @@ class Worker:
             self._output.flush()
 
 
-def serve(answer: Callable[[Worker, Message], Message]) -> None:
-    """The whole life of the process. Its arguments name more modules to load while it waits."""
+def serve(answer: Callable[[Worker, Message], Message], prepare: Callable[[Message], None] | None = None) -> None:
+    """The whole life of the process. `prepare` gets the hint, if there is one, while it waits."""
     gc.set_threshold(200_000)  # A short run is spared collections, and a long one still has its cycles freed.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        Worker().run(answer, sys.argv[1:])
+        Worker().run(answer, prepare)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         gc.freeze()

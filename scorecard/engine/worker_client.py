@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,12 +14,13 @@ from scorecard.base.process_tree import GRACE_SECONDS
 class WorkerClient:
     """Starts a module that calls `worker.serve`. It loads Scorecard while it waits for its one call."""
 
-    def __init__(self, module: str, ahead: Iterable[str], *, is_silent: bool) -> None:
-        argv = sys.executable, "-P", "-m", module, *ahead  # -P: the project's modules must not shadow ours.
+    def __init__(self, module: str, hint: dict[str, Any], *, is_silent: bool) -> None:
+        argv = sys.executable, "-P", "-m", module  # -P: the project's modules must not shadow ours.
         errors = subprocess.DEVNULL if is_silent else None
         self._process = processes.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
         assert self._process.stdin and self._process.stdout
         self._calls, self._replies = self._process.stdin, self._process.stdout
+        self.ask(hint)
 
     @property
     def has_ended(self) -> bool:
@@ -50,18 +50,18 @@ class WorkerClient:
 class Spare:
     """The worker for the next call, started ahead of need."""
 
-    def __init__(self, module: str, ahead: Iterable[str] = (), *, is_silent: bool = False) -> None:
-        self.ahead = dict.fromkeys(ahead)  # The modules that it loads while it waits, in order.
+    def __init__(self, module: str, hint: dict[str, Any], *, is_silent: bool = False) -> None:
+        self.hint = hint  # For the next that starts. Under `modules`, what it is to load while it waits.
         self._start = partial(WorkerClient, module, is_silent=is_silent)
         self._waiting: WorkerClient | None = None
 
     def prepare(self) -> None:
-        self._waiting = self._waiting or self._start(self.ahead)
+        self._waiting = self._waiting or self._start(self.hint)
 
     def take(self) -> WorkerClient:
         if self._waiting and self._waiting.has_ended:
             self.close()
-        taken, self._waiting = self._waiting or self._start(self.ahead), None
+        taken, self._waiting = self._waiting or self._start(self.hint), None
         return taken
 
     def close(self) -> None:

@@ -1,30 +1,63 @@
 """One run of `sc watch`, in a process of its own."""
 
+import json
+import subprocess
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scorecard.engine import worker
+from scorecard.packs.node import warm as vitest
+from scorecard.packs.python import warm as python
 
 if TYPE_CHECKING:
     from scorecard.job.runner import Runner
 
 
-def answer(own: worker.Worker, call: worker.Message) -> worker.Message:
-    """`call` has the flags, and the folder of the warm processes. The next worker loads our modules ahead."""
-    from scorecard.engine.analyze import Request, analyze
+class _Judge:
+    """Starts each command from a process that is warm already, where there is one."""
 
-    def keep(folder: Path, argv: list[str], cwd: Path, env: dict[str, str]) -> None:
-        own.send({"keep": [str(folder), argv, str(cwd), env]})
+    def __init__(self) -> None:
+        self._waiting: vitest.Waiting | None = None
+        self._launch: vitest.Launch | None = None  # The last that any run has made.
 
-    def watch(runner: "Runner") -> None:
-        own.watch(runner)
+    def prepare(self, hint: worker.Message) -> None:
+        self._launch = vitest.Launch(*hint["launch"]) if hint["launch"] else None
+        with suppress(OSError):
+            self._waiting = vitest.Waiting(self._launch) if self._launch else None
 
-    flags = call["flags"]
-    request = Request(**flags, llm="off", is_watched=True, excuses_old_failures=flags["diff"] == "HEAD")
-    report = analyze(request, watch, lambda report: own.send({"interim": report}))
-    return {"report": report, "modules": [name for name in sys.modules if not name.startswith("_")]}
+    def answer(self, own: worker.Worker, call: worker.Message) -> worker.Message:
+        """`call` has the flags, and the folder for the processes that `sc watch` keeps."""
+        from scorecard.engine.analyze import Request, analyze
+
+        def keep(folder: Path, argv: list[str], cwd: Path, env: dict[str, str]) -> None:
+            own.send({"keep": json.dumps([str(folder), argv, str(cwd), env])})  # Escaped, as a value may be no text.
+
+        def spawn(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+            return self._vitest(argv, options) or python.spawn(Path(call["home"]), keep, argv, **options)
+
+        def watch(runner: "Runner") -> None:
+            runner.spawn = spawn
+            own.watch(runner)
+
+        flags = call["flags"]
+        request = Request(**flags, llm="off", is_watched=True, excuses_old_failures=flags["diff"] == "HEAD")
+        report = analyze(request, watch, lambda report: own.send({"interim": report}))
+        modules = [name for name in sys.modules if not name.startswith("_")]
+        return {"report": report, "hint": {"modules": modules, "launch": self._launch}}
+
+    def _vitest(self, argv: Sequence[str], options: dict[str, Any]) -> "subprocess.Popen[bytes] | None":
+        if (launch := vitest.launch_of(argv, options)) is None:
+            return None
+        self._launch = launch
+        if self._waiting and self._waiting.serves(launch):
+            waiting, self._waiting = self._waiting, None
+            return waiting.begin(argv, options)
+        return None
 
 
 if __name__ == "__main__":
-    worker.serve(answer)
+    judge = _Judge()
+    worker.serve(judge.answer, judge.prepare)

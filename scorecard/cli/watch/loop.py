@@ -1,5 +1,6 @@
 """The life of `sc watch`: a save starts a run, and a newer save supersedes it."""
 
+import json
 import threading
 from collections import Counter
 from contextlib import suppress
@@ -46,7 +47,7 @@ class Watcher:
         self._saves = Saves(location, lambda: self._events.put((None, {"look": True})))
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._kept = KeptProcesses()
-        self._spare = Spare("scorecard.cli.watch.judge", is_silent=True)
+        self._spare = Spare("scorecard.cli.watch.judge", {}, is_silent=True)
         self._running: WorkerClient | None = None
         self._judged: Snapshot | None = None  # The work tree as it was when the last run began.
         self._meanwhile: set[str] = set()  # What has changed during the present run, if only for a while.
@@ -71,9 +72,9 @@ class Watcher:
         if "look" in event:
             self._look()
         elif "keep" in event:
-            self._kept.start(*event["keep"])
+            self._kept.start(*json.loads(event["keep"]))
         elif sender is self._running and "report" in event:
-            self._spare.ahead |= dict.fromkeys(event["modules"])
+            self._spare.hint = event["hint"]
             self._finished(event["report"])
         elif sender is self._running and "ended" in event:
             from scorecard.engine.analyze import stopped
