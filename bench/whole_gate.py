@@ -18,18 +18,16 @@ import shlex
 import shutil
 import statistics
 import sys
-import tempfile
-from functools import partial
 from pathlib import Path
 
-from replay import ANY_STATUS, CODE, Replay, kept
+from replay import ANY_STATUS, CODE, Replay, saved
 from timing import SC, borrowed, git, heading, row, timed
 
 
 class Commits:
     def __init__(self, root, args):
         self.root, self.args = root, args
-        self.breaks = Replay(root, argparse.Namespace(breaks=2)).breaks
+        self.breaks = Replay(root, argparse.Namespace(breaks=2), {}, None).breaks
 
     def replay(self, prepare, measure, judge_broken):
         with borrowed(self.root) as tip:
@@ -37,15 +35,19 @@ class Commits:
             first, *commits = listed.split()
             git(self.root, "reset", "-q", "--hard", first)
             shutil.rmtree(self.root / ".sc", ignore_errors=True)
+            (self.root / ".sc").mkdir()
             prepare()
             rows = []
             for number, commit in enumerate(commits):
                 git(self.root, "read-tree", "-u", "--reset", commit)
-                changed = git(self.root, "diff", "--cached", "--name-only", "--no-renames").splitlines()
-                with tempfile.TemporaryDirectory() as aside:
-                    copy_record(self.root, Path(aside))
-                    rows.append({"commit": commit[:8], "has_code": any(map(CODE.search, changed))} | measure(number))
-                    rows[-1]["broken"] = self.broken(commit, changed, number, partial(judge_broken, Path(aside)))
+                names = git(self.root, "diff", "--cached", "--name-only", "--no-renames").splitlines()
+                changed = list(filter(CODE.search, names))
+                with saved(self.root / ".sc") as go_back:
+                    rows.append({"commit": commit[:8], "has_code": bool(changed)} | measure(number))
+                    with saved(self.root / ".sc") as go_on:
+                        go_back()
+                        rows[-1]["broken"] = self.broken(commit, changed, number, judge_broken)
+                        go_on()
                 print(self.root.name, json.dumps(rows[-1]), file=sys.stderr, flush=True)
                 git(self.root, "reset", "-q", "--soft", commit)
             return rows
@@ -76,7 +78,7 @@ class Commits:
                 found |= {"checks": list(map(self.command, args.check)), "tests": self.command(args.tests)}
             return found
 
-        return self.replay(lambda: measure(0), measure, lambda _: self.command(args.truth or args.tests))
+        return self.replay(lambda: measure(0), measure, lambda: self.command(args.truth or args.tests))
 
     def analyze(self, *options):
         argv = [SC, "analyze", *options, "--format", "json", "--budget-seconds", "1800"]
@@ -100,18 +102,7 @@ class Commits:
             found = {"tests": self.analyze("--staged", "--only", "tests,crap")} if self.args.apart else {}
             return found | {"gate": self.analyze("--staged")}
 
-        def judge_broken(before):
-            with kept(self.root / ".sc"):
-                copy_record(before, self.root)
-                return self.analyze("--diff", "HEAD", "--only", "tests")
-
-        return self.replay(self.analyze, measure, judge_broken)
-
-
-def copy_record(source, target):
-    if (source / ".sc").exists():
-        shutil.rmtree(target / ".sc", ignore_errors=True)
-        shutil.copytree(source / ".sc", target / ".sc", symlinks=True)
+        return self.replay(self.analyze, measure, lambda: self.analyze("--diff", "HEAD", "--only", "tests"))
 
 
 def summary(name, own, gated):
