@@ -123,6 +123,8 @@ class NodeSuite(RegionSuite):
             return self._links.typed and (
                 path.endswith(".d.ts") or b"declare global" in (self.job.tree.get(path) or b"")
             )
+        if path.startswith(self.job.nested) and self._graph.owner(path) in self._graph.own:
+            return False  # It is another project's, such as a website's.
         # A new file matters only to what looks for it, and that is seen.
         is_known = f"read:{path}" in record.inputs or path not in record.entries
         return not (is_known or is_for_other_tools(path) or self.is_idle(path))
