@@ -397,6 +397,63 @@ def test_a_test_shares_only_the_state_that_it_leaves_changed(repo, build_cache, 
     assert failures(analyze_edited(repo, leaks)) == {f"m::Test{name}" for name in (*later, "Indirect")}
 
 
+HIDDEN = """package state
+
+import (
+	"path"
+	"runtime"
+	"testing"
+)
+
+type config struct{ limit int }
+
+type store struct{ n int }
+
+func (s *store) put(n int) bool { s.n = n; return true }
+
+var (
+	db, cfg = &store{}, &config{1}
+	server  = struct {
+		cfg  *config
+		done chan bool
+	}{}
+	next func() int
+)
+
+func init() {
+	n := 0
+	next = func() int { n++; return n }
+	server.cfg, server.done = cfg, make(chan bool)
+}
+
+func Idle() bool { return true }
+
+func Who() string {
+	_, file, _, _ := runtime.Caller(1)
+	return path.Base(file)
+}
+
+func pause(t *testing.T) bool { t.Parallel(); return true }
+
+func Put() bool { return db.put(1) }
+"""
+
+
+def test_state_behind_channels_closures_and_paused_tests_is_followed(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    listed = {"Idle": "Idle()", "Limit": "server.cfg.limit == 1", "Next": "next() == 1", "Paused": "pause(t)"}
+    listed |= {"Put": "Put()", "Get": "db.n == 1", "Clear": "db.put(0)"}
+    who = claims("state", {"Who": 'Who() == "a_test.go"'})
+    repo.commit({"go.mod": "module m\n", "state.go": HIDDEN, "a_test.go": who, "c_test.go": claims("state", listed)})
+    assert repo.analyze("--only", "tests").exit == 0
+    edits = [
+        Edit("state.go", "{ return true }", "{ cfg.limit = 5; return next() > 0 }"),
+        Edit("state.go", "put(1)", "put(2)"),
+    ]
+    edits += [Edit("a_test.go", "", None), Edit("b_test.go", "", who)]
+    assert failures(analyze_edited(repo, edits)) == {f"m::Test{name}" for name in ("Limit", "Next", "Get", "Who")}
+
+
 def test_build_tags_lock_files_and_branches_in_a_row(repo, build_cache, monkeypatch):  # noqa: F811
     """Each step starts from the record that the one before left."""
     monkeypatch.setenv("GOCACHE", build_cache)

@@ -4,6 +4,7 @@
 |---|---|
 | `code:FOLDER#NAME` | A declaration. That of a type includes the signatures of the methods that an interface can see |
 | `head:FOLDER#NAME` | A function's signature, for a test that names the function and did not run it |
+| `place:FOLDER#NAME` | The file that it is in, for a test that asks for its callers' files |
 | `setup:FOLDER` | What runs before the package's first test: `init`, variables with effects, and imported packages |
 | `order:FOLDER#A B` | Whether one test comes before another, for the tests that leave state |
 | `api:FOLDER` | All of a package but its functions' bodies, where another module's code uses it |
@@ -122,6 +123,9 @@ class Code:
 
     def signature(self, subject: str) -> str | None:
         return " ".join(each.kind + each.head for _, each in self.declarations(subject)) or None
+
+    def place(self, subject: str) -> str | None:
+        return " ".join(path for path, _ in self.declarations(subject)) or None
 
     def tests(self, name: str) -> set[str]:
         found: set[str] = set()
@@ -330,4 +334,4 @@ def _is_changed(variable: Declaration, how: str) -> bool:
         return "holds pointers" in variable.traits
     if how == "shares":
         return "is flat" not in variable.traits
-    return how != "calls" or "is made" in variable.traits  # Such as by sync.OnceValue.
+    return how != "calls" or "is made" in variable.traits  # It may be a closure.

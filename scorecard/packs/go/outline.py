@@ -228,7 +228,7 @@ class _Reader:
             yield "is flat"  # Whoever gets it gets a copy.
         if b"*" in self._head or b"&" in self._head:
             yield "holds pointers"
-        if "call_expression" in kinds:
+        if "call_expression" in kinds or not kinds:
             yield "is made"
         is_literal = all(each.endswith("_literal") or each in ("true", "false") for each in kinds)
         if _GUARD.match(declared or text(value)):

@@ -94,6 +94,8 @@ class Recording:
             if "sees lines" in trace.inputs:
                 ran = (found for key in trace.points for found in self._code.declarations(key[5:]))
                 trace.inputs |= {f"read:{path}" for path, _ in ran}
+            elif "sees files" in trace.inputs:
+                trace.inputs |= {key.replace("code:", "place:", 1) for key in trace.points}
         self._add_shared_state(package, traces.values())
         return traces
 
@@ -177,6 +179,8 @@ class Recording:
         seeing = set(filter(_SEES_LINES.fullmatch, used))
         if "names a line" in each.traits or seeing - ({"runtime.Caller"} if "takes no line" in each.traits else set()):
             yield "sees lines"
+        elif seeing:
+            yield "sees files"
         if any(map(_WRITES_A_FILE.fullmatch, used)):
             yield _WRITES_FILES
         if "os.Environ" in used:
@@ -288,13 +292,21 @@ def _take(trace: Trace, start: str) -> set[str]:
 
 
 def _comparisons(events: list[str]) -> Iterator[tuple[set[str], list[str] | None]]:
-    """The marks of each comparison, with the tests that ran since the one before. None for those that had none."""
+    """The marks of each comparison, with the tests that ran since the one before. None if it cannot clear them.
+
+    That is so when a helper has paused a test unseen. The tests after it then run one by one under a single comparison,
+    and one may undo what another left.
+    """
     tests: set[str] = set()
+    earlier: set[str] = set()
     for event, *words in map(str.split, events):
         if event == "begin":
             tests.update(words)
         elif event == "left":
             yield tests, words
+            if len(tests) > 1 and not tests <= earlier:
+                yield tests, None
+            earlier |= tests
             tests = set()
     yield tests, None
 

@@ -62,6 +62,7 @@ class _GoSuite(RegionSuite):
         self.kinds = {
             "code": Kind(code.fingerprint, "`{name}`"),
             "head": Kind(code.signature, "the signature of `{name}`"),
+            "place": Kind(code.place, "the file that holds `{name}`"),
             "setup": Kind(code.setup, "what runs at the start of the tests in {place}"),
             "order": Kind(code.order, "the order of the tests in {place}"),
             "api": Kind(code.api, "a declaration in {place}, which another module uses,"),
