@@ -99,9 +99,8 @@ class Surroundings:
         names = [*_VERSION_MANAGERS]
         for each in [pack] if pack else job.packs:
             names += each.outside
-            names += (
-                each.installed(job) if each.installed and any(path.endswith(each.suffixes) for path in job.tree) else ()
-            )
+            if each.installed and any(path.endswith(each.suffixes) for path in job.tree):
+                yield from each.installed(job)
         names += _linked_projects(job, pack) if pack else []
         written = repr([job.config["commands"], job.config.values.get("tools"), job.test_args])
         words = (os.path.normpath(job.home / os.path.expanduser(word)) for word in _OUTSIDE_WORD.findall(written))
@@ -112,6 +111,8 @@ class Surroundings:
             yield from (found for place in places for found in (sorted(glob.glob(place)) if "*" in name else [place]))
 
     def _look(self, top: str) -> _Look:
+        if not os.path.isabs(top):  # A version.
+            return _Look(_digest(top), b"", True, True)
         name, opened = os.path.basename(top), self._repository.opened_ns
         is_installed = _is_installed(top)
         is_output = name in GENERATED_FOLDERS and not is_installed  # A build that we run may write it.

@@ -67,7 +67,7 @@ class Pack:
     plain_tests: Callable[[Job, list[str], list[str]], Step] | None = None
     by_hand: str = ""  # The module that reads the paths and arguments of `sc test`, if its tests honour `Job.by_hand`.
     # What its tools read outside the repository, so that no result is reused after one changes. A name is looked for in
-    # each folder above the repository, and in the user's home. `installed` gives whole paths.
+    # each folder above the repository, and in the user's home. `installed` gives whole paths, or versions.
     outside: tuple[str, ...] = ()
     installed: Callable[[Job], Iterable[str]] | None = None
     coverage: Callable[[Job], CoverageSettings] = lambda _: CoverageSettings()

@@ -12,8 +12,11 @@ from scorecard.packs.python import environment
 
 
 def paths(job: Job) -> Iterator[str]:
-    """The environment, the folders outside the repository that its editable installs lead to, and our own ruff."""
-    yield from map(str, Path(sysconfig.get_path("purelib")).glob("ruff-*.dist-info/METADATA"))
+    """The environment, the folders outside the repository that its editable installs lead to, and our own ruff.
+
+    Of that only the version counts, since pre-commit's Scorecard is another install than the one that `sc watch` runs.
+    """
+    yield from (found.name for found in Path(sysconfig.get_path("purelib")).glob("ruff-*.dist-info"))
     with suppress(ScError, OSError):
         if python := environment.find(job):
             yield python.python
