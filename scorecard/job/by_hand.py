@@ -1,4 +1,4 @@
-"""What a person asks of `sc test`: some of the tests, and arguments for the runner."""
+"""What `sc test` and `sc watch` ask of a suite: some of the tests, and arguments for the runner."""
 
 import re
 from collections.abc import Sequence
@@ -13,12 +13,13 @@ VALUE = r"[=\0]([^\0]+)"
 class ByHand:
     """A test that it leaves out stays due, so the commit runs it. A failure is shown, and is not run again."""
 
-    projects: frozenset[tuple[str, str]] | None = None  # By folder and pack. None is all of them.
+    projects: frozenset[tuple[str, str]] | None = None  # By folder and pack. None is all that hold the paths.
     paths: tuple[str, ...] = ()  # Files, folders and `FILE::NAME`, from the repository's root. Empty is everywhere.
     keywords: tuple[str, ...] = ()  # They choose tests by name, in the runner's own syntax.
     arguments: tuple[str, ...] = ()  # For the runner. They are no part of what a recorded test depends on.
     is_forced: bool = False  # The tests within `paths` run even if nothing affects them.
     counts: bool = True  # False when a test that passes with these arguments may fail without them.
+    stops_early: bool = False  # At the first failure, where the gate's own run would.
     has_color: bool = False
     terminal: int | None = None  # The descriptor that the runner's debugger reads from.
 
@@ -45,7 +46,9 @@ class ByHand:
         return self.counts and not (has_failed and self.arguments)
 
     def includes(self, project: tuple[str, str]) -> bool:
-        return self.projects is None or project in self.projects
+        if self.projects is None:
+            return not self.paths or any(path.startswith(project[0]) for path in self.paths)
+        return project in self.projects
 
     def wants(self, file: str, name: str = "") -> bool:
         return re.match(self.pattern, f"{file}::{name}") is not None
