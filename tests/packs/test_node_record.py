@@ -290,12 +290,14 @@ def test_a_child_that_is_node_is_followed(repo, runner):
     claims = {
         "sync": 'cp.execFileSync("node", ["cli.cjs", "one"]) == "1"',
         "nested": 'await new Promise((ok) => cp.execFile("node", ["cli.cjs", "nested"], (_, out) => ok(out))) == "2"',
+        "late": 'cp.spawnSync(process.execPath, ["cli.cjs", "late"]).signal',
         "killed": 'cp.spawnSync(process.execPath, ["cli.cjs", "killed"]).signal',
     }
     library = """exports.one = () => process.stdout.write("1");
 exports.two = () => process.stdout.write(require("fs").readFileSync("two.txt"));
 exports.nested = () => require("child_process").fork("cli.cjs", ["two"]);
-exports.killed = () => process.kill(process.pid, "SIGKILL");
+exports.late = () => process.on("exit", exports.killed);
+exports.killed = () => require("child_process").execSync(`kill -9 ${process.pid}`);
 """
     files = {"cli.cjs": 'require("./lib.cjs")[process.argv[2]]();\n', "lib.cjs": library, "two.txt": "2"}
     files |= {
@@ -304,11 +306,14 @@ exports.killed = () => process.kill(process.pid, "SIGKILL");
     script = {"jest": "jest -i --testTimeout 60000", "vitest": "vitest --testTimeout 60000"}.get(runner, runner)
     repo.commit(files | {".gitignore": "node_modules\n", "package.json": package(scripts={"test": script})})
     report = repo.analyze("--only", "tests,crap", env=ESM)
-    assert [point["symbol"] for point in report["crap"]["worst"] if not point["coverage"]] == ["exports.killed"], (
-        report.new
-    )
+    uncovered = {point["symbol"] for point in report["crap"]["worst"] if not point["coverage"]}
+    assert uncovered == {"exports.killed", "exports.late"}, report.new
+
     report = analyze_edited(repo, [Edit("two.txt", "2", "3")], env=ESM)
-    assert (failures(report), files_run(report)) == ({"nested.test.js::it"}, {"nested.test.js", "killed.test.js"})
+    assert (failures(report), files_run(report)) == (
+        {"nested.test.js::it"},
+        {"nested.test.js", "killed.test.js", "late.test.js"},
+    )
 
 
 def test_packages_and_settings_in_a_row(repo):
@@ -355,16 +360,18 @@ def test_packages_and_settings_in_a_row(repo):
         repo.commit()
 
 
-@pytest.mark.parametrize("script", ["node --test a.test.js", "node --test --test-name-pattern=x", "echo none"])
-def test_a_change_to_code_cannot_narrow_the_test_script(repo, script):
+def test_a_change_to_code_cannot_narrow_the_test_script(repo):
     need("node")
-    tests = {
-        f"{name}.test.js": f'import {{ test }} from "node:test";\ntest("it", () => import("./{name}.js"));'
-        for name in "ab"
-    }
-    repo.commit(tests | {"a.js": "", "b.js": "", "package.json": package(scripts={"test": "node --test"})})
-    repo.stage({"b.js": "throw new Error();", "package.json": package(scripts={"test": script})})
-    assert failures(repo.analyze("--diff", "HEAD", "--only", "tests")) == {"b.test.js::it"}
+    repo.commit(
+        {
+            "a.test.js": "",
+            "b.test.js": 'import "./b.js";',
+            "b.js": "",
+            "package.json": package(scripts={"test": "node --test"}),
+        }
+    )
+    repo.stage({"b.js": "throw new Error();", "package.json": package(scripts={"test": "node --test a.test.js"})})
+    assert failures(repo.analyze("--diff", "HEAD", "--only", "tests")) == {"b.test.js"}
 
 
 def test_what_an_upgrade_breaks_is_not_excused_by_the_base(repo):

@@ -7,8 +7,8 @@ import pytest
 from pytest import param
 
 from scorecard.engine.analyze import Request, open_job
-from scorecard.packs.node import graph, programs, scripts
-from scorecard.packs.node.packages import Package
+from scorecard.packs.node import graph, programs, scripts, written_tests
+from scorecard.packs.node.packages import Package, package_at
 from scorecard.packs.node.runners import RunnerStart
 from tests.packs.test_node import CALC, a_test, install, package, places, shop
 from tests.support import need
@@ -188,3 +188,38 @@ def test_what_nyc_loads_first_is_still_loaded(repo):
     )
     report = repo.analyze("--only", "tests")
     assert (report.exit, report["tests"]["selected"]) == (0, 1)
+
+
+def test_the_base_holds_a_script_that_leaves_out_its_tests(repo):
+    kept = [
+        ("node --test", "node --test test/*.test.js"),  # It leaves out only a file that the change adds.
+        ("vitest run", "vitest run --exclude e2e/**"),
+        ("node --test", "node --import tsx --test"),
+        ("jest", "vitest run"),
+        ("vitest run", "vitest run --pool forks"),
+    ]
+    held = [
+        ("node --test test/*.test.js", "node --test test/b.test.js"),
+        ("vitest run", "vitest run unit"),
+        ("vitest run", "vitest run --silent test/b"),
+        ("vitest run", "vitest run --exclude=test/a*"),
+        ("node --test", "node --test --test-name-pattern=x"),
+        ("jest", "jest || true"),
+        ("jest", "echo none"),
+        ("jest && node --test", "jest"),
+    ]
+
+    def manifests(side):
+        scripted = (package(scripts={"test": each[side]}, devDependencies={"jest": "1"}) for each in (*kept, *held))
+        return {f"{number}/package.json": text for number, text in enumerate(scripted)}
+
+    repo.commit(
+        manifests(0)
+        | {path.replace("package.json", f"test/{name}.test.js"): "" for path in manifests(0) for name in "ab"}
+    )
+    repo.stage(manifests(1) | {"0/test/fixtures/crash.js": "", "1/e2e/a.spec.js": ""})
+    with ExitStack() as stack:
+        job = open_job(Request(path=str(repo.root), staged=True), stack)
+        for number, (old, new) in enumerate((*kept, *held)):
+            found = written_tests.commands(job, package_at(job, f"{number}/"), has_members=False, inherited=False)
+            assert " && ".join(" ".join(each.words) for each in found) == (new if (old, new) in kept else old)

@@ -1,8 +1,8 @@
 """The test commands that a package has written down: its `test` script, or else those of its hooks, CI and tasks."""
 
 import re
+from itertools import pairwise
 
-from scorecard.base.paths import join
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned
 from scorecard.packs.node import graph, packages, scripts
@@ -10,8 +10,13 @@ from scorecard.packs.node.packages import Package
 from scorecard.packs.node.scripts import ScriptCommand
 
 _TESTING = (*scripts.READ, "runner")
-_TEST_PATH = re.compile(r"[^-].*[/.]")
-_FILTERS = re.compile(r"-[tg]$|--(?:exclude|ignore|grep|shard|test-?(?:name|skip|path)\S*pattern)", re.IGNORECASE)
+_TEST_NAME = re.compile(r"[._-](?:test|spec)\.\w+$|(?:^|/)(?:tests?|__tests__|spec)/[^/]+$")
+_BY_NAME = re.compile(r"-[tg]$|--(?:grep|shard|test-?(?:name|skip)-?pattern)", re.IGNORECASE)
+_EXCLUDES = re.compile(r"--(?:exclude|ignore|test-?path-?ignore)", re.IGNORECASE)
+_TAKES_NO_VALUE = re.compile(
+    r"(?:[^-].*)?|-i|--(?:test|run|ci|coverage|recursive|verbose|silent|runInBand|testPathPatterns?)"
+)
+_ALWAYS_PASSES = re.compile(r"(?:\|\||;)\s*(?:true|:|exit 0|echo\b.*)\s*$")
 # A command that only a run can complete, that runs a part or nothing, or that is likely to need services.
 _NOT_FOR_A_GATE = re.compile(
     r"\$|\{\{|^--(?:shard|changed|only-?[cC]hanged|merge-?[rR]eports)|^(?:bench|related|list)$"
@@ -55,21 +60,38 @@ def _runners(package: Package, starts: list[Invocation]) -> list[ScriptCommand]:
 def _not_narrowed(
     job: Job, package: Package, now: list[ScriptCommand], before: list[ScriptCommand]
 ) -> list[ScriptCommand]:
-    """A change to code is held to the base's runner, if it drops the runner or lets it find fewer tests."""
-    if all(each.is_check for each in now):
-        return [*now, *(old for old in before if old.kind == "node" or old.program in package.dependencies)]
-    return [
-        new if new in before else next((old for old in before if _narrows(job, package, new, old)), new) for new in now
-    ]
+    """A change to code is held to a runner of the base, if it drops that or lets it find fewer tests."""
+    if any(each.kind == "script" for each in now):  # As with `|| true`.
+        return before if before and _ALWAYS_PASSES.search(package.scripts["test"]) else now
+    held = [next((old for old in before if new not in before and _narrows(job, package, new, old)), new) for new in now]
+    is_replaced = any(not new.is_check and new.program not in {old.program for old in before} for new in now)
+    dropped = (old for old in before if not is_replaced and old.program not in {new.program for new in now})
+    return [*held, *(old for old in dropped if old.kind == "node" or old.program in package.dependencies)]
 
 
 def _narrows(job: Job, package: Package, new: ScriptCommand, old: ScriptCommand) -> bool:
-    """Whether it is the old command with a filter added, or without a place that is still there."""
-    added = [word for word in new.argv if word not in old.argv]
-    dropped = [word for word in old.argv if word not in new.argv]
-    had_place, has_place = (any(map(_TEST_PATH.match, each.argv[1:])) for each in (old, new))
-    if dropped:
-        places = (join(package.folder, re.sub(r"/?[^/]*\*.*", "", word)) for word in dropped)
-        only_places = all(map(_TEST_PATH.match, dropped)) and all(learned.exists(job, place) for place in places)
-        return only_places and has_place and not added
-    return (any(map(_TEST_PATH.match, added[:1])) and not had_place) or any(map(_FILTERS.match, added))
+    """Whether it leaves out tests that the base had. A script may well leave out the files that the change adds."""
+    if new.program != old.program or not set(_options(old)) <= set(_options(new)):
+        return False
+    base = job.change.bases[0].tree
+    paths = (path.removeprefix(package.folder) for path in base if path in job.tree and path.startswith(package.folder))
+    tests = [path for path in paths if path.endswith(graph.MODULES) and _TEST_NAME.search(path)]
+    gains_pattern = any(_BY_NAME.match(word) for word in set(_options(new)) - set(_options(old)))
+    return gains_pattern or any(_may_run(old, path) and not _may_run(new, path) for path in tests)
+
+
+def _options(command: ScriptCommand) -> list[str]:
+    return [word for word in command.argv if word.startswith("-")]
+
+
+def _may_run(command: ScriptCommand, path: str) -> bool:
+    """By the places that the command names or excludes. Its settings are not read."""
+    words = [part for word in command.argv[1:] for part in (word.split("=", 1) if word.startswith("-") else [word])]
+    pairs = [(before, word) for before, word in pairwise(["", *words]) if not word.startswith("-")]
+    places = [word for before, word in pairs if _TAKES_NO_VALUE.fullmatch(before) and word not in ("run", "watch")]
+    excluded = [word for before, word in pairs if _EXCLUDES.match(before)]
+
+    def names(place: str) -> bool:
+        return place.removeprefix("./") in path or packages.glob(place).match(f"{path}/") is not None
+
+    return (not places or any(map(names, places))) and not any(map(names, excluded))

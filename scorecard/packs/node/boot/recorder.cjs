@@ -34,6 +34,8 @@ const { writeFileSync, readFileSync, existsSync } = fs;
 const { stringify, parse } = JSON;
 const { SC_RECORD: folder, SC_RECORD_ROOT: root } = process.env;
 const cwd = process.cwd.bind(process);
+const isChild = Boolean(process.env.SC_RECORD_TEST);
+const isNode = (file) => file === process.execPath || file === "node";
 const temporary = require("node:os").tmpdir();
 
 const compiled = new Map(); // By file name: the code that a runner gave to V8, and its source map if that is apart.
@@ -113,9 +115,8 @@ function nativeSpawnSync() {
 function follow({ file, args = [], envPairs = [], cwd: start } = {}) {
   const given = (name) => envPairs.findLast((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
   const test = currentTest?.();
-  const isNode = file === process.execPath || file === "node";
   const isOurs = given("SC_RECORD") === folder && (given("NODE_V8_COVERAGE") ?? folder) === folder;
-  if (!test || !isNode || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
+  if (!test || !isNode(file) || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
   const token = `${process.pid}-${require("node:worker_threads").threadId}-${written++}-${Date.now()}`;
   const added = {
     NODE_OPTIONS: `--require ${stringify(__filename)} ${given("NODE_OPTIONS") ?? ""}`.trim(),
@@ -141,7 +142,9 @@ function watchInputs() {
     }
   }
   const children = require("node:child_process");
-  const started = ([options]) => inputs && !isLoading() && inputs.add(follow(options) ?? "opaque:");
+  // A compiler's helper is no input, but the command of tsx starts the script in another Node.
+  const counts = (options) => (isChild && isNode(options?.file) && !/esbuild/.test(options.args)) || !isLoading();
+  const started = ([options]) => inputs && counts(options) && inputs.add(follow(options) ?? "opaque:");
   const unseen = () => started([]);
   watch(children.ChildProcess.prototype, "spawn", started);
   const native = nativeSpawnSync();

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,6 +28,7 @@ class Seen:
     unmapped: set[str] = field(default_factory=set)  # Loaded, but what ran of them is not known.
     points: dict[str, int] = field(default_factory=dict)  # By the key of each body that ran, or may have.
     inputs: set[str] = field(default_factory=set)  # Each `ACTION:ABSOLUTE PATH`.
+    has_children: bool = False
     earlier: set[str] = field(default_factory=set)  # The test files whose modules and globals it found in place.
 
 
@@ -51,15 +53,19 @@ class Reports:
     def read(self, folder: Path) -> None:
         reports = dict(_reports(folder))
         by_process = {str(each["pid"]): each["test"] for each in reports.values() if "pid" in each}
-        followed = {f"child:{each['token']}" for each in reports.values() if "token" in each}
+        # Node names its own files coverage-PROCESS-TIME-THREAD.json, and writes them after the recorder's.
+        ended = {name.split("-")[1] for name in reports if re.fullmatch(r"coverage-\d+-\d+-0\.json", name)}
+        followed = {
+            f"child:{each['token']}" for each in reports.values() if "token" in each and str(each["pid"]) in ended
+        }
         described = v8.descriptions(folder)
         for name, report in reports.items():
             if "settings" in report and report["settings"] not in self.settings:
                 self.settings.append(report["settings"])
-            # Node names its own files coverage-PROCESS-TIME-THREAD.json.
             if test := self.path(report.get("test") or by_process.get(name.split("-")[1]) or os.sep):
                 seen = self.tests.setdefault(test, Seen())
                 seen.inputs.update(set(report.get("inputs", ())) - followed)
+                seen.has_children |= "token" in report
                 seen.earlier.update(filter(None, map(self.path, report.get("earlier", ()))))
                 for script in v8.scripts(report, described):
                     self._add(seen, script)

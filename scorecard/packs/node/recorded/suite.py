@@ -20,7 +20,7 @@ from scorecard.packs.node.recorded.installed import Installed
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.reports import Reports
 from scorecard.packs.node.recorded.shared import Shared, is_for_other_tools
-from scorecard.packs.node.recorded.traces import UNRECORDED, Tracer
+from scorecard.packs.node.recorded.traces import ALL_PACKAGES, UNRECORDED, Tracer
 from scorecard.packs.node.runners import leaves_node
 from scorecard.packs.node.scripts import ScriptCommand
 from scorecard.selection.graph import is_unread_prose
@@ -29,7 +29,6 @@ from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, T
 
 # An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
-ALL_PACKAGES = "package:"
 
 
 def can_record(job: Job, commands: TestCommands) -> bool:

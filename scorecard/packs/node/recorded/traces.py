@@ -16,6 +16,7 @@ from scorecard.packs.node.recorded.reports import Reports, Seen
 from scorecard.selection.inputs import OPAQUE
 from scorecard.selection.regions import Trace
 
+ALL_PACKAGES = "package:"
 UNRECORDED = "unrecorded"
 """An input with no fingerprint, which marks a test file that ran and left no coverage."""
 
@@ -77,6 +78,8 @@ class Tracer:
 
     def _used(self, seen: Seen) -> Iterator[str]:
         yield from seen.points
+        if seen.has_children:  # One may be started by the path of an installed program.
+            yield ALL_PACKAGES
         for path in seen.loaded:
             yield from (f"package:{name}" for name in self._links.packages(path))
             if path not in seen.unmapped and (found := self._links.of(path)):
