@@ -454,6 +454,18 @@ def test_state_behind_channels_closures_and_paused_tests_is_followed(repo, build
     assert failures(analyze_edited(repo, edits)) == {f"m::Test{name}" for name in ("Limit", "Next", "Get", "Who")}
 
 
+def test_a_namesake_in_another_package_runs_with_the_state_that_it_needs(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    counted = (
+        claims("q", {"Add": "add()", "Same": "n == 1", "Other": "1 == 1"})
+        + "var n int\n\nfunc add() bool { n++; return true }\n"
+    )
+    repo.commit({"go.mod": "module m\n", "p/p_test.go": claims("p", {"Same": "1 == 1"}), "q/q_test.go": counted})
+    assert repo.analyze("--only", "tests").exit == 0
+    report = analyze_edited(repo, [Edit(f"{name}/{name}_test.go", "1 == 1", "2 == 2") for name in "pq"])
+    assert (report["findings"], "m/q::TestAdd" in selected(report)) == ([], True)
+
+
 def test_build_tags_lock_files_and_branches_in_a_row(repo, build_cache, monkeypatch):  # noqa: F811
     """Each step starts from the record that the one before left."""
     monkeypatch.setenv("GOCACHE", build_cache)

@@ -5,7 +5,7 @@ import re
 
 from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.job import Job
-from scorecard.job.building import compile_errors
+from scorecard.job.building import compile_errors, once
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
 from scorecard.packs.go.module import build_flags, go, load
@@ -22,6 +22,16 @@ _UNAVAILABLE = re.compile(
 
 
 def check(job: Job) -> Outcome:
+    return once(job, _build)
+
+
+def finish_first(job: Job) -> None:
+    """A linter needs the same packages compiled. Started beside the build, it would compile them a second time."""
+    if job.focus is None and job.runs("types") and job.config["commands.types"] is None:
+        once(job, _build)
+
+
+def _build(job: Job) -> Outcome:
     module = load(job)
     selection = AffectedUnits(job, "compile", module.packages, module.compiling)
     built = [package for package in selection.units if module.files(package, "GoFiles", "CgoFiles", "InvalidGoFiles")]

@@ -82,7 +82,8 @@ def _calls(job: Job, name: str) -> list[Call]:
 
 
 def check(job: Job) -> Outcome:
-    affected = _affected(job)
+    if affected := _affected(job):
+        build.finish_first(job)
     return combined(partial(_check, job, load(job), linter, affected) for linter in linters(job) if affected)
 
 
@@ -220,6 +221,7 @@ def is_vet_content(job: Job) -> bool:
 
 
 def _shared_vet(job: Job) -> Completed:
+    build.finish_first(job)
     return _start_vet(job, *load(job).arguments(to_vet(job)))
 
 

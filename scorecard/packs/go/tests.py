@@ -122,6 +122,7 @@ class _GoSuite(RegionSuite):
 
     def run(self, contexts: set[str], record: RegionRecord) -> TracedRun:
         packages = set(map(_package_of, contexts))
+        contexts = self._with_namesakes(contexts, packages, record)
         pattern = self._pattern(contexts, packages)
         recording = Recording(self._code, packages, race=re.search(r"-race\b", self._all_flags) is not None)
         options = [f"-overlay={recording.overlay}", *([f"-run={pattern}"] if pattern else [])]
@@ -149,6 +150,17 @@ class _GoSuite(RegionSuite):
             run.findings += errors
             for package in packages:
                 run.traces[f"start:{package}"].failed = True
+
+    def _with_namesakes(self, contexts: set[str], packages: set[str], record: RegionRecord) -> set[str]:
+        """One pattern serves all packages. A test that it matches by chance may need what others leave for it."""
+        tests = {test for package in packages for test in self._tests(package)}
+        while not self.job.by_hand:
+            names = {context.partition("::")[2] for context in contexts}
+            if not (namesakes := {test for test in tests - contexts if test.partition("::")[2] in names}):
+                break
+            needed = union(mask for _, mask in self.companions(record, record.mask(namesakes)))
+            contexts = contexts | namesakes | {f"test:{name}" for name in record.names(needed, "test")}
+        return contexts
 
     def _pattern(self, contexts: set[str], packages: set[str]) -> str | None:
         """For `-run`. None runs every test of the packages."""
