@@ -6,11 +6,13 @@ Each run stages random edits, some unformatted, and leaves others unstaged, ofte
 CRLF endings, with and without git's conversion. The fix runs for `git commit`, `git commit -a` or `git commit PATH`,
 with the index that git gives a hook. Some runs are killed with SIGKILL at a random line of the writer, and in some a
 file is saved at such a line. --hooks more runs are real commits under pre-commit and prek, which set edits aside.
+A third of those hooks are killed in the same way, and every other commit must go through at the first try.
 
 Every line has a number of its own and the formatter changes only spacing and quotes, so a loss is plain to see.
 """
 
 import argparse
+import json
 import os
 import random
 import re
@@ -24,18 +26,42 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
+from scorecard import cli
 from scorecard.engine import fix as fixing
 from scorecard.engine.request import Request
 
 PATHS = ("a.py", "café 2.py", "pkg/b.py")
 SETTINGS = {"analyzer.toml": '[format]\nuse = ["ruff"]\n[python]\nlinter = "none"\n', ".gitignore": ".sc/\n"}
 BIN = Path(sys.executable).parent
+HOOK = ("hook", "--fix", "--only", "format")
 WRITER_LINES = 130  # About as many as the writer runs for three files.
 
 
 def words(data: bytes) -> list[bytes]:
     """The lines, less what a formatter may change."""
     return [re.sub(rb"\s", b"", line).replace(b"'", b'"') for line in data.splitlines() if line.strip()]
+
+
+def kill() -> None:
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def at_writer_line(number: int, action):
+    """A trace function that calls `action` once the writer has run that many lines."""
+    lines = count()
+
+    def trace(frame, kind, _):
+        if kind == "line" and next(lines) == number:
+            action()
+        is_writer = frame.f_code.co_filename == fixing.writer.__file__ and frame.f_code.co_name != "<genexpr>"
+        return trace if is_writer or frame.f_code is fixing.set_aside.rewrite.__code__ else None
+
+    return trace
+
+
+def killed_hook(at_line: int) -> int:
+    sys.settrace(at_writer_line(at_line, kill))
+    return cli.main(list(HOOK))
 
 
 class Trial:
@@ -133,22 +159,19 @@ class Trial:
 
     def fix(self, env: dict[str, str], event: str, at_line: int, victim: str, added: bytes) -> bool:
         """Fix in a fork of this process, and return whether the event came about."""
-        lines, happened = count(), []
+        happened = []
 
-        def trace(frame, kind, _):
-            if kind == "line" and next(lines) == at_line:
-                if event == "kill":
-                    os.kill(os.getpid(), signal.SIGKILL)
-                with (self.root / victim).open("ab") as stream:
-                    happened.append(stream.write(added))
-            is_writer = frame.f_code.co_filename == fixing.writer.__file__ and frame.f_code.co_name != "<genexpr>"
-            return trace if is_writer else None
+        def interrupt() -> None:
+            if event == "kill":
+                kill()
+            with (self.root / victim).open("ab") as stream:
+                happened.append(stream.write(added))
 
         if not (child := os.fork()):
             status = 70
             try:
                 os.environ.update(env)
-                sys.settrace(None if event == "none" else trace)
+                sys.settrace(None if event == "none" else at_writer_line(at_line, interrupt))
                 fixing.fix(Request(str(self.root), staged=True))
                 status = len(happened)
             except BaseException:
@@ -178,10 +201,13 @@ class Trial:
         assert len({self.git("rev-parse", f":{PATHS[0]}", env=env) for env in indexes}) == 1
 
     def commit_under(self, manager: str) -> None:
-        entry = shlex.join([str(BIN / "sc"), "hook", "--fix", "--only", "format"])
+        is_killed = self.random.random() < 1 / 3
+        code = f"from bench import fix_trial; exit(fix_trial.killed_hook({self.random.randrange(WRITER_LINES)}))"
+        entry = json.dumps(shlex.join([sys.executable, "-c", code] if is_killed else [str(BIN / "sc"), *HOOK]))
         hook = f"{{id: sc, name: sc, language: system, pass_filenames: false, always_run: true, entry: {entry}}}"
         (self.root / ".pre-commit-config.yaml").write_text(f"repos: [{{repo: local, hooks: [{hook}]}}]\n")
         homes = {name: str(self.root.parent / name) for name in ("PRE_COMMIT_HOME", "PREK_HOME")}
+        homes["PYTHONPATH"] = str(Path(__file__).parent.parent)
         self.prepare()
         subprocess.run(
             [BIN / manager, "install", "-f"], cwd=self.root, env=os.environ | homes, capture_output=True, check=True
@@ -190,7 +216,8 @@ class Trial:
         disk, staged, head = self.disk(), self.stored(), self.git("rev-parse", "HEAD")
         self.git("commit", "-m", "Edit", *flags, env=homes, check=False)
         is_made = head != self.git("rev-parse", "HEAD")
-        self.tally[f"{manager}: {'committed' if is_made else 'stopped'}"] += 1
+        assert is_made or is_killed, "a commit did not go through at the first try"
+        self.tally[f"{manager}: {'committed' if is_made else 'killed'}"] += 1
         taken = () if not (is_made and flags) else PATHS if flags == ("-a",) else flags
         staged |= {path: disk[path] for path in (taken if is_made else ())}
         if flags and not is_made:  # git drops the index that the hook fixed. The work tree keeps the fix.
@@ -198,7 +225,6 @@ class Trial:
             assert {path: words(data) for path, data in self.disk().items()} == {p: words(d) for p, d in disk.items()}
             return
         self.compare(disk, staged, self.stored())
-        assert is_made or disk != staged, "a commit with nothing unstaged was stopped"
 
 
 def trial(folder: Path, seed: int, runs: int, hooks: int = 0) -> Counter[str]:

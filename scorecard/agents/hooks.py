@@ -143,7 +143,10 @@ def _judged(hook: Hook, known: AgentSession, digest: str) -> Reply:
     if fails and known.blocked < MOST_BLOCKS and not is_repeat:
         known.blocked += 1
         lines = ["Scorecard: the work does not pass yet. Fix these before you stop.", advice.listing(rows)]
-        lines += [_how_to_state_a_reason(hook)] if advice.needs_reason(rows) else []
+        if advice.needs_reason(rows):
+            lines.append(_how_to_state_a_reason(hook))
+        if known.blocked == MOST_BLOCKS:  # An agent that runs without a terminal may show no notice of ours.
+            lines.append("You will not be sent back again. If anything still fails, say so in your answer to the user.")
         return Reply(for_agent="\n".join(lines))
     notices = []
     if fails:

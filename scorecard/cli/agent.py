@@ -66,5 +66,5 @@ def _state_reason(args: argparse.Namespace) -> int:
     covered = reasons.state(location.root / args.folder, args.text) if location else 0
     if not covered:
         raise ScError("no finding is waiting for a reason", "State one after Scorecard has reported a weakening.")
-    print(f"The reason covers {count(covered, 'finding')}. The user will see it when you stop.")
+    print(f"The reason covers {count(covered, 'finding')}. Repeat it in your answer to the user.")
     return 0
