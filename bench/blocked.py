@@ -33,7 +33,8 @@ def replay(checkout: Path, commits: int, setup: str) -> None:
 
 
 def _judge(checkout: Path, commit: str) -> str:
-    done = subprocess.run([SC, "analyze", "--staged"], cwd=checkout, capture_output=True, text=True)
+    argv = [SC, "analyze", "--staged", "--budget-seconds", "900"]  # A busy machine is no cause for a block.
+    done = subprocess.run(argv, cwd=checkout, capture_output=True, text=True)
     report = json.loads(done.stdout)
     new = [row for row in report["findings"] if is_stop(row) or (row["severity"], row.get("status", "new")) == _BLOCKS]
     for row in new[: 4 if done.returncode else 0]:
