@@ -128,6 +128,8 @@ def _is_published(hit: Hit, name: str) -> bool:
         return True  # The id of a PGP key
     if name in ("sentry_key", "sentry_secret") and b"sentry_version" in hit.before(200) + hit.after(200):
         return True  # The keys of a DSN, as an SDK sends them
+    if hit.path.endswith("codecov.yml") and hit.before(7) == b"secret:":
+        return True  # Codecov has encrypted it.
     if hit.text.startswith(b"django-insecure-"):  # What `startproject` wrote, which matters only outside tests.
         return names.is_sample(hit.path)
     if re.fullmatch(rb"[0-9a-fA-F]{32,}", hit.text):

@@ -8,7 +8,7 @@ from scorecard.secrets.kinds import table
 
 _PLACEHOLDER = (
     rb"(?i)example|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|redacted|not[_-]?a?[_-]?real|"
-    rb"sample[_-]|dummy|(?:^|[\W_])(?:your|fake|insert|invalid)[_-]|"
+    rb"sample[_-]|dummy|random_?(?:chars|string)|(?:^|[\W_])(?:your|fake|insert|invalid)[_-]|"
     rb"(?-i:YOUR|[yY]our[A-Z]|FAKE|([b-zB-Z])\1{5})|[_-]here$|x{6}|\*{4}|\.{3}|[_-]1234?[_-]"
 )
 _TYPED = (

@@ -201,6 +201,8 @@ ASSIGNED = [
     ("a.ps1", '$p = ConvertTo-SecureString "«a20»" -AsPlainText'),
 ]
 SILENT = [
+    ("codecov.yml", 'url: "secret:«a80»"'),
+    ("a.php", "$clientSecret = 'RANDOMCHARS-----«a12»';"),
     ("a_test.go", 'clientSecret = "kv2389mfc8t32y32874dm3284dm8"\npassword = "Sup3rv1s0r$4cc3"'),
     ("tests/a.py", "Authorization: Basic ⟦ada:Gr33nH0use⟧"),
     ("Dockerfile", "RUN APP_SECRET_TOKEN=secret DATABASE_ADAPTER=mysql2 make"),
