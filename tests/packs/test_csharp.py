@@ -73,6 +73,19 @@ LINES = "".join(f'<line number="{number}" hits="{int(number == 5)}"/>' for numbe
 COBERTURA = f"""<coverage><sources><source>src/</source></sources><packages><package name="Shop"><classes>
 <class name="Fee" filename="Shop/Fee.cs"><lines>{LINES}</lines></class></classes></package></packages></coverage>"""
 
+# Work that these tests do not need from MSBuild.
+UNNEEDED = (
+    "RunAnalyzers EnableNETAnalyzers ProduceReferenceAssembly GenerateAssemblyInfo EnableSourceControlManagerQueries"
+)
+LEAN = "".join(f"<{name}>false</{name}>" for name in UNNEEDED.split())
+
+
+@pytest.fixture(autouse=True)
+def quick_start(monkeypatch):
+    """dotnet's processes end before its optimising compiler has paid for itself."""
+    monkeypatch.setenv("DOTNET_TC_CallCounting", "0")
+    monkeypatch.setenv("DOTNET_TieredPGO", "0")
+
 
 def project(more=""):
     framework = "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>"
@@ -87,6 +100,8 @@ PROJECTS = {
 SHOP = PROJECTS | {
     "Shop.slnx": "<Solution>" + "".join(f'<Project Path="{path}" />' for path in PROJECTS) + "</Solution>",
     "nuget.config": "<configuration><packageSources><clear /></packageSources></configuration>",
+    "Directory.Build.props": f"<Project><PropertyGroup>{LEAN}</PropertyGroup></Project>",
+    "Directory.Build.rsp": "-maxCpuCount:1\n",
     ".gitignore": "bin/\nobj/\n",
     "src/Shop/Fee.cs": FEE,
     "src/Other/Other.cs": "class Other {}\n",
