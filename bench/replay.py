@@ -15,6 +15,7 @@ those of the other commands. Without a checkout, the script prints the tables of
 """
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -117,13 +118,15 @@ class Replay:
     def time_sc(self, first, *commits):
         self.start(first, ".sc")
         yield first, self.sc()
+        turns = itertools.count()
         for commit, code in self.staged(commits):
             with saved(self.root / ".sc") as go_back:
                 sample = self.sc("--staged") | {"broken": [], "has_code": bool(code)}
                 if sample["failed"]:
                     self.truth(commit)
                 git(self.root, "read-tree", "-u", "--reset", commit)  # A test may have written to a tracked file.
-                for name, change in () if ran_all(sample) and not self.args.break_all else self.breaks(code):
+                breaks = [] if ran_all(sample) and not self.args.break_all else self.breaks(code)
+                for name, change in breaks if breaks and next(turns) % self.args.break_every == 0 else ():
                     sample["broken"].append(self.broken(commit, name, change, go_back))
             print(self.root.name, commit, json.dumps(sample), file=sys.stderr)
             yield commit, sample
@@ -188,6 +191,7 @@ def main():
     parser.add_argument("--commits", type=int, default=25)
     parser.add_argument("--breaks", type=int, default=2, help="how many ways to break each commit, at most")
     parser.add_argument("--break-all", action="store_true", help="break even the commits for which every test runs")
+    parser.add_argument("--break-every", type=int, default=1, metavar="N", help="of the commits that can be broken")
     parser.add_argument("--gates", default="tests,crap")
     parser.add_argument("--plain", default="python -m pytest -q", help="the project's own command for all tests")
     parser.add_argument("--truth", help="a quicker command with the same verdict, such as `python -m pytest -qx`")
