@@ -61,7 +61,9 @@ class Replay:
         found = json.loads(sample.output)
         tests = found.get("tests") or {"total": 0, "selected": 0, "reason": "no test ran"}
         failed = sample.status == 2 or any(each["rule"] == "test.failed" for each in found["findings"])
-        errors = [each for each in found["findings"] if each["severity"] == "error" and each["status"] != "existing"]
+        errors = [
+            each for each in found["findings"] if each["severity"] == "error" and each.get("status") != "existing"
+        ]
         blocks = [f"{each['rule']} {each['file']}: {each['message'][:200]}" for each in errors[:5]]
         facts = {name: tests[name] for name in ("total", "selected", "reason")} | {"blocks": blocks}
         return facts | {"cpu": sample.cpu, "failed": failed, "exit": sample.status, "starts": len(found["runs"])}

@@ -30,7 +30,8 @@ importlib.import_module({name!r}).start()
 PYTEST = f'import pytest; sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "-p", "{NAME}.plugin"]))'
 DJANGO = 'import runpy; sys.argv[1:] = ["test"]; runpy.run_path(os.path.abspath("manage.py"))'
 PLAN = dict(only={}, folders=None, skip_names={}, seconds={}, serial=False, fail_fast=False, values=True)  # noqa: C408
-PLAN |= {name: [] for name in ("skip_files", "skip_tests", "edited", "other_shards", "failed_before")}
+PLAN |= {"by_hand": None}
+PLAN |= {name: [] for name in ("skip_files", "skip_tests", "edited", "other_shards", "failed_before", "unchanged")}
 ON_PATH = 'sys.path.insert(0, "src")'
 
 

@@ -23,6 +23,8 @@ class InstalledPackages:
 
         `NAME version` is the version in the metadata, which the fingerprint of an editable package leaves out.
         """
+        if name.endswith(" version"):
+            return self._versions.get(_normal(name.removesuffix(" version")))
         if found := self._index[1].get(_normal(name)):
             return found
         is_unclaimed = not name or (name.isidentifier() and self._python.has(name))
@@ -32,6 +34,11 @@ class InstalledPackages:
     def shared(self) -> str:
         """What acts without being imported: the interpreter, start-up files, and plugins' entry points."""
         return self._index[0]
+
+    @cached_property
+    def _versions(self) -> dict[str, str]:
+        names = (name for site in reversed(self._python.site_packages) for name in os.listdir(site))
+        return {_normal(name.partition("-")[0]): name for name in names if name.endswith((".dist-info", ".egg-info"))}
 
     @cached_property
     def _index(self) -> tuple[str, dict[str, str]]:
@@ -52,7 +59,6 @@ class InstalledPackages:
                 shared.append(_SCRIPTS.sub("", _text(entry / "entry_points.txt")).strip())
                 files = [line for line in _text(entry / "RECORD").splitlines() if not line.startswith("..")]
                 tops = {re.split(r"[/.,]", line)[0] for line in files if ".dist-info/" not in line}
-                providers.setdefault(_normal(f"{entry.name.partition('-')[0]} version"), []).append(entry.name)
                 for name in {entry.name.partition("-")[0], *tops}:
                     providers.setdefault(_normal(name), []).append(_identity(entry, files))
         return digest(*filter(None, shared)), {name: digest(*found) for name, found in providers.items()}
