@@ -69,7 +69,7 @@ class Worker:
 
     def _report_progress(self, runner: "Runner") -> None:
         said, quiet = None, 0
-        while True:
+        while runner is self._runner:
             working = ", ".join(runner.active()) or "reading files"
             quiet += 1
             if working != said or quiet >= 20:  # Some clients give up on a call that says nothing.

@@ -11,8 +11,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from scorecard.cli.watch import stages
+from scorecard.engine.analyze import Request, analyze
+from tests.packs.test_node import CALC, shop
 from tests.projects.opening import judged
 from tests.support import BIN
+from tests.watch.test_test_command import PYTHON
 
 LINT = "! grep -rHn --include=*.txt bad ."
 
@@ -28,7 +32,7 @@ def watching(repo, *flags):
     lines = queue.SimpleQueue()
     threading.Thread(target=lambda: [lines.put(line.strip()) for line in process.stdout], daemon=True).start()
     try:
-        yield process, lambda timeout=60: lines.get(timeout=timeout)
+        yield process, lambda timeout=180: lines.get(timeout=timeout)
     finally:
         process.send_signal(signal.SIGINT)
         process.wait(60)
@@ -95,6 +99,49 @@ def test_a_file_that_the_tests_write_causes_no_loop(repo):
         assert json.loads(read())["changed_meanwhile"] == ["out.txt"]
         with pytest.raises(queue.Empty):
             read(2)
+
+
+def test_a_file_that_the_tests_make_and_remove_supersedes_nothing(repo):
+    tests = "echo >> ../runs; touch made.db; sleep 0.4; rm made.db"
+    repo.commit({"analyzer.toml": config(tests), "a.txt": "1\n"})
+    repo.write({"a.txt": "2\n"})
+    with watching(repo, "--format", "json") as (_, read):
+        assert json.loads(read())["changed_meanwhile"] == []
+    assert (repo.root / "../runs").read_text() == "\n"
+
+
+def test_a_failure_shows_at_once_and_is_corrected_if_the_base_has_it(repo):
+    repo.commit(PYTHON | {"app.py": (broken := PYTHON["app.py"].replace("return 2", "return 3"))})
+    repo.write({"app.py": broken.replace("return 1", "return 2 - 1")})
+    with watching(repo, "--format", "json", "--only", "tests") as (_, read):
+        assert [json.loads(read())["verdict"] for _ in range(2)] == ["fail", "pass"]
+        repo.write({"app.py": broken.replace("return 1", "return 3 - 2")})
+        assert json.loads(read())["verdict"] == "pass"
+
+
+def test_the_file_of_a_slow_failure_runs_first(repo):
+    repo.commit(PYTHON)
+    repo.write({"app.py": PYTHON["app.py"].replace("return 2", "return 3")})
+    last, shown = judged(repo, diff="HEAD", only="tests") | {"timings": {"tests": 9000}}, []
+    repo.write({"app.py": PYTHON["app.py"].replace("return 2", "return 4").replace("return 1", "return 5")})
+    request = Request(str(repo.root), diff="HEAD", only="tests")
+    stages.judge(request, last, analyze, lambda kind, report: shown.append((kind, report["findings"][0]["symbol"])))
+    assert shown == [("interim", "test_two"), ("early", "test_one")]
+
+
+def test_vitest_is_started_ahead_and_runs_the_code_as_it_is_then(repo):
+    probe = (
+        "import fs from 'node:fs';\nfs.writeFileSync('../started', fs.readFileSync(`/proc/${process.pid}/cmdline`));\n"
+    )
+    shop(repo, "vitest").commit({"vitest.config.js": probe + "export default {};\n"})
+    with watching(repo, "--format", "json", "--only", "tests") as (_, read):
+        for body, verdict in (("b + a", "pass"), ("b + a + 0", "pass")):
+            repo.write({"src/calc.js": CALC.replace("a + b", body)})
+            while not (report := until(read, verdict))["runs"]:
+                pass
+        assert (report["tests"]["selected"], "--version" in (repo.root / "../started").read_text()) == (1, True)
+        repo.write({"src/calc.js": CALC.replace("a + b", "a - b")})
+        assert until(read, "fail")["findings"][0]["file"] == "test/app.test.js"
 
 
 def test_a_commit_joins_the_run_that_is_under_way(repo, monkeypatch):

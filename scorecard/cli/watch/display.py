@@ -8,31 +8,42 @@ from scorecard.engine import verdict
 from scorecard.report import terminal
 from scorecard.report.ansi import plain
 
+_WATCHING = "Watching for saves. Ctrl-C ends it."
+
 
 class Display:
     def working(self, engines: str | None, interim: Report | None, *, is_new: bool = False) -> None:
         """A run has begun, or tells what it runs or has found so far."""
 
-    def verdict(self, report: Report, written: list[str]) -> None:
+    def verdict(self, report: Report, written: list[str], *, is_final: bool = True) -> None:
         """`written` are the files that changed during this run, as they do in every one, and were not judged."""
+
+    def confirmed(self) -> None:
+        """The verdict that was not final stands."""
 
     def close(self) -> None:
         pass
 
 
 class _Json(Display):
-    def verdict(self, report: Report, written: list[str]) -> None:
+    def verdict(self, report: Report, written: list[str], *, is_final: bool = True) -> None:
         print(json.dumps(report | {"changed_meanwhile": written}), flush=True)
 
 
 class _Lines(Display):
     """In the form that editors read from a compiler."""
 
-    def working(self, engines: str | None, interim: Report | None, *, is_new: bool = False) -> None:
-        if is_new:
-            print("sc: judging", flush=True)
+    def __init__(self) -> None:
+        self._is_judging = False
 
-    def verdict(self, report: Report, written: list[str]) -> None:
+    def working(self, engines: str | None, interim: Report | None, *, is_new: bool = False) -> None:
+        if not self._is_judging:
+            print("sc: judging", flush=True)
+        self._is_judging = True
+
+    def verdict(self, report: Report, written: list[str], *, is_final: bool = True) -> None:
+        self.working(None, None)  # An editor forgets the findings before at that line.
+        self._is_judging = False
         for row in report["findings"]:
             if row.get("status") != "existing" and row["severity"] != "info":
                 span = row["span"] or {"start_line": 1, "start_col": 1}
@@ -60,9 +71,12 @@ class _Screen(Display):
             self._body = terminal.findings(interim, color=True)
         self._draw(f"Judging: {self._engines}")
 
-    def verdict(self, report: Report, written: list[str]) -> None:
+    def verdict(self, report: Report, written: list[str], *, is_final: bool = True) -> None:
         self._body = terminal.render(report, color=True)
-        self._draw(f"Watching for saves. Ctrl-C ends it. {_note(written)}")
+        self._draw(f"{_WATCHING} {_note(written)}" if is_final else "Checking that this change is the cause")
+
+    def confirmed(self) -> None:
+        self._draw(_WATCHING)
 
     def _draw(self, status: str) -> None:
         from rich.text import Text

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,8 @@ class _Judge:
             self._waiting = vitest.Waiting(self._launch) if self._launch else None
 
     def answer(self, own: worker.Worker, call: worker.Message) -> worker.Message:
-        """`call` has the flags, and the folder for the processes that `sc watch` keeps."""
+        """`call` has the flags, the last report, and the folder for the processes that `sc watch` keeps."""
+        from scorecard.cli.watch import stages
         from scorecard.engine.analyze import Request, analyze
 
         def keep(folder: Path, argv: list[str], cwd: Path, env: dict[str, str]) -> None:
@@ -44,7 +46,8 @@ class _Judge:
 
         flags = call["flags"]
         request = Request(**flags, llm="off", is_watched=True, excuses_old_failures=flags["diff"] == "HEAD")
-        report = analyze(request, watch, lambda report: own.send({"interim": report}))
+        run = partial(analyze, watch=watch, interim=lambda report: own.send({"interim": report}))
+        report = stages.judge(request, call["last"], run, lambda kind, report: own.send({kind: report}))
         modules = [name for name in sys.modules if not name.startswith("_")]
         return {"report": report, "hint": {"modules": modules, "launch": self._launch}}
 

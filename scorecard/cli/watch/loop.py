@@ -9,9 +9,11 @@ from typing import Any
 
 from scorecard import packs
 from scorecard.base.errors import EXPLAINED, ScError, explained
+from scorecard.base.model import Report
 from scorecard.cli.watch.display import Display
 from scorecard.cli.watch.kept import KeptProcesses
 from scorecard.cli.watch.saves import HEAD, Saves, Snapshot
+from scorecard.engine.verdict import failed_gates
 from scorecard.engine.worker_client import Spare, WorkerClient
 from scorecard.git.backend import Location
 
@@ -40,6 +42,11 @@ def _is_code(path: str) -> bool:
     return path == HEAD or any(path.endswith(pack.suffixes) for pack in packs.ALL)
 
 
+def _gist(report: Report) -> tuple[object, ...]:
+    """A suite that stops at its first failure may name another each time, so tests count only as failed or not."""
+    return report["analysis"], report["verdict"], failed_gates(report)
+
+
 class Watcher:
     def __init__(self, location: Location, flags: dict[str, Any], display: Display) -> None:
         self._flags, self._display = flags, display
@@ -50,6 +57,8 @@ class Watcher:
         self._spare = Spare("scorecard.cli.watch.judge", {}, is_silent=True)
         self._running: WorkerClient | None = None
         self._judged: Snapshot | None = None  # The work tree as it was when the last run began.
+        self._last: Report | None = None
+        self._early: Report | None = None  # The verdict that the present run has shown, and is confirming.
         self._meanwhile: set[str] = set()  # What has changed during the present run, if only for a while.
         self._interruptions = _Interruptions()
 
@@ -73,16 +82,24 @@ class Watcher:
             self._look()
         elif "keep" in event:
             self._kept.start(*json.loads(event["keep"]))
-        elif sender is self._running and "report" in event:
+        elif sender is self._running:
+            self._hear(event)
+
+    def _hear(self, event: dict[str, Any]) -> None:
+        if "report" in event:
             self._spare.hint = event["hint"]
             self._finished(event["report"])
-        elif sender is self._running and "ended" in event:
+        elif "early" in event and not self._saves.snapshot().changed_since(self._judged):
+            self._early = self._last = event["early"]
+            self._display.verdict(event["early"], [], is_final=False)
+            self._spare.prepare()
+        elif "ended" in event:
             from scorecard.engine.analyze import stopped
 
             self._finished(
                 stopped(ScError("a run ended without a verdict", "Run `sc analyze --diff HEAD` to see why."))
             )
-        elif sender is self._running:
+        elif self._early is None:
             self._display.working(event.get("progress"), event.get("interim"))
 
     def _look(self) -> None:
@@ -99,8 +116,8 @@ class Watcher:
                 self._start(self._saves.snapshot())
 
     def _start(self, now: Snapshot) -> None:
-        self._judged, self._running = now, self._spare.take()
-        self._running.ask({"flags": self._flags, "home": str(self._kept.home)})
+        self._judged, self._early, self._running = now, None, self._spare.take()
+        self._running.ask({"flags": self._flags, "last": self._last, "home": str(self._kept.home)})
         threading.Thread(target=self._listen, args=(self._running,), daemon=True).start()
         self._display.working("reading files", None, is_new=True)
 
@@ -109,14 +126,17 @@ class Watcher:
             self._events.put((worker, message))
         self._events.put((worker, {"ended": True}))
 
-    def _finished(self, report: dict[str, Any]) -> None:
+    def _finished(self, report: Report) -> None:
         """It looks once more, since a late event for what the tests wrote would pass for a save."""
         now = self._saves.snapshot()
         changed = now.changed_since(self._judged)
         self._meanwhile |= changed
         is_outdated = any(self._interruptions.may_rerun(path, now) for path in changed)
-        if not is_outdated:
+        if self._early and not changed and _gist(self._early) == _gist(report):
+            self._display.confirmed()
+        elif not is_outdated:
             self._display.verdict(report, sorted(changed))
+        self._last = report | {"timings": (self._early or report)["timings"]}
         self._spare.prepare()
         self._end_run()
         self._judged = now
