@@ -266,12 +266,27 @@ def test_a_managers_patch_gives_the_users_files_before_and_after_a_fix(repo, tmp
     rebased = []
     for name in names:
         [part] = [part for part in parts if part.is_for(name, repository.head_tree.entry(name)[1])]
-        assert part.restored(old[name]) == (new[name] or b"")
+        assert part.restored(old[name]) == (new[name] or b"") and part.is_understood(repository, old[name])
+        assert not part._replace(quoted=part.quoted[1:]).is_understood(repository, old[name])
         rebased.append(part.rebased(repository, old[name], fixed[name], None))
     set_aside.rewrite(rebased)
     repo.write(fixed)
     repo.git("apply", "--whitespace=nowarn", str(patch))
     assert {name: (repo.root / name).read_bytes() if (repo.root / name).exists() else None for name in names} == new
+
+
+def test_a_patch_whose_blank_lines_have_no_space_is_read_whole(repo, tmp_path, monkeypatch):
+    def lines(first, last):
+        return f"a = {first}\nb = 1\nc = 1\n\n{FILLER}{last}\n"
+
+    lend(tmp_path, monkeypatch)
+    repo.commit(PROJECT | MANAGERS["pre-commit"] | {"a.py": lines(1, "z = 1")})
+    repo.git("config", "diff.suppressBlankEmpty", "true")
+    subprocess.run(["pre-commit", "install"], cwd=repo.root, check=True, capture_output=True)
+    repo.stage({"a.py": lines(1, "z  = 2")})
+    repo.write({"a.py": lines(2, "z  = 3")})
+    subprocess.run(["git", "commit", "-m", "Edit"], cwd=repo.root, capture_output=True)
+    assert (staged(repo, revision="HEAD"), text(repo)) == (lines(1, "z = 2"), lines(2, "z  = 3"))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the trial forks")

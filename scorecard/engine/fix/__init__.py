@@ -220,6 +220,9 @@ class _Fixing:
         for each, part in product(files, parts):
             if not part.is_for(each.path, self._job.tree.entry(each.path)[1]):
                 continue
+            if not part.is_understood(repository, each.before):
+                held.add(each.path)
+                continue
             carried = self._carried([each], {each.path: part.restored(each.before)}).get(each.path)
             if carried is not None and part.survives(each.before, each.after):
                 continue

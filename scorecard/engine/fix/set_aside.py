@@ -25,7 +25,8 @@ _RECENT_SECONDS = 3600  # pre-commit never deletes its patches.
 _CONTEXT_LINES = 3
 _FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _INDEX = re.compile(rb"^index ([0-9a-f]{4,})\.\.([0-9a-f]+)", re.MULTILINE)
-_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+[^\n]*\n((?:[-+ \\\n][^\n]*\n|\n)*)", re.MULTILINE)
+# With diff.suppressBlankEmpty, a blank line of context has no space.
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+[^\n]*\n((?:[-+ \\][^\n]*\n|\n)*)", re.MULTILINE)
 
 
 class Rebased(NamedTuple):
@@ -44,7 +45,7 @@ class SetAside(NamedTuple):
     text: bytes
     staged_id: str  # Perhaps only its start, as for the next one.
     edited_id: str  # All zeros for a file that the user deleted.
-    quoted: list[Hunk] | None  # With their context. None for a binary patch.
+    quoted: list[Hunk]  # With their context. A binary patch has none.
 
     def is_for(self, path: str, staged_id: str) -> bool:
         names = self.text.partition(b"\n")[0].removeprefix(b"diff --git ")
@@ -52,10 +53,18 @@ class SetAside(NamedTuple):
         name = rb'"?(?:\w/)?%b"?' % re.escape(os.fsencode(path))
         return staged_id.startswith(self.staged_id) and bool(re.fullmatch(b"%b %b" % (name, name), names))
 
+    @property
+    def is_deletion(self) -> bool:
+        return not self.edited_id.strip("0")
+
+    def is_understood(self, repository: Repository, staged: bytes) -> bool:
+        """Whether the hunks, as they were read, give the user's very content. If not, the file must not be fixed."""
+        theirs = self.restored(staged)
+        is_same = not theirs if self.is_deletion else writer.store(repository, theirs).startswith(self.edited_id)
+        return bool(self.quoted) and is_same
+
     def survives(self, staged: bytes, fixed: bytes) -> bool:
         """Whether git will apply the patch to the fixed file, and at the same lines."""
-        if self.quoted is None:
-            return False
         lines, fixes = hunks.split(staged), hunks.between(staged, fixed)
         for hunk in self.quoted:
             # A patch that reaches either end of the file must still do so.
@@ -69,20 +78,17 @@ class SetAside(NamedTuple):
 
     def restored(self, staged: bytes) -> bytes:
         """The file as the user has it."""
-        return hunks.applied(staged, self.quoted or ())
+        return hunks.applied(staged, self.quoted)
 
     def rebased(self, repository: Repository, staged: bytes, fixed: bytes, carried: bytes | None) -> Rebased | None:
         """The part that turns the fixed file into `carried`, or without that, into the file as the user had it.
 
-        None where the patch must not be touched, or is not understood well enough to give the user's very content.
+        None where the patch must not be touched.
         """
-        theirs, is_deleted = self.restored(staged), not self.edited_id.strip("0")
-        if not (self.is_own and self.quoted and fixed):
+        if not (self.is_own and fixed):
             return None
-        if not (is_deleted or writer.store(repository, theirs).startswith(self.edited_id)):
-            return None
-        wanted = theirs if carried is None or is_deleted else carried
-        ids = writer.store(repository, fixed), self.edited_id if is_deleted else writer.store(repository, wanted)
+        wanted = self.restored(staged) if carried is None or self.is_deletion else carried
+        ids = writer.store(repository, fixed), self.edited_id if self.is_deletion else writer.store(repository, wanted)
         header = _INDEX.sub(f"index {'..'.join(ids)}".encode(), self.text[: self.text.index(b"\n@@ ") + 1])
         return Rebased(self.patch, self.text, header + _one_hunk(hunks.split(fixed), hunks.split(wanted)))
 
@@ -151,7 +157,7 @@ def parse(patch: Path, *, is_own: bool) -> Iterator[SetAside]:
     for text in _FILE.split(patch.read_bytes()):
         if index := _INDEX.search(text):
             quoted = [_hunk(*match) for match in _HUNK.findall(text)]
-            yield SetAside(patch, is_own, text, index[1].decode(), index[2].decode(), quoted or None)
+            yield SetAside(patch, is_own, text, index[1].decode(), index[2].decode(), quoted)
 
 
 def _hunk(first: bytes, count: bytes, body: bytes) -> Hunk:
