@@ -108,7 +108,7 @@ def _essentials(row: Json) -> Json:
     said = f"{row['message']} {row['suggested_action']}"
     evidence = {key: value for key, value in row["evidence"].items() if not (isinstance(value, str) and value in said)}
     short = {"file": row["file"], "message": row["message"]} | row | {"evidence": evidence}
-    return {key: value for key, value in short.items() if value and key != "status"}
+    return {key: value for key, value in short.items() if value}
 
 
 def _page(report: Report, findings: Sequence[Json], offset: int, limit: int, asked: Json | None = None) -> Json:

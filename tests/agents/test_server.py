@@ -58,7 +58,8 @@ def test_an_agents_loop(repo, mode, revision):
         assert result.content[0].text.startswith('{"next":"Fix tests, then call again. Start at test_app.py:4."')
         assert len(result.content[0].text) < 1300
         full = await data(client, "analyze_diff", base="HEAD", full=True)
-        assert {"scores", "metrics", "crap", "pack"} <= full.keys() - report.keys() and "status" in full["findings"][0]
+        assert {"scores", "metrics", "crap", "pack"} <= full.keys() - report.keys()
+        assert report["findings"][0]["status"] == "new"
         assert "excerpt" in (await data(client, "explain", finding_id="test:test_app.py:test_one"))["finding"]
         repo.write({"app.py": "def one():\n    return 2 - 1\n"})
         assert (await data(client, "rerun_gate", gate="tests"))["pass"]
