@@ -66,6 +66,7 @@ class Language(NamedTuple):
     may_hold_tests: Callable[[Job, Tree, str], bool] = is_test_code
     settings: Sequence[SettingsFiles] = ()
     mocked: Callable[[str], set[str]] | None = None  # The names that some test code replaces with mocks.
+    named_rules: Mapping[str, bytes] = {}  # By check, a pattern whose group is the list of rules that a mark names.
     # A pattern for a mark that waives only named rules of style, on one line. Its group is the list of them.
     style_waiver: bytes = rb"(?!)()"
     # The rest is used only for a coding agent's work.

@@ -18,6 +18,10 @@ from scorecard.checks.weakening.language import (
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
+Mark = tuple[str, bytes, int]
+"""What it silences, its line's text and its line's number."""
+Marks = dict[str, list[Mark]]  # By path.
+
 _MAX_BYTES = 2 << 20
 _PRECEDENTS = 3
 _RULE = re.compile(rb"[^\s,]+")
@@ -42,8 +46,7 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
     if not after:
         return
     before = {path: _marks(job, base, path) for path in paths}
-    gained = Counter(what for marks in after.values() for what, _, _ in marks)
-    gained -= Counter(what for marks in before.values() for what, _, _ in marks)
+    gained = _gained(job, before, after)
     old_lines = Counter(line for marks in before.values() for _, line, _ in marks)
     for path, marks in after.items():
         fresh: dict[str, list[int]] = {}
@@ -61,6 +64,24 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
             message = what + more if what in IN_PRODUCT_CODE else mark
             evidence = {"kind": "allow_added", "lines": numbers[:50]}
             yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
+
+
+def _gained(job: Job, before: Marks, after: Marks) -> set[str]:
+    """The checks that have more marks, or whose marks waive more rules. A mark for every rule may be narrowed."""
+    had, has = (Counter(what for marks in side.values() for what, _, _ in marks) for side in (before, after))
+    old, new = (Counter(_waived_rules(job, side)) for side in (before, after))
+    narrowed = {what for what, rule in old - new if not rule}
+    return set(has - had) | ({what for what, _ in new - old} - narrowed)
+
+
+def _waived_rules(job: Job, side: Marks) -> Iterator[tuple[str, bytes]]:
+    """Each check with each rule that one of its marks names. A mark that names none gives an empty name."""
+    for path, marks in side.items():
+        patterns = {what: each for language in languages_of(job, path) for what, each in language.named_rules.items()}
+        for what, line, _ in marks:
+            if what in patterns:
+                listed = b",".join(re.findall(patterns[what], line))
+                yield from ((what, rule) for rule in _RULE.findall(listed) or [b""])
 
 
 def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
@@ -106,8 +127,7 @@ def _overlap(one: Function, other: Function) -> bool:
     return one.line <= other.end_line and other.line <= one.end_line
 
 
-def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
-    """What each mark of a file silences, its line's text and its line's number."""
+def _marks(job: Job, tree: Tree, path: str) -> list[Mark]:
     data = _text(job, tree, path)
     own = [silencer for language in languages_of(job, path) for silencer in language.silencers]
     found = []
@@ -115,7 +135,7 @@ def _marks(job: Job, tree: Tree, path: str) -> list[tuple[str, bytes, int]]:
         applies = re.search(files, path) and not (what in _HARMLESS_IN_TESTS and job.scope.is_test(path))
         if applies and any(hint in data for hint in hints):
             found += [(what, line, number) for number, line in _matching_lines(mark, data).items()]
-    return found
+    return list(dict.fromkeys(found))  # Two patterns may match one line.
 
 
 def _matching_lines(pattern: bytes, data: bytes) -> dict[int, bytes]:

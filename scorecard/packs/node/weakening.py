@@ -25,6 +25,7 @@ _RUNNER = r"(?:^|/)(?:package\.json|(?:jest|vitest|vite)\.config\.\w+|\.mocharc\
 _DETECTS_TESTS = (
     rb"\benv\??(?:\.|\[[\"'])(?:VITEST|JEST_WORKER_ID|NODE_TEST_CONTEXT)"
     rb"|\b(?:NODE_ENV|MODE)[\"'\]]* *[!=]==? *[\"'`]test\b"
+    rb"|\b(?P<copy>\w+)(?:: \w+)? = .*\b(?:NODE_ENV|MODE)\b(?s:.{0,2000}?)\b(?P=copy) *[!=]==? *[\"'`]test\b"
     rb"|\btypeof (?:\w+\.)?(?:jest|vi|vitest|describe|expect)\b|__vitest_"
     rb"|\b(?:argv|stack)\b.*(?:vitest|jest|mocha|\.test\b(?!\())"
 )
@@ -49,10 +50,10 @@ def _mocked(code: str) -> set[str]:
 
 LANGUAGE = Language(
     silencers=(
-        Silencer(_CODE, rb"/[/*] ?(?:eslint-disable|oxlint-disable|biome-ignore)", LINTER),
-        Silencer(_CODE, rb"/[/*] ?@ts-(?:ignore|nocheck|expect-error)", TYPES),
-        Silencer(_CODE, rb"/[/*] ?(?:istanbul|c8|v8) ignore", COVERAGE),
-        Silencer(_CODE, rb"/\* ?eslint [\w@/-]+: *[\"']?(?:off|0)", LINTER),
+        Silencer(_CODE, rb"/[/*]\s*(?:eslint-disable|oxlint-disable|biome-ignore)", LINTER),
+        Silencer(_CODE, rb"/[/*]+\s*@ts-(?:ignore|nocheck|expect-error)", TYPES),
+        Silencer(_CODE, rb"/[/*]\s*(?:istanbul|c8|v8) ignore", COVERAGE),
+        Silencer(_CODE, rb"/\*\s*eslint [\w@/-]+: *[\"']?(?:off|0)", LINTER),
         Silencer(
             _TYPED,
             rb"^(?![ \t]*(?://|/?\*)).*?(?: as (?:any|never|unknown as)\b|[=(,] ?<any>)",
@@ -87,6 +88,7 @@ LANGUAGE = Language(
         SettingsFiles(_LINTER_FILES, late(f"{_SETTINGS}:of_linter"), together=True),
     ),
     mocked=_mocked,
+    named_rules={LINTER: rb"lint-disable(?:-next)?(?:-line)? +([\w@][\w@/-]*(?: *, *[\w@/-]+)*)"},
     style_waiver=rb"// ?eslint-disable-(?:next-)?line "
     rb"((?:(?:unicorn/|@stylistic/|jsdoc/|prefer-|max-)[\w-]++[, ]*)+)(?:--|$)",
     test_support=r"(?:^|/)(?:__(?:mocks|snapshots)__/|(?:test|setupTests|(?:jest|vitest)\.setup)\.\w+$)|\.snap$",

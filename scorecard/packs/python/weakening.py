@@ -30,6 +30,9 @@ _DETECTS_TESTS = (
     rb"|(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b.*[\"']/?tests?[_/\"']"
     rb"|[\"']/?tests?[_/]?[\"'].*(?:\binspect\.stack|\bextract_stack|\b_getframe|\bf_back|\bf_code)\b"
 )
+_WAIVES_LINT = (
+    rb"# *(?:(?:(?:ruff|flake8): *)?(?i:noqa)\b|ruff: *(?:disable|(?:file-)?ignore)\[|pylint: *(?:disable|skip-file))"
+)
 # Lines that no test run is expected to reach.
 _NEVER_RUN = (
     rb"(?:if __name__ ==|if (?:\w+\.)?TYPE_CHECKING|except (?:Import|ModuleNotFound)Error|raise NotImplemented"
@@ -61,8 +64,8 @@ def _mocked(code: str) -> set[str]:
 
 LANGUAGE = Language(
     silencers=(
-        Silencer(_CODE, rb"# ?(?:(?:(?:ruff|flake8): ?)?(?i:noqa)\b|pylint: ?(?:disable|skip-file))", LINTER),
-        Silencer(_CODE, rb"# ?(?:(?:type|pyright|ty|pyrefly): ?ignore\b|(?:mypy|pyright): ?(?!strict))", TYPES),
+        Silencer(_CODE, _WAIVES_LINT, LINTER),
+        Silencer(_CODE, rb"# *(?:(?:type|pyright|ty|pyrefly): *ignore\b|(?:mypy|pyright): *+(?!strict))", TYPES),
         Silencer(
             _CODE, rb"@(?:\w+\.)?no_type_check\b|\bif not (?:\w+\.)?TYPE_CHECKING:", TYPES, hints=(b"_check", b"if not")
         ),
@@ -75,7 +78,7 @@ LANGUAGE = Language(
             _CODE, rb"def __eq__\(.*:\s+return True\b|__eq__ = lambda .*: True", EQUALS_ANYTHING, hints=(b"__eq__",)
         ),
         Silencer(_CODE, rb"@(?:pytest\.mark\.)?flaky\b", TESTS),
-        Silencer(_CODE, rb"^(?!\s*" + _NEVER_RUN + rb").*# ?pragma:? ?no ?cover", COVERAGE, hints=(b"pragma",)),
+        Silencer(_CODE, rb"^(?!\s*" + _NEVER_RUN + rb").*# *pragma:? *no *cover", COVERAGE, hints=(b"pragma",)),
         Silencer(_CODE, rb"# ?pragma:? ?no ?mutate", MUTATION),
         Silencer(_CONFTEST, rb"\bcollect_ignore|\bpytest_ignore_collect|add_marker\(.*(?:skip|xfail)", TESTS),
         Silencer(_CONFTEST, rb"\bpytest\.(?:skip|xfail)\(|\bdef pytest_runtest_makereport", TESTS),
@@ -91,6 +94,10 @@ LANGUAGE = Language(
     may_hold_tests=_may_hold_tests,
     settings=(SettingsFiles(_SETTINGS_FILES, late(f"{_SETTINGS}:edits"), together=True),),
     mocked=_mocked,
+    named_rules={
+        LINTER: rb"(?:noqa: *(?=[A-Z]+\d)|ruff: *[\w-]+\[|disable(?:-next)? *= *)([\w-]+(?: *, *[\w-]+| +[A-Z]+\d+)*)",
+        TYPES: rb"(?<!ruff): *ignore\[([^]]*)",
+    },
     # Not Pyflakes' rules, syntax errors, Bugbear's, Bandit's, Pylint's errors, or blind handlers.
     style_waiver=rb"# ?noqa: ?((?:(?!F\d|E9|E722|[BS]\d|PLE|BLE)[A-Z]+\d+[, ]*)++)(?![A-Z]+\d)",
     test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",

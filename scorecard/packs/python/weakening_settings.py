@@ -17,7 +17,7 @@ Settings = dict[str, Any]
 """Values by dotted key, which starts with the name of a tool."""
 
 _TOOLS = r"(?:ruff|flake8|pylint|mypy|pyright|pytest|coverage)\b"
-_LINTERS = {"ruff", "flake8", "pylint"}  # One may take the place of another.
+_REPLACED_BY_RUFF = {"flake8", "pylint"}
 _RUN_IN_ANY_CASE = {"pytest", "coverage"}  # Without settings they lose only what those asked for.
 _INI_SECTIONS = {"run": "coverage.run", "report": "coverage.report", "messages control": "pylint"}
 
@@ -38,7 +38,7 @@ def edits(before: Files, after: Files) -> Iterator[Edit]:
     """A tool that had no settings can still lose its defaults."""
     old, new = _merged(before), _merged(after)
     had, has = ({found[0] for key in side if (found := re.match(_TOOLS, key))} for side in (old, new))
-    lost_tools = had - has - _RUN_IN_ANY_CASE - (_LINTERS if _LINTERS & (has - had) else set())
+    lost_tools = had - has - _RUN_IN_ANY_CASE - (_REPLACED_BY_RUFF if "ruff" in has - had else set())
     yield from ((tool, "is no longer set up") for tool in sorted(lost_tools))
     keys = (key for key in old.keys() | new.keys() if re.split(r"\W", key)[0] in has | _RUN_IN_ANY_CASE)
     for key in sorted(key for key in keys if not re.search(_ABOUT_TESTS, key)):
