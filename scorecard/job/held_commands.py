@@ -14,24 +14,41 @@ from scorecard.git.tree import Tree
 from scorecard.job import Check, Job
 from scorecard.job.gate import Plan, Task
 
+_EXCLUDES = r"--(?:extend-)?(?:exclude|ignore(?:-glob|-paths|-patterns?)?)"
 _held_in_check: ContextVar[set[Invocation]] = ContextVar("held_in_check")
 
 
-def kept(
-    job: Job, old: list[Invocation], new: list[Invocation], before: list[Invocation], after: list[Invocation]
-) -> list[Invocation]:
-    """Of one program's `old` checks, those that the `new` ones lack. `before` and `after` are every program's."""
-    known = {each.program for each in before}
-    swapped = set() if new else {each.source for each in after if each.program not in known}
-    dropped = (each for each in old if _work(each) not in map(_work, new) and each.source not in swapped)
-    held = [_as_held(job, each, new) for each in dropped if not _names_what_is_gone(job, each)]
+def kept(job: Job, old: list[Invocation], new: list[Invocation]) -> list[Invocation]:
+    """Of one program's `old` checks, those that the `new` ones lack."""
+    done = {_work(job, each) for each in new}
+    dropped = (each for each in old if _work(job, each) not in done and not _names_what_is_gone(job, each))
+    held = [_as_held(job, each, new) for each in dropped]
     _held_in_check.get(set()).update(held)
     return held
 
 
-def _work(invocation: Invocation) -> Invocation:
-    """What it checks and how, whoever starts it and at whatever version."""
-    return invocation._replace(origin="task", source="", tasks=(), version="", hook=(), hook_repository=())
+def _work(job: Job, invocation: Invocation) -> Invocation:
+    """What it checks of the base's files and how, whoever starts it and at whatever version."""
+    args = tuple(_without_new_exclusions(job, invocation.args))
+    return invocation._replace(args=args, origin="task", source="", tasks=(), version="", hook=(), hook_repository=())
+
+
+def _without_new_exclusions(job: Job, args: tuple[str, ...]) -> Iterator[str]:
+    """A command may exclude the files that the change adds, as when it vendors a library."""
+    words = iter(args)
+    for word in words:
+        flag, _, value = word.partition("=")
+        if not re.fullmatch(_EXCLUDES, flag):
+            yield word
+        elif others := [each for each in re.split("[,|]", value or next(words, "")) if not _is_only_new(job, each)]:
+            yield from (flag, *others)
+
+
+def _is_only_new(job: Job, pattern: str) -> bool:
+    """Whether a path, a glob or a regular expression names files that the change adds, and no others."""
+    name = max(re.findall(r"[\w-](?:[\w./-]*[\w-])?", pattern.replace("\\.", ".")), key=len, default="")
+    named = [path for path in job.tree if name in path]
+    return bool(named) and not any(job.change.origin(path, job.change.bases[0].tree) for path in named)
 
 
 def _names_what_is_gone(job: Job, invocation: Invocation) -> bool:
@@ -46,7 +63,7 @@ def _has(tree: Tree, place: str) -> bool:
 
 
 def _as_held(job: Job, invocation: Invocation, new: list[Invocation]) -> Invocation:
-    """A hook may exclude the files that the change adds, as when it vendors a library."""
+    """A hook's filters may exclude the files that the change adds."""
     base = job.change.bases[0].tree
     added = [path for path in job.change.paths or () if not job.change.origin(path, base)]
     same_hook = [each for each in new if each.takes_files and each.hook == invocation.hook]

@@ -41,19 +41,32 @@ def invocations(job: Job, program: str = "", folder: str | None = None) -> list[
 
 
 def checks(
-    job: Job, program: str, wanted: Callable[[Invocation], bool] = bool, folder: str | None = None
+    job: Job,
+    program: str,
+    wanted: Callable[[Invocation], bool] = bool,
+    folder: str | None = None,
+    *,
+    peers: Iterable[str] = (),
 ) -> list[Invocation]:
     """The starts of a program that judge a change: those of the hooks, and those of CI.
 
     Where CI has none, a task such as `lint` stands in, or else tasks such as `lint:js`. A change to code cannot
-    narrow them: those of the base that it drops or replaces come last, marked as held.
+    narrow them: those of the base that it drops or replaces come last, marked as held. It may swap the program
+    for one of its `peers`, which do the same job.
     """
     own = _checks(job, program, wanted, folder)
     if not _edits_commands_and_code(job, folder):
         return own
     base = job.on_base(job.change.bases[0])
-    before, after = (_checks(side, "", bool, folder) for side in (base, job))
-    return own + held_commands.kept(job, _checks(base, program, wanted, folder), own, before, after)
+    if not own and any(
+        _checks(job, each, _judges, folder) and not _checks(base, each, _judges, folder) for each in peers
+    ):
+        return []
+    return own + held_commands.kept(job, _checks(base, program, wanted, folder), own)
+
+
+def _judges(invocation: Invocation) -> bool:
+    return invocation.args[:1] not in (("format",), ("fmt",))
 
 
 def _edits_commands_and_code(job: Job, folder: str | None) -> bool:
@@ -128,7 +141,7 @@ def were_changed(job: Job, program: str, folder: str | None = None) -> bool:
 def hook_for(job: Job, program: str, gate: str = "lint") -> str | None:
     """The file of a hook that runs the program. One that only formats with it does the work of no other gate."""
     hooks = (each for each in invocations(job, program) if each.origin == "hook" and not each.may_fail)
-    fitting = (each for each in hooks if gate == "format" or each.args[:1] not in (("format",), ("fmt",)))
+    fitting = (each for each in hooks if gate == "format" or _judges(each))
     return next((each.source for each in fitting), None)
 
 

@@ -73,7 +73,7 @@ def _calls(job: Job, name: str) -> list[Call]:
         return is_lint and each.folder == job.prefix
 
     groups: dict[object, list[Call]] = {}
-    for each in learned.checks(job, "go" if name == "vet" else name, lints):
+    for each in learned.checks(job, "go" if name == "vet" else name, lints, peers=_FLAGS):
         call = learned.call(job, each, _FLAGS[name], each.args[each.args[:1] in (("run",), ("vet",)) :])
         places = (re.sub(r"/?\.\.\.$", "", target) for target in call.targets)
         known = tuple(place for place in places if learned.exists(job, place))

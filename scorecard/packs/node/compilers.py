@@ -38,7 +38,7 @@ def own_runs(job: Job, folder: str) -> list[OwnRun]:
         is_other = not {"--watch", "-w", "--init", "--clean", "--noCheck", "--showConfig"}.isdisjoint(each.args)
         return each.folder == folder and not is_other and not each.takes_files
 
-    found = [each for name in COMPILERS for each in learned.checks(job, name, compiles, folder)]
+    found = [each for name in COMPILERS for each in learned.checks(job, name, compiles, folder, peers=COMPILERS)]
     if not any(map(_only_checks, found)):  # CI may only build, while a script checks everything.
         scripted = (each for name in COMPILERS for each in learned.invocations(job, name, folder))
         found += [each for each in scripted if compiles(each) and _only_checks(each) and learned.is_main(each)]

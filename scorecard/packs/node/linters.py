@@ -86,7 +86,7 @@ def _started(job: Job, folder: str, name: str) -> list[Invocation]:
         is_lint = name != "biome" or each.args[:1] in (("check",), ("ci",), ("lint",))
         return each.folder == folder and is_lint and _JUDGES_NOTHING.isdisjoint(each.args)
 
-    return learned.checks(job, name, lints, folder)
+    return learned.checks(job, name, lints, folder, peers=SETTINGS)
 
 
 def _merged(linters: list[Linter]) -> list[Linter]:

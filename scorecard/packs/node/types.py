@@ -154,9 +154,7 @@ class _Compiler:
             yield from _errors(job, package, programs.run(job, "compile", package.folder, argv))
         argv = [*tsc, "-p", os.path.relpath(config, start), *(own.options if own else ()), *_quietly(job, config)]
         done = programs.run(job, "compile", package.folder, argv)
-        # The base would be checked against the new packages too. With the old ones it has passed this command.
-        is_strict = own and own.is_in_ci and job.focus is None and versions.packages_differ(job, exactly=True)
-        yield from (always_new(job, each) if is_strict else each for each in _errors(job, package, done))
+        yield from versions.blame_packages(job, _errors(job, package, done), is_in_ci=bool(own and own.is_in_ci))
         self.checked.update(_listed(job, done))
 
     def _tsc(self, package: Package, name: str = "") -> list[str]:

@@ -1,6 +1,7 @@
 """How a Python project's hooks, CI and tasks run its tests."""
 
 import posixpath
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from scorecard.formats.commands import Invocation
@@ -16,6 +17,8 @@ _DJANGO = learned.Flags(
     valued=r"-[pktv]|--(?:settings|pythonpath|pattern|tag|exclude-tag|top-level-directory|testrunner|verbosity)",
     kept=r"-[pkt]|--(?:settings|pythonpath|pattern|tag|exclude-tag|top-level-directory|testrunner)",
 )
+_DJANGO_PROGRAMS = ("manage.py", "django", "django-admin")
+_EXPRESSIONS = ("-k", "-m")
 _VARIABLES = ("DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION", "PYTHONWARNINGS")
 
 
@@ -35,13 +38,21 @@ def find(job: Job) -> TestCommand | None:
         # The one that runs the whole suite is shown as the source.
         call = learned.common(sorted(calls, key=lambda each: (each.invocation.is_held, bool(each.targets))))
         is_plain = all(learned.exists(job, each) for each in call.targets) and ("--pyargs",) not in call.options
-        options = tuple(option for option in call.options if option != ("--pyargs",))
-        call = call._replace(options=options, targets=call.targets if is_plain else ())
+        options = tuple(option for option in call.options if option[0] not in ("--pyargs", *_EXPRESSIONS))
+        call = call._replace(options=(*_any_of(calls), *options), targets=call.targets if is_plain else ())
         return _command(job, "pytest", call, found, "pytest")
-    if found := [each for name in ("manage.py", "django", "django-admin") for each in _starts(job, name, "test")]:
+    if found := [each for name in _DJANGO_PROGRAMS for each in _starts(job, name, "test")]:
         calls = [learned.call(job, each, _DJANGO, each.args[1:]) for each in found]
         return _command(job, "django", learned.common(calls), found, found[0].program, "test")
     return None
+
+
+def _any_of(calls: list[learned.Call]) -> Iterator[tuple[str, str]]:
+    """Expressions that take each test that some command takes, and none that they all leave out."""
+    for flag in _EXPRESSIONS:
+        given = list(dict.fromkeys("".join(call.values(flag)[-1:]) for call in calls))
+        if all(given):
+            yield flag, " or ".join(f"({each})" for each in given) if given[1:] else given[0]
 
 
 def coverage_flags(job: Job) -> list[str]:
@@ -64,7 +75,10 @@ def coverage_flags(job: Job) -> list[str]:
 
 
 def _starts(job: Job, program: str, *first: str) -> list[Invocation]:
-    found = learned.checks(job, program, lambda each: each.folder == job.prefix and each.args[: len(first)] == first)
+    def fits(each: Invocation) -> bool:
+        return each.folder == job.prefix and each.args[: len(first)] == first
+
+    found = learned.checks(job, program, fits, peers=("pytest", "unittest", *_DJANGO_PROGRAMS))
     return [each for each in found if learned.is_main(each) and "--collect-only" not in each.args]
 
 

@@ -91,13 +91,10 @@ class Use(NamedTuple):
         return programs.find(job, self.name, self.call.invocation)
 
     def judged(self, job: Job, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        """When the change pins other packages, the base would be checked with them too, and so excuses nothing.
-
-        That holds for a command of CI, which has passed at the base with the old ones.
-        """
-        is_strict = self.is_learned and self.call.invocation.origin == "ci" and job.focus is None
-        if is_strict and versions.packages_differ(job, exactly=True):
-            return tuple(replace(each, status="new") for each in findings)
+        """Other packages can break types. A linter's findings are blamed on them only where CI shows that it passed."""
+        is_in_ci = self.is_learned and self.call.invocation.origin == "ci"
+        if is_in_ci or self.name in TYPE_CHECKERS:
+            findings = versions.blame_packages(job, findings, is_in_ci=is_in_ci)
         return tuple(findings)
 
     def is_reconfigured(self, job: Job) -> bool:
@@ -162,7 +159,8 @@ def _calls(job: Job, name: str) -> list[Call]:
         is_other = name in _HAS_SUBCOMMANDS and _OTHER_SUBCOMMAND.fullmatch("".join(invocation.args[:1]))
         return not is_other and _JUDGES_NOTHING.isdisjoint(invocation.args) and _call(job, invocation) is not None
 
-    calls = [call for each in learned.checks(job, name, judges) if (call := _call(job, each))]
+    peers = LINTERS if name in LINTERS else TYPE_CHECKERS
+    calls = [call for each in learned.checks(job, name, judges, peers=peers) if (call := _call(job, each))]
     if name in TYPE_CHECKERS:  # Each run is slow, so a hook's own checker is left out where another does its work.
         others = [call for call in calls if not call.invocation.hook_repository]
         calls = others + [call for call in calls if call not in others and _adds_code(job, call, others)]
