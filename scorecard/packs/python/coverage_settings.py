@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from scorecard.base.files import text_of
-from scorecard.base.paths import is_under, join
+from scorecard.base.paths import folder_of, is_under, join
 from scorecard.base.shapes import Table, obj
 from scorecard.job import Job
 from scorecard.job.pack import CoverageSettings
@@ -50,6 +50,14 @@ def read(job: Job) -> CoverageSettings:
         counts_tests=bool(floor),
         counts_unloaded=bool(places),
     )
+
+
+def make_data_folder(job: Job) -> None:
+    """`coverage run` makes the folder of its `data_file`, and tests may put their children's data there."""
+    folder = folder_of(join(job.prefix, str(_sections(job, _FILES)[0].get("data_file", ".coverage"))))
+    if folder != job.prefix and re.fullmatch(r"(?:\.?\w[\w.-]*/)+", folder):  # Inside the repository, with no variable.
+        with suppress(OSError):
+            (job.side.checkout() / folder).mkdir(parents=True, exist_ok=True)
 
 
 def _flag(text: str, name: str) -> list[str]:

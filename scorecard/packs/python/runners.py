@@ -11,7 +11,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Step
 from scorecard.job import Job
 from scorecard.job.runner import Process, crashed
-from scorecard.packs.python import own_tests, pytest_command, settings
+from scorecard.packs.python import coverage_settings, own_tests, pytest_command, settings
 from scorecard.packs.python.boot.scorecard_recorder import JOURNALS, RUNNER, TRACER
 from scorecard.packs.python.environment import Environment
 
@@ -116,6 +116,7 @@ class TestRunner:
         return job.run(self._step(job, {}, failures)).exit_code == _PASSED
 
     def _start(self, job: Job) -> tuple[Process, Path]:
+        coverage_settings.make_data_folder(job)
         folder = job.cache.temporary()
         recording = {JOURNALS: str(folder), TRACER: pytest_command.own_package("coverage")}
         return job.start(self._step(job, recording, [])), folder
