@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from opcode import hasjrel
 
 from . import TRACER, paths
 
@@ -13,12 +14,20 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
+_LONG_CODE = 4_000  # Bytes.
+
 
 def nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, type(code)):
             yield from nested(constant)
+
+
+def _is_long_table(module: CodeType) -> bool:
+    """With no branch, all of its lines run. Events for them would take quadratic time, as Python seeks each number."""
+    data = module.co_code
+    return len(data) > _LONG_CODE and not module.co_exceptiontable and set(hasjrel).isdisjoint(data[::2])
 
 
 class Monitor:
@@ -46,7 +55,10 @@ class Monitor:
     def follow(self, module: CodeType) -> None:
         """Only the project's code is instrumented, so pytest and libraries pay nothing."""
         for code in nested(module):
-            self._add_events(code, self._monitoring.events.LINE)
+            if code is module and _is_long_table(code):
+                self._lines.setdefault(code.co_filename, set()).update(line for *_, line in code.co_lines() if line)
+            else:
+                self._add_events(code, self._monitoring.events.LINE)
 
     def on_calls(self, enter: Callable[[CodeType], None], leave: Callable[[CodeType, Any], None]) -> None:
         events = self._monitoring.events
