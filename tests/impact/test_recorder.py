@@ -107,6 +107,31 @@ def test_each_sort_of_leak_is_seen(record, width):
     assert seen >= {(f"test:test_it.py::test_{number}", cell) for number, cell in enumerate(LEAKS.values())}
 
 
+def test_a_leak_is_not_blamed_on_tests_that_a_look_has_cleared(record):
+    """The state is too large for a look after each test, but a wide fixture brings one about."""
+    state = "DEEP = [[[[0] * 100_000]] for _ in range(20)]\n"
+    tests = "import pytest, state\n@pytest.fixture(scope='module')\ndef wide():\n    return []\n"
+    tests += "@pytest.mark.parametrize('n', range(9))\ndef test_early(n):\n    pass\n"
+    tests += "def test_leaks(wide):\n    state.DEEP[-1][0][0].append(1)\n"
+    written = record({"src/state.py": state, "test_it.py": tests})
+    assert [names for names, cells, _ in written.writes if "name:DEEP" in cells] == [["test:test_it.py::test_leaks"]]
+
+
+def test_a_library_s_name_that_is_filled_and_emptied_again_is_no_leak(record):
+    state = "import colorsys\ncolorsys.spare, colorsys.needed = None, 1\n"
+    lines = ["spare = 1", "spare = None", "needed = None"]
+    tests = "".join(f"def test_{number}():\n    state.colorsys.{line}\n" for number, line in enumerate(lines))
+    written = record({"src/state.py": state, "test_it.py": f"import state\n{tests}"})
+    assert [names for names, cells, _ in written.writes if "process" in cells] == [["test:test_it.py::test_2"]]
+
+
+def test_every_line_of_a_long_table_counts_for_its_import(record):
+    table = "TABLE = {\n" + "".join(f"    {number}: [],\n" for number in range(900)) + "}\nSIZE = len(TABLE)\n"
+    written = record({"src/table.py": table, "test_it.py": "import table\n"})
+    [(lines, names)] = [(lines, names) for (path, lines), names in written.groups.items() if path == "src/table.py"]
+    assert (set(lines), names) == ({*range(1, 902), 903}, ["import:src/table.py"])
+
+
 @pytest.mark.parametrize(
     ("files", "place"),
     [

@@ -69,8 +69,7 @@ class Leaks:
 
     def before_tests(self) -> None:
         self._recorder.state.watch(sys.modules["builtins"], "")
-        self._recorder.state.changes()
-        self._recorder.state.are_tests_running = True
+        self._recorder.state.begin_tests()
         self._recorder.caches.finish_test()
         self._process.changes()
 
@@ -105,6 +104,7 @@ class Leaks:
         else:
             self._blame(self.unexamined[-1:], state.changes(state.near), self._others(), exact)
             self._blame(self.unexamined, state.changes(state.far), {}, self._exact)
+            del self.unexamined[:-1]  # The last may still be running.
 
     def settle(self, exact: set[str] | None = None) -> None:
         self.look(exact)

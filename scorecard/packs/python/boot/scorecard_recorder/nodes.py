@@ -63,7 +63,7 @@ def held(subjects: list[Any], keyed: list[Any]) -> list[Any]:
 
 
 class Node:
-    __slots__ = ("batch", "children", "depth", "holders", "key", "kind", "owner", "seen", "subject", "watch_list")
+    __slots__ = "batch children depth first holders key kind owner seen subject watch_list".split()
 
     def __init__(self, key: int, subject: Any, kind: int, depth: int, owner: Any) -> None:
         self.key, self.subject, self.kind, self.depth, self.owner = key, subject, kind, depth, owner
@@ -73,6 +73,7 @@ class Node:
         self.batch: Any = None
         self.seen: Any = None
         self.refresh()
+        self.first: Any = self.seen if type(owner) is ModuleType else None  # Of a library's module, before any test.
 
     @property
     def subjects(self) -> list[Any]:
@@ -180,7 +181,8 @@ class Node:
         if name not in before and issubclass(type(now[name]), ModuleType):
             return False
         if type(self.owner) is ModuleType:
-            return is_patch(self.owner.__name__, name, before.get(name))
+            is_emptied_again = now.get(name) is None and self.first.get(name) is None
+            return is_patch(self.owner.__name__, name, before.get(name)) and not is_emptied_again
         if self.kind == FOREIGN and (name in before) != (name in now):  # It may keep, or drop, what it has computed.
             is_of_class = hasattr(type(self.owner), name)
             return is_stand_in(now.get(name)) if is_of_class else not hasattr(type(self.owner), "__getattr__")

@@ -63,6 +63,12 @@ class State:
         self.are_tests_running = False  # What changes during imports seldom changes again.
         self._classes_of_tests = 0
 
+    def begin_tests(self) -> None:
+        self.changes()
+        self.are_tests_running = True
+        for node in self._nodes.values():
+            node.first = node.first and node.seen
+
     def watch_module(self, module: ModuleType) -> None:
         self.modules.add(module.__name__)
         self._add(vars(module), OWN, None, 0)
