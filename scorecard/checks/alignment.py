@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from scorecard.git.libgit import hunks
+from scorecard.git.line_diff import hunks
 
 # Names, numbers and operators. Formatters add and remove brackets, commas, semicolons and quotes.
 _WORD = re.compile(rb"[\w\x80-\xff]+|[^\w\s(){}\[\],;'\"`\\\x80-\xff]")

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from scorecard.base.model import Finding
 from scorecard.checks.alignment import align, replaced_words, words
+from scorecard.git.line_diff import hunks
 from scorecard.git.tree import Tree, lines_of
 
 _MOST_FILES = 500  # That are read for renamed names.
@@ -148,8 +149,6 @@ class Matcher:
 
     def _align(self, path: str) -> tuple[dict[int, int], dict[int, int]]:
         """For each side, a number for each line that its twin, or the rest of its hunk, shares."""
-        from scorecard.git.libgit import hunks
-
         before, after = self._old_lines(self.origins[path]), self._new_lines(path)
         old: dict[int, int] = {}
         new: dict[int, int] = {}

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 
 import pygit2
-from pygit2.enums import DiffOption, RepositoryOpenFlag, SortMode
+from pygit2.enums import RepositoryOpenFlag, SortMode
 
 from scorecard.git.backend import Difference, Location
 from scorecard.git.tree import EXECUTABLE, FILE, Entry
@@ -49,19 +49,6 @@ class Libgit:
 
     def _commit(self, commit: str) -> pygit2.Commit:
         return self._repo[commit].peel(pygit2.Commit)
-
-
-def hunks(old: list[bytes], new: list[bytes]) -> Iterator[tuple[range, range]]:
-    """The numbers of the lines that each hunk removes and adds. difflib takes quadratic time on scattered edits."""
-    before, after = (b"\n".join([*lines, b""]) for lines in (old, new))
-    patch = pygit2.Patch.create_from(before, after, flag=DiffOption.FORCE_TEXT, context_lines=0)
-    for hunk in patch.hunks if patch else ():
-        yield _numbers(hunk.old_start, hunk.old_lines), _numbers(hunk.new_start, hunk.new_lines)
-
-
-def _numbers(start: int, count: int) -> range:
-    """A side with no lines names the line before it."""
-    return range(start, start + count) if count else range(start + 1, start + 1)
 
 
 def _differences(old: pygit2.Tree | None, new: pygit2.Tree) -> Iterator[Difference]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 from scorecard.git.tree import Tree
@@ -66,6 +67,7 @@ class Scope:
         self._excluded = _matcher(config["scope.exclude"], anywhere=True)
         self._excluded_from_root = _matcher(config["scope.exclude"], anywhere=False)
         self._reopened = _matcher(config["scope.include_generated"], anywhere=True)
+        self._has_header = cache(_has_generator_header)  # Every gate asks.
         self.generated_skipped: set[str] = set()
         self.generated_included: set[str] = set()
 
@@ -93,7 +95,7 @@ class Scope:
             return "/generated/" in f"/{path}" and not self.is_vendored(
                 tree, f"/{path}".replace("/generated/", "/")[1:]
             )
-        return _has_generator_header(path, tree.read(path))
+        return self._has_header(tree, path)
 
     def is_source(self, tree: Tree, path: str) -> bool:
         """Whether the path is a file of the tree that people wrote, and that is not excluded."""
@@ -102,7 +104,7 @@ class Scope:
         vendored = self.is_vendored(tree, path)
         if vendored and not self.is_reopened(path):
             return False
-        if not vendored and not _has_generator_header(path, tree.read(path)):
+        if not vendored and not self._has_header(tree, path):
             return True
         (self.generated_included if self.is_reopened(path) else self.generated_skipped).add(path)
         return self.is_reopened(path)
@@ -137,8 +139,8 @@ def _is_package(tree: Tree, parent: str, name: str, path: str) -> bool:
     return name != "dist" and (is_member or _SOURCE_ROOT.search(parent) is not None)
 
 
-def _has_generator_header(path: str, data: bytes) -> bool:
-    start = data[:16384].removeprefix(b"\xef\xbb\xbf")
+def _has_generator_header(tree: Tree, path: str) -> bool:
+    start = tree.read(path)[:16384].removeprefix(b"\xef\xbb\xbf")
     if b"generated" not in start:
         return False
     header = _HEADER[path.endswith(_HASH_COMMENTS)].match(start)

@@ -2,13 +2,17 @@
 
 Any record of the same environment is right for any tree, since selection starts from the files that differ. The store
 only picks the one that leaves the least to run. An index holds enough of each record to choose without loading it.
+It also holds the records' trees, which are nearly the same, and in a large repository larger than all the rest.
 """
 
+import os
 from collections import Counter
 from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
-from scorecard.git.tree import Entry, differing, file_id
+from scorecard.git.tree import Entry, differing, file_id, patched
 from scorecard.job import Job
+from scorecard.job.cache import Cache
 from scorecard.selection.inputs import Fingerprints
 from scorecard.selection.record import Record
 
@@ -22,10 +26,15 @@ _FILES_PER_SETTING = 20  # A changed variable or package tends to select as much
 
 class _Summary(NamedTuple):
     number: int  # Names the record's file.
+    seal: bytes  # The file has it too, unless a later record has taken its place.
     environment: str
     branch: str
     settings: dict[str, str | None]  # The fingerprints of its variables and packages.
     differences: dict[str, Entry | None]  # Its entries, where they are not those of the newest record.
+
+
+_Index = tuple[dict[str, Entry], list[_Summary]]
+_indexes: "WeakKeyDictionary[Cache, dict[str, _Index]]" = WeakKeyDictionary()  # A run reads each only once.
 
 
 class Store(Generic[R]):
@@ -34,23 +43,32 @@ class Store(Generic[R]):
         self._job = job
         self._kind = kind
         self._name = f"tests-{job.pack}{name}-{job.prefix}"
+        self._loaded = _indexes.setdefault(job.cache, {})
 
-    def _index(self) -> tuple[dict[str, Entry], list[_Summary]]:
+    def _index(self) -> _Index:
         """The newest record's entries, and a summary of every record, newest first."""
-        entries, summaries = self._job.cache.load(self._name) or ({}, [])
-        return entries, [_Summary(*each) for each in summaries]
+        if self._name not in self._loaded:
+            entries, summaries = self._job.cache.load(self._name) or ({}, [])
+            self._loaded[self._name] = entries, [_Summary(*each) for each in summaries]
+        return self._loaded[self._name]
+
+    def _fields(self, summary: _Summary) -> dict[str, Any] | None:
+        seal, stored = self._job.cache.load(f"{self._name}-{summary.number}") or (None, None)
+        return stored if seal == summary.seal else None
 
     def _load(self, summary: _Summary) -> R | None:
-        stored: dict[str, Any] | None = self._job.cache.load(f"{self._name}-{summary.number}")
-        return self._kind(**stored) if stored and stored.keys() == self._kind().plain().keys() else None
+        stored = self._fields(summary)
+        if stored is None or stored.keys() != self._kind().plain().keys():
+            return None
+        stored["entries"] = patched(self._index()[0], summary.differences.items())
+        return self._kind(**stored)
 
     def newest(self) -> R | None:
         return next(filter(None, map(self._load, self._index()[1])), None)
 
     def newest_inputs(self) -> set[str] | None:
         """The keys of all that the tests used, by the newest record of whatever kind. None if there is no record."""
-        stored = (self._job.cache.load(f"{self._name}-{summary.number}") for summary in self._index()[1])
-        newest = next(filter(None, stored), None)
+        newest = next(filter(None, map(self._fields, self._index()[1])), None)
         return {key for key, (users, _) in newest["inputs"].items() if users} if newest else None
 
     def has_content(self) -> bool:
@@ -73,7 +91,7 @@ class Store(Generic[R]):
                 settings = sum(fingerprints.of(key) != value for key, value in summary.settings.items())
                 return summary.environment != environment, files + _FILES_PER_SETTING * settings
 
-            summaries.sort(key=distance)
+            summaries = sorted(summaries, key=distance)
         return next(filter(None, map(self._load, summaries)), None)
 
     def save(self, record: R) -> None:
@@ -82,12 +100,13 @@ class Store(Generic[R]):
             return
         previous, summaries = self._index()
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
-        new = _Summary(0, record.environment, self._branch(), settings, {})
+        new = _Summary(0, os.urandom(8), record.environment, self._branch(), settings, {})
         moved = {path: previous.get(path) for path in differing(previous, record.entries)} if summaries else {}
         kept = _worth_keeping(new, [_rebased(each, moved, record.entries) for each in summaries], self._base(record))
         new = new._replace(number=min(set(range(_MOST)) - {each.number for each in kept}))
-        self._job.cache.store(f"{self._name}-{new.number}", record.plain())
+        self._job.cache.store(f"{self._name}-{new.number}", (new.seal, record.plain() | {"entries": {}}))
         self._job.cache.store(self._name, (record.entries, [tuple(each) for each in (new, *kept)]))
+        del self._loaded[self._name]
 
     def _base(self, record: R) -> dict[str, Entry | None] | None:
         """The base's entries, where they are not those of a record."""

@@ -7,7 +7,8 @@ from itertools import pairwise
 import pytest
 
 from scorecard.git.cli import GitCli
-from scorecard.git.libgit import Libgit, hunks
+from scorecard.git.libgit import Libgit
+from scorecard.git.line_diff import hunks
 from scorecard.git.repository import Repository, locate
 from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK
 

@@ -10,7 +10,7 @@ from scorecard.base.paths import shown_from
 from scorecard.base.text import count
 from scorecard.checks.coverage.sides import Measured, Sides, sides_of
 from scorecard.checks.crap.functions import is_product, sources
-from scorecard.git.libgit import hunks
+from scorecard.git.line_diff import hunks
 from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import Pack
@@ -18,6 +18,7 @@ from scorecard.job.pack import Pack
 
 def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -> Outcome:
     """It follows the project's CRAP task, so that the two never run the base's tests at once."""
+    added = dict(_added_lines(job, pack))  # While the tests run.
     if crap:
         with job.runner.waiting():
             crap.done.wait()
@@ -34,7 +35,7 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
     absent = None
     with suppress(*(() if has_floor or exports else (ScError,))):  # A figure alone is no reason to stop.
         if sides.bases:
-            new = dict(_new_statements(sides))
+            new = dict(_new_statements(sides, added))
             section["new"] = {shown_from(path, job.change.prefix): hits for path, hits in new.items()}
             findings += _under_new_floor(job, new)
         if exports:
@@ -52,20 +53,20 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
     return Outcome(tuple(findings), absent=absent, partial=section)
 
 
-def _new_statements(sides: Sides) -> Iterator[tuple[str, LineHits]]:
+def _added_lines(job: Job, pack: Pack) -> Iterator[tuple[str, set[int]]]:
+    """By file of product code, the lines that no base has."""
+    for path in sources(job, pack) if job.change.bases else ():
+        if is_product(job, pack, path):
+            after = job.tree.read(path).splitlines()
+            befores = (base.tree.get(job.change.origin(path, base.tree) or path) or b"" for base in job.change.bases)
+            added = ({line for _, lines in hunks(each.splitlines(), after) for line in lines} for each in befores)
+            yield path, set.intersection(*added)
+
+
+def _new_statements(sides: Sides, added: dict[str, set[int]]) -> Iterator[tuple[str, LineHits]]:
     """By file, the measurable lines that the change adds or edits, and whether a test runs each."""
-    job = sides.job
-    for path in sources(job, sides.pack):
-        if not (is_product(job, sides.pack, path) and sides.settings.measures(path)):
-            continue
-        hits = dict(sides.head.hits(path) or {})
-        for base in job.change.bases if hits else ():
-            before = base.tree.get(job.change.origin(path, base.tree) or path) or b""
-            added = {
-                line for _, lines in hunks(before.splitlines(), job.tree.read(path).splitlines()) for line in lines
-            }
-            hits = {line: hit for line, hit in hits.items() if line in added}
-        if hits:
+    for path in filter(sides.settings.measures, added):
+        if hits := {line: hit for line, hit in (sides.head.hits(path) or {}).items() if line in added[path]}:
             yield path, hits
 
 

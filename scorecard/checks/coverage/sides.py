@@ -24,13 +24,15 @@ _shared: "WeakKeyDictionary[Task, Sides]" = WeakKeyDictionary()
 
 def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
     """Waits for the tests. The gates that follow one run of them share the answer."""
-    sources = [] if tests in _shared else _sources(job, pack)  # A large tree is listed while the tests run.
+    is_early = not (tests in _shared or tests.done.is_set())
+    sources = _sources(job, pack) if is_early else None  # A large tree is listed while the tests run.
     with job.runner.waiting():
         tests.done.wait()
     if tests not in _shared:
         tested = Outcome(absent="the tests could not run") if tests.error else tests.outcome
         _shared[tests] = Sides(job, pack, tested, is_reused=tests.is_reused)
-        _shared[tests].head.sources = sources
+        if sources is not None:
+            _shared[tests].head.sources = sources
     return _shared[tests]
 
 
@@ -66,11 +68,14 @@ class Sides:
         return bool(remembered)
 
     def keep(self) -> None:
-        """Leave the judged tree's snapshot for the next change."""
+        """Leave the judged tree's snapshot for the next change, and a base's for the next try of this one."""
+        for base in self.bases:
+            if base.has_passed and base.is_whole:
+                self.store.save(base.job.tree, base.snapshot)
         if self.is_idle:
             self.store.share(self.bases[0].job.tree, self.job.tree)
         elif self.head.is_whole and self.tests_pass:
-            self.store.save(self.head.snapshot)
+            self.store.save(self.job.tree, self.head.snapshot)
 
 
 class Measured:
@@ -98,6 +103,11 @@ class Measured:
                 self._tested = Outcome()
             self._hits.clear()
         return self._tested
+
+    @property
+    def has_passed(self) -> bool:
+        """Whether its tests ran in this run, and none failed."""
+        return self._tested is not None and not self._tested.findings
 
     @property
     def is_whole(self) -> bool:

@@ -52,9 +52,8 @@ class SnapshotStore:
         if place := self._place(base):
             self._put(head, place)
 
-    def save(self, snapshot: Snapshot) -> None:
-        """The judged tree's. It takes the slot that was used longest ago, and never a base's."""
-        tree = self._job.tree
+    def save(self, tree: Tree, snapshot: Snapshot) -> None:
+        """It takes the slot that was used longest ago, and never another base's."""
         if snapshot != self.load(tree):
             places = [*(self._place(side.tree) for side in self._job.change.bases), *self._index.values()]
             kept = list(dict.fromkeys(place[0] for place in places if place))[: _SLOTS - 1]

@@ -15,6 +15,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
 from scorecard.base.paths import name_of
 from scorecard.checks.failures.earlier import AtBase, failures_of, rerun, test_name
+from scorecard.git.line_diff import hunks
 from scorecard.git.tree import lines_of
 from scorecard.job import Check, Job
 from scorecard.job.checkout import Side
@@ -97,8 +98,6 @@ def _is_edited(job: Job, finding: Finding) -> bool:
 
 def _edits(job: Job, origin: str, path: str) -> list[range]:
     """The lines of each edit, as they are now."""
-    from scorecard.git.libgit import hunks
-
     return [added for _, added in hunks(lines_of(job.change.bases[0].tree, origin), lines_of(job.tree, path))]
 
 

@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from scorecard.git.line_diff import hunks
+
 
 class Hunk(NamedTuple):
     """`lines` take the place of the old lines from `start` up to `end`, counted from 0."""
@@ -34,8 +36,6 @@ def between(old: bytes, new: bytes) -> list[Hunk]:
     """In order. Where lines are replaced one for one, each is a hunk, so that it can be taken without the others."""
     if old == new:
         return []
-    from scorecard.git.libgit import hunks
-
     before, after = split(old), split(new)
     found = []
     for removed, added in hunks(_comparable(before), _comparable(after)):

@@ -1,7 +1,7 @@
 """Where a project keeps a formatter's settings and version, and whether a change edits them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from scorecard.base.files import text_of
 from scorecard.base.paths import above, folder_of, join, name_of
@@ -15,7 +15,7 @@ _NAMES_SETTINGS = re.compile(r"--?(?:config|ignore|settings|style=file)[\w-]*[=:
 def reconfigured(job: Job, formatter: Formatter) -> Iterator[str]:
     """The folders in which the change edits the formatter's settings, or the way it is started."""
     base, changed = job.change.bases[0].tree, job.changed or ()
-    for path in changed:
+    for path in _changed_among(job, formatter.settings):
         if _parts(base, path, formatter.settings) != _parts(job.tree, path, formatter.settings):
             yield folder_of(path)
     if is_repinned(job, formatter):
@@ -33,8 +33,15 @@ def is_repinned(job: Job, formatter: Formatter) -> bool:
     if not job.change.bases:
         return False
     trees = job.change.bases[0].tree, job.tree
-    pairs = ([set(_parts(tree, path, formatter.pins)) for tree in trees] for path in job.changed or ())
+    paths = _changed_among(job, formatter.pins)
+    pairs = ([set(_parts(tree, path, formatter.pins)) for tree in trees] for path in paths)
     return any(old and new and old != new for old, new in pairs)
+
+
+def _changed_among(job: Job, names: Iterable[str]) -> list[str]:
+    """The changed files that may have one of the names."""
+    endings = tuple(name.removeprefix("*") for name in names)
+    return [path for path in job.changed or () if path.endswith(endings)]
 
 
 def _parts(tree: Tree, path: str, patterns: Mapping[str, str]) -> list[str]:
