@@ -36,12 +36,12 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
     """`found` pairs each finding with the engine that made it."""
     ordered = sorted(found, key=lambda pair: (pair[1].file, pair[1].line or 0, pair[1].rule, pair[1].symbol or ""))
     source = lru_cache(1)(lambda path: _safe_lines(change, path, patterns))
-    clean = lru_cache(4096)(lambda text: without_secrets(text, patterns))  # Codes and messages repeat.
     plain = _without_any_secret([finding.message for _, finding in ordered], patterns)
+    clean = lru_cache(4096)(lambda text: text if text in plain else without_secrets(text, patterns))  # Codes repeat.
     seen: Counter[str] = Counter()
     listed, excerpts = [], 0
     for engine, finding in ordered:
-        row = _row(engine, finding, change, lambda text: text if text in plain else clean(text))
+        row = _row(engine, finding, change, clean)
         seen[row["id"]] += 1
         if seen[row["id"]] > 1:
             row["id"] += f"#{seen[row['id']]}"

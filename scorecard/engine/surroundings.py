@@ -86,9 +86,9 @@ class Surroundings:
     @cached_property
     def _shared(self) -> list[str]:
         """Ignored files, submodules, and what links out of the repository lead to."""
-        root, entries = self._job.change.root, self._job.tree.entries()
-        inside = [*self._repository.status.ignored, *(path for path, (mode, _) in entries.items() if mode == SUBMODULE)]
-        linked = (os.path.realpath(root / path) for path, (mode, _) in entries.items() if mode == SYMLINK)
+        root, tree = self._job.change.root, self._job.tree
+        inside = [*self._repository.status.ignored, *tree.with_mode(SUBMODULE)]
+        linked = (os.path.realpath(root / path) for path in tree.with_mode(SYMLINK))
         kept = [f"{root}/{path}" for path in inside if not any(map(installed.is_never_read, path.split("/")))]
         return kept + [path for path in linked if not Path(path).is_relative_to(root)]
 

@@ -4,6 +4,8 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
@@ -54,7 +56,7 @@ class Tree:
     ) -> None:
         self._entries = entries
         self._blob = blob
-        self._is_hashed = False
+        self._is_hashed = folder is None  # Only a file on disk can lack its id.
         self.absent = absent  # Tracked, but left out of a sparse checkout.
         self.left_out = left_out  # Tracked, but not listed here: a partial clone does not have their content.
         self.folder = folder
@@ -72,6 +74,14 @@ class Tree:
 
     def mode(self, path: str) -> int:
         return self._entries[path][0]
+
+    def with_mode(self, mode: int) -> list[str]:
+        """The submodules or the symlinks, of which most trees have none."""
+        return [path for path, entry in self._entries.items() if entry[0] == mode] if mode in self._modes else []
+
+    @cached_property
+    def _modes(self) -> set[int]:
+        return set(map(itemgetter(0), self._entries.values()))
 
     def is_file(self, path: str) -> bool:
         """Whether the path is here and is neither a symlink nor a submodule."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from scorecard.base.errors import ScError
@@ -21,17 +22,17 @@ COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 def repository_path(job: Job, shown: str, start: str | Path = "") -> str | None:
     """A path as a tool printed it, from the project's folder or from `start`; None for one outside the judged files."""
     root = str(job.side.checkout())
-    full = os.path.join(root, job.prefix, start, shown)
     with suppress(ValueError):  # Another drive, or not a path at all.
-        for resolve in (os.path.normpath, os.path.realpath):
-            if (path := _relative(resolve(full), root)) in job.tree:
-                return path
+        if (path := _relative(root, job.prefix, start, shown)) in job.tree:
+            return path
+        if (path := _relative(root, os.path.realpath(os.path.join(root, job.prefix, start, shown)))) in job.tree:
+            return path
     return None
 
 
-def _relative(path: str, root: str) -> str:
-    inside = path.removeprefix(root + os.sep)  # relpath is many times slower, and runs for every finding.
-    return (os.path.relpath(path, root) if inside == path else inside).replace(os.sep, "/")
+@lru_cache(256)  # It is slow, and a file's findings come one after another.
+def _relative(root: str, *parts: str | Path) -> str:
+    return os.path.relpath(os.path.join(root, *parts), root).replace(os.sep, "/")
 
 
 def cleaned(job: Job, text: str) -> str:

@@ -123,7 +123,7 @@ class AffectedUnits:
 
 def _through_links(job: Job, paths: list[str]) -> Iterable[str]:
     """The other names that symlinks give the paths."""
-    for link in [path for path in job.tree if job.tree.mode(path) == SYMLINK]:
+    for link in job.tree.with_mode(SYMLINK):
         target = join(posixpath.dirname(link), os.fsdecode(job.tree.read(link)))
         yield from (link + path.removeprefix(target) for path in paths if target and is_under(path, target))
 

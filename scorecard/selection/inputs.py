@@ -121,7 +121,7 @@ class Fingerprints:
 
     @cached_property
     def _links(self) -> list[str]:
-        return [path for path, (mode, _) in self._tree.entries().items() if mode == SYMLINK]
+        return self._tree.with_mode(SYMLINK)
 
     def _is_outside_git(self, path: str) -> bool:
         """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's."""

@@ -15,6 +15,7 @@ from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.base.model import LineHits, Outcome
 from scorecard.checks.coverage.store import FileCoverage, Snapshot, SnapshotStore
+from scorecard.git.identity import tree_id
 from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.pack import CoverageSettings, Pack
@@ -25,7 +26,9 @@ _shared: "WeakKeyDictionary[Task, Sides]" = WeakKeyDictionary()
 def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
     """Waits for the tests. The gates that follow one run of them share the answer."""
     is_early = not (tests in _shared or tests.done.is_set())
-    sources = _sources(job, pack) if is_early else None  # A large tree is listed while the tests run.
+    sources = _sources(job, pack) if is_early else None  # A large tree is listed and hashed while the tests run.
+    for base in job.change.bases if is_early else ():
+        tree_id(base.tree)
     with job.runner.waiting():
         tests.done.wait()
     if tests not in _shared:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from scorecard.git.repository import Repository
 from scorecard.git.tree import FILE, SUBMODULE, Tree
@@ -18,15 +19,15 @@ def between(tree: Tree, repository: Repository) -> list[str]:
     paths.update(f"{folder}/" for folder in repository.status.empty_folders)
     paths.update(_executable_only_on_disk(tree, repository))
     environments = tuple(f"{top}/" for top in installed.marked_by(repository.untracked))
-    for path, (mode, oid) in tree.entries().items():
-        if mode == SUBMODULE and (inner := repository.submodule(path)) and inner.head == oid:
+    for path in tree.with_mode(SUBMODULE):
+        if (inner := repository.submodule(path)) and inner.head == tree.entry(path)[1]:
             paths.update(f"{path}/{each}" for each in between(inner.head_tree, inner))
     return sorted(path for path in paths if path in tree or not path.startswith(environments))
 
 
 def _executable_only_on_disk(tree: Tree, repository: Repository) -> Iterator[str]:
     """The scripts that a commit adds without their executable bit. With core.fileMode off, git does not tell."""
-    for path in tree.entries().keys() - repository.head_tree.entries().keys():
+    for path in filterfalse(repository.head_tree.entries().__contains__, tree):
         is_lost = os.name != "nt" and tree.mode(path) == FILE and os.access(f"{repository.root}/{path}", os.X_OK)
         if is_lost and tree.read(path).startswith(b"#!"):
             yield path

@@ -93,7 +93,7 @@ class Notes:
     def _are_named_outside(self) -> bool:
         """By a symbolic link, a variable or an env file."""
         tree = self._tree
-        links = (os.fsdecode(tree.read(path)).lower() for path, (mode, _) in tree.entries().items() if mode == SYMLINK)
+        links = (os.fsdecode(tree.read(path)).lower() for path in tree.with_mode(SYMLINK))
         settings = "\n".join([*os.environ.values(), *local.env_files()]).lower()
         is_linked = any(stem in link for link in links for stem in self._stems)
         return is_linked or any(name in settings for name in self._names if "." in name)
