@@ -148,7 +148,7 @@ def _sources(run: RunState) -> list[str]:
         return []
     suffixes = tuple(suffix for project in run.projects for suffix in project.pack.suffixes)
     prefix = run.prefix
-    own = [path for path in run.change.head.tree if path.endswith(suffixes) and path.startswith(prefix)]
+    own = [path for path in run.change.head.tree.ending(*suffixes) if path.startswith(prefix)]
     return list(filterfalse(run.scope.is_excluded, own)) if run.config["scope.exclude"] else own
 
 

@@ -104,7 +104,7 @@ class Search:
         job = self._job
         endings = tuple(m.lstrip("*") for pack in wanted for m in pack.markers if globs or not m.startswith("*"))
         found: dict[tuple[str, int], Pack] = {}
-        for path in [path for path in job.tree if path.endswith(endings)]:
+        for path in job.tree.ending(*endings):
             name = path.rpartition("/")[2]
             if path.startswith(job.prefix) and not name.startswith("._") and not job.scope.is_vendored(job.tree, path):
                 folder = path.removesuffix(name)

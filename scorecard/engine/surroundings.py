@@ -99,7 +99,7 @@ class Surroundings:
         names = [*_VERSION_MANAGERS]
         for each in [pack] if pack else job.packs:
             names += each.outside
-            if each.installed and any(path.endswith(each.suffixes) for path in job.tree):
+            if each.installed and job.tree.ending(*each.suffixes):
                 yield from each.installed(job)
         names += _linked_projects(job, pack) if pack else []
         written = repr([job.config["commands"], job.config.values.get("tools"), job.test_args])
@@ -131,7 +131,8 @@ def _is_installed(path: str) -> bool:
 def _linked_projects(job: Job, pack: Pack) -> list[str]:
     """The paths outside the repository that manifests name. Reading those is slow, so the answer is kept."""
     endings = tuple(marker.lstrip("*") for marker in (*pack.markers, *pack.outside) if "/" not in marker)
-    key = [(path, job.tree.entry(path)) for path in job.tree if path.endswith(endings) or "requirements" in path]
+    manifests = {*job.tree.ending(*endings), *(path for path in job.tree if "requirements" in path)}
+    key = [(path, job.tree.entry(path)) for path in sorted(manifests)]
     name = f"outside-{pack.name}-{job.prefix}"
     known, paths = job.cache.load(name) or (None, [])
     if pack.inputs and known != key:

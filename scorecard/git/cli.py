@@ -105,7 +105,7 @@ class GitCli:
         return sorted(raw_differences(self._output("diff-tree", "-r", *RAW_DIFF, old, new).split("\0")[:-1]))
 
     def ignores(self, path: str) -> bool:
-        return bool(self._line("check-ignore", "--", path))
+        return bool(self._line("check-ignore", "--no-index", "--", path))
 
     def blob(self, oid: str) -> bytes:
         self._reader = self._reader or GitCommand(self._root, ("cat-file", "--batch"), self._env, subprocess.DEVNULL)

@@ -12,5 +12,6 @@ _ids: "WeakKeyDictionary[Tree, str]" = WeakKeyDictionary()
 def tree_id(tree: Tree) -> str:
     """The same for a commit, an index and a work tree that hold the same files."""
     if tree not in _ids:
-        _ids[tree] = hashlib.sha256(marshal.dumps(sorted(tree.entries().items()), 2)).hexdigest()[:32]
+        listing = tree.paths, list(map(tree.entries().__getitem__, tree.paths))
+        _ids[tree] = hashlib.sha256(marshal.dumps(listing, 2)).hexdigest()[:32]
     return _ids[tree]

@@ -2,8 +2,9 @@
 
 import json
 import tomllib
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from scorecard.base.files import text_of
 from scorecard.base.paths import above, folder_of, name_of
 from scorecard.base.shapes import Table
 from scorecard.git.ignore import IgnoreRules
-from scorecard.git.tree import Tree
+from scorecard.git.tree import LAST_CHARACTER, Tree
 
 
 def unreadable(path: str, why: object) -> ScError:
@@ -21,11 +22,44 @@ def unreadable(path: str, why: object) -> ScError:
     return ScError(f"cannot read {path}: {reason}", "Correct the file, or add its folder to scope.exclude.", file=path)
 
 
+class _Children(Mapping[str, list[str]]):
+    """Each folder's entries, found when they are asked for. A subfolder's name ends in a slash."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._known: dict[str, list[str]] = {}
+
+    def __getitem__(self, folder: str) -> list[str]:
+        if folder not in self._known:
+            self._known[folder] = list(self._names(folder)) if folder.endswith("/") or not folder else []
+        if folder and not self._known[folder]:
+            raise KeyError(folder)
+        return self._known[folder]
+
+    def _names(self, folder: str) -> Iterator[str]:
+        paths = self._tree.paths
+        position = bisect_left(paths, folder)
+        while position < len(paths) and paths[position].startswith(folder):
+            name, slash, _ = paths[position].removeprefix(folder).partition("/")
+            yield name + slash
+            position = bisect_left(paths, f"{folder}{name}/{LAST_CHARACTER}", position) if slash else position + 1
+
+    def __iter__(self) -> Iterator[str]:
+        folders = [""]
+        for folder in folders:
+            folders += [folder + name for name in self[folder] if name.endswith("/")]
+        return iter(folders)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 class Layout:
     """One run's view of a tree. Each answer is worked out on first use, and once."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self.children = _Children(tree)
         self._parsed: dict[str, Table] = {}
         self._ignore = IgnoreRules(self.text)
 
@@ -67,31 +101,12 @@ class Layout:
         return next((folder for folder in above(path) if folder + name in self.tree), None)
 
     @cached_property
-    def children(self) -> dict[str, list[str]]:
-        """Each folder's entries. A subfolder's name ends in a slash."""
-        found: dict[str, list[str]] = {"": []}
-        for path in self.tree:
-            cut = path.rfind("/") + 1
-            while (folder := path[:cut]) not in found:
-                found[folder] = [path[cut:]]
-                path, cut = folder, folder.rfind("/", 0, -1) + 1
-            found[folder].append(path[cut:])
-        return found
-
-    @cached_property
     def named(self) -> dict[str, list[str]]:
         """The paths of the files that have each name."""
         found = defaultdict(list)
         for path in self.tree:
             found[name_of(path)].append(path)
         return dict(found)
-
-    def files_under(self, folder: str) -> Iterator[str]:
-        for name in self.children.get(folder, ()):
-            if name.endswith("/"):
-                yield from self.files_under(folder + name)
-            else:
-                yield folder + name
 
     def out_of_sight(self, *paths: str) -> bool:
         """Whether a path that the tree lacks may exist: it is ignored, behind a link or submodule, or not fetched."""

@@ -3,12 +3,16 @@
 import hashlib
 import os
 import stat
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
+LAST_CHARACTER = "\U0010ffff"
 
 Entry = tuple[int, str]
 """A path's git mode and blob id. The id is empty for a file on disk that git has not hashed."""
@@ -74,6 +78,30 @@ class Tree:
 
     def mode(self, path: str) -> int:
         return self._entries[path][0]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """In order, so that a folder's files lie together."""
+        return sorted(self._entries)
+
+    def starting(self, *starts: str) -> list[str]:
+        """The paths that start with any of these, in order."""
+        spans = ((bisect_left(self.paths, start), bisect_left(self.paths, start + LAST_CHARACTER)) for start in starts)
+        return list(dict.fromkeys(chain.from_iterable(self.paths[first:end] for first, end in sorted(spans))))
+
+    def ending(self, *endings: str) -> list[str]:
+        """The paths that end with any of these, in order. Many checks ask, so each is spared a look at every path."""
+        tails = tuple(ending.rpartition(".")[2] for ending in endings)
+        groups = (paths for extension, paths in self._by_extension.items() if extension.endswith(tails))
+        return sorted([path for paths in groups for path in paths if path.endswith(endings)])
+
+    @cached_property
+    def _by_extension(self) -> dict[str, list[str]]:
+        """By what follows a path's last dot. With no dot, that is the whole path."""
+        groups = defaultdict(list)
+        for path in self._entries:
+            groups[path.rpartition(".")[2]].append(path)
+        return groups
 
     def with_mode(self, mode: int) -> list[str]:
         """The submodules or the symlinks, of which most trees have none."""

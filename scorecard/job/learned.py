@@ -268,7 +268,7 @@ def _may_be_path(job: Job, folder: str, word: str) -> bool:
 def exists(job: Job, path: str) -> bool:
     """Whether a file or a folder is in the judged content."""
     start = f"{path}/" if path else ""
-    return path in job.tree or any(each.startswith(start) for each in job.tree)
+    return path in job.tree or bool(job.tree.starting(start))
 
 
 def _along(job: Job, folder: str | None) -> list[_Reading]:
@@ -282,7 +282,7 @@ def _along(job: Job, folder: str | None) -> list[_Reading]:
 
 def _remembered(job: Job, folder: str) -> _Reading:
     """The files are parsed again only when one of them has changed."""
-    workflows = [] if folder else sorted(path for path in job.tree if path.startswith(PIPELINE_STARTS))
+    workflows = [] if folder else job.tree.starting(*PIPELINE_STARTS)
     kept: list[Any] = job.cache.load(f"learned-{folder}") or []
     for listed, inputs, rows in kept:
         if listed == workflows and all(_id(job, path) == oid for path, oid in inputs.items()):

@@ -40,9 +40,7 @@ def sides_of(job: Job, pack: Pack, tests: Task) -> "Sides":
 
 
 def _sources(job: Job, pack: Pack) -> list[str]:
-    return (
-        list(pack.sources(job, True)) if pack.sources else [each for each in job.tree if each.endswith(pack.suffixes)]
-    )
+    return list(pack.sources(job, True)) if pack.sources else job.tree.ending(*pack.suffixes)
 
 
 class Sides:

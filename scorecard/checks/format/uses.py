@@ -149,7 +149,7 @@ def by_manifest(job: Job, pack: Pack, paths: Iterable[str]) -> Iterator[tuple[Jo
 def _candidates(job: Job, formatter: Formatter, *, widen: bool) -> list[str]:
     paths: Iterable[str] = job.tree if job.changed is None else job.changed
     if widen and job.change.bases and (folders := tuple(settings.reconfigured(job, formatter))):
-        paths = {*paths, *(path for path in job.tree if path.startswith(folders))}
+        paths = {*paths, *job.tree.starting(*folders)}
     return [path for path in paths if path.startswith(job.prefix) and formatter.reads(job.tree, path)]
 
 

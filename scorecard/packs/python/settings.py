@@ -32,7 +32,7 @@ def is_settings(path: str, tool: str) -> bool:
 def files(job: Job, tool: str, named: list[str]) -> list[str]:
     """The files that may hold its settings in and above the project, the `named` ones, and all that these extend."""
     ends = (*_SHARED, *_OWN_FILES[tool], *_OWN_FILES["pyright"])
-    listed = (path for path in job.tree if path.endswith(ends))  # Many times faster than comparing names.
+    listed = job.tree.ending(*ends)
     near = (path for path in listed if path.startswith(job.prefix) or job.prefix.startswith(folder_of(path)))
     found = [*named, *(path for path in near if is_settings(path, tool))]
     for path in found:

@@ -111,7 +111,7 @@ class Aliases:
         """The aliases in a folder's tool settings. These are programs, so the names near the word `alias` count."""
         paths = [folder + name for name in self.layout.children.get(folder, ())]
         for tools in ("config/", "build/", "webpack/", ".storybook/", ".vitepress/"):
-            paths += self.layout.files_under(folder + tools)
+            paths += self.layout.tree.starting(folder + tools)
         texts = [self.layout.text(path) for path in paths if TOOL_CONFIG.search(path) or ".vitepress/config" in path]
         # Its `imports` are read exactly, elsewhere.
         texts.append(self.layout.text(f"{folder}package.json").replace('"imports"', ""))

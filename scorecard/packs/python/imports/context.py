@@ -48,7 +48,7 @@ class Contexts:
     def projects(self) -> list[Dependencies]:
         """Every Python project of the repository."""
         found = []
-        paths = (path for path in self._layout.tree if path.endswith(("pyproject.toml", "setup.py", "setup.cfg")))
+        paths = self._layout.tree.ending("pyproject.toml", "setup.py", "setup.cfg")
         for folder in sorted({folder_of(path) for path in paths if not INSTALLED.search(path)}):
             with suppress(ScError):  # A broken manifest is reported for its own files.
                 found.append(self._declared(folder))

@@ -31,7 +31,7 @@ class Modules:
         self.layout = layout
         self.stems = cache(self._stems)
         self._init_words = cache(self._read_init)
-        self._has_code = cache(lambda folder: any(path.endswith(_CODE) for path in layout.files_under(folder)))
+        self._has_code = cache(lambda folder: any(path.endswith(_CODE) for path in layout.tree.starting(folder)))
 
     def _stems(self, folder: str) -> frozenset[str]:
         """The names of a folder's files less their suffixes: `fast` is built from `fast.pyx` or `fast.c`."""

@@ -155,7 +155,7 @@ class Reader:
     def _loose_files(self) -> Iterator[str]:
         for name in self.layout.children.get(self.folder, ()):
             if name in ("requirements/", "reqs/"):
-                yield from self.layout.files_under(self.folder + name)
+                yield from self.layout.tree.starting(self.folder + name)
             elif name.endswith((".txt", ".in", ".pip", ".yml", ".yaml")):
                 yield self.folder + name
 

@@ -51,7 +51,7 @@ class Crate:
 
     @cached_property
     def files(self) -> list[str]:
-        sources = (path for path in self.layout.files_under(self.folder) if path.endswith(".rs"))
+        sources = (path for path in self.layout.tree.starting(self.folder) if path.endswith(".rs"))
         return [path for path in sources if self.layout.nearest(path, "Cargo.toml") == self.folder]
 
     def _mentioning(self, words: str) -> list[str]:
