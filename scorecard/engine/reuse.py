@@ -47,6 +47,7 @@ class Results:
         self._job = job
         self._gates = {gate.engine: gate for gate in gates}
         self._is_usable = job.change.repository is not None and job.shard is None and not job.config["image"]
+        self._started_before_look: int | None = None
 
     def _gate(self, task: Task) -> Gate:
         return self._gates.get(task.engine) or of_engine(task.engine)
@@ -74,10 +75,18 @@ class Results:
     def prepare(self, tasks: Sequence[Task]) -> None:
         """Look at the surroundings while commands run, so that `keep` has little left to do."""
         if self._is_usable and self._job.runner.active():
+            self._job.runner.once_idle = self._look_for_saves
             for task in tasks:
                 if task.is_reusable and self._gate(task).reuse:
                     with suppress(ScError):
                         self._surroundings.digest(task.job, with_data=False)
+
+    def _look_for_saves(self) -> None:
+        """Once the commands have ended, only a judged work tree is still read from disk. So git can begin its look."""
+        job = self._job
+        if job.change.repository and not (job.tree.folder or job.side.is_copy):
+            job.change.repository.look_for_saves()
+            self._started_before_look = job.runner.started
 
     def keep(self, tasks: Sequence[Task]) -> None:
         """A run that started no command has nothing worth keeping."""
@@ -118,6 +127,8 @@ class Results:
         repository = self._job.change.repository
         if repository is None or (self._job.side.is_copy and not self._job.tree.folder):
             return False
+        if self._started_before_look != self._job.runner.started:
+            repository.look_for_saves()
         return repository.any_saved(self._job.tree, self._job.changed or ())
 
     def _entries(self, task: Task) -> list[_Entry]:

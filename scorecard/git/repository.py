@@ -202,6 +202,10 @@ class Repository:
             return True
         return (status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns) > self.opened_ns
 
+    def look_for_saves(self) -> None:
+        """Begin the look that `any_saved` waits for. It sees what was saved until now."""
+        self._listings.start_stale_stamps()
+
     def any_saved(self, tree: Tree, changed: Iterable[str]) -> bool:
         """`was_saved` for all of a tree's files that are on disk.
 

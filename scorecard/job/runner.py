@@ -47,6 +47,8 @@ class Runner:
         self.spawn: Callable[..., subprocess.Popen[bytes]] = processes.spawn
         # Is given a linter's name, and for each judged file that it has read, whether it could fix anything there.
         self.on_linted: Callable[[str, dict[str, bool]], None] | None = None
+        self.once_idle: Callable[[], None] | None = None  # Is called the next time that no command is left running.
+        self.started = 0  # How many commands, listed or not.
         self.turn = threading.Lock()
         self.stopping = threading.Lock()
         self._root = root
@@ -75,6 +77,7 @@ class Runner:
         process = Process(self, step, argv, folder, env, listed)
         process.container = container
         self._running.add(process)
+        self.started += 1
         if self._closed.is_set():
             self._stop([process], grace=0)
         return process
@@ -112,6 +115,9 @@ class Runner:
 
     def finished(self, process: "Process") -> None:
         self._running.discard(process)
+        if (call := self.once_idle) and not self._running and not self._closed.is_set():
+            self.once_idle = None
+            call()
 
     def close(self) -> None:
         """End every command, and start no more. Any thread may call it, to cancel a run."""

@@ -54,3 +54,12 @@ def test_no_result_is_kept_when_an_unchanged_file_is_saved_and_put_back(repo, th
     repo.git("status")
     (repo.root.parent / "once").touch()
     assert [judged(repo, staged=True).exit for _ in range(2)] == [0, 1]
+
+
+def test_a_save_during_a_later_command_is_noticed_too(repo):
+    """The base's linter starts only when the first command has ended."""
+    repo.commit({"analyzer.toml": LINT, "lint.sh": f"touch '{repo.root}/setting'", "setting": "x"})
+    os.utime(repo.root / "setting", (0, 0))
+    repo.stage({"lint.sh": BAD})
+    repo.git("status")
+    assert [judged(repo, staged=True)["reused"] for _ in range(2)] == [[], []]

@@ -1,16 +1,19 @@
 """A commit's files are worked out from the index, or from another commit's. They must be what git lists."""
 
 import random
+import re
 import subprocess
 from itertools import pairwise
 
 import pytest
 
+from scorecard.base.paths import above
 from scorecard.git.cli import GitCli
+from scorecard.git.layout import Layout
 from scorecard.git.libgit import Libgit
 from scorecard.git.line_diff import hunks
 from scorecard.git.repository import Repository, locate
-from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK
+from scorecard.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Tree
 
 NAMES = ("a", "A", "a.b", "a-", "B", "é")
 
@@ -89,3 +92,22 @@ def test_hunks_turn_the_old_lines_into_the_new():
         for removed, added in reversed(list(hunks(old, new))):
             made[removed.start - 1 : removed.stop - 1] = new[added.start - 1 : added.stop - 1]
         assert made == new
+
+
+def test_searches_of_a_tree_equal_a_look_at_every_path():
+    chance = random.Random(1)
+    parts = ["a", "a.b", "a-b", "é", ".py", "b.py", "setup.py", "Makefile", "x.d.ts"]
+    for _ in range(100):
+        paths = {"/".join(chance.choices(parts, k=chance.randint(1, 3))) for _ in range(12)}
+        paths = [path for path in paths if not any(other.startswith(f"{path}/") for other in paths)]
+        tree = Tree(dict.fromkeys(paths, (FILE, "0")))
+        asked = tuple(chance.choice(["", "/"]) + each for each in chance.sample(parts, 2))
+        assert tree.ending(*asked) == sorted(path for path in paths if path.endswith(asked))
+        asked = tuple(each + chance.choice(["", "/"]) for each in chance.sample(parts, 2))
+        assert tree.starting(*asked) == sorted(path for path in paths if path.startswith(asked))
+        children = {}
+        for path in paths:
+            for folder in above(path):
+                children.setdefault(folder, set()).add(re.match(r"[^/]+/?", path.removeprefix(folder))[0])
+        assert dict(Layout(tree).children) == {folder: sorted(names) for folder, names in children.items()}
+        assert "absent/" not in Layout(tree).children

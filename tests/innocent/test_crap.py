@@ -131,3 +131,13 @@ def test_a_snapshot_from_a_day_with_more_tests_fails_nothing(repo):
     repo.write({"db": None})
     repo.stage({GRADE: RISKY.replace("-1", "-2")})
     assert verdicts(judged(repo, staged=True, only="crap")) == ["existing"]
+
+
+def test_a_second_try_of_a_change_does_not_run_the_bases_tests_again(shop):
+    def starts(statement):
+        shop.stage({GRADE: before_first(RISKY, statement)})
+        report = judged(shop, staged=True, only="tests,crap")
+        return sum(run["engine"] == "tests" for run in report["runs"])
+
+    assert starts("n = n + 0") == 2
+    assert starts("n = n * 1") == 1
