@@ -107,7 +107,7 @@ def _judge(hit: Hit, name: str) -> SecretSpan | None:
     if re.fullmatch(_UUID, value):
         real, generic = not stand_ins.is_stand_in(value), bool(re.search(_NAMES_A_CREDENTIAL, name))
     else:
-        real, generic = _is_secret(hit, names.holds(name)) and not _names_a_secret(name, value), True
+        real, generic = _is_secret(hit, name) and not _names_a_secret(name, value), True
     kind = real and (_named(name, value) or (generic and hit.kind))
     return hit._replace(kind=kind).span() if kind else None
 
@@ -139,15 +139,16 @@ def _is_published(hit: Hit, name: str) -> bool:
     return hit.text.startswith(b"AIza")  # The kind of its own has judged it.
 
 
-def _is_secret(hit: Hit, holds: Holds) -> bool:
+def _is_secret(hit: Hit, name: str) -> bool:
     """The less a name says, the more its value must. Tests and docs are full of keys and tokens of other sorts."""
-    value, sample = hit.text, names.is_sample(hit.path)
+    value, holds, sample = hit.text, names.holds(name), names.is_sample(hit.path)
     if decoded := (len(value) >= 12 or value.endswith(b"=")) and values.text_from_base64(value):
         counts = holds >= Holds.KEY or _has_the_form(value, holds, sample=sample)
         return is_login(decoded, hit.path) or (counts and decoded.isalnum() and is_generated(decoded, hit.path))
     if holds == Holds.PASSWORD and not sample and _is_chosen(hit):
         return True
-    return _has_the_form(value, holds, sample=sample) and is_generated(value, hit.path)
+    is_token = name.lower().endswith("token") and value not in (value.lower(), value.upper())  # So it is no hash.
+    return _has_the_form(value, holds, sample=sample and not is_token) and is_generated(value, hit.path)
 
 
 def _has_the_form(value: bytes, holds: Holds, *, sample: bool) -> bool:

@@ -185,6 +185,7 @@ ASSIGNED = [
     ("a.py", 'if token == "«a32»":'),
     ("a.py", "# password: «a20»"),
     ("tests/test_a.py", 'client_secret = "«a32»"'),
+    ("tests/test_a.py", 'token = "«a32»"'),
     ("a.ipynb", r'"api_key = \"«a32»\"\n",'),
     ("a.js", "const s = process.env.JWT_SECRET ?? `«a32»`"),
     ("a.js", 'e={a:1,apiKey:"«h32»",b:2}'),
@@ -302,7 +303,7 @@ SILENT = [
     ("pom.xml", "<releaseManagerKey>«h16»</releaseManagerKey>"),
     ("Podfile.lock", "KeychainSecret: «h40»"),
     ("VERSION", "«h40»\n"),
-    ("tests/vectors.txt", "Key = «h64»\ntoken = «a32»"),
+    ("tests/vectors.txt", "Key = «h64»\ntoken = «h32»"),
 ]
 
 
