@@ -525,3 +525,27 @@ def test_vet_runs_once_and_still_fails_the_tests(repo, build_cache, monkeypatch)
     for gates in ("tests,lint", "tests"):
         report = repo.analyze("--diff", "HEAD", "--only", gates)
         assert [each["file"] for each in report.new if each["rule"] == "test.failed"] == ["m.go"]
+
+
+def test_a_package_that_builds_only_with_its_tests_fails_the_types_gate(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    tests = claims("m", {"One": "One() == one"}) + "const one = 1\n"
+    repo.commit({"go.mod": "module m\n", "m.go": "package m\n\nfunc One() int { return 1 }\n", "m_test.go": tests})
+    report = repo.analyze("--only", "types,tests,lint")
+    assert (report.exit, [run for run in report["runs"] if run["command"].startswith("go build")]) == (0, [])
+    repo.stage({"m.go": "package m\n\nfunc One() int { return one }\n"})
+    report = repo.analyze("--staged", "--only", "types,tests,lint")
+    assert [(each["rule"], each["file"]) for each in report.new] == [("compile.error", "m.go")]
+
+
+def test_allocations_are_judged_without_probes(repo, build_cache, monkeypatch):  # noqa: F811
+    """`Make` is just small enough to be inlined, and its value then stays on the stack."""
+    monkeypatch.setenv("GOCACHE", build_cache)
+    checks = "".join(f"\tif n == {number} {{\n\t\treturn nil\n\t}}\n" for number in range(1, 9))
+    source = f"package m\n\nfunc Make(n int) *[9]int {{\n{checks}\treturn &[9]int{{}}\n}}\n"
+    tests = claims("m", {"Free": "testing.AllocsPerRun(1, func() { Make(n)[0]++ }) == 0"}) + "var n int\n"
+    repo.commit({"go.mod": "module m\n", "m.go": source, "m_test.go": tests})
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, report["findings"], len(report["runs"])) == (0, [], 2)
+    repo.stage({"m.go": source.replace("func Make", "//go:noinline\nfunc Make")})
+    assert failures(repo.analyze("--staged", "--only", "tests")) == {"m::TestFree"}

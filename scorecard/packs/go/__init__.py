@@ -9,7 +9,7 @@ PACK = Pack(
     suffixes=(".go",),
     companions=("go.sum",),
     checks={
-        "compile": late("scorecard.packs.go.build:check"),
+        "compile": late("scorecard.packs.go.types:check"),
         "tests": late("scorecard.packs.go.tests:check"),
         "lint": late("scorecard.packs.go.lint:check"),
         "sca": late("scorecard.packs.go.imports:check"),

@@ -1,7 +1,8 @@
-"""The types gate of a Go module."""
+"""Building a Go module's packages, and reading the compiler's errors."""
 
 import os
 import re
+from collections.abc import Collection
 
 from scorecard.base.model import Completed, Finding, Outcome
 from scorecard.job import Job
@@ -21,24 +22,22 @@ _UNAVAILABLE = re.compile(
 )
 
 
-def check(job: Job) -> Outcome:
-    return once(job, _build)
-
-
 def finish_first(job: Job) -> None:
     """A linter needs the same packages compiled. Started beside the build, it would compile them a second time."""
     if job.focus is None and job.runs("types") and job.config["commands.types"] is None:
-        once(job, _build)
+        once(job, run)
 
 
-def _build(job: Job) -> Outcome:
+def run(job: Job, known_to_build: Collection[str] = ()) -> Outcome:
     module = load(job)
     selection = AffectedUnits(job, "compile", module.packages, module.compiling)
-    built = [package for package in selection.units if module.files(package, "GoFiles", "CgoFiles", "InvalidGoFiles")]
+    left = selection.units.difference(known_to_build)
+    built = [package for package in left if module.files(package, "GoFiles", "CgoFiles", "InvalidGoFiles")]
     findings: tuple[Finding, ...] = ()
     if built:
-        # Without -o, Go leaves a lone main package's program in the folder.
-        done = go(job, "compile", "build", "-o", os.devnull, *build_flags(job), *module.arguments(built))
+        # Without -o, Go leaves a lone main package's program in the folder. Most of a link is for the debugger.
+        options = "-o", os.devnull, *([] if "-ldflags" in module.settings else ["-ldflags=-w"]), *build_flags(job)
+        done = go(job, "compile", "build", *options, *module.arguments(built))
         if done.exit_code:
             findings = errors(job, done, done.stderr) or (failed(job, "compile.failed", done),)
     selection.remember(selection.units, built if findings else ())

@@ -18,8 +18,8 @@ from functools import cache, cached_property
 
 from scorecard.base.files import text_of
 from scorecard.job import Job
-from scorecard.packs.go import outline
-from scorecard.packs.go.module import Module
+from scorecard.job.building import once
+from scorecard.packs.go import module, outline
 from scorecard.packs.go.outline import Declaration, Outline
 from scorecard.selection.inputs import digest
 from scorecard.selection.regions import Outlines
@@ -40,6 +40,7 @@ _PREDECLARED = frozenset(
     uint64 uint8 uintptr""".split()
 )
 _TEST = re.compile(rb"(?m)^func ((?:Test(?!Main\()|Fuzz|Example)\w*)\(")
+_COUNTERS = ("testing.AllocsPerRun", "testing.Benchmark", "runtime.ReadMemStats")
 _OF_ENVIRONMENT = re.compile(r"\w+env|Chdir|Args|Std\w+")
 _REGISTERS_ITSELF = re.compile(r"crypto/(?:md5|sha\d+)$|image/|expvar$|net/http/pprof$|time/tzdata$")
 
@@ -81,17 +82,21 @@ class GoPackage:
         """The method names that an interface may ask for, or that may hide another through an embedded field."""
         seen = {name for found in self.declared.values() for _, each in found for name in each.members}
         names = [each.names[0].partition(".")[2] for methods in self.methods.values() for each in methods]
-        once: set[str] = set()
+        single: set[str] = set()
         for name in names:
-            (seen if name in once or not name[0].islower() else once).add(name)
+            (seen if name in single or not name[0].islower() else single).add(name)
         return seen
 
 
+def load(job: Job) -> "Code":
+    return once(job, Code)
+
+
 class Code:
-    def __init__(self, job: Job, module: Module) -> None:
-        self.job, self.module = job, module
+    def __init__(self, job: Job) -> None:
+        self.job, self.module = job, module.load(job)
         self.outlines: Outlines[Outline] = Outlines(job, "go", outline.read, outline.build)
-        self._names = {module.folder(name): name for name in module.packages}
+        self._names = {self.module.folder(name): name for name in self.module.packages}
         self.package = cache(lambda name: GoPackage(self, name))
         self.closure = cache(self._closure)
         self._imported = cache(self._imported_by)
@@ -134,6 +139,16 @@ class Code:
             if self.outlines[path].whole:  # The grammar may have lost some.
                 found.update(map(bytes.decode, _TEST.findall(self.job.tree.read(path))))
         return found
+
+    def allocation_counters(self, name: str) -> set[str]:
+        """The keys of the package's test code that counts allocations, and so depends on what the compiler inlines."""
+        package = self.package(name)
+        return {
+            f"code:{package.folder}#{own}"
+            for own, found in package.declared.items()
+            for path, each in found
+            if path.endswith("_test.go") and not own.startswith("Benchmark") and not each.uses.isdisjoint(_COUNTERS)
+        }
 
     def in_order(self, name: str) -> list[str]:
         """The package's tests, as they are declared."""

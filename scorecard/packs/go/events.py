@@ -24,6 +24,7 @@ class Events:
     def __init__(self, text: str) -> None:
         self._output: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._ends: dict[tuple[str, str], str] = {}
+        self._seconds: dict[tuple[str, str], float] = {}
         built = re.findall(r"^[^{\n].*\n", text, re.MULTILINE)
         for event in objects(text):
             key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
@@ -33,6 +34,7 @@ class Events:
                 self._output[key].append(event.get("Output", ""))
             elif action in _STATUS or (action == "run" and key not in self._ends):
                 self._ends[key] = "fail" if self._ends.get(key) == "fail" else action
+                self._seconds[key] = event.get("Elapsed", 0.0)
         self.built = "".join(built)
         self.passed = {package for (package, test), end in self._ends.items() if not test and end != "fail"}
 
@@ -40,7 +42,12 @@ class Events:
         for (package, test), end in self._ends.items():
             # A test that never ended was running when its process died.
             status = _STATUS.get(end) or ("passed" if package in self.passed else "failed")
-            yield Case(test, status, package)
+            yield Case(test, status, package, seconds=self._seconds[package, test])
+
+    def excuse(self, packages: set[str]) -> None:
+        """These packages have passed another run, whose verdict stands."""
+        self.passed |= packages
+        self._ends |= {key: "pass" for key, end in self._ends.items() if key[0] in packages and end == "fail"}
 
     def failures(self) -> Iterator[Case]:
         """The innermost: a parent test, and the package, fail with their child."""

@@ -82,7 +82,7 @@ def _calls(job: Job, name: str) -> list[Call]:
 
 
 def check(job: Job) -> Outcome:
-    if affected := _affected(job):
+    if (affected := _affected(job)) and not only_vets(job):
         build.finish_first(job)
     return combined(partial(_check, job, load(job), linter, affected) for linter in linters(job) if affected)
 
@@ -214,6 +214,15 @@ def to_vet(job: Job) -> set[str]:
     return _covered(job, load(job), plain[0], _affected(job)) if plain else set()
 
 
+def only_vets(job: Job) -> bool:
+    """Another linter needs each package compiled without its tests too."""
+    return len(linters(job)) == 1 and bool(to_vet(job))
+
+
+def well_typed(job: Job) -> set[str]:
+    return set() if once(job, _shared_vet).exit_code else to_vet(job)
+
+
 def is_vet_content(job: Job) -> bool:
     """Whether that run has no complaint."""
     done = once(job, _shared_vet)
@@ -221,7 +230,8 @@ def is_vet_content(job: Job) -> bool:
 
 
 def _shared_vet(job: Job) -> Completed:
-    build.finish_first(job)
+    if not only_vets(job):
+        build.finish_first(job)
     return _start_vet(job, *load(job).arguments(to_vet(job)))
 
 

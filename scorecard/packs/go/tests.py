@@ -15,8 +15,8 @@ from scorecard.job.building import no_tests
 from scorecard.job.by_hand import ByHand
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
-from scorecard.packs.go import build, by_hand, lint
-from scorecard.packs.go.code import BUILT, TESTS, Code
+from scorecard.packs.go import build, by_hand, code, lint
+from scorecard.packs.go.code import BUILT, TESTS
 from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
 from scorecard.packs.go.project import INSTALL_GO, nearest, read
@@ -28,6 +28,7 @@ from scorecard.selection.record import union
 from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
 
 _LONGEST_PATTERN = 20_000  # Windows limits a command line.
+_LINES_A_SECOND = 3000  # With more code than this for each second of tests, inlining costs more than it saves.
 _CHOOSES_TESTS = re.compile(r"(?:^|\s)--?(?:test\.)?(?:run|list|bench|fuzz)\b")
 _COVERAGE_FLAG = re.compile(r"--?cover(?:(mode|pkg|profile)|\w*=.*)?")
 _REQUIREMENT = re.compile(r"(?m)^\s*(?:(?:require\s+)?\S+\s+v\d\S*|require\s*\(|\))?\s*(?://.*)?\n")
@@ -56,17 +57,17 @@ class _GoSuite(RegionSuite):
     def __init__(self, job: Job) -> None:
         self.job = job
         self._module = load(job)
-        self._code = code = Code(job, self._module)
+        self._code = source = code.load(job)
         self._flags = list(_without_coverage(test_flags(job)))
         self._all_flags = " ".join([self._module.settings, *self._flags])
         self.kinds = {
-            "code": Kind(code.fingerprint, "`{name}`"),
-            "head": Kind(code.signature, "the signature of `{name}`"),
-            "place": Kind(code.place, "the file that holds `{name}`"),
-            "setup": Kind(code.setup, "what runs at the start of the tests in {place}"),
-            "order": Kind(code.order, "the order of the tests in {place}"),
-            "api": Kind(code.api, "a declaration in {place}, which another module uses,"),
-            "build": Kind(code.build, "what the package in {place} is built from"),
+            "code": Kind(source.fingerprint, "`{name}`"),
+            "head": Kind(source.signature, "the signature of `{name}`"),
+            "place": Kind(source.place, "the file that holds `{name}`"),
+            "setup": Kind(source.setup, "what runs at the start of the tests in {place}"),
+            "order": Kind(source.order, "the order of the tests in {place}"),
+            "api": Kind(source.api, "a declaration in {place}, which another module uses,"),
+            "build": Kind(source.build, "what the package in {place} is built from"),
         }
 
     @cached_property
@@ -126,11 +127,14 @@ class _GoSuite(RegionSuite):
         pattern = self._pattern(contexts, packages)
         recording = Recording(self._code, packages, race=re.search(r"-race\b", self._all_flags) is not None)
         options = [f"-overlay={recording.overlay}", *([f"-run={pattern}"] if pattern else [])]
+        options += self._compiler_options(record)
         skips_vet = packages <= lint.to_vet(self.job) and not re.search(r"-vet\b", self._all_flags)
         options += ["-vet=off"] if skips_vet else []
         done, events = self._test(packages, options, SC_GO_RECORD=str(recording.folder))
+        has_failed = done.exit_code != 0 and not self._repeat_distorted(events)
         run = TracedRun(findings=self._failures(events))
         cases = _by_test(events)
+        record.seconds |= {f"{case.suite}::{case.name}": case.seconds for case in events.cases() if _is_top(case)}
         unbuilt = packages - events.passed - {case.suite for case in events.failures() if not events.is_unbuilt(case)}
         for package in packages - unbuilt:
             asked = {name for name in self._code.tests(package) if f"test:{package}::{name}" in contexts}
@@ -138,11 +142,38 @@ class _GoSuite(RegionSuite):
             self._add(run, package, traces, events, cases.get(package, {}))
         if unbuilt:
             self._run_without_probes(run, unbuilt)
-        elif done.exit_code and not run.findings:
+        elif has_failed and not run.findings:
             raise crashed(done)
         if skips_vet and not unbuilt and not lint.is_vet_content(self.job):
             self._vet(run, packages)
         return run
+
+    def _compiler_options(self, record: RegionRecord) -> list[str]:
+        """The build with probes is shared with no other, so it leaves out what it does not need.
+
+        `go test` drops the debugger's tables when it links. Inlining is half of the compiler's work.
+        """
+        if "-gcflags" in self._all_flags:
+            return []
+        packages = self._module.packages
+        outlines = (self._code.outlines[path] for name in packages for path in self._code.package(name).files)
+        lines = sum(each.end_line for found in outlines for each in found.declarations[-1:])
+        is_quick = bool(record.seconds) and sum(record.seconds.values()) * _LINES_A_SECOND < lines
+        inlines = not is_quick or any(map(self._code.allocation_counters, packages))
+        return [f"-gcflags={self._module.path}/...=-dwarf=false{'' if inlines else ' -l'}"]
+
+    def _repeat_distorted(self, events: Events) -> bool:
+        """Probes can keep a function from being inlined, so a count of allocations is believed only without them."""
+        distorted = {case.suite for case in events.failures() if self._counts_allocations(case)}
+        if distorted := set(filter(events.has_ended_in_order, distorted)):
+            events.excuse(self._test(distorted, [])[1].passed)
+        return bool(distorted)
+
+    def _counts_allocations(self, case: Case) -> bool:
+        if not case.name or case.suite not in self._module.packages:
+            return False
+        key = f"code:{self._module.folder(case.suite)}#{case.name.partition('/')[0]}"
+        return not self._code.allocation_counters(case.suite).isdisjoint(self._code.reachable(key))
 
     def _vet(self, run: TracedRun, packages: set[str]) -> None:
         """Only some of vet's complaints fail `go test`, and it knows which."""
@@ -281,6 +312,10 @@ class _GoSuite(RegionSuite):
 
 def _package_of(context: str) -> str:
     return context.partition(":")[2].partition("::")[0]
+
+
+def _is_top(case: Case) -> bool:
+    return bool(case.name) and "/" not in case.name
 
 
 def _by_test(events: Events) -> dict[str, dict[str, list[Case]]]:
