@@ -7,7 +7,7 @@ import random
 import pytest
 
 from tests.packs.edits import SEEDS, Edit, analyze_edited, failures, rounds, selected
-from tests.packs.test_node import HEADS, TOOLS, files_run, install, package
+from tests.packs.test_node import HEADS, TOOLS, a_test, files_run, install, package
 from tests.support import need
 
 ESM = {"NODE_OPTIONS": "--experimental-vm-modules"}
@@ -384,3 +384,34 @@ def test_what_an_upgrade_breaks_is_not_excused_by_the_base(repo):
     repo.write({"node_modules/kit/index.d.ts": "export const n: string;\n"})
     repo.stage({"package-lock.json": '{"version": "2.0"}'})
     assert {each["file"] for each in repo.analyze("--staged", "--only", "types,lint").new} == {"a.ts", "b.js"}
+
+
+def test_a_test_whose_types_vitest_checks_runs_for_a_change_of_types(repo):
+    install(repo, "vitest", "typescript")
+    options = {"strict": True, "skipLibCheck": True, "module": "preserve", "types": [], "lib": ["es2020"]}
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": package(scripts={"test": "vitest"}),
+            "tsconfig.json": json.dumps({"compilerOptions": options}),
+            "vitest.config.js": 'export default { test: { typecheck: { enabled: true, include: ["*.test.ts"] } } };\n',
+            "a.ts": "export const one = (): 1 => 1;\n",
+            "a.test.ts": 'import { test } from "vitest";\nimport { one } from "./a";\n'
+            'test("it", () => void (one() satisfies 1));\n',
+        }
+    )
+    assert repo.analyze("--only", "tests").exit == 0
+    assert analyze_edited(repo, [Edit("a.ts", "(): 1", "(): number")]).exit == 1
+
+
+@pytest.mark.parametrize("script", ["vitest run ./unit/ --pool threads", "jest -i unit"])
+def test_a_script_that_names_a_folder_is_given_files_inside_it(repo, script):
+    install(repo, runner := script.split()[0])
+    claims = {"unit/a": "1 === 1", "unit/b": "true", "slow/c": "false"}
+    tests = {f"{name}.test.js": a_test(runner, "../a.js", "one", claim) for name, claim in claims.items()}
+    files = {".gitignore": "node_modules\n", "a.js": "export const one = 1;\n"}
+    repo.commit(files | tests | {"package.json": package(scripts={"test": script})})
+    assert repo.analyze("--only", "tests", env=ESM).exit == 0
+    report = analyze_edited(repo, [Edit("unit/a.test.js", "1 === 1", "1 === 2")], env=ESM)
+    assert (report.exit, files_run(report)) == (1, {"unit/a.test.js"})
+    assert analyze_edited(repo, [Edit("slow/d.test.js", "", tests["slow/c.test.js"])], env=ESM).exit == 0

@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from scorecard.base.model import Completed, Step
@@ -36,6 +37,7 @@ _HAS_VALUE = re.compile(
     r"-[tw]|--(?:env|environment|mode|pool|max-?[wW]orkers|min-?[wW]orkers|test-?[tT]imeout|test-?[nN]ame-?[pP]attern"
     r"|retry|exclude|root-?[dD]ir|cache-?[dD]irectory|test-?[eE]nvironment)"
 )
+_TAKES_NO_VALUE = re.compile(r"(?:[^-].*)?|-i|--(?:runInBand|verbose|silent|globals|forceExit|no-[\w-]+)")
 _NODE_DEFAULT = re.compile(r"(?:^|/)(?:test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$")
 
 
@@ -96,18 +98,30 @@ class RunnerStart:
     def _program(self, name: str) -> list[str]:
         return programs.require(self.job, self.package.folder, name.rpartition("/")[2])
 
-    def _filters(self, arguments: list[str]) -> list[str]:
-        """A script that names files of its own runs whole: more names would add to them."""
-        own = any(
-            not word.startswith("-") and not _NAMES_FILE.fullmatch(before) and not _HAS_VALUE.fullmatch(before)
-            for before, word in zip(["", *arguments], arguments, strict=False)
-        )
-        return [] if own or self.files is None or sum(map(len, self.files)) > 20_000 else self.files
+    def _filters(self, arguments: list[str]) -> tuple[list[str], list[str]]:
+        """The files to name, and the arguments to go with them.
+
+        More names would add to the script's own. So it runs whole, unless those are folders that hold all the files.
+        """
+        own = [
+            (at, word)
+            for at, (before, word) in enumerate(pairwise(["", *arguments]))
+            if not word.startswith("-") and not _NAMES_FILE.fullmatch(before) and not _HAS_VALUE.fullmatch(before)
+        ]
+        if not self.files or sum(map(len, self.files)) > 20_000:
+            return [], arguments
+        folders = tuple(f"{word.removeprefix('./').rstrip('/')}/" for _, word in own)
+        are_places = all(_TAKES_NO_VALUE.fullmatch(arguments[at - 1] if at else "") for at, _ in own)
+        are_plain = all(re.fullmatch(r"[\w/-]+", folder) for folder in folders)
+        if own and not (are_places and are_plain and all(each.startswith(folders) for each in self.files)):
+            return [], arguments
+        return self.files, [word for at, word in enumerate(arguments) if (at, word) not in own]
 
     def _vitest(self) -> RunnerOutput:
         program, *arguments = self._words()
         arguments = arguments[1:] if arguments[:1] in (["run"], ["watch"], ["dev"]) else arguments
-        report, filters = self.job.cache.temporary() / "vitest.json", self._filters(arguments)
+        report = self.job.cache.temporary() / "vitest.json"
+        filters, arguments = self._filters(arguments)
         options = [
             *self._leniency(filters),
             "--reporter=dot",
@@ -134,7 +148,8 @@ class RunnerStart:
         words = self._words()
         at = next(index for index, word in enumerate(words) if re.search(r"(?:^|/)jest(?:\.js)?$", word))
         program, arguments = [*self._program(words[0]), *words[1 : at + 1]], words[at + 1 :]
-        report, filters = self.job.cache.temporary() / "jest.json", self._filters(arguments)
+        report = self.job.cache.temporary() / "jest.json"
+        filters, arguments = self._filters(arguments)
         options = [
             "--ci",
             *self._leniency(filters),

@@ -21,6 +21,12 @@ function settings(vitest) {
   };
 }
 
+/** The compiler that checks a test file's types reads any file that it likes. */
+function noteTypeChecks(vitest) {
+  const checked = vitest.state.getFiles().filter((file) => file.meta?.typecheck);
+  for (const { filepath } of checked) recorder.write({ test: filepath, inputs: ["opaque:"], result: [] });
+}
+
 export default {
   startCoverage: () => void recorder.begin(globalThis),
   takeCoverage() {
@@ -39,7 +45,10 @@ export default {
       resolveOptions: () => options,
       clean() {},
       onAfterSuiteRun() {},
-      generateCoverage: () => void recorder.write({ settings: settings(context), result: [] }),
+      generateCoverage() {
+        noteTypeChecks(context);
+        recorder.write({ settings: settings(context), result: [] });
+      },
       reportCoverage() {},
     };
   },
