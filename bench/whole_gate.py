@@ -14,6 +14,7 @@ Some commits are also broken, as in replay.py, and the verdict of `sc` is compar
 
 import argparse
 import json
+import re
 import shlex
 import shutil
 import statistics
@@ -22,6 +23,8 @@ from pathlib import Path
 
 from replay import ANY_STATUS, CODE, Replay, saved
 from timing import SC, borrowed, git, heading, row, timed
+
+LOCK = re.compile(r"^(?:package-lock\.json|pnpm-lock\.yaml|yarn\.lock|go\.sum|Cargo\.lock)$")
 
 
 class Commits:
@@ -36,12 +39,15 @@ class Commits:
             git(self.root, "reset", "-q", "--hard", first)
             shutil.rmtree(self.root / ".sc", ignore_errors=True)
             (self.root / ".sc").mkdir()
+            self.install()
             prepare()
             rows = []
             for number, commit in enumerate(commits):
                 git(self.root, "read-tree", "-u", "--reset", commit)
                 names = git(self.root, "diff", "--cached", "--name-only", "--no-renames").splitlines()
                 changed = list(filter(CODE.search, names))
+                if any(map(LOCK.search, names)):
+                    self.install()
                 with saved(self.root / ".sc") as go_back:
                     rows.append({"commit": commit[:8], "has_code": bool(changed)} | measure(number))
                     with saved(self.root / ".sc") as go_on:
@@ -51,6 +57,10 @@ class Commits:
                 print(self.root.name, json.dumps(rows[-1]), file=sys.stderr, flush=True)
                 git(self.root, "reset", "-q", "--soft", commit)
             return rows
+
+    def install(self):
+        if self.args.install:
+            timed(shlex.split(self.args.install), self.root)
 
     def broken(self, commit, changed, number, judge):
         """The two ways of breaking a commit take turns."""
@@ -98,11 +108,15 @@ class Commits:
     def gate(self):
         """With `--apart`, tests and CRAP run first. The whole gate reuses their result, and is charged for both."""
 
+        only = ("--only", self.args.gates) if self.args.gates else ()
+
         def measure(_):
             found = {"tests": self.analyze("--staged", "--only", "tests,crap")} if self.args.apart else {}
-            return found | {"gate": self.analyze("--staged")}
+            return found | {"gate": self.analyze("--staged", *only)}
 
-        return self.replay(self.analyze, measure, lambda: self.analyze("--diff", "HEAD", "--only", "tests"))
+        return self.replay(
+            lambda: self.analyze(*only), measure, lambda: self.analyze("--diff", "HEAD", "--only", "tests")
+        )
 
 
 def summary(name, own, gated):
@@ -144,6 +158,8 @@ def main():
     parser.add_argument("--check", action="append", default=[], help="one of its type and lint commands")
     parser.add_argument("--changed", help="its runner's command for changed tests")
     parser.add_argument("--truth", help="a quicker command with the verdict of --tests, for broken commits")
+    parser.add_argument("--install", help="an untimed command for the first commit, and each that edits a lock file")
+    parser.add_argument("--gates", help="in place of the default gates, where a project's tool cannot run here")
     parser.add_argument("--apart", action="store_true", help="also time tests and CRAP by themselves")
     parser.add_argument("--time-every", type=int, default=1, metavar="N", help="time --tests and --check this seldom")
     parser.add_argument("--break-every", type=int, default=1, metavar="N")
