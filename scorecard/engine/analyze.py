@@ -37,8 +37,8 @@ def analyze(
     finds something while others still run.
     """
     with suppress(_NeedsCopy):
-        return _analyze(RunState(request, may_trust_records=True), watch, interim)
-    return _analyze(RunState(request), watch, interim)
+        return _analyze(RunState(request), watch, interim)
+    return _analyze(RunState(request, is_repeat=True), watch, interim)
 
 
 class _NeedsCopy(Exception):
@@ -88,6 +88,8 @@ def _open(run: RunState, stack: ExitStack) -> Plan:
     request = run.request
     change = run.change = open_change(request)
     stack.callback(change.close)
+    if run.is_repeat:
+        change.head.choose_copy()
     local.note_later(change.note_env_files)
     tracked = change.repository is not None and change.repository.tracks(f"{change.prefix}{FOLDER}/cache/")
     cache = run.cache = Cache(change.root / change.prefix / FOLDER, trusted=not tracked)
@@ -148,7 +150,7 @@ def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) ->
         run.share = Share(job, run.projects, request)
         run.projects = run.share.projects
     plan.projects = run.projects
-    is_trusting = run.may_trust_records and in_place.records_allow(job, run.projects) and job.side.try_in_place()
+    in_place.choose(job, run.projects)
     add_tasks(plan, run.gates)
     if not plan.tasks:
         raise ScError(f"this project has none of the gates {request.only}", "Name other gates, or leave --only out.")
@@ -158,6 +160,6 @@ def _judge(run: RunState, plan: Plan, on_findings: Callable[[], None] | None) ->
         job.change.repository.head_tree.entries()  # For the report. Read last, it would leave the other cores idle.
     results = Results(job, run.gates)
     execute(run.tasks, job, results, on_findings, is_capped=request.budget_seconds is not None)
-    if is_trusting and in_place.may_have_mattered(job, run.projects, run.tasks):
+    if in_place.may_have_mattered(job, run.projects, run.tasks):
         raise _NeedsCopy
     results.keep(run.tasks)

@@ -11,19 +11,27 @@ from scorecard.job.gate import Task
 from scorecard.job.project import Project
 
 
-def records_allow(job: Job, projects: Sequence[Project]) -> bool:
-    """Whether the user's folder differs from the commit only by notes, and no test used one when it last ran."""
-    return bool(projects and job.side.uncommitted) and job.side.has_only_notes and _are_unused(job, projects)
+def choose(job: Job, projects: Sequence[Project]) -> None:
+    """Where the user's folder adds only notes, choose the place by what the tests used when they last ran."""
+    is_used = _are_used(job, projects) if projects and job.side.uncommitted and job.side.has_only_notes else None
+    if is_used:
+        job.side.choose_copy()
+    elif is_used is False:
+        job.side.try_in_place()
 
 
 def may_have_mattered(job: Job, projects: Sequence[Project], tasks: Sequence[Task]) -> bool:
-    """After a run in place: whether a test used a note after all. A run that fails may leave no record to tell."""
+    """Whether a test ran beside a note, and used it after all. A run that fails may leave no record to tell."""
+    if not (projects and job.runner.runs and job.side.uncommitted) or job.side.is_copy:
+        return False
     failures = (finding for task in tasks if task.outcome.tests for finding in task.outcome.findings)
     has_failed = any(finding.status != "existing" and not finding.advisory for finding in failures)
-    return has_failed or (bool(job.runner.runs) and not _are_unused(job, projects))
+    is_used = _are_used(job, projects)
+    return is_used or ((has_failed or is_used is None) and not job.side.has_only_unnamed_notes)
 
 
-def _are_unused(job: Job, projects: Sequence[Project]) -> bool:
+def _are_used(job: Job, projects: Sequence[Project]) -> bool | None:
+    """None if a project has no record, or its tests start a program that cannot be followed."""
     from scorecard.selection.inputs import OPAQUE
     from scorecard.selection.record import Record
     from scorecard.selection.store import Store
@@ -32,6 +40,8 @@ def _are_unused(job: Job, projects: Sequence[Project]) -> bool:
     paths = {each for path in job.side.uncommitted for each in (path.rstrip("/"), *parents(path.rstrip("/")))}
     untracked = {path for path in paths if not (repository and repository.tracks(f"{path}/"))}
     keys = {f"{kind}:{path}" for path in untracked for kind in ("read", "exists", "list")}
-    keys |= {OPAQUE, *(f"list:{path.rpartition('/')[0]}" for path in untracked)}
-    inputs = (Store(project.job, Record).newest_inputs() for project in projects if project.reached)
-    return all(used is not None and keys.isdisjoint(used) for used in inputs)
+    keys |= {f"list:{path.rpartition('/')[0]}" for path in untracked}
+    inputs = [Store(project.job, Record).newest_inputs() for project in projects if project.reached]
+    if any(keys & used for used in inputs if used):
+        return True
+    return None if any(used is None or OPAQUE in used for used in inputs) else False

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @dataclass
 class RunState:
     request: Request
-    may_trust_records: bool = False  # To run in place beside untracked notes.
+    is_repeat: bool = False  # The tests have run in the user's folder, and may not do so a second time.
     started: float = field(default_factory=time.monotonic)
     config: Config = field(default_factory=Config)
     fail_on: tuple[str, ...] = gates.DEFAULT_GATES

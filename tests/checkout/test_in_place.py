@@ -150,6 +150,15 @@ def test_a_test_that_fails_only_beside_a_note_passes(repo):
     assert repo.analyze("--staged", "--only", "tests").exit == 0
 
 
+def test_a_note_that_only_the_record_shows_to_be_read_fails_every_commit(repo):
+    test = "def test_top():\n    assert open(bytes.fromhex('{}')).read() != {}\n"
+    repo.commit(SHOP)
+    repo.write({"zebra.txt": ""})
+    for number in range(2):
+        repo.stage({"tests/test_top.py": test.format(b"zebra.txt".hex(), number)})
+        assert repo.analyze("--staged", "--only", "tests").exit == 1
+
+
 def test_a_submodule_at_another_revision_needs_a_copy_though_git_is_told_to_ignore_it(repo):
     repo.commit({"a": ""})
     script = "git init -q lib; cd lib; git commit -qm1 --allow-empty; git -C .. add lib; git commit -qm2 --allow-empty"

@@ -48,7 +48,7 @@ class Side:
     def is_copy(self) -> bool:
         if self.name != HEAD or self.tree.absent:  # A sparse checkout lacks files that tools need.
             return True
-        return bool(self.uncommitted) and not (self._notes and self._notes.are_out_of_reach())
+        return bool(self.uncommitted) and not self.has_only_unnamed_notes
 
     @cached_property
     def _notes(self) -> "Notes | None":
@@ -59,6 +59,16 @@ class Side:
     @property
     def has_only_notes(self) -> bool:
         return self.name == HEAD and not self.tree.absent and self._notes is not None
+
+    @cached_property
+    def has_only_unnamed_notes(self) -> bool:
+        """Whether the user's folder adds only notes, and a search of the code finds no way to one of them."""
+        return self._notes is not None and self._notes.are_out_of_reach()
+
+    def choose_copy(self) -> None:
+        """For a caller who knows that a test uses one of the notes. A place that is already in use stays."""
+        if self._folder is None:
+            self.is_copy = True
 
     def try_in_place(self) -> bool:
         """Choose the user's folder, for a caller who knows that the tests use none of the notes.
