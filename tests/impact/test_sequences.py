@@ -53,6 +53,14 @@ def test_what_a_partial_run_learns_holds_for_later_commits_and_other_branches(re
     assert judge(repo, {"shop/rates.py": "def rate():\n    return 2\n"})[0] == {"test_second"}
 
 
+def test_a_test_that_fails_only_after_another_fails_the_second_try_too(repo):
+    victim = "def test_b():\n    assert __import__('netrc').NetrcParseError('a').lineno is None\n"
+    start(repo, {"pytest.ini": "", "test_a.py": "def test_a():\n    pass\n", "test_b.py": victim})
+    patch = "__import__('netrc').NetrcParseError.__init__ = lambda error, _: setattr(error, 'lineno', 1)"
+    for _ in range(2):
+        assert judge(repo, {"test_a.py": f"def test_a():\n    {patch}\n"})[0] == {"test_b"}
+
+
 def test_a_terminal_s_variable_counts_when_it_is_read_from_a_copy_of_all(repo):
     test = "import os\n\n\ndef test_wide():\n    assert dict(os.environ).get('KITTY_COLUMNS') != '1'\n"
     start(repo, {"pytest.ini": "", "test_a.py": test})

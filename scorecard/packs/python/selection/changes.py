@@ -19,6 +19,7 @@ from scorecard.packs.python.syntax import DEFINITIONS, UNPARSABLE, blocks, parse
 from scorecard.selection.inputs import OPAQUE, Fingerprints
 from scorecard.selection.record import SESSION, Lines, Selection, union
 
+STALE = "failed, or did not finish, last time"
 _SETS_EXIT_STATUS = re.compile(rb"\.(?:exitstatus|testsfailed) *\+?= ")
 
 
@@ -70,7 +71,7 @@ class Selector:
         record.entries = dict(self._job.tree.entries())
         if changed:
             self._found.append(("starts a program whose inputs cannot be seen", record.users(OPAQUE)))
-        self._found.append(("failed, or did not finish, last time", record.stale))
+        self._found.append((STALE, record.stale))
         if not selection.everything:
             self._follow()
         if not selection.everything:

@@ -10,7 +10,7 @@ from scorecard.checks.failures import in_copy
 from scorecard.job import Job
 from scorecard.packs.python.selection import journal as journals
 from scorecard.packs.python.selection import plans, pytest_settings
-from scorecard.packs.python.selection.changes import PythonSelection, Selector, spread_state
+from scorecard.packs.python.selection.changes import STALE, PythonSelection, Selector, spread_state
 from scorecard.packs.python.selection.journal import Failure, Journal
 from scorecard.packs.python.selection.omissions import Omissions
 from scorecard.packs.python.selection.plans import Plan
@@ -276,6 +276,9 @@ class SuiteRun:
             skipped := record.names(record.skipped & before.kind("test") & ~before.skipped & ~edited, "test")
         ):
             return f"{skipped[0]} is now skipped, perhaps for want of another test"
+        unreached = before.names(selection.causes.get(STALE, 0), "test") if self._job.focus is None else []
+        if result.partial and (mended := sorted(before.failed.intersection(unreached) - record.failed)):
+            return f"{mended[0]} failed last time and now passes unchanged, perhaps for want of another test"
         if result.partial and (patches := sorted(record.patches - before.patches)):
             return f"a test leaves {patches[0]} replaced for the tests after it"
         if not result.failures and (missing := sorted(awaited & selection.reloads.keys() & record.importers.keys())):
@@ -391,8 +394,8 @@ def _lost(record: PythonRecord, before: PythonRecord, ran: int, unlinked: set[st
 
 
 def _is_large(record: PythonRecord, running: int, share: float) -> bool:
-    """By count and by time."""
+    """By time, which is the cost. A few slow tests are not most of a suite, though."""
     tests, whole = record.kind("test"), sum(record.seconds.values())
-    if whole < _SHORT_SUITE or (running & tests).bit_count() <= share * tests.bit_count():
+    if whole < _SHORT_SUITE or (running & tests).bit_count() <= share / 2 * tests.bit_count():
         return False
     return sum(record.seconds.get(node, 0) for node in record.names(running, "test")) > share * whole

@@ -17,6 +17,16 @@ def prepare() -> None:
     atexit.register(_leave)
 
 
+def skip_idle_collections() -> None:
+    """pytest 8.4 ends with five garbage collections. After one that frees nothing, the rest have nothing to search."""
+
+    def on_collection(phase: str, details: dict[str, int]) -> None:
+        if phase == "stop" and details["generation"] == 2 and not details["collected"]:
+            gc.freeze()
+
+    gc.callbacks.append(on_collection)
+
+
 def _leave() -> None:
     if exit_status and not _has_native_code():
         for stream in filter(None, (sys.__stdout__, sys.__stderr__)):

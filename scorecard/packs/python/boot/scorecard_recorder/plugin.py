@@ -164,3 +164,4 @@ class PytestSession(RecordedSession):
     def pytest_unconfigure(self) -> None:
         self.recorder.tracer.was_displaced()  # pytest's last garbage collection can remove it, and loses nothing.
         self.end()
+        fast_exit.skip_idle_collections()
