@@ -36,8 +36,11 @@ def _relative(root: str, *parts: str | Path) -> str:
 
 
 def cleaned(job: Job, text: str) -> str:
-    """Without colours or the checkout's path, so that it reads the same on every side and machine."""
-    return COLOUR.sub("", text).replace(str(job.side.checkout()) + os.sep, "")
+    """Without colours or the checkout's path, so that it reads the same on every side and machine.
+
+    A copy links to the work tree's installed packages, so a tool there may name that path too.
+    """
+    return COLOUR.sub("", text).replace(f"{job.side.checkout()}{os.sep}", "").replace(f"{job.change.root}{os.sep}", "")
 
 
 def located(job: Job, rule: str, shown: str, line: int, column: int, code: str, message: str) -> Iterator[Finding]:

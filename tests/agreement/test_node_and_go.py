@@ -134,6 +134,7 @@ TYPES = {
         ["test/a.ts"],
     ),
     "a file that it leaves out": (scripts() | ci("npx tsc --noEmit"), {"tools/a.ts": WRONG, "src/b.ts": ""}, []),
+    "settings for an editor": (scripts() | ci("npx tape test.js"), {"src/b.ts": WRONG}, []),
     "its flags": (scripts(check="tsc --noUnusedParameters"), {"src/b.ts": "export function f(a: 1) {}"}, ["src/b.ts"]),
 }
 
@@ -143,6 +144,25 @@ def test_types_fail_what_the_projects_commands_fail(repo, base, change, files):
     install(repo, "typescript")
     base |= tsconfig("tsconfig.json", "src") | {"src/a.ts": "export {};\n"}
     assert failing(judged(repo, base, change, "types")) == (int(bool(files)), files)
+
+
+def test_an_old_error_that_names_an_installed_file_stays_old(repo):
+    install(repo, "typescript")
+    repo.write({"node_modules/bare/index.js": ""})
+    base = scripts(check="tsc --noImplicitAny") | tsconfig("tsconfig.json", "src")
+    base["src/a.ts"] = "import bare from 'bare';\n"
+    report = judged(repo, base, {"src/b.ts": "export {};\n"}, "types")
+    assert (report.exit, [each["status"] for each in report["findings"]]) == (0, ["existing"])
+
+
+def test_tests_of_types_that_only_ci_runs_count(repo):
+    need("node")
+    repo.write({"node_modules/.bin/tsd": "#!/bin/sh\ngrep -q number index.d.ts\n"})
+    (repo.root / "node_modules/.bin/tsd").chmod(0o755)
+    manifest = package(scripts={"test": "node --test", "test:types": "tsd"}, devDependencies={"tsd": "*"})
+    base = {"package.json": manifest, "a.test.js": "", "index.d.ts": "export const a: number;\n"}
+    change = {"index.d.ts": "export const a: string;\n"}
+    assert judged(repo, base | ci("npm test", "npm run test:types"), change, "tests").failed_gates == ["tests"]
 
 
 MODULE = {"go.mod": "module example.com/a\n\ngo 1.21\n", "a.go": "package a\n"}

@@ -11,7 +11,7 @@ from scorecard.job import Job, learned
 from scorecard.job.pack import Tool
 from scorecard.packs.node import packages, programs, tsconfig
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.scripts import COMPILERS
+from scorecard.packs.node.scripts import COMPILERS, RUNNERS, TYPE_TESTS
 
 _FLAGS = learned.Flags(
     valued=r"-p|--(?:project|outDir|outFile|rootDir|declarationDir|tsBuildInfoFile|baseUrl|typeRoots|generateTrace)",
@@ -88,4 +88,9 @@ def tools(job: Job) -> Iterator[Tool]:
 
 
 def has_tsc(job: Job, package: Package) -> bool:
-    return programs.is_declared(job, package.folder, "tsc") or programs.find(job, package.folder, "tsc") is not None
+    """One that only came with another package is not the project's, if its CI is known to check in other ways."""
+    if programs.is_declared(job, package.folder, "tsc"):
+        return True
+    in_ci = {each.program for each in learned.invocations(job, folder=package.folder) if each.origin == "ci"}
+    is_for_editor = in_ci.isdisjoint(COMPILERS) and not in_ci.isdisjoint({*RUNNERS, *TYPE_TESTS} - {"node"})
+    return not is_for_editor and programs.find(job, package.folder, "tsc") is not None

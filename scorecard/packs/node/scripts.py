@@ -13,8 +13,8 @@ READ = ("vitest", "jest", "node")
 _OTHER_RUNNERS = ("mocha", "ava", "tape", "tap", "uvu", "jasmine", "qunit", "borp")
 RUNNERS = (*READ, *_OTHER_RUNNERS)
 _LINTERS = ("eslint", "oxlint", "biome", "xo", "standard")
-_TYPE_TESTS = ("tsd", "tstyche")
-_ONLY_READ = (*_TYPE_TESTS, "knip", "publint", "stylelint", "exit")
+TYPE_TESTS = ("tsd", "tstyche")
+_ONLY_READ = (*TYPE_TESTS, "knip", "publint", "stylelint", "exit")
 COMPILERS = ("tsc", "vue-tsc", "tsgo")
 _CHECKS_FORMAT = re.compile(r"(?:prettier|oxfmt)(?= ).* (?:-[cl]|--check|--list-different)(?: .*)?|dprint check.*")
 _PROGRAMS = ("vitest", "jest", "prettier", "oxfmt", "dprint", *COMPILERS, *_OTHER_RUNNERS, *_LINTERS, *_ONLY_READ)
@@ -57,7 +57,7 @@ class ScriptCommand(NamedTuple):
 
     @property
     def tests_types(self) -> bool:
-        return self.program in _TYPE_TESTS
+        return self.program in TYPE_TESTS
 
 
 def _program(word: str) -> str:

@@ -34,7 +34,23 @@ def commands(job: Job, package: Package, *, has_members: bool, inherited: bool) 
         starts = _starts(job, package)
         now = _runners(package, [each for each in starts if not each.is_held]) or now
         before += _runners(package, [each for each in starts if each.is_held])
-    return _not_narrowed(job, package, now, [each for each in before if each.kind in _TESTING])
+    return _not_narrowed(job, package, now, [each for each in before if each.kind in _TESTING]) + _of_types(
+        job, package
+    )
+
+
+def _of_types(job: Job, package: Package) -> list[ScriptCommand]:
+    """Tests of types that CI or a hook runs apart from the `test` script."""
+
+    def is_here(each: Invocation) -> bool:
+        return each.folder == package.folder
+
+    written = filter(is_here, learned.invocations(job, folder=package.folder))
+    in_script = {each.program for each in written if each.tasks[:1] in (("pretest",), ("test",), ("posttest",))}
+    apart = (name for name in scripts.TYPE_TESTS if name in package.dependencies and name not in in_script)
+    starts = (each for name in apart for each in learned.checks(job, name, is_here, package.folder))
+    usable = (each for each in starts if not any(map(_NOT_FOR_A_GATE.search, each.args)))
+    return _runners(package, [each for each in usable if each.origin != "task" and not each.takes_files])
 
 
 def _edits_script_and_code(job: Job, package: Package) -> bool:
