@@ -13,6 +13,7 @@ from scorecard.packs.python.syntax import FUNCTIONS, own_lines
 from scorecard.selection.record import Lines
 
 _PRIVATE = re.compile(r"_(?!asdict$)\w*[^\W_]")  # No library looks such a method up by its name.
+_SCHEMA_LIBRARIES = ("pydantic", "msgspec")  # They describe a dataclass by its docstring, wherever a type names it.
 _INSPECTORS = {
     StatementChange.DOCSTRING: mentions.READS_DOCSTRINGS,
     StatementChange.ANNOTATIONS: mentions.READS_ANNOTATIONS,
@@ -78,12 +79,22 @@ def _follow_widely(spread: Spread, old: Module, new: Module, definition: Definit
 def _is_narrow(spread: Spread, module: Module, definition: Definition) -> bool:
     """Follows the callers of a function with a new signature, unless Python or pytest is what calls it."""
     name = getattr(definition.new, "name", "")
+    if definition.change is StatementChange.DOCSTRING:
+        return not _may_be_in_a_schema(spread, definition)
     if definition.change is not StatementChange.SIGNATURE:
-        return definition.change is StatementChange.DOCSTRING or name not in ("__init__", "__new__", "__call__")
+        return name not in ("__init__", "__new__", "__call__")
     if not definition.classes or name.endswith("__") or spread.record.is_test_file(module.path):
         return False
     _member(spread, module, definition)
     return True
+
+
+def _may_be_in_a_schema(spread: Spread, definition: Definition) -> bool:
+    if isinstance(definition.new, FUNCTIONS) or not definition.classes:
+        return False
+    has_fields = any(isinstance(each, ast.AnnAssign) for each in definition.classes[-1].body)
+    is_made = bool(definition.classes[-1].decorator_list or definition.classes[-1].bases)
+    return has_fields and is_made and not spread.record.modules.isdisjoint(_SCHEMA_LIBRARIES)
 
 
 def _is_private_method(spread: Spread, module: Module, definition: Definition) -> bool:
@@ -91,8 +102,18 @@ def _is_private_method(spread: Spread, module: Module, definition: Definition) -
     if not (definition.classes and isinstance(statement, FUNCTIONS) and _PRIVATE.fullmatch(statement.name)):
         return False
     decorators = statements.described([*statement.decorator_list, *getattr(definition.old, "decorator_list", ())])
-    is_simple = definition.change is not StatementChange.CHANGED and "abstract" not in decorators
-    return is_simple and not spread.record.is_test_file(module.path)
+    is_simple = definition.change is not StatementChange.CHANGED and not re.search("abstract|fixture", decorators)
+    return is_simple and not spread.record.is_test_file(module.path) and not _is_abstract(spread, statement.name)
+
+
+def _is_abstract(spread: Spread, name: str) -> bool:
+    """Whether any class requires a method of this name, so that a class which lacks it cannot be instantiated."""
+    paths = [path for path in spread.record.mentioning(name) if spread.record.source(path).mentions("abstractmethod")]
+    return any(
+        isinstance(each, FUNCTIONS) and each.name == name and "abstract" in statements.described(each.decorator_list)
+        for module in filter(None, map(spread.modules.get, paths))
+        for each in module.all_statements
+    )
 
 
 def _member(spread: Spread, module: Module, definition: Definition) -> None:

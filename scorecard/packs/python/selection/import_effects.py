@@ -75,7 +75,7 @@ class ImportEffects:
         for cell in [cell for cell, (writers, exact) in self.record.writers.items() if writers & ~exact & bit]:
             if cell.startswith("members:"):
                 self._spread.select(Sharing(self.record).readers(cell))
-            elif cell == EVERYONE:
+            elif cell.startswith(EVERYONE):
                 self._spread.everything(f"importing {path} changes {described(cell)}")
             else:
                 self._spread.change_anywhere(cell.partition(":")[2])

@@ -97,6 +97,21 @@ def as_argument(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     return False
 
 
+def as_injected(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
+    """A class that a framework builds from its signature, as for `page: Page = Depends()` or in an `Annotated`."""
+    places: list[Nodes] = [[node] for node in nodes if isinstance(node, ast.Subscript)]
+    for given in (node for node in nodes if isinstance(node, ast.arguments)):
+        parameters = reversed([*given.posonlyargs, *given.args, *given.kwonlyargs])
+        pairs = zip(parameters, reversed([*given.defaults, *given.kw_defaults]), strict=False)
+        places += [[parameter, default] for parameter, default in pairs if default]
+    for place in places:
+        inside = [node for each in place for node in ast.walk(each)]
+        callees = (statements.chain(node) for node in inside if isinstance(node, ast.Call))
+        if any(names and module.is_from_library(names[0]) for names in callees) and as_name(search, module, inside):
+            return True
+    return False
+
+
 def as_module(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A module that is passed on whole can have any of its names read."""
     opened = {id(node.value) for node in nodes if isinstance(node, ast.Attribute) and node.attr not in _WHOLE}

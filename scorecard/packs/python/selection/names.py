@@ -118,7 +118,7 @@ class Spread:
             self.disturb(module, statement, classes)
 
     def _is_only_annotated(self, search: MentionSearch, module: Module, statement: ast.stmt, classes: Classes) -> bool:
-        is_plain = self.is_plain(module, statement, classes)
+        is_plain = self.is_plain(module, statement, classes) and getattr(statement, "name", "") != "__call__"
         return is_plain and mentions.only_in_annotations(search, module, statement)
 
     def is_plain(self, module: Module, statement: ast.stmt, classes: Classes) -> bool:
@@ -146,6 +146,8 @@ class Spread:
                 self.follow(MentionSearch(mentions.as_name, word, only=path))
         elif classes and (is_edit or getattr(statement, "name", "__").startswith("__")):
             self.follow(MentionSearch(mentions.as_argument, owner))
+        if getattr(statement, "name", "") == "__init__" and not is_edit:
+            self.follow(MentionSearch(mentions.as_injected, owner))
         self.reach(self.record.users(f"attribute:{path}:{owner}", f"attribute:{path}:*"))
         if owner and not classes:
             self._follow_module(path)

@@ -9,7 +9,17 @@ from scorecard.packs.python.selection.record import Marks, PythonRecord
 from scorecard.selection.record import SESSION, union
 
 _FEW = 3  # A cache with this few fillers is a singleton, and its first filler decides what it holds.
-_RESOURCES = {"database": "a database", "loop": "an event loop"}
+_DESCRIPTIONS = {
+    "cache": "the cache `{}`",
+    "database": "a database",
+    "env": "the variable {}",
+    "file": "the file {}",
+    "fixture": "the fixture {}",
+    "key": "the cache key `{:.60}`",
+    "loop": "an event loop",
+    "members": "the attributes of {}",
+    "name": "`{}`",
+}
 
 
 class Sharing:
@@ -80,6 +90,7 @@ class Sharing:
         if kind in ("name", "cache"):
             everyone = name.startswith("__") and name.endswith("__") and kind == "cache"
             mask = record.bit(SESSION) if everyone else self._mentioners(name) & ~record.bit(SESSION)
+            mask |= record.users(f"cache:{name}")
         elif kind == "members":  # Code that reads a class's attributes without spelling them out.
             mask = self._mentioners(name, rb"\b(?:getattr|hasattr|vars|dir)\(\s*(?:\w+\.)*%b\b|\b%b\.__dict__")
         else:
@@ -87,7 +98,7 @@ class Sharing:
             if kind == "file":
                 keys += [f"read:{name}", f"exists:{name}", f"list:{name.rpartition('/')[0]}"]
             mask = union(record.inputs[key][0] for key in keys if key in record.inputs)
-        if cell == EVERYONE or mask & record.bit(SESSION):
+        if cell.startswith(EVERYONE) or mask & record.bit(SESSION):
             return record.kind("test")
         return mask & (record.kind("test") | record.kind("file"))
 
@@ -109,10 +120,4 @@ class Sharing:
 
 def described(cell: str) -> str:
     kind, _, name = cell.partition(":")
-    if kind in _RESOURCES:
-        return _RESOURCES[kind]
-    nouns = {"env": "the variable ", "file": "the file ", "fixture": "the fixture ", "cache": "the cache "}
-    nouns["members"] = "the attributes of "
-    return (
-        "the process's state" if cell == EVERYONE else f"{nouns.get(kind, '')}{name}" if kind != "name" else f"`{name}`"
-    )
+    return _DESCRIPTIONS.get(kind, "{}").format(name)

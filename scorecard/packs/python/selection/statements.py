@@ -59,7 +59,8 @@ def on_lines(
     """The statements that own any of the lines, each with the classes around it and whether it is in a function."""
     for statement in block:
         if not lines.isdisjoint(span(statement)):
-            if not lines.isdisjoint(own_lines(statement)):
+            last = statement.body[0].lineno if isinstance(statement, DEFINITIONS) else 0  # As in `def f(x: A): ...`.
+            if last in lines or not lines.isdisjoint(own_lines(statement)):
                 yield statement, classes, in_function
             inside = (*classes, statement) if isinstance(statement, ast.ClassDef) else classes
             for inner in blocks(statement):

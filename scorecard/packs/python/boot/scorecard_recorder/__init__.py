@@ -13,7 +13,7 @@ JOURNALS = "SCORECARD_JOURNALS"  # Record, and write here.
 CHILD = "SCORECARD_CHILD"  # A test started this process, which reports to the folder of that name.
 TRACER = "SCORECARD_TRACER"  # Scorecard's own coverage package, to lend.
 RUNNER = "SCORECARD_RUNNER"  # "django" for its own test runner. pytest loads the recorder as a plugin.
-EVERYONE = "process"  # The cell of shared state that every test reads.
+EVERYONE = "process:"  # How the cells of shared state start that every test reads. The rest names it for a user.
 
 
 def start() -> None:

@@ -132,6 +132,7 @@ class _DjangoSession(RecordedSession):
             yield
             return
         context = self._set_up[owner] = self.recorder.enter(f"fixture:{getattr(owner, '__name__', owner)}")
+        self.recorder.resources.stores.begin_scope(context)
         try:
             yield
         finally:
@@ -147,8 +148,10 @@ class _DjangoSession(RecordedSession):
         if scope:
             self.leaks.before_teardown(scope)
         context, users = self.recorder.enter("fixture:tearDownClass"), self._users.pop(previous)
+        self.recorder.resources.stores.begin_teardown(self._set_up.get(previous, context), context)
         tear_down(suite, test, result)
         self.recorder.leave(context)
+        self.recorder.resources.stores.end_scope(context, f"test:{users[0]}")
         if scope:
             self.leaks.after_teardown(scope, f"test:{users[-1]}")
         for name in users:

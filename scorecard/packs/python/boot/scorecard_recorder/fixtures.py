@@ -60,6 +60,8 @@ class WideFixtures:
             self._leaks.before_setup() if self._leaks.unexamined and _covers_its_scope(fixturedef, request) else None
         )
         alive = self._alive[id(fixturedef)] = _Alive(recorder.enter(name))
+        if fixturedef.scope != "session":
+            recorder.resources.stores.begin_scope(alive.setup)
         outcome = yield
         recorder.leave(alive.setup)
         alive.setup.inputs.add(name)
@@ -72,6 +74,7 @@ class WideFixtures:
             if alive.scope:
                 self._leaks.before_teardown(alive.scope)
             alive.teardown = recorder.enter(name)
+            recorder.resources.stores.begin_teardown(alive.setup, alive.teardown)
 
         fixturedef.addfinalizer(begin_teardown)  # The last to be added runs first.
 
@@ -93,6 +96,8 @@ class WideFixtures:
             return
         del self._alive[id(fixturedef)]
         self._recorder.leave(alive.teardown)
+        if alive.users:
+            self._recorder.resources.stores.end_scope(alive.teardown, alive.users[0])
         if alive.scope:
             self._leaks.after_teardown(alive.scope, (alive.users or [alive.scope.writes[0][0]])[-1])
         for name in alive.users if alive.teardown.lines or alive.teardown.inputs else ():

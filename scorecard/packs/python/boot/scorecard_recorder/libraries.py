@@ -6,6 +6,7 @@ import sys
 
 from . import patching, paths
 from .callers import LIBRARY, user_of
+from .stores import Stores
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,18 +53,17 @@ def follow_inputs(recorder: Recorder) -> None:
 
 
 class SharedResources:
-    """Databases behind a SQLAlchemy engine, and event loops, that outlive a test. Each is a cell."""
+    """Event loops and stores that outlive a test. Each is a cell."""
 
     def __init__(self, recorder: SessionRecorder) -> None:
         self._recorder = recorder
-        self._written: set[str] = set()
+        self.stores = Stores(recorder)
         self._loops: list[Any] = []  # Those that ran since the last look.
         self._default = self._default_loop()
-        patching.when_imported("sqlalchemy.engine", self._follow_engines)
         patching.when_imported("asyncio", self._follow_loops)
 
     def changes(self) -> set[str]:
-        written, self._written = self._written, set()
+        written = self.stores.changes()
         loops, self._loops = self._loops, []
         if any(map(_has_work_left, loops)):
             written.add(_SHARED_LOOP)
@@ -71,28 +71,6 @@ class SharedResources:
         if before != self._default:
             written.add(_DEFAULT_LOOP)
         return written
-
-    def _follow_engines(self, module: Any) -> None:
-        stack = self._recorder.stack
-
-        def on_made(_: Any, dialect: Any, engine: Any) -> None:
-            engine.dialect._scorecard_maker = stack[-1].name
-
-        def cell(connection: Any) -> str | None:
-            maker = getattr(connection.dialect, "_scorecard_maker", "session")
-            return None if maker == stack[-1].name and maker.startswith("test:") else f"database:{maker}"
-
-        def on_use(_: Any, connection: Any, *args: Any, **options: Any) -> None:
-            if cell(connection):
-                self._recorder.depend(str(cell(connection)))
-
-        def on_commit(_: Any, connection: Any, *args: Any, **options: Any) -> None:
-            if stack[-1].name.startswith("test:"):  # What a wide fixture commits is there for all of its users.
-                self._written.update(filter(None, [cell(connection)]))
-
-        patching.after_calls(module.Dialect, "engine_created", on_made)
-        patching.after_calls(module.Connection, "_execute_context", on_use)
-        patching.after_calls(module.Connection, "_commit_impl", on_commit)
 
     def _follow_loops(self, asyncio: Any) -> None:
         def on_run(_: Any, loop: Any) -> None:

@@ -11,6 +11,7 @@ from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 from . import paths
 from .identity import identity, same
 from .nodes import is_patch, is_stand_in
+from .state import MADE_BY_TEST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ _RUNNERS = frozenset({"_pytest", "pytest", "pluggy", "xdist", "execnet", "__main
 
 
 _FUNCTIONS = (FunctionType, BuiltinFunctionType)
+_LARGEST_REGISTRY = 200
 _NOT_REGISTRIES = ("typing", "typing_extensions")  # They keep every overload, and what its annotations name.
 
 
@@ -85,6 +87,7 @@ class Patches:
             if not same(before.values(), space.values()):
                 changed = [(name, value) for name, value in list(space.items()) if before.get(name) is not value]
                 found |= {f"{owner}.{name}" for name, value in changed if _is_left(owner, name, before, value)}
+            found.update(f"{owner}.{name}" for name in _registries_of_tests(space))
         return found
 
 
@@ -95,6 +98,15 @@ def _library_namespaces() -> Iterator[tuple[str, Any]]:
             for name, kind in [each for each in list(space.items()) if issubclass(type(each[1]), type)]:
                 if vars(kind).get("__module__") == module:
                     yield f"{module}.{name}", vars(kind)
+
+
+def _registries_of_tests(space: Namespace) -> Iterator[str]:
+    """The tables that hold a function which a test made, as after `yaml.add_representer(kind, lambda ...)`."""
+    for name, table in [each for each in list(space.items()) if type(each[1]) in (dict, list)]:
+        if len(table) <= _LARGEST_REGISTRY and name != "__builtins__":
+            functions = (each for each in gc.get_referents(table) if type(each) is FunctionType)
+            if any(MADE_BY_TEST.search(each.__qualname__) for each in functions):
+                yield name
 
 
 def _is_left(owner: str, name: Any, before: Namespace, value: Any) -> bool:

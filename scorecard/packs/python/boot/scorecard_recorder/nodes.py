@@ -63,7 +63,7 @@ def held(subjects: list[Any], keyed: list[Any]) -> list[Any]:
 
 
 class Node:
-    __slots__ = "batch children depth first holders key kind owner seen subject watch_list".split()
+    __slots__ = "batch children depth first holders is_memo key kind owner seen subject watch_list".split()
 
     def __init__(self, key: int, subject: Any, kind: int, depth: int, owner: Any) -> None:
         self.key, self.subject, self.kind, self.depth, self.owner = key, subject, kind, depth, owner
@@ -72,6 +72,7 @@ class Node:
         self.watch_list: Any = None  # None once it is no longer watched.
         self.batch: Any = None
         self.seen: Any = None
+        self.is_memo = False  # A library keeps a function's results in it, so that function's name leads to all of it.
         self.refresh()
         self.first: Any = self.seen if type(owner) is ModuleType else None  # Of a library's module, before any test.
 
@@ -80,6 +81,10 @@ class Node:
         """Since 3.13 an object may keep its attributes' values itself, and its __dict__ then shows none."""
         is_instance = self.kind in (OWN, FOREIGN) and self.depth and self.owner is not None
         return [self.subject, self.owner] if is_instance else [self.subject]
+
+    @property
+    def is_decorator(self) -> bool:
+        return self.kind == FOREIGN and bool(self.depth) and "__wrapped__" in self.subject
 
     @property
     def keyed(self) -> list[Any]:
@@ -134,7 +139,7 @@ class Node:
     def root_cell(self, name: Any) -> str:
         """The cell of an entry of a module or a class. Nobody names a special method, only its class."""
         if type(self.owner) is ModuleType or not isinstance(name, str):
-            return EVERYONE
+            return f"{EVERYONE}the attributes of `{getattr(self.owner, '__name__', 'a module')}`"
         special = name.startswith("__") and name.endswith("__") and self.owner is not None
         return f"name:{self.owner.__name__}" if special else cell(name)
 
@@ -172,7 +177,8 @@ class Node:
         if not self.depth:
             of_class = [f"members:{self.owner.__name__}"] if issubclass(type(self.owner), type) else []
             return {self.root_cell(name), *of_class}
-        return {cell(name)} if isinstance(name, str) and is_cache(cell(name)) else self.cells()
+        is_named = isinstance(name, str) and is_cache(cell(name)) and not self.is_memo
+        return {cell(name)} if is_named else self.cells()
 
     def _matters(self, name: Any, before: dict[Any, Any], now: dict[Any, Any]) -> bool:
         """Whether a namespace's changed entry is a leak, and not an import or a library's lazy setup."""

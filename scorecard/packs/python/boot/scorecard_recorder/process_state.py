@@ -6,7 +6,7 @@ import _locale
 import sys
 from types import ModuleType
 
-from . import CHILD, EVERYONE
+from . import CHILD, EVERYONE, django_state
 from .digests import UNREADABLE
 from .unmocked import os
 
@@ -19,21 +19,24 @@ _OF_THE_RUN = {"PYTEST_CURRENT_TEST", CHILD}
 _READ_ARGUMENTS = "argv parse_args parse_known_args ArgumentParser docopt Fire main".split()
 
 
-def _settings() -> list[Any]:
+def _settings() -> dict[str, Any]:
+    """What any test may depend on, by its name in a user's words."""
     modules = sys.modules
     try:
         folder = os.getcwd()
     except OSError:
         folder = ""
     logging, decimal = modules.get("logging"), modules.get("decimal")
+    levels = (logging.root.level, logging.root.manager.disable, logging.root.disabled) if logging else (30, 0, False)
     context = decimal.getcontext() if decimal else None
-    return [
-        folder,
-        sys.getrecursionlimit(),
-        _locale.setlocale(_locale.LC_ALL),
-        (logging.root.level, logging.root.manager.disable, logging.root.disabled) if logging else (30, 0, False),
-        (context.prec, context.rounding) if context else (28, "ROUND_HALF_EVEN"),
-    ]
+    return {
+        "the working folder": folder,
+        "the recursion limit": sys.getrecursionlimit(),
+        "the locale": _locale.setlocale(_locale.LC_ALL),
+        "the level of logging": levels,
+        "the decimal context": (context.prec, context.rounding) if context else (28, "ROUND_HALF_EVEN"),
+        **django_state.read(),
+    }
 
 
 def _loggers() -> dict[str, Any]:
@@ -80,10 +83,11 @@ class ProcessState:
         changed: dict[str, list[Any]] = {}
         settings, loggers, variables = _settings(), _loggers(), vars(os.environ)["_data"]
         if self._path_changed():
-            changed[EVERYONE] = [self._path]
+            changed[f"{EVERYONE}`sys.path`"] = [self._path]
         if settings != self._settings:
-            self._settings = settings
-            changed.setdefault(EVERYONE, []).append(settings)
+            before, self._settings = self._settings, settings
+            differing = (name for name in {**before, **settings} if [before.get(name)] != [settings.get(name)])
+            changed.update((EVERYONE + name, [settings.get(name)]) for name in differing)
         if sys.argv != self._arguments:
             self._arguments = sys.argv[:]
             changed.update((f"name:{name}", [self._arguments]) for name in _READ_ARGUMENTS)

@@ -231,6 +231,10 @@ class SessionRecorder(Recorder):
 
     def leave(self, context: Context) -> None:
         self._switch()
+        if context.name.startswith(("test:", "fixture:")):
+            for cell in self.state.hit_caches():
+                for each in self.stack[1:]:
+                    each.inputs.add(cell)
         for cell in self.caches.busy if not self.in_test else ():  # What ran in its fillers' files may have filled it.
             files = self._filling_files.get(cell, set()).intersection(context.lines)
             self._filling.setdefault(cell, Context(cell)).add({path: context.lines[path] for path in files})

@@ -47,7 +47,7 @@ _CARRIERS = (tuple, frozenset, property, classmethod, staticmethod, partial, Met
 # Thread-local data, a suspended function's variables, and iterators that draw on others.
 _HOLDERS = frozenset("_local generator cycle chain islice zip enumerate map filter".split())
 _DEPTH, _CHILDREN, _CACHED_VALUES, _NODES = 8, 200, 16, 100_000
-_MADE_BY_TEST = re.compile(r"\btest\w*\.<locals>")
+MADE_BY_TEST = re.compile(r"\btest\w*\.<locals>")
 _CLASSES_OF_TESTS = 20
 _NEAR, _MOST_NEAR = 3_000, 12_000  # References.
 
@@ -62,9 +62,12 @@ class State:
         self.unwatched: set[str] = set()  # Cells that any of their readers may change unseen.
         self.are_tests_running = False  # What changes during imports seldom changes again.
         self._classes_of_tests = 0
+        self._lru_caches: dict[Any, set[str]] = {}  # Each with its cells.
+        self._hits: dict[Any, int] = {}
 
     def begin_tests(self) -> None:
         self.changes()
+        self.hit_caches()
         self.are_tests_running = True
         for node in self._nodes.values():
             node.first = node.first and node.seen
@@ -94,6 +97,12 @@ class State:
                     self.near.take_changed(node)
         return changed
 
+    def hit_caches(self) -> set[str]:
+        """Those that gave a value since the last call. A framework calls one with no line of a test naming it."""
+        before, self._hits = self._hits, {cached: cached.cache_info()[0] for cached in self._lru_caches}
+        hit = (cached for cached, hits in self._hits.items() if hits and hits != before.get(cached))
+        return {name for cached in hit for name in self._lru_caches[cached]}
+
     def _news(self, watch_list: WatchList) -> Iterator[tuple[Node, Any, list[tuple[str, Any]]]]:
         for probe, before in watch_list.changed_probes():
             yield probe, before, [(name, probe.owner) for name in probe.cells()]
@@ -105,11 +114,14 @@ class State:
                 if node.kind != CONTAINER or not same(before[:_CHILDREN], node.seen[:_CHILDREN]):
                     self._walk_children(node)
 
-    def _add(self, subject: Any, kind: int, holder: Holder | None, depth: int, owner: Any = None) -> list[Node]:
+    def _add(
+        self, subject: Any, kind: int, holder: Holder | None, depth: int, owner: Any = None, is_memo: bool = False
+    ) -> list[Node]:
         key = identity(owner if kind == PROBE else subject)
         node = self._nodes.get(key)
         if node is None and len(self._nodes) < _NODES:
             node = self._nodes[key] = Node(key, subject, kind, depth, owner)
+            node.is_memo = is_memo or getattr(holder, "is_memo", False) or node.is_decorator
             node.hold(holder)
             (self.near if depth <= 1 and self.near.size < _NEAR else self.far).add(node)
             self._walk_children(node)
@@ -175,7 +187,7 @@ class State:
     def _walk_class(self, value: type, holder: Holder) -> None:
         """A registry can collect hundreds of classes from tests. It is cheaper to assume that they change."""
         namespace = gc.get_referents(vars(value))[0]
-        if identity(namespace) not in self._nodes and _MADE_BY_TEST.search(value.__qualname__):
+        if identity(namespace) not in self._nodes and MADE_BY_TEST.search(value.__qualname__):
             self._classes_of_tests += 1
             if self._classes_of_tests > _CLASSES_OF_TESTS:
                 self.unwatched |= {holder} if isinstance(holder, str) else holder.cells()
@@ -185,10 +197,13 @@ class State:
     def _walk_function(self, function: FunctionType, holder: Holder, depth: int) -> list[Node]:
         code = function.__code__
         own = paths.source(code.co_filename) is not None
+        is_decorator = not own and "__wrapped__" in vars(function)
         nodes = []
         for name, box in zip(code.co_freevars, function.__closure__ or ()):
             if name != "__class__":
-                nodes += self._add(box, CONTAINER, _within(holder, name), depth + (1 if own else 3))
+                memoizes = is_decorator and is_cache(cell(name))
+                within = holder if memoizes else _within(holder, name)
+                nodes += self._add(box, CONTAINER, within, depth + (1 if own else 3), is_memo=memoizes)
         if own:
             defaults = function.__defaults__ or ()
             names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
@@ -225,6 +240,8 @@ class State:
         for name in {holder} if isinstance(holder, str) else holder.cells():
             marked = "cache:" + name.partition(":")[2]
             self._on_cache(marked, code)
+            if depth <= 1:  # A module or a class holds it, so it lives to the end in any case.
+                self._lru_caches.setdefault(cached, set()).add(marked)
             self._add(lambda: cached.cache_info()[1::2], PROBE, marked, depth, cached)
         return []
 
@@ -239,4 +256,6 @@ def _contents(node: Node) -> Iterable[tuple[Any, Holder]]:
         limit = _CACHED_VALUES if any(isinstance(each, str) and is_cache(each) for each in node.holders) else _CHILDREN
         return [(value, node) for value in islice(node.seen, limit) if type(value) not in INERT]
     items = [item for item in node.seen.items() if type(item[1]) not in INERT and not node.is_bookkeeping(item[0])]
+    if node.is_memo:
+        return [(value, node) for _, value in items]
     return [(value, _within(node, name) if node.depth else node.root_cell(name)) for name, value in items]
