@@ -11,7 +11,7 @@ from tests.impact.test_plugins import ran
 from tests.pythons import NEW, shared_venv
 from tests.support import Repo
 
-LIBRARIES = ("pytest", "pytest-django", "django", "fastapi", "sqlalchemy", "cachetools", "pyyaml")
+LIBRARIES = ("pytest", "pytest-django", "django", "fastapi", "sqlalchemy", "cachetools", "pyyaml", "jinja2")
 
 
 def module(name, body, head="", arguments=""):
@@ -93,11 +93,19 @@ API = {
     "tests/test_c.py": module("size", "assert get('/size') == b'10'", "from shop.api import get") + module("rate", "assert rates()['b'] == 2", "from shop.needs import rates"),
     "tests/test_d.py": module("limit", "assert '100' in str(app.openapi())", "from shop.api import User, app") + module("schema", "assert 'Where' in str(User.model_json_schema())"),
     "tests/test_e.py": SEEDED,
+    "shop/pages.py": "import jinja2\nENV = jinja2.Environment(loader=jinja2.FileSystemLoader(['own', 'base']))\ndef page(name):\n    return ENV.get_template(name + '.html').render()\n",
+    "base/login.html": "one two",
+    "tests/test_g.py": module("one", "assert 'one' in page('login')", "from shop.pages import page") + module("two", "assert 'two' in page('login')"),
     "tests/test_f.py": module("empty", "with ENGINE.connect() as db: assert not db.exec_driver_sql('select * from t').all()", "from shop.db import ENGINE") + module("yaml", "assert yaml.safe_dump([None]) == '- null\\n'", "import yaml"),
 }  # fmt: skip
 DJANGO = {
     "pytest.ini": "[pytest]\npythonpath = .\nDJANGO_SETTINGS_MODULE = shop.settings\n",
-    "shop/settings.py": "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\nROOT_URLCONF = 'shop.urls'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\nMIDDLEWARE = ['django.middleware.security.SecurityMiddleware']\n",
+    "shop/settings.py": "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\nROOT_URLCONF = 'shop.urls'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\nMIDDLEWARE = ['django.middleware.security.SecurityMiddleware']\nAUTH_PASSWORD_VALIDATORS = [{'NAME': 'shop.rules.Long'}]\nTEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'APP_DIRS': True, 'OPTIONS': {'builtins': ['shop.tags']}}]\n",
+    "shop/rules.py": "LEAST = 3\nclass Long:\n    def __init__(self):\n        self.least = LEAST\n    def validate(self, word, user):\n        assert len(word) >= self.least\n",
+    "shop/tags.py": "from django.template import Library, base\nregister = Library()\n@register.tag\ndef words(parser, token):\n    return base.TextNode('one two')\n",
+    "shop/templates/page.html": "{% words %}",
+    "tests/test_e.py": module("long", "validate_password('a' * 20)", "from django.contrib.auth.password_validation import validate_password") + module("short", "validate_password('abcd')"),
+    "tests/test_f.py": module("first_word", "assert 'one' in render_to_string('page.html')", "from django.template.loader import render_to_string") + module("second_word", "assert 'two' in render_to_string('page.html')"),
     "shop/models.py": "from django.db import models\nclass Item(models.Model):\n    name = models.CharField(max_length=9)\ndef shout(instance, **_):\n    instance.name = instance.name.upper()\nmodels.signals.pre_save.connect(shout, Item)\n",
     "shop/urls.py": "from django.http import HttpResponse\nfrom django.urls import path\nfrom django.views.decorators.cache import cache_page\n@cache_page(999)\ndef home(request):\n    return HttpResponse('one two')\nurlpatterns = [path('', home)]\n",
     "tests/test_b.py": module("one", "assert b'one' in client.get('/').content", arguments="client") + module("two", "assert b'two' in client.get('/').content", arguments="client"),
@@ -147,6 +155,10 @@ def judge(recorded, tmp_path, tmp_path_factory, monkeypatch):
     param("api", edit(API, "shop/needs.py", '"b": 2', '"b": 3'), "test_rate", "shares `rates`", id="a library's memoizer"),
     param("api", edit(API, "tests/test_e.py", 'run("delete from t")', "pass"), "test_empty", "in `rows`", id="a module leaves rows"),
     param("api", new_test("yaml.SafeDumper.add_representer(type(None), lambda it, _: it.represent_str(''))", "import yaml"), "test_yaml", "yaml_representers", id="a library's table"),
+    param("api", {"own/login.html": "one"}, "test_two", "own/login.html was added", id="a template is overridden"),
+    param("django", edit(DJANGO, "shop/rules.py", "= LEAST", "= 9"), "test_short", "in `Long.__init__`", id="an object that a library keeps"),
+    param("django", edit(DJANGO, "shop/rules.py", "= 3", "= 9"), "test_short", "`LEAST` changed", id="a constant in such an object"),
+    param("django", edit(DJANGO, "shop/tags.py", "one two", "one"), "test_second_word", "in `words`", id="a tag in a cached template"),
     param("django", edit(DJANGO, "shop/urls.py", "one two", "one"), "test_two", "shares the cache key", id="a cached page"),
     param("django", new_test("activate('de')", "from django.utils.translation import activate"), "test_english", "Django's active language", id="language"),
     param("django", new_test("settings.SECURE_SSL_REDIRECT = True", "from django.conf import settings"), "test_one", "the setting SECURE_SSL_REDIRECT", id="setting"),

@@ -103,6 +103,8 @@ class Selector:
     def _served(self, key: str) -> int:
         """Whom a library may give an input from its cache: all tests, unless only some test files import it."""
         record, mask = self._record, 0
+        if key.startswith("exists:") and key[7:] not in self._job.tree:  # Files that runs leave come and go.
+            return 0
         for library in self._keepers.get(key, ()):
             files = record.mentioning(library) if library else []
             is_local = files and all(path in record.tests_of and record.is_private(path) for path in files)
@@ -167,6 +169,7 @@ class Selector:
                         old, {line for line, ran in edited.old_lines.items() if ran & imports}
                     )
                 spread.reach(mask)
+                spread.reach_instances(new, line, mask)
                 inside = _enclosing(new.tree.body, line)
                 self._take(f"{shown}:{line} changed" + (f", in `{'.'.join(inside)}`" if inside else ""))
         for name in definitions.dropped_imports(spread, old, edited.old_lines, new):

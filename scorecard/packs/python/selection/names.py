@@ -20,6 +20,7 @@ from scorecard.selection.record import SESSION, union
 
 _MOST_PARSED = 200  # Files. Past this, running every test is quicker than reading on.
 _CALLED_BY_PYTHON = frozenset({"__getattr__", "__dir__", "__path__", "__class__", "__builtins__"})
+_CONSTRUCTORS = ("__init__", "__post_init__")
 
 
 class Spread:
@@ -66,6 +67,18 @@ class Spread:
             self.imports.rerun(path)
             self.imports.check_arguments(path, is_input)
 
+    def reach_instances(self, module: Module, line: int, ran: int) -> None:
+        """A library may keep an object that one test made, as Django keeps a validator, for tests that make none."""
+        kinds = (each for each in module.tree.body if isinstance(each, ast.ClassDef) and line in span(each))
+        methods = [each for kind in kinds for each in kind.body if isinstance(each, FUNCTIONS)]
+        makers = [each for each in methods if each.name in _CONSTRUCTORS and line in span(each)]
+        if makers and ran & self.record.kind("test") and not ran & self.record.loaders:
+            others = (each for each in methods if each not in makers and not _is_of_the_class(each))
+            self._mask |= self._callers(module, others) & ~self._callers(module, makers) & self.record.kind("test")
+
+    def _callers(self, module: Module, functions: Iterable[ast.FunctionDef | ast.AsyncFunctionDef]) -> int:
+        return self.ran(module.path, (line for each in functions for part in each.body for line in span(part)))
+
     def follow(self, search: MentionSearch) -> None:
         if self.is_first(search):
             self._pending.append(search)
@@ -102,6 +115,8 @@ class Spread:
         record, path = self.record, module.path
         ran = self.ran(path, own_lines(statement))
         self.reach(ran if in_function else ran & ~record.loaders)
+        if in_function and classes:
+            self.reach_instances(module, statement.lineno, ran)
         is_idle = not ran and not isinstance(statement, ast.AnnAssign)
         if in_function or is_idle or statements.bound(statement) == {"__all__"}:
             return
@@ -314,6 +329,10 @@ class Spread:
                 for other, values in self.record.values.items():
                     for entry in [entry for entry, (_, classes) in values.items() if name in classes]:
                         self.change(other, entry.partition(".")[0])
+
+
+def _is_of_the_class(method: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    return any(statements.last_name(each) in ("classmethod", "staticmethod") for each in method.decorator_list)
 
 
 class _Holders(Spread):

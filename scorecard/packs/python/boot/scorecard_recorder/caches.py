@@ -19,7 +19,7 @@ _COLLECTIONS = (dict, list, set)
 
 class Caches:
     def __init__(
-        self, tracer: tracing.Monitor | tracing.Tracer, collect: Callable[[], None], watch: Callable[[Any, str], Any]
+        self, tracer: tracing.Monitor | tracing.Tracer, collect: Callable[[], Any], watch: Callable[[Any, str], Any]
     ) -> None:
         """`collect` hands the lines that have run to whoever they belong to, `active` caches included."""
         self._watch = watch

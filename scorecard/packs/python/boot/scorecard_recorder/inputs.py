@@ -26,6 +26,7 @@ _ASKS_IF_PRESENT = frozenset(
     "exists lexists isfile isdir islink ismount is_file is_dir is_symlink realpath _joinrealpath resolve samefile "
     "makedirs mkdir".split()
 )
+_ASKS_FOR_A_FILE = frozenset({"isfile", "is_file"})
 _ITERATING = frozenset({"copy", "__iter__", "__repr__", "__eq__", "__or__", "__ror__"})
 
 
@@ -101,6 +102,8 @@ class Inputs:
             return
         if kind == "stat" and not _ASKS_IF_PRESENT.isdisjoint(through):
             self._recorder.depend(f"exists:{name}")
+            if who == LIBRARY and not _ASKS_FOR_A_FILE.isdisjoint(through):  # As for a template, along a search path.
+                self._recorder.depend(f"kept:{called_library()}:exists:{name}", everywhere=True)
         else:
             key = f"{'list' if kind == 'list' else 'read'}:{name}"
             self._recorder.depend(key)

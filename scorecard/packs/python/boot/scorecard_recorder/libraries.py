@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from _thread import get_ident
 
 from . import patching, paths
 from .callers import LIBRARY, user_of
@@ -21,6 +22,8 @@ _DEFAULT_LOOP = "loop:default"
 
 
 def follow_inputs(recorder: Recorder) -> None:
+    compiled: dict[str, dict[str, set[int]]] = {}  # By template: the lines of the project's tags that compiled it.
+
     def locale(module: ModuleType) -> None:
         def on_set(_: Any, category: int, name: Any = None) -> None:
             for variable in _LOCALE_VARIABLES if name == "" else ():  # "" takes the locale from the environment.
@@ -44,9 +47,27 @@ def follow_inputs(recorder: Recorder) -> None:
             if name:
                 recorder.depend(f"read:{name}")
                 recorder.depend(f"served:{name}")
+                recorder.stack[-1].add(compiled.get(name, {}))
 
         patching.after_calls(module.Loader, "get_template", on_template)
 
+    def tags(module: Any) -> None:
+        compile_nodelist, main = module.Template.compile_nodelist, get_ident()
+
+        def followed(template: Any) -> Any:
+            name = paths.source(str(getattr(template.origin, "name", "<")))
+            if not name or get_ident() != main:
+                return compile_nodelist(template)
+            recorder.collect()
+            recorder.tracer.rearm()
+            try:
+                return compile_nodelist(template)
+            finally:
+                compiled[name] = recorder.collect()
+
+        module.Template.compile_nodelist = patching.unseen(followed)
+
+    patching.when_imported("django.template.base", tags)
     patching.when_imported("locale", locale)
     patching.when_imported("importlib.metadata", metadata)
     patching.when_imported("django.template.loaders.cached", templates)

@@ -213,11 +213,12 @@ class SessionRecorder(Recorder):
         if self.values:
             self.values.compiled(module)
 
-    def collect(self) -> Any:
+    def collect(self) -> dict[str, set[int]]:
         lines = super().collect()
         for cell in self.caches.active if lines else ():
             self._filling.setdefault(cell, Context(cell)).add(lines)
             self._filling_files.setdefault(cell, set()).update(lines)
+        return lines
 
     def depend(self, key: str, everywhere: bool = False) -> None:
         super().depend(key, everywhere)
