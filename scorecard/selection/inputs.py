@@ -58,7 +58,7 @@ class Fingerprints:
         shown = subject.removeprefix(self._job.change.prefix)
         verb = "was added" if before is None else "was removed" if now is None else "changed"
         causes = {
-            "env": f"the variable {subject} changed" if subject else "the environment's variables changed",
+            "env": f"the variable {subject} changed" if subject else _copied_variables(before or "", now or ""),
             "list": f"the list of files in {shown or '.'}/ changed",
             "which": f"the program {subject} was installed or removed",
             "package": f"the package {subject} {verb}" if subject else "the installed packages changed",
@@ -88,8 +88,10 @@ class Fingerprints:
     def _variable(self, name: str) -> str:
         """Those of the terminal, its language and the CI run count when read by name, but not in a copy of all."""
         names = [name] if name else sorted(each for each in self._env if not re.match(OF_THE_TERMINAL, each))
-        settings = [f"{each}={self._env[each]}" for each in names if each in self._env and each not in _OF_THE_SHELL]
-        return digest(*(setting.replace(str(self._job.change.root), "") for setting in settings))
+        root = str(self._job.change.root)
+        present = (each for each in names if each in self._env and each not in _OF_THE_SHELL)
+        values = {each: self._env[each].replace(root, "") for each in present}
+        return digest(*map("=".join, values.items())) if name else itemized(values)
 
     def _content(self, path: str) -> str | None:
         path = self._followed(path)
@@ -172,3 +174,20 @@ def _on_disk(file: str) -> str | None:
 def digest(*parts: str) -> str:
     """Short, since a variable may hold a secret: enough to notice a change, too little to confirm a guess."""
     return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()[:10]
+
+
+def itemized(parts: Mapping[str, str]) -> str:
+    """A digest of named parts. One more byte of each part's own digest nearly always tells which has changed."""
+    hints = (f"{name}={digest(value)[:2]}" for name, value in parts.items())
+    return "\0".join([digest(*map("=".join, parts.items())), *hints])
+
+
+def changed_item(before: str, now: str) -> str | None:
+    """The name of a part in which two results of `itemized` differ."""
+    hints = set(before.split("\0")[1:]) ^ set(now.split("\0")[1:])
+    return min(hints).rpartition("=")[0] if hints and "\0" in before else None
+
+
+def _copied_variables(before: str, now: str) -> str:
+    name = changed_item(before, now)
+    return f"{f'the variable {name}' if name else 'a variable'} changed, in code that reads the whole environment"

@@ -77,7 +77,8 @@ def depot(tmp_path_factory):
         ({"tests/conftest.py": FIXTURE}, {}, set(), "`unused` was added"),
         ({"compose.yml": "", ".env.example": "", "tox.ini": "[tox]\n"}, {}, set(), "no test depends"),
         ({}, {"LANG": "de_DE.UTF-8", "GPG_TTY": "/dev/pts/9"}, set(), "no test depends"),
-        ({}, {"OTHER": "1"}, set(), "the environment's variables changed"),
+        ({}, {"OTHER": "1"}, set(), "the variable OTHER changed"),
+        ({}, {"TZ": "Asia/Tokyo"}, {"test_stroke", "test_double"}, "the variable TZ changed"),
     ],
 )  # fmt: skip
 def test_a_change_selects_only_what_it_reaches(depot, tmp_path, change, variables, tests, reason):

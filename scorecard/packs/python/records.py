@@ -17,7 +17,7 @@ from scorecard.packs.python.packages import InstalledPackages
 from scorecard.packs.python.runners import TestRunner
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.suite import SuiteResult, SuiteRun
-from scorecard.selection.inputs import Fingerprints, digest
+from scorecard.selection.inputs import Fingerprints, itemized
 from scorecard.selection.store import Store
 
 _READ_BY_PYTHON = ("PYTHON", "PYTEST_", "TZ", "LD_", "DYLD_")
@@ -46,9 +46,11 @@ def surroundings(job: Job, python: Environment, runner: TestRunner) -> tuple[Fin
     """The fingerprints of the tests' inputs, and a digest of what all of them depend on."""
     env, packages = job.runner.env | runner.env, InstalledPackages(job, python)
     names = sorted(name for name in env if name.startswith(_READ_BY_PYTHON) and not name.startswith(_OF_NO_EFFECT))
-    settings = [f"{name}={env[name]}".replace(str(job.change.root), "") for name in names]
-    key = digest(packages.shared, _encoding(env), *runner.program, *runner.arguments, *settings)
-    return Fingerprints(job, env | {"PATH": python.path(job)}, packages.fingerprint), key
+    parts = {f"the variable {name}": env[name].replace(str(job.change.root), "") for name in names}
+    parts["the interpreter or an installed plugin"] = packages.shared
+    parts["the locale's encoding"] = _encoding(env)
+    parts["the test command"] = "\0".join([*runner.program, *runner.arguments])
+    return Fingerprints(job, env | {"PATH": python.path(job)}, packages.fingerprint), itemized(parts)
 
 
 def _encoding(env: dict[str, str]) -> str:

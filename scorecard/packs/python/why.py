@@ -7,7 +7,6 @@ from scorecard.packs.python import environment, records, runners
 from scorecard.packs.python.selection.changes import Selector
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.sharing import Sharing, described
-from scorecard.packs.python.selection.suite import OTHER_ENVIRONMENT
 from scorecard.selection import why
 from scorecard.selection.record import SESSION, Selection
 from scorecard.selection.store import Store
@@ -23,8 +22,8 @@ class _RecordedPythonSuite(why.RecordedSuite):
     def pending(self) -> Selection:
         job, python = self.job, environment.require(self.job)
         inputs, key = records.surroundings(job, python, runners.of(job, python))
-        if self.record.environment != key:
-            return Selection(everything=OTHER_ENVIRONMENT)
+        if why_all := self.record.why_not_for(key):
+            return Selection(everything=why_all)
         return Selector(self.record.copy(), job, inputs).select()
 
     def widened(self, mask: int) -> int:

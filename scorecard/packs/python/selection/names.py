@@ -275,7 +275,10 @@ class Spread:
         if runner_names.is_hook(record, path, name):
             self.everything(f"the test runner reads `{name}` of {path}")
         self.select_files(runner_names.readers(record, path, name))
-        self.reach(record.users(f"attribute:{path}:{name}", f"attribute:{path}:*"), is_input=True)
+        lookups = record.users(f"attribute:{path}:{name}", f"attribute:{path}:*")
+        if lookups & record.bit(SESSION):
+            self.everything(f"every test can depend on `{name}` of {path}, which is looked up by its name")
+        self.reach(lookups, is_input=True)
         if not self._stays(path, name):
             self.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
         self.follow(MentionSearch(mentions.as_global, name, path, only=path if record.is_private(path) else ""))

@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
+from scorecard.selection.inputs import changed_item
 from scorecard.selection.record import SESSION, Record
 
 Marks = dict[tuple[str, str], list[int | None]]
@@ -57,6 +58,12 @@ class PythonRecord(Record):
         super().drop(path)
         for table in (self.importers, self.values, self.held, self.fixtures):
             table.pop(path, None)
+
+    def why_not_for(self, environment: str) -> str | None:
+        """Why the record is of no use in an environment, if so."""
+        if environment == self.environment:
+            return None
+        return f"{changed_item(self.environment, environment) or 'the environment of the tests'} changed"
 
     @property
     def loaders(self) -> int:

@@ -19,8 +19,6 @@ from scorecard.packs.python.selection.sharing import Sharing, described
 from scorecard.selection.inputs import Fingerprints
 from scorecard.selection.record import SESSION, summary, union
 
-OTHER_ENVIRONMENT = "the interpreter, the runner's arguments or its installed plugins changed"
-
 _NEW = "the test is new"
 _ROUNDS = 4
 _MOST_DISTURBED = 20
@@ -201,7 +199,7 @@ class SuiteRun:
             return "the whole tree is judged"
         if known is None:
             return "no earlier run is on record"
-        return OTHER_ENVIRONMENT if known.environment != self._environment else None
+        return known.why_not_for(self._environment)
 
     def _everything(self, reason: str, known: PythonRecord | None) -> SuiteResult:
         record = PythonRecord(self._environment, dict(self._job.tree.entries()))
