@@ -60,7 +60,7 @@ def _measure(text: str) -> tuple[bool, str]:
     counts = count(len(lines), "non-blank line")
     if len(lines) < GUIDE_LINES:
         return False, counts
-    return (True, counts) if distinct >= GUIDE_LINES // 2 else (False, f"{counts}, but only {distinct} lines differ")
+    return (True, counts) if distinct >= GUIDE_LINES // 2 else (False, f"{counts}, but most are repeated")
 
 
 def _substance(guides: list[Artifact]) -> CheckResult:
