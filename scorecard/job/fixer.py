@@ -29,7 +29,7 @@ class Fixer(NamedTuple):
     ok_exits: Container[int] = (0,)  # Any but 0 says that it left problems which it cannot fix.
     names_files: bool = True  # Whether the paths follow the command. Otherwise it finds its own files.
     gate: str = "format"  # The one that reports what it leaves.
-    # For a linter that is slow to start: the name under which its gate tells `Runner.on_linted` what it could fix.
+    # For one that is slow to start: the name under which its gate tells `Runner.on_linted` what it could fix.
     linted_as: str = ""
 
 
@@ -83,6 +83,7 @@ class Formatter(NamedTuple):
     pins: Mapping[str, str] = {}  # Likewise, for those which give its version.
     checked_by: Mapping[str, str] = {}  # Likewise, for those which make the project's build check formatting.
     is_standard: bool = False  # The language's own, which `sc fix` uses where the project names no other.
+    is_slow: bool = False  # It is slow to start, so the hook fixes with it only when the gate finds the need.
     role: str = "layout"  # A file gets one formatter of each role.
     find: Callable[[Job, Call], Program | Missing] = on_path
     skips: Callable[[Job, Call], Callable[[str], bool]] | None = None  # Exclusions that it ignores for a named file.

@@ -45,7 +45,7 @@ class Runner:
         self.echo: Callable[[str], None] | None = None  # Is given the output of test commands as it comes.
         # Starts each command. `sc test` replaces it to lend its terminal, and `sc watch` to use a warm process.
         self.spawn: Callable[..., subprocess.Popen[bytes]] = processes.spawn
-        # Is given a linter's name, and for each judged file that it has read, whether it could fix anything there.
+        # Is given a linter's or formatter's name, and for each judged file that it has read, whether it has a fix.
         self.on_linted: Callable[[str, dict[str, bool]], None] | None = None
         self.once_idle: Callable[[], None] | None = None  # Is called the next time that no command is left running.
         self.started = 0  # How many commands, listed or not.

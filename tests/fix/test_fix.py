@@ -126,12 +126,32 @@ def test_the_hook_starts_eslint_again_only_when_it_has_a_fix(repo, tmp_path, mon
     settings += 'module.exports = [{ rules: { "no-var": "warn", "no-else-return": "error" } }];\n'
     manifest = json.dumps({"scripts": {"lint": "eslint . && prettier -c ."}})
     repo.commit({"package.json": manifest, "eslint.config.js": settings})
-    for declares, starts in (("let", 1), ("var", 3)):
+    for declares, starts in (("let", 2), ("var", 4)):  # The run that Prettier cancels may have started it too.
         (tmp_path / "starts").write_text("")
         repo.stage({"a.js": f"export function f(){{{declares} a=1\nreturn a}}\n"})
         assert repo.sc("hook", "--fix", "--only", "lint,format").returncode == 0
         assert staged(repo, "a.js") == text(repo, "a.js") == "export function f() {\n  let a = 1;\n  return a;\n}\n"
         assert len((tmp_path / "starts").read_text()) <= starts
+
+
+def test_the_hook_starts_prettier_again_only_when_it_has_a_fix(repo, tmp_path, monkeypatch):
+    lend(tmp_path, monkeypatch, "prettier")
+    settings = f'require("fs").appendFileSync("{tmp_path}/starts", "x");\n'
+    repo.commit({"package.json": json.dumps({"scripts": {"lint": "prettier -c ."}}), "prettier.config.js": settings})
+    for code, gates, starts in (("f(1);\n", "format", 1), ("f( 2 )\n", "format", 3), ("f( 3 )\n", "secrets", 1)):
+        (tmp_path / "starts").write_text("")
+        repo.stage({"a.js": code})
+        assert repo.sc("hook", "--fix", "--only", gates).returncode == 0
+        assert staged(repo, "a.js") == text(repo, "a.js") == code.replace("( ", "(").replace(" )", ");")
+        assert len((tmp_path / "starts").read_text()) == starts
+
+
+def test_a_check_that_the_hook_cancels_is_not_reused(repo, tmp_path, monkeypatch):
+    lend(tmp_path, monkeypatch, "prettier")
+    repo.commit({"package.json": "{}", ".prettierrc": "{}", "a.js": "f( 1 );\n\ng();\n"})
+    repo.stage({"a.js": "f( 1 );\n\ng();\nh();\n"})
+    result = repo.sc("hook", "--fix", "--only", "format")
+    assert (result.returncode, "advisory" in result.stdout, repo.git("diff")) == (0, False, "")
 
 
 def test_sarif_carries_eslints_edits(repo, tmp_path, monkeypatch):

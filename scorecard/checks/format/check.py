@@ -42,11 +42,12 @@ def check(found: Sequence[FormatterUse], job: Job) -> Outcome:
         try:
             if use.missing:
                 absent.append(_without(use, use.missing))
-            elif not _is_formatted(job, use):
-                findings += (replace(each, advisory=not use.is_enforced) for each in _findings(rewriter, use))
+            else:
+                findings += (replace(each, advisory=not use.is_enforced) for each in _judged(rewriter, use))
         except ScError as error:
             if use.is_enforced:
                 return Outcome(tuple(findings), error=error)
+            job.runner.require_time("formatting")  # A run that was cut short must not be kept as the result.
             absent.append(f"{use.formatter.name} could not run: {error.message.splitlines()[0]}")
     if not absent and any(each.advisory and each.status != "existing" for each in findings):
         absent.append("some files are not formatted, but no hook, pipeline or script of the project checks that")
@@ -61,10 +62,25 @@ def _without(use: FormatterUse, missing: Missing) -> str:
     return str(learned.lacks(use.job, ENGINE, program, missing.install, off=off, why=missing.why).absent)
 
 
-def _is_formatted(job: Job, use: FormatterUse) -> bool:
-    if use.formatter.check is None:
-        return False
-    runs = rewrite.start(job, use.fixer(use.formatter.check), use.paths)
+def _judged(rewriter: Rewriter, use: FormatterUse) -> list[Finding]:
+    """A hook that is waiting to fix hears as early as possible whether there is a need."""
+    job, arguments = rewriter.job, use.formatter.check
+
+    def tell(*, has_fix: bool) -> None:
+        if job.runner.on_linted:
+            job.runner.on_linted(use.formatter.name, dict.fromkeys(use.paths, has_fix))
+
+    if arguments is None:
+        found = list(_findings(rewriter, use))
+        tell(has_fix=any(each.status != "existing" for each in found))
+        return found
+    is_formatted = _is_formatted(job, use, arguments)
+    tell(has_fix=not is_formatted)
+    return [] if is_formatted else list(_findings(rewriter, use))
+
+
+def _is_formatted(job: Job, use: FormatterUse, arguments: Sequence[str]) -> bool:
+    runs = rewrite.start(job, use.fixer(arguments), use.paths)
     # gofmt succeeds in any case, and lists the files.
     return not any(
         done.exit_code or any(line.endswith(use.formatter.suffixes) for line in done.stdout.splitlines())

@@ -79,7 +79,8 @@ class FormatterUse:
         command = (*program.argv, *arguments, *self.call.words, *formatter.before_files)
         env = dict(self.call.invocation.env) | dict(program.env)
         folder = self.job.prefix if formatter.runs_at_marker else self.call.folder
-        return Fixer(formatter.name, folder, command, self.paths, env, names_files=formatter.names_files)
+        fixer = Fixer(formatter.name, folder, command, self.paths, env, names_files=formatter.names_files)
+        return fixer._replace(linted_as=formatter.name) if formatter.is_slow else fixer
 
 
 def modules(job: Job) -> list[tuple[Pack, ModuleType]]:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -44,7 +44,8 @@ class Fixed:
     errors: list[ScError] = field(default_factory=list)  # Fixers that are missing.
     fixers: list[str] = field(default_factory=list)  # Those that ran.
     unsettled: list[str] = field(default_factory=list)  # The gates that may still have findings.
-    put_off: set[tuple[str, str]] = field(default_factory=set)  # The slow linters that did not run, with each path.
+    # Each slow fixer that did not run, with each of its paths, and the gate that runs the same tool.
+    put_off: dict[tuple[str, str], str] = field(default_factory=dict)
     redact: Callable[[str], str] = str
 
     @property
@@ -61,11 +62,15 @@ class Fixed:
 
 
 def fix(
-    request: Request, *, dry_run: bool = False, quick: bool = False, watch: Callable[[Runner], None] | None = None
+    request: Request,
+    *,
+    dry_run: bool = False,
+    later: Container[str] = (),
+    watch: Callable[[Runner], None] | None = None,
 ) -> Fixed:
     """Fix the files of the request's scope: the work tree's, or with `staged` the index's and the work tree's.
 
-    `quick` leaves out the linters that are slow to start.
+    `later` names the gates whose fixers are left out if they are slow to start.
     """
     if request.diff_head or request.commit:
         raise ScError("a commit cannot be fixed", "Check it out, and fix the work tree.")
@@ -74,7 +79,7 @@ def fix(
         if watch:
             watch(job.runner)
         stack.enter_context(job.runner.turn)
-        return _Fixing(job, is_staged=request.staged, quick=quick).run(dry_run=dry_run)
+        return _Fixing(job, is_staged=request.staged, later=later).run(dry_run=dry_run)
 
 
 def remaining(request: Request, fixed: Fixed) -> Report | None:
@@ -84,15 +89,14 @@ def remaining(request: Request, fixed: Fixed) -> Report | None:
 
 
 class _Fixing:
-    def __init__(self, job: Job, *, is_staged: bool, quick: bool) -> None:
+    def __init__(self, job: Job, *, is_staged: bool, later: Container[str]) -> None:
         self._job, self._is_staged = job, is_staged
         self._rewriter = Rewriter(job)
         self._fixers, errors = fixers.find(self._rewriter.copy())
         self._fixed = Fixed(job.change.root, errors=errors, redact=self._redact)
-        if quick:
-            slow = [fixer for fixer in self._fixers if fixer.linted_as]
-            self._fixed.put_off = {(fixer.linted_as, path) for fixer in slow for path in fixer.paths}
-            self._fixers = [fixer for fixer in self._fixers if not fixer.linted_as]
+        slow = [fixer for fixer in self._fixers if fixer.linted_as and fixer.gate in later]
+        self._fixed.put_off = {(fixer.linted_as, path): fixer.gate for fixer in slow for path in fixer.paths}
+        self._fixers = [fixer for fixer in self._fixers if fixer not in slow]
 
     def _redact(self, text: str) -> str:
         from scorecard.secrets.redact import redact

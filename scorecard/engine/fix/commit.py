@@ -1,7 +1,7 @@
 """Fixing what is staged and then judging it, for the hook.
 
-ESLint takes seconds to start, and most commits give it nothing to fix. So its fixer waits for the lint gate, which
-runs it anyway, and starts only if that run finds something to fix.
+Tools such as ESLint and Prettier are slow to start, and most commits give them nothing to fix. So their fixers wait
+for the gate, which runs them anyway, and start only if that run finds something to fix.
 """
 
 from collections.abc import Callable
@@ -19,37 +19,44 @@ Watch = Callable[[Runner], None]
 def fix_and_analyze(request: Request, watch: Watch | None, tell: Callable[[Fixed | ScError], None]) -> Report:
     """`tell` hears of each round of fixes. What stops a fix does not stop the gate, which says what is wrong."""
 
-    def fixed(*, quick: bool) -> Fixed | None:
+    def fixed(*later: str) -> Fixed | None:
         staged = Request(request.path, staged=True, config=request.config, budget_seconds=request.budget_seconds)
         try:
-            tell(result := fix(staged, quick=quick))
+            tell(result := fix(staged, later=later))
         except ScError as error:
             tell(error)
             return None
         return result
 
-    first = fixed(quick=True)
-    if first is None or not first.put_off:
-        return analyze(request, watch)
-    waiting = _WaitingFixers(first.put_off, watch)
-    report = analyze(request, waiting.follow)
-    second = fixed(quick=False) if waiting.files else None
-    return analyze(request, watch) if waiting.has_cancelled or (second and second.files) else report
+    result = fixed("format", "lint")
+    while result and result.put_off:
+        waiting = _WaitingFixers(result.put_off, watch)
+        report = analyze(request, waiting.follow)
+        if not waiting.files:
+            return report
+        # A linter's fixes may need formatting, but formatting needs no linter.
+        result = fixed("lint") if waiting.cancelled_by == {"format"} else fixed()
+        if not (waiting.cancelled_by or (result and result.files)):
+            return report
+    return analyze(request, watch)
 
 
 class _WaitingFixers:
-    """Follows a run of the gate, and cancels it as soon as a linter has a fix to make."""
+    """Follows a run of the gate, and cancels it as soon as a waiting fixer has a fix to make."""
 
-    def __init__(self, files: set[tuple[str, str]], watch: Watch | None) -> None:
-        self.files = files  # Each linter and path that may still need a fix.
-        self.has_cancelled = False
+    def __init__(self, files: dict[tuple[str, str], str], watch: Watch | None) -> None:
+        self.files = dict(files)  # Each tool and path that may still need a fix, with the tool's gate.
+        self.cancelled_by: set[str] = set()  # Gates.
         self._watch = watch
 
     def follow(self, runner: Runner) -> None:
-        def on_linted(linter: str, is_fixable: dict[str, bool]) -> None:
-            self.files -= {(linter, path) for path in is_fixable if not is_fixable[path]}
-            if any((linter, path) in self.files for path in is_fixable):
-                self.has_cancelled = True
+        def on_linted(tool: str, has_fix: dict[str, bool]) -> None:
+            for path in has_fix:
+                if not has_fix[path]:
+                    self.files.pop((tool, path), None)
+                elif gate := self.files.get((tool, path)):
+                    self.cancelled_by.add(gate)
+            if self.cancelled_by:
                 runner.close()
 
         runner.on_linted = on_linted

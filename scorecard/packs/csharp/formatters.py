@@ -34,6 +34,7 @@ FORMATTERS = (
         install="Install the .NET SDK: `brew install dotnet-sdk`, or see https://dot.net/download.",
         settings={".editorconfig": WHOLE},
         find=_dotnet_format,
+        is_slow=True,
         before_files=("--include",),
         not_targets=_WORKSPACE.pattern,
     ),

@@ -33,6 +33,7 @@ _MAVEN = Formatter(
     marks=_IN_MAVEN,
     checked_by={"pom.xml": r"(?s)spotless-maven-plugin(?:(?!</plugin>).)*<goal>check</goal>"},
     find=_build_tool,
+    is_slow=True,
     names_files=False,
     not_targets=r".*",
 )

@@ -88,6 +88,7 @@ FORMATTERS = (
         settings=_PRETTIER
         | dict.fromkeys((".prettierignore", ".editorconfig"), WHOLE)
         | {"package.json": r'(?s:"prettier"\s*:\s*\{.*)|^\s*"[\w@/-]*prettier[\w/-]*"\s*:\s*"[^"]*"'},
+        is_slow=True,
         marks=_PRETTIER | {"package.json": r'"prettier"\s*:\s*[{"]'},
         find=_installed,
     ),
