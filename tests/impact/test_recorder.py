@@ -125,6 +125,25 @@ def test_a_library_s_name_that_is_filled_and_emptied_again_is_no_leak(record):
     assert [names for names, cells, _ in written.writes if "process" in cells] == [["test:test_it.py::test_2"]]
 
 
+def test_what_pytest_and_sqlite_keep_apart_links_no_tests(record):
+    tests = "import sqlite3, warnings, state\n"
+    tests += "".join(f"def test_{number}():\n    sqlite3.connect(':memory:').close()\n" for number in range(2))
+    written = record({"src/state.py": "import warnings\nwarnings.simplefilter('ignore')\n", "test_it.py": tests})
+    assert len(written.tests) == 2
+    assert not [cells for names, cells, _ in written.writes if names[0].startswith("test:")]
+
+
+def test_a_test_is_no_part_of_the_fixture_that_clears_a_cache_around_it(record):
+    state = "cache = {}\ndef before():\n    pass\ndef during():\n    pass\ndef after():\n    pass\n"
+    tests = "import pytest, state\n@pytest.fixture\ndef fresh():\n    state.cache[1] = state.before()\n    yield\n"
+    tests += "    state.cache[1] = state.after()\ndef test_it(fresh):\n    state.during()\n"
+    written = record({"src/state.py": state, "test_it.py": tests})
+    filling = [
+        lines for (path, lines), names in written.groups.items() if path == "src/state.py" and "cache:cache" in names
+    ]
+    assert set().union(*filling) == {3, 7}
+
+
 def test_every_line_of_a_long_table_counts_for_its_import(record):
     table = "TABLE = {\n" + "".join(f"    {number}: [],\n" for number in range(900)) + "}\nSIZE = len(TABLE)\n"
     written = record({"src/table.py": table, "test_it.py": "import table\n"})

@@ -41,7 +41,7 @@ class Inputs:
             "open": self._on_open,
             "os.listdir": self._on_list,
             "os.scandir": self._on_list,
-            "sqlite3.connect": lambda path: self._on_open(path, None, os.O_RDWR),
+            "sqlite3.connect": self._on_database,
             "ctypes.dlopen": lambda path: self._note("read", path),
             "os.rename": lambda source, target, *_: self._wrote(target),
             **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty"), lambda *_: recorder.depend("opaque")),
@@ -66,6 +66,10 @@ class Inputs:
             self._note("update" if flags & _WRITES else "read", path)
         if flags & _WRITES:
             self._wrote(path)
+
+    def _on_database(self, path: Any) -> None:
+        if path not in (":memory:", ""):  # These two give each connection a database of its own.
+            self._on_open(path, None, os.O_RDWR)
 
     def _on_list(self, path: Any) -> None:
         opened = f"/proc/self/fd/{path}" if isinstance(path, int) else ""

@@ -119,6 +119,10 @@ class PytestSession(RecordedSession):
         self.journal.write("collectors", [name for name in collectors if not name.startswith("_pytest.")])
         self.begin_tests(patterns)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> None:
+        self.leaks.before_tests()  # pytest has undone the filters of warnings that imports set, and no test did that.
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> Wrapper:
         context = self.begin_test(item.nodeid, _file_of(item))

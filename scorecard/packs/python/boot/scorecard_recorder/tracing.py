@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
+_GENERATOR = 0x20  # A flag of code objects.
 _LONG_CODE = 4_000  # Bytes.
 
 
@@ -28,6 +29,12 @@ def _is_long_table(module: CodeType) -> bool:
     """With no branch, all of its lines run. Events for them would take quadratic time, as Python seeks each number."""
     data = module.co_code
     return len(data) > _LONG_CODE and not module.co_exceptiontable and set(hasjrel).isdisjoint(data[::2])
+
+
+def _is_in_fixture() -> bool:
+    """Whether pytest is what drives the generator of the event that is being handled."""
+    caller = sys._getframe(2).f_back
+    return caller is not None and caller.f_globals.get("__name__") == "_pytest.fixtures"
 
 
 class Monitor:
@@ -61,12 +68,17 @@ class Monitor:
                 self._add_events(code, self._monitoring.events.LINE)
 
     def on_calls(self, enter: Callable[[CodeType], None], leave: Callable[[CodeType, Any], None]) -> None:
-        events = self._monitoring.events
-        self._monitoring.register_callback(self._tool, events.PY_START, lambda code, _: enter(code))
-        self._monitoring.register_callback(self._tool, events.PY_RETURN, lambda code, _, value: leave(code, value))
+        """A fixture that yields counts as two calls, since the test that runs between them is no part of it."""
+        events, register = self._monitoring.events, self._monitoring.register_callback
+        register(self._tool, events.PY_START, lambda code, _: enter(code))
+        register(self._tool, events.PY_RETURN, lambda code, _, value: leave(code, value))
+        register(self._tool, events.PY_RESUME, lambda code, _: enter(code) if _is_in_fixture() else None)
+        register(self._tool, events.PY_YIELD, lambda code, *_: leave(code, None) if _is_in_fixture() else None)
 
     def follow_calls(self, code: CodeType) -> None:
-        self._add_events(code, self._monitoring.events.PY_START | self._monitoring.events.PY_RETURN)
+        events = self._monitoring.events
+        pauses = events.PY_YIELD | events.PY_RESUME if code.co_flags & _GENERATOR else 0
+        self._add_events(code, events.PY_START | events.PY_RETURN | pauses)
 
     def _add_events(self, code: CodeType, events: int) -> None:
         self._monitoring.set_local_events(
