@@ -92,7 +92,7 @@ LEAKS = {
     "open('left.txt', 'w').close()": "file:left.txt",
     "import sys; sys.modules['stand_in'] = object()": "name:stand_in",
     "import logging; logging.getLogger('shop').setLevel(5)": "name:caplog",
-    "import colorsys; state.colorsys.ONE_THIRD = 1": "process",
+    "import colorsys; state.colorsys.ONE_THIRD = 1": "process:the attributes of `colorsys`",
     "state.Thing.__len__ = lambda self: 0": "name:Thing",
     "state.DEEP[-1][0][0].append(1)": "name:DEEP",
 }
@@ -122,7 +122,7 @@ def test_a_library_s_name_that_is_filled_and_emptied_again_is_no_leak(record):
     lines = ["spare = 1", "spare = None", "needed = None"]
     tests = "".join(f"def test_{number}():\n    state.colorsys.{line}\n" for number, line in enumerate(lines))
     written = record({"src/state.py": state, "test_it.py": f"import state\n{tests}"})
-    assert [names for names, cells, _ in written.writes if "process" in cells] == [["test:test_it.py::test_2"]]
+    assert [names for names, cells, _ in written.writes if "colorsys" in str(cells)] == [["test:test_it.py::test_2"]]
 
 
 def test_what_pytest_and_sqlite_keep_apart_links_no_tests(record):
