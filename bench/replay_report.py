@@ -9,11 +9,12 @@ from timing import heading, row
 # The first pattern that a reason matches names its sort.
 REASONS = {
     "most of the suite is affected": "most of the suite",
-    "a failure had to be confirmed": "confirmed",
-    "a library is changed, or keeps what changed": "library|libraries",
+    "a failure had to be confirmed": "confirmed|ran again",
+    "an import changes a library": "changes a library|other libraries",
+    "a library keeps what changed": "library",
     "start-up uses what changed": "every test can depend|runner reads",
     "settings or packages": "settings|interpreter|package",
-    "other": "",
+    "every test was selected, or other": "",
 }
 COUNTS = "Commits", "With code", "Ran none", "Ran all", "Blocked", "Broken", "Of those failing", "Wrong verdicts"
 
@@ -35,10 +36,15 @@ def plain_seconds(kept):
 
 
 def ratios(kept):
-    """Of `sc` to plain, of `sc` to the rival, and of the first, recorded run to plain."""
-    first, cost = kept["commits"][0], statistics.mean(each["cpu"] for each in by_commit(kept, "sc"))
-    rival = statistics.mean(each["cpu"] for each in by_commit(kept, "rival")) if "rival" in kept else None
-    return cost / plain_seconds(kept), rival and cost / rival, kept["sc"][first]["cpu"] / kept["plain"][first]["cpu"]
+    """Of `sc` to plain, of `sc` to the rival, and of the median run of every test to plain."""
+    cost, plain = mean_cpu(by_commit(kept, "sc")), plain_seconds(kept)
+    rival = mean_cpu(by_commit(kept, "rival")) if "rival" in kept else None
+    whole = [kept["sc"][kept["commits"][0]], *filter(ran_all, by_commit(kept, "sc"))]
+    return cost / plain, rival and cost / rival, statistics.median(each["cpu"] for each in whole) / plain
+
+
+def mean_cpu(samples):
+    return statistics.mean(each["cpu"] for each in samples)
 
 
 def ran_all(sample):
@@ -69,7 +75,7 @@ def shown(value):
 def report(results):
     if not results:
         return
-    print(heading("Project", *COUNTS, "Plain, s", "`sc` ÷ plain", "`sc` ÷ rival", "First run ÷ plain"))
+    print(heading("Project", *COUNTS, "Plain, s", "`sc` ÷ plain", "`sc` ÷ rival", "Running all ÷ plain"))
     for name, kept in results.items():
         print(row(name, *counts(kept), f"{plain_seconds(kept):.1f}", *map(shown, ratios(kept))))
     totals = map(sum, zip(*map(counts, results.values()), strict=True))
