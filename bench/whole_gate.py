@@ -21,9 +21,10 @@ import statistics
 import sys
 from pathlib import Path
 
-from replay import ANY_STATUS, CODE, Replay, saved
+from replay import ANY_STATUS, Replay, saved
 from timing import SC, borrowed, git, heading, row, timed
 
+CODE = re.compile(r"\.(?:go|rs|java|[cm]?[jt]sx?)$")
 LOCK = re.compile(r"^(?:package-lock\.json|pnpm-lock\.yaml|yarn\.lock|go\.sum|Cargo\.lock)$")
 
 
@@ -120,15 +121,32 @@ class Commits:
 
 
 def summary(name, own, gated):
-    timed_rows = [each for each in own if "tests" in each]
-    allowed = statistics.mean(sum(run["cpu"] for run in (each["tests"], *each["checks"])) for each in timed_rows)
-    spent = statistics.mean(sum(each[part]["cpu"] for part in ("tests", "gate") if part in each) for each in gated)
+    costs = list(zip(own_costs(own), map(gate_cost, gated), strict=True))
+    with_code = [cost for cost, each in zip(costs, gated, strict=True) if each["has_code"]]
     broken = [(one["broken"], other["broken"]) for one, other in zip(own, gated, strict=True) if one["broken"]]
-    counts = [len(gated), sum(each["has_code"] for each in gated), sum(each["gate"]["exit"] > 0 for each in gated)]
+    counts = [len(gated), len(with_code), sum(each["gate"]["exit"] > 0 for each in gated)]
     counts += [len(broken), sum(truth["failed"] for truth, _ in broken)]
     counts.append(sum(truth["failed"] != verdict["failed"] for truth, verdict in broken))
-    costs = f"{allowed:.1f}", f"{spent:.1f}", f"{spent / allowed:.2f}"
-    return row(name, *counts, *costs, *(against_changed(own, gated, clock) for clock in ("cpu", "wall")))
+    means = (f"{statistics.mean(side):.1f}" for side in zip(*costs, strict=True))
+    within = sum(spent <= 1.25 * allowed + 0.3 for allowed, spent in costs)
+    native = (against_changed(own, gated, clock) for clock in ("cpu", "wall"))
+    return row(name, *counts, *means, ratio(costs), ratio(with_code), within, *native)
+
+
+def own_costs(own):
+    """A commit that was not timed costs what the last timed one did."""
+    for each in own:
+        if "tests" in each:
+            cost = sum(run["cpu"] for run in (each["tests"], *each["checks"]))
+        yield cost
+
+
+def gate_cost(measured):
+    return sum(measured[part]["cpu"] for part in ("tests", "gate") if part in measured)
+
+
+def ratio(costs):
+    return f"{sum(spent for _, spent in costs) / sum(allowed for allowed, _ in costs):.2f}" if costs else ""
 
 
 def against_changed(own, gated, clock):
@@ -141,7 +159,8 @@ def against_changed(own, gated, clock):
 
 def report(files):
     names = "Project", "Commits", "With code", "Blocked", "Broken", "Of those, failing", "Wrong verdicts"
-    print(heading(*names, "Own, s", "Gate, s", "Gate ÷ own", "Tests ÷ native, CPU", "Tests ÷ native, wall"))
+    costs = "Own, s", "Gate, s", "Gate ÷ own", "With code", "Within the goal"
+    print(heading(*names, *costs, "Tests ÷ native, CPU", "Tests ÷ native, wall"))
     for file in files:
         sides = json.loads(file.read_text())
         if sides.keys() >= {"own", "gate"}:
