@@ -32,6 +32,7 @@ class CoverageSettings(NamedTuple):
     counts_branches: bool = False  # The floor is for statements and branches together. We measure only the first.
     counts_tests: bool = False  # Test code counts in the total.
     counts_unloaded: bool = True  # So does a file that no test loads.
+    is_stray: Callable[[str], bool] = lambda _: False  # The tool learns of this file only if a test loads it.
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def floors(report):
 
 def test_new_code_is_counted_shown_and_exported(repo):
     repo.commit(SHOP)
-    repo.stage({PRICE: MEAN})
+    repo.stage({PRICE: MEAN, "docs/conf.py": "project = 'shop'\n"})
     for name, parse in (("out.info", lcov.parse), ("out.xml", lambda data: cobertura.parse(data)[0])):
         report = judged(repo, staged=True, only="coverage", coverage_out=repo.root.parent / name)
         hits = parse((repo.root.parent / name).read_bytes())
@@ -102,6 +102,20 @@ CODE = ("src/shop/a.py", "src/shop/old/b.py", "tools/c.py")
 def test_python_settings(opened, name, text, measured, floor):
     settings = python.read(opened(dict.fromkeys(CODE, "") | {name: text}))
     assert (tuple(filter(settings.measures, CODE)), settings.floor) == (measured, floor)
+
+
+@pytest.mark.parametrize(
+    ("more", "stray"),
+    [
+        ({}, []),
+        ({"shop/__init__.py": ""}, ["docs/conf.py"]),
+        ({"shop/__init__.py": "", ".coveragerc": "[run]\nsource = .\n"}, ["docs/conf.py"]),
+        ({"shop/__init__.py": "", ".coveragerc": "[run]\nsource = docs, shop\n"}, []),
+    ],
+)
+def test_python_files_outside_every_package_are_stray(opened, more, stray):
+    paths = ("main.py", "docs/conf.py", "shop/new/a.py", "src/other/b.py")
+    assert list(filter(python.read(opened(dict.fromkeys(paths, "") | more)).is_stray, paths)) == stray
 
 
 def test_python_exclusions_take_their_blocks(opened):

@@ -66,7 +66,9 @@ def _added_lines(job: Job, pack: Pack) -> Iterator[tuple[str, set[int]]]:
 def _new_statements(sides: Sides, added: dict[str, set[int]]) -> Iterator[tuple[str, LineHits]]:
     """By file, the measurable lines that the change adds or edits, and whether a test runs each."""
     for path in filter(sides.settings.measures, added):
-        if hits := {line: hit for line, hit in (sides.head.hits(path) or {}).items() if line in added[path]}:
+        every = sides.head.hits(path) or {}
+        hits = {line: hit for line, hit in every.items() if line in added[path]}
+        if hits and (any(every.values()) or not sides.settings.is_stray(path)):
             yield path, hits
 
 
@@ -86,7 +88,9 @@ def _files(sides: Sides, side: Measured) -> Iterator[tuple[str, LineHits]]:
     loaded = side.snapshot if side.is_whole else None
     for path in filter(settings.measures, side.paths()):
         is_loaded = loaded is None or path in loaded
-        is_counted = is_loaded or (settings.counts_unloaded and not job.scope.is_script(path))
+        is_counted = is_loaded or (
+            settings.counts_unloaded and not (job.scope.is_script(path) or settings.is_stray(path))
+        )
         if is_counted and job.scope.is_source(job.tree, path) and (hits := side.hits(path)):
             yield path, hits
 

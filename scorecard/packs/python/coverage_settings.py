@@ -49,7 +49,21 @@ def read(job: Job) -> CoverageSettings:
         counts_branches=is_by_branch,
         counts_tests=bool(floor),
         counts_unloaded=bool(places),
+        is_stray=partial(_is_stray, job, places),
     )
+
+
+def _is_stray(job: Job, places: list[str], path: str) -> bool:
+    """coverage.py looks for files that never ran only in its sources and their packages, so not in docs/ or examples/.
+
+    A project with no package at all is taken to use namespace packages, and has no stray files.
+    """
+    top, is_nested, _ = path.removeprefix(job.prefix).partition("/")
+    is_named = any(is_under(path, place) for place in places if place != join(job.prefix, "."))
+    if not is_nested or is_named or f"{top}/" in _PACKAGE_ROOTS:
+        return False
+    packages = [each for each in job.tree.ending("/__init__.py") if job.owns(each) and not job.scope.is_test(each)]
+    return bool(packages) and not any(each.startswith(f"{job.prefix}{top}/") for each in packages)
 
 
 def make_data_folder(job: Job) -> None:
