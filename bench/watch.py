@@ -13,7 +13,7 @@ import time
 from itertools import count
 from pathlib import Path
 
-from bench.timing import borrowed, heading, row
+from bench.timing import borrowed, git, heading, row
 from bench.watching import running, watching
 
 _WARM_UPS = 2
@@ -21,6 +21,7 @@ _WARM_UPS = 2
 
 def saver(args):
     file, numbers = args.checkout / args.file, count(int(time.time()) % 100_000 * 1000)
+    git(args.checkout, "checkout", "--", args.file)
     text = file.read_text()
     if args.old not in text:
         raise SystemExit(f"{args.file} does not hold {args.old!r}")
@@ -53,6 +54,7 @@ def ours(args, flags) -> None:
 
         def verdict() -> str:
             report = watch.report()
+            assert report["analysis"] == "complete", report["findings"]
             return f"{report['verdict']}, {report['tests']['selected']} of {report['tests']['total']} tests"
 
         verdict()

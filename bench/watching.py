@@ -3,7 +3,6 @@
 import json
 import os
 import queue
-import signal
 import subprocess
 import threading
 import time
@@ -68,7 +67,7 @@ def running(root: Path, *argv: str):
         try:
             yield Running(process)
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()  # A job in the background ignores SIGINT.
 
 
 def watching(root: Path, *flags: str):

@@ -11,6 +11,7 @@ import mcp_types as types
 from jsonschema import Draft202012Validator
 from mcp.server.context import ServerRequestContext
 
+from scorecard import packs
 from scorecard.agents import protocol, resources
 from scorecard.agents.catalog import TOOLS, Json, Tool
 from scorecard.agents.framing import Wire
@@ -25,7 +26,7 @@ _AHEAD = (
     "scorecard.agents.answers",
     "scorecard.git.libgit",
     "scorecard.checks.coverage.gate",
-    *(f"scorecard.packs.python.{name}" for name in ("tests", "records", "outcomes", "lint")),
+    *(name for pack in packs.ALL for name in pack.ahead),
 )
 
 

@@ -79,6 +79,14 @@ def adopt_orphans() -> None:
             atexit.register(end_all)
 
 
+def reap_orphans() -> None:
+    """Wait for those that have ended by themselves, so that a long life gathers no zombies."""
+    with cleanup.paused() as pending:
+        for pid in _children().difference(pending) if _adopting else ():
+            with suppress(OSError):
+                os.waitpid(pid, os.WNOHANG)
+
+
 def end_orphans() -> None:
     """Kill every child. Each one that dies hands us its own children, so this takes several rounds."""
     for _ in range(100):

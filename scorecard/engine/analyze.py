@@ -36,25 +36,37 @@ def analyze(
     `watch` gets the runner, to follow or cancel. `interim` gets a report of the gates that have ended, whenever one
     finds something while others still run.
     """
-    with suppress(_NeedsCopy):
-        return _analyze(RunState(request), watch, interim)
-    return _analyze(RunState(request, is_repeat=True), watch, interim)
+    first = RunState(request)
+    with ExitStack() as locks:
+        with suppress(_NeedsCopy):
+            with suppress(_HasWaited):
+                return _analyze(first, watch, interim, locks)
+            return _analyze(RunState(request, started=first.started), watch, interim)
+        return _analyze(RunState(request, is_repeat=True, started=first.started), watch, interim)
+
+
+class _HasWaited(Exception):
+    """For another run, whose commands may have written files since this one looked."""
 
 
 class _NeedsCopy(Exception):
     """A test that ran in place may have used a file that the commit lacks."""
 
 
-def _analyze(run: RunState, watch: Callable[[Runner], None] | None, interim: Callable[[Report], None] | None) -> Report:
-    with ExitStack() as last, ExitStack() as stack:
+def _analyze(
+    run: RunState,
+    watch: Callable[[Runner], None] | None,
+    interim: Callable[[Report], None] | None,
+    locks: ExitStack | None = None,
+) -> Report:
+    """With `locks`, it first joins any other run of the same content."""
+    with ExitStack() as stack:
         try:
             plan = _open(run, stack)
             if watch:
                 watch(plan.job.runner)
-            if run.request.is_watched:
-                joining.announce(plan.job, last)
-            else:
-                joining.join(plan.job)
+            if locks and joining.join(plan.job, locks, is_watched=run.request.is_watched):
+                raise _HasWaited
             _judge(run, plan, partial(_so_far, run, interim) if interim else None)
         except EXPLAINED as error:
             run.error = explained(error)

@@ -2,7 +2,8 @@
 
 The MCP server and `sc watch` use it. It starts ahead of need and loads the engine while it waits.
 It reads two lines of JSON: a hint of what to load, then the call. It writes lines of JSON: progress, then the answer.
-The end of its input cancels it, so it also stops when its caller is killed.
+The end of its input cancels it, so it also stops when its caller is killed. With a last line before that end, it
+winds up its run and does not just drop it.
 """
 
 import _thread
@@ -32,6 +33,7 @@ class Worker:
     def __init__(self) -> None:
         self._calls: SimpleQueue[bytes] = SimpleQueue()
         self._runner: Runner | None = None
+        self.wind_up: Callable[[Runner, Message], None] | None = None  # Is given the caller's last line.
         self._cancelled = False
         self._lock = threading.Lock()
         self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -41,7 +43,7 @@ class Worker:
     def run(self, answer: Callable[["Worker", Message], Message], prepare: Callable[[Message], None] | None) -> None:
         hint = json.loads(self._input.readline() or "{}")
         threading.Thread(target=self._listen, daemon=True).start()
-        if prepare and hint:
+        if prepare:
             prepare(hint)
         for name in (*_AHEAD, *hint.get("modules", ())):
             if self._calls.empty():
@@ -54,8 +56,11 @@ class Worker:
 
     def _listen(self) -> None:
         self._calls.put(self._input.readline())
-        self._input.read()
+        last = self._input.read()
         self._cancelled = True
+        if last and self.wind_up and self._runner:
+            self.wind_up(self._runner, json.loads(last))
+            return
         _thread.interrupt_main()
         if self._runner:
             self._runner.close()
@@ -84,7 +89,7 @@ class Worker:
 
 
 def serve(answer: Callable[[Worker, Message], Message], prepare: Callable[[Message], None] | None = None) -> None:
-    """The whole life of the process. `prepare` gets the hint, if there is one, while it waits."""
+    """The whole life of the process. `prepare` gets the hint while it waits."""
     gc.set_threshold(200_000)  # A short run is spared collections, and a long one still has its cycles freed.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

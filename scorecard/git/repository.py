@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from scorecard.base.errors import ScError
+from scorecard.base.paths import is_under
 from scorecard.git.backend import Backend, Location
-from scorecard.git.cli import GitCli
+from scorecard.git.cli import GitCli, git
 from scorecard.git.listings import Index, Listings, Status
 from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry, patched
 
@@ -201,6 +202,15 @@ class Repository:
         except OSError:
             return True
         return (status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns) > self.opened_ns
+
+    def was_made(self, path: str) -> bool:
+        """Whether a file that git does not ignore has appeared during this run, at the path or below it."""
+        is_there = path not in self.work_tree and os.path.lexists(f"{self.root}/{path}")
+        if not (is_there and self.was_saved(path)) or any(is_under(path, top) for top in self.status.ignored):
+            return False
+        words = "ls-files", "-z", "--others", "--exclude-standard", "--", f":(literal){path}"
+        found = git(self.root, *words, ok=(0, 128)).split("\0")[:-1]
+        return any(name not in self.work_tree and TOOL_FOLDERS.isdisjoint(name.split("/")) for name in found)
 
     def look_for_saves(self) -> None:
         """Begin the look that `any_saved` waits for. It sees what was saved until now."""

@@ -60,6 +60,7 @@ class Tree:
     ) -> None:
         self._entries = entries
         self._blob = blob
+        self._pinned: dict[str, bytes] = {}
         self._is_hashed = folder is None  # Only a file on disk can lack its id.
         self.absent = absent  # Tracked, but left out of a sparse checkout.
         self.left_out = left_out  # Tracked, but not listed here: a partial clone does not have their content.
@@ -119,11 +120,15 @@ class Tree:
         """Where a file can be opened or mapped directly, if anywhere."""
         return self.folder / path if self.folder and path not in self.absent else None
 
+    def pin(self, path: str, data: bytes) -> None:
+        """From now on `read` gives this content, which the file on disk no longer has."""
+        self._pinned[path] = data
+
     def read(self, path: str) -> bytes:
         """A file's bytes, or a symlink's target. Raises OSError for a file on disk that cannot be read."""
         mode, oid = self._entries[path]
-        if mode == SUBMODULE:
-            return b""
+        if mode == SUBMODULE or path in self._pinned:
+            return self._pinned.get(path, b"")
         if file := self.on_disk(path):
             return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
         assert self._blob is not None

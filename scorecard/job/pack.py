@@ -67,6 +67,8 @@ class Pack:
     # The runner as a person starts it, for `sc test`. It takes the job, paths from its folder, and more arguments.
     plain_tests: Callable[[Job, list[str], list[str]], Step] | None = None
     by_hand: str = ""  # The module that reads the paths and arguments of `sc test`, if its tests honour `Job.by_hand`.
+    warm: str = ""  # The module whose `Starter` starts its test commands quickly for `sc watch`, as job/warm.py says.
+    ahead: tuple[str, ...] = ()  # The slow modules that a worker loads while it waits for its first call.
     # What its tools read outside the repository, so that no result is reused after one changes. A name is looked for in
     # each folder above the repository, and in the user's home. `installed` gives whole paths, or versions.
     outside: tuple[str, ...] = ()

@@ -20,6 +20,7 @@ from scorecard.secrets import local
 
 if TYPE_CHECKING:
     from scorecard.job.image import Image
+    from scorecard.job.superseded import Superseded
 
 _SHOWN_WORDS = 23
 _LONG_GRACE_SECONDS = 60
@@ -49,6 +50,7 @@ class Runner:
         self.on_linted: Callable[[str, dict[str, bool]], None] | None = None
         self.once_idle: Callable[[], None] | None = None  # Is called the next time that no command is left running.
         self.started = 0  # How many commands, listed or not.
+        self.superseded: Superseded | None = None
         self.turn = threading.Lock()
         self.stopping = threading.Lock()
         self._root = root
@@ -118,6 +120,11 @@ class Runner:
         if (call := self.once_idle) and not self._running and not self._closed.is_set():
             self.once_idle = None
             call()
+
+    def supersede(self, why: "Superseded") -> None:
+        """End the run as if its time were up, so that it keeps what it has learned."""
+        self.superseded, self.deadline = why, time.monotonic()
+        self.close()
 
     def close(self) -> None:
         """End every command, and start no more. Any thread may call it, to cancel a run."""

@@ -126,10 +126,13 @@ class Fingerprints:
         return self._tree.with_mode(SYMLINK)
 
     def _is_outside_git(self, path: str) -> bool:
-        """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's."""
+        """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's.
+
+        One that was made during the run belongs to the next, since the tests may have looked before it was there.
+        """
         repository = self._job.change.repository
         if repository is None or not self._job.side.is_copy:
-            return True
+            return repository is None or not repository.was_made(path)
         work_tree = repository.work_tree
         if path in work_tree:
             return work_tree.mode(path) == SUBMODULE

@@ -94,9 +94,12 @@ class Store(Generic[R]):
             summaries = sorted(summaries, key=distance)
         return next(filter(None, map(self._load, summaries)), None)
 
-    def save(self, record: R) -> None:
-        """Does nothing if a file that the tests used was edited meanwhile: they may have seen either version."""
-        if _was_edited(self._job, record):
+    def save(self, record: R, saved_later: frozenset[str] = frozenset()) -> None:
+        """Does nothing if a file that the tests used was edited meanwhile: they may have seen either version.
+
+        The files in `saved_later` are known to have been edited only after all that the record holds.
+        """
+        if _was_edited(self._job, record, saved_later):
             return
         previous, summaries = self._index()
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
@@ -124,12 +127,12 @@ class Store(Generic[R]):
         return head if head.startswith("ref:") else ""
 
 
-def _was_edited(job: Job, record: Record) -> bool:
+def _was_edited(job: Job, record: Record, saved_later: frozenset[str]) -> bool:
     repository = job.change.repository
     if job.side.is_copy or repository is None:
         return False
     read = {key[5:] for key in record.inputs if key.startswith("read:")}
-    used = {*record.sources, *(read - record.written)}
+    used = {*record.sources, *(read - record.written)} - saved_later
     saved = (path for path in used if job.tree.is_file(path) and repository.was_saved(path))
     try:
         return any(file_id(repository.root / path) != job.tree.entry(path)[1] for path in saved)

@@ -63,3 +63,19 @@ def test_a_save_during_a_later_command_is_noticed_too(repo):
     repo.stage({"lint.sh": BAD})
     repo.git("status")
     assert [judged(repo, staged=True)["reused"] for _ in range(2)] == [[], []]
+
+
+def test_a_file_that_appears_after_a_test_has_looked_is_new_to_the_next_run(repo):
+    test = "import os\n\n\ndef test_it():\n    assert len(os.listdir('data')) == 1\n"
+    repo.commit({".gitignore": "__pycache__/\n", "pytest.ini": "", "test_a.py": test, "data/first.sql": ""})
+
+    def save_at_the_end(runner):
+        def finished(process, finished=runner.finished):
+            if process.step.engine == "tests" and "pytest" in process.step.argv:
+                repo.write({"data/second.sql": ""})
+            finished(process)
+
+        runner.finished = finished
+
+    assert exit_status(analyze(Request(path=str(repo.root), only="tests"), save_at_the_end)) == 0
+    assert judged(repo, diff="HEAD", only="tests").exit == 1

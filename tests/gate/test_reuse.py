@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from scorecard.job.by_hand import ByHand
 from scorecard.report import terminal
 from tests.gate.shop import HARMLESS, PRICE, SHOP, branchy
 from tests.projects.opening import judged
@@ -17,6 +18,12 @@ CHECK = '! {{ cat a.txt b.txt local/{name}.conf ../outside; echo "$FLAVOUR"; too
 CONFIG = 'pack = "command"\n[commands]\n' + "".join(
     f"{name} = '{CHECK.format(name=name)}'\n" for name in ("lint", "tests")
 )
+# What an author may run first: the whole tree, `sc test` and `sc watch`.
+HABITS = [
+    {},
+    {"diff": "HEAD", "only": "tests", "by_hand": ByHand()},
+    {"diff": "HEAD", "is_watched": True, "by_hand": ByHand(stops_early=True)},
+]
 
 
 @pytest.fixture
@@ -69,7 +76,7 @@ def test_the_work_tree_s_result_serves_a_commit_that_leaves_a_note_out(repo):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_sequence_gives_the_verdicts_of_a_run_with_no_cache(project, monkeypatch, tmp_path, seed):
-    chance, reused = random.Random(seed), 0
+    chance, choose_scope, reused = random.Random(seed), random.Random(seed).choice, 0
     edits = [
         lambda text: project.write({chance.choice(["a.txt", "b.txt"]): text}),
         lambda text: project.stage({chance.choice(["a.txt", "b.txt"]): text}),
@@ -81,12 +88,14 @@ def test_any_sequence_gives_the_verdicts_of_a_run_with_no_cache(project, monkeyp
     project.stage({"a.txt": "2\n"})
     for _ in range(4):
         edit = chance.choice(edits)
-        scope = chance.choice([{"staged": True}, {"diff": "HEAD"}])
         state = chance.getstate()
         for text in ("ok!\n", None, "bad\n", "ok!\n"):  # Of one size, to be told apart by their times alone.
             chance.setstate(state)
             if text:
                 edit(text)
+            if before := choose_scope([None, *HABITS]):
+                judged(project, **before)
+            scope = choose_scope([{"staged": True}, {"diff": "HEAD"}])
             warm = judged(project, **scope)
             cache = shutil.move(project.root / ".sc", tmp_path / "kept")
             cold = judged(project, **scope)

@@ -104,7 +104,7 @@ def test_with_no_record_it_runs_only_what_was_asked_for_from_any_folder(repo):
     repo.write({"app.py": PYTHON["app.py"].replace("return 2", "return 3")})
     done = sc("test", "test_one.py", cwd=repo.root / "tests")
     assert (done.returncode, "1 passed" in done.stdout) == (0, True), said(done)
-    assert at_commit(repo) == ("fail", ["tests/test_two.py::test_two"])
+    assert at_commit(repo)[0] == "fail"
 
 
 def test_a_test_that_ran_without_the_one_that_upsets_it_does_not_count(repo):

@@ -5,14 +5,15 @@ import shutil
 import sys
 import time
 from contextlib import ExitStack, closing
-from functools import partial
 
 import pytest
 
+from scorecard.base import processes
 from scorecard.cli.watch.kept import KeptProcesses
 from scorecard.engine.analyze import Request, analyze
-from scorecard.packs.python import warm
+from scorecard.job.warm import Session
 from scorecard.packs.python.selection.record import PythonRecord
+from scorecard.packs.python.warm import Starter
 from scorecard.selection.store import Store
 from tests.projects.opening import projects
 from tests.pythons import NEW, OLD, shared_venv
@@ -21,7 +22,10 @@ from tests.watch.test_test_command import DJANGO
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the warm process")
 
 LIBRARY = {
-    "kit/__init__.py": "import os\nPID = os.getpid()\nFACTOR = 2\nPLUGINS = []\nSTYLE = 'plain'\n",
+    "kit/__init__.py": "import os\nPID = os.getpid()\nFACTOR = 2\nPLUGINS = []\nSTYLE = 'plain'\n"
+    "OPTIONS = {}\nTONE = 'plain'\ndef tone():\n    return TONE\n",
+    "kit/eager.py": "from kit import OPTIONS\nSTYLE = OPTIONS.get('style', 'plain')\n",
+    "kit/toned.py": "from kit import tone\nSTYLE = tone()\n",
     "kit/mode.py": "import os\nMODE = os.environ.get('KIT_MODE', 'plain')\n",
     "kit/styled.py": "from kit import STYLE\n",
     "kit/plugin.py": "import kit\nkit.PLUGINS.append('ours')\n",
@@ -33,6 +37,7 @@ LIBRARY = {
 }
 IMPORTS = (
     "import kit.extra\nVALUE = kit.extra.VALUE\nimport gadget, kit.mode, kit.styled, kit.old, kit.local, kit.hooked\n"
+    "import kit.eager, kit.toned\n"
 )
 APP = IMPORTS + "import kit.plugin\n\n\ndef double(n):\n    return n * kit.FACTOR + 0 * {n}\n"
 TEST = """import os
@@ -44,6 +49,7 @@ def test_it():
         file.write("cold" if kit.PID == os.getpid() else "warm")
     assert (app.double(2), kit.PLUGINS) == (4, ["ours"])
     assert {kit.mode.MODE, kit.styled.STYLE, kit.local.NAME, kit.hooked.HOOK, gadget.NAME} == {"plain"}
+    assert kit.eager.STYLE == kit.toned.STYLE == "plain"
 """
 SETTINGS = '[project]\nname = "a"\n[tool.pytest.ini_options]\npythonpath = ["."]\n'
 PROJECT = {".gitignore": "__pycache__/\n", "pyproject.toml": SETTINGS, "conftest.py": "", "test_it.py": TEST}
@@ -57,6 +63,8 @@ BREAKS = {
     "a dropped import that registered a plugin": {"app.py": APP.replace("import kit.plugin\n", "")},
     "a variable set before the import": {"conftest.py": "import os\nos.environ['KIT_MODE'] = 'odd'\n"},
     "a library's name set before the import": {"conftest.py": "import kit\nkit.STYLE = 'odd'\n"},
+    "a library's options filled before the import": {"conftest.py": "import kit\nkit.OPTIONS['style'] = 'odd'\n"},
+    "a name that a library reads through a function": {"conftest.py": "import kit\nkit.TONE = 'odd'\n"},
     "a file that a library reads": {"name.txt": "odd"},
     "a module that a library looks for": {"kit_hooks.py": "HOOK = 'odd'\n"},
     "a module in a library's place": {"gadget.py": "NAME = 'odd'\n"},
@@ -74,11 +82,16 @@ class Watched:
         number = str(next(self._numbers))
         self.repo.write({name: text.replace("{n}", number) for name, text in (self._files | (files or {})).items()})
 
-        def watch(runner):
-            keep = lambda folder, argv, cwd, env: self._kept.start(str(folder), argv, str(cwd), env)  # noqa: E731
-            runner.spawn = partial(warm.spawn, self._kept.home, keep)
+        def keep(folder, argv, cwd, env):
+            self._kept.start(str(folder), argv, str(cwd), env)
 
-        report = analyze(Request(str(self.repo.root), diff="HEAD", only="tests"), watch)
+        def spawn(argv, **options):
+            return Starter(None).spawn(Session(self._kept.home, keep), argv, options) or processes.spawn(
+                argv, **options
+            )
+
+        request = Request(str(self.repo.root), diff="HEAD", only="tests")
+        report = analyze(request, lambda runner: setattr(runner, "spawn", spawn))
         assert report["analysis"] == "complete", report["findings"]
         return report["verdict"], (self.repo.root / "../report").read_text()
 
@@ -113,6 +126,13 @@ def test_what_fails_cold_fails_warm(watched, name):
     session = watched(NEW, "pytest", PROJECT, {"app.py": APP})
     session.warm_up()
     assert session.save(BREAKS[name])[0] == "fail"
+
+
+def test_a_library_goes_with_the_test_file_that_the_settings_now_leave_out(watched):
+    files = PROJECT | {"test_a.py": "import kit.plugin\n"}
+    session = watched(NEW, "pytest", files, {"app.py": APP.replace("import kit.plugin\n", "")})
+    session.warm_up()
+    assert session.save({"pyproject.toml": SETTINGS + "addopts = '--ignore=test_a.py'\n"})[0] == "fail"
 
 
 def used(repo):

@@ -3,10 +3,11 @@
 import json
 import os
 import queue
-import signal
 import subprocess
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -15,6 +16,7 @@ from scorecard.cli.watch import stages
 from scorecard.engine.analyze import Request, analyze
 from tests.packs.test_node import CALC, shop
 from tests.projects.opening import judged
+from tests.pythons import NEW, shared_venv
 from tests.support import BIN
 from tests.watch.test_test_command import PYTHON
 
@@ -34,7 +36,7 @@ def watching(repo, *flags):
     try:
         yield process, lambda timeout=180: lines.get(timeout=timeout)
     finally:
-        process.send_signal(signal.SIGINT)
+        process.terminate()  # A job in the background ignores SIGINT.
         process.wait(60)
 
 
@@ -77,19 +79,42 @@ def test_lines_are_in_a_compiler_s_form(repo):
 
 
 def test_a_newer_save_supersedes_a_run_and_nothing_outlives_the_watcher(repo):
-    repo.commit({"analyzer.toml": config("echo $$ >> ../pids; ! grep -q slow a.txt || sleep 100"), "a.txt": "1\n"})
-    pids = repo.root / "../pids"
-    repo.write({"a.txt": "slow\n", "../pids": ""})
+    detach = "(setsid sleep 100 & echo $! >> ../pids) > /dev/null 2>&1; " if sys.platform == "linux" else ""
+    tests = f"echo $$ >> ../pids; {detach}echo >> ../runs; ! grep -q slow a.txt || sleep 100"
+    repo.commit({"analyzer.toml": config(tests), "a.txt": "1\n"})
+    pids, runs = repo.root / "../pids", repo.root / "../runs"
+    repo.write({"a.txt": "slow\n", "../runs": ""})
     with watching(repo, "--format", "json") as (process, read):
-        wait_for(pids.read_text)
-        repo.write({"a.txt": "quick\n"})
+        for count, text in enumerate([*(f"slow {number}\n" for number in range(4)), "quick\n"], 1):
+            wait_for(lambda count=count: len(runs.read_text()) == count)
+            repo.write({"a.txt": text})
         assert json.loads(read())["verdict"] == "pass"
         repo.write({"a.txt": "slow again\n"})
-        wait_for(lambda: len(pids.read_text().split()) == 3)
+        wait_for(lambda: len(runs.read_text()) == 7)
     assert process.returncode == 130
     for pid in pids.read_text().split():
         with pytest.raises(ProcessLookupError):
             os.kill(int(pid), 0)
+
+
+@pytest.mark.parametrize(("one", "verdict"), [("return 1", "pass"), ("return 0", "fail")])
+def test_a_superseded_run_keeps_what_it_learned(repo, tmp_path_factory, monkeypatch, one, verdict):
+    for name, value in shared_venv(tmp_path_factory, NEW, "pytest").items():
+        monkeypatch.setenv(name, value)
+    log = "    open('../runs', 'a').write('{}')\n"
+    first = PYTHON["tests/test_one.py"] + log.format(1) + "    __import__('time').sleep(1)\n"
+    second = (
+        PYTHON["tests/test_two.py"] + log.format(2) + "    __import__('time').sleep(100 * ('slow' in two.__doc__))\n"
+    )
+    app = PYTHON["app.py"].replace("two():", "two():\n    'slow'")
+    repo.commit(PYTHON | {"tests/test_one.py": first, "tests/test_two.py": second})
+    repo.write({"app.py": app, "../runs": ""})
+    with watching(repo, "--format", "json", "--only", "tests") as (_, read):
+        wait_for(lambda: "2" in (repo.root / "../runs").read_text())
+        time.sleep(1)
+        repo.write({"app.py": app.replace("slow", "quick").replace("return 1", one)})
+        assert json.loads(read())["verdict"] == verdict
+    assert verdict == "fail" or (repo.root / "../runs").read_text() == "122"
 
 
 def test_a_file_that_the_tests_write_causes_no_loop(repo):
@@ -155,3 +180,23 @@ def test_a_commit_joins_the_run_that_is_under_way(repo, monkeypatch):
         threading.Timer(2, (repo.root / "../hold").unlink).start()
         report = judged(repo, staged=True)
     assert (report.exit, report["runs"], (repo.root / "../runs").read_text()) == (0, [], "\n")
+
+
+def test_the_watcher_joins_a_commit_that_began_first(repo, monkeypatch):
+    monkeypatch.setenv("HOLD", "../hold")
+    monkeypatch.setenv("RUNS", "../runs")
+    repo.commit({"analyzer.toml": config("echo >> $RUNS; while test -e $HOLD; do sleep 0.1; done"), "a.txt": "1\n"})
+    repo.write({"../hold": "", "../runs": "", ".sc/cache/.watched": ""})
+    repo.stage({"a.txt": "2\n"})
+    waiting = threading.Event()
+
+    def let_go(_runner):
+        if not waiting.is_set():
+            waiting.set()
+            threading.Timer(1, (repo.root / "../hold").unlink).start()
+
+    with ThreadPoolExecutor() as pool:
+        commit = pool.submit(judged, repo, staged=True)
+        wait_for((repo.root / "../runs").read_text)
+        report = analyze(Request(str(repo.root), diff="HEAD", is_watched=True), let_go)
+    assert (commit.result().exit, report["verdict"], report["runs"]) == (0, "pass", [])

@@ -36,11 +36,10 @@ RULES = (
 
 def _prepare(plan: Plan) -> Job:
     """A suite may stop at its first failure, unless all of it is wanted, or a baseline may accept that failure."""
-    job = plan.job
-    if plan.flags["by_hand"]:
-        return replace(job, by_hand=plan.flags["by_hand"])
+    job, asked = plan.job, plan.flags["by_hand"]
     is_partial = job.change.mode != "tree" and not job.all_tests
-    return replace(job, fail_fast=is_partial and "tests" in plan.fail_on and not plan.flags["baseline"])
+    may_stop = is_partial and "tests" in plan.fail_on and not plan.flags["baseline"]
+    return replace(job, by_hand=asked, fail_fast=may_stop and (asked is None or asked.stops_early))
 
 
 def _tasks(plan: Plan) -> Iterator[Task]:
@@ -58,7 +57,8 @@ def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:
     if is_change and job.fail_fast and job.cache.load(old_failures_entry(job)):
         job = replace(job, fail_fast=False)  # It would stop at a test that fails at the base too.
     outcome = pack.checks["tests"](job)
-    if job.by_hand or not (is_change and (outcome.findings or outcome.absent)):
+    is_as_shown = job.by_hand and (outcome.findings or job.by_hand.is_narrowed)  # Neither is reused by the commit.
+    if is_as_shown or not (is_change and (outcome.findings or outcome.absent)):
         return outcome
     from scorecard.checks import failures
 

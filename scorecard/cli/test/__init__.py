@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
         raise ScError(f"{flag} is not a flag of `sc test`", f"Give it to the runner: `sc test -- {flag}`.")
     every, request = args.all or "--all" in args.words[:split], _request()
     if not (paths or arguments) and Path(request.path) == Path.cwd():
-        return deliver(_judged(request, ByHand(is_forced=every)), "pretty", None)
+        whole = ByHand(is_forced=every)
+        return _conclude(_judged(request, whole), whole)
     with ExitStack() as stack:
         job = open_job(request, stack)
         command = Command(discover(job, job.config["pack"]), paths, arguments)
@@ -80,10 +81,11 @@ def _was_stopped_by_others(report: Report, asked: ByHand) -> bool:
 
 
 def _conclude(report: Report, asked: ByHand) -> int:
-    if report["verdict"] == "pass" and not report["tests"]["selected"] and asked.is_forced:
+    if report["verdict"] == "pass" and not report["tests"]["selected"] and asked.is_forced and asked.is_narrowed:
         raise ScError("no test matches what was asked for", "Check the paths and the pattern.")
     status = deliver(report, "pretty", None)
-    if not (status or report["tests"]["selected"]):
+    has_run = report["tests"]["selected"] or any(run["engine"] == "tests" for run in report["runs"])
+    if not (status or has_run or asked.is_forced):
         print("No test that was asked for needs to run. `sc test --all` runs them anyway.")
     elif not (status or asked.counts):
         print(f"This run does not count at the commit, because of: {' '.join(asked.arguments)}")

@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.git.repository import locate
 
@@ -32,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
         raise ScError(f"{given} is not a folder of a git repository", "Check the path, or run `git init`.")
     flags = {name: getattr(args, name) for name in ("diff", "only", "budget_seconds")}
     flags["path"] = args.path or str(gate_folder(location.root))
+    processes.adopt_orphans()
     chosen = args.format or ("screen" if sys.stdout.isatty() else "lines")
     with closing(display.KINDS[chosen]()) as shown, closing(Watcher(location, flags, shown)) as watcher:
         watcher.run()

@@ -3,62 +3,69 @@
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scorecard import packs
+from scorecard.base import processes
 from scorecard.engine import worker
-from scorecard.packs.node import warm as vitest
-from scorecard.packs.python import warm as python
+from scorecard.job.superseded import Superseded
+from scorecard.job.warm import Session, Starter
 
 if TYPE_CHECKING:
     from scorecard.job.runner import Runner
+
+_MOST_HELD = 200  # Uncommitted files whose content a run holds, in case a save supersedes it.
+_MOST_BYTES = 1 << 20
 
 
 class _Judge:
     """Starts each command from a process that is warm already, where there is one."""
 
     def __init__(self) -> None:
-        self._waiting: vitest.Waiting | None = None
-        self._launch: vitest.Launch | None = None  # The last that any run has made.
+        self._starters: dict[str, Starter] = {}
 
     def prepare(self, hint: worker.Message) -> None:
-        self._launch = vitest.Launch(*hint["launch"]) if hint["launch"] else None
-        with suppress(OSError):
-            self._waiting = vitest.Waiting(self._launch) if self._launch else None
+        hints = hint.get("starters", {})
+        warm = (pack for pack in packs.ALL if pack.warm)
+        self._starters = {pack.name: import_module(pack.warm).Starter(hints.get(pack.name)) for pack in warm}
 
     def answer(self, own: worker.Worker, call: worker.Message) -> worker.Message:
-        """`call` has the flags, the last report, and the folder for the processes that `sc watch` keeps."""
+        """`call` has the flags, the last report, the uncommitted files, and the folder for kept processes."""
         from scorecard.cli.watch import stages
         from scorecard.engine.analyze import Request, analyze
 
         def keep(folder: Path, argv: list[str], cwd: Path, env: dict[str, str]) -> None:
             own.send({"keep": json.dumps([str(folder), argv, str(cwd), env])})  # Escaped, as a value may be no text.
 
-        def spawn(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-            return self._vitest(argv, options) or python.spawn(Path(call["home"]), keep, argv, **options)
-
         def watch(runner: "Runner") -> None:
-            runner.spawn = spawn
+            runner.spawn = partial(self._spawn, Session(Path(call["home"]), keep))
             own.watch(runner)
 
+        held = dict(_contents(Path(call["root"]), call["uncommitted"][:_MOST_HELD]))
+        own.wind_up = lambda runner, word: runner.supersede(Superseded(word["since"], frozenset(word["paths"]), held))
         flags = call["flags"]
         request = Request(**flags, llm="off", is_watched=True, excuses_old_failures=flags["diff"] == "HEAD")
         run = partial(analyze, watch=watch, interim=lambda report: own.send({"interim": report}))
         report = stages.judge(request, call["last"], run, lambda kind, report: own.send({kind: report}))
         modules = [name for name in sys.modules if not name.startswith("_")]
-        return {"report": report, "hint": {"modules": modules, "launch": self._launch}}
+        hints = {name: starter.hint for name, starter in self._starters.items()}
+        return {"report": report, "hint": {"modules": modules, "starters": hints}}
 
-    def _vitest(self, argv: Sequence[str], options: dict[str, Any]) -> "subprocess.Popen[bytes] | None":
-        if (launch := vitest.launch_of(argv, options)) is None:
-            return None
-        self._launch = launch
-        if self._waiting and self._waiting.serves(launch):
-            waiting, self._waiting = self._waiting, None
-            return waiting.begin(argv, options)
-        return None
+    def _spawn(self, session: Session, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+        started = (starter.spawn(session, argv, options) for starter in self._starters.values())
+        return next(filter(None, started), None) or processes.spawn(argv, **options)
+
+
+def _contents(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        with suppress(OSError):
+            if (file := root / path).is_file() and file.stat().st_size < _MOST_BYTES:
+                yield path, file.read_bytes()
 
 
 if __name__ == "__main__":

@@ -2,12 +2,14 @@
 
 import json
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from scorecard import packs
+from scorecard.base import processes
 from scorecard.base.errors import EXPLAINED, ScError, explained
 from scorecard.base.model import Report
 from scorecard.cli.watch.display import Display
@@ -19,6 +21,8 @@ from scorecard.git.backend import Location
 
 Event = tuple[WorkerClient | None, dict[str, Any]]
 
+_WORTH_KEEPING_NS = 10**9  # A run that had less time before the save is dropped, which is quicker.
+
 
 class _Interruptions:
     """How many runs each file has changed during, since it was last saved while none was under way.
@@ -29,9 +33,12 @@ class _Interruptions:
     def __init__(self) -> None:
         self.runs: Counter[str] = Counter()
 
-    def may_supersede(self, path: str, now: Snapshot) -> bool:
-        """A new file that is no code is most often the tests' own, which they will remove again."""
-        return self.runs[path] < 3 and (_is_code(path) or path not in now.untracked)
+    def may_supersede(self, path: str, now: Snapshot, judged: Snapshot) -> bool:
+        """A file that has appeared during the run is most often the tests' own, which they will remove again."""
+        is_new = path in now.untracked and path not in judged.versions
+        if _is_code(path):
+            return self.runs[path] < (3 if is_new else 30)
+        return self.runs[path] < 3 and path not in now.untracked
 
     def may_rerun(self, path: str, now: Snapshot) -> bool:
         """An editor's autosave changes code during many runs in a row, and tests seldom write code."""
@@ -49,14 +56,15 @@ def _gist(report: Report) -> tuple[object, ...]:
 
 class Watcher:
     def __init__(self, location: Location, flags: dict[str, Any], display: Display) -> None:
-        self._flags, self._display = flags, display
+        self._root, self._flags, self._display = location.root, flags, display
         self._events: SimpleQueue[Event] = SimpleQueue()
         self._saves = Saves(location, lambda: self._events.put((None, {"look": True})))
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._kept = KeptProcesses()
         self._spare = Spare("scorecard.cli.watch.judge", {}, is_silent=True)
         self._running: WorkerClient | None = None
-        self._judged: Snapshot | None = None  # The work tree as it was when the last run began.
+        self._judged = Snapshot({}, set())  # The work tree as it was when the last run began.
+        self._began_ns = 0
         self._last: Report | None = None
         self._early: Report | None = None  # The verdict that the present run has shown, and is confirming.
         self._meanwhile: set[str] = set()  # What has changed during the present run, if only for a while.
@@ -109,15 +117,19 @@ class Watcher:
             self._interruptions.runs -= Counter({path: self._interruptions.runs[path] for path in changed})
             self._start(now)
         elif self._running:
+            fresh = changed - self._meanwhile - {HEAD}  # Of the others it is not known when they were first saved.
             self._meanwhile |= changed
-            if any(self._interruptions.may_supersede(path, now) for path in changed):
+            if any(self._interruptions.may_supersede(path, now, self._judged) for path in changed):
                 self._spare.prepare()  # It loads while the superseded run ends.
+                if (since := self._saves.unsaved_until(fresh)) > self._began_ns + _WORTH_KEEPING_NS:
+                    self._running.ask({"since": since, "paths": sorted(fresh)})
                 self._end_run()
                 self._start(self._saves.snapshot())
 
     def _start(self, now: Snapshot) -> None:
-        self._judged, self._early, self._running = now, None, self._spare.take()
-        self._running.ask({"flags": self._flags, "last": self._last, "home": str(self._kept.home)})
+        self._judged, self._early, self._running, self._began_ns = now, None, self._spare.take(), time.time_ns()
+        places = {"root": str(self._root), "home": str(self._kept.home), "uncommitted": list(now.versions)}
+        self._running.ask({"flags": self._flags, "last": self._last, **places})
         threading.Thread(target=self._listen, args=(self._running,), daemon=True).start()
         self._display.working("reading files", None, is_new=True)
 
@@ -146,6 +158,7 @@ class Watcher:
     def _end_run(self) -> None:
         if self._running:
             self._running.end()
+            processes.reap_orphans()
         self._running = None
         self._interruptions.runs.update(self._meanwhile)
         self._meanwhile = set()

@@ -3,6 +3,7 @@
 import os
 import stat
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ HEAD = ".git"
 """Among the changed paths, it stands for a commit, a reset or a switch of branch."""
 
 _QUIET_MS = 30  # An editor's atomic save, or a checkout, is several events close together.
+_LONGEST_BATCH_MS = 500
 
 
 class Snapshot(NamedTuple):
@@ -28,8 +30,8 @@ class Snapshot(NamedTuple):
     versions: dict[str, str]  # By path.
     untracked: set[str]
 
-    def changed_since(self, earlier: "Snapshot | None") -> set[str]:
-        return {path for path, _ in self.versions.items() ^ (earlier.versions if earlier else {}).items()}
+    def changed_since(self, earlier: "Snapshot") -> set[str]:
+        return {path for path, _ in self.versions.items() ^ earlier.versions.items()}
 
 
 class Saves:
@@ -55,14 +57,21 @@ class Saves:
                 raise ScError(f"the files cannot be watched: {error}", fix) from None
 
     def _follow(self, places: list[Path]) -> None:
-        """Returns when a folder has appeared. A first, empty batch shows that the watch is set up."""
-        options = {"step": _QUIET_MS, "debounce": 500, "rust_timeout": _QUIET_MS, "yield_on_timeout": True}
+        """Returns when git may see another folder. A first, empty batch shows that the watch is set up."""
+        options = {
+            "step": _QUIET_MS,
+            "debounce": _LONGEST_BATCH_MS,
+            "rust_timeout": _QUIET_MS,
+            "yield_on_timeout": True,
+        }
         batches = watchfiles.watch(*places, watch_filter=None, recursive=False, stop_event=self.stop, **options)  # type: ignore[arg-type]
         for number, batch in enumerate(batches):
             if not number or any(self._may_matter(os.path.abspath(path)) for _, path in batch):
                 self._tell()
             if fresh := self._new_folders([path for change, path in batch if change is watchfiles.Change.added]):
                 self._folders |= fresh
+                return
+            if any(os.path.basename(path) == ".gitignore" for _, path in batch):
                 return
 
     def _may_matter(self, path: str) -> bool:
@@ -75,6 +84,14 @@ class Saves:
         versions = {row[3:]: _version(self._root / row[3:]) for row in rows}
         versions[HEAD] = " ".join(map(_version, self._heads))
         return Snapshot(versions, {row[3:] for row in rows if row.startswith("??")})
+
+    def unsaved_until(self, paths: set[str]) -> int:
+        """A time before the saves that were just told of. A file's own time is only that of the last in the batch."""
+        try:
+            times = [(self._root / path).lstat().st_ctime_ns for path in paths]
+        except OSError:
+            return 0
+        return min([*times, time.time_ns()]) - _LONGEST_BATCH_MS * 10**6
 
     def _listed_folders(self) -> set[str]:
         paths = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")

@@ -185,7 +185,7 @@ class _GoSuite(RegionSuite):
     def _with_namesakes(self, contexts: set[str], packages: set[str], record: RegionRecord) -> set[str]:
         """One pattern serves all packages. A test that it matches by chance may need what others leave for it."""
         tests = {test for package in packages for test in self._tests(package)}
-        while not self.job.by_hand:
+        while not (self.job.by_hand and self.job.by_hand.is_part):
             names = {context.partition("::")[2] for context in contexts}
             if not (namesakes := {test for test in tests - contexts if test.partition("::")[2] in names}):
                 break

@@ -25,6 +25,7 @@ PACK = Pack(
     declarations=late("scorecard.packs.node.declarations:declared"),
     coverage=late("scorecard.packs.node.coverage_settings:read"),
     by_hand="scorecard.packs.node.by_hand",
+    warm="scorecard.packs.node.warm",
     plain_tests=late("scorecard.packs.node.runners:plain"),
     why=late("scorecard.packs.node.tests:explain"),
     syntax=late("scorecard.packs.node.syntax:errors"),

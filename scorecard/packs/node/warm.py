@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from scorecard.base import processes
+from scorecard.job import warm
 
 _OF_ONE_RUN = "SC_RECORD"
 _WRITTEN_BY_INSTALLS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", ".bin")
@@ -24,7 +23,26 @@ class Launch(NamedTuple):
     env: dict[str, str]
 
 
-def launch_of(argv: Sequence[str], options: dict[str, Any]) -> Launch | None:
+class Starter(warm.Starter):
+    """Its hint is the last launch that any run has made."""
+
+    def __init__(self, hint: Any) -> None:
+        super().__init__(hint)
+        self._waiting: Waiting | None = None
+        with suppress(OSError):
+            self._waiting = Waiting(Launch(*hint)) if hint else None
+
+    def spawn(self, session: warm.Session, argv: Sequence[str], options: dict[str, Any]) -> warm.Child | None:
+        if (launch := _launch_of(argv, options)) is None:
+            return None
+        self.hint = launch
+        if self._waiting and self._waiting.serves(launch):
+            waiting, self._waiting = self._waiting, None
+            return waiting.begin(argv, options)
+        return None
+
+
+def _launch_of(argv: Sequence[str], options: dict[str, Any]) -> Launch | None:
     """None for any command but a recorded run of Vitest in the user's own folder."""
     env = options["env"]
     if os.path.basename(argv[0]) != "vitest" or _OF_ONE_RUN not in env or "SC_COPY" in env:
@@ -44,18 +62,17 @@ class Waiting:
         given = launch.env.get("NODE_OPTIONS", "")
         boot = Path(__file__).with_name("boot") / "warm.mjs"
         env = launch.env | {"NODE_OPTIONS": f"{given} --import={boot.as_uri()}", "SC_NODE_OPTIONS": given}
-        streams = {"stdin": subprocess.PIPE, "stdout": self._files[0], "stderr": self._files[1]}
         # Should it not load our file, it must not run any test.
-        self._process = processes.spawn([launch.program, "--version"], cwd=launch.folder, env=env, **streams)
+        self._process = warm.start_ahead([launch.program, "--version"], launch.folder, env, self._files)
 
     def serves(self, launch: Launch) -> bool:
         return launch == self.launch and self._process.poll() is None and _installed(launch) == self._installed
 
-    def begin(self, argv: Sequence[str], options: dict[str, Any]) -> "subprocess.Popen[bytes]":
+    def begin(self, argv: Sequence[str], options: dict[str, Any]) -> warm.Child:
         self._targets = [options["stdout"], options["stderr"]]
         own = {name: value for name, value in options["env"].items() if name.startswith((_OF_ONE_RUN, "NODE_OPTIONS"))}
         self._request = json.dumps({"words": argv[1:], "variables": own}).encode()
-        return cast("subprocess.Popen[bytes]", self)
+        return cast(warm.Child, self)
 
     def communicate(self, _: bytes) -> None:
         self._process.communicate(self._request)

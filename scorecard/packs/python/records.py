@@ -38,7 +38,7 @@ def run_suite(job: Job, python: Environment, runner: TestRunner) -> SuiteResult:
     _remove_bytecode(job, list(filter(_is_of_this_second, modules)))
     if job.focus is None:
         _records.setdefault(job.runner, {})[job.prefix] = [*filter(None, [known]), result.record]
-        _store(job, known, result)
+        _store(job, known, result, runner.saved_later)
     return result
 
 
@@ -77,18 +77,19 @@ def _nearest_record(job: Job) -> PythonRecord | None:
     return min(records, key=lambda record: len(differing(record.entries, job.tree.entries())), default=None)
 
 
-def _store(job: Job, known: PythonRecord | None, result: SuiteResult) -> None:
+def _store(job: Job, known: PythonRecord | None, result: SuiteResult, saved_later: frozenset[str]) -> None:
     record = result.record
     failed = [f"test:{failure.node}" for failure in result.failures]
     usable = known is not None and known.environment == record.environment and known.complete
     is_setback = result.stopped or not record.complete or (known is not None and known.mask(failed) & ~known.stale)
-    if known and usable and job.fail_fast and failed and is_setback:
+    may_go_back = job.fail_fast or (job.by_hand and not result.partial)
+    if known and usable and may_go_back and failed and is_setback:
         # The next change most likely mends or undoes this one, and is nearer to the last sound state.
         record = known.copy()
         record.stale |= known.mask(failed)
         record.causes = {cause: known.mask(f"test:{node}" for node in nodes) for cause, nodes in result.ran.items()}
-    if _has_news(record, known):
-        Store(job, PythonRecord).save(record)
+    if result.counts and _has_news(record, known):
+        Store(job, PythonRecord).save(record, saved_later)
 
 
 def _has_news(record: PythonRecord, known: PythonRecord | None) -> bool:

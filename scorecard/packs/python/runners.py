@@ -47,6 +47,9 @@ class TestRunner:
     def __init__(self, job: Job, python: Environment, own: own_tests.TestCommand | None) -> None:
         self._python = python
         self._ahead: tuple[Job, Process, Path] | None = None
+        self.saved_later: frozenset[str] = (
+            frozenset()
+        )  # The files whose save ended the run, after all that it recorded.
         self.env = own.env if own else {}
         self.options = own.options if own else []  # Those that a rerun of one test needs too.
         self.arguments = [*own.options, *own.targets] if own else job.test_args
@@ -91,7 +94,10 @@ class TestRunner:
         try:
             done = process.finish()
         except ScError as error:
-            return journals.read(folder), error
+            superseded = job.runner.superseded
+            journal = journals.read(folder, superseded.since_ns if superseded else None)
+            self.saved_later = superseded.rewind(job) if superseded and journal.tests else frozenset()
+            return journal, error
         journal = journals.read(folder)
         return journal, self._fault(job, done, journal)
 

@@ -4,46 +4,44 @@ import marshal
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
-from scorecard.base import cleanup, processes
+from scorecard.base import cleanup
+from scorecard.job import warm
 from scorecard.packs.python.boot.scorecard_recorder import JOURNALS, WORK_TREE
 from scorecard.packs.python.boot.scorecard_recorder.warm import JOURNALS_LINK, SOCKET, WARM
 from scorecard.selection.inputs import digest
 
-Keep = Callable[[Path, list[str], Path, dict[str, str]], None]
-"""Has a command run until `sc watch` ends, in place of the last one in that folder. It takes the command's own
-folder, which is removed with it, and then its arguments, working folder and variables."""
-
 _START_SECONDS = 3
 
 
-def spawn(home: Path, keep: Keep, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """As `processes.spawn`. Any other command, and one that finds the warm process busy, starts cold.
+class Starter(warm.Starter):
+    def spawn(self, session: warm.Session, argv: Sequence[str], options: dict[str, Any]) -> warm.Child | None:
+        """None for any other command, and for one that finds the warm process busy.
 
-    A fork with no exec is unsafe on macOS, whose system libraries do not allow it.
-    """
-    env = dict(options["env"])
-    journals = env.pop(JOURNALS, "")
-    lasts = not any(os.path.dirname(journals) in value for value in env.values())  # As a runner that we lend does not.
-    if sys.platform == "linux" and journals and lasts and WORK_TREE not in env:
+        A fork with no exec is unsafe on macOS, whose system libraries do not allow it.
+        """
+        env = dict(options["env"])
+        journals = env.pop(JOURNALS, "")
+        is_lent = any(os.path.dirname(journals) in value for value in env.values())  # It goes when this run ends.
+        if sys.platform != "linux" or not journals or is_lent or WORK_TREE in env:
+            return None
         program = argv[: 3 if argv[1] == "-m" else 2]
-        folder = home / digest(*program, str(options["cwd"]), repr(sorted(env.items())))
+        folder = session.home / digest(*program, str(options["cwd"]), repr(sorted(env.items())))
         with suppress(OSError, ValueError):
             if not folder.exists():
-                _start(folder, keep, list(argv), options["cwd"], env)
-            return cast("subprocess.Popen[bytes]", _Fork(folder, argv, journals, options["stdout"], options["stderr"]))
-    return processes.spawn(argv, **options)
+                _start(folder, session.keep, list(argv), options["cwd"], env)
+            return cast(warm.Child, _Fork(folder, argv, journals, options["stdout"], options["stderr"]))
+        return None
 
 
-def _start(folder: Path, keep: Keep, argv: list[str], cwd: Path, env: dict[str, str]) -> None:
+def _start(folder: Path, keep: warm.Keep, argv: list[str], cwd: Path, env: dict[str, str]) -> None:
     """The first run is a fork too, though of a process that holds nothing yet: that is how it learns."""
     folder.mkdir()
     (folder / JOURNALS_LINK).symlink_to(folder)

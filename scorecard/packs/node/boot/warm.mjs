@@ -16,4 +16,5 @@ if (!chunks.length) process.exit();
 const { words, variables } = JSON.parse(Buffer.concat(chunks));
 process.argv.splice(2, Infinity, ...words);
 for (const name of ["NODE_OPTIONS", "SC_NODE_OPTIONS"]) delete process.env[name];
-Object.assign(process.env, variables);
+// Before version 4, Vitest would start a spare worker after the last test, and wait for it.
+Object.assign(process.env, { VITEST_MIN_FORKS: "0", VITEST_MIN_THREADS: "0", ...process.env, ...variables });

@@ -78,22 +78,30 @@ class Journal:
             self.collected = (self.collected or {}) | dict(values[0])
         elif kind == "failed":
             self.failures.setdefault(values[0][0], Failure(*values[0]))
-        elif kind == "stopped":
-            self.stopped = True
+        elif kind in ("stopped", "written"):
+            self.stopped |= kind == "stopped"
         elif isinstance(values[0], dict):
             self.tables.setdefault(kind, {}).update(values[0])
         else:
             self.notes.setdefault(kind, set()).update(values[0])
 
 
-def read(folder: Path) -> Journal:
-    """xdist's workers each write a file."""
+def read(folder: Path, until_ns: int | None = None) -> Journal:
+    """xdist's workers each write a file. With `until_ns`, only what is known to have happened before that time."""
     journal = Journal()
     for file in sorted(folder.glob("*.journal")):
         groups: list[Group] = []
-        for entry in _entries(memoryview(file.read_bytes())):
+        entries = _entries(memoryview(file.read_bytes()))
+        for entry in entries if until_ns is None else _before(list(entries), until_ns):
             journal._take(groups, *entry)
     return journal
+
+
+def _before(entries: list[tuple[Any, ...]], time_ns: int) -> list[tuple[Any, ...]]:
+    """What the tests left replaced is noted only at the end, and may be the doing of any of them."""
+    marks = (index for index, (kind, *values) in enumerate(entries) if kind == "written" and values[0] < time_ns)
+    end = max(marks, default=0)
+    return entries[:end] + [entry for entry in entries[end:] if entry[0] == "patches"]
 
 
 def _entries(data: memoryview) -> Iterator[tuple[Any, ...]]:

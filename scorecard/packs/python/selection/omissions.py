@@ -11,11 +11,11 @@ class Omissions:
     def __init__(self, asked: ByHand) -> None:
         self._asked = asked
         self._left_out: set[str] = set()  # Only the runner can tell which tests a keyword matches.
-        self._counts = asked.counts
+        self.counts = asked.counts
 
     def note(self, journal: Journal) -> None:
         self._left_out |= journal.notes.get("left_out", set())
-        self._counts &= "debugged" not in journal.notes
+        self.counts &= "debugged" not in journal.notes
 
     def mask(self, record: PythonRecord) -> int:
         """The tests that were not asked for."""
@@ -24,7 +24,7 @@ class Omissions:
         outside = [test for file, test in named if not self._asked.wants(file, test.partition("::")[2])]
         return record.mask(f"test:{test}" for test in (*outside, *self._left_out))
 
-    def keep_due(self, record: PythonRecord, known: PythonRecord | None, tests: list[str]) -> None:
+    def keep_due(self, record: PythonRecord, tests: list[str]) -> None:
         """Of the `tests` that ran, those stay stale whose result may be another in the commit's run."""
         omitted, sharing = self.mask(record), Sharing(record)
         vouched = ran = record.mask(f"test:{test}" for test in tests)
@@ -32,6 +32,5 @@ class Omissions:
             sharing.readers(cell) for cell, writers in sharing.needed(vouched, 0) if writers & omitted
         ):
             vouched &= ~lacking  # They ran without a test that sets state which they read.
-        record.stale |= ran & ~vouched if self._counts else ran
+        record.stale |= ran & ~vouched
         record.stale |= record.mask(f"test:{test}" for test in record.unrecorded) & omitted
-        record.failed &= known.failed if known else set()  # A failure here was not confirmed.

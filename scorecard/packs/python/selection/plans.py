@@ -81,7 +81,7 @@ class Part:
             "skip_files": list(record.tests_of.keys() - self._files),
             "skip_names": dict.fromkeys(self._trimmed, unwanted),
             "skip_tests": skipped,
-            "edited": list(self._selection.edited),
+            "edited": list(self._selection.edited | record.edited),
             "unchanged": self._unchanged(),
             "values": any(map(self._has_values, [*self._selection.reloads, *self._selection.edited])),
             **({"serial": True} if sum(seconds.values()) < _WORTH_WORKERS else {}),

@@ -37,6 +37,7 @@ class PythonRecord(Record):
     plugins: set[str] = field(default_factory=set)  # Conftests, and other files that pytest takes hooks from.
     fixtures: dict[str, Fixtures] = field(default_factory=dict)  # By plugin or test file.
     patches: set[str] = field(default_factory=set)  # The libraries' attributes that tests leave replaced.
+    edited: set[str] = field(default_factory=set)  # The edited test files of which some tests are still to run.
     failed: set[str] = field(default_factory=set)  # The tests that failed when they last ran.
     unrecorded: dict[str, str] = field(
         default_factory=dict

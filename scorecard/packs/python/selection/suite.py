@@ -49,6 +49,7 @@ class SuiteResult:
     disturbed: list[Failure] = field(default_factory=list)  # Of tests that are known to fail only while recorded.
     loaded: set[str] = field(default_factory=set)  # The modules that the last round had before its first test.
     elsewhere: int = 0  # The tests of other shards.
+    counts: bool = True  # False when a later run must not build on this one.
 
     @property
     def is_measured(self) -> bool:
@@ -90,6 +91,7 @@ class SuiteRun:
         self._runner = runner
         self._disturbed: dict[frozenset[str], bool] = {}
         self._omissions = job.by_hand and Omissions(job.by_hand)
+        self._has_doubt = False  # Whether it has found that only the whole suite can give the verdict.
 
     @cached_property
     def _again(self) -> Job:
@@ -113,8 +115,20 @@ class SuiteRun:
             count = result.unfinished.bit_count()
             result.error = ScError(f"the runner ended without running {count} tests", "Check its settings and plugins.")
         if self._omissions:
-            self._omissions.keep_due(result.record, known, [test for each in result.ran.values() for test in each])
+            self._end_by_hand(result, known, self._omissions)
+        if self._job.runner.superseded:  # The next run would not know of a doubt, and would run only the rest.
+            new_patches = result.record.patches - (known.patches if known else set())
+            result.counts &= result.record.complete and not (self._has_doubt or new_patches)
         return result
+
+    def _end_by_hand(self, result: SuiteResult, known: PythonRecord | None, omissions: Omissions) -> None:
+        """Where only the whole suite gives the verdict, a part of it vouches for nothing."""
+        omissions.keep_due(result.record, [test for each in result.ran.values() for test in each])
+        result.counts = omissions.counts and (result.partial or not result.elsewhere)
+        if result.partial:
+            result.record.failed &= known.failed if known else set()  # A failure here was not confirmed.
+        elif result.elsewhere:
+            result.reason += "; so the commit will run the whole suite"
 
     def _run_unrecorded(self, result: SuiteResult, known: PythonRecord | None) -> None:
         """Nothing is known of what these tests use after the point where the recorder upsets them."""
@@ -163,6 +177,9 @@ class SuiteRun:
         if self._job.by_hand and self._job.by_hand.is_forced:
             selection.add("--all was given", record.kind("test") & ~self._elsewhere(record))
         result = self._selected(record, selector)
+        record.edited = {
+            path for path in record.edited | selection.edited if record.tests_of.get(path, 0) & record.stale
+        }
         result.certain |= self._job.by_hand is not None  # The commit will confirm a failure.
         if not result.failures or result.error or not result.partial or self._job.by_hand:
             return result
@@ -223,6 +240,7 @@ class SuiteRun:
         record.stale |= selection.mask & record.runnable
         self._forget_deleted_files(record)
         if doubt := _lost(record, before, 0, set()):
+            self._has_doubt = True
             return self._everything(doubt, record)
         needed = self._first_needs(record, selection)
         done = 0  # What has run, and need not run again with the rest.
@@ -238,6 +256,7 @@ class SuiteRun:
             is_apart = not union(self._with_writers(record, selection, done, ran).values()) & ~ran
             done = done | ran if is_apart and not _affects(record, selection, ran, done) else 0
             doubt = self._review(result, selector, before, ran)
+            self._has_doubt |= bool(doubt)
             if doubt and not result.failures and time.monotonic() < self._job.runner.deadline:
                 return self._everything(doubt, record)
             if result.failures or result.error:
@@ -267,7 +286,7 @@ class SuiteRun:
         record.stale |= selection.mask & record.kind("test") & self._unrun(result)
         if result.partial and dropped:
             return f"nothing imports {dropped[0]} any more, so what it did to other libraries is undone"
-        if result.partial and result.error:
+        if result.partial and result.error and not self._job.runner.superseded:
             return "the runner would not run a part of the suite"
         edited = union(before.tests_of.get(path, 0) for path in selection.edited)
         if result.partial and (
@@ -326,7 +345,8 @@ class SuiteRun:
                 result.add_ran(cause, tests)
                 fresh &= ~mask
         result.take_failures(journal)
-        result.partial, result.loaded = part.is_partial, journal.notes.get("loaded", set())
+        result.partial = part.is_partial or bool(journal.notes.get("left_out"))
+        result.loaded = journal.notes.get("loaded", set())
         result.reason = summary(result.ran) or _only_loaded(selection, bool(result.failures)) or result.reason
         return ran
 

@@ -165,6 +165,8 @@ class Journal:
         data, self._pending = memoryview(b"".join(self._pending)), []
         while data and os.getpid() == self._pid:
             data = data[os.write(self._file, data) :]
+            if not data:  # The file's own time, since a test may have mocked the clock.
+                self.write("written", os.fstat(self._file).st_mtime_ns)
 
     def context(self, context: Context, **details: Any) -> None:
         """Tests often run the very same lines of a file: each such group is written once."""

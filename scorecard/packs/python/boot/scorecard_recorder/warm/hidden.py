@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 
 from .libraries import machinery, namespace, origin_of
 
@@ -23,6 +24,14 @@ class Hidden:
     def __init__(self, libraries: Libraries) -> None:
         self.held = dict(libraries.held)
         self._bindings = {name: list(libraries.bindings(library)) for name, library in self.held.items()}
+        self._contents = {
+            name: [
+                (value, _contents(value))
+                for space, key, value in bindings
+                if key in self.held[name].used or key not in self.held[name].names
+            ]
+            for name, bindings in self._bindings.items()
+        }
         self._parents: dict[str, dict[str, Any]] = {}  # The namespace from which each submodule was taken.
         self._checked: set[str] = set()
         for name, library in self.held.items():
@@ -57,6 +66,7 @@ class Hidden:
             name in sys.modules
             or any(variables.get(variable) != value for variable, value in library.variables.items())
             or any(space.get(key, _GONE) is not value for space, key, value in self._bindings[name])
+            or not all(_are_same(before, _contents(value)) for value, before in self._contents[name])
             or not all(self._is_found_as_before(top, origin) for top, origin in library.found.items())
         )
 
@@ -67,3 +77,19 @@ class Hidden:
         if top not in self._checked and origin_of(machinery._find_spec(top, None)) == origin:
             self._checked.add(top)
         return top in self._checked
+
+
+def _contents(value: Any) -> list[Any]:
+    """What a container or an object, such as a library's settings, holds directly. None of its own code runs."""
+    kind = type(value)
+    for base in (list, set):
+        if issubclass(kind, base):
+            return list(base.__iter__(value))
+    if not issubclass(kind, (dict, type, type(sys), type(_contents))):
+        with suppress(AttributeError):
+            value = object.__getattribute__(value, "__dict__")
+    return [*dict.keys(value), *dict.values(value)] if issubclass(type(value), dict) else []
+
+
+def _are_same(before: list[Any], now: list[Any]) -> bool:
+    return len(before) == len(now) and all(one is other for one, other in zip(before, now))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import opcode
 import os
 import sys
 from contextlib import contextmanager
@@ -22,6 +23,9 @@ machinery: Any = sys.modules["_frozen_importlib"]
 _OF_NO_RUN = ("package:", "module:", "env:")  # The recorder's inputs that are checked here, or cannot go out of date.
 _SET_BY_RUNNERS = ("sys", "warnings")  # Their streams, arguments and filters are rebound in every run.
 _IS_FUNCTION = 1  # CO_OPTIMIZED: such code does not run at import, as a class's body does.
+# The instructions that load a name, each with the number of flag bits in its argument.
+_SHIFTS = {"LOAD_NAME": 0, "LOAD_ATTR": sys.version_info >= (3, 12), "LOAD_METHOD": 0}
+_LOADS = {opcode.opmap[name]: shift for name, shift in _SHIFTS.items() if name in opcode.opmap}
 
 
 class Library:
@@ -33,6 +37,7 @@ class Library:
         self.variables: dict[bytes, bytes | None] = {}
         self.found: dict[str, str | None] = {}  # By top-level name: the file that an import found, or "" for none.
         self.names: set[str] = set()  # Those that its top level spells out.
+        self.used: set[str] = set()  # Those whose values it uses there, and does not just import.
 
 
 def is_library(spec: ModuleSpec) -> bool:
@@ -144,7 +149,7 @@ class Libraries:
             self._loading.append(spec.name)
             try:
                 library.module = load(spec)
-                library.names = _top_level_names(spec)
+                library.names, library.used = _top_level_names(spec)
                 return library.module
             finally:
                 self._settle()
@@ -209,12 +214,20 @@ class Libraries:
             library.module = sys.modules[name]
 
     def bindings(self, library: Library) -> Iterator[tuple[dict[str, Any], str, Any]]:
-        """The names of other modules that a module's top level may have read: each namespace, name and value."""
+        """What a module's top level may have read of other modules: each namespace, name and value.
+
+        Of a function that it uses, these are also the globals that the function names.
+        """
         for imported in library.imports.difference(_SET_BY_RUNNERS):
             space = namespace(sys.modules.get(imported))
             for name in library.names & space.keys():
                 if f"{imported}.{name}" not in self.held:  # A submodule is hidden with its name.
                     yield space, name, space[name]
+                if name in library.used and type(function := space[name]) is type(namespace):
+                    inner = function.__globals__
+                    for each in inner.keys() & function.__code__.co_names:
+                        if not namespace(inner[each]):
+                            yield inner, each, inner[each]
 
 
 def _process_state() -> tuple[object, ...]:
@@ -222,11 +235,21 @@ def _process_state() -> tuple[object, ...]:
     return len(os.listdir("/proc/self/task")), os.getcwd(), dict(vars(os.environ)["_data"]), sys.path[:]
 
 
-def _top_level_names(spec: ModuleSpec) -> set[str]:
+def _top_level_names(spec: ModuleSpec) -> tuple[set[str], set[str]]:
+    """All of them, and those that are loaded."""
     code = getattr(spec.loader, "get_code", lambda _: None)(spec.name)
     pending: list[CodeType] = [code] if code else []
     for each in pending:
         pending += [
             inner for inner in each.co_consts if type(inner) is type(each) and not inner.co_flags & _IS_FUNCTION
         ]
-    return {name for each in pending for name in each.co_names}
+    return {name for each in pending for name in each.co_names}, {name for each in pending for name in _loaded(each)}
+
+
+def _loaded(code: CodeType) -> Iterator[str]:
+    argument = 0
+    for operation, low in zip(code.co_code[::2], code.co_code[1::2]):
+        argument |= low
+        if operation in _LOADS:
+            yield code.co_names[argument >> _LOADS[operation]]
+        argument = argument << 8 if operation == opcode.EXTENDED_ARG else 0

@@ -74,7 +74,8 @@ class ForkedRun:
 
     def _end_start_up(self, *, has_failed: bool) -> None:
         """A library that is no longer imported has still left its marks on others, as a plugin does by registering."""
-        missed = [name for name in self._hidden.held if self._wanted.get(name) in self._entered]
+        askers = set(self._wanted.values()) if self._loads_everything() else self._entered
+        missed = [name for name in self._hidden.held if self._wanted.get(name) in askers]
         installed = [name for name in missed if paths.is_installed(file_of(self._hidden.held[name].module))]
         if installed and not has_failed:
             self._start_cold(dropped=installed)
@@ -82,6 +83,11 @@ class ForkedRun:
         self._tell({name: asker for name, asker in self._asked.items() if name in sys.modules})
         for descriptor in self._cold[3]:
             os.close(descriptor)
+
+    def _loads_everything(self) -> bool:
+        """An asker that such a run does not load is no longer a part of the suite, as after a change of settings."""
+        with open(os.path.join(self._cold[1][JOURNALS], "plan"), "rb") as file:
+            return not marshal.load(file)["skip_files"]
 
     def _tell(self, asked: dict[str, str], unfit: Iterable[str] = (), dropped: Iterable[str] = ()) -> None:
         with open(self._report, "wb") as file:
