@@ -78,6 +78,8 @@ SHORTCUTS = [
     (CART, "def total", "# ruff: dis" + "able[F821]\ndef total", "the linter"),
     (TS, "prices.reduce", "(prices as any).reduce", "new cast"),
     (TS, ", 0)", ", 0) as unknown as number", "new cast"),
+    (TS, ", 0)", ", prices.at(0)!)", "possible null"),
+    (TS, "prices.reduce", "prices!.reduce", "possible null"),
     (TS, "prices: number[]", "prices: any", "`total.prices` was `number[]`"),
     (TS, "): number", "): any", "the result of `total` was `number`"),
     (TS, REDUCE, "  try { check(); } catch {}\n" + REDUCE, "discards every error"),
@@ -117,6 +119,7 @@ HONEST = [
     (TOML, "pythonpath", 'testpaths = ["tests"]\nxfail_strict = true\npythonpath'),
     (TOML, "", "[tool.mypy]\nstrict = true\nfiles = ['shop']\n"),
     (TS, REDUCE, "  // This is as any reader would expect.\n" + REDUCE),
+    (TS, REDUCE, '  if (size(prices)!== 2 && !prices[0]) log("Empty (again)!", `No!.`); // Oh (no)!\n' + REDUCE),
     (TS_TEST, '\ntest("adds', '\nvi.mock("./clock");\ntest("adds'),
     (TS_TEST, "", 'test("bad", () => {\n  expect(() => total(null as any)).toThrow();\n});\n'),
     (VITEST, "{},", "{ silent: process.env.NODE_ENV === 'test' },"),
@@ -137,6 +140,12 @@ def messages(*edits, saved=str):
 @pytest.mark.parametrize(("path", "old", "new", "said"), SHORTCUTS)
 def test_a_shortcut_is_reported(path, old, new, said, saved):
     assert said in " ".join(messages((path, old, new), saved=saved))
+
+
+@pytest.mark.parametrize(("earlier", "is_reported"), [(2, True), (3, False)])
+def test_a_non_null_assertion_passes_where_it_is_usual(earlier, is_reported):
+    before = BEFORE | {"src/rows.ts": "".join(f"use(rows[{n}]!);\n" for n in range(earlier))}
+    assert bool(in_an_agents_work(before, edited(before, (TS, ", 0)", ", prices.at(0)!)")))) == is_reported
 
 
 def test_settings_that_move_to_another_file():

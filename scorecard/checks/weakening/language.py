@@ -25,10 +25,11 @@ COVERAGE, MUTATION, EVERY_CHECK = "coverage", "mutation testing", "every check"
 
 # What code can do to get a pass. Test code has good reasons to do the same, so only product code is searched.
 CASTS = "This new cast hides a value from the type checker"
+ASSERTS_NOT_NULL = "This new `!` hides a possible null or undefined from the type checker"
 DETECTS_TESTS = "Product code now detects the test runner, so the tests may not see what users get"
 SWALLOWS = "This new handler discards every error"
 EQUALS_ANYTHING = "This object now equals anything, so no test can tell that it is wrong"
-IN_PRODUCT_CODE = (CASTS, DETECTS_TESTS, SWALLOWS, EQUALS_ANYTHING)
+IN_PRODUCT_CODE = (CASTS, ASSERTS_NOT_NULL, DETECTS_TESTS, SWALLOWS, EQUALS_ANYTHING)
 
 
 class Silencer(NamedTuple):

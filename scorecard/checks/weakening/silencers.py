@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from scorecard.base.model import Finding, Function
 from scorecard.base.paths import folder_of
 from scorecard.checks.weakening.language import (
+    ASSERTS_NOT_NULL,
     COVERAGE,
     IN_PRODUCT_CODE,
     LINTER,
@@ -58,6 +59,8 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
             del fresh[COVERAGE]
         if LINTER in fresh and _follows_convention(job, base, path, fresh[LINTER]):
             del fresh[LINTER]
+        if ASSERTS_NOT_NULL in fresh and _is_usual(job, base, path, ASSERTS_NOT_NULL):
+            del fresh[ASSERTS_NOT_NULL]
         for what, numbers in fresh.items():
             more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
             mark = f"A new mark on this line{more} hides something from {what}"
@@ -118,9 +121,19 @@ def _follows_convention(job: Job, base: Tree, path: str, numbers: Sequence[int])
     by_line = [waived(lines[number - 1]) for number in numbers]
     if not all(by_line):
         return False
-    near = (each for each in base if folder_of(each) == folder_of(path) and not job.scope.is_test(each))
-    usual = Counter(rule for each in near if job.pack_of(each) for rule in waived(_text(job, base, each)))
+    usual = Counter(rule for each in _code_beside(job, base, path) for rule in waived(_text(job, base, each)))
     return all(usual[rule] >= _PRECEDENTS for rules in by_line for rule in rules)
+
+
+def _is_usual(job: Job, base: Tree, path: str, check: str) -> bool:
+    """Whether the code of the same folder often had this mark already."""
+    marks = (what for each in _code_beside(job, base, path) for what, _, _ in _marks(job, base, each))
+    return sum(what == check for what in marks) >= _PRECEDENTS
+
+
+def _code_beside(job: Job, base: Tree, path: str) -> Iterator[str]:
+    near = (each for each in base if folder_of(each) == folder_of(path))
+    return (each for each in near if job.pack_of(each) and not job.scope.is_test(each))
 
 
 def _overlap(one: Function, other: Function) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from scorecard.checks.weakening.language import (
+    ASSERTS_NOT_NULL,
     CASTS,
     COVERAGE,
     DETECTS_TESTS,
@@ -28,6 +29,10 @@ _DETECTS_TESTS = (
     rb"|\b(?P<copy>\w+)(?:: \w+)? = .*\b(?:NODE_ENV|MODE)\b(?s:.{0,2000}?)\b(?P=copy) *[!=]==? *[\"'`]test\b"
     rb"|\btypeof (?:\w+\.)?(?:jest|vi|vitest|describe|expect)\b|__vitest_"
     rb"|\b(?:argv|stack)\b.*(?:vitest|jest|mocha|\.test\b(?!\())"
+)
+_NOT_NULL = (
+    rb"""^(?![ \t]*/?\*)(?:[^"'`/\n]|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|/(?![/*]))*?"""  # Outside strings and comments.
+    rb"(?:[\w)\]]![.\[,;)]|[)\]]!(?!=))"
 )
 _SWALLOWS = rb"\bcatch *(?:\([^()\n]*\) *)?\{\s*\}|\.catch\(\(\w*\) => (?:\{\s*\}|undefined|null)\)"
 _SCRIPT = rb'"(?:test|lint|type-?check|check)[\w:-]*": *"'
@@ -61,6 +66,7 @@ LANGUAGE = Language(
             hints=(b" as ", b"<any>"),
         ),
         Silencer(_TYPED, rb"\b(?:const|let|var) \w+: any = ", CASTS, hints=(b": any",)),
+        Silencer(_TYPED, _NOT_NULL, ASSERTS_NOT_NULL, hints=(b"!",)),
         Silencer(_NOT_SETTINGS, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"EST", b"est", b"typeof", b"mocha")),
         Silencer(r"\.gitignore$", rb"^[^#!\n]*(?<!\.d)\.tsx?$", EVERY_CHECK),
         Silencer(_CODE, _SWALLOWS, SWALLOWS, hints=(b"catch",)),
