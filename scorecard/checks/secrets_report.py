@@ -1,7 +1,7 @@
 """From the places where secrets were found to findings: one for each value, with a remedy that its file can hold."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -9,12 +9,11 @@ from typing import Any, Literal, NamedTuple
 from scorecard.base.fingerprint import fingerprint
 from scorecard.base.model import Finding
 from scorecard.base.paths import shown_from
+from scorecard.base.places import also_at
 from scorecard.job import Job
 from scorecard.secrets.redact import redact
 from scorecard.secrets.scan import Secret, takes_comment
 from scorecard.secrets.values import randomness
-
-_PLACES_NAMED = 5
 
 
 class Occurrence(NamedTuple):
@@ -55,7 +54,7 @@ def one_per_value(job: Job, copies: Iterable[Occurrence]) -> Iterator[Finding]:
         finding = replace(_finding(first), action=_remedy(first))
         if others:
             places = [_place(job, copy) for copy in (first, *others)]
-            action = f"{_also_at(places[1:])} {finding.action}"
+            action = f"{also_at(places[1:])} {finding.action}"
             finding = replace(finding, evidence={**finding.evidence, "places": places}, action=action)
         yield finding
 
@@ -85,12 +84,6 @@ def _place(job: Job, copy: Occurrence) -> dict[str, Any]:
     finding = _finding(copy)
     place = {"file": file, "line": finding.line, "rule": finding.rule, "message": finding.message}
     return place | {"fingerprint": _fingerprint(job, copy)}
-
-
-def _also_at(places: Sequence[dict[str, Any]]) -> str:
-    names = [f"{place['file']}:{place['line']}" if place["line"] else place["file"] for place in places]
-    more = f" and {len(names) - _PLACES_NAMED} more" if names[_PLACES_NAMED:] else ""
-    return f"It is also at {', '.join(names[:_PLACES_NAMED])}{more}."
 
 
 def _remedy(copy: Occurrence) -> str:

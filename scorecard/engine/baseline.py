@@ -79,7 +79,7 @@ def _can_accept(row: Row, report: Report, projects: Sequence[Project]) -> bool:
 
 
 def _copies(row: Row) -> list[Row]:
-    """A secret is one finding with `places`. Each place has its own entry, so that a further copy is new."""
+    """A finding may stand for several `places`. Each place has its own entry, so that a further copy is new."""
     return [row | place for place in row["evidence"].get("places", [{}])]
 
 

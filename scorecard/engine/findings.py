@@ -1,7 +1,7 @@
 """Findings as a report lists them: located, identified, in order, and free of secrets."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +9,7 @@ from scorecard.base.files import text_of
 from scorecard.base.fingerprint import fingerprint
 from scorecard.base.model import Finding
 from scorecard.base.paths import shown_from
+from scorecard.base.places import also_at
 from scorecard.checks import gates
 from scorecard.job.change import Change
 
@@ -56,7 +57,27 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
                 row["excerpt"] = {"start_line": start, "lines": [line.rstrip()[:200] for line in lines]}
                 excerpts += 1
         listed.append(row)
-    return listed
+    return _one_per_cause(listed)
+
+
+def _one_per_cause(listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each finding stands at its cause's first place. The new places and the existing ones are two findings."""
+    groups: dict[Hashable, list[dict[str, Any]]] = {}
+    for position, row in enumerate(listed):
+        cause_of = gates.of_engine(row["engine"]).shared_cause
+        cause = cause_of(row) if cause_of else None
+        key = position if cause is None else (cause, row["rule"], row.get("project"), row.get("status"))
+        groups.setdefault(key, []).append(row)
+    for first, *others in groups.values():
+        if others:
+            places = first["evidence"]["places"] = [_place(row) for row in (first, *others)]
+            first["suggested_action"] = f"{also_at(places[1:])} {first['suggested_action']}"
+    return [group[0] for group in groups.values()]
+
+
+def _place(row: dict[str, Any]) -> dict[str, Any]:
+    line = row["span"]["start_line"] if row["span"] else None
+    return {"file": row["file"], "line": line} | {name: row[name] for name in ("rule", "message", "fingerprint")}
 
 
 def _without_any_secret(texts: list[str], patterns: Sequence[Any]) -> set[str]:

@@ -141,6 +141,8 @@ class Gate:
     fields: Callable[[Finished], Row] | None = None  # Its fields of the report. An object adds to one that is there.
     noun: str = "finding"  # What its reason counts.
     counted_as: Callable[[Row], Hashable] = id  # Findings that give the same value count once.
+    # What one edit would mend. Findings that give the same value, other than None, become one with `places`.
+    shared_cause: Callable[[Row], Hashable] | None = None
     area: str = "maintainability"  # The score that its findings lower, if any.
     warning_cost: float = 0.05
     is_quiet: bool = False  # It has no row while it passes, unless the user asked for it by name.

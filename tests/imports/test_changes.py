@@ -55,3 +55,15 @@ def test_ignored_names_are_counted(repo):
     repo.write({"analyzer.toml": "sca.ignore = ['bpy', 'host_*']", "a.py": "import bpy.ops, host_api, bpyx"})
     found = outcome(repo, python.check)
     assert (brief(found.findings), found.silenced) == (["bpyx:1 unresolved"], 2)
+
+
+def test_a_package_is_one_finding_however_many_files_import_it(repo):
+    repo.commit({"package.json": "{}", "a.js": "import 'qs'\n", "b.js": "import 'qs'\n"})
+    flags = "--only", "sca", "--fail-on", "sca"
+    repo.analyze(*flags, "--write-baseline")
+    assert repo.analyze(*flags, "--baseline").exit == 0
+    repo.stage(dict.fromkeys(("c.js", "d.js"), "import 'qs'\nimport './gone.js'\n"))
+    report = repo.analyze("--staged", *flags)
+    assert [each["id"] for each in report.new] == ["sca:c.js:qs", "sca:c.js:./gone.js", "sca:d.js:./gone.js"]
+    assert report.new[0]["suggested_action"].startswith("It is also at d.js:1. ")
+    assert "sca:a.js:qs" in [each["id"] for each in repo.analyze(*flags, "--baseline").new]

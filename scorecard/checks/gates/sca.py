@@ -38,6 +38,13 @@ def _fields(run: Finished) -> Row:
     return {"metrics": counts}
 
 
+def _package(row: Row) -> tuple[str, str] | None:
+    """One line of a manifest mends every import of a package. A name that exists nowhere is mended in each file."""
+    if row["rule"] not in ("sca.undeclared_dependency", "sca.import_unresolved"):
+        return None
+    return row["evidence"].get("distribution") or row["message"], row["suggested_action"]
+
+
 GATE = Gate(
     "sca",
     RULES,
@@ -45,6 +52,7 @@ GATE = Gate(
     tasks=lambda plan: plan.pack_tasks("sca") if plan.job.config["engines.sca"] else (),
     fields=_fields,
     noun="undeclared import",
+    shared_cause=_package,
     area="security",
     warning_cost=0.01,
 )
