@@ -7,7 +7,7 @@ from scorecard.checks.gates import GATES
 Json = dict[str, Any]
 
 
-class Tool(NamedTuple):
+class ServedTool(NamedTuple):
     title: str
     description: str
     takes: Json
@@ -59,7 +59,7 @@ _JUDGING = {
 }
 
 TOOLS = {
-    "analyze_diff": Tool(
+    "analyze_diff": ServedTool(
         "Judge a change",
         "Judge a change with the project's gates (types, tests, CRAP, secrets, lint), running only the tests that it "
         "affects. Returns what to do next, the verdict and the new findings. Weakening a test or a check fails, "
@@ -75,7 +75,7 @@ TOOLS = {
         _REPORT,
         runs_code=True,
     ),
-    "analyze_paths": Tool(
+    "analyze_paths": ServedTool(
         "Judge files",
         "Judge some files or folders as they are, with the tests that reach them. Every finding counts, old or new.",
         _arguments(
@@ -85,7 +85,7 @@ TOOLS = {
         _REPORT,
         runs_code=True,
     ),
-    "rerun_gate": Tool(
+    "rerun_gate": ServedTool(
         "Run one gate again",
         "Run one gate again, on the scope of the last report or else on the whole tree. Quicker than a full run, "
         "and says nothing of the other gates.",
@@ -93,7 +93,7 @@ TOOLS = {
         _object({"gate": _TEXT, "pass": _FLAG, "enforced": _FLAG, "reason": _TEXT, **_PAGE}, _MORE),
         runs_code=True,
     ),
-    "fix": Tool(
+    "fix": ServedTool(
         "Apply safe fixes",
         "Rewrite the changed files with the project's own formatters and its linters' safe fixes. Returns the files "
         "that it changed, and the findings that are left for you. Read those files again before you edit them.",
@@ -105,7 +105,7 @@ TOOLS = {
         _object({"next": _TEXT, "fixed": _list(_TEXT)}, {"patch": _TEXT, "not_fixed": _list(_TEXT), **_PAGE, **_MORE}),
         runs_code=True,
     ),
-    "compare_to_baseline": Tool(
+    "compare_to_baseline": ServedTool(
         "Compare with the baseline",
         "Judge the whole tree, and return the findings that the baseline of `sc analyze --write-baseline` lacks.",
         _arguments({}),
@@ -120,7 +120,7 @@ TOOLS = {
         ),
         runs_code=True,
     ),
-    "list_findings": Tool(
+    "list_findings": ServedTool(
         "List findings",
         "List the findings of the last report, a page at a time: new ones first, then those that the base has too.",
         _arguments(
@@ -132,25 +132,25 @@ TOOLS = {
         ),
         _object(_PAGE, _MORE),
     ),
-    "explain": Tool(
+    "explain": ServedTool(
         "Explain a finding",
         "Give one finding of the last report in full, with the code around it, why it matters and what to do next.",
         _arguments({"finding_id": _text("The finding's id or fingerprint.")}),
         _object({"finding": _FINDING, "why": _TEXT, "suggested_next": _TEXT}),
     ),
-    "doctor": Tool(
+    "doctor": ServedTool(
         "Say what could not run",
         "List the checks that could not run in the last report, such as for a missing tool, each with its remedy.",
         _arguments({}),
         _object({"problems": _list(_object({"engine": _TEXT, "message": _TEXT, "fix": _TEXT}))}),
     ),
-    "sc_agent_manifest": Tool(
+    "sc_agent_manifest": ServedTool(
         "Say where to start",
         "Name the tool to call first in this project, and the tools for the rest of the loop. Runs nothing.",
         _arguments({}),
         _object({"recommended_first_calls": _list(_TEXT), "standard_tools": _list(_TEXT)}),
     ),
-    "grade_harness": Tool(
+    "grade_harness": ServedTool(
         "Grade readiness for agents",
         "Grade how ready the repository is for coding agents, from L0 to L4, and list the checks that it fails, each "
         "with its remedy. Reads files only.",

@@ -13,7 +13,7 @@ from mcp.server.context import ServerRequestContext
 
 from scorecard import packs
 from scorecard.agents import protocol, resources
-from scorecard.agents.catalog import TOOLS, Json, Tool
+from scorecard.agents.catalog import TOOLS, Json, ServedTool
 from scorecard.agents.framing import Wire
 from scorecard.engine.worker_client import Spare
 
@@ -54,7 +54,7 @@ class _Workers:
         self._spare.close()
 
 
-def _described(name: str, tool: Tool) -> types.Tool:
+def _described(name: str, tool: ServedTool) -> types.Tool:
     """A project's tests may do anything, the network included, though Scorecard itself only adds to `.sc/`."""
     hints = types.ToolAnnotations(
         title=tool.title,

@@ -86,7 +86,7 @@ def scripts(report: dict[str, Any], stored: Callable[[str], Any] | None = None) 
             yield Script(entry, stored(described) if stored and isinstance(described, str) else described)
 
 
-class Reader:
+class CoverageSum:
     """Adds up the reports of many processes. Most load the same scripts, so a line is judged only until it is reached.
 
     `wanted` says whether a script's path is of interest, and `measured` whether its lines are. `text` gives a script

@@ -11,7 +11,7 @@ from scorecard.harness.catalog import CHECKS, CREDENTIAL_CHECKS, FINDINGS
 from scorecard.harness.diff import Report, is_complete
 from scorecard.harness.score import Row
 from scorecard.report import badge, markdown
-from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report.document import Badge, Bar, Code, Document, Item, ResultCell, RuleHelp, Section, Tone
 
 _COLORS = ("red", "orange", "yellow", "green", "brightgreen")
 _TONES: tuple[Tone, ...] = ("bad", "warn", "warn", "good", "good")
@@ -72,7 +72,11 @@ def _prefix(root: Path) -> str:
 def _changes(diff: dict[str, Any]) -> Section:
     tones: dict[str, Tone] = {"newly-passing": "good", "newly-failing": "bad"}
     rows = [
-        (Code(row["id"]), row["title"], Mark(tones.get(row["change"], "neutral"), row["change"].replace("-", " ")))
+        (
+            Code(row["id"]),
+            row["title"],
+            ResultCell(tones.get(row["change"], "neutral"), row["change"].replace("-", " ")),
+        )
         for row in diff["checksChanged"]
     ]
     return Section("Since the baseline", wording.change(diff), ("Check", "Title", "Change"), rows)
@@ -107,8 +111,8 @@ def _sections(report: Report) -> Iterator[Section]:
     yield from _to_do(*others)
 
 
-def _all(report: Report) -> list[tuple[str, str | Mark, str, str]]:
-    marks = {"pass": Mark("good", "pass"), "fail": Mark("bad", "fail")}
+def _all(report: Report) -> list[tuple[str, str | ResultCell, str, str]]:
+    marks = {"pass": ResultCell("good", "pass"), "fail": ResultCell("bad", "fail")}
     return [
         (
             f"{check['id']} {check['title']}",

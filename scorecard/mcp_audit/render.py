@@ -12,7 +12,7 @@ from scorecard.base.text import count
 from scorecard.mcp_audit.catalog import ALWAYS_ADVISED, CHECKS, RULES, SITE_SECURITY
 from scorecard.mcp_audit.gate import Thresholds
 from scorecard.mcp_audit.model import Json, Target
-from scorecard.report.document import Badge, Bar, Code, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report.document import Badge, Bar, Code, Document, Item, ResultCell, RuleHelp, Section, Tone
 from scorecard.report.markdown import code, escape
 
 _COLORS = {"A": "brightgreen", "B": "green", "C": "yellow", "D": "orange", "F": "red"}
@@ -236,7 +236,7 @@ def _table(title: str, checks: Sequence[Json]) -> Section:
     rows = [
         (
             check["label"],
-            Mark(_TONES[check["status"]], check["status"]),
+            ResultCell(_TONES[check["status"]], check["status"]),
             Bar(check["score"] / 10, f"{check['score']}/10", _TONES[check["status"]]),
             check["summary"],
         )

@@ -16,8 +16,8 @@ class Code(NamedTuple):
     text: str
 
 
-class Mark(NamedTuple):
-    """A cell that states a result, such as Mark("good", "pass")."""
+class ResultCell(NamedTuple):
+    """A cell that states a result, such as ResultCell("good", "pass")."""
 
     tone: Tone
     text: str
@@ -31,7 +31,7 @@ class Bar(NamedTuple):
     tone: Tone = "neutral"
 
 
-Cell = str | Code | Mark | Bar
+Cell = str | Code | ResultCell | Bar
 
 
 class Section(NamedTuple):

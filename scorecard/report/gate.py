@@ -9,7 +9,7 @@ from scorecard.base.text import count, duration
 from scorecard.checks import gates
 from scorecard.engine.verdict import counts_against, failed_gates, is_stop
 from scorecard.report import gate_appendix
-from scorecard.report.document import Badge, Document, Item, Mark, RuleHelp, Section, Tone
+from scorecard.report.document import Badge, Document, Item, ResultCell, RuleHelp, Section, Tone
 
 Json = dict[str, Any]
 _GRADES = ((90, "A", "brightgreen"), (80, "B", "green"), (70, "C", "yellow"), (60, "D", "orange"), (0, "F", "red"))
@@ -161,12 +161,12 @@ def _gates(report: Report) -> Section:
     return Section("Gates", columns=("Gate", "Result", "Why"), rows=rows)
 
 
-def _result(gate: Json) -> Mark:
+def _result(gate: Json) -> ResultCell:
     if gate["pass"]:
-        return Mark("good", "pass")
+        return ResultCell("good", "pass")
     if gate.get("baselined"):
-        return Mark("warn", "baseline")
-    return Mark("bad", "FAIL") if gate["enforced"] else Mark("warn", "advisory")
+        return ResultCell("warn", "baseline")
+    return ResultCell("bad", "FAIL") if gate["enforced"] else ResultCell("warn", "advisory")
 
 
 def _properties(report: Report) -> Json:

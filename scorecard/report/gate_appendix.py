@@ -2,7 +2,7 @@
 
 from scorecard.base.model import Report
 from scorecard.base.text import count, duration
-from scorecard.report.document import Bar, Code, Mark, Section
+from scorecard.report.document import Bar, Code, ResultCell, Section
 
 _MUTANTS = {"killed": "Killed", "survived": "Survived", "timeout": "Timed out", "unviable": "Not viable"}
 
@@ -21,7 +21,7 @@ def worst(report: Report) -> Section | None:
             Code(f"{each['file']}:{each['line']}"),
             str(each["cc"]),
             Bar(each["coverage"], f"{each['coverage']:.0%}"),
-            Mark("bad", f"{each['crap']:.1f}") if each["crap"] > threshold else f"{each['crap']:.1f}",
+            ResultCell("bad", f"{each['crap']:.1f}") if each["crap"] > threshold else f"{each['crap']:.1f}",
         )
         for each in functions
     ]

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from scorecard import __version__
 from scorecard.base.text import count, duration, split_code, visible
-from scorecard.report.document import Bar, Code, Document, Item, Mark
+from scorecard.report.document import Bar, Code, Document, Item, ResultCell
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -46,7 +46,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(prose=_prose, cell=_cell, counted=count, duration=duration)
-    environment.globals.update(Bar=Bar, Mark=Mark)
+    environment.globals.update(Bar=Bar, ResultCell=ResultCell)
     return environment
 
 
@@ -58,7 +58,7 @@ def _prose(text: str) -> Markup:
 def _cell(cell: Any) -> Markup:
     if isinstance(cell, Code):
         return Markup('<code class="whole">%s</code>') % visible(cell.text)
-    if isinstance(cell, Mark):
+    if isinstance(cell, ResultCell):
         return Markup('<span class="mark %s">%s</span>') % (cell.tone, visible(cell.text))
     if isinstance(cell, Bar):
         bar = Markup('<span class="bar %s"><i><b style="width:%.1f%%"></b></i><span>%s</span></span>')

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from scorecard.base.text import clip, count, split_code, visible
-from scorecard.report.document import Bar, Cell, Code, Document, Item, Mark, Section
+from scorecard.report.document import Bar, Cell, Code, Document, Item, ResultCell, Section
 
 _ICONS = {"good": "✅", "bad": "❌", "warn": "⚠️", "neutral": "⚪"}
 _SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")
@@ -93,7 +93,7 @@ def _titled(title: str, body: list[str], folded: bool) -> list[str]:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Code):
         return code(cell.text)
-    if isinstance(cell, Mark):
+    if isinstance(cell, ResultCell):
         return f"{_ICONS[cell.tone]} {escape(cell.text)}"
     return escape(cell.text if isinstance(cell, Bar) else cell)
 

@@ -15,14 +15,14 @@ Entries = Iterator[tuple[str, Callable[[], Any]]]
 """Each member's name, and how to open it."""
 
 
-class Member(NamedTuple):
+class PackedFile(NamedTuple):
     name: str
     content: BinaryIO  # Closed when the next member is asked for.
     size: int
     damaged: bool
 
 
-def members(opener: str, stream: BinaryIO, room: Callable[[], int]) -> Iterator[Member]:
+def members(opener: str, stream: BinaryIO, room: Callable[[], int]) -> Iterator[PackedFile]:
     """`opener` is an archive format or a compression module. A member is cut short once it exceeds `room()`."""
     stream.seek(0)
     entries = _OPENERS.get(opener, partial(_compressed, opener))(stream)
@@ -32,11 +32,13 @@ def members(opener: str, stream: BinaryIO, room: Callable[[], int]) -> Iterator[
         except StopIteration:
             return
         except Exception:  # Each of these modules has its own errors for bad data, and lets others through.
-            yield Member("", io.BytesIO(), 0, damaged=True)
+            yield PackedFile("", io.BytesIO(), 0, damaged=True)
             return
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
             whole = _copy(start, copy, room())
-            yield Member(name.encode(errors="replace").decode(), cast(BinaryIO, copy), copy.tell(), damaged=not whole)
+            yield PackedFile(
+                name.encode(errors="replace").decode(), cast(BinaryIO, copy), copy.tell(), damaged=not whole
+            )
 
 
 def _copy(start: Callable[[], Any], copy: IO[bytes], room: int) -> bool:

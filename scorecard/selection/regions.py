@@ -39,7 +39,7 @@ class RegionRecord(Record):
     others: set[str] = field(default_factory=set)  # What was offered to the runner, and is no test.
 
 
-class Span(NamedTuple):
+class RegionPlace(NamedTuple):
     """Where a region is now."""
 
     key: str
@@ -94,7 +94,7 @@ class CodeFingerprints(Fingerprints):
         return f"{thing} {verb} ({place})" if place else f"{thing} {verb}"
 
 
-class Kind(NamedTuple):
+class KeyKind(NamedTuple):
     """A kind of key whose subject is `PLACE` or `PLACE#NAME`."""
 
     fingerprint: Callable[[str], str | None]
@@ -105,7 +105,7 @@ class RegionSuite(ABC):
     """What a language gives: its tests, the fingerprints of its regions, and a way to run chosen tests."""
 
     job: Job
-    kinds: Mapping[str, Kind]
+    kinds: Mapping[str, KeyKind]
 
     @property
     @abstractmethod
@@ -120,7 +120,7 @@ class RegionSuite(ABC):
     def run(self, contexts: set[str], record: RegionRecord) -> TracedRun: ...
 
     @abstractmethod
-    def spans(self, path: str) -> Iterable[Span]: ...
+    def spans(self, path: str) -> Iterable[RegionPlace]: ...
 
     @abstractmethod
     def coverage(self, path: str, hits: LineHits, record: RegionRecord) -> LineHits | None:

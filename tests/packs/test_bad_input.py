@@ -42,7 +42,7 @@ TRX = """<TestRun><TestDefinitions><UnitTest id="1"><TestMethod className="A"/><
 
 
 def read_v8(data):
-    reader = v8.Reader(bool, bool, str)
+    reader = v8.CoverageSum(bool, bool, str)
     reader.add(data)
     return reader.hits
 

@@ -139,7 +139,7 @@ def test_v8_ranges_through_a_source_map():
     script = {"scriptId": "1", "url": "file:///dist/a.js", "functions": [{"ranges": ranges}]}
     mapped = {"lineLengths": [3, 3, 3], "data": {"sources": ["../src/a%20b.ts"], "mappings": "AAAA;AAgBA;AAfA"}}
     report = json.dumps({"result": [script], "source-map-cache": {script["url"]: mapped}}).encode()
-    reader = v8.Reader(bool, bool, str)
+    reader = v8.CoverageSum(bool, bool, str)
     reader.add(report)
     assert reader.hits["/src/a b.ts"] == {1: True, 17: False, 2: True}
     reader.add(report.replace(b'"count": 0', b'"count": 2'))

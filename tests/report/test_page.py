@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from scorecard.report import formats, html, plot
-from scorecard.report.document import Bar, Code, Document, Item, Mark, Section
+from scorecard.report.document import Bar, Code, Document, Item, ResultCell, Section
 from tests.report.samples import MARKUP, finding, many, report, scored
 from tests.support import need
 
@@ -123,7 +123,7 @@ def test_both_themes_are_legible_on_a_phone(show, scheme, other):
 def test_users_text_stays_text(show):
     text = " ".join(MARKUP)
     item = Item(text, text, path=text, symbol=text, fix=text, excerpt=(1, [text]), facts=[(text, text)])
-    cells = [text, Code(text), Mark("bad", text), Bar(0.5, text)]
+    cells = [text, Code(text), ResultCell("bad", text), Bar(0.5, text)]
     section = Section(text, text, [text] * 4, [cells], cells)
     tests = {"total": 1, "selected": 1, "reason": text, "ran": [{"reason": text, "count": 1, "tests": [text]}]}
     shared = html.render(Document("sc", text, text, "bad", text, [(text, text)], [section], [item]))

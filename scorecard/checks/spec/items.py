@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class Declaration(NamedTuple):
+class DeclaredItem(NamedTuple):
     name: str
     kinds: tuple[str, ...]  # What a spec may call it.
     is_public: bool
@@ -30,7 +30,7 @@ _BY_NODE = (
 _BODIES = {"block", "statement_block", "compound_statement", "constructor_body", "macro_definition"}
 
 
-def parsed(grammar: str, is_public: Callable[["Node", str], bool], job: Job, path: str) -> Iterator[Declaration]:
+def parsed(grammar: str, is_public: Callable[["Node", str], bool], job: Job, path: str) -> Iterator[DeclaredItem]:
     """For any language whose tree-sitter grammar names its declarations in the usual way."""
     pending = [treesitter.parse(grammar, job.tree.read(path), path)]
     while pending:
@@ -41,9 +41,9 @@ def parsed(grammar: str, is_public: Callable[["Node", str], bool], job: Job, pat
         )
         names = node.children_by_field_name("name") or (node.named_children[:1] if node.type == "const_element" else [])
         for name in map(treesitter.text, names) if kinds else ():
-            yield Declaration(name, _refined(node, kinds), is_public(node, name))
+            yield DeclaredItem(name, _refined(node, kinds), is_public(node, name))
         if exported := _exported_value(node):
-            yield Declaration(exported, (FUNCTION, CONSTANT, CLASS), True)
+            yield DeclaredItem(exported, (FUNCTION, CONSTANT, CLASS), True)
 
 
 def _refined(node: "Node", kinds: tuple[str, ...]) -> tuple[str, ...]:
@@ -100,7 +100,7 @@ def by_capital(_node: "Node", name: str) -> bool:
     return name[0].isupper()
 
 
-def in_grammar(job: Job, path: str, grammar: str, rule: str) -> Iterator[Declaration]:
+def in_grammar(job: Job, path: str, grammar: str, rule: str) -> Iterator[DeclaredItem]:
     """`rule` says which items are public: those with `public`, all but the private ones, or those with a capital."""
     return parsed(
         grammar, {"modifier": by_modifier, "unless hidden": unless_hidden, "capital": by_capital}[rule], job, path

@@ -20,7 +20,7 @@ _CLAUDE_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "edit":
 _CURSOR_EVENTS = {"start": "sessionStart", "prompt": "beforeSubmitPrompt", "edit": "postToolUse", "stop": "stop"}
 
 
-class Agent(NamedTuple):
+class HookFormat(NamedTuple):
     file: str
     events: dict[str, str]  # The agent's name for each of our events.
     edit_tools: str  # A pattern for the names of its tools that write files.
@@ -28,9 +28,9 @@ class Agent(NamedTuple):
 
 
 AGENTS = {
-    "claude": Agent(".claude/settings.json", _CLAUDE_EVENTS, "Edit|MultiEdit|Write|NotebookEdit"),
-    "cursor": Agent(".cursor/hooks.json", _CURSOR_EVENTS, "Write"),
-    "codex": Agent(
+    "claude": HookFormat(".claude/settings.json", _CLAUDE_EVENTS, "Edit|MultiEdit|Write|NotebookEdit"),
+    "cursor": HookFormat(".cursor/hooks.json", _CURSOR_EVENTS, "Write"),
+    "codex": HookFormat(
         ".codex/hooks.json", _CLAUDE_EVENTS, "apply_patch", "Codex runs them once you trust them in /hooks."
     ),
 }

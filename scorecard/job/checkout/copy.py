@@ -59,7 +59,7 @@ class Copy:
         self._user, self._home = user, home
         self._parts = list(_parts(_Part("", tree, repository)))
         tops = installed.outermost(part.prefix + path for part in self._parts for path in _untracked(part, user))
-        walker = ignored.Walker(user, home, skips)
+        walker = ignored.CopyLister(user, home, skips)
         self.too_large: list[str] = []
         if with_data:
             others = (top for top in tops if not (always and is_under(top, always)))
@@ -67,7 +67,7 @@ class Copy:
         else:
             lent = ignored.only_environments(walker, tops, user)
         if always:
-            whole = ignored.Walker(user, home, lambda path: path.endswith("/.git/")).walk(always, float("inf"))
+            whole = ignored.CopyLister(user, home, lambda path: path.endswith("/.git/")).walk(always, float("inf"))
             lent |= whole.data | whole.environments
         self.wanted = self._with_judged(lent)
         rules = [part.tree.entry(path) for part in self._parts for path in tracked.attributes(part.tree)]

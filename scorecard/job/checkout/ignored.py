@@ -32,7 +32,7 @@ class Found:
     size: int = 0
 
 
-class Walker:
+class CopyLister:
     """Lists what is to be copied from the folder `user`."""
 
     def __init__(self, user: Path, home: Path, skips: Callable[[str], bool] = lambda _: False) -> None:
@@ -81,7 +81,7 @@ class Walker:
         for item in os.scandir(place):
             inner = f"{path}/{item.name}"
             if _GENERATED.search(inner):
-                versions |= Walker(self._user, self._home).walk(inner, float("inf")).data
+                versions |= CopyLister(self._user, self._home).walk(inner, float("inf")).data
             elif not item.is_dir(follow_symlinks=False) or _PACKAGE_GROUP.search(inner):
                 versions |= self.shared(inner)
             elif not is_tool_state(inner):
@@ -96,7 +96,7 @@ class Walker:
         return _BYTES_PER_FILE if self._clones else max(status.st_size, _BYTES_PER_FILE)
 
 
-def within_limit(walker: Walker, tops: Iterable[str], home: Path) -> tuple[dict[str, Version], list[str]]:
+def within_limit(walker: CopyLister, tops: Iterable[str], home: Path) -> tuple[dict[str, Version], list[str]]:
     """What to copy, the smallest of `tops` first, and those of them that did not fit."""
     left = _limit(home)
     found = {top: walker.walk(top, left) for top in tops}
@@ -111,7 +111,7 @@ def within_limit(walker: Walker, tops: Iterable[str], home: Path) -> tuple[dict[
     return versions, too_large
 
 
-def only_environments(walker: Walker, tops: Iterable[str], user: Path) -> dict[str, Version]:
+def only_environments(walker: CopyLister, tops: Iterable[str], user: Path) -> dict[str, Version]:
     """Composer's packages count too, though a program among them would load the user's own classes."""
     versions: dict[str, Version] = {}
     for top in tops:

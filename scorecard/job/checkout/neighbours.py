@@ -10,7 +10,7 @@ from pathlib import Path
 from scorecard.base import stored
 from scorecard.base.errors import ScError
 from scorecard.job.checkout import copies
-from scorecard.job.checkout.ignored import Walker
+from scorecard.job.checkout.ignored import CopyLister
 from scorecard.job.checkout.mirror import COPIED, FOLDER, SHARED, SYMLINK, Manifest, Mirror, Version, version_of
 
 _LEVELS = 3
@@ -91,7 +91,7 @@ class Neighbours:
         if item.is_file(follow_symlinks=False) and item.stat().st_size <= _SMALL_FILE:
             return {path: version_of(item.path, item.stat())}
         if os.fsencode(item.name) in self._named and not item.is_symlink() and not self._home.is_relative_to(item.path):
-            found = Walker(self._top, self._home, lambda each: each.endswith("/.git/")).walk(path, _SMALL_FOLDER)
+            found = CopyLister(self._top, self._home, lambda each: each.endswith("/.git/")).walk(path, _SMALL_FOLDER)
             if found.size <= _SMALL_FOLDER and found.data:
                 return found.data | found.environments
         return {path: (SHARED,)}

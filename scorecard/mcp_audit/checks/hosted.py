@@ -5,7 +5,7 @@ import re
 from scorecard.base.shapes import obj
 from scorecard.mcp_audit.model import Rating
 from scorecard.mcp_audit.probe.site import FOREIGN_ORIGIN, NO_SUCH_PATH, Site
-from scorecard.mcp_audit.probe.web import Page
+from scorecard.mcp_audit.probe.web import WebReply
 
 _HEADERS = (
     "Strict-Transport-Security", "Content-Security-Policy", "X-Content-Type-Options", "Referrer-Policy",
@@ -126,7 +126,7 @@ def cors_posture(site: Site) -> Rating:
     return Rating(10, "A foreign origin may not send credentials.")
 
 
-def _header(page: Page, name: str) -> str:
+def _header(page: WebReply, name: str) -> str:
     return page.headers.get(name, "").strip().lower()
 
 

@@ -12,7 +12,7 @@ from scorecard.mcp_audit.children import in_background
 from scorecard.mcp_audit.model import NOTHING, Listing, Target
 from scorecard.mcp_audit.probe.http import EventStream, Streamable
 from scorecard.mcp_audit.probe.session import probe
-from scorecard.mcp_audit.probe.web import Page, Web, origin
+from scorecard.mcp_audit.probe.web import Web, WebReply, origin
 
 FOREIGN_ORIGIN = "https://scorecard-probe.test"
 NO_SUCH_PATH = "/.well-known/scorecard-no-such-page"
@@ -35,7 +35,7 @@ class OAuth(NamedTuple):
 
 class Site(NamedTuple):
     url: str
-    pages: Mapping[str, Page]  # By path; the URL as "root", "markdown" and "cors"; a path that is "missing".
+    pages: Mapping[str, WebReply]  # By path; the URL as "root", "markdown" and "cors"; a path that is "missing".
     oauth: OAuth = OAuth()
 
 
@@ -51,9 +51,9 @@ class _Visit:
     def left(self) -> float:
         return max(0.1, round(self.deadline - time.monotonic(), 1))
 
-    def fetch(self, wanted: Requests) -> dict[str, Page]:
+    def fetch(self, wanted: Requests) -> dict[str, WebReply]:
         """Side by side. A page that takes too long is left behind."""
-        pages = dict.fromkeys(wanted, Page(error="timed out"))
+        pages = dict.fromkeys(wanted, WebReply(error="timed out"))
 
         def one(key: str) -> None:
             pages[key] = self.web.get(*wanted[key])
@@ -84,7 +84,7 @@ class _Visit:
             if channel and channel.protocol:  # It is an MCP server, and it failed.
                 return
 
-    def oauth(self, pages: Mapping[str, Page]) -> OAuth:
+    def oauth(self, pages: Mapping[str, WebReply]) -> OAuth:
         home = origin(self.target.url)
         named = re.search(r'resource_metadata="?([^",\s]+)', (self.challenged and self.challenged.challenge) or "")
         path = urlsplit(self.challenged.url if self.challenged else self.target.url).path.rstrip("/")
@@ -114,7 +114,7 @@ def _metadata_urls(issuer: str) -> list[str]:
     return [home + _SERVER + path, home + _OPENID + path, home + path + _OPENID]
 
 
-def _issued_by(page: Page, issuer: str) -> bool:
+def _issued_by(page: WebReply, issuer: str) -> bool:
     return string(obj(page.json).get("issuer")).rstrip("/") == issuer.rstrip("/")
 
 

@@ -21,7 +21,7 @@ FAILURES = (OSError, ValueError, urllib3.exceptions.HTTPError)
 """What a request can raise. The errors of requests are OSErrors."""
 
 
-class Page(NamedTuple):
+class WebReply(NamedTuple):
     status: int = 0  # 0: no answer.
     headers: Mapping[str, str] = NOTHING  # Names in lower case.
     text: str = ""
@@ -105,7 +105,7 @@ class Web:
                 url = onward
         raise ValueError("too many redirects")
 
-    def get(self, url: str, headers: Mapping[str, str] = NOTHING) -> Page:
+    def get(self, url: str, headers: Mapping[str, str] = NOTHING) -> WebReply:
         deadline = time.monotonic() + self.seconds
         try:
             with self.open("GET", url, headers) as response:
@@ -116,9 +116,9 @@ class Web:
                         body += chunk
                         if len(body) >= MAX_PAGE:
                             break
-                return Page(response.status_code, named, text_of(bytes(body)), response.url)
+                return WebReply(response.status_code, named, text_of(bytes(body)), response.url)
         except FAILURES as error:
-            return Page(error=reason(error))
+            return WebReply(error=reason(error))
 
 
 def chunks(response: requests.Response, deadline: float) -> Iterator[bytes]:

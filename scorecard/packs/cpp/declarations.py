@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from scorecard.base.files import text_of
-from scorecard.checks.spec.items import Declaration
+from scorecard.checks.spec.items import DeclaredItem
 from scorecard.checks.spec.mentions import CONSTANT, ENUM, FUNCTION, STRUCT, TYPE
 from scorecard.job import Job
 
@@ -15,7 +15,7 @@ _C_OTHER = (
 )
 
 
-def declared(job: Job, path: str) -> Iterator[Declaration]:
+def declared(job: Job, path: str) -> Iterator[DeclaredItem]:
     """C and C++ have no grammar here: lizard finds the functions, and patterns the rest."""
     import lizard
 
@@ -23,10 +23,10 @@ def declared(job: Job, path: str) -> Iterator[Declaration]:
     code = re.sub(r"//[^\n]*|/\*.*?\*/", " ", source, flags=re.DOTALL)
     for function in lizard.analyze_file.analyze_source_code(path, source).function_list:
         name = function.name.rpartition("::")[2]
-        yield Declaration(
+        yield DeclaredItem(
             name, (FUNCTION,), not re.search(rf"^static\b(?! inline)[^;{{(]*\b{re.escape(name)}\(", code, re.M)
         )
-    yield from (Declaration(name, (word, TYPE), True) for word, name in _C_TYPE.findall(code))
+    yield from (DeclaredItem(name, (word, TYPE), True) for word, name in _C_TYPE.findall(code))
     yield from (
-        Declaration("".join(names), kinds, True) for pattern, kinds in _C_OTHER for names in pattern.findall(code)
+        DeclaredItem("".join(names), kinds, True) for pattern, kinds in _C_OTHER for names in pattern.findall(code)
     )

@@ -48,7 +48,7 @@ _REGISTERS_ITSELF = re.compile(r"crypto/(?:md5|sha\d+)$|image/|expvar$|net/http/
 class GoPackage:
     """A folder's declarations, those of its tests included."""
 
-    def __init__(self, code: "Code", name: str) -> None:
+    def __init__(self, code: "ModuleCode", name: str) -> None:
         self.name, self.folder = name, code.module.folder(name)
         self.files = [path for path in code.module.files(name, *BUILT, *TESTS) if code.job.tree.is_file(path)]
         # Ignored ones, which are generated as a rule, and links.
@@ -88,11 +88,11 @@ class GoPackage:
         return seen
 
 
-def load(job: Job) -> "Code":
-    return once(job, Code)
+def load(job: Job) -> "ModuleCode":
+    return once(job, ModuleCode)
 
 
-class Code:
+class ModuleCode:
     def __init__(self, job: Job) -> None:
         self.job, self.module = job, module.load(job)
         self.outlines: Outlines[Outline] = Outlines(job, "go", outline.read, outline.build)

@@ -67,7 +67,7 @@ def _standard() -> frozenset[str]:
     return frozenset(words("go", "std"))
 
 
-class Module:
+class ModFile:
     """A go.mod file."""
 
     def __init__(self, layout: Layout, folder: str) -> None:
@@ -86,7 +86,7 @@ class Go(Ecosystem):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._module = cache(lambda folder: Module(self.layout, folder))
+        self._module = cache(lambda folder: ModFile(self.layout, folder))
         self._judge = cache(self._judged)
         self._members = cache(self._workspace)
 
@@ -102,7 +102,7 @@ class Go(Ecosystem):
             if problem := self._judge(self._module(folder), name):
                 yield line_at(text, offset), problem
 
-    def _judged(self, module: Module, name: str) -> ImportProblem | None:
+    def _judged(self, module: ModFile, name: str) -> ImportProblem | None:
         if name in _standard() or name == "C" or name.startswith("."):
             return None
         members = self._members(module)
@@ -115,7 +115,7 @@ class Go(Ecosystem):
             return self._not_standard(module, name)
         return self._not_required(module, name)
 
-    def _workspace(self, module: Module) -> dict[str, Module]:
+    def _workspace(self, module: ModFile) -> dict[str, ModFile]:
         """The modules that are built together with this one, by name."""
         root = self.layout.nearest(module.manifest, "go.work")
         used = [] if root is None else directives(self.layout, f"{root}go.work").get("use", [])
@@ -123,7 +123,7 @@ class Go(Ecosystem):
         members = map(self._module, folders if module.folder in folders else [module.folder])
         return {member.name: member for member in members}
 
-    def _local(self, module: Module, owner: Module, name: str) -> ImportProblem | None:
+    def _local(self, module: ModFile, owner: ModFile, name: str) -> ImportProblem | None:
         folder = subfolder(owner.folder, name[len(owner.name) + 1 :])
         if any(child.endswith(".go") for child in self.layout.children.get(folder, ())):
             nested = self.layout.nearest(f"{folder}go.mod", "go.mod")
@@ -139,7 +139,7 @@ class Go(Ecosystem):
         inputs = any(child.endswith(".proto") for child in self.layout.children.get(folder, ()))
         return inputs or self.layout.out_of_sight(f"{folder}a.pb.go", f"{folder}a_gen.go", f"{folder}a.gen.go")
 
-    def _required(self, module: Module, required: str, name: str) -> ImportProblem | None:
+    def _required(self, module: ModFile, required: str, name: str) -> ImportProblem | None:
         version, rest = module.requires[required], name[len(required) :]
         source = self._cache / (re.sub("[A-Z]", lambda capital: f"!{capital[0].lower()}", required) + f"@{version}")
         if required in module.replaced or os.path.isdir(f"{source}{rest}"):
@@ -154,13 +154,13 @@ class Go(Ecosystem):
         first = os.environ.get("GOPATH", "").partition(os.pathsep)[0] or os.path.expanduser("~/go")
         return Path(os.environ.get("GOMODCACHE") or Path(first, "pkg", "mod"))
 
-    def _not_standard(self, module: Module, name: str) -> ImportProblem | None:
+    def _not_standard(self, module: ModFile, name: str) -> ImportProblem | None:
         root = name.partition("/")[0]
         if not any(root == known.partition("/")[0] for known in _standard()):
             return None if module.release > LISTED_RELEASE and root == name else self._not_required(module, name)
         return None if module.release > LISTED_RELEASE else missing(name, "is not in Go's standard library")
 
-    def _not_required(self, module: Module, name: str) -> ImportProblem:
+    def _not_required(self, module: ModFile, name: str) -> ImportProblem:
         others = {self._module(folder_of(path)) for path in self.layout.named["go.mod"]} - {module}
         evidence = {
             "locked": set(re.findall(r"(?m)^\S+", self.layout.text(f"{module.folder}go.sum"))),

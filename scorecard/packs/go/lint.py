@@ -20,7 +20,7 @@ from scorecard.job.learned import Call, Flags
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
 from scorecard.packs.go import build, project
-from scorecard.packs.go.module import Module, build_flags, go, load, objects
+from scorecard.packs.go.module import GoModule, build_flags, go, load, objects
 from scorecard.selection.graph import AffectedUnits, only_listed
 
 _GOLANGCI = "golangci-lint"
@@ -92,7 +92,7 @@ def _affected(job: Job) -> set[str]:
     return AffectedUnits(job, "lint", module.packages, module.compiling).units
 
 
-def _check(job: Job, module: Module, linter: Linter, affected: set[str]) -> Outcome:
+def _check(job: Job, module: GoModule, linter: Linter, affected: set[str]) -> Outcome:
     if not (packages := _covered(job, module, linter, affected)):
         return Outcome()
     program, why = _program(job, linter)
@@ -103,7 +103,7 @@ def _check(job: Job, module: Module, linter: Linter, affected: set[str]) -> Outc
     return Outcome(only_listed(job, own), absent=None if compiles else _BROKEN)
 
 
-def _covered(job: Job, module: Module, linter: Linter, affected: set[str]) -> set[str]:
+def _covered(job: Job, module: GoModule, linter: Linter, affected: set[str]) -> set[str]:
     if linter.name == _GOLANGCI and _is_only_a_user(job, linter):
         return set()
     targets = linter.call.targets
@@ -192,7 +192,7 @@ def tools(job: Job) -> Iterator[Tool]:
             yield Tool(place, _install(job, linter), required, runs=(linter.call.shown(*start),), problem=problem)
 
 
-def _remembered(job: Job, linter: Linter, program: list[str], module: Module, packages: set[str]) -> Linted:
+def _remembered(job: Job, linter: Linter, program: list[str], module: GoModule, packages: set[str]) -> Linted:
     paths = sorted(path for path in job.tree if path.endswith(_INPUTS) or path == linter.settings)
     built = os.stat(shutil.which(program[0], path=job.runner.env["PATH"]) or job.home).st_mtime_ns
     tool = *program, str(built), *linter.call.words, *build_flags(job)

@@ -49,11 +49,11 @@ def objects(text: str) -> Iterator[Any]:
             continue
 
 
-def load(job: Job) -> "Module":
-    return once(job, Module)
+def load(job: Job) -> "GoModule":
+    return once(job, GoModule)
 
 
-class Module:
+class GoModule:
     """Its units are import paths."""
 
     def __init__(self, job: Job) -> None:
@@ -129,7 +129,7 @@ class Module:
     @cached_property
     def _module_of(self) -> dict[str, str]:
         return {
-            name.partition(" ")[0]: each.get("Module", {}).get("Path", name)
+            name.partition(" ")[0]: each.get("GoModule", {}).get("Path", name)
             for name, each in self._listed.items()
             if (each.get("DepOnly") or each.get("ForTest")) and not each.get("Standard")
             if name.partition(" ")[0] not in self.packages and not name.partition(" ")[0].endswith("_test")
@@ -140,7 +140,7 @@ class Module:
         parts: set[str] = set()
         for name, each in self._listed.items():
             if self._module_of.get(name.partition(" ")[0]) == module:
-                described = each.get("Module", {})
+                described = each.get("GoModule", {})
                 version = described.get("Replace", described).get("Version")
                 is_downloaded = version and "Dir" in described  # A vendored module has no folder of its own.
                 parts.update([version] if is_downloaded else self._sources(each))

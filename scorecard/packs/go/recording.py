@@ -10,7 +10,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from scorecard.packs.go.code import BUILT, ENVIRONMENT, PROCESS, Code, GoPackage
+from scorecard.packs.go.code import BUILT, ENVIRONMENT, PROCESS, GoPackage, ModuleCode
 from scorecard.packs.go.outline import Declaration, Outline
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.regions import Trace
@@ -36,7 +36,7 @@ _READS_NO_FILE = re.compile(
 class Recording:
     """One run of `go test`."""
 
-    def __init__(self, code: Code, packages: Iterable[str], *, race: bool) -> None:
+    def __init__(self, code: ModuleCode, packages: Iterable[str], *, race: bool) -> None:
         self._code, self._module = code, code.module
         self.folder = code.job.cache.temporary()
         self.overlay = self.folder / "overlay.json"

@@ -25,7 +25,7 @@ from scorecard.selection import regions
 from scorecard.selection.graph import own_files
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.record import union
-from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
+from scorecard.selection.regions import KeyKind, RegionPlace, RegionRecord, RegionSuite, Trace, TracedRun
 
 _LONGEST_PATTERN = 20_000  # Windows limits a command line.
 _LINES_A_SECOND = 3000  # With more code than this for each second of tests, inlining costs more than it saves.
@@ -61,13 +61,13 @@ class _GoSuite(RegionSuite):
         self._flags = list(_without_coverage(test_flags(job)))
         self._all_flags = " ".join([self._module.settings, *self._flags])
         self.kinds = {
-            "code": Kind(source.fingerprint, "`{name}`"),
-            "head": Kind(source.signature, "the signature of `{name}`"),
-            "place": Kind(source.place, "the file that holds `{name}`"),
-            "setup": Kind(source.setup, "what runs at the start of the tests in {place}"),
-            "order": Kind(source.order, "the order of the tests in {place}"),
-            "api": Kind(source.api, "a declaration in {place}, which another module uses,"),
-            "build": Kind(source.build, "what the package in {place} is built from"),
+            "code": KeyKind(source.fingerprint, "`{name}`"),
+            "head": KeyKind(source.signature, "the signature of `{name}`"),
+            "place": KeyKind(source.place, "the file that holds `{name}`"),
+            "setup": KeyKind(source.setup, "what runs at the start of the tests in {place}"),
+            "order": KeyKind(source.order, "the order of the tests in {place}"),
+            "api": KeyKind(source.api, "a declaration in {place}, which another module uses,"),
+            "build": KeyKind(source.build, "what the package in {place} is built from"),
         }
 
     @cached_property
@@ -291,12 +291,12 @@ class _GoSuite(RegionSuite):
                 return path, before.count(b"\n") + 2
         return next(iter(own.values()), "."), None
 
-    def spans(self, path: str) -> Iterator[Span]:
+    def spans(self, path: str) -> Iterator[RegionPlace]:
         package = self._code.at(folder_of(path).rstrip("/"))
         for each in self._code.outlines[path].declarations if package and path in package.files else ():
             assert package
             key = package.keys[path, each.first_probe] if each.probes else f"code:{package.folder}#{each.names[0]}"
-            yield Span(key, each.line, each.end_line, each.points)
+            yield RegionPlace(key, each.line, each.end_line, each.points)
 
     def coverage(self, path: str, hits: LineHits, record: RegionRecord) -> LineHits | None:
         if re.search(r"(?:^|/)_?examples?/", path.removeprefix(self.job.prefix)):

@@ -4,7 +4,7 @@ from scorecard.base.model import Outcome
 from scorecard.job import Job
 from scorecard.job.building import once
 from scorecard.packs.go import build, code, lint
-from scorecard.packs.go.code import Code
+from scorecard.packs.go.code import ModuleCode
 
 
 def check(job: Job) -> Outcome:
@@ -14,7 +14,7 @@ def check(job: Job) -> Outcome:
     return build.run(job, [name for name in lint.well_typed(job) if _stands_alone(code.load(job), name)])
 
 
-def _stands_alone(source: Code, name: str) -> bool:
+def _stands_alone(source: ModuleCode, name: str) -> bool:
     """They take a package with its tests, and link no program. This says that it then builds by itself too."""
     module, package = source.module, source.package(name)
     if module.name(name) == "main" or package.unparsed or not module.has_tests(name):

@@ -140,7 +140,7 @@ def _read(job: Job, folder: Path) -> Hits:
         own = repository_path(job, path)
         return own is None or not job.scope.is_test(own)
 
-    reader = v8.Reader(wanted, cache(measured), lambda path: text_of(Path(path).read_bytes()))
+    reader = v8.CoverageSum(wanted, cache(measured), lambda path: text_of(Path(path).read_bytes()))
     stored = v8.descriptions(folder)
     for file in folder.glob("*.json"):
         with suppress(ValueError):  # Its process was ended while it wrote.

@@ -20,11 +20,11 @@ from scorecard.packs.node.packages import Package
 _OUTPUTS = ("dist", "build", "out")
 
 
-def load(job: Job) -> "Site":
-    return once(job, Site)
+def load(job: Job) -> "Workplace":
+    return once(job, Workplace)
 
 
-class Site:
+class Workplace:
     def __init__(self, job: Job) -> None:
         self.job, self.graph = job, graph.load(job)
         self._given = job

@@ -15,7 +15,7 @@ from scorecard.job.scope import is_sample
 from scorecard.packs.node import SUFFIXES, compilers, graph, programs, site, syntax, tsconfig
 from scorecard.packs.node.compilers import OwnRun
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.site import Site
+from scorecard.packs.node.site import Workplace
 from scorecard.selection.graph import AffectedUnits, only_listed
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
@@ -58,7 +58,7 @@ def _users(files: graph.Graph, path: str) -> set[str] | None:
 class _Compiler:
     """Runs tsc for each config that the affected files need. `checked` gathers the files that it read."""
 
-    def __init__(self, place: Site, affected: set[str]) -> None:
+    def __init__(self, place: Workplace, affected: set[str]) -> None:
         self._place, self._job, self._affected = place, place.job, affected
         self._own = {each: self._runnable(compilers.own_runs(place.job, each.folder)) for each in place.graph.own}
         self._typed = [each for each in place.graph.own if self._own[each] or self._has_own_config(each)]

@@ -15,7 +15,7 @@ _OF_ONE_RUN = "SC_RECORD"
 _WRITTEN_BY_INSTALLS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", ".bin")
 
 
-class Launch(NamedTuple):
+class VitestLaunch(NamedTuple):
     """What must be the same for a process that was started ahead to serve a run."""
 
     program: str
@@ -30,7 +30,7 @@ class Starter(warm.Starter):
         super().__init__(hint)
         self._waiting: Waiting | None = None
         with suppress(OSError):
-            self._waiting = Waiting(Launch(*hint)) if hint else None
+            self._waiting = Waiting(VitestLaunch(*hint)) if hint else None
 
     def spawn(self, session: warm.Session, argv: Sequence[str], options: dict[str, Any]) -> warm.Child | None:
         if (launch := _launch_of(argv, options)) is None:
@@ -42,18 +42,20 @@ class Starter(warm.Starter):
         return None
 
 
-def _launch_of(argv: Sequence[str], options: dict[str, Any]) -> Launch | None:
+def _launch_of(argv: Sequence[str], options: dict[str, Any]) -> VitestLaunch | None:
     """None for any command but a recorded run of Vitest in the user's own folder."""
     env = options["env"]
     if os.path.basename(argv[0]) != "vitest" or _OF_ONE_RUN not in env or "SC_COPY" in env:
         return None
-    return Launch(argv[0], str(options["cwd"]), {name: env[name] for name in env if not name.startswith(_OF_ONE_RUN)})
+    return VitestLaunch(
+        argv[0], str(options["cwd"]), {name: env[name] for name in env if not name.startswith(_OF_ONE_RUN)}
+    )
 
 
 class Waiting:
     """A Vitest that has loaded itself. Once it is given a run, it stands for that run's `Popen`."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: VitestLaunch) -> None:
         self.launch, self._installed = launch, _installed(launch)
         self._opened = ExitStack()
         self._files = [self._opened.enter_context(tempfile.TemporaryFile()) for _ in range(2)]  # noqa: SIM115
@@ -65,7 +67,7 @@ class Waiting:
         # Should it not load our file, it must not run any test.
         self._process = warm.start_ahead([launch.program, "--version"], launch.folder, env, self._files)
 
-    def serves(self, launch: Launch) -> bool:
+    def serves(self, launch: VitestLaunch) -> bool:
         return launch == self.launch and self._process.poll() is None and _installed(launch) == self._installed
 
     def begin(self, argv: Sequence[str], options: dict[str, Any]) -> warm.Child:
@@ -85,7 +87,7 @@ class Waiting:
         return getattr(self._process, name)
 
 
-def _installed(launch: Launch) -> list[int]:
+def _installed(launch: VitestLaunch) -> list[int]:
     """Changes with any install, and when the folder is made anew."""
     here = Path(launch.folder)
     places = [folder / "node_modules" / name for folder in (here, *here.parents) for name in _WRITTEN_BY_INSTALLS]

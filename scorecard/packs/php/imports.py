@@ -31,7 +31,7 @@ _HOSTED = {
 }
 
 
-class Package(NamedTuple):
+class LockedPackage(NamedTuple):
     name: str
     resolution: str
     namespaces: tuple[str, ...]  # In lower case.
@@ -50,7 +50,7 @@ def uses(data: bytes, path: str = "") -> Iterator[tuple[int, str]]:
         yield clause.start_point.row + 1, "\\".join([*start, *names[:1]]).lstrip("\\")
 
 
-def _package(settings: Table, resolution: str) -> Package:
+def _package(settings: Table, resolution: str) -> LockedPackage:
     name = "".join(strings(settings, "name")).lower()
     namespaces = [
         each.lower().lstrip("\\") for kind in ("psr-4", "psr-0") for each in table(settings, "autoload", kind)
@@ -58,7 +58,7 @@ def _package(settings: Table, resolution: str) -> Package:
     stands_for = frozenset([name, *project.required(settings, "replace")])
     is_listed = not dig(settings, "autoload", "classmap") and (bool(namespaces) or not dig(settings, "autoload"))
     requires = frozenset(project.required(settings, "require"))
-    return Package(name, resolution, tuple(filter(None, namespaces)), stands_for, requires, is_listed)
+    return LockedPackage(name, resolution, tuple(filter(None, namespaces)), stands_for, requires, is_listed)
 
 
 def _resembles(name: str, package: str) -> bool:
@@ -117,7 +117,7 @@ class Php(Ecosystem):
         unseen = self._required - {each.name for each in self._packages}
         return own.count("\\") == 1 and any(_resembles(name, each) for each in unseen)
 
-    def _from_package(self, name: str, packages: list[Package]) -> ImportProblem | None:
+    def _from_package(self, name: str, packages: list[LockedPackage]) -> ImportProblem | None:
         wanted = self._required | set(project.required(self._settings, "suggest"))
         if any(each.stands_for & wanted or each.name in self._brought for each in packages):
             return None
@@ -174,7 +174,7 @@ class Php(Ecosystem):
         return found
 
     @cached_property
-    def _packages(self) -> list[Package]:
+    def _packages(self) -> list[LockedPackage]:
         lock = self.layout.parsed(f"{self.job.prefix}composer.lock", json.loads)
         found = [_package(each, "locked") for name in ("packages", "packages-dev") for each in dig(lock, name, "*")]
         with suppress(OSError, ValueError):

@@ -4,30 +4,30 @@ import ast
 import re
 from collections.abc import Iterator
 
-from scorecard.checks.spec.items import Declaration
+from scorecard.checks.spec.items import DeclaredItem
 from scorecard.checks.spec.mentions import CLASS, CONSTANT, ENUM, FUNCTION, INTERFACE, STRUCT, TYPE
 from scorecard.job import Job
 from scorecard.packs.python.syntax import FUNCTIONS, blocks, parse
 
 
-def declared(job: Job, path: str) -> Iterator[Declaration]:
+def declared(job: Job, path: str) -> Iterator[DeclaredItem]:
     tree = parse(job.tree.read(path), job)
     return _in_block(tree.body if tree else [], True)
 
 
-def _in_block(block: list[ast.stmt], public: bool) -> Iterator[Declaration]:
+def _in_block(block: list[ast.stmt], public: bool) -> Iterator[DeclaredItem]:
     for node in block:
         name = getattr(node, "name", "")
         if isinstance(node, FUNCTIONS):
-            yield Declaration(name, (FUNCTION,), public and _is_open(name))
+            yield DeclaredItem(name, (FUNCTION,), public and _is_open(name))
             continue
         if isinstance(node, ast.ClassDef):
             bases = " ".join(map(ast.unparse, [*node.bases, *node.keywords]))
             special = [
                 kind for kind, hint in ((ENUM, "Enum|Flag"), (INTERFACE, "Protocol|ABC")) if re.search(hint, bases)
             ]
-            yield Declaration(name, (CLASS, STRUCT, TYPE, *special), public and _is_open(name))
-        yield from (Declaration(each, (CONSTANT, TYPE), public and _is_open(each)) for each in _assigned(node))
+            yield DeclaredItem(name, (CLASS, STRUCT, TYPE, *special), public and _is_open(name))
+        yield from (DeclaredItem(each, (CONSTANT, TYPE), public and _is_open(each)) for each in _assigned(node))
         for inner in blocks(node):
             yield from _in_block(inner, public and (not isinstance(node, ast.ClassDef) or _is_open(name)))
 

@@ -56,8 +56,8 @@ def _is_default(use: Use) -> bool:
     return not use.call.invocation.source
 
 
-def program_of(job: Job, use: Use) -> programs.Program:
-    return programs.Program("ruff", programs.own_ruff()) if _is_default(use) else use.program(job)
+def program_of(job: Job, use: Use) -> programs.FoundProgram:
+    return programs.FoundProgram("ruff", programs.own_ruff()) if _is_default(use) else use.program(job)
 
 
 def check(job: Job) -> Outcome:

@@ -21,7 +21,7 @@ _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 _REQUIREMENTS = re.compile(r"(?:[^/]*requirements[^/]*|requirements/[^/]+)\.(?:txt|in|lock)")
 
 
-class Program(NamedTuple):
+class FoundProgram(NamedTuple):
     name: str
     path: str | None  # None when there is no copy of a fitting version.
     version: str = ""
@@ -31,12 +31,12 @@ class Program(NamedTuple):
     sees_packages: bool = False  # Its own environment was made for this project.
 
 
-class Wanted(NamedTuple):
+class WantedVersions(NamedTuple):
     ranges: list[str]  # From the manifests. An empty one admits every version.
     exact: dict[str, str]  # Each pinned version, with the file that pins it.
 
 
-def find(job: Job, name: str, invocation: Invocation | None = None) -> Program:
+def find(job: Job, name: str, invocation: Invocation | None = None) -> FoundProgram:
     """The first fitting copy: the project's own, one that pre-commit or a task runner made, one on PATH, or ours."""
     asked = wanted(job, name)
     if invocation and not invocation.hook_repository and name != "ruff":  # A hook's pin is for the hook's own run.
@@ -55,10 +55,10 @@ def find(job: Job, name: str, invocation: Invocation | None = None) -> Program:
         may_float = (is_main and asked.ranges) or not asked.exact
         if is_pinned or not version or (may_float and _admits(asked.ranges, version)):
             problem = f"this is {name} {version}, and {source} pins {pin}" if pin and version and not is_pinned else ""
-            return Program(name, path, version, install, problem=problem, sees_packages=is_own)
+            return FoundProgram(name, path, version, install, problem=problem, sees_packages=is_own)
         other = other or version
     needs = f"{pin}, which {source} pins," if pin else ",".join(asked.ranges[:1])
-    return Program(
+    return FoundProgram(
         name, None, pin, install, f"{needs} is not installed (only {other} is)" if other else "is not installed"
     )
 
@@ -78,11 +78,11 @@ def _task_install(job: Job, invocation: Invocation | None) -> str:
     return commands.get(runner, "").format(shlex.quote(task)) if is_its_task else ""
 
 
-def lacking(job: Job, gate: str, program: Program, off: str = "") -> Outcome:
+def lacking(job: Job, gate: str, program: FoundProgram, off: str = "") -> Outcome:
     return learned.lacks(job, gate, program.name, program.install, off=off, why=program.why)
 
 
-def wanted(job: Job, name: str) -> Wanted:
+def wanted(job: Job, name: str) -> WantedVersions:
     """What the manifests, the lock files and the commands ask for."""
     requirement = re.compile(
         rf"""(?:^[ \t]*(?:- )?|["']){name}(?:\[[^]\n]*\])?[ \t]*(?:((?:(?:[<>~!=]=|[<>])[ \t]*[\d.*a-z]+[ \t,]*)*)"""
@@ -100,7 +100,9 @@ def wanted(job: Job, name: str) -> Wanted:
             found = [each.replace(" ", "").rstrip(",") for each in requirement.findall(text_of(data))]
             exact |= {each[2:]: path for each in found if re.fullmatch(r"==[\w.]+", each)}
             ranges += found
-    return Wanted(ranges, exact | {key: path for key, path in learned.pins(job, name).items() if key not in exact})
+    return WantedVersions(
+        ranges, exact | {key: path for key, path in learned.pins(job, name).items() if key not in exact}
+    )
 
 
 def declaring_files(job: Job) -> list[str]:

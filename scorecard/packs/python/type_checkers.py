@@ -34,7 +34,7 @@ class Checker(NamedTuple):
 
     job: Job
     use: Use
-    program: programs.Program
+    program: programs.FoundProgram
     python: Environment
 
     @property

@@ -87,7 +87,7 @@ class Use(NamedTuple):
         """The job, moved to the folder in which the tool starts."""
         return job if self.call.folder == job.prefix else replace(job, prefix=self.call.folder, nested=())
 
-    def program(self, job: Job) -> programs.Program:
+    def program(self, job: Job) -> programs.FoundProgram:
         return programs.find(job, self.name, self.call.invocation)
 
     def judged(self, job: Job, findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from scorecard.checks.spec.items import Declaration, parsed
+from scorecard.checks.spec.items import DeclaredItem, parsed
 from scorecard.job import Job
 from scorecard.syntax import treesitter
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-def declared(job: Job, path: str) -> Iterator[Declaration]:
+def declared(job: Job, path: str) -> Iterator[DeclaredItem]:
     return parsed("rust", _is_public, job, path)
 
 

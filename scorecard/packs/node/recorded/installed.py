@@ -24,7 +24,7 @@ _TOUCHED_BY_BUN = ("node_modules", "bun.lock", "bun.lockb")
 _NEEDS = ("dependencies", "peerDependencies", "peerDependenciesMeta", "optionalDependencies")
 
 
-class Installed:
+class InstalledPackages:
     def __init__(self, job: Job, packages: list[Package]) -> None:
         self._job, self._name = job, f"node-installed-{job.prefix}"
         self._starts = [job.change.root / package.folder for package in packages]

@@ -16,16 +16,16 @@ from scorecard.packs.node import graph, programs, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.graph import MODULES
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.recorded.installed import Installed
+from scorecard.packs.node.recorded.installed import InstalledPackages
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.reports import Reports
 from scorecard.packs.node.recorded.shared import Shared, is_for_other_tools
-from scorecard.packs.node.recorded.traces import ALL_PACKAGES, UNRECORDED, Tracer
+from scorecard.packs.node.recorded.traces import ALL_PACKAGES, UNRECORDED, TraceReader
 from scorecard.packs.node.runners import leaves_node
 from scorecard.packs.node.scripts import ScriptCommand
 from scorecard.selection.graph import is_unread_prose
 from scorecard.selection.inputs import OPAQUE, digest
-from scorecard.selection.regions import Kind, RegionRecord, RegionSuite, Span, Trace, TracedRun
+from scorecard.selection.regions import KeyKind, RegionPlace, RegionRecord, RegionSuite, Trace, TracedRun
 
 # An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
@@ -55,22 +55,22 @@ class NodeSuite(RegionSuite):
         self.job, self._commands, self._graph = job, commands, graph.load(job)
         self._links = links = Links(job, self._graph, typed=self._types_matter())
         self._shared = Shared(job, self._graph, links)
-        self._installed = Installed(job, self._graph.usable)
+        self._installed = InstalledPackages(job, self._graph.usable)
         self._packages = {package.folder: package for package in self._graph.usable}
         self.found_none = False
         self.kinds = {
-            "code": Kind(links.code, "`{name}`"),
-            "import": Kind(links.code, "the import of `{name}`"),
-            "top": Kind(links.top, "what {place} does when it is loaded"),
-            "export": Kind(links.export, "the export `{name}`"),
-            "exports": Kind(links.exports, "the list of what {place} exports"),
-            "module": Kind(links.module, "{place}"),
-            "resolves": Kind(links.resolves, "the file that `{name}` means"),
-            "files": Kind(
+            "code": KeyKind(links.code, "`{name}`"),
+            "import": KeyKind(links.code, "the import of `{name}`"),
+            "top": KeyKind(links.top, "what {place} does when it is loaded"),
+            "export": KeyKind(links.export, "the export `{name}`"),
+            "exports": KeyKind(links.exports, "the list of what {place} exports"),
+            "module": KeyKind(links.module, "{place}"),
+            "resolves": KeyKind(links.resolves, "the file that `{name}` means"),
+            "files": KeyKind(
                 lambda _: digest(*sorted(job.tree)), "the list of files, which a computed import in {place} can use,"
             ),
-            "settings": Kind(self._shared.settings, "a setting of the runner"),
-            "built": Kind(self._built, "what {place} is built from"),
+            "settings": KeyKind(self._shared.settings, "a setting of the runner"),
+            "built": KeyKind(self._built, "what {place} is built from"),
         }
 
     def _types_matter(self) -> bool:
@@ -216,7 +216,7 @@ class NodeSuite(RegionSuite):
         cases = self._start(run, package, None if is_whole else asked, reports)
         if not is_whole and len(run.findings) == found and not known <= {case.suite for case in cases}:
             cases = self._start(run, package, None, reports)  # The runner names its files in another way.
-        tracer = Tracer(self.job, self._links, reports)
+        tracer = TraceReader(self.job, self._links, reports)
         shared = self._shared.inputs(package, self._runners(package), reports)
         failures = [case for case in cases if case.status == "failed"]
         # A failure of no file, such as an unhandled rejection, may be that of any.
@@ -253,11 +253,11 @@ class NodeSuite(RegionSuite):
             cases += result.cases
         return cases
 
-    def spans(self, path: str) -> Iterator[Span]:
+    def spans(self, path: str) -> Iterator[RegionPlace]:
         if found := self._links.of(path):
-            yield Span(f"top:{path}", found.effects.line, found.effects.end_line, {})
+            yield RegionPlace(f"top:{path}", found.effects.line, found.effects.end_line, {})
             for name, region in (*found.bodies.items(), *found.names.items()):
-                yield Span(f"code:{path}#{name}", region.line, region.end_line, region.points)
+                yield RegionPlace(f"code:{path}#{name}", region.line, region.end_line, region.points)
 
     def coverage(self, path: str, hits: LineHits, record: RegionRecord) -> LineHits | None:
         if not self._commands.is_scored(path):

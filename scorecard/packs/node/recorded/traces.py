@@ -23,7 +23,7 @@ UNRECORDED = "unrecorded"
 _HELPERS = re.compile(r"vite|oxc|rolldown|export-helper|react-refresh|babel|tslib|^evalmachine|^virtual:load-defines")
 
 
-class Tracer:
+class TraceReader:
     def __init__(self, job: Job, links: Links, reports: Reports) -> None:
         self._job, self._links, self._reports = job, links, reports
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class ByHand:
+class Chooser:
     def __init__(self, asked: dict[str, Any], write: Callable[[str, list[str]], None]) -> None:
         """`write` adds a note to the journal."""
         self._pattern, self._keywords, self._write = asked["pattern"], asked["keywords"], write

@@ -10,7 +10,7 @@ from scorecard.checks.imports import Ecosystem, ImportProblem, missing, undeclar
 from scorecard.job import Job
 from scorecard.packs.python.imports import distributions, manifests, stdlib, syntax
 from scorecard.packs.python.imports.context import EXTENDS_PATH, NOT_SHIPPED, Contexts, ImportContext
-from scorecard.packs.python.imports.local import Modules, offers_less
+from scorecard.packs.python.imports.local import LocalModules, offers_less
 from scorecard.packs.python.imports.syntax import Import
 
 _SAMPLES = re.compile(r"(?:^|/)(?:testdata|test_data|tests?/(?:.+/)?(?:data|fixtures|cases)/.+)/|\{\{")
@@ -23,7 +23,7 @@ class Python(Ecosystem):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.modules = Modules(self.layout)
+        self.modules = LocalModules(self.layout)
         self.contexts = Contexts(job, self.modules)
         self._absolute = cache(self._judge_absolute)
 
@@ -161,11 +161,11 @@ class Python(Ecosystem):
         )
 
     @cached_property
-    def _installed(self) -> distributions.Installed:
+    def _installed(self) -> distributions.Distributions:
         from scorecard.packs.python import environment
 
         found = environment.find(self.job)
-        return distributions.Installed(found.site_packages if found else ())
+        return distributions.Distributions(found.site_packages if found else ())
 
     def _stranger(self, context: ImportContext, module: str) -> ImportProblem:
         """The strongest thing that the evidence says of a module that nothing declares."""

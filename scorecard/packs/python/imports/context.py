@@ -10,7 +10,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.paths import above, folder_of, name_of
 from scorecard.job import Job
 from scorecard.packs.python.imports import manifests, stdlib
-from scorecard.packs.python.imports.local import INSTALLED, Modules
+from scorecard.packs.python.imports.local import INSTALLED, LocalModules
 from scorecard.packs.python.imports.manifests import Dependencies
 
 NOT_SHIPPED = re.compile(
@@ -38,10 +38,10 @@ class ImportContext(NamedTuple):
 
 
 class Contexts:
-    def __init__(self, job: Job, modules: Modules) -> None:
+    def __init__(self, job: Job, modules: LocalModules) -> None:
         self._modules = modules
         self._layout = modules.layout
-        self._declared = cache(lambda folder: manifests.Reader(job, self._layout, folder).read())
+        self._declared = cache(lambda folder: manifests.ManifestReader(job, self._layout, folder).read())
         self.of_folder = cache(self._of_folder)
 
     @cached_property

@@ -110,7 +110,7 @@ def _shares_words(module: str, distribution: str) -> bool:
     return edge or spread or _squashed(name) in (f"py{_squashed(distribution)}", f"{distribution}s")
 
 
-class Installed:
+class Distributions:
     """The distributions in an environment, read from their own records."""
 
     def __init__(self, folders: Iterable[Path]) -> None:

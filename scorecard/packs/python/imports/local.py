@@ -26,7 +26,7 @@ def offers_less(before: str, after: str) -> bool:
     return bool(closed or _identifiers(before) - _identifiers(after))
 
 
-class Modules:
+class LocalModules:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.stems = cache(self._stems)

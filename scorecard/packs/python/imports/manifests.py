@@ -131,7 +131,7 @@ def _listed(settings: Table, places: Iterable[str]) -> list[str]:
     return [each for place in places for each in strings(settings, *place.split(), "*")]
 
 
-class Reader:
+class ManifestReader:
     """Gathers a folder's declarations into `found`."""
 
     def __init__(self, job: Job, layout: Layout, folder: str) -> None:

@@ -17,12 +17,12 @@ class Cell(NamedTuple):
     lines: list[int]  # For each line of `text`, its line in the file.
 
 
-class Code(NamedTuple):
+class NotebookCode(NamedTuple):
     cells: list[Cell]
     installs: frozenset[str]  # The distributions that the notebook installs for itself.
 
 
-def read(text: str) -> Code:
+def read(text: str) -> NotebookCode:
     """A file that is not a Python notebook, such as a Git LFS pointer, has no code."""
     try:
         notebook = json.loads(text)
@@ -35,7 +35,7 @@ def read(text: str) -> Code:
     commands = " ".join(re.findall(_INSTALL, "\n".join(sources).replace("\\\n", " ")))
     installs = frozenset(map(normal, re.findall(r"""(?:^|[\s"'/])([A-Za-z][\w.-]*)""", commands)))
     python = [each for each in sources if "import" in each and (each[:2] != "%%" or re.match(_RUNS_PYTHON, each))]
-    return Code([_cell(source, text) for source in python], installs)
+    return NotebookCode([_cell(source, text) for source in python], installs)
 
 
 def _cell(source: str, notebook: str) -> Cell:

@@ -15,7 +15,7 @@ from scorecard.base.text import line_at
 from scorecard.checks.imports import Ecosystem, ImportProblem, undeclared, unresolved, words
 from scorecard.job import Job
 from scorecard.packs.rust.imports.crate import Crate, dependencies, identifier
-from scorecard.packs.rust.imports.syntax import Names, scan
+from scorecard.packs.rust.imports.syntax import PathRoots, scan
 
 Place = tuple[Crate, str]  # A file, and the crate that it is in.
 
@@ -85,7 +85,7 @@ class Rust(Ecosystem):
         return None if self._may_be_made(crate, names, name) else unresolved(name, crate.manifest, crate.declared)
 
     @staticmethod
-    def _may_be_made(crate: Crate, names: Names, name: str) -> bool:
+    def _may_be_made(crate: Crate, names: PathRoots, name: str) -> bool:
         """Whether a derive or one of the crate's macros makes the module, or it is the library of a renamed fork."""
         written = f"mod {name} {{"
         return (
@@ -128,7 +128,7 @@ class Rust(Ecosystem):
         return frozenset((crate, file) for file in crate.module_files(last))
 
     @staticmethod
-    def _from_macro(names: Names, name: str) -> bool:
+    def _from_macro(names: PathRoots, name: str) -> bool:
         """Whether the name is an argument of a macro, which may define a module by it."""
         call = rf"![ ]?[({{][^;]{{0,200}}?(?<![\w:]){name}\b(?!::)"
         return "include!" in names.code or (name in names.code and bool(re.search(call, names.code)))

@@ -30,7 +30,7 @@ _PATH = re.compile(r"::(?<!<::)(\w++)(?![$#']|\.(?!\.)|\s*::[\w>]|\s*::\s*\n)")
 
 
 @dataclass
-class Names:
+class PathRoots:
     roots: dict[str, int] = field(default_factory=dict)  # The first segment of each path, at its first offset.
     used: set[str] = field(default_factory=set)  # Those that start a `use` or name an `extern crate`.
     bound: set[str] = field(default_factory=set)
@@ -83,7 +83,7 @@ def _without(pattern: re.Pattern[str], text: str) -> str:
     return "".join(kept) + text[at:]
 
 
-def _read_use(names: Names, use: re.Match[str]) -> None:
+def _read_use(names: PathRoots, use: re.Match[str]) -> None:
     if not use[2]:
         return
     outer: list[list[str]] = [[]]
@@ -110,15 +110,15 @@ def _read_use(names: Names, use: re.Match[str]) -> None:
         last = word
 
 
-def scan(text: str) -> Names:
+def scan(text: str) -> PathRoots:
     """`roots` holds offsets into `code`, whose lines are the file's."""
     code = _without(_NOT_CODE, text)
-    written = Names()
+    written = PathRoots()
     if "macro_rules" in code:  # What a macro binds is in scope wherever it is called.
         for use in _USE.finditer(code):
             _read_use(written, use)
     items = frozenset(_ITEM.findall(code))
-    names = Names(bound=written.bound | items, items=items)
+    names = PathRoots(bound=written.bound | items, items=items)
     names.code = code = _without(_TEMPLATE, code)
     for use in _USE.finditer(code):
         _read_use(names, use)

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, Union
 
-    Holder = Union[str, "Node"]
+    Holder = Union[str, "StateNode"]
     """A cell, or the watched object that holds this one."""
 
-    Children = dict[tuple[int, Holder], tuple[Any, list["Node"]]]
+    Children = dict[tuple[int, Holder], tuple[Any, list["StateNode"]]]
     """By a held value's id and what leads to it: the value, and the nodes that watch it."""
 
 OWN, FOREIGN, CONTAINER, PROBE = range(4)
@@ -62,7 +62,7 @@ def held(subjects: list[Any], keyed: list[Any]) -> list[Any]:
     return found
 
 
-class Node:
+class StateNode:
     __slots__ = "batch children depth first holders is_memo key kind owner seen subject watch_list".split()
 
     def __init__(self, key: int, subject: Any, kind: int, depth: int, owner: Any) -> None:

@@ -143,7 +143,7 @@ class Recorder:
         self.become_child(self.children.inbox)
 
 
-class Journal:
+class JournalWriter:
     """Written as it happens, so that a run that is cut short keeps what it learned."""
 
     def __init__(self) -> None:
@@ -187,7 +187,7 @@ class SessionRecorder(Recorder):
         from .state import State
         from .values import LoadedValues
 
-        self.journal = Journal()
+        self.journal = JournalWriter()
         self.outputs = Outputs(self)
         self._filling: dict[str, Context] = {}
         self._filling_files: dict[str, set[str]] = {}

@@ -23,7 +23,7 @@ from .nodes import (
     INERT,
     OWN,
     PROBE,
-    Node,
+    StateNode,
     asked_state,
     cell,
     is_cache,
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
     from .nodes import Children, Holder
 
-    Earlier = dict[Node, tuple[Any, set[str]]]
+    Earlier = dict[StateNode, tuple[Any, set[str]]]
 
 _CONTAINERS = (dict, list, set, deque)
 _CARRIERS = (tuple, frozenset, property, classmethod, staticmethod, partial, MethodType)
@@ -55,7 +55,7 @@ _NEAR, _MOST_NEAR = 3_000, 12_000  # References.
 class State:
     def __init__(self, on_cache: Callable[[str, CodeType | None], None]) -> None:
         self._on_cache = on_cache
-        self._nodes: dict[int, Node] = {}
+        self._nodes: dict[int, StateNode] = {}
         self.near = WatchList()  # What has changed before, and what the first modules and classes hold directly.
         self.far = WatchList()
         self.modules: set[str] = set()  # The project's own.
@@ -103,7 +103,7 @@ class State:
         hit = (cached for cached, hits in self._hits.items() if hits and hits != before.get(cached))
         return {name for cached in hit for name in self._lru_caches[cached]}
 
-    def _news(self, watch_list: WatchList) -> Iterator[tuple[Node, Any, list[tuple[str, Any]]]]:
+    def _news(self, watch_list: WatchList) -> Iterator[tuple[StateNode, Any, list[tuple[str, Any]]]]:
         for probe, before in watch_list.changed_probes():
             yield probe, before, [(name, probe.owner) for name in probe.cells()]
             self._walk_cached(probe)
@@ -116,11 +116,11 @@ class State:
 
     def _add(
         self, subject: Any, kind: int, holder: Holder | None, depth: int, owner: Any = None, is_memo: bool = False
-    ) -> list[Node]:
+    ) -> list[StateNode]:
         key = identity(owner if kind == PROBE else subject)
         node = self._nodes.get(key)
         if node is None and len(self._nodes) < _NODES:
-            node = self._nodes[key] = Node(key, subject, kind, depth, owner)
+            node = self._nodes[key] = StateNode(key, subject, kind, depth, owner)
             node.is_memo = is_memo or getattr(holder, "is_memo", False) or node.is_decorator
             node.hold(holder)
             (self.near if depth <= 1 and self.near.size < _NEAR else self.far).add(node)
@@ -131,7 +131,7 @@ class State:
             self._on_cache(holder, None)
         return [node] if node and holder is not None else []
 
-    def _walk_children(self, node: Node) -> None:
+    def _walk_children(self, node: StateNode) -> None:
         if node.kind == PROBE or type(node.owner) is ModuleType:
             return
         before, node.children, step = node.children, {}, 3 if node.kind == FOREIGN else 1
@@ -143,7 +143,7 @@ class State:
                 node.children[key] = value, self._walk(value, holder, node.depth + step)
         self._release(before)
 
-    def _walk_cached(self, probe: Node) -> None:
+    def _walk_cached(self, probe: StateNode) -> None:
         """A cached value is shared, so changing it is a leak like any other."""
         if type(probe.owner) is _lru_cache_wrapper and probe.seen[1] <= _CACHED_VALUES:
             for value in gc.get_referents(probe.owner):
@@ -160,7 +160,7 @@ class State:
                     del self._nodes[node.key]
                     self._release(node.forget())
 
-    def _walk(self, value: Any, holder: Holder, depth: int) -> list[Node]:
+    def _walk(self, value: Any, holder: Holder, depth: int) -> list[StateNode]:
         kind = type(value)  # Not isinstance, which would wake a lazy proxy.
         if kind in INERT or depth > _DEPTH:
             return []
@@ -194,7 +194,7 @@ class State:
                 return
         self._add(namespace, OWN, None, 0, value)
 
-    def _walk_function(self, function: FunctionType, holder: Holder, depth: int) -> list[Node]:
+    def _walk_function(self, function: FunctionType, holder: Holder, depth: int) -> list[StateNode]:
         code = function.__code__
         own = paths.source(code.co_filename) is not None
         is_decorator = not own and "__wrapped__" in vars(function)
@@ -213,7 +213,7 @@ class State:
                 nodes += self._add(vars(function), OWN, holder, depth + 1)
         return nodes
 
-    def _walk_object(self, value: Any, holder: Holder, depth: int) -> list[Node]:
+    def _walk_object(self, value: Any, holder: Holder, depth: int) -> list[StateNode]:
         kind = type(value)
         if kind is _lru_cache_wrapper:
             return self._walk_lru_cache(value, holder, depth)
@@ -233,7 +233,7 @@ class State:
             return self._add(value, CONTAINER, holder, depth) if own or kind.__name__ in _HOLDERS else []
         return self._add(namespace, OWN if own else FOREIGN, holder, depth, value) if type(namespace) is dict else []
 
-    def _walk_lru_cache(self, cached: Any, holder: Holder, depth: int) -> list[Node]:
+    def _walk_lru_cache(self, cached: Any, holder: Holder, depth: int) -> list[StateNode]:
         code = getattr(cached.__wrapped__, "__code__", None)
         if code is None or paths.source(code.co_filename) is None:
             return []
@@ -250,7 +250,7 @@ def _within(holder: Holder, name: Any) -> Holder:
     return cell(name) if isinstance(name, str) and is_cache(cell(name)) else holder
 
 
-def _contents(node: Node) -> Iterable[tuple[Any, Holder]]:
+def _contents(node: StateNode) -> Iterable[tuple[Any, Holder]]:
     """What a node holds that could change, each with what leads to it."""
     if node.kind == CONTAINER:
         limit = _CACHED_VALUES if any(isinstance(each, str) and is_cache(each) for each in node.holders) else _CHILDREN

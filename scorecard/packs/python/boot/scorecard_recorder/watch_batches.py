@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .identity import same_lists
-from .nodes import PROBE, Node, held
+from .nodes import PROBE, StateNode, held
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +18,10 @@ class WatchList:
     def __init__(self) -> None:
         self._batches = [_Batch()]
         self._alone: list[_Batch] = []
-        self._probes: list[Node] = []
+        self._probes: list[StateNode] = []
         self.size = 0  # What a look costs, in references.
 
-    def add(self, node: Node, alone: bool = False) -> None:
+    def add(self, node: StateNode, alone: bool = False) -> None:
         node.watch_list = self
         if node.kind == PROBE:
             self._probes.append(node)
@@ -32,7 +32,7 @@ class WatchList:
             batches.append(_Batch())
         self.size += batches[-1].add(node)
 
-    def take_changed(self, node: Node) -> None:
+    def take_changed(self, node: StateNode) -> None:
         """Watch a value that has changed in a batch of its own, so that its next change rescans no others."""
         is_alone = node.watch_list is self and (node.kind == PROBE or len(node.batch.nodes) == 1)
         has_room = len(self._alone) < _MOST_ALONE
@@ -40,15 +40,15 @@ class WatchList:
             node.unlist()
             self.add(node, alone=has_room)
 
-    def changed_probes(self) -> list[tuple[Node, Any]]:
+    def changed_probes(self) -> list[tuple[StateNode, Any]]:
         """Each with its answer from before."""
         count, self._probes = len(self._probes), [probe for probe in self._probes if probe.watch_list is self]
         self.size -= _PROBE_COST * (count - len(self._probes))
         return [(probe, before) for probe in self._probes if (before := probe.refresh()) != probe.seen]
 
-    def suspects(self) -> list[Node]:
+    def suspects(self) -> list[StateNode]:
         """The nodes that may have changed. Those that were released, or moved to another list, are dropped."""
-        nodes: list[Node] = []
+        nodes: list[StateNode] = []
         for batch in (*self._batches, *self._alone):
             differs = batch.differs()
             if differs or batch.is_outdated:
@@ -66,14 +66,14 @@ class _Batch:
     """Nodes that are looked at together, and singly only when that finds a difference."""
 
     def __init__(self) -> None:
-        self.nodes: list[Node] = []
+        self.nodes: list[StateNode] = []
         self._subjects: list[Any] = []
         self._keyed: list[Any] = []
         self._held: list[Any] = []
         self._keys_start = 0
         self.is_outdated = False
 
-    def add(self, node: Node) -> int:
+    def add(self, node: StateNode) -> int:
         """Returns the growth in references, as `refresh` does."""
         subjects, keyed = node.subjects, _filled(node.keyed)
         referents, keys = held(subjects, []), held([], keyed)
