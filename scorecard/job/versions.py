@@ -32,8 +32,9 @@ def said(job: Job, program: str, *words: str) -> str:
 
 
 def of(job: Job, program: str) -> str:
-    """Empty when `--version` gives none."""
-    return "".join(re.findall(r"(?<![a-uw-z\d.])\d+\.\d+(?:\.\d+)?", said(job, program, "--version"))[:1])
+    """Empty when `--version` gives none. A build from source that has no tag calls itself 0.0.0."""
+    found = re.search(r"(?<![a-uw-z\d.])\d+\.\d+(?:\.\d+)?", said(job, program, "--version"))
+    return found[0] if found and found[0] != "0.0.0" else ""
 
 
 def same_series(one: str, other: str) -> bool:

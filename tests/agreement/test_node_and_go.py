@@ -198,6 +198,15 @@ def test_golangci_lint_must_be_there_and_fit_its_settings(repo, tmp_path):
     assert (report.exit, report["findings"][0]["message"]) == (2, "golangci-lint is not installed")
 
 
+def test_a_golangci_lint_that_was_built_without_a_tag_is_known_by_its_flags(repo):
+    need("go")
+    repo.commit(MODULE | {".golangci.yml": 'version: "2"\n', ".gitignore": "bin/\n"})
+    said = "golangci-lint has version v0.0.0-20250504181027-9cef090114fa built with go1.24.2"
+    repo.write({"bin/golangci-lint": f'#!/bin/sh\n[ "$1" = run ] && echo --output.json.path || echo {said}\n'})
+    (repo.root / "bin/golangci-lint").chmod(0o755)
+    assert repo.sc("doctor").returncode == 0
+
+
 def test_doctor_says_what_will_run_and_which_hooks_that_covers(repo):
     install(repo, "oxlint")
     hooks = {".lintstagedrc": '{"*.js": "oxlint", "*.md": "cspell"}'}

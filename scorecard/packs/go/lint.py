@@ -141,7 +141,7 @@ def _program(job: Job, linter: Linter) -> tuple[list[str], str]:
 
 
 def _version(job: Job, path: str) -> str:
-    """A build from source says "(devel)", and is known by its flags."""
+    """A build from source gives no version, and is known by its flags."""
     version = versions.of(job, path)
     if version or not os.path.basename(path).startswith(_GOLANGCI):
         return version
