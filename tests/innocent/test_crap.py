@@ -97,6 +97,17 @@ def test_what_the_coverage_settings_leave_out_is_not_scored(repo):
     assert [row["file"] for row in judged(repo, staged=True, only="crap").new] == ["src/shop/fresh.py"]
 
 
+@pytest.mark.parametrize(
+    ("settings", "scored"), [("", []), ('[tool.coverage.run]\nsource = ["shop", "scripts"]\n', ["scripts/release.py"])]
+)
+def test_a_script_counts_when_a_test_loads_it_or_the_settings_name_it(repo, settings, scored):
+    repo.commit(SHOP | {"pyproject.toml": PYPROJECT + settings})
+    paths = "benchmark.py", "scripts/release.py", "scripts/tested.py", "src/shop/scripts/fresh.py"
+    test = "import runpy\n\n\ndef test_script():\n    runpy.run_path('scripts/tested.py')\n"
+    repo.stage(dict.fromkeys(paths, RISKY) | {TEST: test})
+    assert [row["file"] for row in judged(repo, staged=True, only="crap").new] == [*scored, *paths[2:]]
+
+
 def test_a_statement_counts_once_however_it_is_laid_out():
     def coverage(text):
         (function,) = complexity.functions(job_for({}, {"a.js": text}), "a.js")

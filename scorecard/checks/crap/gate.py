@@ -1,5 +1,6 @@
 """The CRAP gate: which functions to score, and which of their findings are new."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -18,6 +19,7 @@ from scorecard.job.gate import Task
 from scorecard.job.pack import Pack
 
 LEFT_TO_MERGE = "`sc merge` judges it, from the tests of every shard"
+_ASIDE = re.compile(r"(?:scripts?|examples?|docs?|fuzz)/|bench(?:marks?)?[/.]")
 
 
 def check(job: Job, pack: Pack, tests: Task) -> Outcome:
@@ -76,8 +78,16 @@ class _Gate:
     def _is_scored(self, path: str) -> bool:
         return is_product(self._job, self._sides.pack, path) and self._sides.settings.measures(path)
 
+    def _is_aside(self, path: str) -> bool:
+        """A script, benchmark or example that no test loads, and that the project's coverage report would not list."""
+        settings = self._sides.settings
+        if not _ASIDE.match(path.removeprefix(self._job.prefix)):
+            return False
+        is_listed = settings.counts_unloaded and not settings.is_stray(path)
+        return not is_listed and not any((self._sides.head.hits(path) or {}).values())
+
     def _score(self, function: Function) -> Score | None:
-        return crap.score(function, self._sides.head.hits(function.file))
+        return None if self._is_aside(function.file) else crap.score(function, self._sides.head.hits(function.file))
 
     @cached_property
     def _may_lose(self) -> bool:
@@ -130,6 +140,7 @@ class _Gate:
         for function in (*self._own, *self._untouched()):
             row, scored = _plain(function, self._sides.head.hits(function.file)), self._score(function)
             row |= {"touched": function.file in changed, "waived": self._functions.is_waived(function)}
+            row["aside"] = self._is_aside(function.file)
             if scored and any(self._over(scored)):  # More tests can only lower the other scores.
                 row["bases"] = [self._described(*pair, function) for pair in self._bases]
             measured.append(row)

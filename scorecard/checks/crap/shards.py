@@ -23,7 +23,7 @@ def merge(reports: Sequence[Report]) -> Merged:
         is_touched, scored = views[0].get("touched", True), crap.score(function, hits)
         gap = f"not measured: {function.file} has no coverage record" if hits is None and is_touched else None
         absent[label] = absent.get(label) or gap
-        if scored:
+        if scored and not all(view.get("aside") for view in views):
             over = [_judged(replace(each, project=label), scored, views) for each in crap.findings(scored, *limits)]
             waived += len(over) if views[0].get("waived") else 0
             over = [pair for pair in over if not views[0].get("waived") and (is_touched or pair[0].status == "new")]
