@@ -41,7 +41,7 @@ class RecordedSession:
         self._patches: library_state.Patches | None = None
         self._examined: set[str] = set()  # The modules of which it is known what libraries hold.
         self._last_save = self._remaining = self._started = 0.0
-        self.by_hand = plan["by_hand"] and __import__("scorecard_by_hand").ByHand(plan["by_hand"], self.journal.write)
+        self.by_hand = plan["by_hand"] and __import__("scorecard_by_hand").Chooser(plan["by_hand"], self.journal.write)
         recorder.examined_before = self.plan["unchanged"]
         if not plan["values"]:
             recorder.values = None
