@@ -100,7 +100,9 @@ API = {
 }  # fmt: skip
 DJANGO = {
     "pytest.ini": "[pytest]\npythonpath = .\nDJANGO_SETTINGS_MODULE = shop.settings\n",
-    "shop/settings.py": "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\nROOT_URLCONF = 'shop.urls'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\nMIDDLEWARE = ['django.middleware.security.SecurityMiddleware']\nAUTH_PASSWORD_VALIDATORS = [{'NAME': 'shop.rules.Long'}]\nTEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'APP_DIRS': True, 'OPTIONS': {'builtins': ['shop.tags']}}]\n",
+    "static/img/logo.png": "",
+    "tests/test_g.py": module("logo", "assert not ctypes.CDLL(None).access(f'{settings.STATICFILES_DIRS[0]}/img/{\"lo\"}go.{\"png\"}'.encode(), 0)", "import ctypes\nfrom django.conf import settings") + module("no_icon", "assert not finders.find('img/ic' + 'on.png')", "from django.contrib.staticfiles import finders"),
+    "shop/settings.py": "SECRET_KEY = 'x'\nSTATIC_URL = '/static/'\nSTATICFILES_DIRS = ['static']\nINSTALLED_APPS = ['shop']\nROOT_URLCONF = 'shop.urls'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\nMIDDLEWARE = ['django.middleware.security.SecurityMiddleware']\nAUTH_PASSWORD_VALIDATORS = [{'NAME': 'shop.rules.Long'}]\nTEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'APP_DIRS': True, 'OPTIONS': {'builtins': ['shop.tags']}}]\n",
     "shop/rules.py": "LEAST = 3\nclass Long:\n    def __init__(self):\n        self.least = LEAST\n    def validate(self, word, user):\n        assert len(word) >= self.least\n",
     "shop/tags.py": "from django.template import Library, base\nregister = Library()\n@register.tag\ndef words(parser, token):\n    return base.TextNode('one two')\n",
     "shop/templates/page.html": "{% words %}",
@@ -139,7 +141,7 @@ def judge(recorded, tmp_path, tmp_path_factory, monkeypatch):
         if project not in recorded:
             first = Repo(tmp_path_factory.mktemp(project))
             first.commit({".gitignore": "__pycache__/\n", "shop/__init__.py": ""} | PROJECTS[project])
-            assert staged(first)["findings"] == []
+            assert [each["message"] for each in staged(first)["findings"]] == []
             recorded[project] = first.root
         repo = Repo(shutil.copytree(recorded[project], tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__")))
         repo.stage(change)
@@ -164,6 +166,8 @@ def judge(recorded, tmp_path, tmp_path_factory, monkeypatch):
     param("django", new_test("settings.SECURE_SSL_REDIRECT = True", "from django.conf import settings"), "test_one", "the setting SECURE_SSL_REDIRECT", id="setting"),
     param("django", new_test("models.signals.pre_save.disconnect(shout, Item)", "from shop.models import *", "db"), "test_saved", "the receivers of `pre_save`", id="signal"),
     param("django", {"tests/test_0.py": CLASS.replace("{}", "setUpClass")}, "test_saved", "shares a database", id="a class leaves rows"),
+    param("django", {"static/img/logo.png": None}, "test_logo", "logo.png was deleted", id="a static file that native code reads"),
+    param("django", {"static/img/icon.png": ""}, "test_no_icon", "icon.png", id="a static file that Django looks for"),
 ])  # fmt: skip
 def test_a_breaking_change_is_caught(judge, project, change, fails, reason):
     report = judge(project, change)
@@ -177,3 +181,8 @@ def test_a_breaking_change_is_caught(judge, project, change, fails, reason):
 ])  # fmt: skip
 def test_what_django_puts_back_links_no_other_test(judge, change):
     assert ran(judge("django", change)) == {"test_new"}
+
+
+def test_a_static_file_selects_only_the_users_of_django_s_static_settings(judge):
+    selected = ran(judge("django", {"static/img/new.png": ""}))
+    assert "test_logo" in selected and "test_one" not in selected

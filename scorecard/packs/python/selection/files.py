@@ -19,6 +19,7 @@ from scorecard.selection.record import SESSION
 
 _SETTINGS = re.compile(r"\.(?:env|ini|cfg|conf|toml|ya?ml|json)$|(?:^|/)\.env")
 _LARGEST_SEARCHED = 1 << 18  # Bytes of a file that may name another.
+_FOR_BROWSERS = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|ico|svg|woff2?|css|m?js|map)$")
 
 
 class UnseenReaders:
@@ -46,9 +47,9 @@ class UnseenReaders:
         if path not in self._read or path in self._record.sources:
             self._through_other_files(path)
 
-    def _search(self, text: str, pattern: str) -> None:
+    def _search(self, text: str, pattern: str, test: mentions.Test = mentions.as_text) -> None:
         if word := max(re.findall(r"[^\W\d]\w*", re.sub(r"\b\d\w*", "", text)), key=len, default=""):
-            self._spread.follow(MentionSearch(mentions.as_text, word, pattern))
+            self._spread.follow(MentionSearch(test, word, pattern))
 
     def _is_read_by_python(self, path: str, folder: str) -> bool:
         """Whether files of its sort were seen to be read, so that this one would have been too."""
@@ -75,8 +76,19 @@ class UnseenReaders:
             listers = record.users(f"list:{folder}", f"exists:{path}")
             self._spread.reach(listers if folder else listers & ~record.bit(SESSION), is_input=True)
             for name in names if is_at_hand else names[-1:]:
-                self._search(name, rf"^(?:[^\s:]*[/\\])?{re.escape(name)}(?:[/\\](?:[^\s.]*|\S*[*{{%]\S*))?$")
+                pattern = rf"^(?:[^\s:]*[/\\])?{re.escape(name)}(?:[/\\](?:[^\s.]*|\S*[*{{%]\S*))?$"
+                if _FOR_BROWSERS.search(path) and "django" in record.modules:
+                    self._past_django(name, pattern)
+                else:
+                    self._search(name, pattern)
         return is_at_hand
+
+    def _past_django(self, folder: str, pattern: str) -> None:
+        """Django looks for a static file in Python, so only the project's own use of those settings goes unseen."""
+        self._search(folder, pattern, mentions.as_text_beside_static_settings)
+        for setting in mentions.STATIC_SETTINGS:
+            for path in self._record.mentioning(setting):
+                self._spread.follow(MentionSearch(mentions.as_value, setting, path, only=path))
 
     def _was_found(self, above: str, folder: str) -> bool:
         """Whether the project has listed a folder on the way down to another, and so may have come upon it."""

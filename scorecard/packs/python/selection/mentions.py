@@ -11,11 +11,13 @@ from scorecard.packs.python.selection.record import stem
 from scorecard.selection.record import Source
 
 Nodes = list[ast.AST]
+Test = Callable[["MentionSearch", Module, Nodes], bool]
 
 READS_GLOBALS = ("globals", "locals", "vars", "eval", "exec", "dir")
 READS_DOCSTRINGS = ("__doc__", "getdoc", "pydoc", "getmembers")
 READS_ANNOTATIONS = ("signature", "getfullargspec", "get_type_hints", "get_annotations", "__annotations__", "pydoc")
 READS_MEMBERS = ("getattr", "hasattr", "dir", "vars", "__dict__", "getmembers", "attrgetter", "methodcaller")
+STATIC_SETTINGS = ("STATIC_URL", "STATIC_ROOT", "STATICFILES_DIRS")
 _WHOLE = ("__dict__", "__doc__", "__getattribute__", "__annotations__")
 _ASKS_ONLY_THE_TYPE = frozenset("isinstance issubclass cast raises warns super assertRaises assertIsInstance".split())
 
@@ -23,7 +25,7 @@ _ASKS_ONLY_THE_TYPE = frozenset("isinstance issubclass cast raises warns super a
 class MentionSearch(NamedTuple):
     """Files that hold `word` are read, and `test` is put to each statement on a line that holds it."""
 
-    test: Callable[["MentionSearch", Module, Nodes], bool]
+    test: Test
     word: str
     home: str = ""  # The file that defines it; for `as_text`, a pattern.
     only: str = ""  # The one file to look in.
@@ -151,6 +153,11 @@ def as_text(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     """A string that is given to Python's own `open` does not count, as the recorder has seen who reads that file."""
     opened = {id(each) for node in nodes for path in _opened(node, module) for each in _spelled(path)}
     return any(re.search(search.home, text) for text in _strings([node for node in nodes if id(node) not in opened]))
+
+
+def as_text_beside_static_settings(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return not (stored and stored.issubset(STATIC_SETTINGS)) and as_text(search, module, nodes)
 
 
 def _opened(node: ast.AST, module: Module) -> list[ast.expr]:
