@@ -15,7 +15,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.paths import is_under
 from scorecard.git.backend import Backend, Location
 from scorecard.git.cli import GitCli, git
-from scorecard.git.listings import Index, Listings, Status
+from scorecard.git.listings import OTHER_FILES, Index, Listings, Status
 from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry, patched
 
 T = TypeVar("T")
@@ -208,22 +208,25 @@ class Repository:
         is_there = path not in self.work_tree and os.path.lexists(f"{self.root}/{path}")
         if not (is_there and self.was_saved(path)) or any(is_under(path, top) for top in self.status.ignored):
             return False
-        words = "ls-files", "-z", "--others", "--exclude-standard", "--", f":(literal){path}"
-        found = git(self.root, *words, ok=(0, 128)).split("\0")[:-1]
-        return any(name not in self.work_tree and TOOL_FOLDERS.isdisjoint(name.split("/")) for name in found)
+        return self._any_new(git(self.root, *OTHER_FILES, "--", f":(literal){path}", ok=(0, 128)).split("\0")[:-1])
+
+    def _any_new(self, untracked: list[str]) -> bool:
+        known = {*self.status.unstaged, *self._outputs}
+        return any(path not in known and TOOL_FOLDERS.isdisjoint(path.split("/")) for path in untracked)
 
     def look_for_saves(self) -> None:
         """Begin the look that `any_saved` waits for. It sees what was saved until now."""
-        self._listings.start_stale_stamps()
+        self._listings.start_second_look()
 
     def any_saved(self, tree: Tree, changed: Iterable[str]) -> bool:
-        """`was_saved` for all of a tree's files that are on disk.
+        """`was_saved` for all of a tree's files that are on disk, and `was_made` for any other.
 
         git tells which of them need a look. It compares whole seconds, so the `changed` ones always get one.
         """
         stale = self._listings.stale_stamps()
         paths = tree if stale is None else {*stale, *changed, *self.status.unstaged, *self._index.unwatched}
-        return any(self.was_saved(path) for path in paths if path in tree and path not in self.work_tree.absent)
+        on_disk = (path for path in paths if path in tree and path not in self.work_tree.absent)
+        return any(map(self.was_saved, on_disk)) or self._any_new(self._listings.other_files())
 
 
 def _close(listed: Listings, cli: GitCli, submodules: dict[str, Repository | None]) -> None:

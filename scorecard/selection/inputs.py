@@ -34,6 +34,7 @@ OF_THE_TERMINAL = "|".join([*INCIDENTAL, r"LANG\b", "LC_"])
 """A pattern for how the names start of the variables that `env:` leaves out."""
 
 _HASHED_BYTES = 8 << 20  # A larger file outside git is known by its size and time.
+_UNSETTLED = "/made during the run"  # The tests may have looked before or after, so it equals neither fingerprint.
 _OF_THE_SHELL = frozenset({"_", "PWD", "OLDPWD", "SHLVL", "PYTHONPATH"})
 
 
@@ -99,6 +100,8 @@ class Fingerprints:
             return "{:o} {}".format(*self._tree.entry(path))
         if path in self._children:
             return "folder"
+        if self._was_made(path):
+            return _UNSETTLED
         return _on_disk(self._root + path) if self._is_outside_git(path) else None
 
     def _presence(self, path: str) -> str | None:
@@ -107,6 +110,8 @@ class Fingerprints:
             return f"{self._tree.mode(path):o}"
         if path in self._children:
             return "folder"
+        if self._was_made(path):
+            return _UNSETTLED
         if self._is_outside_git(path) and os.path.exists(self._root + path):
             return "folder" if os.path.isdir(self._root + path) else "file"
         return None
@@ -125,14 +130,15 @@ class Fingerprints:
     def _links(self) -> list[str]:
         return self._tree.with_mode(SYMLINK)
 
-    def _is_outside_git(self, path: str) -> bool:
-        """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's.
+    def _was_made(self, path: str) -> bool:
+        repository = self._job.change.repository
+        return repository is not None and not self._job.side.is_copy and repository.was_made(path)
 
-        One that was made during the run belongs to the next, since the tests may have looked before it was there.
-        """
+    def _is_outside_git(self, path: str) -> bool:
+        """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's."""
         repository = self._job.change.repository
         if repository is None or not self._job.side.is_copy:
-            return repository is None or not repository.was_made(path)
+            return True
         work_tree = repository.work_tree
         if path in work_tree:
             return work_tree.mode(path) == SUBMODULE
@@ -161,7 +167,10 @@ class Fingerprints:
         except OSError:
             return set()
         names -= self._children.get(folder, set()) | TOOL_FOLDERS | {".git"}
-        return {name for name in names if self._is_outside_git(f"{folder}/{name}".lstrip("/"))}
+        paths = {name: f"{folder}/{name}".lstrip("/") for name in names}
+        return {
+            _UNSETTLED if self._was_made(path) else name for name, path in paths.items() if self._is_outside_git(path)
+        }
 
 
 def _on_disk(file: str) -> str | None:

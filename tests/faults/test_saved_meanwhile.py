@@ -79,3 +79,27 @@ def test_a_file_that_appears_after_a_test_has_looked_is_new_to_the_next_run(repo
 
     assert exit_status(analyze(Request(path=str(repo.root), only="tests"), save_at_the_end)) == 0
     assert judged(repo, diff="HEAD", only="tests").exit == 1
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"analyzer.toml": 'pack = "command"\n[commands]\ntests = "cat data/new.sql"\n'},
+        {"pytest.ini": "", "test_a.py": "def test_it():\n    open('data/new.sql').close()\n"},
+        {"pytest.ini": "", "test_a.py": "import os\ndef test_it():\n    assert os.listdir('data')[1:]\n"},
+    ],
+    ids=["command", "read", "listed"],
+)
+def test_a_pass_that_needed_a_file_made_meanwhile_does_not_serve_a_commit_that_lacks_it(repo, files):
+    repo.commit({".gitignore": "__pycache__/\n", "data/first.sql": ""})
+    repo.stage(files)
+
+    def save_at_the_start(runner):
+        def spawn(*arguments, spawn=runner.spawn, **options):
+            repo.write({"data/new.sql": ""})
+            return spawn(*arguments, **options)
+
+        runner.spawn = spawn
+
+    assert exit_status(analyze(Request(path=str(repo.root), diff="HEAD", only="tests"), save_at_the_start)) == 0
+    assert judged(repo, staged=True, only="tests").exit == 1

@@ -93,7 +93,7 @@ def test_any_sequence_gives_the_verdicts_of_a_run_with_no_cache(project, monkeyp
             chance.setstate(state)
             if text:
                 edit(text)
-            if before := choose_scope([None, *HABITS]):
+            if (before := choose_scope([None, *HABITS])) is not None:
                 judged(project, **before)
             scope = choose_scope([{"staged": True}, {"diff": "HEAD"}])
             warm = judged(project, **scope)
