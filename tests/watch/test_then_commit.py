@@ -1,12 +1,15 @@
 """Whatever `sc test` or `sc watch` ran before it, the commit fails a change that the full run fails."""
 
 import shutil
+import threading
+import time
 
 import pytest
 
 from scorecard.cli.watch import stages
 from scorecard.engine.analyze import Request, analyze
 from scorecard.job.by_hand import ByHand
+from scorecard.job.superseded import Superseded
 from tests.pythons import NEW, shared_venv
 
 A, B, C = (f"tests/test_{letter}.py" for letter in "abc")
@@ -54,11 +57,14 @@ HABITS = [
 ]
 
 
-@pytest.mark.parametrize(("kind", "habit"), HABITS, ids=str)
-def test_the_commit_fails(repo, tmp_path_factory, monkeypatch, kind, habit):
+@pytest.fixture(autouse=True)
+def _python(tmp_path_factory, monkeypatch):
     for name, value in shared_venv(tmp_path_factory, NEW, "pytest").items():
         monkeypatch.setenv(name, value)
 
+
+@pytest.mark.parametrize(("kind", "habit"), HABITS, ids=str)
+def test_the_commit_fails(repo, kind, habit):
     def request(**flags):
         return Request(str(repo.root), only="tests", **flags)
 
@@ -71,6 +77,64 @@ def test_the_commit_fails(repo, tmp_path_factory, monkeypatch, kind, habit):
         elif step == "watch":
             assert stages.judge(request(diff="HEAD"), None, analyze, lambda *_: None)["verdict"] == "fail"
         else:
-            analyze(request(diff="HEAD", by_hand=ByHand(paths=(step,) if step else ())))
+            report = analyze(request(diff="HEAD", by_hand=ByHand(paths=(step,) if step else ())))
+            assert report["analysis"] == "complete"
     report = analyze(request(staged=True))
     assert (report["verdict"], report["analysis"]) == ("fail", "complete"), report["tests"]
+
+
+HOLDS = """import os, signal, time
+def test_before():
+    time.sleep(0.2)
+def test_c():
+    if os.path.exists('../hold'):
+        {}
+        os.remove('../hold')
+        time.sleep(100)
+"""
+READS_STATE = (
+    {"app.py": APP + "def is_new():\n    return not SEEN\n"} | suite(a="app.SEEN.append(1)"),
+    suite(b="assert app.is_new()"),
+)
+
+
+def verdict_after_cut(repo, end):
+    """Of a commit, when a run of the same content was ended while `test_c` held it."""
+    hold, done = repo.root / "../hold", threading.Event()
+
+    def cut_short(runner):
+        while hold.exists() and not done.wait(0.05):
+            pass
+        if end == "budget":
+            runner.deadline = time.monotonic()
+        else:
+            runner.supersede(Superseded(time.time_ns(), frozenset(), {}))
+
+    hold.touch()
+    request = Request(str(repo.root), only="tests", staged=True)
+    report = analyze(request, lambda runner: threading.Thread(target=cut_short, args=(runner,)).start())
+    done.set()
+    assert report["analysis"] != "complete"
+    report = analyze(request)
+    assert report["analysis"] == "complete"
+    return report["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("case", "end"),
+    [(READS_STATE, "save"), (BREAKS["patch"], "budget"), (BREAKS["patch"], "save and kill")],
+    ids=["state", "patch", "patch unseen"],
+)
+def test_the_commit_fails_after_a_run_that_was_cut_short(repo, case, end):
+    """The test that passed by itself would have run again with the others, had the run gone on."""
+    repo.commit(BASE | case[0])
+    assert analyze(Request(str(repo.root), only="tests"))["verdict"] == "pass"
+    repo.stage(case[1] | {C: HOLDS.format("signal.signal(2, signal.SIG_IGN)" if "kill" in end else "pass")})
+    assert verdict_after_cut(repo, end) == "fail"
+
+
+def test_a_test_that_the_budget_interrupted_has_not_passed(repo):
+    repo.commit(BASE)
+    assert analyze(Request(str(repo.root), only="tests"))["verdict"] == "pass"
+    repo.stage({C: HOLDS.format("pass") + "    assert False\n"})
+    assert verdict_after_cut(repo, "budget") == "fail"

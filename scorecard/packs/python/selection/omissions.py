@@ -4,7 +4,6 @@ from scorecard.job.by_hand import ByHand
 from scorecard.packs.python.selection.journal import Journal
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.selection.sharing import Sharing
-from scorecard.selection.record import union
 
 
 class Omissions:
@@ -26,11 +25,6 @@ class Omissions:
 
     def keep_due(self, record: PythonRecord, tests: list[str]) -> None:
         """Of the `tests` that ran, those stay stale whose result may be another in the commit's run."""
-        omitted, sharing = self.mask(record), Sharing(record)
-        vouched = ran = record.mask(f"test:{test}" for test in tests)
-        while lacking := vouched & union(
-            sharing.readers(cell) for cell, writers in sharing.needed(vouched, 0) if writers & omitted
-        ):
-            vouched &= ~lacking  # They ran without a test that sets state which they read.
-        record.stale |= ran & ~vouched
+        omitted = self.mask(record)
+        record.stale |= Sharing(record).lacking(record.mask(f"test:{test}" for test in tests), omitted)
         record.stale |= record.mask(f"test:{test}" for test in record.unrecorded) & omitted

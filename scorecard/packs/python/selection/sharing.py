@@ -80,6 +80,15 @@ class Sharing:
                     yield cell, more
                     running, grew = running | more, True
 
+    def lacking(self, ran: int, absent: int) -> int:
+        """Those that ran without an `absent` test that sets state which they read."""
+        vouched = ran
+        while found := vouched & union(
+            self.readers(cell) for cell, writers in self.needed(vouched, 0) if writers & absent
+        ):
+            vouched &= ~found
+        return ran & ~vouched
+
     def _unseen_writers(self, seen: dict[str, int]) -> dict[str, int]:
         tests = self._record.kind("test")
         return {cell: seen.get(cell, 0) | self.readers(cell) & tests for cell in self._record.unwatched}

@@ -116,10 +116,18 @@ class SuiteRun:
             result.error = ScError(f"the runner ended without running {count} tests", "Check its settings and plugins.")
         if self._omissions:
             self._end_by_hand(result, known, self._omissions)
-        if self._job.runner.superseded:  # The next run would not know of a doubt, and would run only the rest.
-            new_patches = result.record.patches - (known.patches if known else set())
-            result.counts &= result.record.complete and not (self._has_doubt or new_patches)
+        if result.error or self._job.runner.superseded:
+            self._end_cut_short(result, known)
         return result
+
+    def _end_cut_short(self, result: SuiteResult, known: PythonRecord | None) -> None:
+        """The next run would not know of a doubt, and would run only the rest."""
+        record = result.record
+        is_in_doubt = self._has_doubt or bool(record.patches - (known.patches if known else set()))
+        if self._job.runner.superseded:
+            result.counts &= record.complete and not is_in_doubt
+        elif is_in_doubt and known:
+            record.stale |= record.kind("test")
 
     def _end_by_hand(self, result: SuiteResult, known: PythonRecord | None, omissions: Omissions) -> None:
         """Where only the whole suite gives the verdict, a part of it vouches for nothing."""
@@ -163,6 +171,8 @@ class SuiteRun:
         journal, error = self._runner.record(self._job, plan)
         if self._omissions:
             self._omissions.note(journal)
+        # A runner that had to be killed has not said what its tests left replaced.
+        self._has_doubt |= bool(self._job.runner.superseded) and "patches" not in journal.notes
         return journal, error
 
     def _run(self, known: PythonRecord | None) -> SuiteResult:
@@ -250,6 +260,7 @@ class SuiteRun:
             if _is_large(record, union(needed.values()), _NEARLY_ALL) and record.writers:
                 return self._everything(f"most of the suite is affected: {summary(needed)}", record)
             before = record.copy()
+            record.stale |= union(needed.values()) & ~self._unrun(result)  # In case this round does not reach them.
             ran = self._round(result, selection, needed)
             self._lost_cache_lines(record, selection)
             spread_state(record, selection)
@@ -257,9 +268,11 @@ class SuiteRun:
             done = done | ran if is_apart and not _affects(record, selection, ran, done) else 0
             doubt = self._review(result, selector, before, ran)
             self._has_doubt |= bool(doubt)
-            if doubt and not result.failures and time.monotonic() < self._job.runner.deadline:
-                return self._everything(doubt, record)
+            why_all = "the runner would not run a part of the suite" if result.partial and result.error else doubt
+            if why_all and not result.failures and time.monotonic() < self._job.runner.deadline:
+                return self._everything(why_all, record)
             if result.failures or result.error:
+                record.stale |= Sharing(record).lacking(ran & record.kind("test"), record.kind("test") & ~ran)
                 record.stale |= record.kind("test") if doubt and record.complete and not result.error else 0
                 return result
             needed = self._with_writers(record, selection, done, ran)
@@ -286,8 +299,6 @@ class SuiteRun:
         record.stale |= selection.mask & record.kind("test") & self._unrun(result)
         if result.partial and dropped:
             return f"nothing imports {dropped[0]} any more, so what it did to other libraries is undone"
-        if result.partial and result.error and not self._job.runner.superseded:
-            return "the runner would not run a part of the suite"
         edited = union(before.tests_of.get(path, 0) for path in selection.edited)
         if result.partial and (
             skipped := record.names(record.skipped & before.kind("test") & ~before.skipped & ~edited, "test")

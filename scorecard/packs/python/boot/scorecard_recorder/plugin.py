@@ -126,7 +126,9 @@ class PytestSession(RecordedSession):
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> Wrapper:
         context = self.begin_test(item.nodeid, _file_of(item))
-        yield
+        if (yield).excinfo:
+            self.abandon_test(context)
+            return
         self._add_definition(context, item)
         function, skipped = getattr(item, "function", None), item.nodeid in self._skipped
         if self.end_test(context, _file_of(item), function, skipped=skipped, is_last=nextitem is None):

@@ -109,6 +109,12 @@ class RecordedSession:
             self._last_save = clock()
         return bool(is_settled)
 
+    def abandon_test(self, context: Context) -> None:
+        """An interrupted test has not passed, so it stays out of the journal. What those before it left does not."""
+        self.recorder.in_test = False
+        self.recorder.leave(context)
+        self.leaks.settle()
+
     def _has_new_failure(self) -> bool:
         return any(failure[0] not in self.plan["failed_before"] for failure in self.failures)
 
