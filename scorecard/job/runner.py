@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _SHOWN_WORDS = 23
 _LONG_GRACE_SECONDS = 60
+_FILE_CLOCK_LAG_NS = 20 * 10**6
 
 
 class Runner:
@@ -137,7 +138,7 @@ class Runner:
         with self.stopping:
             fresh = [process for process in running if not process.is_stopped and process.child.returncode is None]
             for process in fresh:
-                process.is_stopped = True
+                process.is_stopped, process.undisturbed_ns = True, time.time_ns() - _FILE_CLOCK_LAG_NS
             try:
                 processes.interrupt((process.child for process in fresh), grace)
             finally:
@@ -165,6 +166,7 @@ class Process:
         self._runner = runner
         self._listed = listed
         self.is_stopped = False
+        self.undisturbed_ns: int | None = None  # What it wrote with an earlier time came before its interrupt.
         self._started = self._ended = time.monotonic()
         self.output = output.Output(is_log=step.is_log)
         out, err = self.output.files

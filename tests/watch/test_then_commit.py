@@ -133,8 +133,10 @@ def test_the_commit_fails_after_a_run_that_was_cut_short(repo, case, end):
     assert verdict_after_cut(repo, end) == "fail"
 
 
-def test_a_test_that_the_budget_interrupted_has_not_passed(repo):
+@pytest.mark.parametrize("caught", ["ValueError", "KeyboardInterrupt"])
+def test_a_test_that_the_budget_interrupted_has_not_passed(repo, caught):
     repo.commit(BASE)
     assert analyze(Request(str(repo.root), only="tests"))["verdict"] == "pass"
-    repo.stage({C: HOLDS.format("pass") + "    assert False\n"})
+    holds = HOLDS.format("pass").replace("def test_c", "def serve")
+    repo.stage({C: holds + f"def test_c():\n    try: assert serve()\n    except {caught}: pass\n"})
     assert verdict_after_cut(repo, "budget") == "fail"

@@ -95,7 +95,8 @@ class TestRunner:
             done = process.finish()
         except ScError as error:
             superseded = job.runner.superseded
-            journal = journals.read(folder, superseded.since_ns if superseded else None)
+            # A test that catches the interrupt may seem to pass, so what came after it is left out.
+            journal = journals.read(folder, superseded.since_ns if superseded else process.undisturbed_ns)
             self.saved_later = superseded.rewind(job) if superseded and journal.tests else frozenset()
             return journal, error
         journal = journals.read(folder)

@@ -92,7 +92,8 @@ def read(folder: Path, until_ns: int | None = None) -> Journal:
     for file in sorted(folder.glob("*.journal")):
         groups: list[Group] = []
         entries = _entries(memoryview(file.read_bytes()))
-        for entry in entries if until_ns is None else _before(list(entries), until_ns):
+        last = "written", file.stat().st_mtime_ns  # The recorder notes the time of each write only with the next.
+        for entry in entries if until_ns is None else _before([*entries, last], until_ns):
             journal._take(groups, *entry)
     return journal
 
