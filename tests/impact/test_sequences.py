@@ -53,6 +53,28 @@ def test_what_a_partial_run_learns_holds_for_later_commits_and_other_branches(re
     assert judge(repo, {"shop/rates.py": "def rate():\n    return 2\n"})[0] == {"test_second"}
 
 
+def test_files_that_register_at_import_are_loaded_together_once_each_is_known(repo):
+    def registers(name):
+        return {
+            f"shop/{name}.py": "from shop.seen import SEEN\n\nSEEN.append(1)\n",
+            f"tests/test_{name}.py": f"import shop.{name}\n\n\ndef test_{name}():\n    pass\n",
+        }
+
+    def allows_under(count):
+        return {
+            "tests/test_c.py": FILES["tests/test_c.py"].replace(
+                "pass", f"limit = {count}\n    assert len(SEEN) < limit"
+            )
+        }
+
+    start(repo, FILES | allows_under(5) | registers("x"))
+    for files in (allows_under(4), registers("y")):
+        assert judge(repo, files)[0] == set()
+        repo.commit()
+    assert judge(repo, allows_under(3)) == (set(), {"test_third"})
+    assert judge(repo, allows_under(2))[0] == {"test_third"}
+
+
 def test_a_test_that_fails_only_after_another_fails_the_second_try_too(repo):
     victim = "def test_b():\n    assert __import__('netrc').NetrcParseError('a').lineno is None\n"
     start(repo, {"pytest.ini": "", "test_a.py": "def test_a():\n    pass\n", "test_b.py": victim})

@@ -327,10 +327,10 @@ class SuiteRun:
     def _with_writers(
         self, record: PythonRecord, selection: PythonSelection, done: int = 0, ran: int = 0
     ) -> dict[str, int]:
-        """Most modules are imported by any test. One that a round turns out to lack is remembered as apart."""
+        """Most modules are imported by any test. One that a round turns out to lack is asked for in all later ones."""
         wanted = record.runnable & ~done
         causes = {cause: mask & wanted for cause, mask in selection.causes.items()}
-        unloaded = record.kind("import") & ~ran if ran else record.mask(f"import:{path}" for path in record.apart)
+        unloaded = record.mask(f"import:{path}" for path in record.apart) | (record.kind("import") & ~ran if ran else 0)
         for cell, mask in Sharing(record).needed(selection.mask & wanted, unloaded):
             causes[f"sets {described(cell)}, which an affected test reads"] = mask
             record.apart.update(record.names(record.writers.get(cell, (0, 0))[0] & unloaded, "import"))
