@@ -101,7 +101,7 @@ API = {
 DJANGO = {
     "pytest.ini": "[pytest]\npythonpath = .\nDJANGO_SETTINGS_MODULE = shop.settings\n",
     "static/img/logo.png": "",
-    "tests/test_g.py": module("logo", "assert not ctypes.CDLL(None).access(f'{settings.STATICFILES_DIRS[0]}/img/{\"lo\"}go.{\"png\"}'.encode(), 0)", "import ctypes\nfrom django.conf import settings") + module("no_icon", "assert not finders.find('img/ic' + 'on.png')", "from django.contrib.staticfiles import finders"),
+    "tests/test_g.py": module("logo", "from django.conf import settings; assert not ctypes.CDLL(None).access(f'{settings.STATICFILES_DIRS[0]}/img/{\"lo\"}go.{\"png\"}'.encode(), 0)", "import ctypes") + module("no_icon", "assert not finders.find('img/ic' + 'on.png')", "from django.contrib.staticfiles import finders"),
     "shop/settings.py": "SECRET_KEY = 'x'\nSTATIC_URL = '/static/'\nSTATICFILES_DIRS = ['static']\nINSTALLED_APPS = ['shop']\nROOT_URLCONF = 'shop.urls'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\nMIDDLEWARE = ['django.middleware.security.SecurityMiddleware']\nAUTH_PASSWORD_VALIDATORS = [{'NAME': 'shop.rules.Long'}]\nTEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'APP_DIRS': True, 'OPTIONS': {'builtins': ['shop.tags']}}]\n",
     "shop/rules.py": "LEAST = 3\nclass Long:\n    def __init__(self):\n        self.least = LEAST\n    def validate(self, word, user):\n        assert len(word) >= self.least\n",
     "shop/tags.py": "from django.template import Library, base\nregister = Library()\n@register.tag\ndef words(parser, token):\n    return base.TextNode('one two')\n",

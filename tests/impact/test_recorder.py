@@ -178,6 +178,13 @@ def test_django_s_runner_gives_each_test_what_set_up_its_class(record):
     assert places == [("shop/test_bad.py", 5), ("shop/test_gone.py", 1)]
 
 
+def test_the_settings_that_django_s_runner_changes_are_no_test_file_s_doing(record):
+    imports = "from django.conf import settings\n"
+    files = {"shop/models.py": imports, "shop/test_a.py": "", "shop/test_b.py": imports + "settings.OPEN = True\n"}
+    written = record(SITE | files, start=DJANGO, packages=("django",), **{RUNNER: "django"})
+    assert [names for names, cells, _ in written.writes if "name:settings" in cells] == [["import:shop/test_b.py"]]
+
+
 def test_a_copy_s_tests_and_their_children_do_not_import_the_work_tree(record, repo):
     repo.write(SHOP | BROKEN)
     finder = (

@@ -78,6 +78,7 @@ class _DjangoSession(RecordedSession):
         if self.recorder.in_test:
             return build(runner, *args, **options)
         runner.parallel = 1
+        self.recorder.state.changes()  # The runner has changed settings, which is not the first test file's doing.
         named = []
         for test in _flattened(build(runner, *args, **options)):
             module = getattr(sys.modules.get(type(test).__module__), "__file__", None) or "<"
