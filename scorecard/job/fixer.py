@@ -17,6 +17,9 @@ from scorecard.job.learned import Call, Flags
 WHOLE = r"(?s).+"
 """In `Formatter.settings`: all of the file counts."""
 
+FORMATTER, LINTER = "format", "lint"
+"""The two kinds of fixer, each as the gate that reports what it leaves."""
+
 
 class Fixer(NamedTuple):
     """A command that rewrites files in place. It only ever runs in a copy."""
@@ -28,7 +31,7 @@ class Fixer(NamedTuple):
     env: Mapping[str, str] = {}
     ok_exits: Container[int] = (0,)  # Any but 0 says that it left problems which it cannot fix.
     names_files: bool = True  # Whether the paths follow the command. Otherwise it finds its own files.
-    gate: str = "format"  # The one that reports what it leaves.
+    gate: str = FORMATTER
     # For one that is slow to start: the name under which its gate tells `Runner.on_linted` what it could fix.
     linted_as: str = ""
 

@@ -76,7 +76,7 @@ def test_damage_and_disguise_hide_nothing(data):
 
 
 def test_a_members_path_says_how_much_evidence_counts():
-    weak = "token = «a32»"
+    weak = "token = «h32»"
     data = tarred({"tests/a.txt": fill(weak, 1).encode(), "a.txt": fill(weak, 2).encode()})
     assert [secret.member for secret in packed.of_bytes("a.tar", data, ()).secrets] == ["a.txt"]
 

@@ -11,6 +11,7 @@ from scorecard.base.model import Report
 from scorecard.engine.analyze import analyze
 from scorecard.engine.fix import Fixed, fix
 from scorecard.engine.request import Request
+from scorecard.job.fixer import FORMATTER, LINTER
 from scorecard.job.runner import Runner
 
 Watch = Callable[[Runner], None]
@@ -28,14 +29,14 @@ def fix_and_analyze(request: Request, watch: Watch | None, tell: Callable[[Fixed
             return None
         return result
 
-    result = fixed("format", "lint")
+    result = fixed(FORMATTER, LINTER)
     while result and result.put_off:
         waiting = _WaitingFixers(result.put_off, watch)
         report = analyze(request, waiting.follow)
         if not waiting.files:
             return report
         # A linter's fixes may need formatting, but formatting needs no linter.
-        result = fixed("lint") if waiting.cancelled_by == {"format"} else fixed()
+        result = fixed(LINTER) if waiting.cancelled_by == {FORMATTER} else fixed()
         if not (waiting.cancelled_by or (result and result.files)):
             return report
     return analyze(request, watch)
