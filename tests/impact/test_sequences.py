@@ -83,6 +83,13 @@ def test_a_test_that_fails_only_after_another_fails_the_second_try_too(repo):
         assert judge(repo, {"test_a.py": f"def test_a():\n    {patch}\n"})[0] == {"test_b"}
 
 
+def test_a_run_of_every_test_also_imports_the_files_that_hold_none(repo):
+    test = "import sys, app\n\n\ndef test_b():\n    assert app.one() and 'colorsys' in sys.modules\n"
+    files = {"pytest.ini": "", "test_a.py": "import colorsys\n", "test_b.py": test}
+    start(repo, files | {"app.py": "def one():\n    return 1\n"})
+    assert judge(repo, {"app.py": "def one():\n    return 2\n"}) == (set(), {"test_b"})
+
+
 def test_a_terminal_s_variable_counts_when_it_is_read_from_a_copy_of_all(repo):
     test = "import os\n\n\ndef test_wide():\n    assert dict(os.environ).get('KITTY_COLUMNS') != '1'\n"
     start(repo, {"pytest.ini": "", "test_a.py": test})

@@ -50,10 +50,12 @@ class Part:
     def __init__(self, record: PythonRecord, running: int, selection: PythonSelection) -> None:
         self._record, self._running, self._selection = record, running, selection
         tests_of = record.tests_of
+        self.is_partial = bool(record.kind("test") & ~running)
+        # A run of every test stands for the full run, so it also imports the files that hold none.
         whole = selection.recollect | set(record.names(running, "file") if record.complete else tests_of)
+        whole |= {path for path, tests in tests_of.items() if not (tests or self.is_partial)}
         self._trimmed = [path for path, tests in tests_of.items() if tests & running and path not in whole]
         self._files = whole.union(self._trimmed)
-        self.is_partial = bool(record.kind("test") & ~running)
         # A trimmed file is as it was, so what is not collected of it still stands.
         self.unseen = union(tests_of[path] & ~running | record.bit(f"file:{path}") for path in self._trimmed)
 
