@@ -80,16 +80,16 @@ def test_lines_are_in_a_compiler_s_form(repo):
 
 def test_a_newer_save_supersedes_a_run_and_nothing_outlives_the_watcher(repo):
     detach = "(setsid sleep 100 & echo $! >> ../pids) > /dev/null 2>&1; " if sys.platform == "linux" else ""
-    tests = f"echo $$ >> ../pids; {detach}echo >> ../runs; ! grep -q slow a.txt || sleep 100"
-    repo.commit({"analyzer.toml": config(tests), "a.txt": "1\n"})
+    tests = f"echo $$ >> ../pids; {detach}echo >> ../runs; ! grep -q slow a.py || sleep 100"
+    repo.commit({"analyzer.toml": config(tests), "a.py": "1\n"})
     pids, runs = repo.root / "../pids", repo.root / "../runs"
-    repo.write({"a.txt": "slow\n", "../runs": ""})
+    repo.write({"a.py": "slow\n", "../runs": ""})
     with watching(repo, "--format", "json") as (process, read):
         for count, text in enumerate([*(f"slow {number}\n" for number in range(4)), "quick\n"], 1):
             wait_for(lambda count=count: len(runs.read_text()) == count)
-            repo.write({"a.txt": text})
+            repo.write({"a.py": text})
         assert json.loads(read())["verdict"] == "pass"
-        repo.write({"a.txt": "slow again\n"})
+        repo.write({"a.py": "slow again\n"})
         wait_for(lambda: len(runs.read_text()) == 7)
     assert process.returncode == 130
     for pid in pids.read_text().split():
