@@ -2,6 +2,7 @@
 
 import pytest
 
+from scorecard.job.checkout import homes
 from scorecard.report import terminal
 from tests.gate.shop import BROKEN, HARMLESS, SHOP, SOUND
 from tests.projects.opening import judged
@@ -25,6 +26,15 @@ def test_a_test_that_already_fails_blocks_a_push_and_no_commit(repo):
     report = judged(repo, staged=True, only="tests")
     assert report.exit == 0
     assert len(report["runs"]) <= 2  # With and without the recorder. The last commit showed how the base fails.
+
+
+def test_a_run_that_repeats_a_failure_never_waits_for_its_own_copy(repo, monkeypatch):
+    reserved, reserve = [], homes.reserve
+    monkeypatch.setattr(homes, "reserve", lambda root, name, stack: reserved.append(name) or reserve(root, name, stack))
+    repo.commit(SHOP)
+    repo.stage(BROKEN)
+    assert judged(repo, staged=True, only="tests").exit == 1
+    assert reserved.count("again") == 1
 
 
 def test_the_base_cannot_excuse_a_failure_when_the_change_asks_for_other_packages(repo):

@@ -18,7 +18,6 @@ from scorecard.checks.failures.earlier import AtBase, failures_of, rerun, test_n
 from scorecard.git.line_diff import hunks
 from scorecard.git.tree import lines_of
 from scorecard.job import Check, Job
-from scorecard.job.checkout import Side
 from scorecard.job.pack import Pack
 
 _ASSERTION = re.compile(r"\bassert(?:\b|[A-Z_])|[Aa]ssertion|\bexpect(?:\(|ed\b)|\bExpected\b|\bwant\b|DID NOT RAISE")
@@ -45,11 +44,7 @@ def settle(job: Job, pack: Pack, outcome: Outcome, *, excuses_old: bool) -> Outc
 
 def in_copy(job: Job) -> Job:
     """Tests run in the user's folder only once. One that failed halfway may overwrite its own backup when repeated."""
-    if job.side.is_copy:
-        return job
-    side = Side(job.tree, job.change.repository, "again")
-    job.side.until_closed.callback(side.close)
-    return replace(job, side=side)
+    return job if job.side.is_copy else replace(job, side=job.side.again())
 
 
 def _all_pass_alone(job: Job, outcome: Outcome, failures: list[Finding]) -> bool:

@@ -35,6 +35,7 @@ class Side:
         self._with_data = with_data
         self._copy: Copy | None = None
         self._folder: Path | None = None
+        self._again: Side | None = None
         self._guard = threading.Lock()
 
     @cached_property
@@ -86,6 +87,14 @@ class Side:
             if self._folder is None:
                 self._folder = self._make()
             return self._folder
+
+    def again(self) -> "Side":
+        """The same tree in a copy. There is only one, since a second would wait for the first one's lock."""
+        with self._guard:
+            if self._again is None:
+                self._again = Side(self.tree, self._repository, "again")
+                self.until_closed.callback(self._again.close)
+            return self._again
 
     @property
     def own(self) -> Path:

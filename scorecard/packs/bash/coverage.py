@@ -12,9 +12,9 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Coverage, LineHits, Step
 from scorecard.checks.complexity import parsed
 from scorecard.checks.crap import crap
+from scorecard.checks.failures import in_copy
 from scorecard.formats import Hits, cobertura, record
 from scorecard.job import Job, results
-from scorecard.job.checkout import Side
 from scorecard.job.checkout.build import found_in
 from scorecard.job.runner import crashed
 from scorecard.packs.bash import scripts
@@ -38,10 +38,7 @@ _COMMANDS = "[(command) (declaration_command) (unset_command) (test_command) (va
 
 def measured_later(job: Job, step: Step) -> Coverage:
     step = replace(step, engine="coverage")
-    if not job.side.is_copy:  # In the user's folder, a second run of a failed test could overwrite its own backup.
-        side = Side(job.tree, job.change.repository, "traced")
-        job.side.until_closed.callback(side.close)
-        job = replace(job, side=side)
+    job = in_copy(job)
     reported = cache(lambda: results.coverage(job, *_kcov(job, step), unloaded_is_zero=True))
     traced = cache(lambda: _trace(job, step))
 
