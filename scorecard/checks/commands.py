@@ -22,7 +22,8 @@ FILES = "{files}"
 
 _RULES = {"compile": ("compile.error", "compile.failed"), "tests": ("test.failed",) * 2, "lint": ("lint.failed",) * 2}
 _LINE = re.compile(
-    r"\s*(?:-->\s*)?(?P<file>(?:\w:)?[^:]+?)[:(](?P<line>\d+)(?:[:,](?P<column>\d+))?\)?:?\s+(?P<code>)(?P<message>.+)"
+    r"\s*(?:-->\s*)?(?P<file>(?:\w:)?[^:]+?)[:(](?P<line>\d+)(?:[:,](?P<column>\d+))?\)?"
+    r"(?::?\s+|:(?!\d+:?$))(?P<code>)(?P<message>.+)"
 )
 _NOT_RUNNABLE = (126, 127, 9009)  # A shell's statuses for a program that it cannot start.
 

@@ -67,12 +67,12 @@ class Search:
         projects = self._finished(self._found) or self._last_resort(marked)
         kept = [project for project in projects if not self._settings.skips(project.prefix, project.pack.name)]
         self.left_out |= {project.key: "skip = true" for project in projects if project not in kept}
-        if not kept and (not self._job.change.bases or self._has_code()):
+        if not kept and (self._has_code() or not (self._job.change.bases or self._job.config["tools"])):
             raise self._nothing()
         return kept
 
     def _has_code(self) -> bool:
-        """Before a repository has any, as at its first commit, the gates that need no project are enough."""
+        """Without any, as at a first commit, the gates that need no project are enough."""
         suffixes = tuple(suffix for pack in packs.ALL for suffix in pack.suffixes)
         return any(path.endswith(suffixes) for path in self._under(self._job.prefix))
 

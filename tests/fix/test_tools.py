@@ -95,3 +95,11 @@ def test_a_wrong_entry_is_explained(repo, entry, said):
     repo.commit({"analyzer.toml": f"[[tools]]\n{entry}\n", "pyproject.toml": "", "a.py": ""})
     result = repo.sc("analyze", "--format", "pretty")
     assert (result.returncode, said in " ".join(result.stdout.split())) == (2, True)
+
+
+def test_a_repository_with_only_tools_is_judged_whole(repo):
+    tool = '[[tools]]\nname = "todo"\nrun = "! grep -Hn TODO {files}"\npaths = ["*.txt"]\n'
+    repo.commit({"analyzer.toml": tool, "notes.txt": "one\nTODO: two\n"})
+    report = analyze(Request(str(repo.root)))
+    found = [(row["file"], row["span"]["start_line"]) for row in report["findings"] if row["engine"] == "todo"]
+    assert (report["analysis"], report["verdict"], found) == ("complete", "fail", [("notes.txt", 2)])
