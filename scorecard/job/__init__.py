@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorecard.base.model import Completed, Outcome, Step
 from scorecard.git.tree import Tree
+from scorecard.job.scope import Scope, is_script
 
 if TYPE_CHECKING:
     from scorecard.job.by_hand import ByHand
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from scorecard.job.config import Config
     from scorecard.job.pack import Pack
     from scorecard.job.runner import Process, Runner
-    from scorecard.job.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Job:
     side: "Side"
     change: "Change"
     config: "Config"
-    scope: "Scope"
+    scope: Scope
     cache: "Cache"
     runner: "Runner"
     all_tests: bool = False
@@ -115,6 +115,12 @@ class Job:
             for path in paths
             if path.endswith(suffixes) and self.owns(path) and self.scope.is_source(self.tree, path)
         ]
+
+    def scripts(self, interpreters: str, *, everything: bool = False) -> list[str]:
+        """As `sources`, for the files with no suffix whose `#!` line names one of these programs."""
+        paths = self.tree if everything or self.changed is None else self.changed
+        found = (path for path in paths if is_script(self.tree, path, interpreters) and self.owns(path))
+        return [path for path in found if self.scope.is_source(self.tree, path)]
 
     def parseable(self, suffixes: tuple[str, ...]) -> list[str]:
         """The files whose syntax is checked: the sources, and any generated file that the change edits."""

@@ -4,15 +4,14 @@ Its module (`Pack.fixers`) has `FORMATTERS`, a tuple of `Formatter`. It may also
 suffixes of the files that its linters can fix, with `linters(job, paths)`, which gives a `Fixer` for each linter.
 """
 
-import re
 import shutil
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
-from scorecard.base.paths import name_of
 from scorecard.git.tree import Tree
 from scorecard.job import Job, versions
 from scorecard.job.learned import Call, Flags
+from scorecard.job.scope import is_script
 
 WHOLE = r"(?s).+"
 """In `Formatter.settings`: all of the file counts."""
@@ -96,7 +95,4 @@ class Formatter(NamedTuple):
     runs_at_marker: bool = False  # It starts beside the file's nearest manifest, wherever the project starts it.
 
     def reads(self, tree: Tree, path: str) -> bool:
-        if path.endswith(self.suffixes):
-            return True
-        is_script = bool(self.interpreters) and "." not in name_of(path) and tree.is_file(path)
-        return is_script and bool(re.match(rf"#!.*\b(?:{self.interpreters})\b".encode(), tree.read(path)))
+        return path.endswith(self.suffixes) or (bool(self.interpreters) and is_script(tree, path, self.interpreters))

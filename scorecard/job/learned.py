@@ -221,10 +221,11 @@ def call(job: Job, invocation: Invocation, flags: Flags, words: Iterable[str] | 
     return Call(invocation, tuple(options), tuple(dict.fromkeys(paths)))
 
 
-def common(calls: list[Call]) -> Call:
+def common(calls: list[Call], unwalked: Callable[[str], bool] = lambda _: False) -> Call:
     """One command for several that each run a part of the tests: the options that all have, and all the targets.
 
     A held command only takes away the options that leave tests out. The change may need the others that it adds.
+    A target inside another is dropped, unless it is `unwalked`: the tool would not find it there by itself.
     """
     current = [each for each in calls if not each.invocation.is_held] or calls
     options = tuple(
@@ -233,8 +234,9 @@ def common(calls: list[Call]) -> Call:
         if all(option in each.options for each in (calls if re.fullmatch(_LEAVES_OUT, option[0]) else current))
     )
     targets = [target for each in calls for target in each.targets] if all(each.targets for each in calls) else []
-    outermost = (each for each in targets if not any(other != each and is_under(each, other) for other in targets))
-    return Call(calls[0].invocation, options, tuple(dict.fromkeys(outermost)))
+    inner = {each for each in targets if any(other != each and is_under(each, other) for other in targets)}
+    kept = (each for each in targets if each not in inner or unwalked(each))
+    return Call(calls[0].invocation, options, tuple(dict.fromkeys(kept)))
 
 
 def _is_kept(flag: str, flags: Flags) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
+from scorecard.base.paths import name_of
 from scorecard.git.tree import Tree
 from scorecard.job.config import Config, invalid
 
@@ -176,3 +177,9 @@ def _matcher(patterns: Sequence[str], *, anywhere: bool) -> Callable[[str], bool
         return PathSpec.from_lines("gitignore", lines, backend="simple").match_file
     except ValueError as error:
         raise invalid(f"analyzer.toml has a pattern that is not a glob: {error}", "Correct the pattern.") from None
+
+
+def is_script(tree: Tree, path: str, interpreters: str) -> bool:
+    """Whether a file has no suffix, and its `#!` line names a program that the regular expression matches."""
+    is_bare = "." not in name_of(path) and tree.is_file(path)
+    return is_bare and bool(re.match(rf"#!.*\b(?:{interpreters})\b".encode(), tree.read(path)))

@@ -214,3 +214,13 @@ def test_doctor_says_what_will_run_and_which_hooks_that_covers(repo):
     lines = [" ".join(line.split()) for line in repo.sc("doctor").stdout.splitlines()]
     assert {"runs oxlint -D no-debugger src (from package.json)", "*.js: oxlint (in .lintstagedrc)"} <= set(lines)
     assert "cspell" not in "".join(lines)
+
+
+def test_a_node_script_with_no_suffix_must_parse(repo):
+    need("node")
+    change = {
+        "bin/broken": "#!/usr/bin/env node\r\nconst = 1;\r\n",
+        "bin/sound": "#!/usr/bin/env node\nconsole.log(1);\n",
+        "bin/typed": "#!/usr/bin/env ts-node\nconst rate: number = 1;\n",
+    }
+    assert failing(judged(repo, scripts() | {"a.js": ""}, change, "types")) == (1, ["bin/broken"])

@@ -45,7 +45,8 @@ def hook(entry, **more):
     return {".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks: [{{id: a, entry: {entry}{keys}}}]\n"}
 
 
-A, B = "src/shop/a.py", "tools/b.py"
+A, B, C, SCRIPT = "src/shop/a.py", "tools/b.py", "src/shop/c.py", "bin/deploy"
+SHEBANG = "#!/usr/bin/env python3\n"
 CASES = {
     "mypy's targets": (ci("mypy src/shop"), {A: WRONG, B: WRONG}, [A]),
     "mypy outside src": (ci("uv run mypy ."), {B: WRONG}, [B]),
@@ -66,6 +67,22 @@ CASES = {
         {B: "a\n", "bin/tool": "a\n", "tools/c.py": "a\n"},
         ["bin/tool", B],
     ),
+    "a broken script": ({}, {SCRIPT: SHEBANG + "def f(\n", "bin/other": "#!/bin/sh\ndef f(\n"}, [SCRIPT]),
+    "a script for Python 2": ({}, {SCRIPT: "#!/usr/bin/python2\nprint 'a'\n"}, []),
+    "a script that mypy is given": (ci(f"mypy src {SCRIPT}") | {SCRIPT: SHEBANG}, {SCRIPT: SHEBANG + WRONG}, [SCRIPT]),
+    "a script named beside its folder": (
+        ci(f"ruff check --select F . {SCRIPT}") | {SCRIPT: SHEBANG},
+        {SCRIPT: SHEBANG + UNUSED},
+        [SCRIPT],
+    ),
+    "scripts that ruff's settings include": (
+        ci("ruff check --select F") | {"ruff.toml": f'extend-include = ["{SCRIPT}"]\n'},
+        {SCRIPT: SHEBANG + UNUSED, "bin/other": SHEBANG + UNUSED},
+        [SCRIPT],
+    ),
+    "a script that a hook is given": (hook("ruff check --select F"), {SCRIPT: SHEBANG + UNUSED}, [SCRIPT]),
+    "a mended syntax error shows mypy's old errors": (ci("mypy src") | {A: WRONG, C: "def f(\n"}, {C: ""}, []),
+    "and excuses no new one": (ci("mypy src") | {A: "", C: "def f(\n"}, {A: WRONG, C: ""}, [A]),
     "a hook's files": (hook("mypy", exclude="^src/"), {A: WRONG, B: WRONG}, [B]),
     "a stricter command": (ci("ty check src") | {B: WRONG}, ci("ty check src tools"), [B]),
     "narrower targets are held": (ci("ty check src tools") | {B: ""}, ci("ty check src") | {B: WRONG}, [B]),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _COMPILED = re.compile(r"babel|typescript|react|vite|webpack|rollup|esbuild|parcel|swc|next|expo|flow|solid|ember")
+_BARE_NODE = r"(?<!-)node(?=[ \t\r]*\n)"  # Under ts-node, or with a flag, a script may be in another language.
 
 
 def manifest_errors(job: Job, own: Iterable[Package]) -> Iterator[Finding]:
@@ -34,6 +35,12 @@ def manifest_errors(job: Job, own: Iterable[Package]) -> Iterator[Finding]:
         yield always_new(job, Finding("compile.error", path, f"Not JSON that npm can read: {why}", *place))
 
 
+def script_errors(job: Job) -> Iterator[Finding]:
+    """The scripts with no suffix. Node runs them as they are, with no compiler."""
+    paths = job.scripts(_BARE_NODE)
+    return (_refused(job, *row) for row in (_by_node(job, paths) if paths else ()))
+
+
 def errors(job: Job, paths: list[str]) -> Iterator[Finding]:
     """Node judges JavaScript. A grammar judges what a compiler would read first, and the base may excuse its gaps."""
     plain = [path for path in paths if path.endswith((".js", ".mjs", ".cjs"))]
@@ -46,7 +53,11 @@ def errors(job: Job, paths: list[str]) -> Iterator[Finding]:
         ):
             yield from _by_grammar(job, path)
         else:
-            yield always_new(job, Finding("compile.error", path, f"SyntaxError: {message}", line, column))
+            yield _refused(job, path, line, column, message)
+
+
+def _refused(job: Job, path: str, line: int, column: int, message: str) -> Finding:
+    return always_new(job, Finding("compile.error", path, f"SyntaxError: {message}", line, column))
 
 
 def is_malformed(job: Job, path: str) -> bool:

@@ -36,10 +36,11 @@ def check(job: Job) -> Outcome:
     selection = AffectedUnits(
         job, "compile", [*files.files, *(each.folder for each in files.own)], lambda path: _users(files, path)
     )
+    findings = list(syntax.script_errors(job))
     if not selection.units:
-        return Outcome()
+        return Outcome(only_listed(job, findings))
     place = site.load(job)
-    findings = list(syntax.manifest_errors(job, files.own))
+    findings += syntax.manifest_errors(job, files.own)
     compiler = _Compiler(place, selection.units)
     findings += compiler.errors()
     again = [path for path in selection.failed if path in files.files and job.scope.is_source(job.tree, path)]

@@ -93,7 +93,9 @@ def _files(job: Job, use: Use) -> list[str]:
         packages = (path for path in changed if path.endswith("__init__.py") and _came_or_went(job, path))
         everything = everything or any(packages) or use.is_reconfigured(job)
     suffixes = (".py", ".pyi", ".ipynb") if use.name == "ruff" else (".py",)
-    paths = list(filter(use.call.covers, job.sources(suffixes, everything=everything)))
+    takes_scripts = use.name == "ruff" or use.call.invocation.takes_files
+    scripts = job.scripts(usage.INTERPRETERS, everything=everything) if takes_scripts else []
+    paths = list(filter(use.call.covers, [*job.sources(suffixes, everything=everything), *scripts]))
     named = (path for path in use.call.targets if job.tree.is_file(path) and not job.scope.is_excluded(path))
     paths += [
         path for path in named if path not in paths and (everything or job.changed is None or path in job.changed)
@@ -146,7 +148,7 @@ def _included(job: Job, use: Use, ruff: str, paths: list[str]) -> list[str]:
     """ruff lints a file that is named even when `include` leaves it out, so it is asked what a walk would find."""
     if _is_default(use) or use.call.invocation.takes_files:
         return paths
-    if not may_narrow(job, use.call) and not any(path.endswith(".ipynb") for path in paths):
+    if not may_narrow(job, use.call) and all(path.endswith((".py", ".pyi")) for path in paths):
         return paths
     found = walked(job, use.call, ruff)
     return [path for path in paths if found is None or path in found]

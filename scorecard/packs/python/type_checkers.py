@@ -63,13 +63,17 @@ def uses(job: Job) -> list[Use]:
 
 
 def check(job: Job) -> Outcome:
-    edits_code = job.changed is None or any(map(_is_code, job.changed))
-    due = (use for use in uses(job) if edits_code or use.is_reconfigured(job))
+    due = (use for use in uses(job) if _is_edited(job, use) or use.is_reconfigured(job))
     return diagnostics.combined(partial(_check, job, use) for use in due)
 
 
-def _is_code(path: str) -> bool:
-    return path.endswith((".py", ".pyi", "py.typed", ".lock", "baseline.json"))
+def _is_edited(job: Job, use: Use) -> bool:
+    return job.changed is None or any(_is_code(use, path) for path in job.changed)
+
+
+def _is_code(use: Use, path: str) -> bool:
+    """A script with no suffix counts where the command names it."""
+    return path.endswith((".py", ".pyi", "py.typed", ".lock", "baseline.json")) or path in use.call.targets
 
 
 def _check(job: Job, use: Use) -> Outcome:
@@ -97,11 +101,13 @@ def _outcome(job: Job, use: Use, findings: list[Finding]) -> Outcome:
 def _remembered(checker: Checker) -> list[Finding]:
     job, use, program = checker.job, checker.use, str(checker.program.path)
     configuring = (path for path in settings.files(job, use.name, use.named_settings) if path in job.tree)
-    paths = sorted({*filter(_is_code, job.tree), *configuring})
+    paths = sorted({*filter(partial(_is_code, use), job.tree), *configuring})
     tool = program, str(os.stat(program).st_mtime_ns), repr(use.call), checker.python.distributions
     results = diagnostics.Remembered(job, f"types-{_identity(checker)}", tool, paths)
     if (findings := results.of_base()) is None:
-        results.keep(findings := _CHECKERS[use.name](checker))
+        findings = _CHECKERS[use.name](checker)
+        if all(each.key != "syntax" for each in findings):  # A kept result would not show that the checker stopped.
+            results.keep(findings)
     return findings
 
 
@@ -124,7 +130,7 @@ def _mypy(checker: Checker) -> list[Finding]:
     if not (tries := _mypy_targets(checker, values)):
         return []
     cache = job.cache.folder(f"mypy-{name}")
-    if _has_hidden_edit(job, f"mypy-stamps-{name}"):
+    if _has_hidden_edit(job, checker.use, f"mypy-stamps-{name}"):
         shutil.rmtree(cache, ignore_errors=True)
     options, env = [*_mypy_options(checker, values), f"--cache-dir={cache}"], _mypy_path(checker)
     for targets in tries:
@@ -132,7 +138,9 @@ def _mypy(checker: Checker) -> list[Finding]:
         if done.exit_code == 2 and not _MYPY_LINE.match(done.stdout):  # Its cache may be damaged.
             shutil.rmtree(cache, ignore_errors=True)
             done = checker.run(*options, *targets, env=env)
-        if done.exit_code != 2:
+        # On the base, a stop at a syntax error tells the comparison that mypy has seen no other file.
+        is_broken_base = job.focus is not None and targets is tries[-1] and done.stdout.rstrip().endswith("[syntax]")
+        if done.exit_code != 2 or is_broken_base:
             found = diagnostics.from_lines(checker.start, _RULE, _MYPY_LINE, done.stdout)
             return _believed(done, found, ": error: " in done.stdout)
     # It stopped at an error, and so cannot vouch for the rest.
@@ -195,12 +203,12 @@ def _guessed_targets(job: Job, folder: str, values: dict[str, Any]) -> tuple[lis
     return [join(job.prefix, top) for top in wide], [join(job.prefix, top) for top in narrow]
 
 
-def _has_hidden_edit(job: Job, name: str) -> bool:
+def _has_hidden_edit(job: Job, use: Use, name: str) -> bool:
     """mypy takes a file of the same size, saved within the same second, for the one that it checked."""
     stamps = {}
     known = job.cache.load(name) or {}
     for path in job.tree:
-        if path.endswith((".py", ".pyi")) and job.tree.is_file(path):
+        if _is_code(use, path) and job.tree.is_file(path):
             status = os.stat(job.side.checkout() / path)
             stamps[path] = (int(status.st_mtime), status.st_size), job.tree.entry(path)
     job.cache.store(name, stamps)

@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import replace
+from posixpath import splitext
 from typing import Literal
 
 from scorecard.base.model import Finding, Outcome, Step
@@ -11,10 +12,11 @@ from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, type_checkers
 from scorecard.packs.python.syntax import REMOTE
 from scorecard.packs.python.syntax_remote import syntax_error
+from scorecard.packs.python.usage import INTERPRETERS
 
 
 def check(job: Job) -> Outcome:
-    broken = syntax_errors(job, job.parseable((".py",))) if job.focus is None else ()
+    broken = syntax_errors(job, [*job.parseable((".py",)), *job.scripts(INTERPRETERS)]) if job.focus is None else ()
     if any(finding.status != "existing" for finding in broken):
         return Outcome(broken)
     outcome = type_checkers.check(job)
@@ -43,6 +45,7 @@ def _status(job: Job, path: str) -> Literal["new", "existing"] | None:
     """One error hides the next, so a file is excused only when it is just as it was, as after a move."""
     for side in job.change.bases:
         origin = job.change.origin(path, side.tree)
-        if origin and origin.endswith(".py") and side.tree.entry(origin)[1] == job.tree.entry(path)[1]:
+        is_same = origin and side.tree.entry(origin)[1] == job.tree.entry(path)[1]
+        if origin and is_same and splitext(origin)[1] == splitext(path)[1]:
             return "existing"
     return "new" if job.change.bases else None

@@ -15,6 +15,8 @@ from scorecard.packs.python import programs, settings
 
 LINTERS = ("ruff", "flake8", "pylint")
 TYPE_CHECKERS = ("mypy", "pyright", "basedpyright", "ty", "pyrefly")
+INTERPRETERS = r"python|python3[\d.]*|uv run --script"
+"""What the `#!` line of a Python script names."""
 
 _PYRIGHT = Flags(
     valued=r"-[ptv]|--(?:project|python(?:path|version|platform)|typeshedpath|venvpath|level|baseline\w+)",
@@ -164,7 +166,7 @@ def _calls(job: Job, name: str) -> list[Call]:
     if name in TYPE_CHECKERS:  # Each run is slow, so a hook's own checker is left out where another does its work.
         others = [call for call in calls if not call.invocation.hook_repository]
         calls = others + [call for call in calls if call not in others and _adds_code(job, call, others)]
-    return list(_distinct(calls))
+    return list(_distinct(job, calls))
 
 
 def _adds_code(job: Job, hook: Call, others: list[Call]) -> bool:
@@ -193,7 +195,7 @@ def _inside(job: Job, call: Call, target: str) -> list[str]:
     return [place for place in places if job.owns(f"{place}/") and learned.exists(job, place)][:1]
 
 
-def _distinct(calls: list[Call]) -> Iterator[Call]:
+def _distinct(job: Job, calls: list[Call]) -> Iterator[Call]:
     """A linter's commands that differ only in their targets run as one. So does a matrix of Python versions."""
     if len({tuple(call.values("--python-version", "--pythonversion")) for call in calls}) > 1:
         kept = [tuple(each for each in call.options if not re.match("--python-?version", each[0])) for call in calls]
@@ -204,7 +206,7 @@ def _distinct(calls: list[Call]) -> Iterator[Call]:
         filters = (own.files, own.exclude, own.hook_repository) if own.takes_files else bool(call.targets)
         groups.setdefault((call.folder, frozenset(call.options), filters), []).append(call)
     for group in groups.values():
-        whole = learned.common(group)
+        whole = learned.common(group, lambda path: job.tree.is_file(path) and not path.endswith((".py", ".pyi")))
         is_linter = whole.invocation.program in LINTERS
         if is_linter or any(set(call.targets) >= set(whole.targets) for call in group):
             yield whole
