@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorecard.base.model import Completed, Outcome, Step
 from scorecard.git.tree import Tree
-from scorecard.job.scope import Scope, is_script
+from scorecard.job.scope import Scope, has_shebang
 
 if TYPE_CHECKING:
     from scorecard.job.by_hand import ByHand
@@ -119,7 +119,7 @@ class Job:
     def scripts(self, interpreters: str, *, everything: bool = False) -> list[str]:
         """As `sources`, for the files with no suffix whose `#!` line names one of these programs."""
         paths = self.tree if everything or self.changed is None else self.changed
-        found = (path for path in paths if is_script(self.tree, path, interpreters) and self.owns(path))
+        found = (path for path in paths if self.owns(path) and has_shebang(self.tree, path, interpreters))
         return [path for path in found if self.scope.is_source(self.tree, path)]
 
     def parseable(self, suffixes: tuple[str, ...]) -> list[str]:

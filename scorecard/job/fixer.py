@@ -11,7 +11,7 @@ from typing import NamedTuple
 from scorecard.git.tree import Tree
 from scorecard.job import Job, versions
 from scorecard.job.learned import Call, Flags
-from scorecard.job.scope import is_script
+from scorecard.job.scope import has_shebang
 
 WHOLE = r"(?s).+"
 """In `Formatter.settings`: all of the file counts."""
@@ -95,4 +95,4 @@ class Formatter(NamedTuple):
     runs_at_marker: bool = False  # It starts beside the file's nearest manifest, wherever the project starts it.
 
     def reads(self, tree: Tree, path: str) -> bool:
-        return path.endswith(self.suffixes) or (bool(self.interpreters) and is_script(tree, path, self.interpreters))
+        return path.endswith(self.suffixes) or (bool(self.interpreters) and has_shebang(tree, path, self.interpreters))

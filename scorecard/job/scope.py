@@ -179,7 +179,7 @@ def _matcher(patterns: Sequence[str], *, anywhere: bool) -> Callable[[str], bool
         raise invalid(f"analyzer.toml has a pattern that is not a glob: {error}", "Correct the pattern.") from None
 
 
-def is_script(tree: Tree, path: str, interpreters: str) -> bool:
+def has_shebang(tree: Tree, path: str, interpreters: str) -> bool:
     """Whether a file has no suffix, and its `#!` line names a program that the regular expression matches."""
     is_bare = "." not in name_of(path) and tree.is_file(path)
     return is_bare and bool(re.match(rf"#!.*\b(?:{interpreters})\b".encode(), tree.read(path)))
