@@ -7,6 +7,7 @@ from functools import cache, partial
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
 from scorecard.engine.matching import Matcher
+from scorecard.git.line_diff import hunks
 from scorecard.git.tree import Tree
 from scorecard.job import Check, Job
 
@@ -44,16 +45,31 @@ def _hidden_by_syntax(
 ) -> Iterator[int]:
     """A tool says nothing else of a file that does not parse. Once it is mended, findings on its old lines are old.
 
-    A type checker that reports only syntax errors has stopped at them, and has said nothing of any file. Either way, a
-    finding about a name that the change edits is new.
+    A type checker that reports only syntax errors has stopped at them, and has said nothing of any file. Since any edit
+    can break types elsewhere, that excuses only a change that does nothing but mend. Either way, a finding about a name
+    that the change edits is new.
     """
     has_stopped = bool(before) and all(finding.evidence.get("code") == "syntax" for finding in before)
-    is_mended = cache(lambda path: _is_broken(base, matcher.origins[path]) and not _is_broken(job, path))
+    if has_stopped and not _only_mends(job, base):
+        return
+    is_mended = cache(lambda path: _broken_lines(base, matcher.origins[path]) and not _broken_lines(job, path))
     for position, finding in enumerate(after):
         if finding.evidence.get("code") != "syntax" and matcher.is_on_old_line(finding):
             was_unseen = has_stopped or is_mended(finding.file)
             if was_unseen and not matcher.names_an_edit(finding):
                 yield position
+
+
+def _only_mends(job: Job, base: Job) -> bool:
+    """Whether each edit of the change rewrites or removes one line at which the base does not parse."""
+    for path in job.change.paths or ():
+        broken = _broken_lines(base, path)
+        if not broken or not job.tree.is_file(path):
+            return False
+        edits = hunks(base.tree.read(path).splitlines(), job.tree.read(path).splitlines())
+        if not all(len(old) == 1 and len(new) <= 1 and old.start in broken for old, new in edits):
+            return False
+    return True
 
 
 def _edited(job: Job, base: Tree) -> Iterator[tuple[str, str]]:
@@ -62,6 +78,7 @@ def _edited(job: Job, base: Tree) -> Iterator[tuple[str, str]]:
             yield path, origin
 
 
-def _is_broken(job: Job, path: str) -> bool:
+def _broken_lines(job: Job, path: str) -> set[int | None]:
     pack = job.pack_of(path)
-    return bool(pack and pack.syntax and job.tree.is_file(path) and any(pack.syntax(job, [path])))
+    errors = pack.syntax(job, [path]) if pack and pack.syntax and job.tree.is_file(path) else ()
+    return {error.line for error in errors}

@@ -83,6 +83,26 @@ CASES = {
     "a script that a hook is given": (hook("ruff check --select F"), {SCRIPT: SHEBANG + UNUSED}, [SCRIPT]),
     "a mended syntax error shows mypy's old errors": (ci("mypy src") | {A: WRONG, C: "def f(\n"}, {C: ""}, []),
     "and excuses no new one": (ci("mypy src") | {A: "", C: "def f(\n"}, {A: WRONG, C: ""}, [A]),
+    "nor a break by an edit in another file": (
+        ci("mypy src") | {A: "from shop.c import RATE\n\nFEE: int = RATE\n", C: "RATE = 1\n", "src/shop/d.py": "(\n"},
+        {C: "RATE = 'a'\n", "src/shop/d.py": ""},
+        [A],
+    ),
+    "or in the mended file": (
+        ci("mypy src") | {C: "RATE = 1\nFEE: int = RATE\ndef f(\n"},
+        {C: "RATE = 'a'\nFEE: int = RATE\n"},
+        [C],
+    ),
+    "or by stricter settings": (
+        ci("mypy src") | {A: "def g(): ...\n", C: "def f(\n"},
+        {"mypy.ini": "[mypy]\n[mypy-shop.a]\ndisallow_untyped_defs = true\n", C: ""},
+        [A],
+    ),
+    "scripts that a type checker's hook is given": (
+        hook("mypy") | {"bin/old": SHEBANG + WRONG},
+        {SCRIPT: SHEBANG + WRONG, "bin/sound": SHEBANG, "bin/old": SHEBANG + WRONG + "print()\n"},
+        [SCRIPT],
+    ),
     "a hook's files": (hook("mypy", exclude="^src/"), {A: WRONG, B: WRONG}, [B]),
     "a stricter command": (ci("ty check src") | {B: WRONG}, ci("ty check src tools"), [B]),
     "narrower targets are held": (ci("ty check src tools") | {B: ""}, ci("ty check src") | {B: WRONG}, [B]),

@@ -13,6 +13,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Finding, Outcome, Step
 from scorecard.base.paths import is_under, join
 from scorecard.job import Job, diagnostics
+from scorecard.job.learned import Call
 from scorecard.job.runner import crashed
 from scorecard.job.scope import is_sample
 from scorecard.packs.python import environment, programs, settings, usage
@@ -63,8 +64,17 @@ def uses(job: Job) -> list[Use]:
 
 
 def check(job: Job) -> Outcome:
-    due = (use for use in uses(job) if _is_edited(job, use) or use.is_reconfigured(job))
-    return diagnostics.combined(partial(_check, job, use) for use in due)
+    found = uses(job)
+    due = (use for use in found if _is_edited(job, use) or use.is_reconfigured(job))
+    return diagnostics.combined(partial(_check, job, use) for use in (*due, *_on_scripts(job, found)))
+
+
+def _on_scripts(job: Job, found: list[Use]) -> Iterator[Use]:
+    """A hook also passes scripts with no suffix. Each has a run of its own, as mypy names them all `__main__`."""
+    for use in (each for each in found if each.call.invocation.takes_files):
+        by_name = use.call.invocation._replace(takes_files=False)
+        for path in filter(use.call.covers, job.scripts(usage.INTERPRETERS)):
+            yield use._replace(call=Call(by_name, use.call.options, (path,)))
 
 
 def _is_edited(job: Job, use: Use) -> bool:
