@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scorecard.base.model import Finding, Function, Step
+from scorecard.base.model import Finding, Function, LineHits, Step
 from scorecard.job import Check, Job
 
 
@@ -20,16 +20,32 @@ class Tool:
     problem: str = ""  # Why it may not agree with the project's own, such as another version than the pinned one.
 
 
+class Shortfall(NamedTuple):
+    """A floor that a coverage tool found unmet."""
+
+    message: str
+    percent: float  # The whole project's figure for what the floor counts, such as branches.
+    untested: int  # How many of those no test runs.
+
+
+class ToolFloor(NamedTuple):
+    """A floor that counts more than statements, so that only the project's own coverage tool can measure it."""
+
+    measure: Callable[[Job], list[Shortfall] | None]  # Runs every test under that tool. None if there is no way to.
+    # Whether the tested statements of each file show that the floor is met, so that the tool need not run.
+    is_surely_met: Callable[[Job, Iterable[tuple[str, LineHits]]], bool] = lambda _job, _files: False
+
+
 class CoverageSettings(NamedTuple):
     """What a project's own coverage settings say."""
 
     measures: Callable[[str], bool] = lambda _: True  # Whether they take in a file.
     excluded: Callable[[Job, str], Collection[int]] = lambda _job, _path: ()  # The lines of a file that they leave out.
-    floor: float | None = None  # The least coverage of the whole project, in percent.
+    floor: float | None = None  # The least share of the whole project's statements that is tested, in percent.
     floor_name: str = ""  # The setting that gives it.
     precision: int = 2  # The decimals to which coverage is rounded before it is compared.
     fails_tests: bool = False  # The plain test command fails under the floor, and counts as we do.
-    counts_branches: bool = False  # The floor is for statements and branches together. We measure only the first.
+    tool_floor: ToolFloor | None = None
     counts_tests: bool = False  # Test code counts in the total.
     counts_unloaded: bool = True  # So does a file that no test loads.
     is_stray: Callable[[str], bool] = lambda _: False  # The tool learns of this file only if a test loads it.

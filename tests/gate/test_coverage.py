@@ -58,11 +58,9 @@ def test_the_project_s_floor_fails_only_a_change_that_lowers_coverage(repo):
     assert (report.exit, floors(report)) == (0, [("coverage.below_floor", "existing")])
 
 
-def test_a_floor_that_is_raised_or_counts_branches_gets_no_tick(repo):
-    settings = PYPROJECT + '[tool.coverage]\nrun = {source = ["shop"], branch = true}\nreport.fail_under = 60\n'
+def test_a_floor_that_is_raised_is_new(repo):
+    settings = PYPROJECT + '[tool.coverage]\nrun.source = ["shop"]\nreport.fail_under = 60\n'
     repo.commit(SHOP | {"pyproject.toml": settings, PRICE: MEAN})
-    (row,) = judged(repo, only="coverage")["gates"]
-    assert (row["pass"], row["enforced"], "branches" in row["reason"]) == (False, False, True)
     repo.stage({"pyproject.toml": settings.replace("60", "90")})
     assert floors(judged(repo, staged=True, only="coverage")) == [("coverage.below_floor", "new")]
 

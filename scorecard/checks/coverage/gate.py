@@ -8,7 +8,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, LineHits, Outcome
 from scorecard.base.paths import shown_from
 from scorecard.base.text import count
-from scorecard.checks.coverage.sides import Measured, Sides, sides_of
+from scorecard.checks.coverage.sides import Sides, sides_of
 from scorecard.checks.crap.functions import is_product, sources
 from scorecard.git.line_diff import hunks
 from scorecard.job import Job
@@ -23,7 +23,8 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
         with job.runner.waiting():
             crap.done.wait()
     sides = sides_of(job, pack, tests)
-    has_floor = sides.settings.floor is not None or job.config["coverage.new_code"] > 0
+    has_own_floor = sides.settings.floor is not None or sides.settings.tool_floor is not None
+    has_floor = has_own_floor or job.config["coverage.new_code"] > 0
     if job.shard:
         return Outcome(absent="its floor needs every test, and a shard runs only some" if has_floor else None)
     if sides.tested.coverage is None:
@@ -39,15 +40,14 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
             section["new"] = {shown_from(path, job.change.prefix): hits for path, hits in new.items()}
             findings += _under_new_floor(job, new)
         if exports:
-            section["files"] = {shown_from(path, job.change.prefix): hits for path, hits in _files(sides, sides.head)}
-        if sides.settings.floor is not None and sides.tests_pass and not sides.is_idle:
+            section["files"] = {shown_from(path, job.change.prefix): hits for path, hits in sides.head.files()}
+        if has_own_floor and sides.tests_pass and not sides.is_idle:
             if not sides.head.is_whole:
                 return Outcome(tuple(findings), absent="its floor needs every test: use --all-tests", partial=section)
-            findings += _under_floor(sides, sides.settings.floor)
-            if sides.settings.counts_branches and not findings:
-                absent = (
-                    f"statements reach {sides.settings.floor_name}, but it also counts branches, which are not measured"
-                )
+            from scorecard.checks.coverage import floors
+
+            judged = floors.judge(sides)
+            findings, absent = [*findings, *judged.findings], judged.absent
         if crap is None:
             sides.keep()
     return Outcome(tuple(findings), absent=absent, partial=section)
@@ -80,49 +80,3 @@ def _under_new_floor(job: Job, new: dict[str, LineHits]) -> Iterator[Finding]:
         )
         path, line = min((path, line) for path, lines in new.items() for line, hit in lines.items() if not hit)
         yield Finding("coverage.new_code", path, message, line, status="new")
-
-
-def _files(sides: Sides, side: Measured) -> Iterator[tuple[str, LineHits]]:
-    """The coverage of each file that counts in the project's total."""
-    job, settings = side.job, sides.settings
-    loaded = side.snapshot if side.is_whole else None
-    for path in filter(settings.measures, side.paths()):
-        is_loaded = loaded is None or path in loaded
-        is_counted = is_loaded or (
-            settings.counts_unloaded and not (job.scope.is_script(path) or settings.is_stray(path))
-        )
-        if is_counted and job.scope.is_source(job.tree, path) and (hits := side.hits(path)):
-            yield path, hits
-
-
-def _total(sides: Sides, side: Measured) -> tuple[float, int]:
-    """Coverage in percent, and the number of untested statements. Only whole coverage rounds to 100."""
-    hits = [hit for _, lines in _files(sides, side) for hit in lines.values()]
-    percent = round(100 * sum(hits) / len(hits), sides.settings.precision) if hits else 100.0
-    untested = len(hits) - sum(hits)
-    return min(percent, 100 - 10**-sides.settings.precision) if untested else percent, untested
-
-
-def _under_floor(sides: Sides, floor: float) -> Iterator[Finding]:
-    """Our figure may lack tests that only CI runs. So a project that was under its floor fails only by sinking."""
-    percent, untested = _total(sides, sides.head)
-    if percent >= floor:
-        return
-    settings, place = sides.settings, sides.job.prefix.rstrip("/") or "."
-    message = f"Coverage is {percent:g}%, under the {floor:g}% that {settings.floor_name} asks for"
-    evidence = {"percent": percent, "floor": floor, "untested": untested}
-    if not sides.bases:
-        yield Finding("coverage.below_floor", place, message, evidence=evidence, advisory=not settings.fails_tests)
-        return
-    if not _is_old(sides, percent, untested):
-        sides.confirm_bases()
-    before = [_total(sides, base) for base in sides.bases if base.is_whole]
-    is_old = _is_old(sides, percent, untested)
-    message += f"; it was {before[0][0]:g}%" if before else ""
-    yield Finding("coverage.below_floor", place, message, evidence=evidence, status="existing" if is_old else "new")
-
-
-def _is_old(sides: Sides, percent: float, untested: int) -> bool:
-    """Whether a base was under its own floor, and the change does not sink it."""
-    totals = ((*_total(sides, base), sides.pack.coverage(base.job).floor or 0) for base in sides.bases if base.is_whole)
-    return any(was < floor and (percent >= was or untested <= had) for was, had, floor in totals)

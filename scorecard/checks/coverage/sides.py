@@ -127,6 +127,18 @@ class Measured:
             self._hits[path] = hits and {line: hit for line, hit in hits.items() if line not in excluded}
         return self._hits[path]
 
+    def files(self) -> Iterator[tuple[str, LineHits]]:
+        """The coverage of each file that counts in the project's total."""
+        job, settings = self.job, self._sides.settings
+        loaded = self.snapshot if self.is_whole else None
+        for path in filter(settings.measures, self.paths()):
+            is_loaded = loaded is None or path in loaded
+            is_counted = is_loaded or (
+                settings.counts_unloaded and not (job.scope.is_script(path) or settings.is_stray(path))
+            )
+            if is_counted and job.scope.is_source(job.tree, path) and (hits := self.hits(path)):
+                yield path, hits
+
     def _all_hits(self, path: str) -> LineHits | None:
         if self.stored is not None and path in self.stored:
             _, _, tested, untested = self.stored[path]

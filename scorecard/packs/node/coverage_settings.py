@@ -1,6 +1,7 @@
 """What a package's settings for Jest, Vitest, c8 or nyc say of coverage: which files count, and its floor.
 
-Settings in code are read as text, and not run. Only plain lists and numbers are understood.
+Settings in code are read as text, and not run. Only plain lists and numbers are understood, so the tool itself
+judges any other floor.
 """
 
 import re
@@ -8,14 +9,22 @@ from contextlib import suppress
 
 from scorecard.base.files import text_of
 from scorecard.base.paths import with_each_choice
-from scorecard.job import Job
-from scorecard.job.pack import CoverageSettings
+from scorecard.job import Job, late
+from scorecard.job.pack import CoverageSettings, ToolFloor
 from scorecard.job.scope import matcher
+from scorecard.packs.node import packages
 
 _FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.json)?")
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _BRACKET = re.compile(rf"{_STRING}|([{{\[])|([}}\]])")
+_ON_STATEMENTS = re.compile(r"""["']?\b(?:statements|lines)["']?\s*:\s*(\d+(?:\.\d+)?)""")
+_NO_FLOOR = re.compile(
+    r"""["']?\b(?:[\w-]+["']?\s*:\s*(?:0(?![\d.])|false)|autoUpdate["']?\s*:\s*true|global["']?\s*:)"""
+)
+_FLOOR_IN_SCRIPT = re.compile(r"\b(?:c8|nyc) [^&]*--(?:100|check-coverage)\b")
+_MEASURES = re.compile(r"\b(?:c8|nyc) |--coverage(?![\w.=-])")
+_IS_ENABLED = re.compile(r"""\benabled["']?\s*:\s*true""")
 
 
 def read(job: Job) -> CoverageSettings:
@@ -35,11 +44,16 @@ def read(job: Job) -> CoverageSettings:
     is_listed = any(not pattern.startswith("!") for pattern in patterns)
     is_matched = matcher(patterns if is_listed else ["**", *patterns], job.prefix)
     ignored = _strings(_value(everything, "coveragePathIgnorePatterns"))
-    name, floor = _floor(everything, section)
+    name, table = _thresholds(everything, section)
+    script = packages.package_at(job, job.prefix).scripts.get("test", "")
+    is_by_tool = _counts_more(table) or bool(name and not _is_plain(listed)) or bool(_FLOOR_IN_SCRIPT.search(script))
+    is_always_on = re.search(r"""collectCoverage["']?\s*:\s*true""", everything) or _IS_ENABLED.search(section)
     return CoverageSettings(
         measures=lambda path: is_matched(path) and not _is_ignored(ignored, f"/{path.removeprefix(job.prefix)}"),
-        floor=floor if _is_plain(listed) else None,
+        floor=_statement_floor(table) if _is_plain(listed) else None,
         floor_name=name,
+        fails_tests=is_by_tool and bool(is_always_on or _MEASURES.search(script)),
+        tool_floor=ToolFloor(late("scorecard.packs.node.floors:measure")) if is_by_tool else None,
         counts_unloaded=is_listed,
     )
 
@@ -77,17 +91,30 @@ def _is_ignored(patterns: list[str], path: str) -> bool:
     return False
 
 
-def _floor(everything: str, section: str) -> tuple[str, float | None]:
-    """The higher of those for statements and lines. Branches, functions and single files are not measured."""
-    tables = {
-        "coverageThreshold": _value(_value(everything, "coverageThreshold"), "global"),
-        "coverage.thresholds": _value(section, "thresholds"),
-        "check-coverage": section if re.search(r"""check-?coverage["']?\s*:\s*true""", section, re.I) else "",
-    }
-    for name, table in tables.items():
-        own = re.sub(r"\{[^{}]*\}", "", table.strip()[1:-1])
-        if re.search(r"""\b100["']?\s*:\s*true""", own):
-            return name, 100
-        if found := re.findall(r"""\b(?:statements|lines)["']?\s*:\s*(\d+(?:\.\d+)?)""", own):
-            return name, max(map(float, found)) or None
-    return "", None
+def _thresholds(everything: str, section: str) -> tuple[str, str]:
+    """The name of the setting that holds the floors, and its text. That of a computed one is its key alone."""
+    for name, key, text in (
+        ("coverageThreshold", "coverageThreshold", everything),
+        ("coverage.thresholds", "thresholds", section),
+    ):
+        if re.search(rf"""\b{key}\b(?!["']?\s*:\s*(?:null|undefined))""", text):
+            return name, _value(text, key) or key
+    if re.search(r"""(?:check-?coverage|\b100)["']?\s*:\s*true""", section, re.IGNORECASE):
+        floors = re.findall(
+            r"""\b(?:statements|lines|branches|functions|per-?[fF]ile|100)["']?\s*:\s*[\w.]+""", section
+        )
+        return "check-coverage", ",".join(floors) or "lines: 90"  # The default of c8 and nyc.
+    return "", ""
+
+
+def _statement_floor(table: str) -> float | None:
+    """The higher of the whole project's floors for statements and lines."""
+    own = re.sub(r"(?!^)\{[^{}]*\}", "", _value(table, "global") or table)
+    if re.search(r"""\b100["']?\s*:\s*true""", own):
+        return 100
+    return max(map(float, _ON_STATEMENTS.findall(own)), default=0) or None
+
+
+def _counts_more(table: str) -> bool:
+    """Whether a floor is on anything else, such as branches or single files, or is computed."""
+    return bool(_NO_FLOOR.sub("", _ON_STATEMENTS.sub("", table)).strip("{}, \t\r\n"))

@@ -17,7 +17,7 @@ from scorecard.job import Job, results
 from scorecard.job.runner import crashed
 from scorecard.packs.node import cases, packages, programs, tsconfig
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.scripts import ScriptCommand
+from scorecard.packs.node.scripts import ScriptCommand, unquoted
 
 # What the gate sets itself, and what would write files or wait for input.
 _DROPPED = re.compile(
@@ -63,6 +63,29 @@ class RunnerStart:
 
     def run(self) -> RunnerOutput:
         return {"vitest": self._vitest, "jest": self._jest, "node": self._node}.get(self.command.kind, self._other)()
+
+    def measure(self, reports: Path) -> Completed | None:
+        """Run every test under the project's own coverage tool. None if it has none for this command."""
+        words, kind = self._words(), self.command.kind
+        if wrapper := self._coverage_wrapper():
+            words = [*wrapper, "--reporter=json-summary", f"--report-dir={reports}"]
+            words += ["sh", "-c", " ".join(self.command.words)]
+        elif kind == "jest":
+            words += ["--ci", "--watchman=false", "--coverage", "--coverageReporters=json-summary"]
+            words.append(f"--coverageDirectory={reports}")
+        elif kind == "vitest":
+            words = [words[0], "run", *_after_subcommand(words[1:]), "--coverage.enabled", "--coverage.reportOnFailure"]
+            words += ["--coverage.reporter=json-summary", f"--coverage.reportsDirectory={reports}"]
+        else:
+            return None
+        argv = [*self._program(words[0]), *words[1:]]
+        return programs.run(self.job, "coverage", self.package.folder, argv, dict(self.command.env))
+
+    def _coverage_wrapper(self) -> list[str]:
+        """c8 or nyc, as the test script starts it, or else as another script or CI would."""
+        if self.command.wrapper or self.command.kind not in ("node", "runner"):
+            return list(map(unquoted, self.command.wrapper))
+        return [name for name in ("c8", "nyc") if programs.is_declared(self.job, self.package.folder, name)][:1]
 
     def _run(self, argv: list[str], **env: str) -> Completed:
         variables = dict(self.command.env) | self._preloading() | env
@@ -119,7 +142,7 @@ class RunnerStart:
 
     def _vitest(self) -> RunnerOutput:
         program, *arguments = self._words()
-        arguments = arguments[1:] if arguments[:1] in (["run"], ["watch"], ["dev"]) else arguments
+        arguments = _after_subcommand(arguments)
         report = self.job.cache.temporary() / "vitest.json"
         filters, arguments = self._filters(arguments)
         options = [
@@ -265,6 +288,10 @@ def leaves_node(job: Job, package: Package) -> bool:
     """Tests in a browser, or in Cloudflare's runtime, have no inspector to ask."""
     names = (name for each in (job.prefix, package.folder) for name in packages.package_at(job, each).dependencies)
     return any(name.startswith(("@vitest/browser", "@cloudflare/vitest-pool")) for name in names)
+
+
+def _after_subcommand(arguments: list[str]) -> list[str]:
+    return arguments[1:] if arguments[:1] in (["run"], ["watch"], ["dev"]) else arguments
 
 
 def _positional(arguments: list[str]) -> list[str]:

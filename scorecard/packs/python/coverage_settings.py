@@ -12,7 +12,7 @@ from scorecard.base.files import text_of
 from scorecard.base.paths import folder_of, is_under, join
 from scorecard.base.shapes import Table, obj
 from scorecard.job import Job
-from scorecard.job.pack import CoverageSettings
+from scorecard.job.pack import CoverageSettings, ToolFloor
 from scorecard.job.scope import matcher
 from scorecard.packs.python import own_tests, settings
 
@@ -38,15 +38,22 @@ def read(job: Job) -> CoverageSettings:
 
     flagged = _flag(flags, "cov-fail-under")
     floor = _number(flagged[-1] if flagged else report.get("fail_under"))
-    is_by_branch = "--cov-branch" in flags or str(run.get("branch")).lower() == "true"
+    name = "--cov-fail-under" if flagged else "fail_under"
+    is_by_pytest = re.search(r"--cov(?![\w-])", flags) is not None
+    tool_floor = None
+    if floor and ("--cov-branch" in flags or str(run.get("branch")).lower() in ("true", "yes", "on", "1")):
+        from scorecard.packs.python.branches import BranchFloor
+
+        branches = BranchFloor(floor, name, is_by_pytest, _flag(flags, "cov"), _flag(flags, "cov-config"))
+        tool_floor = ToolFloor(branches.measure, branches.is_surely_met)
     return CoverageSettings(
         measures=measures,
         excluded=partial(_excluded, _exclusion(report)),
         floor=floor or None,
-        floor_name="--cov-fail-under" if flagged else "fail_under",
+        floor_name=name,
         precision=int(_number(report.get("precision"))),
-        fails_tests=not is_by_branch and re.search(r"--cov(?![\w-])", flags) is not None,
-        counts_branches=is_by_branch,
+        fails_tests=is_by_pytest,
+        tool_floor=tool_floor,
         counts_tests=bool(floor),
         counts_unloaded=bool(places),
         is_stray=partial(_is_stray, job, places),

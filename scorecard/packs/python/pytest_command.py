@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import re
-from pathlib import Path
+from collections.abc import Iterable
 
 from scorecard.base.errors import ScError
 from scorecard.job import Job
@@ -12,7 +12,8 @@ from scorecard.packs.python.environment import Environment
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
 _PYTEST_FILE = re.compile(r"(?:^|/)test_[^/]*$|_test\.py$")
-_LENT = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+# A unittest suite needs no runner installed, so it borrows ours.
+_FOR_UNITTEST = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
 
 
 def test_files(job: Job) -> list[str]:
@@ -47,7 +48,7 @@ def arguments(job: Job) -> list[str]:
 def variables(job: Job, python: Environment) -> dict[str, str]:
     env = python.variables(job)
     if not python.has("pytest") and is_unittest_only(job):
-        env["PYTHONPATH"] += os.pathsep + str(_lend_pytest(job))
+        lend(job, env, _FOR_UNITTEST)
     return env
 
 
@@ -68,9 +69,9 @@ def own_package(name: str) -> str:
     return os.path.dirname(origin) if origin.endswith("__init__.py") else origin
 
 
-def _lend_pytest(job: Job) -> Path:
-    """A unittest suite needs no runner installed, so it borrows ours, and nothing else of our environment."""
+def lend(job: Job, env: dict[str, str], names: Iterable[str]) -> None:
+    """Put some packages of our environment on the path in `env`, and no others."""
     folder = job.cache.temporary()
-    for package in filter(None, map(own_package, _LENT)):
+    for package in filter(None, map(own_package, names)):
         (folder / os.path.basename(package)).symlink_to(package, target_is_directory=os.path.isdir(package))
-    return folder
+    env["PYTHONPATH"] += os.pathsep + str(folder)

@@ -1,0 +1,130 @@
+"""Whether a project's coverage is under its own floor, and whether a change is to blame.
+
+The figure here may lack tests that only CI runs. So a project that was under its floor fails only by sinking.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from scorecard.base.errors import ScError
+from scorecard.base.model import Finding, Outcome
+from scorecard.checks.coverage.sides import Measured, Sides
+from scorecard.checks.failures import in_copy
+from scorecard.git.identity import tree_id
+from scorecard.job import Job
+from scorecard.job.pack import Shortfall
+from scorecard.job.variables import variables_id
+
+_RULE = "coverage.below_floor"
+_MOST_TREES = 50
+
+
+def judge(sides: Sides) -> Outcome:
+    """Only for a project whose judged side `is_whole`."""
+    floor, tool = sides.settings.floor, sides.settings.tool_floor
+    # One untested statement misses a floor of 100, whatever else that counts.
+    if tool is None or (floor == 100 and _total(sides, sides.head)[1]):
+        return Outcome(tuple(_by_statements(sides)))
+    if tool.is_surely_met(sides.job, sides.head.files()):
+        return Outcome()
+    runs = _ToolRuns(sides)
+    if (shortfalls := runs.measure(sides.job)) is not None:
+        return Outcome(tuple(_of_tool(sides, runs, each) for each in shortfalls))
+    findings = tuple(_by_statements(sides))
+    absent = "its floor counts more than statements, and the test command has no coverage tool that Scorecard can run"
+    return Outcome(findings, absent=None if findings else absent)
+
+
+def _place(job: Job) -> str:
+    return job.prefix.rstrip("/") or "."
+
+
+def _has_sunk(percent: float, untested: int, percent_before: float, untested_before: int) -> bool:
+    """Deleting tested code lowers the figure too, but leaves no more untested."""
+    return percent < percent_before and untested > untested_before
+
+
+def _total(sides: Sides, side: Measured) -> tuple[float, int]:
+    """Coverage in percent, and the number of untested statements. Only whole coverage rounds to 100."""
+    hits = [hit for _, lines in side.files() for hit in lines.values()]
+    percent = round(100 * sum(hits) / len(hits), sides.settings.precision) if hits else 100.0
+    untested = len(hits) - sum(hits)
+    return min(percent, 100 - 10**-sides.settings.precision) if untested else percent, untested
+
+
+def _by_statements(sides: Sides) -> Iterator[Finding]:
+    floor = sides.settings.floor or 0
+    percent, untested = _total(sides, sides.head)
+    if percent >= floor:
+        return
+    settings, place = sides.settings, _place(sides.job)
+    message = f"Coverage is {percent:g}%, under the {floor:g}% that {settings.floor_name} asks for"
+    evidence = {"percent": percent, "floor": floor, "untested": untested}
+    if not sides.bases:
+        yield Finding(_RULE, place, message, evidence=evidence, advisory=not settings.fails_tests)
+        return
+    if not _was_under(sides, percent, untested):
+        sides.confirm_bases()
+    before = [_total(sides, base) for base in sides.bases if base.is_whole]
+    is_old = _was_under(sides, percent, untested)
+    message += f"; it was {before[0][0]:g}%" if before else ""
+    yield Finding(_RULE, place, message, evidence=evidence, status="existing" if is_old else "new")
+
+
+def _was_under(sides: Sides, percent: float, untested: int) -> bool:
+    """Whether a base was under its own floor, and the change does not sink it."""
+    totals = ((*_total(sides, base), sides.pack.coverage(base.job).floor or 0) for base in sides.bases if base.is_whole)
+    return any(was < floor and not _has_sunk(percent, untested, was, had) for was, had, floor in totals)
+
+
+def _of_tool(sides: Sides, runs: "_ToolRuns", shortfall: Shortfall) -> Finding:
+    evidence = {"percent": round(shortfall.percent, 2), "untested": shortfall.untested}
+    finding = Finding(_RULE, _place(sides.job), shortfall.message, evidence=evidence)
+    if not sides.bases:
+        return replace(finding, advisory=not sides.settings.fails_tests)
+    is_old = any(runs.had(base.job, shortfall) for base in sides.bases)
+    return replace(finding, status="existing" if is_old else "new")
+
+
+class _ToolRuns:
+    """What the project's coverage tool said of the last few trees. One commit's answer is the next one's base."""
+
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
+        self._name = f"floors-{sides.job.pack}-{sides.job.prefix}"
+        self._known: dict[str, list[tuple[str, float, int]]] = sides.job.cache.load(self._name) or {}
+        self._fresh: set[str] = set()
+
+    def measure(self, job: Job) -> list[Shortfall] | None:
+        key, tool = _key(job), self._sides.pack.coverage(job).tool_floor
+        self._fresh.add(key)
+        found = tool.measure(in_copy(job)) if tool else None
+        others = [item for item in self._known.items() if item[0] != key]
+        self._known = dict([(key, [(*each,) for each in found or ()]), *others[:_MOST_TREES]])
+        job.cache.store(self._name, self._known)
+        return found
+
+    def had(self, base: Job, shortfall: Shortfall) -> bool:
+        """A change never fails by an earlier answer, since that may be from a day when other tests could run."""
+        if not self._is_on_record(base, shortfall) and _key(base) not in self._fresh:
+            try:
+                self.measure(base)
+            except ScError:
+                base.runner.require_time()
+        return self._is_on_record(base, shortfall)
+
+    def _is_on_record(self, base: Job, now: Shortfall) -> bool:
+        return any(
+            _subject(message) == _subject(now.message) and not _has_sunk(now.percent, now.untested, percent, untested)
+            for message, percent, untested in self._known.get(_key(base), ())
+        )
+
+
+def _key(job: Job) -> str:
+    return tree_id(job.tree) + variables_id(job)
+
+
+def _subject(message: str) -> str:
+    """Which floor a message is about: its words, less its figures."""
+    return re.sub(r"[\d.]+%|\(-?\d+\)", "", message)

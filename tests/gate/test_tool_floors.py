@@ -1,0 +1,210 @@
+"""Floors that count branches, functions or single files get the verdict of the project's own coverage tool."""
+
+import ast
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from scorecard.packs.node import coverage_settings as node
+from scorecard.packs.python import branches
+from tests.gate.shop import PRICE, PYPROJECT, SHOP
+from tests.packs.edits import SEEDS
+from tests.packs.test_node import TOOLS, a_test, install, package
+from tests.pythons import NEW, shared_venv
+from tests.weakening.changes import job_for
+
+# Every statement is tested, and the way past the `if` is not.
+HALF_TESTED = "def total(prices):\n    if prices:\n        prices = list(prices)\n    return sum(prices)\n"
+EMPTY_TOO = {"tests/test_empty.py": "from shop.price import total\n\n\ndef test_empty():\n    assert total([]) == 0\n"}
+
+
+def floors(report):
+    return [(row["message"], row.get("status")) for row in report["findings"] if row["engine"] == "coverage"]
+
+
+def measuring(report):
+    return [run["command"] for run in report["runs"] if run["engine"] == "coverage"]
+
+
+def by_branch(floor):
+    return PYPROJECT + f'[tool.coverage]\nrun = {{source = ["shop"], branch = true}}\nreport.fail_under = {floor}\n'
+
+
+@pytest.mark.parametrize(
+    ("packages", "settings", "name"),
+    [
+        (("pytest", "pytest-cov"), PYPROJECT + 'addopts = "--cov=shop --cov-branch --cov-fail-under=100"\n', "--cov-"),
+        (("pytest", "pytest-xdist", "coverage"), by_branch(100).replace("testpaths", 'addopts = "-n1"\ntestpaths'), ""),
+        (("pytest",), by_branch(100).replace("true", "true, parallel = true"), ""),
+    ],
+    ids=["pytest-cov", "coverage.py with workers", "ours is lent"],
+)
+def test_a_python_branch_that_no_test_takes(repo, tmp_path_factory, packages, settings, name):
+    env = shared_venv(tmp_path_factory, NEW, *packages)
+    repo.commit(SHOP | {"pyproject.toml": settings})
+    repo.stage({PRICE: HALF_TESTED})
+    report = repo.analyze("--staged", env=env)
+    setting = f"{name}fail-under" if name else "fail_under"
+    message = f"Coverage of statements and branches is 88%, under the 100% that {setting} asks for"
+    assert (report.exit, report.failed_gates, floors(report)) == (1, ["coverage"], [(message, "new")])
+    assert repo.analyze("--only", "coverage", env=env).exit == (1 if name else 0)  # As plain pytest does.
+    repo.stage(EMPTY_TOO)
+    report = repo.analyze("--staged", env=env)
+    assert (report.exit, floors(report)) == (0, [])
+    assert not list(repo.root.glob(".coverage*"))
+
+
+def test_a_python_project_under_its_branch_floor_fails_only_by_sinking(repo):
+    repo.commit(SHOP | {"pyproject.toml": by_branch(95), PRICE: HALF_TESTED})
+    for edit, runs in (("sum(prices, 0)", 4), ("sum(prices, start=0)", 2)):  # The second base is on record.
+        repo.stage({PRICE: HALF_TESTED.replace("sum(prices)", edit)})
+        report = repo.analyze("--staged")
+        assert (report.exit, floors(report)[0][1], len(measuring(report))) == (0, "existing", runs)
+        repo.commit()
+    repo.stage({PRICE: HALF_TESTED.replace("    if", "    if len(prices):\n        prices = [*prices]\n    if")})
+    report = repo.analyze("--staged")
+    assert (report.exit, floors(report)[0][1]) == (1, "new")
+
+
+def test_a_floor_that_the_statements_prove_costs_no_run(repo):
+    repo.commit(SHOP | {"pyproject.toml": by_branch(85)})
+    repo.stage({PRICE: HALF_TESTED})
+    report = repo.analyze("--staged")
+    assert (report.exit, floors(report), measuring(report)) == (0, [], [])
+
+
+def test_tested_branches_make_up_for_an_untested_statement(repo):
+    unused = "\n\ndef unused():\n    return 0\n"  # 7 of 8 statements, and 9 of 10 with the branches.
+    repo.commit(SHOP | {"pyproject.toml": by_branch(90)})
+    repo.stage({PRICE: HALF_TESTED + unused} | EMPTY_TOO)
+    report = repo.analyze("--staged")
+    assert (report.exit, floors(report)) == (0, [])
+
+
+def random_block(rng, depth, in_loop):
+    """Lines of a function of `n`."""
+    lines = []
+    for _ in range(rng.randint(1, 3)):
+        test = f"n % {rng.randint(2, 5)} == {rng.randint(0, 2)}"
+        heads = rng.choice(
+            [
+                [f"if {test}:"],
+                [f"if {test}:", "else:"],
+                [f"if {test}:", f"elif n > {rng.randint(0, 9)}:"],
+                [f"if {test}:  # pragma: no cover", "else:"],
+                ["for _ in range(n % 3):"],
+                ["for _ in range(n % 3):", "else:"],
+                ["while (n := n - 2) > 3:"],
+                ["try:", "except ValueError:"],
+                ["with suppress(ValueError):"],
+                ["match n % 3:\n    case 0:", "    case 1:", *rng.choice([[], ["    case _:"]])],
+            ]
+        )
+        if not depth or rng.random() < 0.3:
+            lines.append(rng.choice(["n -= 1", f"if {test}: n -= 1", "[n for _ in ()]"]))
+            continue
+        for head in heads:
+            is_loop, indent = head.startswith(("for", "while")), " " * (8 if "case" in head else 4)
+            lines += [*head.split("\n"), *(indent + line for line in random_block(rng, depth - 1, in_loop or is_loop))]
+    jumps = ["return n", "raise ValueError", *(["break", "continue"] if in_loop else [])]
+    return [*lines, rng.choice(jumps)] if depth < 2 and rng.random() < 0.3 else lines
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_branch_is_proved_that_coverage_py_does_not_find_taken(tmp_path, seed):
+    rng, texts = random.Random(seed), {}
+    for number in range(60):
+        body = "\n    ".join(random_block(rng, 2, in_loop=False))
+        calls = f"for n in {rng.sample(range(12), 3)}:\n    with suppress(ValueError):\n        f(n)\n"
+        texts[f"m{number}.py"] = f"from contextlib import suppress\ndef f(n):\n    {body}\n{calls}"
+    for name, text in (texts | {"main.py": "".join(f"import {name[:-3]}\n" for name in texts)}).items():
+        (tmp_path / name).write_text(text)
+    for words in (["run", "--branch", "main.py"], ["json", "-q"]):
+        subprocess.run([sys.executable, "-m", "coverage", *words], cwd=tmp_path, check=True)
+    files, proved, covered = json.loads((tmp_path / "coverage.json").read_text())["files"], 0, 0
+    for name, text in texts.items():
+        file, summary = files[name], files[name]["summary"]
+        hits = dict.fromkeys(file["executed_lines"], True) | dict.fromkeys(file["missing_lines"], False)
+        hits = {line: hit for line, hit in hits.items() if line not in file["excluded_lines"]}
+        taken = list(branches.taken(ast.parse(text).body, hits))
+        assert sum(taken) <= summary["covered_branches"], text
+        assert taken.count(False) >= summary["missing_branches"], text
+        proved, covered = proved + sum(taken), covered + summary["covered_branches"]
+    assert proved > covered / 2
+
+
+CALC = "export function add(a, b) {\n  return a + b;\n}\n"
+JEST = {"collectCoverage": True, "transform": {}, "coverageThreshold": {"global": {"branches": 100, "lines": 50}}}
+VITEST = "export default { test: { coverage: { thresholds: { branches: 100, autoUpdate: true } } } };\n"
+
+
+@pytest.mark.parametrize(
+    ("runner", "tools", "files"),
+    [
+        ("jest", ["jest"], {"package.json": package(scripts={"test": "jest"}, jest=JEST)}),
+        ("vitest", ["vitest"], {"package.json": package(scripts={"test": "vitest"}), "vitest.config.js": VITEST}),
+        ("node --test", ["c8"], {"package.json": package(scripts={"test": "c8 --100 node --test"})}),
+        (
+            "mocha",
+            ["c8", "mocha"],
+            {
+                "package.json": package(scripts={"test": "mocha"}, devDependencies={"c8": "*"}),
+                ".c8rc.json": '{"check-coverage": true, "branches": 100, "per-file": true}',
+            },
+        ),
+    ],
+)
+def test_a_node_branch_that_no_test_takes(repo, runner, tools, files):
+    install(repo, *tools)
+    if runner == "vitest":
+        os.symlink(TOOLS / "@vitest", repo.root / "node_modules" / "@vitest")
+    env, only = {"NODE_OPTIONS": "--experimental-vm-modules"}, ("--staged", "--only", "coverage")
+    test = a_test(runner, "../src/calc.js", "add", "add(1, 2) === 3")
+    repo.commit(files | {".gitignore": "node_modules\n", "src/calc.js": CALC, "test/calc.test.js": test})
+    repo.stage({"src/calc.js": CALC.replace("a + b", "a ? a + b : b")})
+    report = repo.analyze(*only, env=env)
+    ((message, status),) = floors(report)
+    assert (report.exit, status, "branches" in message, "100%" in message) == (1, "new", True, True)
+    repo.commit()
+    repo.stage({"src/calc.js": CALC.replace("a + b", "a ? b + a : b")})
+    report = repo.analyze(*only, env=env)
+    assert (report.exit, floors(report)[0][1]) == (0, "existing")
+    repo.stage({"test/calc.test.js": test.replace("add(1, 2) === 3", "add(1, 2) + add(0, 1) === 4")})
+    report = repo.analyze(*only, env=env)
+    assert (report.exit, floors(report)) == (0, [])
+    assert not (repo.git("diff") or repo.git("ls-files", "--others", "--exclude-standard"))
+
+
+def test_a_floor_that_no_tool_measures_gets_no_tick(repo):
+    install(repo)
+    test = a_test("node --test", "../src/calc.js", "add", "add(1, 2) === 3")
+    manifest = package(scripts={"test": "node --test"}, jest=JEST)
+    repo.commit({"package.json": manifest, "src/calc.js": CALC, "test/calc.test.js": test})
+    (row,) = repo.analyze("--only", "coverage")["gates"]
+    assert (row["pass"], row["enforced"], "more than statements" in row["reason"]) == (False, False, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_by_tool"),
+    [
+        ("jest.config.js", "{coverageThreshold: {global: {lines: 80, statements: 70, branches: 0}}}", False),
+        ("jest.config.js", "{coverageThreshold: {global: {lines: 80, functions: 70}}}", True),
+        ("jest.config.js", "{coverageThreshold: {global: {lines: -10}}}", True),
+        ("jest.config.js", "{coverageThreshold: {'./src/a.js': {lines: 80}}}", True),
+        ("jest.config.js", "{coverageThreshold: shared.floors}", True),
+        ("jest.config.js", "{coverageThreshold: null,\n// coverageThreshold: {global: {branches: 1}}\n}", False),
+        ("vitest.config.ts", "{coverage: {thresholds: {lines: 80, perFile: false, autoUpdate: true}}}", False),
+        ("vitest.config.ts", "{coverage: {thresholds: {lines: 80, perFile: true}}}", True),
+        ("vitest.config.ts", "{coverage: {thresholds: {100: true}}}", True),
+        ("vitest.config.ts", "{coverage: {include: [...mine], thresholds: {lines: 80}}}", True),
+        (".nycrc", '{"check-coverage": true, "lines": 95}', False),
+        (".nycrc", '{"check-coverage": true, "lines": 95, "branches": 90}', True),
+        (".nycrc", '{"lines": 95, "branches": 90}', False),
+    ],
+)
+def test_which_node_floors_need_the_tool(name, text, is_by_tool):
+    assert (node.read(job_for({}, {"src/a.js": "", name: text})).tool_floor is not None) == is_by_tool
