@@ -13,6 +13,11 @@ ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 
 
+def seeds(count):
+    """The seeds of a property test. SC_TEST_SEEDS gives another count, or a first and a last: "100" or "50 100"."""
+    return range(*map(int, os.environ.get("SC_TEST_SEEDS", str(count)).split()))
+
+
 def need(program):
     """The program's path. Without it a test is skipped for a user, and fails in CI."""
     found = shutil.which(program, path=f"{BIN}{os.pathsep}{os.environ['PATH']}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scorecard.base.model import Finding, Function, LineHits, Step
+from scorecard.base.model import Finding, Function, Step
 from scorecard.job import Check, Job
 
 
@@ -32,8 +32,8 @@ class ToolFloor(NamedTuple):
     """A floor that counts more than statements, so that only the project's own coverage tool can measure it."""
 
     measure: Callable[[Job], list[Shortfall] | None]  # Runs every test under that tool. None if there is no way to.
-    # Whether the tested statements of each file show that the floor is met, so that the tool need not run.
-    is_surely_met: Callable[[Job, Iterable[tuple[str, LineHits]]], bool] = lambda _job, _files: False
+    # The tool's answer from the record, once the tests have run. It may find less tested than `measure` does.
+    from_record: Callable[[Job], list[Shortfall] | None] = lambda _: None
 
 
 class CoverageSettings(NamedTuple):

@@ -1,20 +1,19 @@
+# ruff: noqa: E501
 """Floors that count branches, functions or single files get the verdict of the project's own coverage tool."""
 
-import ast
-import json
 import os
 import random
-import subprocess
-import sys
+from contextlib import ExitStack
 
 import pytest
 
+from scorecard.engine.analyze import Request, open_job
+from scorecard.engine.discover import discover
 from scorecard.packs.node import coverage_settings as node
-from scorecard.packs.python import branches
 from tests.gate.shop import PRICE, PYPROJECT, SHOP
-from tests.packs.edits import SEEDS
 from tests.packs.test_node import TOOLS, a_test, install, package
-from tests.pythons import NEW, shared_venv
+from tests.pythons import NEW, OLD, shared_venv
+from tests.support import seeds
 from tests.weakening.changes import job_for
 
 # Every statement is tested, and the way past the `if` is not.
@@ -27,7 +26,8 @@ def floors(report):
 
 
 def measuring(report):
-    return [run["command"] for run in report["runs"] if run["engine"] == "coverage"]
+    """The runs of the whole suite under coverage.py."""
+    return [run["command"] for run in report["runs"] if run["engine"] == "coverage" and "pytest" in run["command"]]
 
 
 def by_branch(floor):
@@ -55,26 +55,29 @@ def test_a_python_branch_that_no_test_takes(repo, tmp_path_factory, packages, se
     repo.stage(EMPTY_TOO)
     report = repo.analyze("--staged", env=env)
     assert (report.exit, floors(report)) == (0, [])
+    assert not measuring(report) or packages == ("pytest",)  # Our tracer fits only our own version of Python.
     assert not list(repo.root.glob(".coverage*"))
 
 
 def test_a_python_project_under_its_branch_floor_fails_only_by_sinking(repo):
     repo.commit(SHOP | {"pyproject.toml": by_branch(95), PRICE: HALF_TESTED})
-    for edit, runs in (("sum(prices, 0)", 4), ("sum(prices, start=0)", 2)):  # The second base is on record.
+    for edit, suites in (("sum(prices, 0)", 2), ("sum(prices, start=0)", 0)):  # The second base is on record.
         repo.stage({PRICE: HALF_TESTED.replace("sum(prices)", edit)})
         report = repo.analyze("--staged")
-        assert (report.exit, floors(report)[0][1], len(measuring(report))) == (0, "existing", runs)
+        assert (report.exit, floors(report)[0][1], len(measuring(report))) == (0, "existing", suites)
         repo.commit()
     repo.stage({PRICE: HALF_TESTED.replace("    if", "    if len(prices):\n        prices = [*prices]\n    if")})
     report = repo.analyze("--staged")
     assert (report.exit, floors(report)[0][1]) == (1, "new")
 
 
-def test_a_floor_that_the_statements_prove_costs_no_run(repo):
-    repo.commit(SHOP | {"pyproject.toml": by_branch(85)})
-    repo.stage({PRICE: HALF_TESTED})
-    report = repo.analyze("--staged")
-    assert (report.exit, floors(report), measuring(report)) == (0, [], [])
+def test_code_that_only_a_child_process_runs_counts_as_coverage_py_says(repo):
+    child = "import subprocess, sys\n\n\ndef test_child():\n    subprocess.check_call([sys.executable, '-m', 'shop.tool'])\n"
+    repo.commit(SHOP | {"pyproject.toml": by_branch(100)})
+    repo.stage({"src/shop/tool.py": "print(1)\n", "tests/test_child.py": child})
+    assert repo.analyze("--staged").failed_gates == ["coverage"]
+    repo.stage({"pyproject.toml": by_branch(100).replace("true", 'true, patch = ["subprocess"]')})
+    assert repo.analyze("--staged").exit == 0
 
 
 def test_tested_branches_make_up_for_an_untested_statement(repo):
@@ -114,27 +117,40 @@ def random_block(rng, depth, in_loop):
     return [*lines, rng.choice(jumps)] if depth < 2 and rng.random() < 0.3 else lines
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_no_branch_is_proved_that_coverage_py_does_not_find_taken(tmp_path, seed):
-    rng, texts = random.Random(seed), {}
-    for number in range(60):
-        body = "\n    ".join(random_block(rng, 2, in_loop=False))
-        calls = f"for n in {rng.sample(range(12), 3)}:\n    with suppress(ValueError):\n        f(n)\n"
-        texts[f"m{number}.py"] = f"from contextlib import suppress\ndef f(n):\n    {body}\n{calls}"
-    for name, text in (texts | {"main.py": "".join(f"import {name[:-3]}\n" for name in texts)}).items():
-        (tmp_path / name).write_text(text)
-    for words in (["run", "--branch", "main.py"], ["json", "-q"]):
-        subprocess.run([sys.executable, "-m", "coverage", *words], cwd=tmp_path, check=True)
-    files, proved, covered = json.loads((tmp_path / "coverage.json").read_text())["files"], 0, 0
-    for name, text in texts.items():
-        file, summary = files[name], files[name]["summary"]
-        hits = dict.fromkeys(file["executed_lines"], True) | dict.fromkeys(file["missing_lines"], False)
-        hits = {line: hit for line, hit in hits.items() if line not in file["excluded_lines"]}
-        taken = list(branches.taken(ast.parse(text).body, hits))
-        assert sum(taken) <= summary["covered_branches"], text
-        assert taken.count(False) >= summary["missing_branches"], text
-        proved, covered = proved + sum(taken), covered + summary["covered_branches"]
-    assert proved > covered / 2
+def random_project(rng, parts):
+    """`parts` holds what is kept from one version to the next. One of them is made anew."""
+    parts.pop(rng.choice(list(parts) or [0]), None)
+    source, tests = "from contextlib import suppress\n", "import shop.price\n"
+    for n in range(4):
+        body = "\n    ".join(parts.setdefault(("body", n), random_block(rng, 2, in_loop=False)))
+        body += "\n    " + parts.setdefault(("end", n), rng.choice(["", "n += 1", "return n"]))
+        body = body.replace("if n %", rng.choice(["if n %", "if n \\\n%"])) if rng.random() < 0.3 else body
+        source += "# Moves the lines.\n" * rng.randint(0, 2) + f"def f{n}(n):\n    {body}\n"
+        for case in range(2):
+            value = parts.setdefault(("case", n, case), rng.randrange(12))
+            tests += (
+                f"def test_{n}_{case}():\n    with shop.price.suppress(ValueError):\n        shop.price.f{n}({value})\n"
+            )
+    return {PRICE: source, "tests/test_price.py": tests}
+
+
+@pytest.mark.parametrize("seed", seeds(2))
+def test_after_any_edits_the_record_gives_the_figure_of_coverage_py(repo, tmp_path_factory, monkeypatch, seed):
+    for name, value in shared_venv(tmp_path_factory, (NEW, OLD)[seed % 2], "pytest", "pytest-cov").items():
+        monkeypatch.setenv(name, value)
+    rng, parts, skipped = random.Random(seed), {}, 0
+    repo.commit(SHOP | {"pyproject.toml": by_branch(100)})
+    for step in range(6):
+        repo.stage(random_project(rng, parts))
+        with ExitStack() as stack:
+            (project,) = discover(open_job(Request(str(repo.root), staged=True), stack), "")
+            with project.job.runner.turn:
+                tests = project.pack.checks["tests"](project.job).tests
+                tool = project.pack.coverage(project.job).tool_floor
+                assert tool.from_record(project.job) == tool.measure(project.job) != [], step
+        skipped += tests.total - tests.selected
+        repo.commit()
+    assert skipped > 9
 
 
 CALC = "export function add(a, b) {\n  return a + b;\n}\n"

@@ -1,15 +1,14 @@
 """After any series of edits, a partial run gives the verdict and the CRAP scores of a full one."""
 
-import os
 import random
 
 import pytest
 
 from tests.impact.generated import Project
 from tests.pythons import NEW, OLD, shared_venv
-from tests.support import Repo
+from tests.support import Repo, seeds
 
-SEEDS = range(*map(int, os.environ.get("SC_TEST_SEEDS", "0 3").split()))
+SEEDS = seeds(3)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

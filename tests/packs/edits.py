@@ -1,11 +1,12 @@
 """Comparing partial runs with full runs, over seeded sets of edits to one recorded project."""
 
-import os
 import random
 import shutil
 from typing import NamedTuple
 
-SEEDS = range(int(os.environ.get("SC_TEST_SEEDS", "1")))
+from tests.support import seeds
+
+SEEDS = seeds(1)
 
 
 class Edit(NamedTuple):

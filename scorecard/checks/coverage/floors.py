@@ -22,13 +22,15 @@ _MOST_TREES = 50
 
 def judge(sides: Sides) -> Outcome:
     """Only for a project whose judged side `is_whole`."""
-    floor, tool = sides.settings.floor, sides.settings.tool_floor
-    # One untested statement misses a floor of 100, whatever else that counts.
-    if tool is None or (floor == 100 and _total(sides, sides.head)[1]):
+    tool = sides.settings.tool_floor
+    if tool is None:
         return Outcome(tuple(_by_statements(sides)))
-    if tool.is_surely_met(sides.job, sides.head.files()):
-        return Outcome()
     runs = _ToolRuns(sides)
+    sides.head.measure()
+    recorded = tool.from_record(sides.job)
+    if recorded is not None and all(map(runs.is_known_to_be_old, recorded)):
+        runs.remember(sides.job, recorded)
+        return Outcome(tuple(_of_tool(sides, runs, each) for each in recorded))
     if (shortfalls := runs.measure(sides.job)) is not None:
         return Outcome(tuple(_of_tool(sides, runs, each) for each in shortfalls))
     findings = tuple(_by_statements(sides))
@@ -83,8 +85,7 @@ def _of_tool(sides: Sides, runs: "_ToolRuns", shortfall: Shortfall) -> Finding:
     finding = Finding(_RULE, _place(sides.job), shortfall.message, evidence=evidence)
     if not sides.bases:
         return replace(finding, advisory=not sides.settings.fails_tests)
-    is_old = any(runs.had(base.job, shortfall) for base in sides.bases)
-    return replace(finding, status="existing" if is_old else "new")
+    return replace(finding, status="existing" if runs.is_old(shortfall) else "new")
 
 
 class _ToolRuns:
@@ -97,22 +98,29 @@ class _ToolRuns:
         self._fresh: set[str] = set()
 
     def measure(self, job: Job) -> list[Shortfall] | None:
-        key, tool = _key(job), self._sides.pack.coverage(job).tool_floor
-        self._fresh.add(key)
+        tool = self._sides.pack.coverage(job).tool_floor
+        self._fresh.add(_key(job))
         found = tool.measure(in_copy(job)) if tool else None
-        others = [item for item in self._known.items() if item[0] != key]
-        self._known = dict([(key, [(*each,) for each in found or ()]), *others[:_MOST_TREES]])
-        job.cache.store(self._name, self._known)
+        self.remember(job, found or [])
         return found
 
-    def had(self, base: Job, shortfall: Shortfall) -> bool:
+    def remember(self, job: Job, found: list[Shortfall]) -> None:
+        others = [item for item in self._known.items() if item[0] != _key(job)]
+        self._known = dict([(_key(job), [(*each,) for each in found]), *others[:_MOST_TREES]])
+        job.cache.store(self._name, self._known)
+
+    def is_known_to_be_old(self, shortfall: Shortfall) -> bool:
+        return any(self._is_on_record(base.job, shortfall) for base in self._sides.bases)
+
+    def is_old(self, shortfall: Shortfall) -> bool:
         """A change never fails by an earlier answer, since that may be from a day when other tests could run."""
-        if not self._is_on_record(base, shortfall) and _key(base) not in self._fresh:
-            try:
-                self.measure(base)
-            except ScError:
-                base.runner.require_time()
-        return self._is_on_record(base, shortfall)
+        for base in self._sides.bases:
+            if not self.is_known_to_be_old(shortfall) and _key(base.job) not in self._fresh:
+                try:
+                    self.measure(base.job)
+                except ScError:
+                    base.job.runner.require_time()
+        return self.is_known_to_be_old(shortfall)
 
     def _is_on_record(self, base: Job, now: Shortfall) -> bool:
         return any(

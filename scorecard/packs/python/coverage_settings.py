@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from scorecard.base.files import text_of
 from scorecard.base.paths import folder_of, is_under, join
@@ -21,10 +21,35 @@ _EXCLUDED = (r"^\s*if (typing\.)?TYPE_CHECKING:", r"^\s*((async )?def .*:\s*)?\.
 _PACKAGE_ROOTS = ("", "src/", "lib/")
 
 
-def read(job: Job) -> CoverageSettings:
+class _Written(NamedTuple):
+    """The settings as the project has them."""
+
+    flags: str  # pytest's arguments.
+    run: Table
+    report: Table
+
+    @property
+    def floor(self) -> float:
+        flagged = _flag(self.flags, "cov-fail-under")
+        return _number(flagged[-1] if flagged else self.report.get("fail_under"))
+
+    @property
+    def has_branch_floor(self) -> bool:
+        return bool(self.floor) and ("--cov-branch" in self.flags or _is_on(self.run.get("branch")))
+
+
+def _written(job: Job) -> _Written:
     given = " ".join(job.test_args or own_tests.coverage_flags(job))
     flags = re.sub(r"(?m)^\s*[#;].*", "", "\n".join([*settings.texts(job, "pytest"), given]))
-    run, report = _sections(job, _flag(flags, "cov-config") or _FILES)
+    return _Written(flags, *_sections(job, _flag(flags, "cov-config") or _FILES))
+
+
+def has_branch_floor(job: Job) -> bool:
+    return job.config["coverage.enforce"] != "off" and _written(job).has_branch_floor
+
+
+def read(job: Job) -> CoverageSettings:
+    flags, run, report = written = _written(job)
     sources = _flag(flags, "cov") or [*_listed(run.get("source")), *_listed(run.get("source_pkgs"))]
     places = [place for source in sources for place in _places(job, source)]
     included = _listed(report.get("include")) or _listed(run.get("include"))
@@ -36,25 +61,30 @@ def read(job: Job) -> CoverageSettings:
         is_inside = not places or any(is_under(path, place) for place in places)
         return is_inside and is_included(path) and not is_omitted(path)
 
-    flagged = _flag(flags, "cov-fail-under")
-    floor = _number(flagged[-1] if flagged else report.get("fail_under"))
-    name = "--cov-fail-under" if flagged else "fail_under"
+    def is_found(path: str) -> bool:
+        """Whether coverage.py finds a file that no test loads."""
+        folder = folder_of(path)
+        is_package = f"{folder}__init__.py" in job.tree or _is_on(report.get("include_namespace_packages"))
+        return bool(places) and (is_package or join(folder, ".") in places)
+
+    name = "--cov-fail-under" if _flag(flags, "cov-fail-under") else "fail_under"
     is_by_pytest = re.search(r"--cov(?![\w-])", flags) is not None
     tool_floor = None
-    if floor and ("--cov-branch" in flags or str(run.get("branch")).lower() in ("true", "yes", "on", "1")):
+    if written.has_branch_floor:
         from scorecard.packs.python.branches import BranchFloor
 
-        branches = BranchFloor(floor, name, is_by_pytest, _flag(flags, "cov"), _flag(flags, "cov-config"))
-        tool_floor = ToolFloor(branches.measure, branches.is_surely_met)
+        settings_file = "".join(_flag(flags, "cov-config")[-1:])
+        floor = BranchFloor(written.floor, name, is_by_pytest, _flag(flags, "cov"), settings_file, measures, is_found)
+        tool_floor = ToolFloor(floor.measure, floor.from_record)
     return CoverageSettings(
         measures=measures,
         excluded=partial(_excluded, _exclusion(report)),
-        floor=floor or None,
+        floor=written.floor or None,
         floor_name=name,
         precision=int(_number(report.get("precision"))),
         fails_tests=is_by_pytest,
         tool_floor=tool_floor,
-        counts_tests=bool(floor),
+        counts_tests=bool(written.floor),
         counts_unloaded=bool(places),
         is_stray=partial(_is_stray, job, places),
     )
@@ -113,6 +143,10 @@ def _from_ini(text: str) -> Table:
 def _listed(value: Any, separator: str = r"[,\n]") -> list[str]:
     items = value if isinstance(value, list) else re.split(separator, value) if isinstance(value, str) else []
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def _is_on(value: Any) -> bool:
+    return str(value).lower() in ("true", "yes", "on", "1")
 
 
 def _number(value: Any) -> float:

@@ -50,6 +50,7 @@ def surroundings(job: Job, python: Environment, runner: TestRunner) -> tuple[Fin
     parts["the interpreter or an installed plugin"] = packages.shared
     parts["the locale's encoding"] = _encoding(env)
     parts["the test command"] = "\0".join([*runner.program, *runner.arguments])
+    parts["the floor on branches"] = str(runner.records_arcs)
     return Fingerprints(job, env | {"PATH": python.path(job)}, packages.fingerprint), itemized(parts)
 
 

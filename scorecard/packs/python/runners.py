@@ -12,7 +12,7 @@ from scorecard.base.model import Completed, Step
 from scorecard.job import Job
 from scorecard.job.runner import Process, crashed
 from scorecard.packs.python import coverage_settings, own_tests, pytest_command, settings
-from scorecard.packs.python.boot.scorecard_recorder import JOURNALS, RUNNER, TRACER
+from scorecard.packs.python.boot.scorecard_recorder import ARCS, JOURNALS, RUNNER, TRACER
 from scorecard.packs.python.environment import Environment
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class TestRunner:
         self.saved_later: frozenset[str] = (
             frozenset()
         )  # The files whose save ended the run, after all that it recorded.
+        self.records_arcs = coverage_settings.has_branch_floor(job)
         self.env = own.env if own else {}
         self.options = own.options if own else []  # Those that a rerun of one test needs too.
         self.arguments = [*own.options, *own.targets] if own else job.test_args
@@ -126,6 +127,8 @@ class TestRunner:
         coverage_settings.make_data_folder(job)
         folder = job.cache.temporary()
         recording = {JOURNALS: str(folder), TRACER: pytest_command.own_package("coverage")}
+        if self.records_arcs:
+            recording[ARCS] = "1"
         return job.start(self._step(job, recording, [])), folder
 
 

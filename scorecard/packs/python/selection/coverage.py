@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from scorecard.base.model import LineHits
 from scorecard.job import Job
+from scorecard.packs.python.boot.scorecard_recorder import arcs
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.syntax import FUNCTIONS, blocks, first_line, own_lines, parse, runs, source_lines
 from scorecard.selection.record import union
@@ -27,6 +28,13 @@ def line_hits(record: PythonRecord, job: Job, path: str, ignored: int = 0) -> Li
         hits[statement.lineno] = bool(mask & ~record.bit(f"import:{path}") if on_def_line else mask)
         hits |= {each.lineno: hits[statement.lineno] for each in getattr(statement, "decorator_list", ())}
     return hits
+
+
+def arcs_taken(record: PythonRecord, path: str) -> list[tuple[int, int]]:
+    counted = ~record.kind("cache")
+    return [
+        arcs.ends_of(number) for number, mask in record.lines(path).items() if arcs.is_arc(number) and mask & counted
+    ]
 
 
 def _clauses(statement: ast.stmt) -> list[ast.ExceptHandler | ast.pattern]:

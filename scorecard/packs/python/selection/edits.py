@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from enum import Enum
 
+from scorecard.packs.python.boot.scorecard_recorder import arcs
 from scorecard.packs.python.selection import statements
 from scorecard.packs.python.selection.statements import Classes
 from scorecard.packs.python.syntax import (
@@ -61,6 +62,7 @@ class Edit:
 def compare(old: ast.Module, old_text: bytes, new: ast.Module, new_text: bytes, lines: Lines, tests: int) -> Edit:
     comparison = _Comparison(old_text.splitlines(), new_text.splitlines(), lines, tests)
     comparison.at_import(old.body, new.body, ())
+    comparison.carry_arcs()
     return comparison.edit
 
 
@@ -69,6 +71,7 @@ class _Comparison:
         self._old_text, self._new_text = old_text, new_text
         self._lines = lines
         self._tests = tests
+        self._moves: dict[int, int] = {}
         self.edit = Edit()
 
     def at_import(self, old: list[ast.stmt], new: list[ast.stmt], classes: Classes) -> None:
@@ -180,8 +183,19 @@ class _Comparison:
     def _carry(self, moves: Iterable[tuple[int, int]]) -> None:
         lines = self.edit.lines
         for source, target in moves:
+            self._moves.setdefault(source, target)
             if source in self._lines:
                 lines[target] = lines.get(target, 0) | self._lines[source]
+
+    def carry_arcs(self) -> None:
+        """An arc stands if both of its ends do. -1 is the end of the module too, wherever line 1 has gone."""
+        moved = []
+        for number in filter(arcs.is_arc, self._lines):
+            start, end = arcs.ends_of(number)
+            ends = {self._moves.get(end), -1 if end == -1 else None}
+            if start in self._moves:
+                moved += [(number, arcs.number_of(self._moves[start], each)) for each in ends if each is not None]
+        self._carry(moved)
 
     def _ran(self, statement: ast.stmt) -> int:
         return union(self._lines.get(line, 0) for line in span(statement))

@@ -1,8 +1,8 @@
 """What a Python suite's record holds beyond that of any language.
 
 Its further kinds of context are `import:PATH`, the run of a module's top level, and `cache:NAME`, the code that fills
-a cache. The negative of a function's first line marks the tests that are that function. A *cell* is a piece of state
-that outlives a test, known by the name through which code reaches it.
+a cache. The negative of a function's first line marks the tests that are that function, and numbers far below zero are
+arcs. A *cell* is a piece of state that outlives a test, known by the name through which code reaches it.
 """
 
 import posixpath

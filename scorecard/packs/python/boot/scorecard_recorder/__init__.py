@@ -12,6 +12,7 @@ SOURCES = "SCORECARD_SOURCES"  # Folders that must come before any installed cop
 JOURNALS = "SCORECARD_JOURNALS"  # Record, and write here.
 CHILD = "SCORECARD_CHILD"  # A test started this process, which reports to the folder of that name.
 TRACER = "SCORECARD_TRACER"  # Scorecard's own coverage package, to lend.
+ARCS = "SCORECARD_ARCS"  # Record arcs as well as lines, for a floor on branches.
 RUNNER = "SCORECARD_RUNNER"  # "django" for its own test runner. pytest loads the recorder as a plugin.
 EVERYONE = "process:"  # How the cells of shared state start that every test reads. The rest names it for a user.
 

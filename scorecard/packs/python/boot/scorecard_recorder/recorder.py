@@ -53,7 +53,7 @@ class Recorder:
         self.stack = [self.session]
         self.in_test = False
         self._is_forking_a_run = False
-        self.tracer = tracing.Monitor() if hasattr(sys, "monitoring") else tracing.Tracer()
+        self.tracer = tracing.start()
         self.children = children.Children(self.depend, self.on_launch)
         self.lookups = Lookups(self.depend)
         for name, module in list(sys.modules.items()):  # A .pth file may have imported these before us.

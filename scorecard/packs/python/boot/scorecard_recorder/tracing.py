@@ -6,7 +6,7 @@ import os
 import sys
 from opcode import hasjrel
 
-from . import TRACER, paths
+from . import ARCS, CHILD, TRACER, arcs, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 
 _GENERATOR = 0x20  # A flag of code objects.
 _LONG_CODE = 4_000  # Bytes.
+
+
+def start() -> Monitor | Tracer:
+    """A test's child records no arcs, since coverage.py may not measure it."""
+    with_arcs = ARCS in os.environ and not os.environ.get(CHILD)
+    if not hasattr(sys, "monitoring"):
+        return Tracer(_native_tracer(), with_arcs)
+    native = _native_tracer() if with_arcs else None
+    return ArcMonitor(native) if native else Monitor()
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
@@ -93,17 +102,37 @@ class Monitor:
         return False
 
 
+class ArcMonitor(Monitor):
+    """A line that reports once cannot show its arcs. So lines come from a tracer, and only calls are monitored."""
+
+    def __init__(self, native: Any) -> None:
+        super().__init__()
+        self._tracer = Tracer(native, with_arcs=True)
+        self.rearm = self._tracer.rearm
+
+    def follow(self, module: CodeType) -> None:
+        self._tracer.follow(module)
+
+    def drain(self) -> list[tuple[str, set[int]]]:
+        return self._tracer.drain()
+
+    def was_displaced(self) -> bool:
+        return self._tracer.was_displaced()
+
+
 class Tracer:
-    """Older interpreters: coverage.py's C tracer where one can be loaded, else a trace function."""
+    """Older interpreters: coverage.py's C tracer where one can be loaded, else a trace function, which has no arcs."""
 
     sees_calls = False
 
-    def __init__(self) -> None:
+    def __init__(self, native: Any, with_arcs: bool) -> None:
         import threading
 
         self._lines: dict[str, set[int]] = {}
         self._decisions: dict[str, Any] = {}
-        self._native = _native_tracer()
+        self._native = native
+        self._with_arcs = with_arcs and native is not None
+        self._unpacked: arcs.Unpacked | None = None
         self._thread = threading.get_ident
         self._main = self._thread()
         self._of_thread: dict[int, Any] = {}
@@ -116,7 +145,7 @@ class Tracer:
             return sys.gettrace()
         tracer = self._native.CTracer()
         tracer.data, tracer.should_trace_cache, tracer.should_trace = self._lines, self._decisions, self._decide
-        tracer.trace_arcs, tracer.file_tracers, tracer.warn = False, {}, lambda *args, **options: None
+        tracer.trace_arcs, tracer.file_tracers, tracer.warn = self._with_arcs, {}, lambda *args, **options: None
         tracer.check_include, tracer.lock_data, tracer.unlock_data = slice, int, int  # Cheap, true, and never traced.
         tracer.should_start_context = tracer.switch_context = tracer.concur_id_func = tracer.disable_plugin = None
         # Freeing a tracer that was never stopped ends the tracing of whichever thread frees it. The garbage collector
@@ -158,7 +187,12 @@ class Tracer:
         drained = [(filename, set(lines)) for filename, lines in list(self._lines.items()) if lines]
         for filename, lines in drained:
             self._lines[filename] -= lines  # In place: running frames hold the set.
-        return drained
+        return [(filename, self._unpack(packed)) for filename, packed in drained] if self._with_arcs else drained
+
+    def _unpack(self, packed: set[int]) -> set[int]:
+        if self._unpacked is None:
+            self._unpacked = arcs.Unpacked(packed)
+        return set().union(*map(self._unpacked.__getitem__, packed))
 
     def was_displaced(self) -> bool:
         """A debugger or a RecursionError removes a tracer. Put ours back."""
