@@ -29,11 +29,12 @@ class Shortfall(NamedTuple):
 
 
 class ToolFloor(NamedTuple):
-    """A floor that counts more than statements, so that only the project's own coverage tool can measure it."""
+    """A floor that only the project's own coverage tool can judge, such as one on branches."""
 
     measure: Callable[[Job], list[Shortfall] | None]  # Runs every test under that tool. None if there is no way to.
     # The tool's answer from the record, once the tests have run. It may find less tested than `measure` does.
     from_record: Callable[[Job], list[Shortfall] | None] = lambda _: None
+    is_needed: Callable[[Job], bool] = lambda _: True  # False when the tests show that our own count will do.
 
 
 class CoverageSettings(NamedTuple):

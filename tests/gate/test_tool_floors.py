@@ -71,12 +71,13 @@ def test_a_python_project_under_its_branch_floor_fails_only_by_sinking(repo):
     assert (report.exit, floors(report)[0][1]) == (1, "new")
 
 
-def test_code_that_only_a_child_process_runs_counts_as_coverage_py_says(repo):
+@pytest.mark.parametrize("branch", ["true", "false"])
+def test_code_that_only_a_child_process_runs_counts_as_coverage_py_says(repo, branch):
     child = "import subprocess, sys\n\n\ndef test_child():\n    subprocess.check_call([sys.executable, '-m', 'shop.tool'])\n"
-    repo.commit(SHOP | {"pyproject.toml": by_branch(100)})
+    repo.commit(SHOP | {"pyproject.toml": by_branch(100).replace("true", branch)})
     repo.stage({"src/shop/tool.py": "print(1)\n", "tests/test_child.py": child})
     assert repo.analyze("--staged").failed_gates == ["coverage"]
-    repo.stage({"pyproject.toml": by_branch(100).replace("true", 'true, patch = ["subprocess"]')})
+    repo.stage({"pyproject.toml": by_branch(100).replace("true", f'{branch}, patch = ["subprocess"]')})
     assert repo.analyze("--staged").exit == 0
 
 

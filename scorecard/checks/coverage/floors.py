@@ -23,10 +23,11 @@ _MOST_TREES = 50
 def judge(sides: Sides) -> Outcome:
     """Only for a project whose judged side `is_whole`."""
     tool = sides.settings.tool_floor
-    if tool is None:
+    if tool:
+        sides.head.measure()  # Tests whose result was reused have not opened their record.
+    if tool is None or not tool.is_needed(sides.job):
         return Outcome(tuple(_by_statements(sides)))
     runs = _ToolRuns(sides)
-    sides.head.measure()
     recorded = tool.from_record(sides.job)
     if recorded is not None and all(map(runs.is_known_to_be_old, recorded)):
         runs.remember(sides.job, recorded)

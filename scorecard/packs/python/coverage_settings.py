@@ -70,12 +70,20 @@ def read(job: Job) -> CoverageSettings:
     name = "--cov-fail-under" if _flag(flags, "cov-fail-under") else "fail_under"
     is_by_pytest = re.search(r"--cov(?![\w-])", flags) is not None
     tool_floor = None
-    if written.has_branch_floor:
-        from scorecard.packs.python.branches import BranchFloor
+    if written.floor:
+        from scorecard.packs.python.floors import Floor
 
-        settings_file = "".join(_flag(flags, "cov-config")[-1:])
-        floor = BranchFloor(written.floor, name, is_by_pytest, _flag(flags, "cov"), settings_file, measures, is_found)
-        tool_floor = ToolFloor(floor.measure, floor.from_record)
+        floor = Floor(
+            floor=written.floor,
+            is_by_branch=written.has_branch_floor,
+            name=name,
+            is_by_pytest=is_by_pytest,
+            sources=_flag(flags, "cov"),
+            settings_file="".join(_flag(flags, "cov-config")[-1:]),
+            measures=measures,
+            is_found=is_found,
+        )
+        tool_floor = ToolFloor(floor.measure, floor.from_record, floor.is_needed)
     return CoverageSettings(
         measures=measures,
         excluded=partial(_excluded, _exclusion(report)),

@@ -30,6 +30,11 @@ def line_hits(record: PythonRecord, job: Job, path: str, ignored: int = 0) -> Li
     return hits
 
 
+def lines_run_in_process(record: PythonRecord, path: str) -> list[int]:
+    counted = ~(record.kind("cache") | record.users(f"child:{path}"))
+    return [number for number, mask in record.lines(path).items() if number > 0 and mask & counted]
+
+
 def arcs_taken(record: PythonRecord, path: str) -> list[tuple[int, int]]:
     counted = ~record.kind("cache")
     return [

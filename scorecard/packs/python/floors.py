@@ -1,4 +1,7 @@
-"""A floor of coverage.py that counts branches together with statements. The project's own coverage.py counts."""
+"""A floor that the project's own coverage.py must judge: one that counts branches, or code that child processes run.
+
+coverage.py sees into a child only if it is set up to. So it is first given the record less the children's part.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -11,7 +14,7 @@ from scorecard.job import Job, results
 from scorecard.job.pack import Shortfall
 from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, pytest_command, records, runners
-from scorecard.packs.python.selection.coverage import arcs_taken
+from scorecard.packs.python.selection.coverage import arcs_taken, lines_run_in_process
 
 _DATA = ".coverage"
 _TESTS_RAN = (0, 1)  # Exit statuses of the runner: all passed, or some failed.
@@ -19,14 +22,22 @@ _UNDER_FLOOR = 2  # The exit status of coverage.py's reports.
 
 
 @dataclass(frozen=True)
-class BranchFloor:
+class Floor:
     floor: float
+    is_by_branch: bool
     name: str  # The setting that gives it.
     is_by_pytest: bool  # The project measures with pytest-cov.
     sources: list[str]  # The values of `--cov`.
     settings_file: str  # The value of `--cov-config`.
     measures: Callable[[str], bool]
     is_found: Callable[[str], bool]  # Whether a file counts although no test loads it.
+
+    def is_needed(self, job: Job) -> bool:
+        record = records.current_record(job)
+        in_children = (
+            key.removeprefix("child:") for key in (record.inputs if record else ()) if key.startswith("child:")
+        )
+        return self.is_by_branch or any(map(self.measures, in_children))
 
     def from_record(self, job: Job) -> list[Shortfall] | None:
         from coverage import CoverageData
@@ -37,7 +48,10 @@ class BranchFloor:
         paths = (path for path in job.tree.ending(".py") if job.owns(path) and self.measures(path))
         counted = [path for path in paths if record.stamp(path) or self.is_found(path)]
         with closing(CoverageData(folder / _DATA)) as data:
-            data.add_arcs({str(root / path): arcs_taken(record, path) for path in counted})
+            if self.is_by_branch:
+                data.add_arcs({str(root / path): arcs_taken(record, path) for path in counted})
+            else:
+                data.add_lines({str(root / path): lines_run_in_process(record, path) for path in counted})
             data.touch_files([str(root / path) for path in counted])
         return self._report(job, folder)
 
@@ -57,11 +71,13 @@ class BranchFloor:
         if runner.name == "pytest" and self.is_by_pytest and python.has("pytest_cov"):
             words = [f"--cov={each}" for each in self.sources] or ["--cov"]
             words += [f"--cov-config={self.settings_file}"] if self.settings_file else []
-            return runner.plain(job, [], [*words, "--cov-branch", "--cov-report="])
+            words += ["--cov-branch"] if self.is_by_branch else []
+            return runner.plain(job, [], [*words, "--cov-report="])
         has_workers = runner.name == "pytest" and python.has("xdist")  # `coverage run` would not see into them.
         plain = runner.plain(job, [], ["-n0"] if has_workers else [])
-        sources = [f"--source={','.join(self.sources)}"] if self.sources else []
-        return replace(plain, argv=(*self._coverage(job, "run", "--branch", *sources), *plain.argv[1:]))
+        words = [f"--source={','.join(self.sources)}"] if self.sources else []
+        words += ["--branch"] if self.is_by_branch else []
+        return replace(plain, argv=(*self._coverage(job, "run", *words), *plain.argv[1:]))
 
     def _report(self, job: Job, folder: Path) -> list[Shortfall] | None:
         """None if coverage.py makes no report of the data in the folder."""
@@ -80,10 +96,9 @@ class BranchFloor:
         totals = json.loads(report)["totals"]
         percent = totals["percent_covered"]
         shown = totals.get("percent_covered_display", f"{percent:.2f}")
-        message = (
-            f"Coverage of statements and branches is {shown}%, under the {self.floor:g}% that {self.name} asks for"
-        )
-        return Shortfall(message, percent, totals["missing_lines"] + totals["missing_branches"])
+        counted = " of statements and branches" if self.is_by_branch else ""
+        message = f"Coverage{counted} is {shown}%, under the {self.floor:g}% that {self.name} asks for"
+        return Shortfall(message, percent, totals["missing_lines"] + totals.get("missing_branches", 0))
 
 
 def _step(job: Job, folder: Path, argv: tuple[str, ...], variables: Mapping[str, str] | None = None) -> Step:
