@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.agents import session
+from scorecard.agents import keeper, session
 from scorecard.agents.dialects import HookCall, Reply
 from scorecard.agents.session import AgentSession
 from scorecard.base.errors import ScError
@@ -33,6 +34,15 @@ class Hook(NamedTuple):
     def file(self) -> Path:
         return session.file_for(self.repository, self.call.session, relative(self.folder, self.repository.root))
 
+    @property
+    def keeper_address(self) -> Path:
+        return self.file.with_suffix(".socket")
+
+    def keep_linter_loaded(self) -> None:
+        address, repository = self.keeper_address, self.repository
+        if keeper.is_wanted(repository.root, repository.work_tree) and not keeper.is_running(address):
+            keeper.start(address, self.folder)
+
     def load(self) -> AgentSession | None:
         return session.load(self.file, self.repository)
 
@@ -45,6 +55,13 @@ def start(hook: Hook) -> Reply:
     """A conversation that is resumed or compacted keeps its start."""
     if hook.load() is None:
         session.save(hook.file, session.begin(hook.repository, hook.folder))
+    hook.keep_linter_loaded()
+    return Reply()
+
+
+def end(hook: Hook) -> Reply:
+    """The note of its start stays, since the conversation may be resumed."""
+    keeper.end(hook.keeper_address)
     return Reply()
 
 
@@ -55,6 +72,7 @@ def prompt(hook: Hook) -> Reply:
         known = session.begin(hook.repository, hook.folder)
     known.is_settled = False
     session.save(hook.file, known)
+    hook.keep_linter_loaded()
     return Reply()
 
 
@@ -69,6 +87,7 @@ def edit(hook: Hook) -> Reply:
     if known.is_settled:
         session.save(hook.file, replace(known, is_settled=False))
     lines = _new_findings(hook, known, paths)
+    hook.keep_linter_loaded()
     return Reply(for_agent="\n".join(["Scorecard: this edit has new findings.", *lines]) if lines else "")
 
 
@@ -81,10 +100,12 @@ def _new_findings(hook: Hook, known: AgentSession, paths: list[str]) -> list[str
     request = Request(str(hook.folder), diff=_BASE_NAME, bases=_before_edit(known, paths), budget_seconds=_EDIT_SECONDS)
     with ExitStack() as stack:
         job = open_job(request, stack)
-        broken = list(_syntax_errors(job, paths))
+        with job.runner.turn:  # A syntax check may run a command.
+            broken = list(_syntax_errors(job, paths))
         needs_build = any(not pack.syntax for pack in map(job.pack_of, paths) if pack)
     gates = "secrets" if broken else "types,lint,secrets" if needs_build else "lint,secrets"
-    report = analyze(replace(request, only=gates))
+    watch = partial(keeper.lend, hook.keeper_address) if hook.keeper_address.exists() else None
+    report = analyze(replace(request, only=gates), watch)
     rows = [row for row in report["findings"] if row["span"] and row["status"] == "new" and row["severity"] != "info"]
     return [*broken, advice.listing(by_urgency(report, rows))] if rows else broken
 

@@ -15,6 +15,7 @@ _HOOKS = {
     "prompt": (hooks.prompt, "leave the person's own edits out of the agent's work"),
     "edit": (hooks.edit, "report new syntax, lint and secret findings in the edited files"),
     "stop": (hooks.stop, "judge everything since the agent began"),
+    "end": (hooks.end, "end the linter that was kept loaded"),
 }
 
 

@@ -52,6 +52,13 @@ class CoverageSettings(NamedTuple):
     is_stray: Callable[[str], bool] = lambda _: False  # The tool learns of this file only if a test loads it.
 
 
+class KeptLinter(NamedTuple):
+    """A linter that stays loaded between a coding agent's edits, as job/kept.py describes."""
+
+    program: str  # Where it is installed, from a manifest's folder.
+    rehearse: Callable[[Job], bool]  # Runs it on a few files. False when the project does not use it.
+
+
 @dataclass(frozen=True)
 class Pack:
     """A language: how to know its projects, and a check for each engine that it serves."""
@@ -93,6 +100,7 @@ class Pack:
     coverage: Callable[[Job], CoverageSettings] = lambda _: CoverageSettings()
     # The syntax errors of some source files, found without a build.
     syntax: Callable[[Job, list[str]], Iterable[Finding]] | None = None
+    kept_linter: KeptLinter | None = None
     fixers: str = ""  # The module with its formatters and its linters' fixes, as job/fixer.py describes.
     weakening: str = ""  # The module that reads its tests, for the weakening gate.
 

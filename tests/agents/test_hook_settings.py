@@ -12,14 +12,15 @@ THEIRS = '\ufeff{\r\n\t"model": "é",\r\n\t"hooks": {"Stop": [{"hooks": [{"comma
 
 def test_each_agent_gets_its_own_format():
     claude, cursor, codex = (json.loads(with_hooks(name, b"")) for name in ("claude", "cursor", "codex"))
-    assert list(claude["hooks"]) == list(codex["hooks"]) == ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"]
+    events = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"]
+    assert list(claude["hooks"]) == list(codex["hooks"]) == events
     assert claude["hooks"]["Stop"] == [
         {"hooks": [{"type": "command", "command": "scorecard agent stop --for claude", "timeout": 1800}]}
     ]
     assert codex["hooks"]["PostToolUse"][0]["matcher"] == "apply_patch"
     assert (cursor["version"], list(cursor["hooks"])) == (
         1,
-        ["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop"],
+        ["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"],
     )
     assert cursor["hooks"]["stop"] == [{"command": "scorecard agent stop --for cursor", "timeout": 1800}]
 

@@ -15,9 +15,21 @@ from scorecard.formats.json_edit import with_added
 
 COMMAND = "scorecard agent"  # On Windows, `sc` is a system command.
 
-_SECONDS = {"start": 60, "prompt": 60, "edit": 60, "stop": 1800}
-_CLAUDE_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "edit": "PostToolUse", "stop": "Stop"}
-_CURSOR_EVENTS = {"start": "sessionStart", "prompt": "beforeSubmitPrompt", "edit": "postToolUse", "stop": "stop"}
+_SECONDS = {"start": 60, "prompt": 60, "edit": 60, "stop": 1800, "end": 3}  # Codex allows no more at the end.
+_CLAUDE_EVENTS = {
+    "start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "edit": "PostToolUse",
+    "stop": "Stop",
+    "end": "SessionEnd",
+}
+_CURSOR_EVENTS = {
+    "start": "sessionStart",
+    "prompt": "beforeSubmitPrompt",
+    "edit": "postToolUse",
+    "stop": "stop",
+    "end": "sessionEnd",
+}
 
 
 class HookFormat(NamedTuple):

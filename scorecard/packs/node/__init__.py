@@ -1,7 +1,7 @@
 """JavaScript and TypeScript."""
 
 from scorecard.job import late
-from scorecard.job.pack import Pack
+from scorecard.job.pack import KeptLinter, Pack
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
@@ -29,6 +29,7 @@ PACK = Pack(
     plain_tests=late("scorecard.packs.node.runners:plain"),
     why=late("scorecard.packs.node.tests:explain"),
     syntax=late("scorecard.packs.node.syntax:errors"),
+    kept_linter=KeptLinter("node_modules/.bin/eslint", late("scorecard.packs.node.lint:rehearse")),
     weakening="scorecard.packs.node.weakening",
     fixers="scorecard.packs.node.formatters",
     outside=tuple(

@@ -1,6 +1,7 @@
 """The lint gate of a Node project: ESLint, Biome, oxlint, XO and standard, each where it is configured."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,9 +12,9 @@ from urllib.parse import unquote
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Completed, Finding, Outcome, Replacement
-from scorecard.base.paths import folder_of, is_under, join, name_of
+from scorecard.base.paths import above, folder_of, is_under, join, name_of
 from scorecard.base.shapes import Table
-from scorecard.job import Job, learned, versions
+from scorecard.job import Job, kept, learned, versions
 from scorecard.job.diagnostics import COLOUR, batches, combined, located, repository_path
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
@@ -53,6 +54,7 @@ _LANGUAGE_PLUGINS = {
     r"plugin-ya?ml": "yml,yaml",
     r"@eslint/css": "css",
 }
+_MOST_REHEARSED = 10
 _NO_RULE = ("", "parse")
 _ANNOTATION = re.compile(r"^::(error|warning) (.*?)::(.*)", re.MULTILINE)
 _STANDARD = re.compile(r"^  (\S.*?):(\d+):(\d+): (.*?)(?: \(([\w@/-]+)\))??( \(warning\))?\r?$", re.MULTILINE)
@@ -149,7 +151,8 @@ def _files(job: Job, linter: Linter) -> list[str]:
     manifests = {linter.settings, f"{linter.folder}package.json", f"{job.prefix}package.json"}
     if named or not manifests.isdisjoint(changed) or _is_reconfigured(job, linter) or _is_upgraded(job, linter):
         return job.sources(ends, everything=True)
-    users = graph.load(job).importers(changed) if _reads_imports(job, linter) else set()
+    # A base only excuses findings, and `changed` has the files of those already.
+    users = graph.load(job).importers(changed) if job.focus is None and _reads_imports(job, linter) else set()
     sources = (path for path in users if path.endswith(ends) and job.owns(path))
     importing = (path for path in sources if job.scope.is_source(job.tree, path) and _imports_own_code(job, path))
     return sorted({*job.sources(ends), *importing})
@@ -227,8 +230,31 @@ def _warnings(rows: list[Row]) -> int:
 def _lint(job: Job, program: list[str], linter: Linter, paths: list[str]) -> Iterator[Row]:
     for batch in batches([f"./{path.removeprefix(linter.folder)}" for path in paths]):
         argv = [*program, *linter.options, *_OPTIONS[linter.name], *batch]
-        done = programs.run(job, "lint", linter.folder, argv, dict(linter.env))
+        done = programs.run(job, "lint", linter.folder, _through_keeper(job, linter, argv), dict(linter.env))
         yield from _rows(linter.name, done)
+
+
+def _through_keeper(job: Job, linter: Linter, argv: list[str]) -> list[str]:
+    """In a coding agent's edit hook, an ESLint that is loaded already does the work."""
+    address = job.runner.env.get(kept.KEEPER)
+    if not address or linter.name != "eslint" or job.runner.image or not os.path.isabs(argv[0]):
+        return argv
+    preload = f"--import={(programs.BOOT / 'eslint.mjs').as_uri()}"
+    installed = packages.install_marks(job, above(f"{linter.folder}package.json"))
+    # Should it not load our file, it only prints its version.
+    return kept.command(address, kept.Launch(["--version"], {"NODE_OPTIONS": preload}, installed), argv)
+
+
+def rehearse(job: Job) -> bool:
+    """Has ESLint load what an edit of the product's code will need."""
+    configured = {package: linters.of(job, package.folder) for package in graph.load(job).own}
+    for linter in (each for listed in configured.values() for each in listed if each.name == "eslint"):
+        paths = [path for path in _listed(job, configured, linter, True) if path.endswith(graph.MODULES)]
+        if paths:
+            paths.sort(key=lambda path: (job.scope.is_test(path), "src/" not in path))
+            _check(job, linter, {False: paths[:_MOST_REHEARSED], True: []}.__getitem__)
+            return True
+    return False
 
 
 def _rows(name: str, done: Completed) -> list[Row]:

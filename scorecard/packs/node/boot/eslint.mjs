@@ -1,0 +1,145 @@
+// Loaded in place of ESLint's own entry point, to serve one run after another as job/kept.py describes.
+// Plugins remember what they read. So every read is noted, and the process ends once any of it has changed.
+import childProcess from "node:child_process";
+import fs from "node:fs";
+import { Session } from "node:inspector";
+import { createRequire, syncBuiltinESMExports } from "node:module";
+import { Socket } from "node:net";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import threads from "node:worker_threads";
+
+const ESTREE = "/@typescript-eslint/typescript-estree/";
+
+const { readdirSync, statSync } = fs;
+const realpath = fs.realpathSync.native;
+const require = createRequire(realpath(process.argv[1]));
+const noted = new Map(); // From "aspect:path" to a function that tells whether it is still as it was.
+let linted = new Set();
+let isSpent = false; // It may hold something whose changes we cannot see.
+
+const aspects = {
+  content(file) {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(file, { throwIfNoEntry: false }) ?? {};
+    return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  },
+  kind(file) {
+    const status = statSync(file, { throwIfNoEntry: false });
+    return status && `${status.isDirectory()} ${realpath(file)}`;
+  },
+  listing: (folder) => readdirSync(folder).join("/"),
+  inode: (folder) => statSync(folder).ino,
+};
+
+function look(aspect, file) {
+  try {
+    return aspects[aspect](file);
+  } catch (error) {
+    return error.code;
+  }
+}
+
+function note(aspect, file) {
+  if (noted.has(`${aspect}:${file}`)) return;
+  const was = look(aspect, file);
+  noted.set(`${aspect}:${file}`, () => look(aspect, file) === was);
+}
+
+// ESLint reads the files to lint anew in each run. So does typescript-eslint with a program's sources, after `forget`.
+function isReadAnew(file) {
+  if (file.includes("/node_modules/")) return false;
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Object.assign(Error, { stackTraceLimit: Infinity, prepareStackTrace: (_, frames) => frames });
+  const frames = new Error().stack.map((frame) => frame.getFileName() ?? "");
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  const callers = frames.filter((name) => name.includes("/") && !name.startsWith("node:") && name !== import.meta.url);
+  if (linted.has(file) && callers[0]?.includes("/node_modules/eslint/lib/")) return true;
+  return !file.endsWith(".json") && callers.some((name) => name.includes(ESTREE));
+}
+
+function before(owner, name, call) {
+  if (typeof owner[name] !== "function") return;
+  owner[name] = new Proxy(owner[name], {
+    apply: (target, self, given) => (call(...given), Reflect.apply(target, self, given)),
+    construct: (target, given, kind) => (call(...given), Reflect.construct(target, given, kind)),
+  });
+}
+
+function watch() {
+  const calls = { content: "readFile open", kind: "stat lstat exists access realpath readlink", listing: "readdir opendir" };
+  for (const [aspect, names] of Object.entries(calls)) {
+    const onRead = (given) => {
+      if (isSpent || typeof given === "number") return;
+      const file = given instanceof URL ? fileURLToPath(given) : path.resolve(String(given));
+      if (!noted.has(`${aspect}:${file}`) && !isReadAnew(file)) note(aspect, file);
+    };
+    for (const name of names.split(" ")) {
+      for (const [owner, each] of [[fs, name], [fs, `${name}Sync`], [fs.promises, name]]) before(owner, each, onRead);
+      if (name === "realpath") for (const owner of [fs.realpath, fs.realpathSync]) before(owner, "native", onRead);
+    }
+  }
+  // What another thread, another process or native code reads is out of sight.
+  const unseen = [[threads, "Worker"], [process, "dlopen"], [childProcess.ChildProcess.prototype, "spawn"]];
+  for (const name of ["spawnSync", "execSync", "execFileSync"]) unseen.push([childProcess, name]);
+  for (const owner of [fs, fs.promises]) unseen.push([owner, "glob"], [owner, "globSync"]);
+  for (const [owner, name] of unseen) before(owner, name, () => (isSpent = true));
+  syncBuiltinESMExports();
+  note("inode", process.cwd());
+}
+
+// Node reads modules, and the manifests that lead to them, without `fs`. They are noted after the run that loads them.
+function noteModules(began) {
+  const files = Object.keys(require.cache);
+  const inspector = new Session();
+  inspector.connect();
+  inspector.on("Debugger.scriptParsed", ({ params }) => params.url.startsWith("file:") && files.push(fileURLToPath(params.url)));
+  inspector.post("Debugger.enable");
+  inspector.disconnect();
+  for (const file of files.filter((each) => !noted.has(`content:${each}`))) {
+    note("content", file);
+    isSpent ||= statSync(file, { throwIfNoEntry: false })?.ctimeMs >= began;
+  }
+  const folders = new Set([process.cwd(), ...files.map(path.dirname)]);
+  for (const folder of folders) {
+    folders.add(path.dirname(folder));
+    note("content", path.join(folder, "package.json"));
+  }
+}
+
+// Drops typescript-eslint's programs, through the functions with which its own tests start afresh.
+function forget() {
+  for (const [file, { exports }] of Object.entries(require.cache)) {
+    const module = file.split(`${ESTREE}dist/`)[1];
+    // These would also drop the folders of ESLint's settings, which it learns only as they load.
+    if (!module || /^(?:index|clear-caches|use-at-your-own-risk|.*candidate.*)\.js$/.test(module)) continue;
+    for (const name of Object.keys(exports)) if (name.startsWith("clear")) exports[name]();
+    if (module === "parser.js") isSpent ||= !exports.clearParseAndGenerateServicesCalls;
+  }
+}
+
+async function run(words) {
+  const printed = ["", ""];
+  [process.stdout, process.stderr].forEach((stream, number) => {
+    stream.write = (text, ...rest) => ((printed[number] += text), rest.find((each) => each?.call)?.(), true);
+  });
+  linted = new Set(words.map((word) => path.resolve(word)));
+  process.argv.splice(2, Infinity, ...words);
+  return [await require("../lib/cli").execute(process.argv, null, true), ...printed];
+}
+
+process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ \S+$/, ""); // A plugin's child must not load this file.
+const keeper = new Socket({ fd: 0 });
+Object.defineProperty(process, "stdin", { value: Readable.from([]) });
+watch();
+for await (const line of createInterface({ input: keeper })) {
+  if (![...noted.values()].every((isSame) => isSame())) break;
+  const began = Date.now();
+  const answer = await run(JSON.parse(line));
+  await new Promise((sent) => keeper.write(`${JSON.stringify(answer)}\n`, sent));
+  noteModules(began);
+  forget();
+  if (isSpent) break;
+}
+process.exit();

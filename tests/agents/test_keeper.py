@@ -1,0 +1,169 @@
+"""The ESLint that stays loaded between an agent's edits answers as a cold one does, and ends when it should."""
+
+import os
+import socket
+import stat
+import time
+from pathlib import Path
+
+import pytest
+from pytest import param
+
+from scorecard.agents import keeper
+from tests.agents.test_hooks import Agent
+from tests.packs.test_node import install, package
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="ESLint starts cold on Windows")
+
+# Its rule remembers what it has read, as real plugins do. Each process that loads it leaves its id in a file.
+SETTINGS = """
+import fs from "node:fs";
+import { execFileSync } from "node:child_process";
+import shared from "./conf/shared.js";
+import installed from "words";
+
+fs.appendFileSync(process.env.STARTS, `${process.pid}\\n`);
+let banned;
+const create = (context) => ({
+  Identifier(node) {
+    banned ??= [shared, installed, READ].flat();
+    if (banned.includes(node.name)) context.report({ node, message: `${node.name} is banned` });
+  },
+});
+export default [{ plugins: { own: { rules: { ban: { create } } } }, rules: { "own/ban": 2, "no-debugger": 2 } }];
+"""
+FILES = {
+    ".gitignore": "node_modules\n",
+    "package.json": package(),
+    "conf/shared.js": "export default 'old';\n",
+    "conf/words/first": "",
+    "conf/word.txt": "first",
+    "src/a.js": "export const old = 1;\n",
+    "node_modules/words/package.json": package("words", main="index.js"),
+    "node_modules/words/index.js": "export default 'first';\n",
+    "node_modules/words/other.js": "export default 'fresh';\n",
+}
+
+
+class Session:
+    def __init__(self, repo, starts, read):
+        install(repo, "eslint")
+        self.repo, self._starts = repo, starts
+        self.hook = Agent(repo, "claude", FILES | {"eslint.config.js": SETTINGS.replace("READ", read)})
+        self.hook("start")
+        wait_for(lambda: len(self.started) == 2)  # On the work tree and on the base.
+
+    @property
+    def started(self):
+        return [int(pid) for pid in self._starts.read_text().split()]
+
+    @property
+    def address(self):
+        return next(self.repo.root.glob(".git/scorecard-sessions/*.socket"))
+
+    def edit(self, line):
+        """The findings that the agent hears of."""
+        self.repo.write({"src/a.js": FILES["src/a.js"] + line})
+        reason = self.hook("edit", tool_input={"file_path": "src/a.js"}).get("reason", "")
+        return [each.removeprefix("- src/a.js:") for each in reason.splitlines() if each[0] == "-"]
+
+
+@pytest.fixture
+def begin(repo, tmp_path, monkeypatch):
+    (starts := tmp_path / "starts").touch()
+    monkeypatch.setenv("STARTS", str(starts))
+    yield lambda read="[]": Session(repo, starts, read)
+    for address in repo.root.glob(".git/scorecard-sessions/*.socket"):
+        keeper.end(address)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_alive(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def test_edits_start_no_eslint_and_the_end_leaves_none(begin, monkeypatch):
+    monkeypatch.setenv("CLAUDE_ENV_FILE", "only the first hook has it")
+    session = begin()
+    monkeypatch.delenv("CLAUDE_ENV_FILE")
+    assert session.edit("debugger;\n") == ["2: no-debugger: Unexpected 'debugger' statement."]
+    assert session.edit("export const fresh = 2;\n") == []
+    assert session.edit("export const first = 2;\n") == ["2: own/ban: first is banned"]
+    assert session.edit("export const = 2;\n") == ["2: SyntaxError: Unexpected token '='"]
+    assert len(session.started) == 2 and all(map(is_alive, session.started))
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (session.address, session.address.parent)] == [0o600, 0o700]
+    assert session.hook("end") == {}
+    wait_for(lambda: not any(map(is_alive, session.started)))
+
+
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        param("[]", {"eslint.config.js": SETTINGS.replace("READ", "'fresh'")}, id="settings"),
+        param("[]", {"conf/shared.js": "export default 'fresh';\n"}, id="a module that they import"),
+        param("[]", {"node_modules/words/index.js": "export default 'fresh';\n"}, id="an installed module"),
+        param("[]", {"node_modules/words/package.json": package("words", main="other.js")}, id="its manifest"),
+        param("fs.readFileSync('conf/word.txt', 'utf8')", {"conf/word.txt": "fresh"}, id="a file"),
+        param("fs.readdirSync('conf/words')", {"conf/words/fresh": ""}, id="a folder"),
+        param("fs.existsSync('conf/strict') && 'fresh'", {"conf/strict": ""}, id="a file that was absent"),
+        param("/fresh/.exec(fs.readFileSync('src/a.js', 'utf8'))", {}, id="the edited file, read by a plugin"),
+        param("`${execFileSync('cat', ['conf/word.txt'])}`", {"conf/word.txt": "fresh"}, id="read by a child"),
+    ],
+)
+def test_nothing_stale_is_used(begin, read, change):
+    session = begin(read)
+    assert session.edit("// Nothing.\n") == []
+    session.repo.write(change)
+    assert session.edit("export const fresh = 2;\n") == ["2: own/ban: fresh is banned"]
+
+
+def test_another_environment_or_an_install_gets_another_process(begin, monkeypatch):
+    session = begin("process.env.WORD")
+    monkeypatch.setenv("WORD", "fresh")
+    assert session.edit("export const fresh = 2;\n") == ["2: own/ban: fresh is banned"]
+    session.repo.write({"node_modules/.package-lock.json": "{}"})
+    before = len(session.started)
+    assert session.edit("// Nothing.\n") == [] and len(session.started) == before + 2
+
+
+def test_a_dead_eslint_or_keeper_loses_no_finding(begin):
+    session = begin()
+    session.edit("// Nothing.\n")
+    os.kill(session.started[0], 9)
+    assert len(session.edit("debugger;\n")) == 1
+    address = session.address
+    keeper.end(address)
+    address.touch()  # As a keeper that was killed leaves it: nothing listens.
+    assert len(session.edit("debugger; // Again.\n")) == 1
+    assert keeper.is_running(address)
+
+
+def test_a_stop_starts_eslint_cold(begin):
+    session = begin()
+    session.edit("debugger;\n")
+    assert "no-debugger" in session.hook("stop")["reason"] and len(session.started) == 4
+
+
+def test_an_idle_keeper_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(keeper, "IDLE_SECONDS", 0.1)
+    monkeypatch.chdir(tmp_path)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("socket")
+        listener.listen()
+        keeper.serve(listener, Path("socket"), Path("socket").stat().st_ino)
+    assert not Path("socket").exists()
+
+
+def test_a_project_without_eslint_gets_no_keeper(repo):
+    Agent(repo, "claude", {"package.json": package()})("start")
+    assert not list(repo.root.glob(".git/scorecard-sessions/*.socket"))
