@@ -11,6 +11,7 @@ import pytest
 from scorecard.base import processes
 from scorecard.cli.watch.kept import KeptProcesses
 from scorecard.engine.analyze import Request, analyze
+from scorecard.job.by_hand import ByHand
 from scorecard.job.warm import Session
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.warm import Starter
@@ -74,7 +75,8 @@ BREAKS = {
 
 
 class Watched:
-    def __init__(self, repo, kept, files):
+    def __init__(self, repo, kept, files, by_hand):
+        self._by_hand = by_hand
         self.repo, self._kept, self._files, self._numbers = repo, kept, files, itertools.count()
 
     def save(self, files=None):
@@ -90,7 +92,7 @@ class Watched:
                 argv, **options
             )
 
-        request = Request(str(self.repo.root), diff="HEAD", only="tests")
+        request = Request(str(self.repo.root), diff="HEAD", only="tests", by_hand=self._by_hand)
         report = analyze(request, lambda runner: setattr(runner, "spawn", spawn))
         assert report["analysis"] == "complete", report["findings"]
         return report["verdict"], (self.repo.root / "../report").read_text()
@@ -101,21 +103,29 @@ class Watched:
             assert verdict == "pass"
             if how == "warm":
                 return
-            time.sleep(0.6)
-            while not any(self._kept.home.glob("*/socket")):
-                time.sleep(0.05)
+            self.rest()
         pytest.fail("no run was warm")
+
+    def rest(self):
+        """Until the warm process has loaded what it has learned of."""
+        time.sleep(0.6)
+        deadline = time.monotonic() + 60
+        while not any(self._kept.home.glob("*/socket")):
+            assert time.monotonic() < deadline, "the warm process has ended"
+            time.sleep(0.05)
 
 
 @pytest.fixture
 def watched(repo, tmp_path, tmp_path_factory, monkeypatch):
-    def start(version, package, files, edited):
+    def start(version, packages, files, edited, *, is_quick=False):
+        """`is_quick` is for the watcher's first run of a save, which confirms no failure."""
         more = {"PYTHONPATH": str(tmp_path / "site-packages"), "REPORT": str(tmp_path / "report")}
-        for name, value in (shared_venv(tmp_path_factory, version, package) | more).items():
+        for name, value in (shared_venv(tmp_path_factory, version, *packages.split()) | more).items():
             monkeypatch.setenv(name, value)
         repo.write({f"../site-packages/{name}": text for name, text in LIBRARY.items()})
         repo.commit(files | {name: text.replace("{n}", "-1") for name, text in edited.items()})
-        return Watched(repo, stack.enter_context(closing(KeptProcesses())), edited)
+        by_hand = ByHand(stops_early=True) if is_quick else None
+        return Watched(repo, stack.enter_context(closing(KeptProcesses())), edited, by_hand)
 
     with ExitStack() as stack:
         yield start
@@ -133,6 +143,11 @@ def test_a_library_goes_with_the_test_file_that_the_settings_now_leave_out(watch
     session = watched(NEW, "pytest", files, {"app.py": APP.replace("import kit.plugin\n", "")})
     session.warm_up()
     assert session.save({"pyproject.toml": SETTINGS + "addopts = '--ignore=test_a.py'\n"})[0] == "fail"
+
+
+def test_a_package_with_two_names_is_held(watched):
+    session = watched(NEW, "pytest requests", PROJECT, {"app.py": f"import requests\n{APP}"})
+    session.warm_up()
 
 
 def used(repo):

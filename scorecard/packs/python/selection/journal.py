@@ -134,6 +134,7 @@ def merge(
     record.failed = record.failed.difference(journal.tests).union(journal.failures)
     skipped = record.mask(name for name, details in journal.contexts.items() if details.get("skipped"))
     record.skipped = record.skipped & ~ran | skipped
+    record.database = min(journal.notes.get("database", [record.database]))
     record.remove(gone)
     return ran
 

@@ -31,10 +31,17 @@ def plan(job: Job, record: PythonRecord | None) -> Plan:
         "by_hand": job.by_hand and job.by_hand.for_recorder(),
         "serial": bool(job.by_hand and job.by_hand.terminal is not None),
         "values": True,
+        "database": None,
+        "revalued": [],
         "failed_before": [*record.failed, *record.unrecorded] if record else [],
         "fail_fast": job.fail_fast,
         "seconds": record.seconds if record else {},
     }
+
+
+def database(job: Job, record: PythonRecord) -> Plan:
+    """Lets a warm process keep its test database, or use the kept one. A run that confirms a failure does neither."""
+    return {"database": record.database} if job.by_hand else {}
 
 
 def alone(job: Job, record: PythonRecord, failures: list[Failure]) -> Plan:
@@ -58,6 +65,7 @@ class Part:
         self._files = whole.union(self._trimmed)
         # A trimmed file is as it was, so what is not collected of it still stands.
         self.unseen = union(tests_of[path] & ~running | record.bit(f"file:{path}") for path in self._trimmed)
+        self.revalued = list(filter(self._has_values, [*selection.reloads, *selection.edited]))
 
     def _has_values(self, path: str) -> bool:
         """Whether a file's import must be compared with the record, or is new to it."""
@@ -85,7 +93,8 @@ class Part:
             "skip_tests": skipped,
             "edited": list(self._selection.edited | record.edited),
             "unchanged": self._unchanged(),
-            "values": any(map(self._has_values, [*self._selection.reloads, *self._selection.edited])),
+            "values": bool(self.revalued),
+            "revalued": self.revalued,
             **({"serial": True} if sum(seconds.values()) < _WORTH_WORKERS else {}),
             "seconds": seconds,
         }

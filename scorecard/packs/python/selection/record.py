@@ -47,6 +47,9 @@ class PythonRecord(Record):
     modules: set[str] = field(default_factory=set)  # The names of all that was imported.
     settings: dict[str, str] = field(default_factory=dict)  # By file: a digest of what pytest reads in it.
     patterns: list[str] = field(default_factory=list)  # pytest's, for the names of test files.
+    database: str = (
+        ""  # Names the migrated test database that a warm process kept, while that is right for this record.
+    )
 
     @staticmethod
     def words(text: bytes) -> set[bytes]:

@@ -234,7 +234,7 @@ class SuiteRun:
         if known:
             record.unrecorded, record.patches = dict(known.unrecorded), set(known.patches)
         record.slot(SESSION)
-        journal, error = self._record(plans.plan(self._job, known))
+        journal, error = self._record(plans.plan(self._job, known) | plans.database(self._job, record))
         journals.merge(record, journal, self._job.tree, self._inputs)
         record.complete = journal.is_collected
         record.causes = {reason: record.kind("test")}
@@ -341,7 +341,9 @@ class SuiteRun:
         record = result.record
         known, values = record.kind("test") | record.kind("import"), dict(record.values)
         part = plans.Part(record, union(causes.values()), selection)
-        plan = plans.plan(self._job, record) | part.plan()
+        plan = plans.plan(self._job, record) | part.plan() | plans.database(self._job, record)
+        if part.revalued:  # The journal names it again, if those modules had no part in it.
+            record.database = ""
         journal, result.error = self._record(plan)
         refilled = self._refilled_caches(record, journal)
         ran = journals.merge(record, journal, self._job.tree, self._inputs, replaced=refilled, unseen=part.unseen)

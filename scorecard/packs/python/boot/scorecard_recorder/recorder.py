@@ -191,6 +191,7 @@ class SessionRecorder(Recorder):
         self.outputs = Outputs(self)
         self._filling: dict[str, Context] = {}
         self._filling_files: dict[str, set[str]] = {}
+        self.plan: dict[str, Any] = {}  # Once the runner has read it.
         self.examined_before: set[str] = set()  # Files of which the record has what their imports change.
         super().__init__()
         self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))

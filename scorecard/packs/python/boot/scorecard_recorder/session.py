@@ -35,6 +35,7 @@ class RecordedSession:
         }
         self.plan["skip_files"] -= set(plan["only"].values())
         self.recorder = recorder
+        recorder.plan = self.plan
         self.journal = recorder.journal
         self.leaks = Leaks(recorder)
         self.failures: list[Failure] = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from _operator import is_
 from contextlib import suppress
 
 from .libraries import machinery, namespace, origin_of
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .libraries import Libraries
 
 _GONE = object()
+_OVERLOADS = "_overload_registry"  # typing's. Each module adds its own, and reads no other's.
 
 
 class Hidden:
@@ -28,7 +30,7 @@ class Hidden:
             name: [
                 (value, _contents(value))
                 for space, key, value in bindings
-                if key in self.held[name].used or key not in self.held[name].names
+                if (key in self.held[name].used or key not in self.held[name].names) and key != _OVERLOADS
             ]
             for name, bindings in self._bindings.items()
         }
@@ -40,7 +42,7 @@ class Hidden:
             if space.get(child, _GONE) is library.module:
                 self._parents[name] = space
         for name, space in self._parents.items():
-            del space[name.rpartition(".")[2]]
+            space.pop(name.rpartition(".")[2], None)  # A package may have two names, as urllib3 has under requests.
         for name in self.held:
             del sys.modules[name]
 
@@ -92,4 +94,4 @@ def _contents(value: Any) -> list[Any]:
 
 
 def _are_same(before: list[Any], now: list[Any]) -> bool:
-    return len(before) == len(now) and all(one is other for one, other in zip(before, now))
+    return len(before) == len(now) and all(map(is_, before, now))

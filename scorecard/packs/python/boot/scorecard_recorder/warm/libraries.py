@@ -8,7 +8,7 @@ import os
 import sys
 from contextlib import contextmanager
 
-from .. import CHILD, paths
+from .. import CHILD, paths, unmocked
 from ..patching import unseen
 
 TYPE_CHECKING = False
@@ -53,6 +53,14 @@ def namespace(module: object) -> dict[str, Any]:
 def file_of(module: object) -> str:
     file = namespace(module).get("__file__")
     return file if type(file) is str else ""
+
+
+def stamp(file: str) -> tuple[int, ...]:
+    try:
+        status = unmocked.os.stat(file)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def origin_of(spec: ModuleSpec | None) -> str | None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
-    from ..recorder import SessionRecorder
+    from ..recorder import Context, SessionRecorder
     from .hidden import Hidden
 
 EVERY_RUN = "session"
@@ -32,7 +32,8 @@ class ForkedRun:
         """`wanted` gives each library's asker: a test file, a conftest, or every run. `report` is for the server."""
         self._recorder, self._hidden, self._wanted, self._report = recorder, hidden, wanted, report
         self._asked: dict[str, str] = {}
-        self._entered = {EVERY_RUN}
+        self.entered: list[Context] = []  # Up to the second test. The rest would only take memory.
+        self._tests = 0
         self._may_give_up = True
 
     def begin(self, argv: list[str], variables: dict[str, str]) -> None:
@@ -47,8 +48,11 @@ class ForkedRun:
             return load(spec)
 
         def entered(name: str) -> Any:
-            self._entered.add(name)
-            return enter(name)
+            context = enter(name)
+            if self._tests < 2:
+                self.entered.append(context)
+                self._tests += name.startswith("test:")
+            return context
 
         def written(kind: str, *values: Any) -> None:
             if kind in ("collected", "failed") and self._may_give_up:
@@ -74,7 +78,8 @@ class ForkedRun:
 
     def _end_start_up(self, *, has_failed: bool) -> None:
         """A library that is no longer imported has still left its marks on others, as a plugin does by registering."""
-        askers = set(self._wanted.values()) if self._loads_everything() else self._entered
+        entered = {EVERY_RUN, *(context.name for context in self.entered)}
+        askers = set(self._wanted.values()) if self._loads_everything() else entered
         missed = [name for name in self._hidden.held if self._wanted.get(name) in askers]
         installed = [name for name in missed if paths.is_installed(file_of(self._hidden.held[name].module))]
         if installed and not has_failed:
@@ -86,8 +91,7 @@ class ForkedRun:
 
     def _loads_everything(self) -> bool:
         """An asker that such a run does not load is no longer a part of the suite, as after a change of settings."""
-        with open(os.path.join(self._cold[1][JOURNALS], "plan"), "rb") as file:
-            return not marshal.load(file)["skip_files"]
+        return not self._recorder.plan["skip_files"]
 
     def _tell(self, asked: dict[str, str], unfit: Iterable[str] = (), dropped: Iterable[str] = ()) -> None:
         with open(self._report, "wb") as file:

@@ -9,8 +9,9 @@ import sys
 from .. import CHILD, ROOT, paths
 from ..unmocked import os
 from . import JOURNALS_LINK, SOCKET, WARM
+from .database import MigratedDatabase
 from .hidden import Hidden
-from .libraries import Libraries, file_of
+from .libraries import Libraries, file_of, stamp
 from .run import EVERY_RUN, ForkedRun
 
 TYPE_CHECKING = False
@@ -31,6 +32,7 @@ class Server:
         self._variables = {name: value for name, value in os.environ.items() if name != CHILD}
         learned: tuple[dict[str, str], set[str]] = self._read("learned") or ({}, set())
         self._wanted, unfit = learned  # Each library to hold, with its asker, and those never to hold.
+        self._database = MigratedDatabase(recorder, self._folder)
         self._libraries = Libraries(recorder.session.inputs, unfit | _PATCHED_IN_THE_RUN)
         self._has_news = False
         self._listener: Any = None
@@ -50,7 +52,7 @@ class Server:
             self._restart()
         self._sockets = sys.modules["_socket"]
         files = [*map(file_of, list(sys.modules.values())), sys.executable, *sys.path]
-        self._stamps = {file: _stamp(file) for file in files if file.endswith(".py") or not _is_project(file)}
+        self._stamps = {file: stamp(file) for file in files if file.endswith(".py") or not _is_project(file)}
         self._hidden = Hidden(self._libraries)
         self._has_news = False
         gc.collect()
@@ -106,7 +108,9 @@ class Server:
         for entry in filter(_is_project, list(sys.path_importer_cache)):
             del sys.path_importer_cache[entry]
         report = os.path.join(self._folder, "report")
-        ForkedRun(self._recorder, self._hidden, self._wanted, report).begin(argv, self._variables)
+        run = ForkedRun(self._recorder, self._hidden, self._wanted, report)
+        self._database.entered = run.entered
+        run.begin(argv, self._variables)
 
     def _conclude(self, caller: Any, status: int) -> None:
         asked, unfit, dropped = self._read("report") or ({}, [], [])
@@ -126,9 +130,9 @@ class Server:
     def _restart_if_changed(self) -> None:
         """A package was installed or edited, or a file that asked for libraries has gone."""
         askers = {asker: asker.partition(":")[2] for asker in set(self._wanted.values()) - {EVERY_RUN}}
-        gone = {asker for asker, path in askers.items() if not _stamp(os.path.join(self._variables[ROOT], path))}
+        gone = {asker for asker, path in askers.items() if not stamp(os.path.join(self._variables[ROOT], path))}
         self._wanted = {name: asker for name, asker in self._wanted.items() if asker not in gone}
-        if any(_stamp(file) != stamp for file, stamp in self._stamps.items()):
+        if any(stamp(file) != before for file, before in self._stamps.items()):
             self._libraries.unfit.clear()
             self._restart()
         if gone:
@@ -174,11 +178,3 @@ class Server:
 
 def _is_project(path: str) -> bool:
     return paths.in_project(os.path.abspath(path)) is not None
-
-
-def _stamp(file: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
