@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -79,23 +79,29 @@ def adopt_orphans() -> None:
             atexit.register(end_all)
 
 
-def reap_orphans() -> None:
-    """Wait for those that have ended by themselves, so that a long life gathers no zombies."""
+def reap_orphans() -> set[int]:
+    """Wait for those that have ended by themselves, so that a long life gathers no zombies. Returns the others."""
     with cleanup.paused() as pending:
-        for pid in _children().difference(pending) if _adopting else ():
+        for pid in _orphans(pending):
             with suppress(OSError):
                 os.waitpid(pid, os.WNOHANG)
+        return _orphans(pending)
 
 
-def end_orphans() -> None:
-    """Kill every child. Each one that dies hands us its own children, so this takes several rounds."""
-    for _ in range(100):
-        if sys.platform == "win32" or not _adopting or not (pids := _children()):
-            return
-        for pid in pids:
-            with suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
-                os.waitpid(pid, 0)
+def end_orphans(spared: Collection[int] = ()) -> None:
+    """Kill the adopted children. Each one that dies hands us its own children, so this takes several rounds."""
+    with cleanup.paused() as pending:
+        for _ in range(100):
+            if sys.platform == "win32" or not (pids := _orphans(pending).difference(spared)):
+                return
+            for pid in pids:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
+
+
+def _orphans(started: Iterable[object]) -> set[int]:
+    return _children().difference(started) if _adopting else set()
 
 
 def _children() -> set[int]:

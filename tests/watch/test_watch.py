@@ -97,6 +97,25 @@ def test_a_newer_save_supersedes_a_run_and_nothing_outlives_the_watcher(repo):
             os.kill(int(pid), 0)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands over detached processes")
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_what_a_superseded_run_detached_ends_with_it(repo, tmp_path_factory, monkeypatch, is_warm):
+    for name, value in shared_venv(tmp_path_factory, NEW, "pytest").items():
+        monkeypatch.setenv(name, value)
+    script = "(setsid sleep 100 & echo $! >> ../pids) > /dev/null 2>&1; ! grep -q slow app.py || sleep 100"
+    test = f"import os, app\n\n\ndef test_it():\n    assert not os.system({script!r})\n"
+    repo.commit(PYTHON | ({"tests/test_it.py": test} if is_warm else {"analyzer.toml": config(script)}))
+    pids = repo.root / "../pids"
+    repo.write({"app.py": PYTHON["app.py"] + "A = 'first'\n"})
+    with watching(repo, "--format", "json", "--only", "tests") as (_, read):
+        until(read, "pass")
+        repo.write({"app.py": PYTHON["app.py"] + "A = 'slow'\n"})
+        wait_for(lambda: len(pids.read_text().split()) == 2)
+        repo.write({"app.py": PYTHON["app.py"] + "A = 'quick'\n"})
+        until(read, "pass")
+        assert [os.path.exists(f"/proc/{pid}") for pid in pids.read_text().split()[:2]] == [True, False]
+
+
 @pytest.mark.parametrize(("one", "verdict"), [("return 1", "pass"), ("return 0", "fail")])
 def test_a_superseded_run_keeps_what_it_learned(repo, tmp_path_factory, monkeypatch, one, verdict):
     for name, value in shared_venv(tmp_path_factory, NEW, "pytest").items():

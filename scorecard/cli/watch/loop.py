@@ -65,6 +65,7 @@ class Watcher:
         self._running: WorkerClient | None = None
         self._judged = Snapshot({}, set())  # The work tree as it was when the last run began.
         self._began_ns = 0
+        self._daemons: set[int] = set()  # What finished runs have left running. Gradle's serves the next run too.
         self._last: Report | None = None
         self._early: Report | None = None  # The verdict that the present run has shown, and is confirming.
         self._meanwhile: set[str] = set()  # What has changed during the present run, if only for a while.
@@ -124,10 +125,12 @@ class Watcher:
                 if (since := self._saves.unsaved_until(fresh)) > self._began_ns + _WORTH_KEEPING_NS:
                     self._running.ask({"since": since, "paths": sorted(fresh)})
                 self._end_run()
+                processes.end_orphans(spared=self._daemons)
                 self._start(self._saves.snapshot())
 
     def _start(self, now: Snapshot) -> None:
         self._judged, self._early, self._running, self._began_ns = now, None, self._spare.take(), time.time_ns()
+        self._daemons = processes.reap_orphans()
         places = {"root": str(self._root), "home": str(self._kept.home), "uncommitted": list(now.versions)}
         self._running.ask({"flags": self._flags, "last": self._last, **places})
         threading.Thread(target=self._listen, args=(self._running,), daemon=True).start()
