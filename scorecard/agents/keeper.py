@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 IDLE_SECONDS = 15 * 60
 
 _LONGEST_RUN_SECONDS = 60
+_PATIENCE_SECONDS = 0.5  # A command that finds its linter busy for longer starts cold.
 _MOST_KEPT = 4  # A folder needs two: one for the work tree, and one for the copy of the base.
 _AGENTS_OWN = ("CLAUDE_", "CODEX_", "CURSOR_")  # These variables differ from one hook to the next.
 
@@ -84,14 +85,17 @@ class _Linter:
             self._process = processes.spawn(argv, cwd=request["cwd"], env=env, stdin=theirs)
 
     def ask(self, words: list[str]) -> bytes:
-        """Empty when it gives no answer, and is of no more use."""
+        """Empty when it gives no answer. It is then ended, so that a late one cannot be taken for the next."""
         with suppress(OSError), self._socket.makefile("rb") as replies:
             self._socket.sendall(json.dumps(words).encode() + b"\n")
-            return replies.readline()
+            if answer := replies.readline():
+                return answer
+        self.end()
         return b""
 
     def end(self) -> None:
-        processes.end(self._process)
+        if self._process.returncode is None:
+            processes.end(self._process)
         self._socket.close()
 
 
@@ -101,33 +105,34 @@ def _identity(request: dict[str, Any]) -> object:
 
 class _Linters:
     def __init__(self) -> None:
-        self._by_folder: dict[str, _Linter] = {}  # The one that was used longest ago comes first.
-        self._turn = threading.Lock()
+        self._idle: dict[str, _Linter] = {}  # By folder. The one that was used longest ago comes first.
+        self._turns: dict[str, threading.Lock] = {}
 
     def serve(self, client: socket.socket) -> None:
         """A run goes on when its client runs out of time, so that the next finds the linter loaded."""
         with suppress(OSError, ValueError), client, client.makefile("rb") as lines:
             request = json.loads(lines.readline())
-            with self._turn:
-                has_left = select.select([client], [], [], 0)[0]
-                if not has_left:
-                    client.sendall(self._answer(request))
+            turn = self._turns.setdefault(request["cwd"], threading.Lock())
+            if turn.acquire(timeout=_PATIENCE_SECONDS):
+                try:
+                    answer = self._answer(request)
+                finally:
+                    turn.release()
+                client.sendall(answer)
 
     def _answer(self, request: dict[str, Any]) -> bytes:
         folder, words = request["cwd"], request["argv"][1:]
-        linter = self._by_folder.pop(folder, None)
+        linter = self._idle.pop(folder, None)
         answer = linter.ask(words) if linter and linter.identity == _identity(request) else b""
         if not (linter and answer):
             if linter:
                 linter.end()
             linter = _Linter(request)
             answer = linter.ask(words)
-        if answer:
-            self._by_folder[folder] = linter
-        else:
-            linter.end()
-        if len(self._by_folder) > _MOST_KEPT:
-            self._by_folder.pop(next(iter(self._by_folder))).end()
+        self._idle[folder] = linter
+        for oldest in list(self._idle)[:-_MOST_KEPT]:
+            if unwanted := self._idle.pop(oldest, None):
+                unwanted.end()
         return answer
 
 

@@ -1,6 +1,7 @@
 """The ESLint that stays loaded between an agent's edits answers as a cold one does, and ends when it should."""
 
 import os
+import signal
 import socket
 import stat
 import time
@@ -19,6 +20,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="ESLint starts cold o
 SETTINGS = """
 import fs from "node:fs";
 import { execFileSync } from "node:child_process";
+import { createRequire } from "node:module";
 import shared from "./conf/shared.js";
 import installed from "words";
 
@@ -32,6 +34,7 @@ const create = (context) => ({
 });
 export default [{ plugins: { own: { rules: { ban: { create } } } }, rules: { "own/ban": 2, "no-debugger": 2 } }];
 """
+OPTIONAL = "(() => { try { return createRequire(import.meta.url)('./conf/local.cjs'); } catch {} })()"
 FILES = {
     ".gitignore": "node_modules\n",
     "package.json": package(),
@@ -116,6 +119,7 @@ def test_edits_start_no_eslint_and_the_end_leaves_none(begin, monkeypatch):
         param("fs.readFileSync('conf/word.txt', 'utf8')", {"conf/word.txt": "fresh"}, id="a file"),
         param("fs.readdirSync('conf/words')", {"conf/words/fresh": ""}, id="a folder"),
         param("fs.existsSync('conf/strict') && 'fresh'", {"conf/strict": ""}, id="a file that was absent"),
+        param(OPTIONAL, {"conf/local.cjs": "module.exports = 'fresh';"}, id="a module that was absent"),
         param("/fresh/.exec(fs.readFileSync('src/a.js', 'utf8'))", {}, id="the edited file, read by a plugin"),
         param("`${execFileSync('cat', ['conf/word.txt'])}`", {"conf/word.txt": "fresh"}, id="read by a child"),
     ],
@@ -139,13 +143,21 @@ def test_another_environment_or_an_install_gets_another_process(begin, monkeypat
 def test_a_dead_eslint_or_keeper_loses_no_finding(begin):
     session = begin()
     session.edit("// Nothing.\n")
-    os.kill(session.started[0], 9)
+    os.kill(session.started[0], signal.SIGKILL)
     assert len(session.edit("debugger;\n")) == 1
     address = session.address
     keeper.end(address)
     address.touch()  # As a keeper that was killed leaves it: nothing listens.
     assert len(session.edit("debugger; // Again.\n")) == 1
     assert keeper.is_running(address)
+
+
+def test_a_busy_eslint_is_not_waited_for(begin):
+    session = begin()
+    session.edit("// Nothing.\n")
+    os.kill(session.started[0], signal.SIGSTOP)
+    assert session.edit("debugger;\n") == []  # The hook runs out of time.
+    assert len(session.edit("debugger; // Again.\n")) == 1
 
 
 def test_a_stop_starts_eslint_cold(begin):

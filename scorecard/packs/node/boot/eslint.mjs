@@ -11,6 +11,11 @@ import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import threads from "node:worker_threads";
 
+const READS = {
+  content: "readFile open",
+  kind: "stat lstat exists access realpath readlink",
+  listing: "readdir opendir",
+};
 const ESTREE = "/@typescript-eslint/typescript-estree/";
 
 const { readdirSync, statSync } = fs;
@@ -68,8 +73,7 @@ function before(owner, name, call) {
 }
 
 function watch() {
-  const calls = { content: "readFile open", kind: "stat lstat exists access realpath readlink", listing: "readdir opendir" };
-  for (const [aspect, names] of Object.entries(calls)) {
+  for (const [aspect, names] of Object.entries(READS)) {
     const onRead = (given) => {
       if (isSpent || typeof given === "number") return;
       const file = given instanceof URL ? fileURLToPath(given) : path.resolve(String(given));
@@ -94,17 +98,21 @@ function noteModules(began) {
   const files = Object.keys(require.cache);
   const inspector = new Session();
   inspector.connect();
-  inspector.on("Debugger.scriptParsed", ({ params }) => params.url.startsWith("file:") && files.push(fileURLToPath(params.url)));
+  inspector.on("Debugger.scriptParsed", ({ params: { url } }) => {
+    if (url.startsWith("file:")) files.push(fileURLToPath(url));
+  });
   inspector.post("Debugger.enable");
   inspector.disconnect();
+  const folders = new Set(files.map(path.dirname));
+  // A new file beside the project's own modules may be one that they had looked for.
+  for (const folder of folders) if (!`${folder}/`.includes("/node_modules/")) note("listing", folder);
+  for (const folder of folders.add(process.cwd())) {
+    folders.add(path.dirname(folder));
+    files.push(path.join(folder, "package.json"));
+  }
   for (const file of files.filter((each) => !noted.has(`content:${each}`))) {
     note("content", file);
     isSpent ||= statSync(file, { throwIfNoEntry: false })?.ctimeMs >= began;
-  }
-  const folders = new Set([process.cwd(), ...files.map(path.dirname)]);
-  for (const folder of folders) {
-    folders.add(path.dirname(folder));
-    note("content", path.join(folder, "package.json"));
   }
 }
 
