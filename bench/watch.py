@@ -12,6 +12,7 @@ import statistics
 import time
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bench.timing import borrowed, git, heading, row
 from bench.watching import running, watching
@@ -77,17 +78,24 @@ def vitest(args) -> None:
 
 
 def endure(args, flags) -> None:
-    print(heading("Saves", "Memory of all its processes, MB", "Files in .sc", "Size of .sc, kB", texts=0))
+    columns = "Processes", "Their memory, MB", "Open files", "Files in .sc", "kB", "Temporary files", "kB"
+    print(heading("Saves", *columns, texts=0))
     save = saver(args)
-    with watching(args.checkout, *flags) as watch:
+    with TemporaryDirectory() as scratch, watching(args.checkout, *flags, TMPDIR=scratch) as watch:
         watch.report()
         for number in range(1, args.saves + 1):
             save()
             assert (report := watch.report())["verdict"] == "pass", report["findings"]
             if number == 10 or number % (args.saves // 4) == 0:
                 watch.rest()
-                sizes = [file.stat().st_size for file in (args.checkout / ".sc").rglob("*") if file.is_file()]
-                print(row(number, f"{watch.megabytes():.1f}", len(sizes), sum(sizes) // 1000), flush=True)
+                held = len(watch.pids()), f"{watch.megabytes():.1f}", watch.open_files()
+                print(row(number, *held, *stored(args.checkout / ".sc"), *stored(Path(scratch))), flush=True)
+
+
+def stored(folder: Path) -> tuple[int, int]:
+    """How many files a folder holds, and their kilobytes."""
+    sizes = [file.stat().st_size for file in folder.rglob("*") if file.is_file()]
+    return len(sizes), sum(sizes) // 1000
 
 
 def main() -> None:

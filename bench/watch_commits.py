@@ -63,7 +63,7 @@ def replay(root: Path, commits: list[str], args):
             theirs, own = empty(), ours()
             report = json.loads((root / ".sc/last-scorecard.json").read_text())
             assert report["scope"]["staged"], "the hook made no report"
-            started = [run["command"][:40] for run in report["runs"]]
+            started = [f"{run['engine']}: {run['command'][:40]} ({run['duration_ms']} ms)" for run in report["runs"]]
             print(root.name, commit[:8], report["verdict"], f"{own.cpu - theirs.cpu:.2f}", started, file=sys.stderr)
             yield own.seconds - theirs.seconds, own.cpu - theirs.cpu, theirs.seconds, report
             git(root, "reset", "-q", "--soft", commit)
@@ -76,13 +76,24 @@ def main() -> None:
     parser.add_argument("--before", choices=("watch", "test"), default="watch")
     parser.add_argument("--rev", default=git(SOURCE, "rev-parse", "HEAD"), help="the revision of our hook")
     args = parser.parse_args()
-    columns = "Commits", "Started nothing", "Blocked", "Empty hook, s", "Ours adds: median", "Worst", "CPU: median"
+    columns = (
+        "Commits",
+        "Started nothing",
+        "Ran tests",
+        "Blocked",
+        "Empty hook, s",
+        "Ours adds: median",
+        "Worst",
+        "CPU: median",
+    )
     print(heading("Project", "Before the commit", *columns, "Worst", texts=2))
     for root in args.checkouts:
         with borrowed(root) as tip:
             commits = git(root, "rev-list", "--first-parent", "--reverse", f"-{args.commits + 1}", tip).split()
             seconds, cpu, empty, reports = zip(*replay(root, commits, args), strict=True)
-        counts = sum(not each["runs"] for each in reports), sum(each["verdict"] != "pass" for each in reports)
+        engines = [{run["engine"] for run in each["runs"]} for each in reports]
+        counts = engines.count(set()), sum("tests" in each for each in engines)
+        counts += (sum(each["verdict"] != "pass" for each in reports),)
         figures = statistics.median(empty), statistics.median(seconds), max(seconds), statistics.median(cpu), max(cpu)
         print(
             row(root.name, f"sc {args.before}", len(reports), *counts, *(f"{each:.2f}" for each in figures)), flush=True

@@ -43,14 +43,24 @@ class Running:
         while not self._lines.empty():
             self._lines.get()
 
-    def _statuses(self) -> list[list[str]]:
-        pids, found = [self.process.pid], []
+    def pids(self) -> list[int]:
+        """Its own and its descendants'."""
+        pids = [self.process.pid]
         for pid in pids:
             with suppress(OSError):
-                found.append(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split())
                 for listed in Path(f"/proc/{pid}/task").glob("*/children"):
                     pids += map(int, listed.read_text().split())
+        return pids
+
+    def _statuses(self) -> list[list[str]]:
+        found = []
+        for pid in self.pids():
+            with suppress(OSError):
+                found.append(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split())
         return found
+
+    def open_files(self) -> int:
+        return sum(len(list(Path(f"/proc/{pid}/fd").glob("*"))) for pid in self.pids())
 
     def cpu(self) -> float:
         """Seconds so far, of all its descendants too."""
@@ -61,14 +71,14 @@ class Running:
 
 
 @contextmanager
-def running(root: Path, *argv: str):
+def running(root: Path, *argv: str, **variables: str):
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(argv, cwd=root, env=ENV | activated(root), text=True, **streams) as process:
+    with subprocess.Popen(argv, cwd=root, env=ENV | activated(root) | variables, text=True, **streams) as process:
         try:
             yield Running(process)
         finally:
             process.terminate()  # A job in the background ignores SIGINT.
 
 
-def watching(root: Path, *flags: str):
-    return running(root, SC, "watch", "--format", "json", *flags)
+def watching(root: Path, *flags: str, **variables: str):
+    return running(root, SC, "watch", "--format", "json", *flags, **variables)
