@@ -69,6 +69,13 @@ def replay(root: Path, commits: list[str], args):
             git(root, "reset", "-q", "--soft", commit)
 
 
+def counted(reports) -> tuple[int, int, int]:
+    """The commits that started nothing, that ran tests, and that were blocked."""
+    engines = [{run["engine"] for run in each["runs"]} for each in reports]
+    blocked = sum(each["verdict"] != "pass" for each in reports)
+    return engines.count(set()), sum("tests" in each for each in engines), blocked
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkouts", nargs="+", type=lambda text: Path(text).resolve())
@@ -91,9 +98,7 @@ def main() -> None:
         with borrowed(root) as tip:
             commits = git(root, "rev-list", "--first-parent", "--reverse", f"-{args.commits + 1}", tip).split()
             seconds, cpu, empty, reports = zip(*replay(root, commits, args), strict=True)
-        engines = [{run["engine"] for run in each["runs"]} for each in reports]
-        counts = engines.count(set()), sum("tests" in each for each in engines)
-        counts += (sum(each["verdict"] != "pass" for each in reports),)
+        counts = counted(reports)
         figures = statistics.median(empty), statistics.median(seconds), max(seconds), statistics.median(cpu), max(cpu)
         print(
             row(root.name, f"sc {args.before}", len(reports), *counts, *(f"{each:.2f}" for each in figures)), flush=True
