@@ -55,6 +55,8 @@ HERE = "from pathlib import Path\nHERE = Path(__file__).parent\n"
 CHILD = "import os, subprocess, sys\nfrom PKG import m\n"
 MAIN = "def word():\n    return 'one'\n\nif __name__ == '__main__':\n    print(word())\n"
 POOL = "import multiprocessing\nfrom PKG import m\n"
+LEAKS, READS = "def test_leaks():\n    m.SEEN_ID.append(1)\n", "def test_reads():\n    assert m.SEEN_ID\n"
+SETS_ONE, SETS_TWO = (f"def test_sets_{n}():\n    m.LAST_ID = {n}\n" for n in (1, 2))
 AROUND_CLASS = "import unittest\nfrom PKG import m\nclass TestIt(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        m.MODE_ID = 2\n    @classmethod\n    def tearDownClass(cls):\n        m.MODE_ID = 1\n    def test_a(self):\n        pass\n    def test_b(self):\n        assert m.MODE_ID == 2\n"
 LAZY = two("assert m.get()['a'] == 1", "assert m.get()['b'] == 2")
 BUILD = "def build():\n    return {'a': 1, 'b': 2}\n\n"
@@ -152,6 +154,9 @@ KINDS = [
     Kind("test_leaks_into_fixture", {"conftest.py": "import pytest\n@pytest.fixture(scope='session')\ndef shared():\n    return []", **two("pass", "assert not shared", "", "shared")}, ("test_a.py", "pass", "shared.append(1)")),
     Kind("test_leaks_into_database", {"conftest.py": "import pytest, sqlite3\n@pytest.fixture(scope='session')\ndef db():\n    db = sqlite3.connect(':memory:')\n    db.execute('create table t (x)')\n    yield db\n    db.close()", **two("pass", "assert not db.execute('select * from t').fetchall()", "", "db")}, ("test_a.py", "pass", "db.execute('insert into t values (1)')")),
     Kind("test_leaks_file", two("pass", "assert not os.path.exists('left_ID')", "import os"), ("test_a.py", "pass", "open('left_ID', 'w').close()")),
+    Kind("leaking_test_moves_later", {"m.py": "SEEN_ID = []", "test_a.py": f"from PKG import m\n{LEAKS}{READS}"}, ("test_a.py", LEAKS + READS, READS + LEAKS)),
+    Kind("leaking_tests_swap", {"m.py": "LAST_ID = 0", **two("pass", "assert m.LAST_ID == 2"), "test_a.py": f"from PKG import m\n{SETS_ONE}{SETS_TWO}"}, ("test_a.py", SETS_ONE + SETS_TWO, SETS_TWO + SETS_ONE)),
+    Kind("leaked_instance_s_class", {"m.py": "SEEN_ID = []\nclass Base_ID:\n    size = 1\nclass Box_ID(Base_ID):\n    pass", **two("m.SEEN_ID.append(m.Box_ID())", "assert m.SEEN_ID[0].size == 1")}, ("m.py", "size = 1", "size = 2")),
     Kind("test_starts_reading_a_leak", {"m.py": "SEEN_ID = []", **two("m.SEEN_ID.append(1)", "pass")}, ("test_b.py", "pass", "assert not m.SEEN_ID")),
     Kind("deleted_test_was_needed", {"m.py": "SEEN_ID = []", **two("m.SEEN_ID.append(1)", "assert m.SEEN_ID")}, write={"test_a.py": None}),
     Kind("registered_by_another_file", {"m.py": "ALL_ID = []", "p.py": "from PKG import m\nm.ALL_ID.append(1)", "test_a.py": "import PKG.p\ndef test_a():\n    pass", "test_b.py": "from PKG import m\ndef test_b():\n    pass"}, ("test_b.py", "pass", "assert not m.ALL_ID")),

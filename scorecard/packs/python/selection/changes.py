@@ -133,13 +133,25 @@ class Selector:
             selection.everything = selection.everything or f"{cause}, and {spread.why_all}"
             return
         selection.add(cause, mask)
+        spread.redefined |= union(record.tests_of.get(path, 0) for path in record.names(mask, "file"))
         selection.recollect |= spread.recollect
         spread.recollect = set()
         selection.must_start |= bool(spread.dropped)
         for path in sorted(spread.reload - self._loaded):
             self._must_load(path, cause)
-        if spread.changes_class:  # A digest of shared state has a class by its name alone.
-            selection.marks = {}
+        selection.marks = self._comparable(selection.marks)
+
+    def _comparable(self, marks: Marks) -> Marks:
+        """Those that can show, after a run, that a test leaves what it did before.
+
+        A mark has a class by its name alone, and says nothing of when the test runs.
+        """
+        record, spread = self._record, self._spread
+        names = {name for _, name in spread.changed}
+        cells = {cell for cell, classes in record.classes_in.items() if not names.isdisjoint(classes)}
+        cells |= record.unsteady
+        kept = (key for key in marks if key[0] not in cells and not record.bit(key[1]) & spread.redefined)
+        return {key: marks[key] for key in kept}
 
     def _follow(self) -> None:
         for edited in self._edited:
@@ -177,10 +189,7 @@ class Selector:
 
     def _settle(self) -> None:
         record, selection = self._record, self.selection
-        uncertain = selection.recollect.union(record.names(selection.mask, "file"))
-        may_vanish = union(record.tests_of.get(path, 0) for path in uncertain) & selection.mask
-        if not self._spread.changes_class:
-            selection.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & may_vanish}
+        selection.marks = self._comparable(record.marks)
         spread_state(record, selection)
         judges = (path for path in record.plugins if path in record.sources)
         judge = next((path for path in judges if _SETS_EXIT_STATUS.search(record.source(path).text)), None)

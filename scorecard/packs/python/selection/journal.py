@@ -31,6 +31,7 @@ class Journal:
     apart: dict[str, set[str]] = field(default_factory=dict)  # By context: the files that only its children ran.
     writes: list[tuple[list[str], set[str], set[str]]] = field(default_factory=list)
     marks: dict[tuple[str, str], list[int | None]] = field(default_factory=dict)  # By cell and test.
+    classes_in: dict[str, set[str]] = field(default_factory=dict)
     collected: dict[str, str] | None = None  # Node id to file. None when collection did not finish.
     failures: dict[str, Failure] = field(default_factory=dict)
     notes: dict[str, set[str]] = field(default_factory=dict)
@@ -74,6 +75,8 @@ class Journal:
         elif kind == "marks":
             for name, (cell, mark) in product(values[0], values[1].items()):
                 self.marks.setdefault((cell, name), []).append(mark)
+        elif kind == "classes":
+            self.classes_in.setdefault(values[0], set()).update(values[1])
         elif kind == "collected":
             self.collected = (self.collected or {}) | dict(values[0])
         elif kind == "failed":
@@ -213,8 +216,11 @@ def _merge_writes(record: PythonRecord, journal: Journal, replaced: int) -> None
             authors.setdefault(cell, []).extend(names)
             if cell not in followed_cells:
                 unfollowed.setdefault(cell, []).extend(names)
+    _note_unsteady(record, journal)
     record.marks = {key: marks for key, marks in record.marks.items() if not record.bit(key[1]) & replaced}
     record.marks |= {key: marks for key, marks in journal.marks.items() if None not in marks}
+    for cell, classes in journal.classes_in.items():
+        record.classes_in[cell] = classes.union(record.classes_in.get(cell, ()))
     kept = ~replaced
     record.writers = {
         cell: (mask & kept, exact & kept) for cell, (mask, exact) in record.writers.items() if mask & kept
@@ -223,6 +229,15 @@ def _merge_writes(record: PythonRecord, journal: Journal, replaced: int) -> None
         mask, exact = record.writers.get(cell, (0, 0))
         new = record.mask(names)
         record.writers[cell] = mask | new, (exact | new) & ~record.mask(unfollowed.get(cell, ()))
+
+
+def _note_unsteady(record: PythonRecord, journal: Journal) -> None:
+    """A cell that holds a time or a string's hash never has the same marks twice, so it is no use waiting for them."""
+    are_same: dict[str, list[bool]] = {}
+    for key in journal.marks.keys() & record.marks.keys():
+        are_same.setdefault(key[0], []).append(journal.marks[key] == record.marks[key])
+    record.unsteady -= are_same.keys()
+    record.unsteady |= {cell for cell, same in are_same.items() if same.count(False) > same.count(True)}
 
 
 def _merge_details(record: PythonRecord, journal: Journal, ran: int) -> None:

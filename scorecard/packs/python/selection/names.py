@@ -36,7 +36,7 @@ class Spread:
         self.explained: set[tuple[str, str]] = set()  # Members whose edits have been followed in a narrower way.
         self.dropped: set[str] = set()  # The libraries' modules that no file of the project imports any more.
         self.unlinked: set[str] = set()  # Modules that an edited file has ceased to import.
-        self.changes_class = False
+        self.redefined = 0  # Tests that may be gone, or have another place in the suite.
         self.imports = ImportEffects(self)
         self._pending: list[MentionSearch] = []
         self._seen: set[object] = set()
@@ -214,7 +214,7 @@ class Spread:
             self.imports.rerun(path)
             self.imports.handed_out |= {(path, name) for name in names}
         self._fixture(path, statement, classes)
-        self._mask |= self._defined_by(module, statement)
+        self._follow_definition(module, statement)
         for name in names:
             self.change(path, name)
         self.imports.check_held()
@@ -233,20 +233,23 @@ class Spread:
             kind.name in record.managed or module.calls_out(kind) or (is_new and not record.is_test_file(module.path))
         )
 
-    def _defined_by(self, module: Module, statement: ast.stmt) -> int:
-        """The tests that ran a part of a statement, or that are its function. A removed one has no lines."""
-        current = self.modules.get(module.path)
-        if current is None or current.tree is not module.tree:
-            return 0
-        ran = self.ran(module.path, (sign * line for line in span(statement) for sign in (1, -1)))
-        return ran & self.record.kind("test")
+    def _follow_definition(self, module: Module, statement: ast.stmt) -> None:
+        """Select the tests that ran a part of a statement, or that are its function. A removed one has no lines."""
+        current, tests = self.modules.get(module.path), self.record.kind("test")
+        if current is not None and current.tree is module.tree:
+            self._mask |= self.ran(module.path, span(statement)) & tests
+            self._redefine(self.ran(module.path, (-line for line in span(statement))) & tests)
+
+    def _redefine(self, tests: int) -> None:
+        self._mask |= tests
+        self.redefined |= tests
 
     def _test_function(self, module: Module, test: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         is_private = self.record.is_private(module.path)
         self.recollect |= {module.path} if is_private else {module.path, *self.record.tests_of}
-        self._mask |= self._defined_by(module, test)
+        self._follow_definition(module, test)
         for file in [module.path] if is_private else self.record.tests_of:  # It may take the place of one of its name.
-            self._mask |= runner_names.tests_named(self.record, file, test.name)
+            self._redefine(runner_names.tests_named(self.record, file, test.name))
         self.follow(MentionSearch(mentions.as_name, test.name, only=module.path if is_private else ""))
         self.imports.follow_effects(module, test)
 
@@ -261,7 +264,7 @@ class Spread:
 
     def select_files(self, by_file: dict[str, int]) -> None:
         """These files are collected anew, since a fixture's parameters make the ids of its tests."""
-        self._mask |= union(by_file.values())
+        self._redefine(union(by_file.values()))
         self.recollect.update(by_file)
 
     def change(self, path: str, name: str) -> None:
@@ -326,8 +329,7 @@ class Spread:
         module = self.modules.get(path)
         for kind in statements.in_scope(module.tree.body) if module else ():
             if module and isinstance(kind, ast.ClassDef) and kind.name == name:
-                self.changes_class = True
-                self._mask |= self._defined_by(module, kind)
+                self._follow_definition(module, kind)
                 self.follow(MentionSearch(mentions.as_name, "__subclasses__"))
                 for other, values in self.record.values.items():
                     for entry in [entry for entry, (_, classes) in values.items() if name in classes]:

@@ -29,6 +29,8 @@ STAR_IMPORT = "import_star"
 class PythonRecord(Record):
     writers: dict[str, tuple[int, int]] = field(default_factory=dict)  # By cell: all, and those followed exactly.
     marks: Marks = field(default_factory=dict)
+    classes_in: dict[str, set[str]] = field(default_factory=dict)  # By cell: the classes that its marks have met.
+    unsteady: set[str] = field(default_factory=set)  # Cells whose marks differ from one run to the next.
     unwatched: set[str] = field(default_factory=set)  # Cells whose every reader counts as a writer.
     importers: dict[str, str] = field(default_factory=dict)  # By file: the context that first imported it.
     apart: set[str] = field(default_factory=set)  # Files that set state at import, and that only some tests import.

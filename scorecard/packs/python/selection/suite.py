@@ -233,6 +233,7 @@ class SuiteRun:
         record.settings = pytest_settings.fingerprints(self._job)
         if known:
             record.unrecorded, record.patches = dict(known.unrecorded), set(known.patches)
+            record.unsteady = set(known.unsteady)
         record.slot(SESSION)
         journal, error = self._record(plans.plan(self._job, known) | plans.database(self._job, record))
         journals.merge(record, journal, self._job.tree, self._inputs)

@@ -48,11 +48,15 @@ class Unknown(Exception):
     """The value is too large, or holds something that cannot be read."""
 
 
-def mark(values: list[Any]) -> int | None:
+def mark(values: list[Any]) -> tuple[int | None, list[type]]:
+    """A digest, or None, and the classes of which it holds no more than the name."""
+    walks = [Walk() for _ in values]
     try:
-        return checksum("\0".join(sorted(Walk().text(value) for value in values)).encode("utf-8", "replace"))
+        texts = sorted(walk.text(value) for walk, value in zip(walks, values))
     except (Unknown, RecursionError, ValueError):
-        return None
+        return None, []
+    met = {key: kind for walk in walks for key, kind in walk.met.items()}
+    return checksum("\0".join(texts).encode("utf-8", "replace")), list(met.values())
 
 
 def checksum(data: bytes) -> int:
@@ -64,12 +68,15 @@ class Walk:
         self._seen: dict[int, tuple[int, Any]] = {}
         self._left = most_objects
         self._depth = 0
+        self.met: dict[int, type] = {}  # By id, since a metaclass may refuse to hash.
 
     def text(self, value: Any) -> str:
         kind = type(value)
         if kind in BY_TEXT:
             return repr(value)
-        if issubclass(kind, type) and "<locals>" not in value.__qualname__:
+        named = value if issubclass(kind, type) else kind
+        self.met[identity(named)] = named
+        if named is value and "<locals>" not in value.__qualname__:
             return str(value.__qualname__)
         return self.described(value)
 

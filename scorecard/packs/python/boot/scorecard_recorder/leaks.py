@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 import time
 
+from . import EVERYONE
 from .digests import UNREADABLE, mark
+from .identity import identity
 from .nodes import is_cache
 from .process_state import ProcessState
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from .state import Earlier
 
     Changes = dict[str, list[Any]]
+    Mark = tuple[int | None, list[type]]
 
 clock = time.perf_counter  # Tests freeze the module's.
 _cpu_time = time.process_time  # What is spent on looks and digests must not depend on how busy the machine is.
@@ -24,8 +27,10 @@ _cpu_time = time.process_time  # What is spent on looks and digests must not dep
 _CHEAP_LOOK, _MODEST_LOOK = 9_000, 30_000  # References.
 _SECONDS_PER_REFERENCE = 1.3e-8
 _SHARE_FOR_MODEST_LOOKS, _SHARE_FOR_LARGE_LOOKS, _SHARE_FOR_SCOPES = 0.07, 0.025, 0.02
-_MARKING_SECONDS = 0.025  # For one cell. Digests of a registry that every test adds to would take quadratic time.
-_MARKING_SHARE = 0.02  # Of the run, for all cells.
+# Digests of a registry that every test adds to would take quadratic time. So all cells have some seconds and a share of
+# the run for their digests, and one cell has half of that.
+_MARKING_SECONDS, _MARKING_SHARE, _PARTIAL_MARKING_SHARE = 0.1, 0.03, 0.25
+_MARKED_ANYWAY = ("env:", EVERYONE)  # Their values are short.
 _PATCHES = frozenset({"monkeypatch", "mocker", "patch", "mock", "environ", "setattr"})
 
 
@@ -41,8 +46,9 @@ class SetupScope:
 
 
 class Leaks:
-    def __init__(self, recorder: SessionRecorder) -> None:
+    def __init__(self, recorder: SessionRecorder, is_partial: bool) -> None:
         self._recorder = recorder
+        self._is_partial = is_partial
         self._process = ProcessState()
         self._exact: set[str] = set()
         self._looked = 0  # References of the far list, in all looks.
@@ -51,6 +57,7 @@ class Leaks:
         self._unwatched: set[str] = set()
         self._born = _cpu_time()
         self._marking: dict[str, float] = {}  # Seconds by cell, and in all.
+        self._classes: dict[str, set[str]] = {}  # By cell: those that the journal has.
         self.unexamined: list[str] = []
 
     @property
@@ -165,7 +172,8 @@ class Leaks:
         self._write(tests, marks, exact)
 
     def _marks(self, held: Changes, others: Changes) -> dict[str, int | None]:
-        return {cell: self._mark(cell, [*held.get(cell, ()), *others.get(cell, ())]) for cell in {*held, *others}}
+        made: dict[tuple[int, ...], Mark] = {}  # Several names often lead to one changed object.
+        return {cell: self._mark(cell, [*held.get(cell, ()), *others.get(cell, ())], made) for cell in {*held, *others}}
 
     def _write(self, tests: list[str], marks: dict[str, int | None], exact: set[str]) -> None:
         if marks:
@@ -175,15 +183,33 @@ class Leaks:
             self._recorder.journal.write("unwatched", unwatched)
             self._unwatched |= unwatched
 
-    def _mark(self, cell: str, values: list[Any]) -> int | None:
-        started, spent = _cpu_time(), self._marking
-        is_affordable = spent.get("", 0) < 2 * _MARKING_SECONDS + _MARKING_SHARE * (started - self._born)
-        if is_cache(cell) or cell in self._unwatched or spent.get(cell, 0) > _MARKING_SECONDS or not is_affordable:
+    def _mark(self, cell: str, values: list[Any], made: dict[tuple[int, ...], Mark]) -> int | None:
+        key = tuple(map(identity, values))
+        if is_cache(cell) or cell in self._unwatched or not (key in made or self._can_afford(cell)):
             return None
-        digest = mark(values)
-        for account in (cell, ""):
-            spent[account] = spent.get(account, 0) + _cpu_time() - started
+        if key not in made:
+            started = _cpu_time()
+            made[key] = mark(values)
+            for account in (cell, ""):
+                self._marking[account] = self._marking.get(account, 0) + _cpu_time() - started
+        digest, classes = made[key]
+        self._note_classes(cell, classes)
         return digest
+
+    def _can_afford(self, cell: str) -> bool:
+        """A partial run is short, and its marks may spare the rest of the suite."""
+        share = _PARTIAL_MARKING_SHARE if self._is_partial else _MARKING_SHARE
+        budget, spent = _MARKING_SECONDS + share * (_cpu_time() - self._born), self._marking
+        return cell.startswith(_MARKED_ANYWAY) or (spent.get("", 0) < budget and spent.get(cell, 0) < budget / 2)
+
+    def _note_classes(self, cell: str, classes: list[type]) -> None:
+        """By the names that the top of a module has for them and their bases."""
+        bases = (base for kind in classes for base in kind.__mro__)
+        own = (base for base in bases if vars(base).get("__module__") in self._recorder.state.modules)
+        known = self._classes.setdefault(cell, set())
+        if names := {base.__qualname__.partition(".")[0] for base in own} - known:
+            known |= names
+            self._recorder.journal.write("classes", cell, names)
 
 
 def _names(function: Any) -> tuple[str, ...]:

@@ -38,7 +38,8 @@ _OF_DJANGO = frozenset("client async_client atomics cls_atomics databases _pre_s
 # Libraries whose objects only keep what they could compute again.
 _UNWATCHED = frozenset(
     """typing typing_extensions types _pytest pluggy pytest abc re pathlib logging enum inspect hypothesis _io
-    dataclasses __future__ _frozen_importlib _frozen_importlib_external importlib decimal os""".split()
+    dataclasses __future__ _frozen_importlib _frozen_importlib_external importlib decimal os
+    scorecard_recorder""".split()
 )
 
 
@@ -154,8 +155,8 @@ class StateNode:
             return [] if _alike(before, now) else [(name, self.subject) for name in self.cells()]
         if same(before.values(), now.values()):
             return None
-        names = self._changed_names(before)
-        return [(each, (name, name in now, now.get(name))) for name in names for each in self._cells_of(name)]
+        entries = [(name, name in now, now.get(name)) for name in self._changed_names(before)]
+        return [(each, entry) for entry in entries for each in self._cells_of(entry[0])]
 
     def _changed_names(self, before: dict[Any, Any]) -> list[Any]:
         now = self.seen

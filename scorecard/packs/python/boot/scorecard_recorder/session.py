@@ -37,7 +37,7 @@ class RecordedSession:
         self.recorder = recorder
         recorder.plan = self.plan
         self.journal = recorder.journal
-        self.leaks = Leaks(recorder)
+        self.leaks = Leaks(recorder, is_partial=bool(plan["skip_files"] or plan["skip_tests"]))
         self.failures: list[Failure] = []
         self._patches: library_state.Patches | None = None
         self._examined: set[str] = set()  # The modules of which it is known what libraries hold.
