@@ -211,7 +211,7 @@ def test_a_test_that_leaves_the_same_state_selects_no_reader_although_its_file_a
     store = "SEEN = []\n\n\nclass Other:\n    size = 1\n\n\ndef note(n):\n    SEEN.append(n)\n"
     writer = "from store import note\n\n\ndef test_note():\n    note(1)\n"
     reader = "from store import SEEN\n\n\ndef test_seen():\n    assert SEEN == [1]\n"
-    repo.write({".gitignore": "__pycache__\n", "pytest.ini": "[pytest]\n"})
+    repo.stage({".gitignore": "__pycache__\n", "pytest.ini": "[pytest]\n"})
     repo.commit({"store.py": store, "test_a.py": writer, "test_b.py": reader})
     assert repo.analyze("--only", "tests").exit == 0
     edited = store.replace("size = 1", "size = 2").replace("append(n)", "extend([n])")
