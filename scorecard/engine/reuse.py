@@ -98,11 +98,13 @@ class Results:
                 self._job.cache.store(
                     _name(task), [tuple(each) for each in known if each.content != _content(task.job)]
                 )
-        if not fresh or self._was_edited():
+        if not fresh:
             return
+        self._begin_last_look()
         self._surroundings.forget_project_files()
-        for task in fresh:
-            if surroundings := self._surroundings.digest(task.job, with_data=self._gate(task).needs_tests):
+        digests = [self._surroundings.digest(task.job, with_data=self._gate(task).needs_tests) for task in fresh]
+        for task, surroundings in () if self._was_edited() else zip(fresh, digests, strict=True):
+            if surroundings:
                 entry = _Entry(
                     _content(task.job),
                     _scope(task.job, task.job.changed),
@@ -122,14 +124,20 @@ class Results:
         is_placed = all(finding.line or "command" not in finding.evidence for finding in findings)
         return is_placed and is_reusable(task.outcome) and not (task.after and task.after.error)
 
+    @property
+    def _reads_in_place(self) -> bool:
+        return not self._job.side.is_copy or bool(self._job.tree.folder)
+
+    def _begin_last_look(self) -> None:
+        repository = self._job.change.repository
+        if repository and self._reads_in_place and self._started_before_look != self._job.runner.started:
+            repository.look_for_saves()
+
     def _was_edited(self) -> bool:
         """Whether the user saved a file while tools read it in place."""
-        repository = self._job.change.repository
-        if repository is None or (self._job.side.is_copy and not self._job.tree.folder):
-            return False
-        if self._started_before_look != self._job.runner.started:
-            repository.look_for_saves()
-        return repository.any_saved(self._job.tree, self._job.changed or ())
+        job = self._job
+        repository = job.change.repository if self._reads_in_place else None
+        return repository is not None and repository.any_saved(job.tree, job.changed or ())
 
     def _entries(self, task: Task) -> list[_Entry]:
         """An entry lasts a day, as a backstop for what no look at the surroundings can see."""

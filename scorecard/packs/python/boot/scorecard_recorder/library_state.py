@@ -6,6 +6,8 @@ import gc
 import sys
 from _weakref import ref
 from functools import _lru_cache_wrapper
+from itertools import chain, compress, repeat
+from operator import is_
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 
 from . import paths
@@ -24,6 +26,7 @@ _RUNNERS = frozenset({"_pytest", "pytest", "pluggy", "xdist", "execnet", "__main
 
 
 _FUNCTIONS = (FunctionType, BuiltinFunctionType)
+_TABLES = (dict, list)
 _LARGEST_REGISTRY = 200
 _NOT_REGISTRIES = ("typing", "typing_extensions")  # They keep every overload, and what its annotations name.
 
@@ -81,13 +84,16 @@ class Patches:
         self._before = {name: space.copy() for name, space in _library_namespaces()}
 
     def left(self) -> set[str]:
-        found = set()
-        for owner, space in _library_namespaces():
+        found, spaces = set(), list(_library_namespaces())
+        for owner, space in spaces:
             before = self._before.get(owner, {})
             if not same(before.values(), space.values()):
                 changed = [(name, value) for name, value in list(space.items()) if before.get(name) is not value]
                 found |= {f"{owner}.{name}" for name, value in changed if _is_left(owner, name, before, value)}
-            found.update(f"{owner}.{name}" for name in _registries_of_tests(space))
+        if _hold_a_test_s_function(list(chain.from_iterable(space.values() for _, space in spaces))):
+            entries = ((owner, *entry) for owner, space in spaces for entry in list(space.items()))
+            tables = (entry for entry in entries if type(entry[2]) in _TABLES and entry[1] != "__builtins__")
+            found.update(f"{owner}.{name}" for owner, name, table in tables if _hold_a_test_s_function([table]))
         return found
 
 
@@ -95,18 +101,22 @@ def _library_namespaces() -> Iterator[tuple[str, Any]]:
     for module, space, path in _namespaces():
         if _is_library(module, path):
             yield module, space
-            for name, kind in [each for each in list(space.items()) if issubclass(type(each[1]), type)]:
-                if vars(kind).get("__module__") == module:
-                    yield f"{module}.{name}", vars(kind)
+            own = space.copy()
+            for name in compress(own, map(issubclass, map(type, own.values()), repeat(type))):
+                if vars(own[name]).get("__module__") == module:
+                    yield f"{module}.{name}", vars(own[name])
 
 
-def _registries_of_tests(space: Namespace) -> Iterator[str]:
-    """The tables that hold a function which a test made, as after `yaml.add_representer(kind, lambda ...)`."""
-    for name, table in [each for each in list(space.items()) if type(each[1]) in (dict, list)]:
-        if len(table) <= _LARGEST_REGISTRY and name != "__builtins__":
-            functions = (each for each in gc.get_referents(table) if type(each) is FunctionType)
-            if any(MADE_BY_TEST.search(each.__qualname__) for each in functions):
-                yield name
+def _hold_a_test_s_function(values: list[Any]) -> bool:
+    """Whether any is a table with a function that a test made, as after `yaml.add_representer(kind, lambda ...)`."""
+    tables = {identity(each): each for each in _of_types(values, _TABLES) if len(each) <= _LARGEST_REGISTRY}
+    functions = _of_types(gc.get_referents(*tables.values()), (FunctionType,))
+    return any(MADE_BY_TEST.search(each.__qualname__) for each in functions)
+
+
+def _of_types(values: list[Any], kinds: tuple[type, ...]) -> Iterator[Any]:
+    """At the speed of C, since every run looks at every name of every library."""
+    return chain.from_iterable(compress(values, map(is_, map(type, values), repeat(kind))) for kind in kinds)
 
 
 def _is_left(owner: str, name: Any, before: Namespace, value: Any) -> bool:
