@@ -1,7 +1,9 @@
 """The id under which a result is kept for some content."""
 
 import hashlib
-import marshal
+import os
+from array import array
+from operator import itemgetter
 from weakref import WeakKeyDictionary
 
 from scorecard.git.tree import Tree
@@ -12,6 +14,8 @@ _ids: "WeakKeyDictionary[Tree, str]" = WeakKeyDictionary()
 def tree_id(tree: Tree) -> str:
     """The same for a commit, an index and a work tree that hold the same files."""
     if tree not in _ids:
-        listing = tree.paths, list(map(tree.entries().__getitem__, tree.paths))
-        _ids[tree] = hashlib.sha256(marshal.dumps(listing, 2)).hexdigest()[:32]
+        entries = list(map(tree.entries().__getitem__, tree.paths))
+        digest = hashlib.sha256(os.fsencode("\0".join([*tree.paths, *map(itemgetter(1), entries)])))
+        digest.update(array("L", map(itemgetter(0), entries)))
+        _ids[tree] = digest.hexdigest()[:32]
     return _ids[tree]

@@ -15,7 +15,6 @@ from scorecard.base.locks import held
 FOLDER = ".sc"
 LAST_REPORT = "last-scorecard.json"
 MOST_OF_A_KIND = 2000
-MOST_PER_FILE = {"complexity": 100}  # One entry for each source file; only those being edited gain from it.
 MOST_FOLDER_BYTES = 1 << 30
 
 _ESCAPES = {ord(character): f"%{ord(character):02X}" for character in '%/\\:*?"<>|'}
@@ -119,8 +118,7 @@ class Cache:
         kinds: Counter[str] = Counter()
         for age, path in sorted((stored.age(path), path) for path in self._entries.iterdir()):
             kinds[kind := path.name.partition("-")[0]] += 1
-            most = MOST_PER_FILE.get(kind, MOST_OF_A_KIND)
-            surplus = path.name not in self._used and (kinds[kind] > most or age > stored.UNUSED_SECONDS)
+            surplus = path.name not in self._used and (kinds[kind] > MOST_OF_A_KIND or age > stored.UNUSED_SECONDS)
             half_written = path.name.startswith(".") and path.suffix == ".tmp"
             if surplus or half_written or (daily and _size(path) > MOST_FOLDER_BYTES):
                 _remove(path)

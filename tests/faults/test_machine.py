@@ -134,7 +134,6 @@ def test_a_log_is_cut_while_it_grows():
 
 def test_nothing_grows_with_the_number_of_commits(tmp_path, monkeypatch):
     project, counts = Project(tmp_path, {}), []
-    monkeypatch.setitem(cache.MOST_PER_FILE, "complexity", 1)
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.cache))
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)

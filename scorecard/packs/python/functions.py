@@ -1,36 +1,25 @@
-"""A Python file's functions: names and lines from its syntax tree, complexity from lizard."""
+"""A Python file's functions, from its syntax tree.
+
+Complexity is counted as lizard counts it, less `finally` and `case _`. The tree is at hand, and lizard is slow to load.
+"""
 
 import ast
 from collections.abc import Iterator
 
 from scorecard.base.model import Function
 from scorecard.job import Job
-from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, parse, source_lines, span
-from scorecard.selection.inputs import digest
-
-_LONG_FILE = 200
+from scorecard.packs.python.syntax import DEFINITIONS, FUNCTIONS, blocks, parse, span
 
 Node = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def functions(job: Job, path: str) -> Iterator[Function]:
-    data = job.tree.read(path)
-    tree = parse(data, job)
-    text = source_lines(data)
-    # lizard is slow, and an edit leaves most of a long file's functions as they were.
-    name = f"complexity-{path}" if len(text) > _LONG_FILE else None
-    known: dict[str, int] = (name and job.cache.load(name)) or {}
-    measured = {}
+    tree = parse(job.tree.read(path), job)
     for symbol, node in _definitions(tree.body if tree else [], ""):
         lines = set(range(node.body[0].lineno, span(node).stop))
         for _, inner in _definitions(node.body, ""):
             lines -= set(range(inner.lineno + 1, span(inner).stop))
-        source = _standalone(node, text)
-        key = digest(source)
-        measured[key] = known.get(key) or _complexity(node, source)
-        yield Function(path, symbol, node.lineno, span(node).stop - 1, measured[key], frozenset(lines))
-    if name and job.focus is None:
-        job.cache.store(name, measured)
+        yield Function(path, symbol, node.lineno, span(node).stop - 1, complexity(node), frozenset(lines))
 
 
 def _definitions(block: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Node]]:
@@ -43,31 +32,22 @@ def _definitions(block: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Node
             )
 
 
-def _standalone(node: Node, text: list[str]) -> str:
-    """The function under a plain header: a signature that lizard misreads then loses nothing."""
-    first = node.body[0]
-    body = text[first.lineno - 1 : span(node).stop - 1]
-    if body[0].encode()[: first.col_offset].strip():  # The body shares the header's line.
-        body[0] = " " + body[0].encode()[first.col_offset :].decode(errors="replace")
-    return "\n".join(["def own():", *body, ""])
+def complexity(function: Node) -> int:
+    """A function inside it has a score of its own, and a lambda has not."""
+    nodes: list[ast.AST] = list(function.body)
+    for node in nodes:
+        nodes += node.decorator_list if isinstance(node, FUNCTIONS) else ast.iter_child_nodes(node)
+    return 1 + sum(map(_decisions, nodes))
 
 
-def _complexity(node: Node, source: str) -> int:
-    import lizard
-
-    found = lizard.analyze_file.analyze_source_code("function.py", source).function_list
-    counted: int = next((each.cyclomatic_complexity for each in found if each.name == "own"), 1)
-    return max(counted - _overcount(node.body), 1)
-
-
-def _overcount(block: list[ast.stmt]) -> int:
-    """lizard counts `finally` and `case _`, which are no decisions."""
-    total = 0
-    for statement in block:
-        if not isinstance(statement, FUNCTIONS):
-            total += bool(getattr(statement, "finalbody", None)) + sum(map(_overcount, blocks(statement)))
-            total += sum(map(_is_default, getattr(statement, "cases", ())))
-    return total
+def _decisions(node: ast.AST) -> int:
+    if isinstance(node, ast.BoolOp):
+        return len(node.values) - 1
+    if isinstance(node, ast.comprehension):
+        return 1 + len(node.ifs)
+    if isinstance(node, ast.match_case):
+        return 0 if _is_default(node) else 2 if node.guard else 1
+    return isinstance(node, ast.If | ast.IfExp | ast.For | ast.AsyncFor | ast.While | ast.ExceptHandler)
 
 
 def _is_default(case: ast.match_case) -> bool:
