@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class RunState:
+    """What a run has learned so far, from which its report is made."""
+
     request: Request
     is_repeat: bool = False  # The tests have run in the user's folder, and may not do so a second time.
     started: float = field(default_factory=time.monotonic)

@@ -22,6 +22,8 @@ _FETCH = "Run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checko
 
 @dataclass(frozen=True)
 class Change:
+    """The judged content, and what it is compared with."""
+
     root: Path
     prefix: str  # The analyzed folder: "" or "some/folder/".
     head: Side

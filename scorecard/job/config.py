@@ -16,6 +16,8 @@ _MAX_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Config:
+    """The settings of a run, and where they were read."""
+
     values: Mapping[str, Any] = field(default_factory=dict)
     source: str = FILE_NAME
     warnings: tuple[Finding, ...] = ()

@@ -9,6 +9,8 @@ from scorecard.job.pack import Pack
 
 @dataclass(frozen=True, eq=False)
 class Project:
+    """One folder of the repository, and the pack that judges it."""
+
     pack: Pack  # With the user's commands in place of its own checks.
     job: Job
     commands: dict[str, list[Table]]  # The user's, by engine.

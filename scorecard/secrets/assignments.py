@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from scorecard.secrets import names, stand_ins, values
+from scorecard.secrets import names, stand_ins, table, values
 from scorecard.secrets.credentials import is_generated, is_login, is_remote
-from scorecard.secrets.kinds import Hit, Kind, SecretSpan, expand, regex, table
+from scorecard.secrets.kinds import Hit, Kind, SecretSpan, expand, regex
 from scorecard.secrets.names import Holds
 
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -170,7 +170,7 @@ def _is_chosen(hit: Hit) -> bool:
 
 def _named(name: str, value: bytes) -> Kind | None:
     words = "_".join(names.split(name))
-    for kind, (description, name_pattern, value_pattern) in table()["named"].items():
+    for kind, (description, name_pattern, value_pattern) in table.NAMED.items():
         if re.search(name_pattern, words) and re.fullmatch(expand(value_pattern).encode(), value):
             return Kind(kind, description)
     return None

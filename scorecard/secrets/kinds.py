@@ -1,14 +1,13 @@
-"""The kinds of secret: their table, and the team's additions."""
+"""The kinds of secret: those of the table, and the team's additions."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import re2
 
 from scorecard.base.errors import ScError
+from scorecard.secrets import table
 from scorecard.secrets.names import ASSIGNMENT
 
 Patterns = Iterable[Mapping[str, str]]
@@ -63,14 +62,9 @@ def expand(pattern: str) -> str:
 
 
 @cache
-def table() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(Path(__file__).with_name("kinds.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def built_in() -> list[Kind]:
-    generic = {"generic": ["Password, key or token assigned to a name", ASSIGNMENT, "assignment"]}
-    rows = table()["token"] | table()["context"] | generic | table()["disguise"]
+    generic = {"generic": ("Password, key or token assigned to a name", ASSIGNMENT, "assignment")}
+    rows: dict[str, tuple[str, ...]] = {**table.TOKEN, **table.CONTEXT, **generic, **table.DISGUISE}
     return [Kind(name, *row) for name, row in rows.items()]
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 import re2
 
-from scorecard.secrets.kinds import Kind, built_in, expand, options, table
+from scorecard.secrets import table
+from scorecard.secrets.kinds import Kind, built_in, expand, options
 
 _LOOSER = (
     (re.compile(r"^(?:\(\?:\w+\)\?)?(?:\\[AHd]|\[[^\]]*\])\{[1-9][\d,]*\}"), ""),  # Would be live at almost every byte
@@ -38,7 +39,7 @@ def _sieve() -> tuple[Any, list[int]]:
     sieve, owners = re2.Set.SearchSet(options()), [-1]
     sieve.Add("^")  # A set that runs out of memory reports no match. This tells that from a clean text.
     for index, kind in enumerate(built_in()):
-        for pattern in loosened(table()["cue"].get(kind.id, kind.pattern)):
+        for pattern in loosened(table.CUE.get(kind.id, kind.pattern)):
             sieve.Add(pattern)
             owners.append(index)
     sieve.Compile()

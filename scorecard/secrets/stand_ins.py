@@ -4,7 +4,7 @@ import re
 from functools import cache
 from itertools import groupby, pairwise
 
-from scorecard.secrets.kinds import table
+from scorecard.secrets import table
 
 _PLACEHOLDER = (
     rb"(?i)example|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|redacted|not[_-]?a?[_-]?real|"
@@ -45,7 +45,7 @@ def is_published(value: bytes) -> bool:
 
 @cache
 def _published() -> list[bytes]:
-    return [part.encode() for parts in table()["published"].values() for part in parts.split()]
+    return [part.encode() for parts in table.PUBLISHED.values() for part in parts.split()]
 
 
 def _is_in_order(value: bytes) -> bool:

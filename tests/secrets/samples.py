@@ -38,7 +38,7 @@ def pem(line="{}\n", label="RSA PRIVATE KEY"):
 
 
 def matching(pattern, rng):
-    """A random text that a pattern of kinds.toml matches."""
+    """A random text that a pattern of the table of kinds matches."""
     return _generate(_parser.parse(expand(pattern)), rng)
 
 

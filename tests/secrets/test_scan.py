@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scorecard.base.errors import ScError
-from scorecard.secrets import kinds, sieve
+from scorecard.secrets import kinds, sieve, table
 from scorecard.secrets.redact import redact, remember
 from scorecard.secrets.scan import BLOCK, scan
 from scorecard.secrets.typing_model import is_drawn
@@ -326,11 +326,11 @@ def test_a_look_alike_is_silent(path, template):
         assert found(path, fill(template, seed)) == []
 
 
-@pytest.mark.parametrize("kind", kinds.table()["token"])
+@pytest.mark.parametrize("kind", table.TOKEN)
 def test_each_kind_of_token_is_found_under_its_own_rule(kind):
     rng = random.Random(kind)
     for _ in range(5):
-        text = matching(kinds.table()["token"][kind][1], rng)
+        text = matching(table.TOKEN[kind][1], rng)
         assert found("a.txt", f"use({text})") == [kind], text
 
 
@@ -437,4 +437,4 @@ def test_redaction_keeps_ordinary_output():
 
 def test_the_docs_say_how_far_each_format_is_confirmed():
     page = (Path(__file__).parents[2] / "docs/secret-formats.md").read_text(encoding="utf-8")
-    assert [kind for kind in kinds.table()["token"] if f"`{kind}`" not in page] == []
+    assert [kind for kind in table.TOKEN if f"`{kind}`" not in page] == []

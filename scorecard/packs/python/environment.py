@@ -53,6 +53,8 @@ _found: "WeakKeyDictionary[Runner, dict[str, Environment | None]]" = WeakKeyDict
 
 @dataclass(frozen=True)
 class Environment:
+    """The project's interpreter, and where its packages are."""
+
     python: str
     prefix: Path
     build: str  # sys.version

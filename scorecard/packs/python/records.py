@@ -4,7 +4,7 @@ import contextlib
 import glob
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -32,13 +32,14 @@ def run_suite(job: Job, python: Environment, runner: TestRunner) -> SuiteResult:
     inputs, key = surroundings(job, python, runner)
     store = Store(job, PythonRecord)
     known = store.nearest(key, inputs) if job.focus is None or store.has_content() else _nearest_record(job)
-    modules = _changed_modules(job, known)
+    changed = differing(known.entries, job.tree.entries()) if known else job.changed or ()
+    modules = _modules_in_place(job, changed)
     _remove_bytecode(job, modules)
     result = SuiteRun(job, inputs, key, runner).run(known)
     _remove_bytecode(job, list(filter(_is_of_this_second, modules)))
     if job.focus is None:
         _records.setdefault(job.runner, {})[job.prefix] = [*filter(None, [known]), result.record]
-        _store(job, known, result, runner.saved_later)
+        _store(job, known, result, runner.saved_later, len(changed))
     return result
 
 
@@ -78,7 +79,9 @@ def _nearest_record(job: Job) -> PythonRecord | None:
     return min(records, key=lambda record: len(differing(record.entries, job.tree.entries())), default=None)
 
 
-def _store(job: Job, known: PythonRecord | None, result: SuiteResult, saved_later: frozenset[str]) -> None:
+def _store(
+    job: Job, known: PythonRecord | None, result: SuiteResult, saved_later: frozenset[str], changed: int
+) -> None:
     record = result.record
     failed = [f"test:{failure.node}" for failure in result.failures]
     usable = known is not None and known.environment == record.environment and known.complete
@@ -89,23 +92,18 @@ def _store(job: Job, known: PythonRecord | None, result: SuiteResult, saved_late
         record = known.copy()
         record.stale |= known.mask(failed)
         record.causes = {cause: known.mask(f"test:{node}" for node in nodes) for cause, nodes in result.ran.items()}
-    if result.counts and _has_news(record, known):
+    if result.counts and _has_news(record, known, changed):
         Store(job, PythonRecord).save(record, saved_later)
 
 
-def _has_news(record: PythonRecord, known: PythonRecord | None) -> bool:
+def _has_news(record: PythonRecord, known: PythonRecord | None, changed: int) -> bool:
     """A few changed files that no test depends on are quicker to find again than a large record is to write."""
-    if known is None or replace(record, entries=known.entries).plain() != known.plain():
-        return True
-    return len(differing(known.entries, record.entries)) > _IDLE_PATHS
+    return known is None or changed > _IDLE_PATHS or replace(record, entries=known.entries).plain() != known.plain()
 
 
-def _changed_modules(job: Job, known: PythonRecord | None) -> list[Path]:
+def _modules_in_place(job: Job, changed: Sequence[str]) -> list[Path]:
     """In the work tree. A copy gives its files times that Python can tell apart."""
-    if job.side.is_copy:
-        return []
-    changed = differing(known.entries, job.tree.entries()) if known else job.changed or ()
-    return [job.change.root / path for path in changed if path.endswith(".py")]
+    return [] if job.side.is_copy else [job.change.root / path for path in changed if path.endswith(".py")]
 
 
 def _is_of_this_second(module: Path) -> bool:

@@ -47,13 +47,17 @@ def texts(job: Job, tool: str) -> Iterator[str]:
 
 
 def _sections(job: Job, tool: str) -> Iterator[tuple[str, str]]:
-    section = re.compile(rf"^[ \t]*\[+\s*(?:tool[.:])?{tool}(?:\s*\]|[.-]).*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
     for folder in above(f"{job.prefix}file") if tool in ("ruff", "pytest") else [job.prefix]:
         for name in (*_OWN_FILES[tool], *_SHARED):
             if text := _text(job, folder + name):
-                yield from ((folder + name, each) for each in (section.findall(text) if name in _SHARED else [text]))
+                yield from ((folder + name, each) for each in (_parts(text, tool) if name in _SHARED else [text]))
             elif folder + name in job.tree and name not in _SHARED:
                 yield folder + name, ""
+
+
+def _parts(text: str, tool: str) -> list[str]:
+    pattern = rf"(?ms)^[ \t]*\[+\s*(?:tool[.:])?{tool}(?:\s*\]|[.-]).*?(?=^\[|\Z)"
+    return re.findall(pattern, text) if tool in text else []  # Most tools are absent, and their patterns cost time.
 
 
 def _text(job: Job, path: str) -> str:

@@ -25,6 +25,8 @@ _SETS_EXIT_STATUS = re.compile(rb"\.(?:exitstatus|testsfailed) *\+?= ")
 
 @dataclass
 class PythonSelection(Selection):
+    """The selection, with the files that must be collected or imported again."""
+
     recollect: set[str] = field(default_factory=set)  # Test files to collect whole.
     changed: list[str] = field(default_factory=list)  # Since the run on record.
     edited: set[str] = field(default_factory=set)
@@ -41,6 +43,8 @@ def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
 
 @dataclass
 class _Edited:
+    """A changed module, as the record had it."""
+
     old: Module
     old_lines: Lines
     edit: edits.Edit | None  # None for a file that is gone, or cannot be compared.

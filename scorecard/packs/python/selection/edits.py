@@ -53,6 +53,8 @@ class Definition:
 
 @dataclass
 class Edit:
+    """What the change of one file reaches."""
+
     reached: dict[int, int] = field(default_factory=dict)  # A line of the new version, and who ran what was there.
     definitions: list[Definition] = field(default_factory=list)
     lines: Lines = field(default_factory=dict)  # The old record, at the new line numbers.

@@ -25,6 +25,8 @@ class Failure(NamedTuple):
 
 @dataclass
 class Journal:
+    """What the recorder wrote during one run of the tests."""
+
     groups: dict[Group, list[str]] = field(default_factory=dict)  # Lines of a file, and the contexts that ran them.
     inputs: dict[str, list[str]] = field(default_factory=dict)
     contexts: dict[str, dict[str, Any]] = field(default_factory=dict)

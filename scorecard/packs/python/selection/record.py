@@ -27,6 +27,8 @@ STAR_IMPORT = "import_star"
 
 @dataclass
 class PythonRecord(Record):
+    """The record, with what Python's imports and shared state add to it."""
+
     writers: dict[str, tuple[int, int]] = field(default_factory=dict)  # By cell: all, and those followed exactly.
     marks: Marks = field(default_factory=dict)
     classes_in: dict[str, set[str]] = field(default_factory=dict)  # By cell: the classes that its marks have met.

@@ -37,6 +37,8 @@ class SuiteRunner(Protocol):
 
 @dataclass
 class SuiteResult:
+    """What came of running a suite, or a part of it."""
+
     record: PythonRecord
     failures: list[Failure] = field(default_factory=list)
     ran: dict[str, list[str]] = field(default_factory=dict)  # Test ids by cause.
