@@ -218,3 +218,14 @@ def test_a_test_that_leaves_the_same_state_selects_no_reader_although_its_file_a
     repo.stage({"store.py": edited, "test_a.py": writer + "\n\ndef test_new():\n    assert note\n"})
     report = repo.analyze("--staged", "--only", "tests")
     assert (report.exit, report["tests"]["selected"], report["tests"]["total"]) == (0, 2, 3)
+
+
+def test_reading_a_value_for_the_record_is_no_change_of_state(repo):
+    table = "from collections import OrderedDict\n\nTABLE = OrderedDict(a=1)\n"
+    test = "from depot.table import TABLE\n\n\ndef test_table():\n    assert TABLE['a']\n"
+    package = "from depot import table\n\nVERSION = '{}'.title()\n"
+    repo.commit(DEPOT | {"depot/table.py": table, "tests/test_table.py": test, "depot/__init__.py": package.format(1)})
+    repo.analyze("--only", "tests")
+    repo.stage({"depot/__init__.py": package.format(2)})
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report.exit, ran(report)) == (0, set()), report["tests"]["reason"]

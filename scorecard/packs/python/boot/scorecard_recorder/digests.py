@@ -127,12 +127,12 @@ def _held(value: Any) -> list[Any]:
     kind = type(value)
     native = next(base for base in kind.__mro__ if not base.__flags__ & _HEAP_TYPE or _is_extension(base))
     if native in (str, int, float, bytes):  # Such as a member of an enum.
-        return [native.__repr__(value), *_attributes(value)]
+        return [native.__repr__(value), *attributes(value)]
     if native not in _BY_REFERENTS and native.__name__ not in _ALSO_BY_REFERENTS:
         raise Unknown
     items = list(dict.items(value)) if issubclass(kind, dict) else []
     target = [value()] if native.__name__ == "ReferenceType" else []
-    return [*items, *target, *_attributes(value), *gc.get_referents(value)]
+    return [*items, *target, *attributes(value), *gc.get_referents(value)]
 
 
 def _code_parts(code: CodeType) -> list[Any]:
@@ -154,7 +154,7 @@ def _is_extension(kind: type) -> bool:
     return type(vars(kind).get("__new__")) is BuiltinFunctionType
 
 
-def _attributes(value: Any) -> list[Any]:
+def attributes(value: Any) -> list[Any]:
     """Their names are not among an object's referents."""
     try:
         return list(object.__getattribute__(value, "__dict__").items())

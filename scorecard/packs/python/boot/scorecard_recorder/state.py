@@ -15,6 +15,7 @@ from itertools import chain, islice
 from types import FunctionType, MethodType, ModuleType
 
 from . import paths
+from .digests import attributes
 from .identity import identity, same
 from .nodes import (
     BOOKKEEPING,
@@ -167,6 +168,8 @@ class State:
         if kind is FunctionType:
             return self._walk_function(value, holder, depth)
         if issubclass(kind, _CONTAINERS):
+            if kind not in _CONTAINERS:
+                attributes(value)  # The first look makes its `__dict__`. Made later, that would show as a change.
             return self._add(value, CONTAINER, holder, depth)
         if issubclass(kind, _CARRIERS):
             inner = (item for item in islice(gc.get_referents(value), _CHILDREN) if type(item) not in INERT)
