@@ -28,6 +28,11 @@ class Shortfall(NamedTuple):
     untested: int  # How many of those no test runs.
 
 
+def rounded(percent: float, precision: int) -> float:
+    """The figure that is compared with a floor. Only whole coverage rounds to 100."""
+    return 100.0 if percent == 100 else min(round(percent, precision), 100 - 10**-precision)
+
+
 class ToolFloor(NamedTuple):
     """A floor that only the project's own coverage tool can judge, such as one on branches."""
 

@@ -297,13 +297,15 @@ def test_the_test_runners_words_are_learned(repo, files, expected):
     ("commands", "flags"),
     [
         (["pytest --cov src --cov-report xml --cov-fail-under=90", "pytest"], ["--cov", "src", "--cov-fail-under=90"]),
-        (["coverage run -m pytest", "coverage report --fail-under 80"], ["--cov-fail-under=80"]),
+        (["coverage run --branch -m pytest", "coverage report --fail-under 80"], ["branch=true", "fail_under=80"]),
         (["coverage combine", "coverage report --fail-under 100"], []),
     ],
 )
 def test_the_floor_for_coverage_is_learned(repo, commands, flags):
     repo.commit(SHOP | ci(*commands))
-    assert own_tests.coverage_flags(opening.projects(repo)[0].job) == flags
+    job = opening.projects(repo)[0].job
+    options = ["=".join(pair) for each in own_tests.coverage_options(job) for pair in each.items()]
+    assert own_tests.coverage_flags(job) + options == flags
 
 
 def test_the_commands_are_read_again_only_when_their_files_change(repo, monkeypatch):

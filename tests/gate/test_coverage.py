@@ -93,6 +93,8 @@ CODE = ("src/shop/a.py", "src/shop/old/b.py", "tools/c.py")
             70,
         ),
         (".coveragerc", "[run]\nomit = c.py, src/*/a.py, src/*.py\n", CODE[1:2], None),
+        (".coveragerc", "[run]\nomit = src/sh*, old, ./tools/[a-c].py\n", CODE[:2], None),
+        (".coveragerc", "[run]\nsource = shop\ninclude = tools/*\n", CODE[:2], None),
         ("setup.cfg", "[coverage:run]\nsource = ${SITE}/shop\n", CODE, None),
         ("tox.ini", "[coverage:run\n", CODE, None),
     ],

@@ -1,8 +1,10 @@
 # ruff: noqa: E501
 """Floors that count branches, functions or single files get the verdict of the project's own coverage tool."""
 
+import json
 import os
 import random
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -13,7 +15,7 @@ from scorecard.packs.node import coverage_settings as node
 from tests.gate.shop import PRICE, PYPROJECT, SHOP
 from tests.packs.test_node import TOOLS, a_test, install, package
 from tests.pythons import NEW, OLD, shared_venv
-from tests.support import seeds
+from tests.support import need, seeds
 from tests.weakening.changes import job_for
 
 # Every statement is tested, and the way past the `if` is not.
@@ -79,6 +81,56 @@ def test_code_that_only_a_child_process_runs_counts_as_coverage_py_says(repo, br
     assert repo.analyze("--staged").failed_gates == ["coverage"]
     repo.stage({"pyproject.toml": by_branch(100).replace("true", f'{branch}, patch = ["subprocess"]')})
     assert repo.analyze("--staged").exit == 0
+
+
+BY_PYTEST = PYPROJECT + 'pythonpath = ["src"]\naddopts = "--cov=shop"\n[tool.coverage]\nreport.fail_under = 100\n'
+EMPTY_CASE = {PRICE: "def total(prices):\n    if not prices:\n        return 0\n    return sum(prices)\n"}
+IN_FORK = "    child = multiprocessing.get_context('fork').Process(target=total, args=([],))\n    child.start()\n    child.join()\n"
+UNSEEN = {
+    "a fork": {"tests/test_empty.py": f"import multiprocessing\nfrom shop.price import total\ndef test_empty():\n    total([1])\n{IN_FORK}"},
+    "no_cover": {"tests/test_empty.py": "from shop.price import total\ndef test_empty(no_cover):\n    total([])\n"},
+    "a plugin": {"src/shop/early.py": "X = 1\n", "pytest.ini": "[pytest]\npythonpath = src\naddopts = --cov=shop -p shop.early\n", **EMPTY_TOO},
+    "vendored code": {"src/shop/vendor/__init__.py": "X = 1\n", **EMPTY_TOO},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("branch", ["true", "false"])
+@pytest.mark.parametrize("what", UNSEEN)
+def test_what_coverage_py_does_not_see_tested_is_untested(repo, tmp_path_factory, what, branch):
+    env = shared_venv(tmp_path_factory, NEW, "pytest", "pytest-cov")
+    repo.commit(SHOP | {"pyproject.toml": BY_PYTEST + f"run.branch = {branch}\n"})
+    repo.stage(EMPTY_CASE | UNSEEN[what])
+    assert repo.analyze("--staged", "--only", "tests,coverage", env=env).failed_gates == ["coverage"]
+
+
+def make(run, report=""):
+    return {"Makefile": f"test:\n\tcoverage run {run} -m pytest\n\tcoverage report {report}\n"}
+
+
+FULL = {".coveragerc": "[report]\nfail_under = 100\n"}
+FULL_BY_BRANCH = "[run]\nbranch = true\n[report]\nfail_under = 100\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "figure"),
+    [
+        pytest.param({".coveragerc": FULL_BY_BRANCH}, "93%", id="no source"),
+        pytest.param(FULL | make("--branch --source=shop"), "88%", id="options of run"),
+        pytest.param(
+            make("--branch", "--omit 'tests/*' --precision=1 --fail-under=88"), "87.5%", id="options of report"
+        ),
+        pytest.param({"cov.ini": FULL_BY_BRANCH} | make("--rcfile=cov.ini"), "93%", id="rcfile"),
+        pytest.param({".coveragerc": "[run]\nplugins = covdefaults\n"}, "93%", id="covdefaults"),
+    ],
+)
+def test_where_a_python_branch_floor_is_written(repo, tmp_path_factory, files, figure):
+    env = shared_venv(tmp_path_factory, NEW, "pytest", "covdefaults")
+    repo.commit(SHOP | files)
+    repo.stage({PRICE: HALF_TESTED})
+    report = repo.analyze("--staged", "--only", "coverage", env=env)
+    ((message, status),) = floors(report)
+    assert (report.exit, status) == (1, "new")
+    assert f" is {figure}," in message
 
 
 def test_tested_branches_make_up_for_an_untested_statement(repo):
@@ -196,19 +248,80 @@ def test_a_node_branch_that_no_test_takes(repo, runner, tools, files):
     assert not (repo.git("diff") or repo.git("ls-files", "--others", "--exclude-standard"))
 
 
+def script(test, **more):
+    return {"package.json": json.dumps({"scripts": {"test": test, **more}, "devDependencies": {"c8": "*", "nyc": "*"}})}
+
+
+BRANCHES = '{"global":{"branches":100}}'
+IN_CI = {".github/workflows/ci.yml": "on: push\njobs:\n  a:\n    steps:\n      - run: npm run check\n"}
+NODE_FLOORS = {
+    "nyc": script("nyc --check-coverage --branches 100 --report-dir=coverage mocha"),
+    "nyc's settings": script("nyc mocha") | {".nycrc.yml": "check-coverage: true\nbranches: 100\nper-file: true\n"},
+    "nyc's statements": script("nyc mocha") | {".nycrc": '{"check-coverage": true, "statements": 100}'},
+    "a later step": script("nyc --branches 100 mocha", posttest="nyc check-coverage --branches 100"),
+    "another script": script("npm run check", check="c8 --100 -o coverage -r text mocha"),
+    "CI": script("mocha", check="c8 --100 npm test") | IN_CI,
+    "Jest's option": script(f"jest --coverage --coverageThreshold '{BRANCHES}'"),
+    "Jest's named file": script("jest --coverage -c unit.json") | {"unit.json": f'{{"coverageThreshold": {BRANCHES}}}'},
+    "Jest's statements": script("jest --coverage") | {"jest.config.json": '{"coverageThreshold": {"global": {"statements": 100}}}'},
+    "Vitest's option": script("vitest run --globals --coverage --coverage.thresholds.branches=100"),
+    "Node's option": script("node --test --experimental-test-coverage --test-coverage-branches=100"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("where", NODE_FLOORS)
+def test_where_a_node_floor_is_written(repo, where):
+    """The plain command passes at the base and fails after the change, and so does the gate."""
+    install(repo, "c8", "nyc", "mocha", "jest", "vitest")
+    os.symlink(TOOLS / "@vitest", repo.root / "node_modules" / "@vitest")
+    env, source = {}, "exports.add = function (a, b) {\n  return a + b;\n};\n"
+    test = 'const { add } = require("../src/calc.js");\nit("adds", () => { add(1, 2); });\n'
+    if where.startswith("Node"):
+        runtime = os.path.dirname(need(f"{TOOLS.parent}-newest/runtime/bin/node"))
+        env["PATH"] = os.pathsep.join([runtime, os.environ["PATH"]])
+        test = f'const {{ it }} = require("node:test");\n{test}'
+    if where.startswith("Vitest"):
+        source, test = (
+            CALC,
+            test.replace('const { add } = require("../src/calc.js")', 'import { add } from "../src/calc.js"'),
+        )
+    ignored = {".gitignore": "node_modules\ncoverage\n.nyc_output\n"}
+    repo.commit(NODE_FLOORS[where] | ignored | {"src/calc.js": source, "test/calc.test.js": test})
+    for edit, status in (("return b + a", 0), ("if (!a) return b;\n  return a + b", 1)):
+        repo.stage({"src/calc.js": source.replace("return a + b", edit)})
+        command = ["npm", "run", "check" if where == "CI" else "test"]
+        plain = subprocess.run(command, cwd=repo.root, env=os.environ | env, capture_output=True)
+        report = repo.analyze("--staged", "--only", "coverage", env=env)
+        assert (plain.returncode, report.exit, len(floors(report))) == (status, status, status)
+
+
+def test_jest_floors_that_only_its_command_or_its_files_decide(repo):
+    install(repo, "jest")
+    settings = {"jest.config.json": '{"coverageThreshold": {"global": {"functions": 100}, "./src/a.js": {"lines": 1}}}'}
+    files = {"src/a.js": "exports.a = 1;\n", "src/b.js": "exports.b = 1;\n", "a.test.js": 'it("a", () => { require("./src/a"); });\n'}  # fmt: skip
+    repo.commit(
+        script("jest --coverage --collectCoverageFrom 'src/*.js'") | settings | files | {".gitignore": "node_modules\n"}
+    )
+    repo.stage({"src/a.js": None, "src/b.js": "exports.b = () => 1;\n", "a.test.js": 'it("a", () => {});\n'})
+    (functions, _), (missing, _) = sorted(floors(repo.analyze("--staged", "--only", "coverage")), reverse=True)
+    assert ("functions" in functions, missing) == (True, "Coverage data for ./src/a.js was not found")
+
+
 def test_a_floor_that_no_tool_measures_gets_no_tick(repo):
     install(repo)
     test = a_test("node --test", "../src/calc.js", "add", "add(1, 2) === 3")
     manifest = package(scripts={"test": "node --test"}, jest=JEST)
     repo.commit({"package.json": manifest, "src/calc.js": CALC, "test/calc.test.js": test})
     (row,) = repo.analyze("--only", "coverage")["gates"]
-    assert (row["pass"], row["enforced"], "more than statements" in row["reason"]) == (False, False, True)
+    assert (row["pass"], row["enforced"], "more than lines" in row["reason"]) == (False, False, True)
 
 
 @pytest.mark.parametrize(
     ("name", "text", "is_by_tool"),
     [
-        ("jest.config.js", "{coverageThreshold: {global: {lines: 80, statements: 70, branches: 0}}}", False),
+        ("jest.config.js", "{coverageThreshold: {global: {lines: 80, statements: 0, branches: 0}}}", False),
+        ("jest.config.js", "{coverageThreshold: {global: {statements: 70}}}", True),
+        ("jest.config.js", "{coverageProvider: 'v8', coverageThreshold: {global: {lines: 70}}}", True),
         ("jest.config.js", "{coverageThreshold: {global: {lines: 80, functions: 70}}}", True),
         ("jest.config.js", "{coverageThreshold: {global: {lines: -10}}}", True),
         ("jest.config.js", "{coverageThreshold: {'./src/a.js': {lines: 80}}}", True),
@@ -218,8 +331,11 @@ def test_a_floor_that_no_tool_measures_gets_no_tick(repo):
         ("vitest.config.ts", "{coverage: {thresholds: {lines: 80, perFile: true}}}", True),
         ("vitest.config.ts", "{coverage: {thresholds: {100: true}}}", True),
         ("vitest.config.ts", "{coverage: {include: [...mine], thresholds: {lines: 80}}}", True),
-        (".nycrc", '{"check-coverage": true, "lines": 95}', False),
-        (".nycrc", '{"check-coverage": true, "lines": 95, "branches": 90}', True),
+        (".nycrc", '{"check-coverage": true, "lines": 95}', True),
+        (".nycrc.yml", "check-coverage: true", True),
+        ("nyc.config.js", "module.exports = {checkCoverage: true}", True),
+        ("package.json", package(scripts={"test": "c8 --check-coverage false mocha --check-leaks"}), False),
+        ("package.json", package(scripts={"test": "jest --coverage", "strict": "c8 --100 jest"}), False),
         (".nycrc", '{"lines": 95, "branches": 90}', False),
     ],
 )

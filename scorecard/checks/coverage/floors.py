@@ -13,7 +13,7 @@ from scorecard.checks.coverage.sides import Measured, Sides
 from scorecard.checks.failures import in_copy
 from scorecard.git.identity import tree_id
 from scorecard.job import Job
-from scorecard.job.pack import Shortfall
+from scorecard.job.pack import Shortfall, rounded
 from scorecard.job.variables import variables_id
 
 _RULE = "coverage.below_floor"
@@ -35,7 +35,7 @@ def judge(sides: Sides) -> Outcome:
     if (shortfalls := runs.measure(sides.job)) is not None:
         return Outcome(tuple(_of_tool(sides, runs, each) for each in shortfalls))
     findings = tuple(_by_statements(sides))
-    absent = "its floor counts more than statements, and the test command has no coverage tool that Scorecard can run"
+    absent = "its floor counts more than lines, and the test command has no coverage tool that Scorecard can run"
     return Outcome(findings, absent=None if findings else absent)
 
 
@@ -49,11 +49,9 @@ def _has_sunk(percent: float, untested: int, percent_before: float, untested_bef
 
 
 def _total(sides: Sides, side: Measured) -> tuple[float, int]:
-    """Coverage in percent, and the number of untested statements. Only whole coverage rounds to 100."""
+    """Coverage in percent, and the number of untested statements."""
     hits = [hit for _, lines in side.files() for hit in lines.values()]
-    percent = round(100 * sum(hits) / len(hits), sides.settings.precision) if hits else 100.0
-    untested = len(hits) - sum(hits)
-    return min(percent, 100 - 10**-sides.settings.precision) if untested else percent, untested
+    return rounded(100 * sum(hits) / len(hits) if hits else 100, sides.settings.precision), len(hits) - sum(hits)
 
 
 def _by_statements(sides: Sides) -> Iterator[Finding]:

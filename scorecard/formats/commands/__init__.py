@@ -32,6 +32,7 @@ class Invocation(NamedTuple):
     exclude: tuple[str, ...] = ()  # and none of these.
     hook_repository: tuple[str, ...] = ()  # For a hook that pre-commit installs: its address, revision and packages.
     is_held: bool = False  # Only the base has it. It still judges the change that drops or replaces it.
+    coverage_run: tuple[str, ...] = ()  # The options of the `coverage run` that starts it.
 
     def accepts(self, path: str) -> bool:
         """Whether a hook's filters let a file through."""

@@ -207,6 +207,8 @@ def _unwrapped(words: list[str], start: Invocation) -> tuple[list[str], Invocati
         flags, rest = _split_flags(words[len(wrapper[0].split()) :])
         env, words = shell.assignments(rest)
         start = _with_env(start, env)._replace(folder=_moved(flags, start))
+        if wrapper[0].startswith("coverage"):
+            start = start._replace(coverage_run=tuple(flags))
         for pin in filter(None, map(_PINNED.fullmatch, flags)):
             start = start._replace(version=pin[2]) if words[:1] == [pin[1]] else start
     return words, start

@@ -8,13 +8,14 @@ import re
 from contextlib import suppress
 
 from scorecard.base.files import text_of
-from scorecard.base.paths import with_each_choice
+from scorecard.base.paths import join, with_each_choice
 from scorecard.job import Job, late
 from scorecard.job.pack import CoverageSettings, ToolFloor
 from scorecard.job.scope import matcher
-from scorecard.packs.node import packages
+from scorecard.packs.node import coverage_options
 
-_FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.json)?")
+_FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.\w+)?|nyc\.config\.\w+")
+_OF_WRAPPER = "check-coverage"
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _BRACKET = re.compile(rf"{_STRING}|([{{\[])|([}}\]])")
@@ -22,18 +23,27 @@ _ON_STATEMENTS = re.compile(r"""["']?\b(?:statements|lines)["']?\s*:\s*(\d+(?:\.
 _NO_FLOOR = re.compile(
     r"""["']?\b(?:[\w-]+["']?\s*:\s*(?:0(?![\d.])|false)|autoUpdate["']?\s*:\s*true|global["']?\s*:)"""
 )
-_FLOOR_IN_SCRIPT = re.compile(r"\b(?:c8|nyc) [^&]*--(?:100|check-coverage)\b")
-_MEASURES = re.compile(r"\b(?:c8|nyc) |--coverage(?![\w.=-])")
+_ON_LINES = re.compile(r"""["']?\blines["']?\s*:\s*\d+(?:\.\d+)?""")
+_BY_V8 = re.compile(r"""coverageProvider["']?\s*:\s*["']v8""")  # It counts every line of a file, as c8 does.
 _IS_ENABLED = re.compile(r"""\benabled["']?\s*:\s*true""")
 
 
 def read(job: Job) -> CoverageSettings:
+    starts = coverage_options.starts(job)
     names = [
         name for path in job.tree if path.startswith(job.prefix) if _FILES.fullmatch(name := path[len(job.prefix) :])
     ]
-    texts = {name: _COMMENT.sub(r"\1", text_of(job.tree.get(job.prefix + name) or b"")) for name in sorted(names)}
+    named = {name: each.program for each in starts for name in each.settings_files}
+    texts = {
+        name: _COMMENT.sub(r"\1", text_of(job.tree.get(join(job.prefix, name)) or b""))
+        for name in (*named, *sorted(names))
+    }
     everything = "\n".join(texts.values())
-    own_files = (text for name, text in texts.items() if name.startswith("."))
+    own_files = (
+        text
+        for name, text in texts.items()
+        if name.startswith((".", "nyc.")) or named.get(name) in coverage_options.WRAPPERS
+    )
     section = next(own_files, "") or _value(everything, "coverage|c8|nyc")
     listed = _value(everything, "collectCoverageFrom") or _value(section, "include")
     globs = [
@@ -45,14 +55,16 @@ def read(job: Job) -> CoverageSettings:
     is_matched = matcher(patterns if is_listed else ["**", *patterns], job.prefix)
     ignored = _strings(_value(everything, "coveragePathIgnorePatterns"))
     name, table = _thresholds(everything, section)
-    script = packages.package_at(job, job.prefix).scripts.get("test", "")
-    is_by_tool = _counts_more(table) or bool(name and not _is_plain(listed)) or bool(_FLOOR_IN_SCRIPT.search(script))
+    is_by_options = any(each.has_floor for each in starts)
+    is_counted_otherwise = name == _OF_WRAPPER or _BY_V8.search(everything) or not _is_plain(listed)
+    is_by_tool = is_by_options or _counts_more(table) or bool(name and is_counted_otherwise)
+    is_in_script = any(each.is_in_script and each.measures for each in starts)
     is_always_on = re.search(r"""collectCoverage["']?\s*:\s*true""", everything) or _IS_ENABLED.search(section)
     return CoverageSettings(
         measures=lambda path: is_matched(path) and not _is_ignored(ignored, f"/{path.removeprefix(job.prefix)}"),
         floor=_statement_floor(table) if _is_plain(listed) else None,
         floor_name=name,
-        fails_tests=is_by_tool and bool(is_always_on or _MEASURES.search(script)),
+        fails_tests=is_by_tool and bool(is_always_on or is_in_script),
         tool_floor=ToolFloor(late("scorecard.packs.node.floors:measure")) if is_by_tool else None,
         counts_unloaded=is_listed,
     )
@@ -103,7 +115,7 @@ def _thresholds(everything: str, section: str) -> tuple[str, str]:
         floors = re.findall(
             r"""\b(?:statements|lines|branches|functions|per-?[fF]ile|100)["']?\s*:\s*[\w.]+""", section
         )
-        return "check-coverage", ",".join(floors) or "lines: 90"  # The default of c8 and nyc.
+        return _OF_WRAPPER, ",".join(floors) or "lines: 90"  # The default of c8 and nyc.
     return "", ""
 
 
@@ -116,5 +128,5 @@ def _statement_floor(table: str) -> float | None:
 
 
 def _counts_more(table: str) -> bool:
-    """Whether a floor is on anything else, such as branches or single files, or is computed."""
-    return bool(_NO_FLOOR.sub("", _ON_STATEMENTS.sub("", table)).strip("{}, \t\r\n"))
+    """Whether a floor is on anything but the project's lines, or is computed. One line may hold several statements."""
+    return bool(_NO_FLOOR.sub("", _ON_LINES.sub("", table)).strip("{}, \t\r\n"))

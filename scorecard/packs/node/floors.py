@@ -1,4 +1,4 @@
-"""Floors on branches, functions or single files, as Jest, Vitest, c8 or nyc judge them."""
+"""Floors on branches, functions or single files, as Jest, Vitest, Node, c8 or nyc judge them."""
 
 import json
 import re
@@ -13,8 +13,12 @@ from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.runners import RunnerStart
 
 _UNMET = re.compile(
-    r"^(?:Jest|ERROR): (?=.*threshold)(.*?\b(statements|lines|branches|functions)\b.*?)\s*$", re.MULTILINE
+    r"^(?:Jest|ERROR|\S+ Error): (?=.*threshold)(.*?\b(statement|line|branch|function)(?:e?s\b| coverage).*?)\s*$",
+    re.MULTILINE,
 )
+_WITHOUT_FILES = re.compile(r"^Jest: (Coverage data for .* was not found)", re.MULTILINE)
+_IN_SUMMARY = {"statement": "statements", "line": "lines", "branch": "branches", "function": "functions"}
+_IN_LCOV = {"line": b"L", "branch": b"BR", "function": b"FN"}
 _MISSING = re.compile(r"Cannot find dependency '(@vitest/coverage-\w+)'")
 
 
@@ -37,16 +41,30 @@ def _unmet(start: RunnerStart) -> list[Shortfall] | None:
         if programs.is_declared(job, folder, missing[1]):
             raise ScError(f"{missing[1]} is not installed", programs.remedy(job, folder, missing[1]))
         return None
-    if not summary.exists():
+    if summary.exists():
+        totals = results.read(summary, _of_summary)
+    elif (reports / "lcov.info").exists():
+        totals = results.read(reports / "lcov.info", _of_lcov)
+    else:
         raise crashed(done, "Run the tests with coverage yourself, and mend what stops them.")
-    totals = results.read(summary, _totals)
-    unmet = dict(_UNMET.findall(said)) if done.exit_code else {}
-    return [Shortfall(message, *totals[counted]) for message, counted in unmet.items()]
+    if not done.exit_code:
+        return []
+    unmet = [_shortfall(message, *totals[counted]) for message, counted in dict(_UNMET.findall(said)).items()]
+    return unmet + [Shortfall(message, 0, 0) for message in _WITHOUT_FILES.findall(said)]
 
 
-def _totals(summary: bytes) -> dict[str, tuple[float, int]]:
-    """By what is counted: the tested share in percent, and how many are untested."""
-    return {
-        name: (100 * row["covered"] / max(row["total"], 1), row["total"] - row["covered"])
-        for name, row in json.loads(summary)["total"].items()
-    }
+def _shortfall(message: str, tested: int, total: int) -> Shortfall:
+    return Shortfall(message, 100 * tested / max(total, 1), total - tested)
+
+
+def _of_summary(summary: bytes) -> dict[str, tuple[int, int]]:
+    """By what is counted: how many are tested, and how many there are."""
+    rows = json.loads(summary)["total"]
+    return {counted: (rows[name]["covered"], rows[name]["total"]) for counted, name in _IN_SUMMARY.items()}
+
+
+def _of_lcov(report: bytes) -> dict[str, tuple[int, int]]:
+    def total(key: bytes) -> int:
+        return sum(map(int, re.findall(rb"(?m)^%s:(\d+)" % key, report)))
+
+    return {counted: (total(key + b"H"), total(key + b"F")) for counted, key in _IN_LCOV.items()}

@@ -15,9 +15,10 @@ from scorecard.base.shapes import strings
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
 from scorecard.job.runner import crashed
-from scorecard.packs.node import cases, packages, programs, tsconfig
+from scorecard.packs.node import cases, coverage_options, packages, programs, tsconfig
+from scorecard.packs.node.coverage_options import WRAPPERS
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.scripts import ScriptCommand, unquoted
+from scorecard.packs.node.scripts import READ, ScriptCommand, unquoted
 
 # What the gate sets itself, and what would write files or wait for input.
 _DROPPED = re.compile(
@@ -67,25 +68,37 @@ class RunnerStart:
     def measure(self, reports: Path) -> Completed | None:
         """Run every test under the project's own coverage tool. None if it has none for this command."""
         words, kind = self._words(), self.command.kind
-        if wrapper := self._coverage_wrapper():
-            words = [*wrapper, "--reporter=json-summary", f"--report-dir={reports}"]
-            words += ["sh", "-c", " ".join(self.command.words)]
+        own = (*self.command.argv[1:], *self.job.test_args)
+        options = coverage_options.for_measuring(self.job, kind, own) if kind in READ else []
+        if wrapper := self._coverage_wrapper(options):
+            words = [wrapper[0], *coverage_options.for_measuring(self.job, wrapper[0], wrapper[1:])]
+            words += ["--reporter=json-summary", f"--report-dir={reports}", "sh", "-c", " ".join(self.command.words)]
         elif kind == "jest":
-            words += ["--ci", "--watchman=false", "--coverage", "--coverageReporters=json-summary"]
+            words += [*options, "--ci", "--watchman=false", "--coverage", "--coverageReporters=json-summary"]
             words.append(f"--coverageDirectory={reports}")
         elif kind == "vitest":
-            words = [words[0], "run", *_after_subcommand(words[1:]), "--coverage.enabled", "--coverage.reportOnFailure"]
-            words += ["--coverage.reporter=json-summary", f"--coverage.reportsDirectory={reports}"]
+            words = [words[0], "run", *_after_subcommand(words[1:]), "--coverage.reportOnFailure"]
+            words += [
+                "--coverage.enabled",
+                "--coverage.reporter=json-summary",
+                f"--coverage.reportsDirectory={reports}",
+            ]
+            words += [each for each in options if each.partition("=")[0] not in words]
+        elif kind == "node" and options:
+            options += ["--experimental-test-coverage", "--test-reporter=spec", "--test-reporter-destination=stdout"]
+            options += ["--test-reporter=lcov", f"--test-reporter-destination={reports / 'lcov.info'}"]
+            words = [words[0], *options, *(each for word in words[1:] for each in self._expand(word))]
         else:
             return None
         argv = [*self._program(words[0]), *words[1:]]
         return programs.run(self.job, "coverage", self.package.folder, argv, dict(self.command.env))
 
-    def _coverage_wrapper(self) -> list[str]:
+    def _coverage_wrapper(self, runners_options: list[str]) -> list[str]:
         """c8 or nyc, as the test script starts it, or else as another script or CI would."""
-        if self.command.wrapper or self.command.kind not in ("node", "runner"):
+        if self.command.wrapper or runners_options or self.command.kind not in ("node", "runner"):
             return list(map(unquoted, self.command.wrapper))
-        return [name for name in ("c8", "nyc") if programs.is_declared(self.job, self.package.folder, name)][:1]
+        started = [each.program for each in coverage_options.starts(self.job) if each.program in WRAPPERS]
+        return [name for name in (*started, *WRAPPERS) if programs.is_declared(self.job, self.package.folder, name)][:1]
 
     def _run(self, argv: list[str], **env: str) -> Completed:
         variables = dict(self.command.env) | self._preloading() | env

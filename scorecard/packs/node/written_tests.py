@@ -58,11 +58,14 @@ def _edits_script_and_code(job: Job, package: Package) -> bool:
     return f"{package.folder}package.json" in changed and any(path.endswith(graph.MODULES) for path in changed)
 
 
+def is_for_a_gate(start: Invocation) -> bool:
+    return not start.takes_files and not any(map(_NOT_FOR_A_GATE.search, (*start.args, *start.tasks)))
+
+
 def _starts(job: Job, package: Package) -> list[Invocation]:
     def is_usable(each: Invocation) -> bool:
-        is_known = not each.takes_files and not any(map(_NOT_FOR_A_GATE.search, (*each.args, *each.tasks)))
         is_test = each.program != "node" or "--test" in each.args
-        return each.folder == package.folder and is_known and is_test and learned.is_main(each)
+        return each.folder == package.folder and is_for_a_gate(each) and is_test and learned.is_main(each)
 
     return [each for name in scripts.RUNNERS for each in learned.checks(job, name, is_usable, package.folder)]
 

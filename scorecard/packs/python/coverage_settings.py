@@ -13,11 +13,11 @@ from scorecard.base.paths import folder_of, is_under, join
 from scorecard.base.shapes import Table, obj
 from scorecard.job import Job
 from scorecard.job.pack import CoverageSettings, ToolFloor
-from scorecard.job.scope import matcher
 from scorecard.packs.python import own_tests, settings
 
 _FILES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
 _EXCLUDED = (r"^\s*if (typing\.)?TYPE_CHECKING:", r"^\s*((async )?def .*:\s*)?\.\.\.\s*(#|$)")  # coverage.py's own
+_WILDCARDS = {"**/": "(?:.*/)?", "/**": "/.*", "*": "[^/]*", "?": "[^/]"}
 _PACKAGE_ROOTS = ("", "src/", "lib/")
 
 
@@ -27,6 +27,9 @@ class _Written(NamedTuple):
     flags: str  # pytest's arguments.
     run: Table
     report: Table
+    file: str = ""  # The settings file that a command names.
+    run_options: tuple[str, ...] = ()  # What `coverage run` and `coverage report` are told of the files to count.
+    report_options: tuple[str, ...] = ()
 
     @property
     def floor(self) -> float:
@@ -41,7 +44,22 @@ class _Written(NamedTuple):
 def _written(job: Job) -> _Written:
     given = " ".join(job.test_args or own_tests.coverage_flags(job))
     flags = re.sub(r"(?m)^\s*[#;].*", "", "\n".join([*settings.texts(job, "pytest"), given]))
-    return _Written(flags, *_sections(job, _flag(flags, "cov-config") or _FILES))
+    to_run, to_report = own_tests.coverage_options(job)
+    file = "".join(_flag(flags, "cov-config")[-1:]) or to_report.get("rcfile") or to_run.get("rcfile", "")
+    run, report = _sections(job, [file] if file else _FILES)
+    if "covdefaults" in _listed(run.get("plugins")):
+        run, report = _with_covdefaults(run), {"fail_under": 100, **report}
+    return _Written(flags, {**run, **to_run}, {**report, **to_report}, file, _choosing(to_run), _choosing(to_report))
+
+
+def _with_covdefaults(run: Table) -> Table:
+    """That plugin sets these when coverage.py starts, and a floor of 100 unless there is one."""
+    omitted = [*_listed(run.get("omit")), "*/__main__.py", "*/setup.py"]
+    return {"source": ["."], **run, "branch": True, "omit": omitted}
+
+
+def _choosing(options: dict[str, str]) -> tuple[str, ...]:
+    return tuple(f"--{name}={options[name]}" for name in ("source", "include", "omit") if name in options)
 
 
 def has_branch_floor(job: Job) -> bool:
@@ -49,17 +67,18 @@ def has_branch_floor(job: Job) -> bool:
 
 
 def read(job: Job) -> CoverageSettings:
-    flags, run, report = written = _written(job)
+    written = _written(job)
+    flags, run, report = written.flags, written.run, written.report
     sources = _flag(flags, "cov") or [*_listed(run.get("source")), *_listed(run.get("source_pkgs"))]
     places = [place for source in sources for place in _places(job, source)]
-    included = _listed(report.get("include")) or _listed(run.get("include"))
+    included = _listed(report.get("include")) or ([] if sources else _listed(run.get("include")))
     omitted = [*_listed(run.get("omit")), *_listed(report.get("omit"))]
 
-    is_included, is_omitted = _matcher(job, included or ["**"]), _matcher(job, omitted)
+    is_included, is_omitted = _matcher(job, included), _matcher(job, omitted)
 
     def measures(path: str) -> bool:
         is_inside = not places or any(is_under(path, place) for place in places)
-        return is_inside and is_included(path) and not is_omitted(path)
+        return is_inside and (not included or is_included(path)) and not is_omitted(path)
 
     def is_found(path: str) -> bool:
         """Whether coverage.py finds a file that no test loads."""
@@ -69,6 +88,7 @@ def read(job: Job) -> CoverageSettings:
 
     name = "--cov-fail-under" if _flag(flags, "cov-fail-under") else "fail_under"
     is_by_pytest = re.search(r"--cov(?![\w-])", flags) is not None
+    precision = int(_number([report.get("precision"), *_flag(flags, "cov-precision")][-1]))
     tool_floor = None
     if written.floor:
         from scorecard.packs.python.floors import Floor
@@ -79,7 +99,10 @@ def read(job: Job) -> CoverageSettings:
             name=name,
             is_by_pytest=is_by_pytest,
             sources=_flag(flags, "cov"),
-            settings_file="".join(_flag(flags, "cov-config")[-1:]),
+            settings_file=written.file,
+            run_options=written.run_options,
+            report_options=written.report_options,
+            precision=precision,
             measures=measures,
             is_found=is_found,
         )
@@ -89,7 +112,7 @@ def read(job: Job) -> CoverageSettings:
         excluded=partial(_excluded, _exclusion(report)),
         floor=written.floor or None,
         floor_name=name,
-        precision=int(_number(report.get("precision"))),
+        precision=precision,
         fails_tests=is_by_pytest,
         tool_floor=tool_floor,
         counts_tests=bool(written.floor),
@@ -128,7 +151,7 @@ def _sections(job: Job, names: Any) -> tuple[Table, Table]:
     """The `run` and `report` settings of the first file that has any."""
     for name in names:
         text = text_of(job.tree.get(join(job.prefix, name)) or b"")
-        if "coverage" in text or "coverage" in name:
+        if "coverage" in text or "coverage" in name or name not in _FILES:
             with suppress(ValueError, configparser.Error, RecursionError):  # coverage.py will say what is wrong.
                 found = _from_toml(name, text) if name.endswith(".toml") else _from_ini(text)
                 if found:
@@ -172,11 +195,20 @@ def _places(job: Job, source: str) -> Iterator[str]:
 
 
 def _matcher(job: Job, patterns: list[str]) -> Callable[[str], bool]:
-    """In coverage.py a name with no slash, and a `*` at either end of a path, match at any depth."""
-    if patterns == ["**"]:
-        return lambda _: True
-    globs = [re.sub(r"^\*/", "**/", each if "/" in each else f"*/{each}") for each in patterns if each[0] not in "/$!"]
-    return matcher([re.sub(r"/\*$", "/**", glob) for glob in globs], job.prefix)
+    """In coverage.py a name with no slash, and a `*` at either end of a path, match at any depth.
+
+    A pattern must match the whole path: unlike in git, one that fits a folder does not take the files in it.
+    """
+    globs = (re.sub(r"^\*/", "**/", each if "/" in each else f"*/{each}") for each in patterns)
+    split = (
+        re.split(r"(\*\*/|/\*\*$|[*?]|\[\w[\w-]*\])", re.sub(r"/\*$", "/**", glob.removeprefix("./"))) for glob in globs
+    )
+    expressions = []
+    for parts in split:
+        with suppress(re.error):
+            words = (_WILDCARDS.get(part, part) if at % 2 else re.escape(part) for at, part in enumerate(parts))
+            expressions.append(re.compile("".join(words)))
+    return lambda path: any(each.fullmatch(path.removeprefix(job.prefix)) for each in expressions)
 
 
 def _exclusion(report: Table) -> Callable[[str], Any]:

@@ -1,24 +1,25 @@
-"""A floor that the project's own coverage.py must judge: one that counts branches, or code that child processes run.
+"""A floor that the project's own coverage.py must judge: one that counts branches, or other code than we do.
 
-coverage.py sees into a child only if it is set up to. So it is first given the record less the children's part.
+The recorder sees more than coverage.py may: child processes, and what runs while pytest-cov is off. So coverage.py is
+first given the record less those parts.
 """
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scorecard.base.model import Step
 from scorecard.job import Job, results
-from scorecard.job.pack import Shortfall
+from scorecard.job.pack import Shortfall, rounded
 from scorecard.job.runner import crashed
 from scorecard.packs.python import environment, pytest_command, records, runners
-from scorecard.packs.python.selection.coverage import arcs_taken, lines_run_in_process
+from scorecard.packs.python.selection import coverage as recorded
+from scorecard.packs.python.selection.record import PythonRecord
 
 _DATA = ".coverage"
 _TESTS_RAN = (0, 1)  # Exit statuses of the runner: all passed, or some failed.
-_UNDER_FLOOR = 2  # The exit status of coverage.py's reports.
 
 
 @dataclass(frozen=True)
@@ -28,31 +29,45 @@ class Floor:
     name: str  # The setting that gives it.
     is_by_pytest: bool  # The project measures with pytest-cov.
     sources: list[str]  # The values of `--cov`.
-    settings_file: str  # The value of `--cov-config`.
+    settings_file: str  # The value of `--cov-config` or `--rcfile`.
+    run_options: tuple[str, ...]
+    report_options: tuple[str, ...]
+    precision: int
     measures: Callable[[str], bool]
     is_found: Callable[[str], bool]  # Whether a file counts although no test loads it.
 
     def is_needed(self, job: Job) -> bool:
-        record = records.current_record(job)
-        in_children = (
-            key.removeprefix("child:") for key in (record.inputs if record else ()) if key.startswith("child:")
-        )
-        return self.is_by_branch or any(map(self.measures, in_children))
+        if self.is_by_branch or (record := records.current_record(job)) is None:
+            return self.is_by_branch
+        if self._unseen(record) or any(map(self.measures, recorded.run_in_children(record))):
+            return True
+        return not all(self._is_in_our_count(job, record, path) for path in self._counted(job, record))
+
+    def _is_in_our_count(self, job: Job, record: PythonRecord, path: str) -> bool:
+        return job.scope.is_source(job.tree, path) and (not job.scope.is_script(path) or bool(record.stamp(path)))
+
+    def _unseen(self, record: PythonRecord) -> int:
+        return recorded.unseen_by_pytest_cov(record) if self.is_by_pytest else 0
+
+    def _counted(self, job: Job, record: PythonRecord) -> list[str]:
+        paths = (path for path in job.tree.ending(".py") if job.owns(path) and self.measures(path))
+        return [path for path in paths if self.is_found(path) or record.stamp(path)]
 
     def from_record(self, job: Job) -> list[Shortfall] | None:
         from coverage import CoverageData
 
         if (record := records.current_record(job)) is None:
             return None
-        folder, root = job.cache.temporary(), job.side.checkout().resolve()
-        paths = (path for path in job.tree.ending(".py") if job.owns(path) and self.measures(path))
-        counted = [path for path in paths if record.stamp(path) or self.is_found(path)]
+        folder, root, unseen = job.cache.temporary(), job.side.checkout().resolve(), self._unseen(record)
+        files = {str(root / path): path for path in self._counted(job, record)}
         with closing(CoverageData(folder / _DATA)) as data:
             if self.is_by_branch:
-                data.add_arcs({str(root / path): arcs_taken(record, path) for path in counted})
+                data.add_arcs({file: recorded.arcs_taken(record, path, unseen) for file, path in files.items()})
             else:
-                data.add_lines({str(root / path): lines_run_in_process(record, path) for path in counted})
-            data.touch_files([str(root / path) for path in counted])
+                data.add_lines(
+                    {file: recorded.lines_run_in_process(record, path, unseen) for file, path in files.items()}
+                )
+            data.touch_files(list(files))
         return self._report(job, folder)
 
     def measure(self, job: Job) -> list[Shortfall]:
@@ -60,6 +75,7 @@ class Floor:
         tested = job.run(_step(job, folder, tests.argv, tests.env))
         if any(folder.glob(f"{_DATA}.*")):
             job.run(_step(job, folder, self._coverage(job, "combine", "--append")))
+        _forget_other_files(folder / _DATA, job.side.checkout().resolve())
         if tested.exit_code not in _TESTS_RAN or (found := self._report(job, folder)) is None:
             raise crashed(tested, "Run the tests under coverage.py yourself, and mend what stops them.")
         return found
@@ -75,30 +91,40 @@ class Floor:
             return runner.plain(job, [], [*words, "--cov-report="])
         has_workers = runner.name == "pytest" and python.has("xdist")  # `coverage run` would not see into them.
         plain = runner.plain(job, [], ["-n0"] if has_workers else [])
-        words = [f"--source={','.join(self.sources)}"] if self.sources else []
+        words = [f"--source={','.join(self.sources)}"] if self.sources else list(self.run_options)
         words += ["--branch"] if self.is_by_branch else []
         return replace(plain, argv=(*self._coverage(job, "run", *words), *plain.argv[1:]))
 
     def _report(self, job: Job, folder: Path) -> list[Shortfall] | None:
         """None if coverage.py makes no report of the data in the folder."""
         report = folder / "coverage.json"
-        words = self._coverage(job, "json", "--ignore-errors", f"--fail-under={self.floor:g}", "-o", str(report))
-        status = job.run(_step(job, folder, words)).exit_code
-        if status == _UNDER_FLOOR and report.exists():
-            return [results.read(report, self._shortfall)]
-        return None if status else []
+        options = "--ignore-errors", "--fail-under=0", *self.report_options, "-o", str(report)
+        if job.run(_step(job, folder, self._coverage(job, "json", *options))).exit_code or not report.exists():
+            return None
+        return results.read(report, self._shortfalls)
 
     def _coverage(self, job: Job, *words: str) -> tuple[str, ...]:
         settings = [f"--rcfile={self.settings_file}"] if self.settings_file else []
         return environment.require(job).python, "-m", "coverage", *words, *settings
 
-    def _shortfall(self, report: bytes) -> Shortfall:
+    def _shortfalls(self, report: bytes) -> list[Shortfall]:
         totals = json.loads(report)["totals"]
         percent = totals["percent_covered"]
-        shown = totals.get("percent_covered_display", f"{percent:.2f}")
+        if (shown := rounded(percent, self.precision)) >= self.floor:
+            return []
         counted = " of statements and branches" if self.is_by_branch else ""
-        message = f"Coverage{counted} is {shown}%, under the {self.floor:g}% that {self.name} asks for"
-        return Shortfall(message, percent, totals["missing_lines"] + totals.get("missing_branches", 0))
+        message = f"Coverage{counted} is {shown:g}%, under the {self.floor:g}% that {self.name} asks for"
+        return [Shortfall(message, percent, totals["missing_lines"] + totals.get("missing_branches", 0))]
+
+
+def _forget_other_files(data: Path, root: Path) -> None:
+    """With no `source`, coverage.py also measures what we put on the path. Its API cannot remove a file."""
+    import sqlite3
+
+    with suppress(sqlite3.Error), closing(sqlite3.connect(data)) as database, database:  # The report will say why.
+        paths = [path for (path,) in database.execute("select path from file")]
+        others = [(path,) for path in paths if not (root / path).resolve().is_relative_to(root)]
+        database.executemany("delete from file where path = ?", others)
 
 
 def _step(job: Job, folder: Path, argv: tuple[str, ...], variables: Mapping[str, str] | None = None) -> Step:

@@ -18,6 +18,8 @@ _DJANGO = learned.Flags(
     kept=r"-[pkt]|--(?:settings|pythonpath|pattern|tag|exclude-tag|top-level-directory|testrunner)",
 )
 _DJANGO_PROGRAMS = ("manage.py", "django", "django-admin")
+_RUNNERS = ("pytest", "unittest", *_DJANGO_PROGRAMS)
+_COVERAGE = learned.Flags(valued="--(?:source|include|omit|rcfile|precision|fail-under)")
 _EXPRESSIONS = ("-k", "-m")
 _VARIABLES = ("DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION", "PYTHONWARNINGS")
 
@@ -56,29 +58,40 @@ def _any_of(calls: list[learned.Call]) -> Iterator[tuple[str, str]]:
 
 
 def coverage_flags(job: Job) -> list[str]:
-    """pytest-cov's flags, with the floor of a `coverage report` unless that is for several runs together."""
+    """pytest-cov's flags."""
     calls = [
-        learned.call(job, each, _PYTEST._replace(kept="--cov(?:-config|-fail-under|-branch)?"))
+        learned.call(job, each, _PYTEST._replace(kept="--cov(?:-config|-fail-under|-branch|-precision)?"))
         for each in _starts(job, "pytest")
     ]
     measuring = [call for call in calls if call.options]
+    return learned.common(measuring).words if measuring else []
+
+
+def coverage_options(job: Job) -> tuple[dict[str, str], dict[str, str]]:
+    """The options of `coverage run` and of `coverage report`, by their names in coverage.py's settings.
+
+    A report on several runs together is left out.
+    """
+
+    def named(invocation: Invocation, words: tuple[str, ...]) -> dict[str, str]:
+        call = learned.call(job, invocation, _COVERAGE, words)
+        flags = (option[0].partition("=")[0] for option in call.options)
+        return {flag.lstrip("-").replace("-", "_"): call.values(flag)[-1] or "true" for flag in flags}
+
+    runs = (each for name in _RUNNERS for each in _starts(job, name) if each.coverage_run)
     reports = [] if _starts(job, "coverage", "combine") else _starts(job, "coverage", "report")
-    floors = [
-        value
-        for each in reports
-        for value in learned.call(job, each, learned.Flags("--fail-under")).values("--fail-under")
-    ]
-    return [
-        *(learned.common(measuring).words if measuring else ()),
-        *(f"--cov-fail-under={each}" for each in floors[:1]),
-    ]
+    options = [named(each, each.args[1:]) for each in reports]
+    return (
+        next((named(each, each.coverage_run) for each in runs), {}),
+        max(options, key=lambda each: "fail_under" in each, default={}),
+    )
 
 
 def _starts(job: Job, program: str, *first: str) -> list[Invocation]:
     def fits(each: Invocation) -> bool:
         return each.folder == job.prefix and each.args[: len(first)] == first
 
-    found = learned.checks(job, program, fits, peers=("pytest", "unittest", *_DJANGO_PROGRAMS))
+    found = learned.checks(job, program, fits, peers=_RUNNERS)
     return [each for each in found if learned.is_main(each) and "--collect-only" not in each.args]
 
 

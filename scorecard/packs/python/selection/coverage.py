@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from scorecard.base.model import LineHits
 from scorecard.job import Job
-from scorecard.packs.python.boot.scorecard_recorder import arcs
+from scorecard.packs.python.boot.scorecard_recorder import BEFORE_PLUGINS, IN_CHILD, NO_COVER, arcs
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.packs.python.syntax import FUNCTIONS, blocks, first_line, own_lines, parse, runs, source_lines
 from scorecard.selection.record import union
@@ -30,13 +30,23 @@ def line_hits(record: PythonRecord, job: Job, path: str, ignored: int = 0) -> Li
     return hits
 
 
-def lines_run_in_process(record: PythonRecord, path: str) -> list[int]:
-    counted = ~(record.kind("cache") | record.users(f"child:{path}"))
+def unseen_by_pytest_cov(record: PythonRecord) -> int:
+    """The contexts that run before pytest-cov starts, or while it pauses."""
+    early = (key.removeprefix(BEFORE_PLUGINS) for key in record.inputs if key.startswith(BEFORE_PLUGINS))
+    return record.mask(f"import:{path}" for path in early) | record.users(NO_COVER)
+
+
+def run_in_children(record: PythonRecord) -> Iterator[str]:
+    return (key.removeprefix(IN_CHILD) for key in record.inputs if key.startswith(IN_CHILD))
+
+
+def lines_run_in_process(record: PythonRecord, path: str, ignored: int) -> list[int]:
+    counted = ~(record.kind("cache") | record.users(IN_CHILD + path) | ignored)
     return [number for number, mask in record.lines(path).items() if number > 0 and mask & counted]
 
 
-def arcs_taken(record: PythonRecord, path: str) -> list[tuple[int, int]]:
-    counted = ~record.kind("cache")
+def arcs_taken(record: PythonRecord, path: str, ignored: int) -> list[tuple[int, int]]:
+    counted = ~(record.kind("cache") | ignored)
     return [
         arcs.ends_of(number) for number, mask in record.lines(path).items() if arcs.is_arc(number) and mask & counted
     ]

@@ -16,6 +16,11 @@ ARCS = "SCORECARD_ARCS"  # Record arcs as well as lines, for a floor on branches
 RUNNER = "SCORECARD_RUNNER"  # "django" for its own test runner. pytest loads the recorder as a plugin.
 EVERYONE = "process:"  # How the cells of shared state start that every test reads. The rest names it for a user.
 
+# Keys among a context's inputs, for what the recorder sees and coverage.py may not.
+IN_CHILD = "in-child:"  # With a file that the context's child processes ran.
+BEFORE_PLUGINS = "before-plugins:"  # With a file that was imported before pytest-cov could start.
+NO_COVER = "no-cover:"  # pytest-cov pauses for this test.
+
 
 def start() -> None:
     env = os.environ

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from . import failures, fast_exit, fixtures, paths, recorder
+from . import BEFORE_PLUGINS, NO_COVER, failures, fast_exit, fixtures, paths, recorder
 from .session import RecordedSession, read_plan
 from .unmocked import os
 
@@ -34,6 +34,10 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
     if hasattr(early_config.known_args_namespace, "no_cov"):  # A second tracer, and a floor that a part cannot reach.
         early_config.known_args_namespace.no_cov = True
         args.append("--no-cov")
+        for module in list(sys.modules.values()):
+            origin = getattr(module, "__dict__", {}).get("__file__")
+            if isinstance(origin, str) and (path := paths.source(origin)):
+                recorder.current.depend(BEFORE_PLUGINS + path, everywhere=True)
     if session.plan["serial"] and hasattr(early_config.known_args_namespace, "numprocesses"):
         args += ["-n", "0"]
     outcome = yield
@@ -44,6 +48,21 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
 def _file_of(node: Any) -> str:
     path = str(getattr(node, "path", None) or node.fspath)
     return paths.in_project(path) or path
+
+
+def _pauses_coverage(item: Any) -> bool:
+    return bool(item.get_closest_marker("no_cover")) or "no_cover" in getattr(item, "fixturenames", ())
+
+
+class _NothingToPause:
+    """pytest-cov pauses its controller for a `no_cover` test, even when it is switched off and has none."""
+
+    cov = None
+
+    def pause(self) -> None:
+        pass
+
+    resume = pause
 
 
 class PytestSession(RecordedSession):
@@ -125,11 +144,16 @@ class PytestSession(RecordedSession):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> Wrapper:
+        measuring = self._config.pluginmanager.get_plugin("_cov")
+        if measuring and measuring.cov_controller is None and _pauses_coverage(item):
+            measuring.cov_controller = _NothingToPause()
         context = self.begin_test(item.nodeid, _file_of(item))
         if (yield).excinfo:
             self.abandon_test(context)
             return
         self._add_definition(context, item)
+        if _pauses_coverage(item):
+            context.inputs.add(NO_COVER)
         function, skipped = getattr(item, "function", None), item.nodeid in self._skipped
         if self.end_test(context, _file_of(item), function, skipped=skipped, is_last=nextitem is None):
             item.session.shouldfail = "the verdict is settled"

@@ -9,8 +9,9 @@ import atexit
 import gc
 import marshal
 import sys
+from itertools import filterfalse
 
-from . import CHILD, JOURNALS, RUNNER, children, fast_exit, libraries, patching, paths, tracing
+from . import CHILD, IN_CHILD, JOURNALS, RUNNER, arcs, children, fast_exit, libraries, patching, paths, tracing
 from .inputs import Inputs
 from .lookups import Lookups
 from .unmocked import os
@@ -106,7 +107,9 @@ class Recorder:
 
     def collect_children(self) -> None:
         for (lines, inputs), is_forked in self.children.reports():
-            self.stack[-1].add(lines, inputs, is_apart=not is_forked)
+            # coverage.py may not see into a child, so a floor can count none of this.
+            plain = {path: set(filterfalse(arcs.is_arc, numbers)) for path, numbers in lines.items()}
+            self.stack[-1].add(plain, [*inputs, *(IN_CHILD + path for path in lines)], is_apart=not is_forked)
         if self.tracer.was_displaced():
             self.depend("opaque")
 
