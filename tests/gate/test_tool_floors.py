@@ -133,6 +133,13 @@ def test_where_a_python_branch_floor_is_written(repo, tmp_path_factory, files, f
     assert f" is {figure}," in message
 
 
+def test_a_report_on_the_tests_alone_hides_no_new_code(repo):
+    repo.commit(SHOP | make("", "--include 'tests/*' --fail-under 100"))
+    repo.stage(EMPTY_CASE)
+    report = repo.analyze("--staged", "--only", "coverage")
+    assert (report.exit, floors(report), PRICE in json.dumps(report["coverage"])) == (0, [], True)
+
+
 def test_tested_branches_make_up_for_an_untested_statement(repo):
     unused = "\n\ndef unused():\n    return 0\n"  # 7 of 8 statements, and 9 of 10 with the branches.
     repo.commit(SHOP | {"pyproject.toml": by_branch(90)})
@@ -259,6 +266,7 @@ NODE_FLOORS = {
     "nyc's settings": script("nyc mocha") | {".nycrc.yml": "check-coverage: true\nbranches: 100\nper-file: true\n"},
     "nyc's statements": script("nyc mocha") | {".nycrc": '{"check-coverage": true, "statements": 100}'},
     "a later step": script("nyc --branches 100 mocha", posttest="nyc check-coverage --branches 100"),
+    "two runs": script("nyc --silent mocha -g nothing && nyc --silent --no-clean mocha && nyc check-coverage --branches 100 --functions 100"),
     "another script": script("npm run check", check="c8 --100 -o coverage -r text mocha"),
     "CI": script("mocha", check="c8 --100 npm test") | IN_CI,
     "Jest's option": script(f"jest --coverage --coverageThreshold '{BRANCHES}'"),

@@ -16,7 +16,9 @@ _STARTS_TESTS = (*scripts.RUNNERS, "tsx", "npm", "pnpm", "yarn", "npx")
 _OF_RUNNER = re.compile(r"--(?:coverage.+|collect-?[cC]overage-?[fF]rom|test-coverage-.+)")
 _MEASURES = re.compile(r"--(?:coverage(?:\.enabled)?|collect-?[cC]overage|experimental-test-coverage)")
 _NAMES_SETTINGS = ("--config", "-c", "--nycrc-path")
-_SHAPES_REPORT = re.compile(r"-[or]|--(?:\S*[rR]eporters?|reports?-?[dD]ir|\S*[dD]irectory|temp-?[dD]ir)")
+_SHAPES_REPORT = re.compile(
+    r"-[ors]|--(?:silent|(?:no-)?clean|\S*[rR]eporters?|reports?-?[dD]ir|\S*[dD]irectory|temp-?[dD]ir)"
+)
 _CHECKS = re.compile(r"--(?:100|check-?[cC]overage)")
 _FLOOR_OF_RUNNER = re.compile(r"--(?:coverage[.-]?[tT]hreshold.*|test-coverage-(?:lines|branches|functions))")
 _REPEATS = re.compile(r"-[inxe]|--.*(?:clude|[fF]rom|require|extension|[pP]atterns)")

@@ -33,7 +33,7 @@ def read(job: Job) -> CoverageSettings:
     names = [
         name for path in job.tree if path.startswith(job.prefix) if _FILES.fullmatch(name := path[len(job.prefix) :])
     ]
-    named = {name: each.program for each in starts for name in each.settings_files}
+    named = {name: each.program for each in starts if each.is_in_script for name in each.settings_files}
     texts = {
         name: _COMMENT.sub(r"\1", text_of(job.tree.get(join(job.prefix, name)) or b""))
         for name in (*named, *sorted(names))

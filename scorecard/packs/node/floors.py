@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 from scorecard.base.errors import ScError
 from scorecard.job import Job, results
@@ -11,6 +12,7 @@ from scorecard.job.runner import crashed
 from scorecard.packs.node import graph, programs, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.runners import RunnerStart
+from scorecard.packs.node.scripts import ScriptCommand
 
 _UNMET = re.compile(
     r"^(?:Jest|ERROR|\S+ Error): (?=.*threshold)(.*?\b(statement|line|branch|function)(?:e?s\b| coverage).*?)\s*$",
@@ -27,9 +29,23 @@ def measure(job: Job) -> list[Shortfall] | None:
     if failure := commands.build(package):
         raise ScError(failure.message, "Mend the build.")
     job = site.load(job).job
-    starts = (RunnerStart(job, package, command, None, None) for command in commands.of[package])
+    starts = (RunnerStart(job, package, command, None, None) for command in _measured_together(commands.of[package]))
     measured = [found for found in map(_unmet, starts) if found is not None]
     return [each for found in measured for each in found] if measured else None
+
+
+def _measured_together(commands: list[ScriptCommand]) -> list[ScriptCommand]:
+    """Runners are one command if c8 or nyc adds up their coverage: around the whole script, or by `--no-clean`."""
+    runners = [each for each in commands if each.wrapper or each.kind in ("node", "runner")]
+    said = " ".join(word for each in runners for word in (*each.wrapper, *each.words))
+    wrapper = next((each.wrapper for each in runners if each.wrapper), ())
+    is_added_up = re.search(r"--no-clean|--clean[= ]false", said) if wrapper else "--test-coverage-" not in said
+    if len(runners) < 2 or not is_added_up:
+        return commands
+    words: list[str] = []
+    for each in runners:
+        words += ["&&", *(f"{name}={shlex.quote(value)}" for name, value in each.env), *each.words]
+    return [ScriptCommand("runner", tuple(words[1:]), (), wrapper), *(each for each in commands if each not in runners)]
 
 
 def _unmet(start: RunnerStart) -> list[Shortfall] | None:

@@ -70,12 +70,19 @@ def is_declared(job: Job, folder: str, name: str, *, inherited: bool = True) -> 
     return any(_PACKAGE_OF.get(name, name) in packages.package_at(job, each).dependencies for each in folders)
 
 
-def run(job: Job, engine: str, folder: str, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Completed:
-    """Run a command in a package's folder."""
+def run(
+    job: Job,
+    engine: str,
+    folder: str,
+    argv: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    redirect: Path = BOOT / "redirect.cjs",
+) -> Completed:
+    """Run a command in a package's folder. In a copy, Node loads `redirect` first."""
     root = job.side.checkout()
     variables = _QUIET | {"PATH": search_path(job, folder, root)} | dict(env or {})
     if root != job.change.root and not job.runner.image:
-        preload = f"--require {json.dumps(str(BOOT / 'redirect.cjs'), ensure_ascii=False)}"
+        preload = f"--require {json.dumps(str(redirect), ensure_ascii=False)}"
         options = f"{preload} {(job.runner.env | variables).get('NODE_OPTIONS', '')}".strip()
         variables |= {"NODE_OPTIONS": options, "SC_WORK_TREE": str(job.change.root), "SC_COPY": str(root)}
     step = Step(engine, tuple(argv), variables, remedy(job, folder, os.path.basename(argv[0])))

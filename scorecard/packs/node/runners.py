@@ -91,7 +91,9 @@ class RunnerStart:
         else:
             return None
         argv = [*self._program(words[0]), *words[1:]]
-        return programs.run(self.job, "coverage", self.package.folder, argv, dict(self.command.env))
+        return programs.run(
+            self.job, "coverage", self.package.folder, argv, dict(self.command.env), self._boot("redirect.cjs")
+        )
 
     def _coverage_wrapper(self, runners_options: list[str]) -> list[str]:
         """c8 or nyc, as the test script starts it, or else as another script or CI would."""
@@ -260,7 +262,7 @@ class RunnerStart:
         return {"NODE_V8_COVERAGE": str(self.coverage)} if self.coverage else {}
 
     def _boot(self, name: str) -> Path:
-        """A copy in a node_modules. There Jest leaves it out of stack traces, and Vite 6.4 does not refuse it."""
+        """A copy in a node_modules. There it is left out of coverage and Jest's stack traces, and Vite 6.4 takes it."""
         folder = self.job.cache.temporary() / "node_modules" / "scorecard"
         folder.mkdir(parents=True)
         return Path(shutil.copy(programs.BOOT / name, folder))

@@ -37,8 +37,10 @@ class Floor:
     is_found: Callable[[str], bool]  # Whether a file counts although no test loads it.
 
     def is_needed(self, job: Job) -> bool:
-        if self.is_by_branch or (record := records.current_record(job)) is None:
-            return self.is_by_branch
+        if self.is_by_branch or self.report_options:
+            return True
+        if (record := records.current_record(job)) is None:
+            return False
         if self._unseen(record) or any(map(self.measures, recorded.run_in_children(record))):
             return True
         return not all(self._is_in_our_count(job, record, path) for path in self._counted(job, record))

@@ -19,7 +19,7 @@ _DJANGO = learned.Flags(
 )
 _DJANGO_PROGRAMS = ("manage.py", "django", "django-admin")
 _RUNNERS = ("pytest", "unittest", *_DJANGO_PROGRAMS)
-_COVERAGE = learned.Flags(valued="--(?:source|include|omit|rcfile|precision|fail-under)")
+_COVERAGE = learned.Flags(valued="--(?:source|include|omit|rcfile|precision|fail-under)", kept="--.+")
 _EXPRESSIONS = ("-k", "-m")
 _VARIABLES = ("DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION", "PYTHONWARNINGS")
 
@@ -83,7 +83,7 @@ def coverage_options(job: Job) -> tuple[dict[str, str], dict[str, str]]:
     options = [named(each, each.args[1:]) for each in reports]
     return (
         next((named(each, each.coverage_run) for each in runs), {}),
-        max(options, key=lambda each: "fail_under" in each, default={}),
+        max(options, key=lambda each: ("fail_under" in each, "include" not in each), default={}),
     )
 
 
