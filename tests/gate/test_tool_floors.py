@@ -267,6 +267,7 @@ NODE_FLOORS = {
     "nyc's statements": script("nyc mocha") | {".nycrc": '{"check-coverage": true, "statements": 100}'},
     "a later step": script("nyc --branches 100 mocha", posttest="nyc check-coverage --branches 100"),
     "two runs": script("nyc --silent mocha -g nothing && nyc --silent --no-clean mocha && nyc check-coverage --branches 100 --functions 100"),
+    "after a build": script("c8 --100 mocha out", pretest="mkdir -p out && cp test/calc.test.js out"),
     "another script": script("npm run check", check="c8 --100 -o coverage -r text mocha"),
     "CI": script("mocha", check="c8 --100 npm test") | IN_CI,
     "Jest's option": script(f"jest --coverage --coverageThreshold '{BRANCHES}'"),
@@ -293,7 +294,7 @@ def test_where_a_node_floor_is_written(repo, where):
             CALC,
             test.replace('const { add } = require("../src/calc.js")', 'import { add } from "../src/calc.js"'),
         )
-    ignored = {".gitignore": "node_modules\ncoverage\n.nyc_output\n"}
+    ignored = {".gitignore": "node_modules\nout\ncoverage\n.nyc_output\n"}
     repo.commit(NODE_FLOORS[where] | ignored | {"src/calc.js": source, "test/calc.test.js": test})
     for edit, status in (("return b + a", 0), ("if (!a) return b;\n  return a + b", 1)):
         repo.stage({"src/calc.js": source.replace("return a + b", edit)})

@@ -12,7 +12,7 @@ from scorecard.job.runner import crashed
 from scorecard.packs.node import graph, programs, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.runners import RunnerStart
-from scorecard.packs.node.scripts import ScriptCommand
+from scorecard.packs.node.scripts import READ, ScriptCommand
 
 _UNMET = re.compile(
     r"^(?:Jest|ERROR|\S+ Error): (?=.*threshold)(.*?\b(statement|line|branch|function)(?:e?s\b| coverage).*?)\s*$",
@@ -29,8 +29,16 @@ def measure(job: Job) -> list[Shortfall] | None:
     if failure := commands.build(package):
         raise ScError(failure.message, "Mend the build.")
     job = site.load(job).job
-    starts = (RunnerStart(job, package, command, None, None) for command in _measured_together(commands.of[package]))
-    measured = [found for found in map(_unmet, starts) if found is not None]
+    steps = _measured_together(commands.of[package])
+    last = max((at for at, step in enumerate(steps) if step.wrapper or step.kind in (*READ, "runner")), default=-1)
+    measured = []
+    for step in steps[: last + 1]:
+        start = RunnerStart(job, package, step, None, None)
+        if step.kind == "any":  # Such as `pretest`. This copy does not have what it wrote for the tests gate.
+            if (done := start.run().done).exit_code:
+                raise crashed(done)
+        elif (found := _unmet(start)) is not None:
+            measured.append(found)
     return [each for found in measured for each in found] if measured else None
 
 
@@ -45,7 +53,8 @@ def _measured_together(commands: list[ScriptCommand]) -> list[ScriptCommand]:
     words: list[str] = []
     for each in runners:
         words += ["&&", *(f"{name}={shlex.quote(value)}" for name, value in each.env), *each.words]
-    return [ScriptCommand("runner", tuple(words[1:]), (), wrapper), *(each for each in commands if each not in runners)]
+    whole = ScriptCommand("runner", tuple(words[1:]), (), wrapper)
+    return [each for each in commands[: commands.index(runners[-1])] if each not in runners] + [whole]
 
 
 def _unmet(start: RunnerStart) -> list[Shortfall] | None:

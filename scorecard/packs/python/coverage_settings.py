@@ -50,7 +50,7 @@ def _written(job: Job) -> _Written:
     if "covdefaults" in _listed(run.get("plugins")):
         run, report = _with_covdefaults(run), {"fail_under": 100, **report}
     # One report may be of a part, such as the tests. That narrows its floor, and not what CRAP and new code take in.
-    numbers = {name: to_report[name] for name in ("fail_under", "precision") if name in to_report}
+    numbers: Table = {name: to_report[name] for name in ("fail_under", "precision") if name in to_report}
     return _Written(flags, {**run, **to_run}, {**report, **numbers}, file, _choosing(to_run), _choosing(to_report))
 
 
