@@ -1,7 +1,8 @@
-"""Floors on branches, functions or single files, as Jest, Vitest, c8 or nyc judge them."""
+"""Floors on branches, functions or single files, as Jest, Vitest, Node, c8 or nyc judge them."""
 
 import json
 import re
+import shlex
 
 from scorecard.base.errors import ScError
 from scorecard.job import Job, results
@@ -11,10 +12,15 @@ from scorecard.job.runner import crashed
 from scorecard.packs.node import graph, programs, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.runners import RunnerStart
+from scorecard.packs.node.scripts import READ, ScriptCommand
 
 _UNMET = re.compile(
-    r"^(?:Jest|ERROR): (?=.*threshold)(.*?\b(statements|lines|branches|functions)\b.*?)\s*$", re.MULTILINE
+    r"^(?:Jest|ERROR|\S+ Error): (?=.*threshold)(.*?\b(statement|line|branch|function)(?:e?s\b| coverage).*?)\s*$",
+    re.MULTILINE,
 )
+_WITHOUT_FILES = re.compile(r"^Jest: (Coverage data for .* was not found)", re.MULTILINE)
+_IN_SUMMARY = {"statement": "statements", "line": "lines", "branch": "branches", "function": "functions"}
+_IN_LCOV = {"line": b"L", "branch": b"BR", "function": b"FN"}
 _MISSING = re.compile(r"Cannot find dependency '(@vitest/coverage-\w+)'")
 
 
@@ -23,9 +29,32 @@ def measure(job: Job) -> list[Shortfall] | None:
     if failure := commands.build(package):
         raise ScError(failure.message, "Mend the build.")
     job = site.load(job).job
-    starts = (RunnerStart(job, package, command, None, None) for command in commands.of[package])
-    measured = [found for found in map(_unmet, starts) if found is not None]
+    steps = _measured_together(commands.of[package])
+    last = max((at for at, step in enumerate(steps) if step.wrapper or step.kind in (*READ, "runner")), default=-1)
+    measured = []
+    for step in steps[: last + 1]:
+        start = RunnerStart(job, package, step, None, None)
+        if step.kind == "any":  # Such as `pretest`. This copy does not have what it wrote for the tests gate.
+            if (done := start.run().done).exit_code:
+                raise crashed(done)
+        elif (found := _unmet(start)) is not None:
+            measured.append(found)
     return [each for found in measured for each in found] if measured else None
+
+
+def _measured_together(commands: list[ScriptCommand]) -> list[ScriptCommand]:
+    """Runners are one command if c8 or nyc adds up their coverage: around the whole script, or by `--no-clean`."""
+    runners = [each for each in commands if each.wrapper or each.kind in ("node", "runner")]
+    said = " ".join(word for each in runners for word in (*each.wrapper, *each.words))
+    wrapper = next((each.wrapper for each in runners if each.wrapper), ())
+    is_added_up = re.search(r"--no-clean|--clean[= ]false", said) if wrapper else "--test-coverage-" not in said
+    if len(runners) < 2 or not is_added_up:
+        return commands
+    words: list[str] = []
+    for each in runners:
+        words += ["&&", *(f"{name}={shlex.quote(value)}" for name, value in each.env), *each.words]
+    whole = ScriptCommand("runner", tuple(words[1:]), (), wrapper)
+    return [each for each in commands[: commands.index(runners[-1])] if each not in runners] + [whole]
 
 
 def _unmet(start: RunnerStart) -> list[Shortfall] | None:
@@ -37,16 +66,30 @@ def _unmet(start: RunnerStart) -> list[Shortfall] | None:
         if programs.is_declared(job, folder, missing[1]):
             raise ScError(f"{missing[1]} is not installed", programs.remedy(job, folder, missing[1]))
         return None
-    if not summary.exists():
+    if summary.exists():
+        totals = results.read(summary, _of_summary)
+    elif (reports / "lcov.info").exists():
+        totals = results.read(reports / "lcov.info", _of_lcov)
+    else:
         raise crashed(done, "Run the tests with coverage yourself, and mend what stops them.")
-    totals = results.read(summary, _totals)
-    unmet = dict(_UNMET.findall(said)) if done.exit_code else {}
-    return [Shortfall(message, *totals[counted]) for message, counted in unmet.items()]
+    if not done.exit_code:
+        return []
+    unmet = [_shortfall(message, *totals[counted]) for message, counted in dict(_UNMET.findall(said)).items()]
+    return unmet + [Shortfall(message, 0, 0) for message in _WITHOUT_FILES.findall(said)]
 
 
-def _totals(summary: bytes) -> dict[str, tuple[float, int]]:
-    """By what is counted: the tested share in percent, and how many are untested."""
-    return {
-        name: (100 * row["covered"] / max(row["total"], 1), row["total"] - row["covered"])
-        for name, row in json.loads(summary)["total"].items()
-    }
+def _shortfall(message: str, tested: int, total: int) -> Shortfall:
+    return Shortfall(message, 100 * tested / max(total, 1), total - tested)
+
+
+def _of_summary(summary: bytes) -> dict[str, tuple[int, int]]:
+    """By what is counted: how many are tested, and how many there are."""
+    rows = json.loads(summary)["total"]
+    return {counted: (rows[name]["covered"], rows[name]["total"]) for counted, name in _IN_SUMMARY.items()}
+
+
+def _of_lcov(report: bytes) -> dict[str, tuple[int, int]]:
+    def total(key: bytes) -> int:
+        return sum(map(int, re.findall(rb"(?m)^%s:(\d+)" % key, report)))
+
+    return {counted: (total(key + b"H"), total(key + b"F")) for counted, key in _IN_LCOV.items()}
