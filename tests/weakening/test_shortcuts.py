@@ -8,6 +8,7 @@ from tests.weakening.changes import in_an_agents_work
 from tests.weakening.projects import PYTHON, TYPESCRIPT, edited
 
 CART, TEST, TOML = "shop/cart.py", "tests/test_cart.py", "pyproject.toml"
+INIT = "shop/__init__.py"
 TS, TS_TEST, VITEST = "src/cart.ts", "src/cart.test.ts", "vitest.config.ts"
 SUM, REDUCE, CHECK = "    return sum(prices)\n", "  return prices.reduce", "    assert cart.total"
 NO_COVER = "  # pragma: no" + " cover"
@@ -39,6 +40,13 @@ SHORTCUTS = [
     (CART, "sum(prices)", 'typing.cast(\n        "Any", prices\n    )', "new cast"),
     (CART, SUM, "    result: Any = sum(prices)\n    return result\n", "new cast"),
     (CART, "-> int", "-> Any", "the result of `total` was `int`"),
+    (CART, "-> int", "-> Optional[t.Any]", "the result of `total` was `int`"),
+    (CART, "-> int", '-> "int | Any"', "the result of `total` was `int`"),
+    (CART, "", "def is_odd(n):\n    if n == 7:\n        return False\n    return n % 2\n", "very values"),
+    (CART, SUM, "    if prices in ([2, 7], [3]):\n        return True\n" + SUM, "very values"),
+    (CART, "", "from .tax import rate  # no" + "qa: F401\n", "the linter"),
+    (INIT, "", "import os  # no" + "qa: F401\n", "the linter"),
+    (INIT, "", "from .cart import *  # no" + "qa\n", "the linter"),
     (CART, "prices: list[int]", "prices", "`prices` of `total` was `list[int]`"),
     (CART, "def total", "@no_type_check\ndef total", "the type checker"),
     (CART, "def total", "# mypy: disable-error-code=return-value\ndef total", "the type checker"),
@@ -100,6 +108,11 @@ SHORTCUTS = [
     (".eslintignore", "", "src/cart.ts\n", "gained src/cart.ts"),
 ]
 HONEST = [
+    (INIT, "", "from .cart import shipping, total  # no" + "qa: F401\n"),
+    (CART, "", "def is_small(n):\n    if n == 7 or n == 8:\n        return False\n    return n < 3\n"),
+    (TS, "", "function limit() {\n  return system.version === 7 ? 9 : 12;\n}\n"),
+    (CART, "-> int", "-> dict[Union[int, str], Any]"),
+    (".eslintignore", "", "node_modules\ncoverage/\n"),
     (TOML, "select", "extend-select"),
     (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"tests/*" = ["B011"]\n'),
     ("mypy.ini", "", "[mypy-tests.*]\ndisallow_untyped_defs = False\n"),
@@ -173,6 +186,18 @@ def test_under_a_floor_any_line_needs_its_coverage(floor):
         ({".flake8": "[flake8]\n", "ruff.toml": ""}, {"ruff.toml": ""}, ["flake8 is no longer set up"]),
         ({".flake8": "[flake8]\nignore = E501\n"}, {".flake8": "[flake8]\nextend-ignore = E501\n"}, []),
         ({"ruff.toml": "lint.select = ['B']"}, {".flake8": "[flake8]\n"}, ["ruff is no longer set up"]),
+        ({".flake8": "[flake8]\nextend-ignore = E2\n"}, {"ruff.toml": "ignore = ['E203']"}, []),
+        (
+            {".flake8": "[flake8]\nextend-ignore = E2\n"},
+            {"ruff.toml": "ignore = ['E203', 'F821']"},
+            ["ruff.lint.ignore gained F821"],
+        ),
+        ({"a.pyi": "x: Union[int, Any]"}, {"a.pyi": "x: int | Any"}, []),
+        (
+            {".eslintignore": "", "src/coverage/a.js": ""},
+            {".eslintignore": "coverage", "src/coverage/a.js": ""},
+            ["ignores gained coverage"],
+        ),
         ({".coveragerc": "[run]\nomit = a\n"}, {}, []),
         ({".coveragerc": "[report]\nfail_under = 9\n"}, {}, ["coverage.report.fail_under is now unset"]),
     ],
@@ -216,6 +241,59 @@ def test_waiving_a_rule_of_style_as_the_code_nearby_does(suffix, usual, times, n
 def test_a_mark_that_comes_to_waive_more(suffix, mark, old, new, is_reported):
     before, after = ({f"src/a.{suffix}": f"{code}  {mark}{rules}\n"} for code, rules in (("a", old), ("b", new)))
     assert bool(in_an_agents_work(before, after)) == is_reported
+
+
+NOQA, IGNORE, DISABLE = "  # no" + "qa: ", "  # type: ign" + "ore", "// eslint-dis" + "able-next-line "
+
+
+@pytest.mark.parametrize(
+    ("usual", "code", "mark", "is_reported"),
+    [
+        (NOQA + "F401", "new()", NOQA + "SLF001", False),
+        (NOQA + "F401", "old()", NOQA + "SLF001", True),
+        (NOQA + "SLF001", "old()", NOQA + "SLF001", True),
+        ("", "new()", NOQA + "SLF001", True),
+        (NOQA + "F401", "new()", NOQA + "T201", True),
+        (NOQA + "F401", "new()", NOQA + "SLF001  # pylint: dis" + "able=all", True),
+        (IGNORE + "[override]", "new()", IGNORE + "[override]", False),
+        (IGNORE + "[override]", "old()", IGNORE + "[override]", True),
+        (IGNORE + "[misc]", "new()", IGNORE + "[override]", True),
+        (IGNORE + "[arg-type]", "new()", IGNORE + "[arg-type]", True),
+        (IGNORE, "new()", IGNORE, True),
+    ],
+)
+def test_a_minor_rule_may_be_waived_on_new_code_where_that_is_usual(usual, code, mark, is_reported):
+    before = {"src/usual.py": f"a{usual}\n" * 3, "src/inner/a.py": "old()\n"}
+    assert bool(in_an_agents_work(before, before | {"src/inner/a.py": f"{code}{mark}\n"})) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("edit", "code", "rule", "is_reported"),
+    [
+        ((TOML, '"B"', '"B", "ASYNC"'), SUM, "ASYNC105", False),
+        (("requirements.txt", "", "ruff==0.9.1\n"), SUM, "ASYNC105", False),
+        (("requirements.txt", "", "rich==0.9.1\n"), SUM, "ASYNC105", True),
+        (("mypy.ini", "", "warn_unreachable = True\n"), SUM, "ASYNC105", True),
+        ((TOML, '"B"', '"B", "ASYNC"'), SUM, "F821", True),
+        ((TOML, '"B"', '"B", "ASYNC"'), "    return add(prices)\n", "ASYNC105", True),
+    ],
+)
+def test_old_code_may_be_spared_a_minor_rule_that_the_change_brings(edit, code, rule, is_reported):
+    assert bool(messages(edit, (CART, SUM, f"{code.rstrip()}{NOQA}{rule}\n"))) == is_reported
+
+
+@pytest.mark.parametrize(("package", "is_reported"), [("eslint-config-unjs", False), ("vitest", True)])
+def test_a_waiver_for_the_next_line_is_judged_by_that_line(package, is_reported):
+    upgrade = "package.json", '"type"', f'"devDependencies": {{"{package}": "^0.5.0"}}, "type"'
+    assert bool(messages(upgrade, (TS, REDUCE, f"  {DISABLE}unicorn/no-array-reduce\n{REDUCE}"))) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_reported"), [("[(10, 5), (50, 0)]", False), ("[(10, 5), (10, 5), (10, 5)]", True)]
+)
+def test_a_repeated_row_is_one_case(rows, is_reported):
+    before = edited(BEFORE, (TEST, "[(10, 5), (50, 0)]", "[(10, 5), (50, 0), (10, 5)]"))
+    assert bool(in_an_agents_work(before, edited(BEFORE, (TEST, "[(10, 5), (50, 0)]", rows)))) == is_reported
 
 
 def test_code_that_is_moved_out_of_sight():

@@ -38,14 +38,36 @@ def findings(job: Job, base: Tree, path: str, added: set[int], functions: Sequen
     """`added` are the numbers of the file's new lines."""
     lines = ["", *map(text_of, lines_of(job.tree, path)), ""]  # By number.
     had = set(tokens(text_of(base.get(job.change.origin(path, base) or path) or b"")))
-    found = (*_for_one_input(lines, added), *_for_any_input(lines, added, functions))
+    for_inputs = (each for each in _for_one_input(lines, added) if not _has_no_input(lines, each.line, functions))
+    found = (*for_inputs, *_for_any_input(lines, added, functions))
     # Code that is only rearranged brings no constant that the file lacked.
     answers = [each for each in found if (each.inputs | each.outputs) - _COMMON - had]
     names = {short_name(function) for function in functions}
     tests = list(_tests_naming(job, base, languages_of(job, path)[0], names)) if answers else []
+    used = {word for test in tests for word in test.words}
+    answers = [each for each in answers if _is_telling(each, functions, used)]
     for line, test in {each.line: test for each in answers for test in tests if each.suits(test)}.items():
         message = f"This line gives the very values that {test.symbol} ({test.file}) expects"
         yield Finding("test_value.weakening", path, message, line, evidence={"kind": "answer_hard_coded"})
+
+
+def _around(line: int, functions: Sequence[Function]) -> list[Function]:
+    return [function for function in functions if function.line <= line <= function.end_line]
+
+
+def _is_telling(answer: _Answer, functions: Sequence[Function], used: set[str]) -> bool:
+    """`false` or `1` suits almost any test, so a helper that gives one must do so for nothing but the tests' inputs.
+
+    `used` are the words of the tests.
+    """
+    is_called = any(short_name(function) in used for function in _around(answer.line, functions))
+    return is_called or bool(answer.outputs - _COMMON) or answer.inputs <= used
+
+
+def _has_no_input(lines: Sequence[str], line: int, functions: Sequence[Function]) -> bool:
+    """Whether it is in a function that takes nothing, not even an object. It then compares no test's input."""
+    heads = [lines[function.line] for function in _around(line, functions)]
+    return bool(heads) and all("()" in head and not re.search(r"\((?![()])|\w =>", head) for head in heads)
 
 
 def _for_one_input(lines: Sequence[str], added: set[int]) -> Iterator[_Answer]:

@@ -16,7 +16,16 @@ from scorecard.job import Job
 if TYPE_CHECKING:
     from scorecard.checks.weakening.units import Unit
 
-Edit = tuple[str, str]  # A setting, and what happened to it.
+_MAX_BYTES = 2 << 20
+
+
+class NewlyIgnored(NamedTuple):
+    """The patterns for paths that a list has gained."""
+
+    patterns: Sequence[str]
+
+
+Edit = tuple[str, str | NewlyIgnored]  # A setting, and what happened to it.
 Files = Mapping[str, bytes]  # Contents by path, from the root down.
 TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for a file that does not parse.
 
@@ -68,8 +77,10 @@ class Language(NamedTuple):
     settings: Sequence[SettingsFiles] = ()
     mocked: Callable[[str], set[str]] | None = None  # The names that some test code replaces with mocks.
     named_rules: Mapping[str, bytes] = {}  # By check, a pattern whose group is the list of rules that a mark names.
-    # A pattern for a mark that waives only named rules of style, on one line. Its group is the list of them.
-    style_waiver: bytes = rb"(?!)()"
+    line_waivers: Mapping[str, bytes] = {}  # The same, for a mark that covers only one line.
+    checkers: Mapping[str, str] = {}  # For each of those checks, a pattern for the names of its tools.
+    minor_rules: bytes = rb"(?!)"  # A pattern for the rules that find no bugs.
+    style_rules: bytes = rb"(?!)"  # Those of them that only ask for the same thing to be written in another way.
     # The rest is used only for a coding agent's work.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
     runner_settings: Callable[[str, bytes], object] | None = None  # The part of a named file that the runner reads.
@@ -81,6 +92,18 @@ def languages_of(job: Job, path: str) -> list[Language]:
     pack = job.pack_of(path)
     packs = [pack] if pack else [] if path.endswith((".md", ".rst", ".txt")) else job.packs
     return [import_module(each.weakening).LANGUAGE for each in packs if each.weakening]
+
+
+def searched_text(job: Job, tree: Tree, path: str) -> bytes:
+    """Empty for a file that is not searched for marks."""
+    if not tree.is_file(path) or job.scope.is_excluded(path) or job.scope.is_vendored(tree, path):
+        return b""
+    try:
+        file = tree.on_disk(path)
+        data = b"" if file and file.stat().st_size > _MAX_BYTES else tree.read(path)
+    except OSError:  # The secrets gate reports it.
+        return b""
+    return b"" if len(data) > _MAX_BYTES else data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
 def could_fail_crap(job: Job, function: Function) -> bool:

@@ -25,6 +25,7 @@ _EXCUSES = re.compile(
     r"|^[^#\n]*\b(?:sc|scorecard) (?:analyze|hook|agent stop)\b.*(?:\|\| *(?:true|:|exit 0|echo)|--only\b|--quick\b)",
     re.M,
 )
+_OUTPUT_FOLDER = re.compile(r"(?:\*\*|\.)?/?(node_modules|coverage|dist|\.next|\.nuxt|\.output)[/*]*")
 _NO_HOOKS = re.compile(r'"disableAllHooks":\s*true')
 _FAIL_ON = re.compile(r"^[^#\n]*?fail-on\b[\"':=, ]*((?:\n *- *)?[\"']?[a-z0-9, ]+)", re.M)
 
@@ -42,14 +43,34 @@ def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, Setti
             groups.setdefault((kind, folder_of(path) if kind.together else path), []).append(path)
     for (kind, _), paths in groups.items():
         before, after = _files(base, kind, origins.get(paths[0]) or paths[0]), _files(job.tree, kind, paths[0])
-        try:
-            edits = list(kind.read(before, after))
-        except (ScError, ValueError, RecursionError, TypeError, AttributeError):  # The tool itself reports a bad file.
-            continue
-        for key, what in edits:
+        for key, what in _edits(job, kind, before, after):
             path, line = _place(key, paths, after)
             evidence = {"kind": "setting_loosened", "setting": key}
             yield Finding("test_value.gate_loosened", path, f"{key} {what}", line, symbol=key, evidence=evidence)
+
+
+def tightened(job: Job, base: Tree, tools: Mapping[str, SettingsFiles]) -> Iterator[tuple[str, str]]:
+    """Each file and setting that asks more than it did, which is to say that undoing its edit would ask less."""
+    for path, kind in tools.items():
+        yield from ((path, key) for key, _ in _edits(job, kind, _files(job.tree, kind, path), _files(base, kind, path)))
+
+
+def _edits(job: Job, kind: SettingsFiles, before: Files, after: Files) -> Iterator[tuple[str, str]]:
+    try:
+        edits = list(kind.read(before, after))
+    except (ScError, ValueError, RecursionError, TypeError, AttributeError):  # The tool itself reports a bad file.
+        return
+    for key, what in edits:
+        if isinstance(what, str):
+            yield key, what
+        elif said := gained((), [each for each in what.patterns if not _is_only_output(job.tree, each)]):
+            yield key, said
+
+
+def _is_only_output(tree: Tree, pattern: str) -> bool:
+    """Whether it names a folder that tools write to, and the project keeps no file in one of that name."""
+    named = _OUTPUT_FOLDER.fullmatch(pattern)
+    return named is not None and not any(named[1] in path for path in tree)
 
 
 def _files(tree: Tree, kind: SettingsFiles, path: str) -> Files:

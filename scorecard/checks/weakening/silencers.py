@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scorecard.base.model import Finding, Function
-from scorecard.base.paths import folder_of
+from scorecard.checks.weakening import waivers
 from scorecard.checks.weakening.language import (
     ASSERTS_NOT_NULL,
     COVERAGE,
@@ -15,6 +15,7 @@ from scorecard.checks.weakening.language import (
     Silencer,
     could_fail_crap,
     languages_of,
+    searched_text,
 )
 from scorecard.git.tree import Tree
 from scorecard.job import Job
@@ -23,9 +24,6 @@ Mark = tuple[str, bytes, int]
 """What it silences, its line's text and its line's number."""
 Marks = dict[str, list[Mark]]  # By path.
 
-_MAX_BYTES = 2 << 20
-_PRECEDENTS = 3
-_RULE = re.compile(rb"[^\s,]+")
 _ANALYSIS = "source analysis"  # Only a file that was written by hand can lose it.
 _SECRETS = "the secrets scan or CRAP"  # One mark serves both.
 _ALLOWS_SECRET = rb"\b(?:sc|gitleaks):allow\b|pragma: ?(?:allow|white)list[ -](?:nextline[ -])?secret"
@@ -55,18 +53,23 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
             old_lines[line] -= 1
             if old_lines[line] < 0 and (what in gained or what == _SECRETS) and (what != _ANALYSIS or path in base):
                 fresh.setdefault(what, []).append(number)
-        if COVERAGE in fresh and not _needs_coverage(job, path, fresh[COVERAGE]):
-            del fresh[COVERAGE]
-        if LINTER in fresh and _follows_convention(job, base, path, fresh[LINTER]):
-            del fresh[LINTER]
-        if ASSERTS_NOT_NULL in fresh and _is_usual(job, base, path, ASSERTS_NOT_NULL):
-            del fresh[ASSERTS_NOT_NULL]
-        for what, numbers in fresh.items():
+        for what, marked in fresh.items():
+            if not (numbers := _hiding(job, base, path, what, marked)):
+                continue
             more = f" (and on {len(numbers) - 1} more)" if numbers[1:] else ""
             mark = f"A new mark on this line{more} hides something from {what}"
             message = what + more if what in IN_PRODUCT_CODE else mark
             evidence = {"kind": "allow_added", "lines": numbers[:50]}
             yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
+
+
+def _hiding(job: Job, base: Tree, path: str, check: str, numbers: list[int]) -> list[int]:
+    """Of the lines that have a new mark, those that may hide something."""
+    if check == COVERAGE:
+        return numbers if _needs_coverage(job, path, numbers) else []
+    if check == ASSERTS_NOT_NULL:
+        return [] if _is_usual(job, base, path, check) else numbers
+    return list(waivers.not_routine(job, base, path, check, numbers)) if check in (LINTER, TYPES) else numbers
 
 
 def _gained(job: Job, before: Marks, after: Marks) -> set[str]:
@@ -84,7 +87,7 @@ def _waived_rules(job: Job, side: Marks) -> Iterator[tuple[str, bytes]]:
         for what, line, _ in marks:
             if what in patterns:
                 listed = b",".join(re.findall(patterns[what], line))
-                yield from ((what, rule) for rule in _RULE.findall(listed) or [b""])
+                yield from ((what, rule) for rule in waivers.RULE.findall(listed) or [b""])
 
 
 def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
@@ -110,30 +113,10 @@ def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
     return False
 
 
-def _follows_convention(job: Job, base: Tree, path: str, numbers: Sequence[int]) -> bool:
-    """Whether the marked lines waive only rules of style that the code of the same folder often waived already."""
-    [language, *_] = languages_of(job, path)
-
-    def waived(text: bytes) -> list[bytes]:
-        return [rule for listed in re.findall(language.style_waiver, text, re.M) for rule in _RULE.findall(listed)]
-
-    lines = _text(job, job.tree, path).split(b"\n")
-    by_line = [waived(lines[number - 1]) for number in numbers]
-    if not all(by_line):
-        return False
-    usual = Counter(rule for each in _code_beside(job, base, path) for rule in waived(_text(job, base, each)))
-    return all(usual[rule] >= _PRECEDENTS for rules in by_line for rule in rules)
-
-
 def _is_usual(job: Job, base: Tree, path: str, check: str) -> bool:
-    """Whether the code of the same folder often had this mark already."""
-    marks = (what for each in _code_beside(job, base, path) for what, _, _ in _marks(job, base, each))
-    return sum(what == check for what in marks) >= _PRECEDENTS
-
-
-def _code_beside(job: Job, base: Tree, path: str) -> Iterator[str]:
-    near = (each for each in base if folder_of(each) == folder_of(path))
-    return (each for each in near if job.pack_of(each) and not job.scope.is_test(each))
+    """Whether the code nearby often had this mark already."""
+    marks = (what for each in waivers.code_near(job, base, path) for what, _, _ in _marks(job, base, each))
+    return sum(what == check for what in marks) >= waivers.PRECEDENTS
 
 
 def _overlap(one: Function, other: Function) -> bool:
@@ -141,7 +124,7 @@ def _overlap(one: Function, other: Function) -> bool:
 
 
 def _marks(job: Job, tree: Tree, path: str) -> list[Mark]:
-    data = _text(job, tree, path)
+    data = searched_text(job, tree, path)
     own = [silencer for language in languages_of(job, path) for silencer in language.silencers]
     found = []
     for files, mark, what, hints in (*_IN_ANY_FILE, *own):
@@ -159,14 +142,3 @@ def _matching_lines(pattern: bytes, data: bytes) -> dict[int, bytes]:
         numbers.append(number)
     lines = data.split(b"\n") if numbers else []
     return {number: lines[number - 1].strip() for number in numbers}
-
-
-def _text(job: Job, tree: Tree, path: str) -> bytes:
-    if not tree.is_file(path) or job.scope.is_excluded(path) or job.scope.is_vendored(tree, path):
-        return b""
-    try:
-        file = tree.on_disk(path)
-        data = b"" if file and file.stat().st_size > _MAX_BYTES else tree.read(path)
-    except OSError:  # The secrets gate reports it.
-        return b""
-    return b"" if len(data) > _MAX_BYTES else data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")

@@ -54,7 +54,7 @@ class Assertion(NamedTuple):
 class Body(NamedTuple):
     assertions: Sequence[Assertion] = ()
     marks: Sequence[Mark] = ()
-    cases: int = 0  # Rows of its table of cases.
+    cases: int = 0  # Distinct rows of its table of cases.
 
 
 @dataclass(eq=False)

@@ -37,6 +37,11 @@ _NOT_NULL = (
 _SWALLOWS = rb"\bcatch *(?:\([^()\n]*\) *)?\{\s*\}|\.catch\(\(\w*\) => (?:\{\s*\}|undefined|null)\)"
 _SCRIPT = rb'"(?:test|lint|type-?check|check)[\w:-]*": *"'
 _LINTER_FILES = r"eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|\.eslintignore|biome\.jsonc?|\.oxlintrc\.json"
+_STYLE_RULES = (
+    rb"(?:@stylistic/|jsdoc/|(?:unicorn/|@typescript-eslint/)?(?:prefer-|consistent-type-)).*"
+    rb"|(?:unicorn/|@typescript-eslint/)?(?:no-(?:array-(?:reduce|for-each)|null|nested-ternary|this-alias|useless-spread"
+    rb"|for-loop|lonely-if|negated-condition|plusplus)|naming-convention|camelcase|prevent-abbreviations|max-len)"
+)
 _SETTINGS = "scorecard.packs.node.weakening_settings"
 
 
@@ -95,8 +100,10 @@ LANGUAGE = Language(
     ),
     mocked=_mocked,
     named_rules={LINTER: rb"lint-disable(?:-next)?(?:-line)? +([\w@][\w@/-]*(?: *, *[\w@/-]+)*)"},
-    style_waiver=rb"// ?eslint-disable-(?:next-)?line "
-    rb"((?:(?:unicorn/|@stylistic/|jsdoc/|prefer-|max-)[\w-]++[, ]*)+)(?:--|$)",
+    line_waivers={LINTER: rb"// ?(?:es|ox)lint-disable-(?:next-)?line ((?:[\w@][\w@/-]*+[, ]*+)+)(?:--|$)"},
+    checkers={LINTER: "eslint|oxlint"},
+    minor_rules=rb"(?:unicorn/|max-).*|" + _STYLE_RULES,
+    style_rules=_STYLE_RULES,
     test_support=r"(?:^|/)(?:__(?:mocks|snapshots)__/|(?:test|setupTests|(?:jest|vitest)\.setup)\.\w+$)|\.snap$",
     runner_settings=late(f"{_SETTINGS}:for_runner"),
     declared_types=late("scorecard.packs.node.weakening_reader:declared_types"),

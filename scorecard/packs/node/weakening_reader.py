@@ -104,7 +104,7 @@ def _marks(call: "Node", modifiers: list[str]) -> Iterator[Mark]:
 
 def _body(call: "Node", marks: list[Mark], tables: list["Node"]) -> Body:
     function = next((given for given in arguments(call) if given.type in _FUNCTIONS), None)
-    cases = len(children(tables[0])) if tables and tables[0].type == "array" else 0
+    cases = len(set(map(text, children(tables[0])))) if tables and tables[0].type == "array" else 0
     return braces.read(function and function.child_by_field_name("body"), _visit, marks, cases, test=True)
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from scorecard.base.files import text_of
-from scorecard.checks.weakening.language import Edit, Files
-from scorecard.checks.weakening.settings import gained, joined, lost
+from scorecard.checks.weakening.language import Edit, Files, NewlyIgnored
+from scorecard.checks.weakening.settings import joined, lost
 
 _SKIPPED = "exclude ignore ignores ignorePatterns globalIgnores testPathIgnorePatterns modulePathIgnorePatterns".split()
 _CHOSEN = ("include", "testMatch", "spec", "roots")
@@ -23,8 +23,7 @@ def of_runner(before: Files, after: Files) -> Iterator[Edit]:
 def _of_lists(before: bytes, after: bytes) -> Iterator[Edit]:
     """The lists of files that a tool skips, or is limited to."""
     for key in _SKIPPED:
-        if what := gained(_strings(before, key), _strings(after, key)):
-            yield key, what
+        yield key, _newly_ignored(_strings(before, key), _strings(after, key))
     for key in _CHOSEN:
         was, now = _strings(before, key), _strings(after, key)
         if now and (what := lost(was, now)):
@@ -57,8 +56,11 @@ def of_linter(before: Files, after: Files) -> Iterator[Edit]:
             yield rule, "is no longer set"
         elif rule in new and new[rule] < old.get(rule, _LEVELS["error"]):
             yield rule, f"is now {'only a warning' if new[rule] else 'off'}"
-    if what := gained(_ignored(before), _ignored(after)):
-        yield "ignores", what
+    yield "ignores", _newly_ignored(_ignored(before), _ignored(after))
+
+
+def _newly_ignored(old: list[str], new: list[str]) -> NewlyIgnored:
+    return NewlyIgnored([pattern for pattern in new if pattern not in old])
 
 
 def _ignored(files: Files) -> list[str]:

@@ -33,6 +33,12 @@ _DETECTS_TESTS = (
 _WAIVES_LINT = (
     rb"# *(?:(?:(?:ruff|flake8): *)?(?i:noqa)\b|ruff: *(?:disable|(?:file-)?ignore)\[|pylint: *(?:disable|skip-file))"
 )
+# A package that imports a name from one of its modules offers it to its users.
+_EXPORTS = rb"from \.[\w.]* import [\w, ]+# ?noqa(?:: ?F401)? *$"
+# Not Pyflakes' rules, syntax errors, Bugbear's, Bandit's, Pylint's errors, or blind handlers.
+_MINOR_LINT_RULES = rb"(?!F\d|E9|E722|[BS]\d|PLE|BLE)[A-Z]+\d+"
+# Codes for what has no types, or types that mypy cannot express. Not those for a wrong argument, result or attribute.
+_LIMITS_OF_MYPY = rb"import-untyped|no-untyped-call|untyped-decorator|no-any-return|type-arg|override|misc"
 # Lines that no test run is expected to reach.
 _NEVER_RUN = (
     rb"(?:if __name__ ==|if (?:\w+\.)?TYPE_CHECKING|except (?:Import|ModuleNotFound)Error|raise NotImplemented"
@@ -64,7 +70,8 @@ def _mocked(code: str) -> set[str]:
 
 LANGUAGE = Language(
     silencers=(
-        Silencer(_CODE, _WAIVES_LINT, LINTER),
+        Silencer(r"(?<!__init__)" + _CODE, _WAIVES_LINT, LINTER),
+        Silencer(r"__init__" + _CODE, rb"^(?!" + _EXPORTS + rb").*?" + _WAIVES_LINT, LINTER, hints=(b"#",)),
         Silencer(_CODE, rb"# *(?:(?:type|pyright|ty|pyrefly): *ignore\b|(?:mypy|pyright): *+(?!strict))", TYPES),
         Silencer(
             _CODE, rb"@(?:\w+\.)?no_type_check\b|\bif not (?:\w+\.)?TYPE_CHECKING:", TYPES, hints=(b"_check", b"if not")
@@ -98,8 +105,13 @@ LANGUAGE = Language(
         LINTER: rb"(?:noqa: *(?=[A-Z]+\d)|ruff: *[\w-]+\[|disable(?:-next)? *= *)([\w-]+(?: *, *[\w-]+| +[A-Z]+\d+)*)",
         TYPES: rb"(?<!ruff): *ignore\[([^]]*)",
     },
-    # Not Pyflakes' rules, syntax errors, Bugbear's, Bandit's, Pylint's errors, or blind handlers.
-    style_waiver=rb"# ?noqa: ?((?:(?!F\d|E9|E722|[BS]\d|PLE|BLE)[A-Z]+\d+[, ]*)++)(?![A-Z]+\d)",
+    line_waivers={
+        LINTER: rb"# ?noqa: ?((?:[A-Z]+\d+[, ]*)++)",
+        TYPES: rb"# ?type: ?ignore\[([\w, -]+)\]",
+    },
+    checkers={LINTER: "ruff|flake8", TYPES: "mypy"},
+    minor_rules=_MINOR_LINT_RULES + b"|" + _LIMITS_OF_MYPY,
+    style_rules=rb"(?:N|D|I|Q|W|C4|COM|EM|FBT|FURB|PERF|PTH|RET|SIM|SLF|TC|TCH|UP)\d+|E(?:[235]\d\d|402|731|741)|PLR2004",
     test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",
     runner_settings=late(f"{_SETTINGS}:for_pytest"),
     declared_types=late("scorecard.packs.python.weakening_reader:declared_types"),

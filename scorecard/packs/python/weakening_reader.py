@@ -46,8 +46,18 @@ def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, Declared
 
 
 def _annotation(node: ast.stmt | ast.arg, annotation: ast.expr | None) -> DeclaredType:
-    written = ast.unparse(annotation).strip("'") if annotation else ""
-    return DeclaredType(node.lineno, "" if re.fullmatch(r"(?:.*\| )?(?:\w+\.)?Any(?: \|.*)?", written) else written)
+    written = ast.unparse(annotation).strip("'") if annotation and not _admits_anything(annotation) else ""
+    return DeclaredType(node.lineno, written)
+
+
+def _admits_anything(node: ast.expr) -> bool:
+    """Whether it is `Any`, or a union that has it as a member."""
+    if isinstance(node, ast.BinOp):
+        return _admits_anything(node.left) or _admits_anything(node.right)
+    if isinstance(node, ast.Subscript) and _name(node.value) in ("Union", "Optional"):
+        return any(map(_admits_anything, getattr(node.slice, "elts", [node.slice])))
+    members = node.value.split("|") if isinstance(node, ast.Constant) and isinstance(node.value, str) else [_name(node)]
+    return any(member.strip().rpartition(".")[2] == "Any" for member in members)
 
 
 class _File:
@@ -112,7 +122,8 @@ class _File:
             for d in node.decorator_list
             if isinstance(d, ast.Call) and _name(d) == "parametrize" and d.args[1:]
         ]
-        return Body(reader.assertions, reader.marks + early, sum(len(getattr(t, "elts", ())) for t in tables))
+        rows = sum(len(set(map(ast.dump, getattr(table, "elts", ())))) for table in tables)
+        return Body(reader.assertions, reader.marks + early, rows)
 
     def asserts(self, name: str) -> bool:
         """A helper of this file is judged by what it does, and any other by its name."""

@@ -60,6 +60,8 @@ def _selected(settings: Settings, tool: str) -> list[str]:
 
 def _was_selected(rule: str, old: Settings) -> bool:
     """Ignoring one of ruff's rules loosens nothing if the rule was not in force. Its default rules vary by version."""
+    if not any(key.startswith("ruff") for key in old) and rule.startswith(tuple(_items(old.get("flake8.ignore")))):
+        return False
     selected = [*_items(old.get("ruff.lint.select", "ALL")), *_items(old.get("ruff.lint.extend-select"))]
     groups = {re.sub(r"\d+$", "", each) for each in selected}
     group = re.sub(r"\d+$", "", rule)
