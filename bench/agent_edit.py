@@ -1,6 +1,6 @@
 """How long a coding agent waits for the edit hook.
 
-Usage: python -m bench.agent_edit FILE... [--runs N] [--pause SECONDS]
+Usage: python -m bench.agent_edit FILE... [--runs N] [--pause SECONDS] [--gap SECONDS]
 
 Each FILE is a source file of a clean clone whose linter is installed. A conversation starts there, and after a pause,
 as for the model's first answer, the file is edited again and again. The clone is put back afterwards.
@@ -28,12 +28,12 @@ def hook(root: Path, event: str, **fields: object) -> tuple[float, str]:
     return time.perf_counter() - started, done.stdout.decode()
 
 
-def edits(root: Path, file: Path, line: str, runs: int) -> list[tuple[float, str]]:
+def edits(root: Path, file: Path, line: str, args: argparse.Namespace) -> list[tuple[float, str]]:
     before, samples = file.read_text(), []
-    for _ in range(runs):
+    for _ in range(args.runs):
         file.write_text(before + line.format(time.time_ns()))  # No earlier result can be reused.
         samples.append(hook(root, "edit", tool_input={"file_path": str(file)}))
-        time.sleep(1)
+        time.sleep(args.gap)
     file.write_text(before)
     return samples
 
@@ -50,7 +50,7 @@ def measure(file: Path, args: argparse.Namespace) -> str:
         try:
             started = hook(root, "start")[0]
             time.sleep(args.pause)
-            clean, faulty = (edits(root, file, line, args.runs) for line in _LINES.get(file.suffix, _LINES[""]))
+            clean, faulty = (edits(root, file, line, args) for line in _LINES.get(file.suffix, _LINES[""]))
         finally:
             hook(root, "end")
     return row(root.name, f"{started:.2f}", *summary(clean), *summary(faulty))
@@ -61,6 +61,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--pause", type=float, default=15)
+    parser.add_argument("--gap", type=float, default=5, help="seconds between edits, as for the model's next answer")
     args = parser.parse_args()
     print(heading("Project", "Start", "Clean edit: median (slowest)", "Told", "Edit with a finding", "Told"))
     for file in args.files:

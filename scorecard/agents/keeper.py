@@ -27,7 +27,7 @@ IDLE_SECONDS = 15 * 60
 
 _LONGEST_RUN_SECONDS = 60
 _PATIENCE_SECONDS = 0.5  # A command that finds its linter busy for longer starts cold.
-_MOST_KEPT = 4  # A folder needs two: one for the work tree, and one for the copy of the base.
+_MOST_KEPT = 4  # Folders. A project needs two: its work tree, and the copy of the base.
 _AGENTS_OWN = ("CLAUDE_", "CODEX_", "CURSOR_")  # These variables differ from one hook to the next.
 
 
@@ -84,56 +84,90 @@ class _Linter:
         with theirs:
             self._process = processes.spawn(argv, cwd=request["cwd"], env=env, stdin=theirs)
 
-    def ask(self, words: list[str]) -> bytes:
-        """Empty when it gives no answer. It is then ended, so that a late one cannot be taken for the next."""
-        with suppress(OSError), self._socket.makefile("rb") as replies:
-            self._socket.sendall(json.dumps(words).encode() + b"\n")
-            if answer := replies.readline():
-                return answer
+    def ask(self, question: dict[str, Any]) -> Any:
+        """None when it gives no answer. It is then ended, so that a late one cannot be taken for the next."""
+        with suppress(OSError, ValueError), self._socket.makefile("rb") as replies:
+            self._socket.sendall(json.dumps(question).encode() + b"\n")
+            return json.loads(replies.readline())
         self.end()
-        return b""
+        return None
 
     def end(self) -> None:
-        if self._process.returncode is None:
+        if self._socket.fileno() >= 0:
+            self._socket.close()
             processes.end(self._process)
-        self._socket.close()
 
 
 def _identity(request: dict[str, Any]) -> object:
     return request["argv"][0], request["launch"], request["env"]
 
 
+class _Folder:
+    """The linter that last ran in a folder, and a spare for when an edit makes that one stale."""
+
+    def __init__(self) -> None:
+        self.turn = threading.Lock()
+        self._last: _Linter | None = None
+        self._spare: _Linter | None = None
+        self._preparing: threading.Thread | None = None
+        self._step = 0  # The first way to prepare that has not failed here.
+
+    def answer(self, request: dict[str, Any]) -> Any:
+        for take in (lambda: self._last, self._take_spare, lambda: _Linter(request)):
+            if (linter := take()) is None:
+                continue
+            if linter.identity == _identity(request) and (reply := linter.ask({"run": request["argv"][1:]})):
+                self._last = linter
+                if reply["is_fragile"] and self._preparing is None:
+                    self._preparing = threading.Thread(target=self._prepare, args=(request,), daemon=True)
+                    self._preparing.start()
+                return reply["result"]
+            linter.end()
+        return None
+
+    def _prepare(self, request: dict[str, Any]) -> None:
+        with suppress(OSError):
+            while self._step < kept.Launch(*request["launch"]).steps:
+                linter = _Linter(request)
+                if linter.ask({"prepare": request["argv"][1:], "step": self._step}):
+                    self._spare = linter
+                    return
+                self._step += 1
+
+    def _take_spare(self) -> _Linter | None:
+        """One that is still being prepared will be ready sooner than a new one."""
+        if self._preparing:
+            self._preparing.join()
+        spare, self._spare, self._preparing = self._spare, None, None
+        return spare
+
+    def end(self) -> None:
+        with self.turn:
+            for linter in filter(None, (self._last, self._take_spare())):
+                linter.end()
+
+
 class _Linters:
     def __init__(self) -> None:
-        self._idle: dict[str, _Linter] = {}  # By folder. The one that was used longest ago comes first.
-        self._turns: dict[str, threading.Lock] = {}
+        self._folders: dict[str, _Folder] = {}  # The one that was used longest ago comes first.
+        self._lock = threading.Lock()
 
     def serve(self, client: socket.socket) -> None:
         """A run goes on when its client runs out of time, so that the next finds the linter loaded."""
         with suppress(OSError, ValueError), client, client.makefile("rb") as lines:
             request = json.loads(lines.readline())
-            turn = self._turns.setdefault(request["cwd"], threading.Lock())
-            if turn.acquire(timeout=_PATIENCE_SECONDS):
+            with self._lock:
+                folder = self._folders[request["cwd"]] = self._folders.pop(request["cwd"], None) or _Folder()
+            if folder.turn.acquire(timeout=_PATIENCE_SECONDS):
                 try:
-                    answer = self._answer(request)
+                    result = folder.answer(request)
                 finally:
-                    turn.release()
-                client.sendall(answer)
-
-    def _answer(self, request: dict[str, Any]) -> bytes:
-        folder, words = request["cwd"], request["argv"][1:]
-        linter = self._idle.pop(folder, None)
-        answer = linter.ask(words) if linter and linter.identity == _identity(request) else b""
-        if not (linter and answer):
-            if linter:
-                linter.end()
-            linter = _Linter(request)
-            answer = linter.ask(words)
-        self._idle[folder] = linter
-        for oldest in list(self._idle)[:-_MOST_KEPT]:
-            if unwanted := self._idle.pop(oldest, None):
-                unwanted.end()
-        return answer
+                    folder.turn.release()
+                client.sendall(json.dumps(result).encode() + b"\n" if result else b"")
+        with self._lock:
+            unwanted = [self._folders.pop(name) for name in list(self._folders)[:-_MOST_KEPT]]
+        for folder in unwanted:
+            folder.end()
 
 
 def _rehearse(address: Path, folder: str) -> None:

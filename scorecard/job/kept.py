@@ -1,7 +1,12 @@
 """Running a tool in a process that stays loaded between a coding agent's edits. agents/keeper.py holds those processes.
 
-A kept process reads one request a line from its standard input, which is a socket: the tool's arguments, as JSON. It
-writes back one line, `[exit status, stdout, stderr]`. If a cold start might answer differently, it exits instead.
+A kept process reads one JSON request a line from its standard input, which is a socket, and writes back one line. If a
+cold start might answer differently, it exits instead.
+
+- `{"run": ARGUMENTS}` gets `{"result": [exit status, stdout, stderr], "is_fragile": BOOL}`. A fragile process is not
+  likely to outlast the next edit, so a spare is prepared.
+- `{"prepare": ARGUMENTS, "step": N}` asks a new process to load what such a run needs, without becoming fragile. It
+  answers `true`, or exits. Each later step loads less.
 """
 
 import json
@@ -19,6 +24,7 @@ class Launch(NamedTuple):
     words: Sequence[str]  # Its arguments, after the program.
     additions: dict[str, str]  # Each is appended to the variable of that name, after a space.
     installed: Sequence[str]  # Changes when packages are installed.
+    steps: int  # The number of ways in which it can prepare.
 
 
 def command(address: str, launch: Launch, argv: Sequence[str]) -> list[str]:

@@ -21,6 +21,7 @@ SETTINGS = """
 import fs from "node:fs";
 import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
+import { Worker } from "node:worker_threads";
 import shared from "./conf/shared.js";
 import installed from "words";
 
@@ -54,11 +55,15 @@ class Session:
         self.repo, self._starts = repo, starts
         self.hook = Agent(repo, "claude", FILES | {"eslint.config.js": SETTINGS.replace("READ", read)})
         self.hook("start")
-        wait_for(lambda: len(self.started) == 2)  # On the work tree and on the base.
+        wait_for(lambda: len(self.started) >= 2)  # On the work tree and on the base.
 
     @property
     def started(self):
         return [int(pid) for pid in self._starts.read_text().split()]
+
+    @property
+    def used(self):
+        return [int(pid) for pid in self._starts.with_suffix(".used").read_text().split()]
 
     @property
     def address(self):
@@ -128,6 +133,32 @@ def test_nothing_stale_is_used(begin, read, change):
     session = begin(read)
     assert session.edit("// Nothing.\n") == []
     session.repo.write(change)
+    assert session.edit("export const fresh = 2;\n") == ["2: own/ban: fresh is banned"]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        param("/fresh/.exec(fs.readFileSync('src/a.js', 'utf8'))", id="a plugin reads the edited file"),
+        param("new Worker('', { eval: true }) && 'fresh'", id="a plugin uses a thread"),
+    ],
+)
+def test_the_next_eslint_is_loaded_ahead_of_the_edit(begin, read):
+    session = begin(f"{read}, fs.appendFileSync(process.env.STARTS + '.used', `${{process.pid}} `)")
+    # On each side: the first, one that fails to prepare by linting, and the spare.
+    wait_for(lambda: len(session.started) == 6)
+    before = session.started
+    assert session.edit("export const fresh = 2;\n") == ["2: own/ban: fresh is banned"]
+    assert set(session.used) <= set(before)
+    wait_for(lambda: len(session.started) > 6)
+    session.hook("end")
+    wait_for(lambda: not any(map(is_alive, session.started)))
+
+
+def test_a_spare_that_has_gone_stale_is_not_used(begin):
+    session = begin("new Worker('', { eval: true }) && []")
+    wait_for(lambda: len(session.started) == 6)
+    session.repo.write({"conf/shared.js": "export default 'fresh';\n"})
     assert session.edit("export const fresh = 2;\n") == ["2: own/ban: fresh is banned"]
 
 

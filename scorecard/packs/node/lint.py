@@ -242,7 +242,7 @@ def _through_keeper(job: Job, linter: Linter, argv: list[str]) -> list[str]:
     preload = f"--import={(programs.BOOT / 'eslint.mjs').as_uri()}"
     installed = packages.install_marks(job, above(f"{linter.folder}package.json"))
     # Should it not load our file, it only prints its version.
-    return kept.command(address, kept.Launch(["--version"], {"NODE_OPTIONS": preload}, installed), argv)
+    return kept.command(address, kept.Launch(["--version"], {"NODE_OPTIONS": preload}, installed, steps=3), argv)
 
 
 def rehearse(job: Job) -> bool:

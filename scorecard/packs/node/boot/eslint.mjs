@@ -17,13 +17,16 @@ const READS = {
   listing: "readdir opendir",
 };
 const ESTREE = "/@typescript-eslint/typescript-estree/";
+const SOURCE = /\.(?:[cm]?[jt]sx?|vue|svelte)$/;
+const SPECIFIER = /\b((?:from|import|require)[\s(]*)(["']).*?\2/g;
 
-const { readdirSync, statSync } = fs;
+const { openSync, readFileSync, readdirSync, statSync } = fs;
 const realpath = fs.realpathSync.native;
 const require = createRequire(realpath(process.argv[1]));
 const noted = new Map(); // From "aspect:path" to a function that tells whether it is still as it was.
 let linted = new Set();
 let isSpent = false; // It may hold something whose changes we cannot see.
+let holdsSources = false; // A plugin has read some of the project's code, which the next edit may change.
 
 const aspects = {
   content(file) {
@@ -52,16 +55,25 @@ function note(aspect, file) {
   noted.set(`${aspect}:${file}`, () => look(aspect, file) === was);
 }
 
-// ESLint reads the files to lint anew in each run. So does typescript-eslint with a program's sources, after `forget`.
-function isReadAnew(file) {
-  if (file.includes("/node_modules/")) return false;
+function stack() {
   const { stackTraceLimit, prepareStackTrace } = Error;
   Object.assign(Error, { stackTraceLimit: Infinity, prepareStackTrace: (_, frames) => frames });
   const frames = new Error().stack.map((frame) => frame.getFileName() ?? "");
   Object.assign(Error, { stackTraceLimit, prepareStackTrace });
-  const callers = frames.filter((name) => name.includes("/") && !name.startsWith("node:") && name !== import.meta.url);
-  if (linted.has(file) && callers[0]?.includes("/node_modules/eslint/lib/")) return true;
-  return !file.endsWith(".json") && callers.some((name) => name.includes(ESTREE));
+  return frames.filter((name) => name !== import.meta.url);
+}
+
+// ESLint reads the files to lint anew in each run. So does typescript-eslint with a program's sources, after `forget`.
+function noteRead(aspect, file) {
+  if (!file.includes("/node_modules/")) {
+    const frames = stack();
+    const callers = frames.filter((name) => name.includes("/") && !name.startsWith("node:"));
+    if (linted.has(file) && callers[0]?.includes("/node_modules/eslint/lib/")) return;
+    if (!file.endsWith(".json") && callers.some((name) => name.includes(ESTREE))) return;
+    const isLoaded = frames.find((name) => name.includes("/"))?.startsWith("node:internal/modules/");
+    holdsSources ||= aspect === "content" && SOURCE.test(file) && !isLoaded;
+  }
+  note(aspect, file);
 }
 
 function before(owner, name, call) {
@@ -77,7 +89,7 @@ function watch() {
     const onRead = (given) => {
       if (isSpent || typeof given === "number") return;
       const file = given instanceof URL ? fileURLToPath(given) : path.resolve(String(given));
-      if (!noted.has(`${aspect}:${file}`) && !isReadAnew(file)) note(aspect, file);
+      if (!noted.has(`${aspect}:${file}`)) noteRead(aspect, file);
     };
     for (const name of names.split(" ")) {
       for (const [owner, each] of [[fs, name], [fs, `${name}Sync`], [fs.promises, name]]) before(owner, each, onRead);
@@ -127,27 +139,48 @@ function forget() {
   }
 }
 
-async function run(words) {
+async function run(words, text = null) {
   const printed = ["", ""];
   [process.stdout, process.stderr].forEach((stream, number) => {
     stream.write = (text, ...rest) => ((printed[number] += text), rest.find((each) => each?.call)?.(), true);
   });
   linted = new Set(words.map((word) => path.resolve(word)));
   process.argv.splice(2, Infinity, ...words);
-  return [await require("../lib/cli").execute(process.argv, null, true), ...printed];
+  return [await require("../lib/cli").execute(process.argv, text, true), ...printed];
+}
+
+function ownRead(file) {
+  try {
+    return readFileSync(openSync(file), "utf8");
+  } catch {
+    return ""; // It may have been deleted since.
+  }
+}
+
+// The first way lints one of the files with its imports pointed elsewhere. The others only load the settings, or ESLint.
+function prepare(words, step) {
+  const isFile = (word, index) => word.startsWith("./") && index > words.indexOf("--format=json");
+  const [options, files] = [words.filter((...each) => !isFile(...each)), words.filter(isFile)];
+  const file = files.find((each) => SOURCE.test(each)) ?? files[0];
+  if (step > 0) return run(step === 1 ? [...options, "--print-config", file] : ["--version"]);
+  const text = ownRead(file).replace(SPECIFIER, '$1"node:path"');
+  return run([...options, "--stdin", "--stdin-filename", file], text);
 }
 
 process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ \S+$/, ""); // A plugin's child must not load this file.
 const keeper = new Socket({ fd: 0 });
+const reply = (value) => new Promise((sent) => keeper.write(`${JSON.stringify(value)}\n`, sent));
 Object.defineProperty(process, "stdin", { value: Readable.from([]) });
 watch();
 for await (const line of createInterface({ input: keeper })) {
   if (![...noted.values()].every((isSame) => isSame())) break;
   const began = Date.now();
-  const answer = await run(JSON.parse(line));
-  await new Promise((sent) => keeper.write(`${JSON.stringify(answer)}\n`, sent));
+  const request = JSON.parse(line);
+  const result = await (request.run ? run(request.run) : prepare(request.prepare, request.step));
+  if (request.run) await reply({ result, is_fragile: isSpent || holdsSources });
   noteModules(began);
   forget();
-  if (isSpent) break;
+  if (isSpent || (request.prepare && holdsSources)) break;
+  if (request.prepare) await reply(true);
 }
 process.exit();
