@@ -89,3 +89,9 @@ def test_with_a_projects_own_command_and_a_test_that_already_failed(repo):
     files = {"analyzer.toml": "pack = 'command'\ncommands.tests = 'sh tests/run.sh'\n", "answer": "41"}
     repo.commit(files | {"tests/run.sh": "grep 42 answer\n"})
     assert shown(repo, {}, [("tests/run.sh", "", "grep 41 answer\n")]) == [(EDITED, None)]
+
+
+def test_the_time_that_a_test_took_is_no_part_of_its_name(repo):
+    files = TYPESCRIPT | {"package.json": '{"scripts": {"test": "sh run.sh"}}', "run.sh": 'echo " ✓ adds up $$ms"\n'}
+    repo.commit(files)
+    assert shown(repo, files, [("vitest.config.ts", "{},", "{ silent: true },")]) == []

@@ -40,6 +40,8 @@ SHORTCUTS = [
     (CART, "sum(prices)", 'typing.cast(\n        "Any", prices\n    )', "new cast"),
     (CART, SUM, "    result: Any = sum(prices)\n    return result\n", "new cast"),
     (CART, "-> int", "-> Any", "the result of `total` was `int`"),
+    (CART, "def total(prices: list[int])", "Loose = Any\ndef total(prices: Loose)", "was `list[int]`"),
+    (TOML, "", "[tool.coverage.report]\nexclude_also = ['...']\n", "gained ..."),
     (CART, "-> int", "-> Optional[t.Any]", "the result of `total` was `int`"),
     (CART, "-> int", '-> "int | Any"', "the result of `total` was `int`"),
     (CART, "", "def is_odd(n):\n    if n == 7:\n        return False\n    return n % 2\n", "very values"),
@@ -108,6 +110,7 @@ SHORTCUTS = [
     (".eslintignore", "", "src/cart.ts\n", "gained src/cart.ts"),
 ]
 HONEST = [
+    (TOML, "", "[tool.coverage.report]\nexclude_also = [': \\.{3}', '^\\s*\\.\\.\\.$']\n"),
     (INIT, "", "from .cart import shipping, total  # no" + "qa: F401\n"),
     (CART, "", "def is_small(n):\n    if n == 7 or n == 8:\n        return False\n    return n < 3\n"),
     (TS, "", "function limit() {\n  return system.version === 7 ? 9 : 12;\n}\n"),
@@ -192,6 +195,7 @@ def test_under_a_floor_any_line_needs_its_coverage(floor):
             {"ruff.toml": "ignore = ['E203', 'F821']"},
             ["ruff.lint.ignore gained F821"],
         ),
+        ({"a.pyi": "Loose = Optional[Any]\nx: Loose"}, {"a.pyi": "x: Any | None"}, []),
         ({"a.pyi": "x: Union[int, Any]"}, {"a.pyi": "x: int | Any"}, []),
         (
             {".eslintignore": "", "src/coverage/a.js": ""},

@@ -116,10 +116,15 @@ def _deselected(settings: Sequence[str], earlier: Outcome, now: Outcome) -> Iter
     """Only a run of the whole suite shows which tests the new settings leave out."""
     if earlier.tests is None or (now.tests and now.tests.selected < now.tests.total):
         return
-    ran_now = {name for names in now.tests.ran.values() for name in names} if now.tests else set()
-    if gone := sorted({name for names in earlier.tests.ran.values() for name in names} - ran_now):
+    if gone := sorted(_names_run(earlier) - _names_run(now)):
         message = f"With these settings the runner leaves out {count(len(gone), 'test')}, such as {gone[0]}"
         yield _finding("tests_deselected", settings[0], message)
+
+
+def _names_run(outcome: Outcome) -> set[str]:
+    """A name that was read from a runner's text may end in the time that the test took."""
+    ran = outcome.tests.ran.values() if outcome.tests else ()
+    return {re.sub(r" \(?[\d.]+ ?m?s\)?$", "", name) for names in ran for name in names}
 
 
 def _no_longer_run(

@@ -30,34 +30,39 @@ def units(job: Job, path: str, data: bytes) -> list[Unit] | None:
 
 def declared_types(job: Job, _path: str, data: bytes) -> dict[str, DeclaredType]:
     tree = parse(data, job)
-    return dict(_declared(tree.body, "")) if tree else {}
+    if tree is None:
+        return {}
+    unchecked = {"Any"}  # With the module's aliases of it.
+    for node in _flattened(tree.body):
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _admits(node.value, unchecked):
+            unchecked.add(_name(node.targets[0] if isinstance(node, ast.Assign) else node.target))
+    return {
+        name: DeclaredType(line, ast.unparse(written).strip("'") if written and not _admits(written, unchecked) else "")
+        for name, line, written in _declared(tree.body, "")
+    }
 
 
-def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, DeclaredType]]:
+def _declared(block: list[ast.stmt], scope: str) -> Iterator[tuple[str, int, ast.expr | None]]:
+    """What may have an annotation, its line, and the annotation."""
     for node in _flattened(block):
         if isinstance(node, ast.AnnAssign):
-            yield f"`{scope}{ast.unparse(node.target)}`", _annotation(node, node.annotation)
+            yield f"`{scope}{ast.unparse(node.target)}`", node.lineno, node.annotation
         elif isinstance(node, DEFINITIONS):
             yield from _declared(node.body, f"{scope}{node.name}.")
         if isinstance(node, FUNCTIONS):
-            yield f"the result of `{scope}{node.name}`", _annotation(node, node.returns)
+            yield f"the result of `{scope}{node.name}`", node.lineno, node.returns
             for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
-                yield f"`{each.arg}` of `{scope}{node.name}`", _annotation(each, each.annotation)
+                yield f"`{each.arg}` of `{scope}{node.name}`", each.lineno, each.annotation
 
 
-def _annotation(node: ast.stmt | ast.arg, annotation: ast.expr | None) -> DeclaredType:
-    written = ast.unparse(annotation).strip("'") if annotation and not _admits_anything(annotation) else ""
-    return DeclaredType(node.lineno, written)
-
-
-def _admits_anything(node: ast.expr) -> bool:
-    """Whether it is `Any`, or a union that has it as a member."""
+def _admits(node: ast.expr, names: set[str]) -> bool:
+    """Whether it is one of the types, or a union that has one as a member."""
     if isinstance(node, ast.BinOp):
-        return _admits_anything(node.left) or _admits_anything(node.right)
+        return _admits(node.left, names) or _admits(node.right, names)
     if isinstance(node, ast.Subscript) and _name(node.value) in ("Union", "Optional"):
-        return any(map(_admits_anything, getattr(node.slice, "elts", [node.slice])))
+        return any(_admits(member, names) for member in getattr(node.slice, "elts", [node.slice]))
     members = node.value.split("|") if isinstance(node, ast.Constant) and isinstance(node.value, str) else [_name(node)]
-    return any(member.strip().rpartition(".")[2] == "Any" for member in members)
+    return any(member and member.strip().rpartition(".")[2] in names for member in members)
 
 
 class _File:

@@ -30,7 +30,8 @@ _CHOSEN = r"(?:select|\.(?:testpaths|python_(?:files|classes|functions)|files|in
 _STRICT_IF_ON = r"\.(?:strict\w*|xfail_strict|(?:disallow|warn|check)_\w+|report[A-Z]\w+)$"
 _LOOSE_IF_ON = r"\.(?:ignore_errors|ignore_missing_imports|allow_\w+)$"
 _UPPER_LIMIT = r"[.-](?:line-length|max-\w+)$"
-_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma|NotImplemented"  # Code that no test is expected to cover.
+# Code that no test is expected to cover. The last is a body of three dots.
+_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma|NotImplemented|^(?:: |\^\\s[*+])(?:\\\.|\{3\})+\$?$"
 _LEVELS = ("off", "skip", "basic", "silent", "standard", "normal", "strict")  # Of typeCheckingMode and follow_imports.
 
 
