@@ -52,18 +52,18 @@ FILES = {
 class Session:
     def __init__(self, repo, starts, read):
         install(repo, "eslint")
-        self.repo, self._starts = repo, starts
+        self.repo, self.starts = repo, starts
         self.hook = Agent(repo, "claude", FILES | {"eslint.config.js": SETTINGS.replace("READ", read)})
         self.hook("start")
         wait_for(lambda: len(self.started) >= 2)  # On the work tree and on the base.
 
     @property
     def started(self):
-        return [int(pid) for pid in self._starts.read_text().split()]
+        return [int(pid) for pid in self.starts.read_text().split()]
 
     @property
     def used(self):
-        return [int(pid) for pid in self._starts.with_suffix(".used").read_text().split()]
+        return [int(pid) for pid in self.starts.with_suffix(".used").read_text().split()]
 
     @property
     def address(self):
@@ -153,6 +153,12 @@ def test_the_next_eslint_is_loaded_ahead_of_the_edit(begin, read):
     wait_for(lambda: len(session.started) > 6)
     session.hook("end")
     wait_for(lambda: not any(map(is_alive, session.started)))
+
+
+def test_only_the_products_code_is_linted_ahead(begin):
+    session = begin("fs.appendFileSync(process.env.STARTS + '.words', process.argv.join(' '))")
+    words = session.starts.with_suffix(".words").read_text()
+    assert "src/a.js" in words and "conf/shared.js" not in words
 
 
 def test_a_spare_that_has_gone_stale_is_not_used(begin):

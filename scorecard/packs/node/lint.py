@@ -251,8 +251,11 @@ def rehearse(job: Job) -> bool:
     for linter in (each for listed in configured.values() for each in listed if each.name == "eslint"):
         paths = [path for path in _listed(job, configured, linter, True) if path.endswith(graph.MODULES)]
         if paths:
-            paths.sort(key=lambda path: (job.scope.is_test(path), "src/" not in path))
-            _check(job, linter, {False: paths[:_MOST_REHEARSED], True: []}.__getitem__)
+            # Scripts and settings may import large packages, which a plugin would take long to read.
+            ranks = {path: (job.scope.is_test(path), "src/" not in path) for path in paths}
+            best = min(ranks.values())
+            likely = [path for path in paths if ranks[path] == best]
+            _check(job, linter, {False: likely[:_MOST_REHEARSED], True: []}.__getitem__)
             return True
     return False
 
