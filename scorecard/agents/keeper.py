@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -113,9 +114,7 @@ class _Folder:
         self._step = 0  # The first way to prepare that has not failed here.
 
     def answer(self, request: dict[str, Any]) -> Any:
-        for take in (lambda: self._last, self._take_spare, lambda: _Linter(request)):
-            if (linter := take()) is None:
-                continue
+        for linter in filter(None, self._candidates(request)):
             if linter.identity == _identity(request) and (reply := linter.ask({"run": request["argv"][1:]})):
                 self._last = linter
                 if reply["is_fragile"] and self._preparing is None:
@@ -124,6 +123,11 @@ class _Folder:
                 return reply["result"]
             linter.end()
         return None
+
+    def _candidates(self, request: dict[str, Any]) -> Iterator[_Linter | None]:
+        yield self._last
+        yield self._take_spare()
+        yield _Linter(request)
 
     def _prepare(self, request: dict[str, Any]) -> None:
         with suppress(OSError):
@@ -157,7 +161,7 @@ class _Linters:
         with suppress(OSError, ValueError), client, client.makefile("rb") as lines:
             request = json.loads(lines.readline())
             with self._lock:
-                folder = self._folders[request["cwd"]] = self._folders.pop(request["cwd"], None) or _Folder()
+                folder = self._folders[request["cwd"]] = self._folders.pop(request["cwd"], _Folder())
             if folder.turn.acquire(timeout=_PATIENCE_SECONDS):
                 try:
                     result = folder.answer(request)
