@@ -242,7 +242,7 @@ def _through_keeper(job: Job, linter: Linter, argv: list[str]) -> list[str]:
     preload = f"--import={(programs.BOOT / 'eslint.mjs').as_uri()}"
     installed = packages.install_marks(job, above(f"{linter.folder}package.json"))
     # Should it not load our file, it only prints its version.
-    return kept.command(address, kept.Launch(["--version"], {"NODE_OPTIONS": preload}, installed), argv)
+    return kept.command(address, kept.Launch(["--version"], {"NODE_OPTIONS": preload}, installed, steps=3), argv)
 
 
 def rehearse(job: Job) -> bool:
@@ -251,8 +251,11 @@ def rehearse(job: Job) -> bool:
     for linter in (each for listed in configured.values() for each in listed if each.name == "eslint"):
         paths = [path for path in _listed(job, configured, linter, True) if path.endswith(graph.MODULES)]
         if paths:
-            paths.sort(key=lambda path: (job.scope.is_test(path), "src/" not in path))
-            _check(job, linter, {False: paths[:_MOST_REHEARSED], True: []}.__getitem__)
+            # Scripts and settings may import large packages, which a plugin would take long to read.
+            ranks = {path: (job.scope.is_test(path), "src/" not in path) for path in paths}
+            best = min(ranks.values())
+            likely = [path for path in paths if ranks[path] == best]
+            _check(job, linter, {False: likely[:_MOST_REHEARSED], True: []}.__getitem__)
             return True
     return False
 

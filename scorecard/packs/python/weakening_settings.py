@@ -30,7 +30,8 @@ _CHOSEN = r"(?:select|\.(?:testpaths|python_(?:files|classes|functions)|files|in
 _STRICT_IF_ON = r"\.(?:strict\w*|xfail_strict|(?:disallow|warn|check)_\w+|report[A-Z]\w+)$"
 _LOOSE_IF_ON = r"\.(?:ignore_errors|ignore_missing_imports|allow_\w+)$"
 _UPPER_LIMIT = r"[.-](?:line-length|max-\w+)$"
-_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma|NotImplemented"  # Code that no test is expected to cover.
+# Code that no test is expected to cover. The last is a body of three dots.
+_NEVER_RUN = r"^$|^#|TYPE_CHECKING|__main__|overload|pragma|NotImplemented|^(?:: |\^\\s[*+])(?:\\\.|\{3\})+\$?$"
 _LEVELS = ("off", "skip", "basic", "silent", "standard", "normal", "strict")  # Of typeCheckingMode and follow_imports.
 
 
@@ -60,6 +61,8 @@ def _selected(settings: Settings, tool: str) -> list[str]:
 
 def _was_selected(rule: str, old: Settings) -> bool:
     """Ignoring one of ruff's rules loosens nothing if the rule was not in force. Its default rules vary by version."""
+    if not any(key.startswith("ruff") for key in old) and rule.startswith(tuple(_items(old.get("flake8.ignore")))):
+        return False
     selected = [*_items(old.get("ruff.lint.select", "ALL")), *_items(old.get("ruff.lint.extend-select"))]
     groups = {re.sub(r"\d+$", "", each) for each in selected}
     group = re.sub(r"\d+$", "", rule)
