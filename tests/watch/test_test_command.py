@@ -174,3 +174,21 @@ def test_mistakes_are_named(repo):
     ):
         done = repo.sc("test", *words)
         assert (done.returncode, message in said(done)) == (status, True), said(done)
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        param(["tests/test_one.py::T::test_o"], 4, id="the start of a name"),
+        param(["tests/test_one.py::test_one"], 2, id="a method without its class"),
+        param(["tests/test_one.py::T::test_one[1]"], 2, id="a parameter that it lacks"),
+        param(["--", "-k", "tset_one"], 2, id="a keyword"),
+        param(["--", "-k", "two"], 0, id="a test that nothing affects"),
+    ],
+)
+def test_a_name_that_no_test_has_does_not_pass(repo, words, status):
+    repo.commit(PYTHON | {"tests/test_one.py": DJANGO["tests/test_one.py"]})
+    repo.sc("test", "--all")
+    repo.write({"app.py": PYTHON["app.py"].replace("return 1", "return 3")})
+    done = repo.sc("test", *words)
+    assert (done.returncode, "1 passed" in done.stdout) == (status, False), said(done)

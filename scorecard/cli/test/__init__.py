@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,15 +38,16 @@ def run(args: argparse.Namespace) -> int:
     if not (paths or arguments) and Path(request.path) == Path.cwd():
         whole = ByHand(is_forced=every)
         return _conclude(_judged(request, whole), whole)
-    with ExitStack() as stack:
-        job = open_job(request, stack)
-        command = Command(discover(job, job.config["pack"]), paths, arguments)
-        with job.runner.turn:
-            asked = command.by_hand()
+    with _command(request, paths, arguments) as command:
+        asked = command.by_hand()
     if asked is None:
         return _run_plainly(request, paths, arguments, command.obstacle)
     asked = replace(asked, is_forced=every)
     report = _judged(request, asked)
+    if _ran_nothing(report) and not every:
+        with _command(request, paths, arguments) as command:
+            asked = replace(asked, is_forced=command.may_name_no_test(asked))
+        report = _judged(request, asked) if asked.is_forced else report
     if _was_stopped_by_others(report, asked):
         return _run_plainly(request, paths, arguments, "A test file outside the paths cannot be loaded")
     return _conclude(report, asked)
@@ -57,6 +59,15 @@ def _request() -> Request:
     folder = gate_folder(location.root) if location else Path.cwd()
     base = "HEAD" if location and Repository(location).head else None
     return Request(str(folder), diff=base, only="tests", fail_on="tests", budget_seconds=DAY)
+
+
+@contextmanager
+def _command(request: Request, paths: list[str], arguments: list[str]) -> Iterator[Command]:
+    with ExitStack() as stack:
+        job = open_job(request, stack)
+        command = Command(discover(job, job.config["pack"]), paths, arguments)
+        with job.runner.turn:
+            yield command
 
 
 def _judged(request: Request, asked: ByHand) -> Report:
@@ -80,8 +91,12 @@ def _was_stopped_by_others(report: Report, asked: ByHand) -> bool:
     return bool(failed) and is_foreign and not report["tests"]["selected"]
 
 
+def _ran_nothing(report: Report) -> bool:
+    return report["verdict"] == "pass" and not report["tests"]["selected"]
+
+
 def _conclude(report: Report, asked: ByHand) -> int:
-    if report["verdict"] == "pass" and not report["tests"]["selected"] and asked.is_forced and asked.is_narrowed:
+    if _ran_nothing(report) and asked.is_forced and asked.is_narrowed:
         raise ScError("no test matches what was asked for", "Check the paths and the pattern.")
     status = deliver(report, "pretty", None)
     has_run = report["tests"]["selected"] or any(run["engine"] == "tests" for run in report["runs"])
@@ -94,11 +109,9 @@ def _conclude(report: Report, asked: ByHand) -> int:
 
 def _run_plainly(request: Request, paths: list[str], arguments: list[str], why: str) -> int:
     """The runner as the project starts it. It gives the exit status."""
-    with ExitStack() as stack:
-        job = open_job(request, stack)
-        with job.runner.turn:
-            own, step = Command(discover(job, job.config["pack"]), paths, arguments).plain()
-            print(f"{why}, so no test is skipped, and this run does not count at the commit.", file=sys.stderr)
-            job.runner.spawn = stack.enter_context(terminal.lent(None))
-            status = job.runner.start(step, own.home).finish().exit_code
+    with _command(request, paths, arguments) as command:
+        job, step = command.plain()
+        print(f"{why}, so no test is skipped, and this run does not count at the commit.", file=sys.stderr)
+        with terminal.lent(None) as job.runner.spawn:
+            status = job.runner.start(step, job.home).finish().exit_code
     return status if status >= 0 else 128 - status

@@ -1,6 +1,7 @@
 """Which projects the paths and arguments of `sc test` are for, and whether their record can serve such a run."""
 
 import os
+import re
 import shlex
 from dataclasses import replace
 from importlib import import_module
@@ -66,9 +67,16 @@ class Command:
         """A mistyped name must not pass for a test that need not run."""
         file, _, name = path.partition("::")
         tree, alone = self._top.tree, ByHand(paths=(file,))
-        words = name.partition("[")[0].split("::") if name else []
-        is_declared = all(word.encode() in (tree.get(file) or b"") for word in words)
+        words = re.findall(r"\w+", name.partition("[")[0])
+        is_declared = set(re.findall(r"\w+", (tree.get(file) or b"").decode(errors="replace"))).issuperset(words)
         return is_declared and any(alone.wants(each) and self._top.scope.is_test(each) for each in tree)
+
+    def may_name_no_test(self, asked: ByHand) -> bool:
+        """After a run of no test: whether the reason may be a mistyped name, and not that nothing affects the test."""
+        if not (asked.keywords or any("::" in path for path in asked.paths)):
+            return False
+        packs = ((import_module(each.pack.by_hand), each.job) for each in self._projects if each.pack.by_hand)
+        return not any(not hasattr(pack, "is_on_record") or pack.is_on_record(job, asked) for pack, job in packs)
 
     def plain(self) -> tuple[Job, Step]:
         """The runner as a person starts it, and the project in whose folder it starts."""

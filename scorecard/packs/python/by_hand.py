@@ -1,6 +1,7 @@
 """What the paths and arguments of `sc test` mean to pytest, and to Django's runner."""
 
 import os
+import re
 from dataclasses import replace
 
 from scorecard.job import Job
@@ -28,6 +29,18 @@ def read(job: Job, asked: ByHand, arguments: list[str]) -> ByHand | None:
     if found is None or not any(word in _DEBUGS for word in found.arguments):
         return found
     return replace(found, terminal=os.dup(0)) if os.name == "posix" else None
+
+
+def is_on_record(job: Job, asked: ByHand) -> bool:
+    """Whether a known test has the name that was asked for. A keyword that is more than a word may match any."""
+    from scorecard.packs.python.selection.record import PythonRecord
+    from scorecard.selection.store import Store
+
+    record = Store(job, PythonRecord).newest() or PythonRecord()
+    words = [word.lower() for word in asked.keywords if re.fullmatch(r"\w+", word)] or [""]
+    named = ((file, test) for file, tests in record.tests_of.items() for test in record.names(tests, "test"))
+    wanted = (test.lower() for file, test in named if asked.wants(file, test.partition("::")[2]))
+    return any(word in test for test in wanted for word in words)
 
 
 def path_of(job: Job, label: str) -> str | None:
