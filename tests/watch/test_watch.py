@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import shutil
 import subprocess
 import sys
 import threading
@@ -69,6 +70,41 @@ def test_saves_new_folders_and_branch_switches_are_judged(repo):
         repo.git("switch", "-qc", "other")
         repo.commit({"new/deep/b.txt": " bad\n"})
         assert until(read, "pass")["scope"]["paths"] == []
+
+
+@pytest.mark.parametrize("folder", ["empty", "empty/deep", "left"])
+def test_a_save_is_seen_in_a_folder_that_held_nothing_for_git(repo, folder):
+    repo.commit({"analyzer.toml": config(), ".gitignore": "*.log\n"})
+    (repo.root / "empty/deep").mkdir(parents=True)
+    repo.write({"left/old.log": ""})
+    with watching(repo, "--format", "json") as (_, read):
+        until(read, "pass")
+        repo.write({f"{folder}/a.txt": " bad\n"})
+        until(read, "fail")
+
+
+def test_a_folder_that_is_made_anew_is_still_watched(repo):
+    repo.commit({"analyzer.toml": config(), "in/a.txt": "good\n"})
+    with watching(repo, "--format", "json") as (_, read):
+        until(read, "pass")
+        shutil.rmtree(repo.root / "in")
+        repo.write({"in/a.txt": " bad\n"})
+        until(read, "fail")
+        repo.write({"in/a.txt": "better\n"})
+        until(read, "pass")
+
+
+def test_new_folders_in_a_submodule_do_not_end_the_watcher(repo):
+    repo.commit({"analyzer.toml": config()})
+    with watching(repo, "--format", "json") as (_, read):
+        until(read, "pass")
+        repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", str(repo.root), "inner")
+        while ".gitmodules" not in until(read, "pass")["scope"]["paths"]:
+            pass
+        (repo.root / "inner/new").mkdir()
+        time.sleep(0.3)
+        repo.write({"a.txt": " bad\n"})
+        until(read, "fail")
 
 
 def test_lines_are_in_a_compiler_s_form(repo):

@@ -40,24 +40,20 @@ class Saves:
         self._root, self._git_dir, self._tell = location.root, location.git_dir, tell
         self.stop = threading.Event()
         self._heads = self._git_dir / "HEAD", self._git_dir / "logs" / "HEAD"
-        self._folders: set[str] = set()
 
     def watch(self) -> None:
         """Until `stop` is set. It tells once at the start, and again when the watched folders have changed."""
         while not self.stop.is_set():
-            self._folders = {name for name in self._folders | self._listed_folders() if (self._root / name).is_dir()}
-            places = [self._root / name for name in self._folders]
-            logs = self._git_dir / "logs"
             try:
-                self._follow([*places, self._git_dir, *([logs] if logs.is_dir() else [])])
+                self._follow(self._places())
             except FileNotFoundError:  # A folder went while the watch was set up.
                 continue
             except (OSError, RuntimeError) as error:
                 fix = "On Linux, raise fs.inotify.max_user_watches. Or set WATCHFILES_FORCE_POLLING=1."
                 raise ScError(f"the files cannot be watched: {error}", fix) from None
 
-    def _follow(self, places: list[Path]) -> None:
-        """Returns when git may see another folder. A first, empty batch shows that the watch is set up."""
+    def _follow(self, places: set[Path]) -> None:
+        """Returns when git sees other folders. A first, empty batch shows that the watch is set up."""
         options = {
             "step": _QUIET_MS,
             "debounce": _LONGEST_BATCH_MS,
@@ -66,16 +62,19 @@ class Saves:
         }
         batches = watchfiles.watch(*places, watch_filter=None, recursive=False, stop_event=self.stop, **options)  # type: ignore[arg-type]
         for number, batch in enumerate(batches):
-            if not number or any(self._may_matter(os.path.abspath(path)) for _, path in batch):
+            paths = {Path(os.path.abspath(path)) for _, path in batch}
+            if not number or any(map(self._may_matter, paths)):
                 self._tell()
-            if fresh := self._new_folders([path for change, path in batch if change is watchfiles.Change.added]):
-                self._folders |= fresh
+            added = {Path(os.path.abspath(path)) for change, path in batch if change is watchfiles.Change.added}
+            if not added.isdisjoint(places):  # A folder that was made anew has lost its watch.
                 return
-            if any(os.path.basename(path) == ".gitignore" for _, path in batch):
+            is_regrouped = any(path.name == ".gitignore" or path in self._heads for path in paths)
+            has_new = any(path.name not in TOOL_FOLDERS and path.is_dir() for path in added)
+            if (not number or is_regrouped or has_new) and self._places() != places:
                 return
 
-    def _may_matter(self, path: str) -> bool:
-        return not Path(path).is_relative_to(self._git_dir) or Path(path) in self._heads
+    def _may_matter(self, path: Path) -> bool:
+        return not path.is_relative_to(self._git_dir) or path in self._heads
 
     def snapshot(self) -> Snapshot:
         """Events only say when to look. What changed is read from git and the disk, so none is lost or invented."""
@@ -93,20 +92,27 @@ class Saves:
             return 0
         return min([*times, time.time_ns()]) - _LONGEST_BATCH_MS * 10**6
 
-    def _listed_folders(self) -> set[str]:
-        paths = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return {
-            "",
-            *(folder for path in paths for folder in parents(path) if TOOL_FOLDERS.isdisjoint(folder.split("/"))),
-        }
+    def _places(self) -> set[Path]:
+        """Each folder in which git would see a new file, though it may have none yet, and those that tell of HEAD."""
+        paths = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--directory")
+        names = {"", *(folder for path in paths for folder in parents(path))}
+        untracked = [path[:-1] for path in paths if path.endswith("/")]
+        while untracked := self._not_ignored([inner for name in untracked for inner in self._folders_in(name)]):
+            names.update(untracked)
+        own = (self._root / name for name in names if TOOL_FOLDERS.isdisjoint(name.split("/")))
+        return set(filter(Path.is_dir, [*own, self._git_dir, self._git_dir / "logs"]))
 
-    def _new_folders(self, added: list[str]) -> set[str]:
-        """With the folders inside them, which may still be empty."""
-        tops = [Path(path) for path in added if os.path.isdir(path) and not Path(path).is_relative_to(self._git_dir)]
-        names = [top.relative_to(self._root).as_posix() for top in tops if top.name not in TOOL_FOLDERS]
-        ignored = self._fields("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names))) if names else []
-        inside = (folder for name in names if name not in ignored for folder, _, _ in os.walk(self._root / name))
-        return {Path(folder).relative_to(self._root).as_posix() for folder in inside}
+    def _folders_in(self, name: str) -> list[str]:
+        """Git looks neither through a link nor into another repository."""
+        _, folders, files = next(os.walk(self._root / name), ("", [], []))
+        if name.rpartition("/")[2] in TOOL_FOLDERS or ".git" in folders + files:
+            return []
+        return [f"{name}/{each}" for each in folders if not (self._root / name / each).is_symlink()]
+
+    def _not_ignored(self, names: list[str]) -> list[str]:
+        listed = os.fsencode("\0".join(f"./{name}" for name in names))  # A colon at the start would be git's magic.
+        ignored = set(self._fields("check-ignore", "--no-index", "-z", "--stdin", stdin=listed) if names else ())
+        return [name for name in names if f"./{name}" not in ignored]
 
     def _fields(self, *words: str, stdin: bytes = b"") -> list[str]:
         return git(self._root, *words, stdin=stdin, ok=(0, 1)).split("\0")[:-1]
