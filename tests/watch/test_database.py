@@ -34,13 +34,17 @@ class Migration(migrations.Migration):
         migrations.RunPython(fill),
     ]
 """
-RULES = """IS_UNIQUE = True
+RULES = """from shop.statements import statement
+
+IS_UNIQUE = True
 SEEN = []
 
 
 def prepare(cursor):
     cursor.execute(open('view.sql').read())
+    cursor.execute(statement.__doc__)
 """
+STATEMENTS = "def statement():\n    'CREATE TABLE extra (a)'\n"
 TEST = """import os
 from django.contrib.contenttypes.models import ContentType
 from django.db import IntegrityError, connection
@@ -59,17 +63,26 @@ class T(TestCase):
         assert connection.cursor().execute('SELECT name FROM names').fetchall()[-1] == ('a',)
         self.assertRaises(IntegrityError, Item.objects.create, name='a')
 """
+OTHER_TEST = """from django.db import connection
+from django.test import TestCase
+
+
+class T(TestCase):
+    def test_it(self):
+        connection.cursor().execute('SELECT * FROM extra')
+"""
 APP = "def name():\n    return 'a' + '' * {n}\n"
 PROJECT = {name: DJANGO[name] for name in (".gitignore", "manage.py", "tests/__init__.py")} | {
     "settings.py": SETTINGS,
     "view.sql": "CREATE VIEW names AS SELECT name FROM shop_item",
     "shop/__init__.py": "",
     "shop/rules.py": RULES,
+    "shop/statements.py": STATEMENTS,
     "shop/models.py": "from django.db import models\n\n\nclass Item(models.Model):\n    name = models.TextField()\n",
     "shop/migrations/__init__.py": "",
     "shop/migrations/0001_first.py": MIGRATION,
     "tests/test_it.py": TEST,
-    "tests/test_other.py": "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        pass\n",
+    "tests/test_other.py": OTHER_TEST,
 }
 FIXTURE = """import pytest
 
@@ -98,6 +111,7 @@ BREAKS = {
     },
     "a constant that it names": {"shop/rules.py": RULES.replace("True", "False")},
     "a function that it calls": {"shop/rules.py": RULES.replace("cursor.execute", "print")},
+    "a docstring that it uses": {"shop/statements.py": STATEMENTS.replace("extra", "other")},
     "a file that it reads": {"view.sql": "SELECT 1"},
     "a setting": {"settings.py": SETTINGS.replace("True", "False")},
     "a fixture": {"conftest.py": FIXTURE.replace("True", "False")},
@@ -110,6 +124,9 @@ EFFECTS = {
     "a variable": "SEEN.append(1)",
     "a pragma": "cursor.execute('PRAGMA case_sensitive_like = ON')",
     "a temporary table": "cursor.execute('CREATE TEMP TABLE scratch (a)')",
+    "an entry in Django's cache": "from django.core.cache import cache; cache.set('a', 1)",
+    "a function of the connection": "cursor.connection.create_function('f', 0, int)",
+    "a seed": "import random; random.seed(1)",
 }
 
 
@@ -146,6 +163,11 @@ def test_what_fails_on_a_new_database_fails(start, repo):
             repo.git("clean", "-qf")
 
 
+def test_a_migration_may_query_a_model_of_the_project(start):
+    query = "    from shop.models import Item\n\n    list(Item.objects.exclude(name=''))\n"
+    assert is_reused(start({"shop/rules.py": RULES + query}))
+
+
 def test_a_module_that_loads_later_has_no_part_in_it(start):
     session = start()
     assert is_reused(session)
@@ -155,3 +177,8 @@ def test_a_module_that_loads_later_has_no_part_in_it(start):
 @pytest.mark.parametrize("name", EFFECTS)
 def test_migrations_that_leave_more_than_tables_always_run(start, name):
     assert not is_reused(start({"shop/rules.py": f"{RULES}    {EFFECTS[name]}\n"}))
+
+
+def test_migrations_that_turn_on_foreign_keys_always_run(start):
+    options = "':memory:', 'OPTIONS': {'init_command': 'PRAGMA foreign_keys = OFF'}"
+    assert not is_reused(start({"settings.py": SETTINGS.replace("':memory:'", options)}))

@@ -7,7 +7,7 @@ from typing import Any
 from scorecard.base.paths import parents
 from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
-from scorecard.packs.python.selection.changes import PythonSelection
+from scorecard.packs.python.selection.changes import STALE, PythonSelection
 from scorecard.packs.python.selection.journal import Failure
 from scorecard.packs.python.selection.record import PythonRecord
 from scorecard.selection.record import union
@@ -65,7 +65,16 @@ class Part:
         self._files = whole.union(self._trimmed)
         # A trimmed file is as it was, so what is not collected of it still stands.
         self.unseen = union(tests_of[path] & ~running | record.bit(f"file:{path}") for path in self._trimmed)
-        self.revalued = list(filter(self._has_values, [*selection.reloads, *selection.edited]))
+        self._compared = list(filter(self._has_values, [*selection.reloads, *selection.edited]))
+        self.revalued = [*self._compared, *self._may_reach_migrations()]  # For a kept test database.
+
+    def _may_reach_migrations(self) -> Iterable[str]:
+        """The files whose edits may have, if they reach every user of the fixture in which pytest-django migrates."""
+        record, selection = self._record, self._selection
+        users = record.users("fixture:django_db_setup") & record.kind("test")
+        if not users or users & ~selection.mask:
+            return ()
+        return record.sources if users & selection.causes.get(STALE, 0) else selection.edited
 
     def _has_values(self, path: str) -> bool:
         """Whether a file's import must be compared with the record, or is new to it."""
@@ -93,7 +102,7 @@ class Part:
             "skip_tests": skipped,
             "edited": list(self._selection.edited | record.edited),
             "unchanged": self._unchanged(),
-            "values": bool(self.revalued),
+            "values": bool(self._compared),
             "revalued": self.revalued,
             **({"serial": True} if sum(seconds.values()) < _WORTH_WORKERS else {}),
             "seconds": seconds,

@@ -5,6 +5,7 @@ The copy serves while all that went into it is unchanged:
 
 - Each copy has a name, which the record keeps. A change to what the session runs or reads makes a new record.
 - The plan lists the modules whose imports may now leave other values. None of them may have been loaded by then.
+  Under pytest the migrations run in a fixture, and when a change reaches all its users, the list has every edited file.
 - The files of the migrations, of the code that they called, and of earlier fixtures must not have been touched.
 
 None is made if the migrations leave more than empty tables, since rows may hold the time, or chance.
@@ -17,6 +18,7 @@ import sys
 
 from .. import ROOT, patching, paths
 from ..unmocked import open, os
+from .effects import Effects
 from .libraries import file_of, stamp
 
 TYPE_CHECKING = False
@@ -28,10 +30,9 @@ if TYPE_CHECKING:
 
 _OF_FILES = ("read", "list", "exists")  # Kinds of the recorder's inputs.
 _BOOKKEEPING = ("django_migrations", "sqlite_sequence")
-_DJANGO_S_CACHES = {"cache:sender_receivers_cache"}  # Of a signal, by model. Migrations use models of their own.
-_DJANGO_S_PRAGMAS = ("FOREIGN_KEY", "TABLE_INFO", "TABLE_XINFO", "INDEX_", "LEGACY_ALTER_TABLE")
-_REACHING_OUT = ("subprocess.", "socket.", "sqlite3.", "shutil.", "_thread.start", "os.")  # Audit events.
-_ONLY_READING = ("os.listdir", "os.scandir", "os.walk")
+# A signal's receivers by model, and a model's fields. Django computes them again whenever they are missing.
+_DJANGO_S_CACHES = {"cache:sender_receivers_cache", "cache:_get_fields_cache"}
+_SETTING_UP = ("session", "fixture:django_db_setup")  # Contexts. The plan knows when a change reaches these.
 
 
 class MigratedDatabase:
@@ -62,7 +63,7 @@ class MigratedDatabase:
             frame
             and type(connection.connection) is getattr(sys.modules.get("_sqlite3"), "Connection", None)
             and len(sys.modules["django.db"].connections.all()) == 1
-            and self._recorder.stack[-1].name.startswith(("session", "fixture:"))
+            and self._recorder.stack[-1].name in _SETTING_UP
             and sum(context.name.startswith("test:") for context in self.entered) <= 1
             and options.get("plan")
             and options.get("state")
@@ -78,7 +79,7 @@ class MigratedDatabase:
         start = self._start(database, migrations)
         notes = self._read_notes()
         if not (notes and notes["start"] == start and _still_holds(notes, plan)):
-            return self._build(executor.connection, apply, start)
+            return self._build(executor.connection, migrations, apply, start)
         self._recorder.journal.write("database", [notes["name"]])
         if not notes["is_copied"]:
             return apply()
@@ -102,13 +103,12 @@ class MigratedDatabase:
         tables = database.execute("SELECT sql FROM sqlite_master").fetchall()
         return list(map(str, migrations)), tables, lines, _stamps(files)
 
-    def _build(self, connection: Any, apply: Callable[[], Any], start: Any) -> Any:
-        recorder, modules, effects = self._recorder, set(sys.modules), _Effects()
+    def _build(self, connection: Any, migrations: list[Any], apply: Callable[[], Any], start: Any) -> Any:
+        recorder, modules, effects = self._recorder, set(sys.modules), Effects(connection, migrations)
         self._changed_state()
         context = recorder.enter("fixture:migrate")
         try:
-            with connection.execute_wrapper(effects.on_statement):
-                state = effects.watching(apply)
+            state = effects.watching(apply)
         finally:
             recorder.leave(context)
             recorder.stack[-1].add(context.lines, context.inputs)
@@ -148,37 +148,6 @@ class MigratedDatabase:
                 return marshal.load(opened)
         except (OSError, EOFError, ValueError):
             return None
-
-
-class _Effects:
-    """What migrations do outside their database's file, which a copy of that would lack."""
-
-    def __init__(self) -> None:
-        self.found: list[str] = []
-        self._is_watching = False
-
-    def watching(self, apply: Callable[[], Any]) -> Any:
-        def audit(event: str, args: tuple[Any, ...]) -> None:
-            if self._is_watching and (event == "open" or event.startswith(_REACHING_OUT)):
-                self._on_event(event, args)
-
-        self._is_watching = True
-        sys.addaudithook(audit)
-        try:
-            return apply()
-        finally:
-            self._is_watching = False
-
-    def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
-        is_reading = not args[2] & (os.O_WRONLY | os.O_RDWR) if event == "open" else event in _ONLY_READING
-        if not is_reading and not sys._getframe(2).f_code.co_filename.startswith("<frozen importlib"):  # Bytecode.
-            self.found.append(event)
-
-    def on_statement(self, execute: Any, sql: str, *rest: Any) -> Any:
-        verb, _, subject = str(sql).strip().upper().partition(" ")
-        if verb == "ATTACH" or (verb == "PRAGMA" and not subject.startswith(_DJANGO_S_PRAGMAS)):
-            self.found.append(sql)
-        return execute(sql, *rest)
 
 
 def _still_holds(notes: dict[str, Any], plan: dict[str, Any]) -> bool:
