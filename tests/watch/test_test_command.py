@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 from pytest import param
 
+from tests.packs.test_node import CALC, shop
 from tests.pythons import NEW, shared_venv
 from tests.secrets.samples import token
 from tests.support import BIN, need, sc
@@ -192,3 +193,9 @@ def test_a_name_that_no_test_has_does_not_pass(repo, words, status):
     repo.write({"app.py": PYTHON["app.py"].replace("return 1", "return 3")})
     done = repo.sc("test", *words)
     assert (done.returncode, "1 passed" in done.stdout) == (status, False), said(done)
+
+
+def test_the_command_that_reruns_a_failure_has_one_pattern(repo):
+    shop(repo, "vitest").write({"src/calc.js": CALC.replace("a + b", "a - b")})
+    [rerun] = [line for line in repo.sc("test", "--", "-t", "tot").stdout.splitlines() if "rerun:" in line]
+    assert rerun.endswith("vitest run test/app.test.js -t 'total works'")

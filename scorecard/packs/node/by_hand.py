@@ -4,13 +4,13 @@ import re
 
 from scorecard.job import Job
 from scorecard.job.by_hand import VALUE, ByHand, RunnerFlags
-from scorecard.packs.node.commands import TestCommands
+from scorecard.packs.node.commands import NAME_PATTERN, TestCommands
 from scorecard.packs.node.recorded.suite import can_record
 
 # The record holds whole files, so a run of some of a file's tests cannot count.
 _FLAGS = RunnerFlags(
     harmless=r"--(?:bail(?:=\d+)?|silent|verbose|expand|noStackTrace|hideSkippedTests)",
-    uncounted=rf"(?:-t|--test-?[nN]ame-?[pP]attern|--test-skip-pattern|--test-?[tT]imeout){VALUE}"
+    uncounted=rf"(?:{NAME_PATTERN}|--test-skip-pattern|--test-?[tT]imeout){VALUE}"
     r"|-i|--(?:test-only|runInBand|no-file-parallelism)",
 )
 

@@ -11,6 +11,7 @@ from scorecard.base.model import Finding
 from scorecard.base.paths import above
 from scorecard.formats.junit import Case
 from scorecard.job import Job, results
+from scorecard.job.by_hand import VALUE
 from scorecard.job.diagnostics import repository_path
 from scorecard.job.runner import crashed
 from scorecard.packs.node import compilers, graph, packages, scripts, site, types, written_tests
@@ -18,6 +19,8 @@ from scorecard.packs.node.cases import without_stack
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import RunnerOutput, RunnerStart
 from scorecard.packs.node.scripts import ScriptCommand
+
+NAME_PATTERN = r"(?:-t|--test-?[nN]ame-?[pP]attern)"  # The option that chooses tests by name.
 
 _DECLARED = re.compile(rb"^\s*(?:it|test)(?:\.(?!skip|todo)\w+)*\s*[(`]", re.MULTILINE)
 _NOT_PRODUCT = re.compile(
@@ -162,15 +165,18 @@ def _require_installed(job: Job, package: Package, case: Case) -> None:
         raise ScError(f"{name} is a dependency, but is not installed", f"{packages.manager(job)} install")
 
 
+def _without_name_pattern(words: list[str]) -> list[str]:
+    """`sc test` may have given one, and Vitest refuses a second."""
+    return re.sub(rf"\0{NAME_PATTERN}{VALUE}", "", "\0".join(words)).split("\0")
+
+
 def _failure(job: Job, package: Package, result: RunnerOutput, case: Case) -> Finding:
     rerun = list(result.rerun)
     if case.file and case.suite in job.tree:
         rerun.append(case.suite.removeprefix(package.folder))
-        rerun += (
-            [result.name_option, re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", case.name)]
-            if case.name and result.name_option
-            else []
-        )
+        if case.name and result.name_option:
+            rerun = [*_without_name_pattern(rerun), result.name_option]
+            rerun.append(re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", case.name))
     inner = package.folder.removeprefix(job.prefix).rstrip("/")
     command = (f"cd {shlex.quote(inner)} && " if inner else "") + shlex.join(rerun)
     return results.failure(job, case, command, job.side.checkout() / package.folder)
