@@ -60,6 +60,7 @@ SETS_ONE, SETS_TWO = (f"def test_sets_{n}():\n    m.LAST_ID = {n}\n" for n in (1
 AROUND_CLASS = "import unittest\nfrom PKG import m\nclass TestIt(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        m.MODE_ID = 2\n    @classmethod\n    def tearDownClass(cls):\n        m.MODE_ID = 1\n    def test_a(self):\n        pass\n    def test_b(self):\n        assert m.MODE_ID == 2\n"
 LAZY = two("assert m.get()['a'] == 1", "assert m.get()['b'] == 2")
 BUILD = "def build():\n    return {'a': 1, 'b': 2}\n\n"
+ASKS_LATE = "import pytest\nfrom PKG import m\n@pytest.fixture(scope='session')\ndef inner():\n    return m.build()\n@pytest.fixture(scope='module')\ndef outer(request):\n    return {0}\ndef test_a(outer):\n    {1}\ndef test_b(outer):\n    assert {1}['b'] == 2"
 REBUILD = ("m.py", "'b': 2", "'b': 3")
 
 KINDS = [
@@ -132,6 +133,8 @@ KINDS = [
     Kind("counter", {"m.py": "N_ID = 0\ndef step():\n    global N_ID\n    N_ID += 1", **two("m.step()", "assert m.N_ID == 1")}, ("m.py", "+= 1", "+= 2")),
     Kind("limit_used_up", {"m.py": "N_ID = 0\ndef take():\n    global N_ID\n    N_ID += 1\n    return N_ID <= 25", "test_a.py": "import pytest\nfrom PKG import m\n@pytest.mark.parametrize('n', range(25))\ndef test_a(n):\n    assert m.take()"}, write={"test_b.py": calls("m.take()", True)}),
     Kind("class_fixture_of_one_test", {"m.py": BUILD, "test_a.py": "import pytest\nfrom PKG import m\n@pytest.fixture(scope='class')\ndef login(request):\n    request.cls.user_ID = m.build()\nclass TestIt:\n    def test_a(self, login):\n        pass\n    def test_b(self):\n        assert self.user_ID['b'] == 2"}, REBUILD),
+    Kind("fixture_asked_for_by_a_fixture", {"m.py": BUILD, "test_a.py": ASKS_LATE.format("request.getfixturevalue('inner')", "outer")}, REBUILD),
+    Kind("fixture_asked_for_by_a_factory", {"m.py": BUILD, "test_a.py": ASKS_LATE.format("lambda: request.getfixturevalue('inner')", "outer()")}, REBUILD),
     Kind("cycle_advanced", {"m.py": "import itertools\nHOSTS_ID = itertools.cycle([1, 2])", **two("pass", "assert next(m.HOSTS_ID) == 1")}, ("test_a.py", "pass", "next(m.HOSTS_ID)")),
     Kind("key_renamed", {"m.py": "ON_ID = {'a': True}", **two("pass", "assert 'a' in m.ON_ID")}, ("test_a.py", "pass", "m.ON_ID['b'] = m.ON_ID.pop('a')")),
     Kind("test_leaks_new_folder", two("pass", "assert not os.path.exists('made_ID')", "import os"), ("test_a.py", "pass", "os.mkdir('made_ID')")),

@@ -32,6 +32,21 @@ class _Alive:
         self.teardown: Context | None = None
         self.users: list[str] = []
         self.scope: SetupScope | None = None
+        self.requested: set[Any] = set()  # The definitions of the fixtures that it has asked for.
+
+    def follow(self, request: Any) -> None:
+        """pytest tells only the first user of this fixture what it asks for by `getfixturevalue`."""
+        get = request.getfixturevalue
+
+        def getfixturevalue(argname: str) -> Any:
+            __tracebackhide__ = True
+            try:
+                return get(argname)
+            finally:
+                if argname in request._fixture_defs:
+                    self.requested.add(request._fixture_defs[argname])
+
+        request.getfixturevalue = getfixturevalue
 
 
 def _covers_its_scope(fixturedef: Any, request: Any) -> bool:
@@ -60,6 +75,7 @@ class WideFixtures:
             self._leaks.before_setup() if self._leaks.unexamined and _covers_its_scope(fixturedef, request) else None
         )
         alive = self._alive[id(fixturedef)] = _Alive(recorder.enter(name))
+        alive.follow(request)
         if fixturedef.scope != "session":
             recorder.resources.stores.begin_scope(alive.setup)
         outcome = yield
@@ -118,8 +134,11 @@ class WideFixtures:
         if not self._alive:
             return
         overridden = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-        for definition in {*used.values(), *(each for name in used for each in overridden.get(name, ()))}:
+        definitions = list({*used.values(), *(each for name in used for each in overridden.get(name, ()))})
+        for definition in definitions:
             alive = self._alive.get(id(definition))
             if alive:
                 test.add(alive.setup.lines, alive.setup.inputs)
+                test.inputs.add(f"uses:{definition.argname}")
                 alive.users.append(test.name)
+                definitions += alive.requested.difference(definitions)
