@@ -200,7 +200,8 @@ def _follows_no_work(task: Task) -> bool:
     while earlier := task.after:
         with task.job.runner.waiting():
             earlier.done.wait()
-        if earlier.error or (earlier.outcome.tests and (earlier.outcome.tests.selected or earlier.outcome.findings)):
+        tests, has_failed = earlier.outcome.tests, not all(each.advisory for each in earlier.outcome.findings)
+        if earlier.error or (tests and (tests.selected or has_failed)):
             return False
         task = earlier
     return True

@@ -56,6 +56,10 @@ class CoverageSettings(NamedTuple):
     counts_unloaded: bool = True  # So does a file that no test loads.
     is_stray: Callable[[str], bool] = lambda _: False  # The tool learns of this file only if a test loads it.
 
+    @property
+    def has_floor(self) -> bool:
+        return self.floor is not None or self.tool_floor is not None
+
 
 class KeptLinter(NamedTuple):
     """A linter that stays loaded between a coding agent's edits, as job/kept.py describes."""

@@ -23,7 +23,7 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
         with job.runner.waiting():
             crap.done.wait()
     sides = sides_of(job, pack, tests)
-    has_own_floor = sides.settings.floor is not None or sides.settings.tool_floor is not None
+    has_own_floor = sides.settings.has_floor
     has_floor = has_own_floor or job.config["coverage.new_code"] > 0
     if job.shard:
         return Outcome(absent="its floor needs every test, and a shard runs only some" if has_floor else None)

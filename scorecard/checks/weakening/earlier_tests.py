@@ -122,9 +122,7 @@ def _deselected(settings: Sequence[str], earlier: Outcome, now: Outcome) -> Iter
 
 
 def _names_run(outcome: Outcome) -> set[str]:
-    """A name that was read from a runner's text may end in the time that the test took."""
-    ran = outcome.tests.ran.values() if outcome.tests else ()
-    return {re.sub(r" \(?[\d.]+ ?m?s\)?$", "", name) for names in ran for name in names}
+    return {name for names in outcome.tests.ran.values() for name in names} if outcome.tests else set()
 
 
 def _no_longer_run(

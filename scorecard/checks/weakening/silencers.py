@@ -101,7 +101,7 @@ def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
     if pack is None or pack.functions is None or job.config["coverage.new_code"]:
         return True
     [(project, _)] = by_manifest(job, pack, [path])
-    if pack.coverage(project).floor:
+    if pack.coverage(project).has_floor:
         return True
     functions, lines = list(pack.functions(project, path)), job.tree.read(path).split(b"\n")
     risky = [each for each in functions if could_fail_crap(job, each)]

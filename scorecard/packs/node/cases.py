@@ -11,6 +11,7 @@ from scorecard.formats.junit import Case
 from scorecard.job.diagnostics import COLOUR
 
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed", "failed": "failed"}
+_PASS = re.compile(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+?)(?: \(?[\d.]+ ?m?s\)?)?$", re.MULTILINE)  # Less the test's time.
 _MOCHA_FAILURE = re.compile(r"^  \d+\) ((?:.+\n)*?.+):\n\n?((?:(?!  \d+\) ).*\n)*)", re.MULTILINE)
 _TAP_FAILURE = re.compile(r"^# (.+)|^not ok \d+(?: -)? ?(.*)((?:\n  .*)*)", re.MULTILINE)
 _AVA_FAILURE = re.compile(r"^  [✘✖\xd7] (?:\[fail\]: )?(.+)", re.MULTILINE)
@@ -47,7 +48,7 @@ def of_node(data: bytes) -> Iterator[Case]:
 def printed(done: Completed) -> Iterator[Case]:
     """What can be told from the text of Mocha, AVA and the runners that print TAP."""
     text = COLOUR.sub("", f"{done.stdout}\n").replace("\r\n", "\n")
-    yield from (Case(name, "passed") for name in re.findall(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+)", text, re.MULTILINE))
+    yield from (Case(name, "passed") for name in _PASS.findall(text))
     if done.exit_code:
         yield from (*_of_mocha(text), *_of_ava(text), *_of_tap(text))
 
