@@ -100,6 +100,7 @@ KINDS = [
     Kind("doctest_edited", {"test_doc.txt": ">>> 1\n1\n"}, ("test_doc.txt", ">>> 1", ">>> 2")),
     Kind("registered_by_base", {"m.py": "ALL_ID = []\nclass B_ID:\n    def __init_subclass__(cls):\n        ALL_ID.append(cls)\nclass C_ID(B_ID):\n    size = 1", "test_a.py": calls("m.ALL_ID[0].size", 1)}, ("m.py", "size = 1", "size = 2"), narrow=False),
     Kind("optional_module", {"m.py": "def f():\n    try:\n        from PKG import extra_ID\n    except ImportError:\n        return 1", "test_a.py": calls("m.f()", 1)}, write={"extra_optional_module.py": "X = 1"}),
+    Kind("folder_becomes_a_plugin", {"m.py": "import pkgutil, PKG\ndef f():\n    return len(list(pkgutil.iter_modules(PKG.__path__)))", "sub/notes.dat": "", "test_a.py": calls("m.f()", 1)}, write={"sub/__init__.py": ""}),
     Kind("plugin_discovered", {"m.py": "import pkgutil, PKG\ndef f():\n    return len(list(pkgutil.iter_modules(PKG.__path__)))", "test_a.py": calls("m.f()", 1)}, write={"found.py": "X = 1"}),
     # Functions that change as a whole
     Kind("unreached_yield", {"m.py": "def f_ID(x):\n    if x:\n        x += 1\n    return 1", "test_a.py": calls("m.f_ID(0)", 1)}, ("m.py", "x += 1", "yield x")),

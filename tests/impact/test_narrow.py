@@ -229,3 +229,11 @@ def test_reading_a_value_for_the_record_is_no_change_of_state(repo):
     repo.stage({"depot/__init__.py": package.format(2)})
     report = repo.analyze("--staged", "--only", "tests")
     assert (report.exit, ran(report)) == (0, set()), report["tests"]["reason"]
+
+
+def test_a_search_for_modules_does_not_depend_on_what_else_a_subfolder_holds(repo):
+    test = "import pkgutil\n\n\ndef test_plugins():\n    assert len(list(pkgutil.iter_modules(['.']))) == 1\n"
+    repo.commit(DEPOT | {"tests/test_plugins.py": test, "site/a.html": ""})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage({"site/b.html": ""})
+    assert repo.analyze("--staged", "--only", "tests")["runs"] == []

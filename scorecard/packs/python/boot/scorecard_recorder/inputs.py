@@ -22,11 +22,12 @@ if TYPE_CHECKING:
     from .recorder import Recorder
 
 _WRITES = os.O_WRONLY | os.O_RDWR
-_ASKS_IF_PRESENT = frozenset(
-    "exists lexists isfile isdir islink ismount is_file is_dir is_symlink realpath _joinrealpath resolve samefile "
-    "makedirs mkdir".split()
+_FINDS_MODULES = "_iter_file_finder_modules"  # Behind `pkgutil.iter_modules`.
+_ASKS_FOR_A_FILE = frozenset({"isfile", "is_file", _FINDS_MODULES})
+_ASKS_IF_PRESENT = _ASKS_FOR_A_FILE.union(
+    "exists lexists isdir islink ismount is_dir is_symlink realpath _joinrealpath resolve samefile".split(),
+    ("makedirs", "mkdir"),
 )
-_ASKS_FOR_A_FILE = frozenset({"isfile", "is_file"})
 _ITERATING = frozenset({"copy", "__iter__", "__repr__", "__eq__", "__or__", "__ror__"})
 
 
@@ -72,6 +73,10 @@ class Inputs:
             self._on_open(path, None, os.O_RDWR)
 
     def _on_list(self, path: Any) -> None:
+        caller = sys._getframe(2)
+        if caller.f_code.co_name == _FINDS_MODULES and caller.f_locals.get("path") == path:
+            self._note("stat", os.path.join(path, "__init__.py"))  # It lists a subfolder only to learn this.
+            return
         opened = f"/proc/self/fd/{path}" if isinstance(path, int) else ""
         self._note("list", os.readlink(opened) if opened and os.access(opened, os.F_OK) else path or ".")
 
