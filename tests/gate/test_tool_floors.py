@@ -322,21 +322,21 @@ def test_a_floor_that_no_tool_measures_gets_no_tick(repo):
     manifest = package(scripts={"test": "node --test"}, jest=JEST)
     repo.commit({"package.json": manifest, "src/calc.js": CALC, "test/calc.test.js": test})
     (row,) = repo.analyze("--only", "coverage")["gates"]
-    assert (row["pass"], row["enforced"], "more than lines" in row["reason"]) == (False, False, True)
+    assert (row["pass"], row["enforced"], "no coverage tool" in row["reason"]) == (False, False, True)
 
 
 @pytest.mark.parametrize(
     ("name", "text", "is_by_tool"),
     [
-        ("jest.config.js", "{coverageThreshold: {global: {lines: 80, statements: 0, branches: 0}}}", False),
+        ("jest.config.js", "{coverageThreshold: {global: {statements: 0, branches: 0}}}", False),
+        ("jest.config.js", "{coverageThreshold: {global: {lines: 80, branches: 0}}}", True),
         ("jest.config.js", "{coverageThreshold: {global: {statements: 70}}}", True),
-        ("jest.config.js", "{coverageProvider: 'v8', coverageThreshold: {global: {lines: 70}}}", True),
         ("jest.config.js", "{coverageThreshold: {global: {lines: 80, functions: 70}}}", True),
         ("jest.config.js", "{coverageThreshold: {global: {lines: -10}}}", True),
         ("jest.config.js", "{coverageThreshold: {'./src/a.js': {lines: 80}}}", True),
         ("jest.config.js", "{coverageThreshold: shared.floors}", True),
         ("jest.config.js", "{coverageThreshold: null,\n// coverageThreshold: {global: {branches: 1}}\n}", False),
-        ("vitest.config.ts", "{coverage: {thresholds: {lines: 80, perFile: false, autoUpdate: true}}}", False),
+        ("vitest.config.ts", "{coverage: {thresholds: {lines: 0, perFile: false, autoUpdate: true}}}", False),
         ("vitest.config.ts", "{coverage: {thresholds: {lines: 80, perFile: true}}}", True),
         ("vitest.config.ts", "{coverage: {thresholds: {100: true}}}", True),
         ("vitest.config.ts", "{coverage: {include: [...mine], thresholds: {lines: 80}}}", True),

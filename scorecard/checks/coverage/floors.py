@@ -35,7 +35,7 @@ def judge(sides: Sides) -> Outcome:
     if (shortfalls := runs.measure(sides.job)) is not None:
         return Outcome(tuple(_of_tool(sides, runs, each) for each in shortfalls))
     findings = tuple(_by_statements(sides))
-    absent = "its floor counts more than lines, and the test command has no coverage tool that Scorecard can run"
+    absent = "the test command has no coverage tool that Scorecard can run, to judge its floor"
     return Outcome(findings, absent=None if findings else absent)
 
 

@@ -1,7 +1,7 @@
 """What a package's settings for Jest, Vitest, c8 or nyc say of coverage: which files count, and its floor.
 
-Settings in code are read as text, and not run. Only plain lists and numbers are understood, so the tool itself
-judges any other floor.
+Settings in code are read as text, and not run. Each tool counts lines in its own way, so the tool itself judges the
+floor. Our own count stands in only where the tool cannot be run.
 """
 
 import re
@@ -23,8 +23,6 @@ _ON_STATEMENTS = re.compile(r"""["']?\b(?:statements|lines)["']?\s*:\s*(\d+(?:\.
 _NO_FLOOR = re.compile(
     r"""["']?\b(?:[\w-]+["']?\s*:\s*(?:0(?![\d.])|false)|autoUpdate["']?\s*:\s*true|global["']?\s*:)"""
 )
-_ON_LINES = re.compile(r"""["']?\blines["']?\s*:\s*\d+(?:\.\d+)?""")
-_BY_V8 = re.compile(r"""coverageProvider["']?\s*:\s*["']v8""")  # It counts every line of a file, as c8 does.
 _IS_ENABLED = re.compile(r"""\benabled["']?\s*:\s*true""")
 
 
@@ -55,9 +53,7 @@ def read(job: Job) -> CoverageSettings:
     is_matched = matcher(patterns if is_listed else ["**", *patterns], job.prefix)
     ignored = _strings(_value(everything, "coveragePathIgnorePatterns"))
     name, table = _thresholds(everything, section)
-    is_by_options = any(each.has_floor for each in starts)
-    is_counted_otherwise = name == _OF_WRAPPER or _BY_V8.search(everything) or not _is_plain(listed)
-    is_by_tool = is_by_options or _counts_more(table) or bool(name and is_counted_otherwise)
+    is_by_tool = any(each.has_floor for each in starts) or _has_floor(table)
     is_in_script = any(each.is_in_script and each.measures for each in starts)
     is_always_on = re.search(r"""collectCoverage["']?\s*:\s*true""", everything) or _IS_ENABLED.search(section)
     return CoverageSettings(
@@ -127,6 +123,6 @@ def _statement_floor(table: str) -> float | None:
     return max(map(float, _ON_STATEMENTS.findall(own)), default=0) or None
 
 
-def _counts_more(table: str) -> bool:
-    """Whether a floor is on anything but the project's lines, or is computed. One line may hold several statements."""
-    return bool(_NO_FLOOR.sub("", _ON_LINES.sub("", table)).strip("{}, \t\r\n"))
+def _has_floor(table: str) -> bool:
+    """A computed table counts as one."""
+    return bool(_NO_FLOOR.sub("", table).strip("{}, \t\r\n"))
