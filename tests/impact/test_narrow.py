@@ -237,3 +237,19 @@ def test_a_search_for_modules_does_not_depend_on_what_else_a_subfolder_holds(rep
     assert repo.analyze("--only", "tests").exit == 0
     repo.stage({"site/b.html": ""})
     assert repo.analyze("--staged", "--only", "tests")["runs"] == []
+
+
+def test_a_module_is_not_blamed_for_what_earlier_imports_have_done(repo):
+    files = {
+        "depot/table.py": "ROWS = []\n",
+        "depot/late.py": "NAME = 'a'.title()\nOTHER = 1\n",
+        "tests/test_a.py": "from depot.table import ROWS\n\nROWS.append(1)\n" + DEPOT["tests/test_units.py"],
+        "tests/test_b.py": "from depot import late\n\n\ndef test_b():\n    assert late.OTHER\n",
+        "tests/test_c.py": "from depot.table import ROWS\n\n\ndef test_c():\n    assert ROWS is not None\n",
+    }
+    repo.commit(DEPOT | files)
+    assert repo.analyze("--only", "tests").exit == 0
+    edits = {"depot/late.py": ("'a'", "'b'"), "depot/units.py": ("n * 2", "2 * n")}
+    repo.stage({path: (DEPOT | files)[path].replace(*change) for path, change in edits.items()})
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report.exit, ran(report)) == (0, {"test_double"}), report["tests"]["reason"]

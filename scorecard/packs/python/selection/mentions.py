@@ -94,9 +94,17 @@ def as_argument(search: MentionSearch, module: Module, nodes: Nodes) -> bool:
     for call in (call for call in calls if statements.last_name(call) not in _ASKS_ONLY_THE_TYPE):
         for given in (*call.args, *(keyword.value for keyword in call.keywords)):
             is_named = isinstance(given, ast.Name | ast.Attribute) and statements.last_name(given) == search.word
+            is_named = is_named and not _is_a_library_s(given, module)
             if is_named or any(text.endswith(f".{search.word}") for text in _strings([given])):
                 return True
     return False
+
+
+def _is_a_library_s(node: ast.expr, module: Module) -> bool:
+    """As `Token.Text` is. A call or a subscript on the way, as in `sys.modules[name].Text`, may lead anywhere."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name) and module.is_from_library(node.id) and module.is_imported_once(node.id)
 
 
 def as_injected(search: MentionSearch, module: Module, nodes: Nodes) -> bool:

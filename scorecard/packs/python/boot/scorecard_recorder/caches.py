@@ -63,6 +63,10 @@ class Caches:
         """The caches whose every filling in this test was followed, less containers that the test names itself."""
         return self._followed - self._lost - {cell for cell in self._named if cell.partition(":")[2] in touched}
 
+    def after_look(self) -> None:
+        """Between imports: each filling that was not followed has been blamed on its author."""
+        self._lost = set()
+
     def finish_test(self) -> None:
         self._calls, self._depths, self._lost = {}, {}, set()
 

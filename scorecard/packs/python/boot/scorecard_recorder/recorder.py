@@ -298,6 +298,13 @@ class SessionRecorder(Recorder):
         changed = set() if self.in_test else set(self.state.changes())
         if changed and author:
             self.journal.write("wrote", [author], changed, self.caches.followed_throughout(()))
+        if not self.in_test:
+            self.caches.after_look()
+
+    def before_file(self, path: str) -> None:
+        """What the files that were passed over have changed is on record, and is not this one's doing."""
+        if self.examined_before and path not in self.examined_before:
+            self._blame(None)
 
     def imported(self, module: Any, author: str, path: str) -> None:
         """An import may have changed other modules' state, as by registering a plugin. In a test, the test did."""

@@ -49,6 +49,7 @@ class RecordedSession:
 
     def begin_file(self, path: str, folder: str) -> Context:
         self.leaks.before_file(folder)
+        self.recorder.before_file(path)
         return self.recorder.enter(f"file:{path}")
 
     def end_file(self, context: Context) -> None:
