@@ -186,6 +186,31 @@ def test_a_test_that_only_the_recorder_upsets_does_not_block(repo):
     assert "test_total" in [finding["symbol"] for finding in repo.analyze("--staged", "--only", "tests").new]
 
 
+FINALIZER = """\
+import os, types
+import pytest
+
+pytestmark = pytest.mark.filterwarnings("error")
+HELD = []
+
+class Leaky:
+    def __del__(self):
+        assert {}
+
+def test_makes():
+    HELD.append(Leaky())
+
+def test_drops():
+    HELD.clear()
+"""
+
+
+@pytest.mark.parametrize(("is_sound", "status"), [("type(os.stat) is types.BuiltinFunctionType", 0), ("False", 1)])
+def test_a_finalizer_fails_only_if_it_does_without_the_recorder(repo, is_sound, status):
+    repo.commit(SHOP | {"tests/test_a.py": FINALIZER.format(is_sound)})
+    assert repo.analyze("--only", "tests").exit == status
+
+
 def test_a_leak_is_not_forgotten_while_another_test_keeps_failing(repo):
     reader = "from shop import text\n\n\ndef test_reads():\n    assert text.shout('a')\n"
     leaker = "from shop import text\n\n\ndef test_leaks():\n    pass\n"

@@ -120,7 +120,7 @@ class TestRunner:
         return crashed(done, f"Run {self.name} yourself, and mend what stops it.")
 
     def pass_unrecorded(self, job: Job, failures: list[Failure]) -> bool:
-        """Whether the failed tests pass, by themselves, with no recorder."""
+        """Whether the failed tests pass, by themselves, with no recorder. With none, the whole suite runs."""
         return job.run(self._step(job, {}, failures)).exit_code == _PASSED
 
     def _start(self, job: Job) -> tuple[Process, Path]:

@@ -20,6 +20,7 @@ from scorecard.selection.inputs import Fingerprints
 from scorecard.selection.record import SESSION, summary, union
 
 _NEW = "the test is new"
+_FROM_A_FINALIZER = "PytestUnraisableExceptionWarning"  # It fails whichever test is running at the time.
 _ROUNDS = 4
 _MOST_DISTURBED = 20
 # A second round may repeat the first. Past these shares of a suite, it is cheaper to make sure that none is needed:
@@ -208,6 +209,8 @@ class SuiteRun:
         """A test of tracing, of stack depth or of garbage collection may pass only where nothing watches it."""
         if not result.failures or result.certain or (known and _failed_before(result, known)):
             return False
+        if not result.error and all(_FROM_A_FINALIZER in failure.message for failure in result.failures):
+            return self._passes_unrecorded
         nodes = frozenset(failure.node for failure in result.failures)
         if nodes not in self._disturbed:
             are_few_tests = len(nodes) <= _MOST_DISTURBED and not result.error and result.record.complete
@@ -217,6 +220,11 @@ class SuiteRun:
                 and nodes == self._alone(self._again, result, result.failures)[0].failures.keys()
             )
         return self._disturbed[nodes]
+
+    @cached_property
+    def _passes_unrecorded(self) -> bool:
+        """The recorder moves the moments at which garbage is collected, and only the whole suite has the true ones."""
+        return self._runner.pass_unrecorded(self._again, [])
 
     def _alone(self, job: Job, result: SuiteResult, failures: list[Failure]) -> tuple[Journal, ScError | None]:
         return self._runner.record(job, plans.alone(job, result.record, failures))
