@@ -187,7 +187,7 @@ def test_a_test_that_only_the_recorder_upsets_does_not_block(repo):
 
 
 FINALIZER = """\
-import os, types
+import gc, os, types
 import pytest
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -195,20 +195,22 @@ HELD = []
 
 class Leaky:
     def __del__(self):
-        assert {}
+        assert {0}
 
 def test_makes():
-    HELD.append(Leaky())
+    {1}.append(Leaky())
 
 def test_drops():
-    HELD.clear()
+    {1}.clear()
 """
 
 
+@pytest.mark.parametrize("holder", ["HELD", "gc.garbage"], ids=["watched", "unwatched"])
 @pytest.mark.parametrize(("is_sound", "status"), [("type(os.stat) is types.BuiltinFunctionType", 0), ("False", 1)])
-def test_a_finalizer_fails_only_if_it_does_without_the_recorder(repo, is_sound, status):
-    repo.commit(SHOP | {"tests/test_a.py": FINALIZER.format(is_sound)})
+def test_a_finalizer_fails_only_if_it_does_without_the_recorder(repo, holder, is_sound, status):
+    repo.commit(SHOP | {"tests/test_z.py": FINALIZER.format(is_sound, holder)})
     assert repo.analyze("--only", "tests").exit == status
+    assert repo.analyze("--diff", "HEAD", "--only", "tests").exit == status
 
 
 def test_a_leak_is_not_forgotten_while_another_test_keeps_failing(repo):

@@ -94,6 +94,7 @@ class SuiteRun:
         self._runner = runner
         self._disturbed: dict[frozenset[str], bool] = {}
         self._omissions = job.by_hand and Omissions(job.by_hand)
+        self._late_finalizers: set[str] = set()
         self._has_doubt = False  # Whether it has found that only the whole suite can give the verdict.
 
     @cached_property
@@ -113,6 +114,7 @@ class SuiteRun:
             result.set_aside(upset)
         elif not (result.failures or result.error):
             self._run_unrecorded(result, known)
+        self._judge_late_finalizers(result)
         result.elsewhere = self._elsewhere(result.record)
         if result.unfinished and not (result.failures or result.error):
             count = result.unfinished.bit_count()
@@ -122,6 +124,12 @@ class SuiteRun:
         if result.error or self._job.runner.superseded:
             self._end_cut_short(result, known)
         return result
+
+    def _judge_late_finalizers(self, result: SuiteResult) -> None:
+        """Whether an error in a finalizer fails a test depends on the filters of warnings at that moment."""
+        if self._late_finalizers and not (result.failures or result.error or self._passes_unrecorded):
+            result.failures = [Failure("", ".", 1, f"the suite fails, as {min(self._late_finalizers)}")]
+            result.record.stale |= result.record.kind("test")
 
     def _end_cut_short(self, result: SuiteResult, known: PythonRecord | None) -> None:
         """The next run would not know of a doubt, and would run only the rest."""
@@ -172,6 +180,7 @@ class SuiteRun:
 
     def _record(self, plan: Plan) -> tuple[Journal, ScError | None]:
         journal, error = self._runner.record(self._job, plan)
+        self._late_finalizers.update(journal.notes.get("late_finalizers", ()))
         if self._omissions:
             self._omissions.note(journal)
         # A runner that had to be killed has not said what its tests left replaced.

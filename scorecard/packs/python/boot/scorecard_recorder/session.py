@@ -101,7 +101,11 @@ class RecordedSession:
         self.recorder.leave(context)
         self._remaining -= self._expected(context.name[5:])
         is_settled = self._has_new_failure() and self.plan["fail_fast"] and self._remaining > _WORTH_STOPPING
-        self.leaks.after_test(function, file in self.plan["edited"], is_last=is_settled or is_last)
+        hook, sys.unraisablehook = sys.unraisablehook, self._on_late_finalizer
+        try:
+            self.leaks.after_test(function, file in self.plan["edited"], is_last=is_settled or is_last)
+        finally:
+            sys.unraisablehook = hook
         self.recorder.flush()
         self.journal.context(context, skipped=skipped, seconds=clock() - self._started)
         if is_settled:
@@ -116,6 +120,11 @@ class RecordedSession:
         self.recorder.in_test = False
         self.recorder.leave(context)
         self.leaks.settle()
+
+    def _on_late_finalizer(self, failed: Any) -> None:
+        """The recorder holds what it watches until its next look. Without it, this would have failed in a test."""
+        name = getattr(failed.object, "__qualname__", "a finalizer")
+        self.journal.write("late_finalizers", [f"{name} raised {failed.exc_type.__name__}"])
 
     def _has_new_failure(self) -> bool:
         return any(failure[0] not in self.plan["failed_before"] for failure in self.failures)
