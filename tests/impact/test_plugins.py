@@ -264,6 +264,20 @@ def test_a_failed_import_has_the_traceback_that_it_would_have_unrecorded(repo):
     assert (report.exit, len(report["runs"])) == (0, 1)
 
 
+def test_a_folder_is_listed_where_no_python_code_calls(repo):
+    test = """\
+import _thread, os, queue
+
+def test_listed():
+    found = queue.SimpleQueue()
+    _thread.start_new_thread(list, (map(found.put, map(os.listdir, ["."])),))
+    assert found.get(timeout=10)
+"""
+    repo.commit(SHOP | {"tests/test_listed.py": test})
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, len(report["runs"])) == (0, 1)
+
+
 def test_mocks_do_not_see_the_recorder(repo):
     test = """\
 import os

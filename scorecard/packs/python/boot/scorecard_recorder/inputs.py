@@ -73,8 +73,8 @@ class Inputs:
             self._on_open(path, None, os.O_RDWR)
 
     def _on_list(self, path: Any) -> None:
-        caller = sys._getframe(2)
-        if caller.f_code.co_name == _FINDS_MODULES and caller.f_locals.get("path") == path:
+        caller = sys._getframe(1).f_back  # None in a thread that runs only built-in functions.
+        if caller and caller.f_code.co_name == _FINDS_MODULES and caller.f_locals.get("path") == path:
             self._note("stat", os.path.join(path, "__init__.py"))  # It lists a subfolder only to learn this.
             return
         opened = f"/proc/self/fd/{path}" if isinstance(path, int) else ""
