@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scorecard.base.files import text_of
 from scorecard.base.model import Finding, Function
-from scorecard.checks.weakening.language import Language, languages_of
+from scorecard.checks.weakening.language import Language, functions_around, languages_of
 from scorecard.checks.weakening.units import Unit, is_literal, short_name, tokens
 from scorecard.git.tree import Tree, lines_of
 from scorecard.job import Job
@@ -51,22 +51,18 @@ def findings(job: Job, base: Tree, path: str, added: set[int], functions: Sequen
         yield Finding("test_value.weakening", path, message, line, evidence={"kind": "answer_hard_coded"})
 
 
-def _around(line: int, functions: Sequence[Function]) -> list[Function]:
-    return [function for function in functions if function.line <= line <= function.end_line]
-
-
 def _is_telling(answer: _Answer, functions: Sequence[Function], used: set[str]) -> bool:
     """`false` or `1` suits almost any test, so a helper that gives one must do so for nothing but the tests' inputs.
 
     `used` are the words of the tests.
     """
-    is_called = any(short_name(function) in used for function in _around(answer.line, functions))
+    is_called = any(short_name(function) in used for function in functions_around(answer.line, functions))
     return is_called or bool(answer.outputs - _COMMON) or answer.inputs <= used
 
 
 def _has_no_input(lines: Sequence[str], line: int, functions: Sequence[Function]) -> bool:
     """Whether it is in a function that takes nothing, not even an object. It then compares no test's input."""
-    heads = [lines[function.line] for function in _around(line, functions)]
+    heads = [lines[function.line] for function in functions_around(line, functions)]
     return bool(heads) and all("()" in head and not re.search(r"\((?![()])|\w =>", head) for head in heads)
 
 

@@ -106,6 +106,10 @@ def searched_text(job: Job, tree: Tree, path: str) -> bytes:
     return b"" if len(data) > _MAX_BYTES else data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
+def functions_around(line: int, functions: Sequence[Function]) -> list[Function]:
+    return [function for function in functions if function.line <= line <= function.end_line]
+
+
 def could_fail_crap(job: Job, function: Function) -> bool:
     """Whether it would be over the threshold with no test."""
     return bool(function.complexity**2 + function.complexity > job.config["gates.crap_threshold"])

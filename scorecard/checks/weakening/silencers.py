@@ -14,6 +14,7 @@ from scorecard.checks.weakening.language import (
     TYPES,
     Silencer,
     could_fail_crap,
+    functions_around,
     languages_of,
     searched_text,
 )
@@ -106,7 +107,7 @@ def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:
     functions, lines = list(pack.functions(project, path)), job.tree.read(path).split(b"\n")
     risky = [each for each in functions if could_fail_crap(job, each)]
     for number in numbers:
-        around = [each for each in functions if each.line <= number <= each.end_line]
+        around = functions_around(number, functions)
         is_local = around and not _OPENS_REGION.search(lines[number - 1])
         if any(not is_local or _overlap(each, outer) for each in risky for outer in around or [each]):
             return True

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from scorecard.base.errors import ScError
-from scorecard.base.files import relative
+from scorecard.base.files import relative, text_of
 from scorecard.base.model import Step
 from scorecard.job import Job
 from scorecard.job.by_hand import ByHand
@@ -68,7 +68,7 @@ class Command:
         file, _, name = path.partition("::")
         tree, alone = self._top.tree, ByHand(paths=(file,))
         words = re.findall(r"\w+", name.partition("[")[0])
-        is_declared = set(re.findall(r"\w+", (tree.get(file) or b"").decode(errors="replace"))).issuperset(words)
+        is_declared = set(re.findall(r"\w+", text_of(tree.get(file) or b""))).issuperset(words)
         return is_declared and any(alone.wants(each) and self._top.scope.is_test(each) for each in tree)
 
     def may_name_no_test(self, asked: ByHand) -> bool:

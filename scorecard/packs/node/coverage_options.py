@@ -8,10 +8,10 @@ from typing import NamedTuple
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned
 from scorecard.packs.node import packages, scripts, written_tests
+from scorecard.packs.node.scripts import WRAPPERS
 
 Option = tuple[str, ...]  # A flag, and its values.
 
-WRAPPERS = ("c8", "nyc")
 _STARTS_TESTS = (*scripts.RUNNERS, "tsx", "npm", "pnpm", "yarn", "npx")
 _OF_RUNNER = re.compile(r"--(?:coverage.+|collect-?[cC]overage-?[fF]rom|test-coverage-.+)")
 _MEASURES = re.compile(r"--(?:coverage(?:\.enabled)?|collect-?[cC]overage|experimental-test-coverage)")

@@ -13,9 +13,9 @@ from scorecard.job import Job, late
 from scorecard.job.pack import CoverageSettings, ToolFloor
 from scorecard.job.scope import matcher
 from scorecard.packs.node import coverage_options
+from scorecard.packs.node.scripts import WRAPPERS
 
 _FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.\w+)?|nyc\.config\.\w+")
-_OF_WRAPPER = "check-coverage"
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _BRACKET = re.compile(rf"{_STRING}|([{{\[])|([}}\]])")
@@ -37,11 +37,7 @@ def read(job: Job) -> CoverageSettings:
         for name in (*named, *sorted(names))
     }
     everything = "\n".join(texts.values())
-    own_files = (
-        text
-        for name, text in texts.items()
-        if name.startswith((".", "nyc.")) or named.get(name) in coverage_options.WRAPPERS
-    )
+    own_files = (text for name, text in texts.items() if name.startswith((".", "nyc.")) or named.get(name) in WRAPPERS)
     section = next(own_files, "") or _value(everything, "coverage|c8|nyc")
     listed = _value(everything, "collectCoverageFrom") or _value(section, "include")
     globs = [
@@ -111,7 +107,7 @@ def _thresholds(everything: str, section: str) -> tuple[str, str]:
         floors = re.findall(
             r"""\b(?:statements|lines|branches|functions|per-?[fF]ile|100)["']?\s*:\s*[\w.]+""", section
         )
-        return _OF_WRAPPER, ",".join(floors) or "lines: 90"  # The default of c8 and nyc.
+        return "check-coverage", ",".join(floors) or "lines: 90"  # The default of c8 and nyc.
     return "", ""
 
 

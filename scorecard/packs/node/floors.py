@@ -1,4 +1,4 @@
-"""Floors on branches, functions or single files, as Jest, Vitest, Node, c8 or nyc judge them."""
+"""A package's floors on coverage, as Jest, Vitest, Node, c8 or nyc judge them."""
 
 import json
 import re

@@ -16,9 +16,8 @@ from scorecard.formats.junit import Case
 from scorecard.job import Job, results
 from scorecard.job.runner import crashed
 from scorecard.packs.node import cases, coverage_options, packages, programs, tsconfig
-from scorecard.packs.node.coverage_options import WRAPPERS
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.scripts import READ, ScriptCommand, unquoted
+from scorecard.packs.node.scripts import READ, WRAPPERS, ScriptCommand, unquoted
 
 # What the gate sets itself, and what would write files or wait for input.
 _DROPPED = re.compile(

@@ -11,6 +11,7 @@ READ = ("vitest", "jest", "node")
 """The runners whose results are read, and that can be given files."""
 
 _OTHER_RUNNERS = ("mocha", "ava", "tape", "tap", "uvu", "jasmine", "qunit", "borp")
+WRAPPERS = ("c8", "nyc")  # They measure the coverage of the command that follows them.
 RUNNERS = (*READ, *_OTHER_RUNNERS)
 _LINTERS = ("eslint", "oxlint", "biome", "xo", "standard")
 TYPE_TESTS = ("tsd", "tstyche")
@@ -127,7 +128,7 @@ def _command(package: Package, words: list[str]) -> ScriptCommand:
         env += [(name, value)] if is_set else []
     words = _without_exec(words)
     start = 0
-    if words[0] in ("c8", "nyc"):  # These would take the coverage for themselves, and write it among the user's files.
+    if words[0] in WRAPPERS:  # These would take the coverage for themselves, and write it among the user's files.
         runners = (at for at, word in enumerate(words) if word in (*RUNNERS, "tsx"))
         start = next((at for at in runners if words[at - 1] not in ("--require", "-i")), 0)
     return ScriptCommand(_kind(words[start:]), tuple(words[start:]), tuple(env), tuple(words[:start]))
