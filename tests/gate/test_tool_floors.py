@@ -304,6 +304,40 @@ def test_where_a_node_floor_is_written(repo, where):
         assert (plain.returncode, report.exit, len(floors(report))) == (status, status, status)
 
 
+LINES = '{"coverageThreshold": {"global": {"lines": 90}}}'
+MEMBER_FLOORS = {
+    "its own": ("jest --coverage", {"packages/a/jest.config.json": LINES, "packages/b/jest.config.json": LINES}),
+    "a shared file": ("jest --coverage", {"jest.base.json": LINES} | {f"packages/{name}/jest.config.js": 'module.exports = require("../../jest.base.json");' for name in "ab"}),
+    "a shared package": ("jest --coverage", {"packages/rules/package.json": '{"name": "rules"}', "packages/rules/jest-preset.json": LINES} | {f"packages/{name}/jest.config.json": '{"preset": "rules"}' for name in "ab"}),
+    "an option": ("c8 --check-coverage --lines 90 mocha a.test.js", {}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("where", MEMBER_FLOORS)
+def test_a_floor_of_a_workspace_member(repo, where):
+    install(repo, "jest", "c8", "mocha")
+    os.symlink("../packages/rules", repo.root / "node_modules" / "rules")
+    command, files = MEMBER_FLOORS[where]
+    top = {"workspaces": ["packages/*"], "scripts": {"test": "npm test --workspaces --if-present"}}
+    files = files | {"package.json": json.dumps(top), ".gitignore": "node_modules\ncoverage\n"}
+    source = "exports.add = function (a, b) {\n  return a + b;\n};\n"
+    for name in "ab":
+        files[f"packages/{name}/package.json"] = json.dumps({"name": name, "scripts": {"test": command}})
+        files[f"packages/{name}/calc.js"] = source
+        files[f"packages/{name}/a.test.js"] = 'it("adds", () => { require("./calc.js").add(1, 2); });\n'
+    repo.commit(files)
+    repo.stage({"packages/b/calc.js": source + "exports.sub = function (a, b) {\n  b = -b;\n  return a + b;\n};\n"})
+    plain = subprocess.run(["npm", "test"], cwd=repo.root, capture_output=True)
+    report = repo.analyze("--staged", "--only", "coverage")
+    ((message, status),) = floors(report)
+    assert (plain.returncode, report.exit, status, message.startswith("packages/b: ")) == (1, 1, "new", True)
+    assert [run["engine"] for run in report["runs"]].count("coverage") == 2  # Only `b`, here and at the base.
+    repo.commit()
+    repo.stage({"packages/a/calc.js": source.replace("a + b", "b + a")})
+    assert repo.analyze("--staged", "--only", "coverage").exit == 0
+    assert repo.analyze("--only", "coverage").exit == 1
+
+
 def test_jest_floors_that_only_its_command_or_its_files_decide(repo):
     install(repo, "jest")
     settings = {"jest.config.json": '{"coverageThreshold": {"global": {"functions": 100}, "./src/a.js": {"lines": 1}}}'}

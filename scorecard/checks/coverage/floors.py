@@ -21,22 +21,27 @@ _MOST_TREES = 50
 
 
 def judge(sides: Sides) -> Outcome:
-    """Only for a project whose judged side `is_whole`."""
     tool = sides.settings.tool_floor
     if tool:
         sides.head.measure()  # Tests whose result was reused have not opened their record.
     if tool is None or not tool.is_needed(sides.job):
-        return Outcome(tuple(_by_statements(sides)))
+        return _by_own_count(sides)
     runs = _ToolRuns(sides)
-    recorded = tool.from_record(sides.job)
+    recorded = tool.from_record(sides.job) if sides.head.is_whole else None
     if recorded is not None and all(map(runs.is_known_to_be_old, recorded)):
         runs.remember(sides.job, recorded)
         return Outcome(tuple(_of_tool(sides, runs, each) for each in recorded))
     if (shortfalls := runs.measure(sides.job)) is not None:
         return Outcome(tuple(_of_tool(sides, runs, each) for each in shortfalls))
-    findings = tuple(_by_statements(sides))
+    counted = _by_own_count(sides)
     absent = "the test command has no coverage tool that Scorecard can run, to judge its floor"
-    return Outcome(findings, absent=None if findings else absent)
+    return counted if counted.findings else Outcome(absent=absent)
+
+
+def _by_own_count(sides: Sides) -> Outcome:
+    if not sides.head.is_whole:
+        return Outcome(absent="its floor needs every test: use --all-tests")
+    return Outcome(tuple(_by_statements(sides)))
 
 
 def _place(job: Job) -> str:

@@ -42,8 +42,6 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
         if exports:
             section["files"] = {shown_from(path, job.change.prefix): hits for path, hits in sides.head.files()}
         if has_own_floor and sides.tests_pass and not sides.is_idle:
-            if not sides.head.is_whole:
-                return Outcome(tuple(findings), absent="its floor needs every test: use --all-tests", partial=section)
             from scorecard.checks.coverage import floors
 
             judged = floors.judge(sides)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned
-from scorecard.packs.node import packages, scripts, written_tests
+from scorecard.packs.node import scripts, written_tests
+from scorecard.packs.node.packages import Package
 from scorecard.packs.node.scripts import WRAPPERS
 
 Option = tuple[str, ...]  # A flag, and its values.
@@ -46,11 +47,10 @@ class Start(NamedTuple):
         return [value for flag, *values in self.options if flag in _NAMES_SETTINGS for value in values[:1]]
 
 
-def starts(job: Job) -> list[Start]:
+def starts(job: Job, package: Package) -> list[Start]:
     def is_here(each: Invocation) -> bool:
-        return each.folder == job.prefix and written_tests.is_for_a_gate(each) and each.origin != "task"
+        return each.folder == package.folder and written_tests.is_for_a_gate(each) and each.origin != "task"
 
-    package = packages.package_at(job, job.prefix)
     found = []
     for command in scripts.commands(package, "test") or ():
         runner = command.kind if command.kind in scripts.READ else command.program
@@ -60,17 +60,17 @@ def starts(job: Job) -> list[Start]:
                 _start(command.wrapper[0], list(map(scripts.unquoted, command.wrapper[1:])), is_in_script=True)
             )
     for program in (*WRAPPERS, "jest", "vitest"):
-        written = learned.checks(job, program, is_here)
+        written = learned.checks(job, program, is_here, package.folder)
         found += [_start(program, each.args, is_in_script=False) for each in written]
     return [each for each in found if each.program in (*WRAPPERS, *scripts.READ)]
 
 
-def for_measuring(job: Job, program: str, own: Sequence[str]) -> list[str]:
+def for_measuring(job: Job, package: Package, program: str, own: Sequence[str]) -> list[str]:
     """A program's options for coverage: those among its `own` arguments, and those of each start that has a floor.
 
     The places and kinds of reports are left out. c8 and nyc would read a flag that is given twice as a list.
     """
-    judging = [each for each in starts(job) if each.program == program and each.has_floor]
+    judging = [each for each in starts(job, package) if each.program == program and each.has_floor]
     kept: dict[Option, Option] = {}
     for start in (_start(program, own, is_in_script=True), *judging):
         for option in start.options:

@@ -7,18 +7,19 @@ floor. Our own count stands in only where the tool cannot be run.
 import re
 from contextlib import suppress
 
-from scorecard.base.files import text_of
-from scorecard.base.paths import join, with_each_choice
+from scorecard.base.paths import above, join, name_of, with_each_choice
 from scorecard.job import Job, late
 from scorecard.job.pack import CoverageSettings, ToolFloor
 from scorecard.job.scope import matcher
-from scorecard.packs.node import coverage_options
+from scorecard.packs.node import coverage_options, packages
+from scorecard.packs.node.commands import TestCommands
+from scorecard.packs.node.coverage_texts import STRING, settings_texts
+from scorecard.packs.node.packages import Package
 from scorecard.packs.node.scripts import WRAPPERS
 
-_FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.\w+)?|nyc\.config\.\w+")
-_STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_BRACKET = re.compile(rf"{_STRING}|([{{\[])|([}}\]])")
+_BY_TOOL = ToolFloor(late("scorecard.packs.node.floors:measure"))
+_OF_WRAPPER = re.compile(r"\.(?:c8|nyc)rc|nyc\.")
+_BRACKET = re.compile(rf"{STRING}|([{{\[])|([}}\]])")
 _ON_STATEMENTS = re.compile(r"""["']?\b(?:statements|lines)["']?\s*:\s*(\d+(?:\.\d+)?)""")
 _NO_FLOOR = re.compile(
     r"""["']?\b(?:[\w-]+["']?\s*:\s*(?:0(?![\d.])|false)|autoUpdate["']?\s*:\s*true|global["']?\s*:)"""
@@ -27,17 +28,41 @@ _IS_ENABLED = re.compile(r"""\benabled["']?\s*:\s*true""")
 
 
 def read(job: Job) -> CoverageSettings:
-    starts = coverage_options.starts(job)
-    names = [
-        name for path in job.tree if path.startswith(job.prefix) if _FILES.fullmatch(name := path[len(job.prefix) :])
-    ]
-    named = {name: each.program for each in starts if each.is_in_script for name in each.settings_files}
-    texts = {
-        name: _COMMENT.sub(r"\1", text_of(job.tree.get(join(job.prefix, name)) or b""))
-        for name in (*named, *sorted(names))
+    """In a workspace, a member's own floor counts beside the one at the top."""
+    root = _of_package(job, packages.package_at(job, job.prefix))
+    members = members_with_floors(job)
+    if not members:
+        return root
+
+    def measures(path: str) -> bool:
+        return next((members[folder] for folder in above(path) if folder in members), root).measures(path)
+
+    fails_tests = any(each.fails_tests for each in (root, *members.values()))
+    return root._replace(measures=measures, fails_tests=fails_tests, tool_floor=_BY_TOOL)
+
+
+def members_with_floors(job: Job) -> dict[str, CoverageSettings]:
+    """By folder. Only a member that starts its own runner counts: one at the top ignores its members' floors."""
+    found = {each.folder: _of_package(job, each) for each in packages.members(job, job.prefix)}
+    floored = [folder for folder, settings in found.items() if settings.tool_floor]
+    testing = {each.folder for each in TestCommands(job).testing} if floored else set()
+    return {folder: found[folder] for folder in floored if folder in testing}
+
+
+def has_floor(job: Job, package: Package) -> bool:
+    return _of_package(job, package).has_floor
+
+
+def _of_package(job: Job, package: Package) -> CoverageSettings:
+    starts = coverage_options.starts(job, package)
+    named = {
+        join(package.folder, name): each.program for each in starts if each.is_in_script for name in each.settings_files
     }
+    texts = settings_texts(job, package, named, has_vitest=any(each.program == "vitest" for each in starts))
     everything = "\n".join(texts.values())
-    own_files = (text for name, text in texts.items() if name.startswith((".", "nyc.")) or named.get(name) in WRAPPERS)
+    own_files = (
+        text for path, text in texts.items() if _OF_WRAPPER.match(name_of(path)) or named.get(path) in WRAPPERS
+    )
     section = next(own_files, "") or _value(everything, "coverage|c8|nyc")
     listed = _value(everything, "collectCoverageFrom") or _value(section, "include")
     globs = [
@@ -46,18 +71,18 @@ def read(job: Job) -> CoverageSettings:
     ]
     patterns = [option.replace("<rootDir>/", "") for glob in globs for option in with_each_choice(_plain_glob(glob))]
     is_listed = any(not pattern.startswith("!") for pattern in patterns)
-    is_matched = matcher(patterns if is_listed else ["**", *patterns], job.prefix)
+    is_matched = matcher(patterns if is_listed else ["**", *patterns], package.folder)
     ignored = _strings(_value(everything, "coveragePathIgnorePatterns"))
     name, table = _thresholds(everything, section)
     is_by_tool = any(each.has_floor for each in starts) or _has_floor(table)
     is_in_script = any(each.is_in_script and each.measures for each in starts)
     is_always_on = re.search(r"""collectCoverage["']?\s*:\s*true""", everything) or _IS_ENABLED.search(section)
     return CoverageSettings(
-        measures=lambda path: is_matched(path) and not _is_ignored(ignored, f"/{path.removeprefix(job.prefix)}"),
+        measures=lambda path: is_matched(path) and not _is_ignored(ignored, f"/{path.removeprefix(package.folder)}"),
         floor=_statement_floor(table) if _is_plain(listed) else None,
         floor_name=name,
         fails_tests=is_by_tool and bool(is_always_on or is_in_script),
-        tool_floor=ToolFloor(late("scorecard.packs.node.floors:measure")) if is_by_tool else None,
+        tool_floor=_BY_TOOL if is_by_tool else None,
         counts_unloaded=is_listed,
     )
 
@@ -74,12 +99,12 @@ def _value(text: str, key: str) -> str:
 
 
 def _strings(text: str) -> list[str]:
-    return [each[1:-1].replace("\\\\", "\\") for each in re.findall(_STRING, text) if each[1:-1].strip("!")]
+    return [each[1:-1].replace("\\\\", "\\") for each in re.findall(STRING, text) if each[1:-1].strip("!")]
 
 
 def _is_plain(listed: str) -> bool:
     """Whether a list holds only strings, and those only globs that we can match."""
-    return not re.sub(_STRING, "", listed).strip("[], \t\r\n") and not re.search(r"\$\{|\(", _plain_glob(listed))
+    return not re.sub(STRING, "", listed).strip("[], \t\r\n") and not re.search(r"\$\{|\(", _plain_glob(listed))
 
 
 def _plain_glob(glob: str) -> str:

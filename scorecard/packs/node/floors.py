@@ -4,13 +4,15 @@ import json
 import re
 import shlex
 
+from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.job import Job, results
 from scorecard.job.diagnostics import cleaned
 from scorecard.job.pack import Shortfall
 from scorecard.job.runner import crashed
-from scorecard.packs.node import graph, programs, site
+from scorecard.packs.node import coverage_settings, graph, programs, site
 from scorecard.packs.node.commands import TestCommands
+from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import RunnerStart
 from scorecard.packs.node.scripts import READ, ScriptCommand
 
@@ -25,7 +27,29 @@ _MISSING = re.compile(r"Cannot find dependency '(@vitest/coverage-\w+)'")
 
 
 def measure(job: Job) -> list[Shortfall] | None:
-    commands, package = TestCommands(job), graph.load(job).own[0]
+    """The floor at the top, and those of the workspace's members that the change can reach."""
+    commands, (root, *members) = TestCommands(job), graph.load(job).own
+    floored = coverage_settings.members_with_floors(job)
+    has_own = not floored or (root in commands.testing and coverage_settings.has_floor(job, root))
+    answers = [_of_package(job, commands, root)] if has_own else []
+    for member in (each for each in _reached(job, members) if each.folder in floored):
+        found, name = _of_package(job, commands, member), member.folder.removeprefix(job.prefix).rstrip("/")
+        answers.append(found and [each._replace(message=f"{name}: {each.message}") for each in found])
+    unmet = [each for found in answers for each in found or ()]
+    return unmet if unmet or None not in answers else None
+
+
+def _reached(job: Job, members: list[Package]) -> list[Package]:
+    """The members whose coverage the change can alter. At the base too, so that both sides measure the same."""
+    files, reached = graph.load(job), set()
+    for path in job.change.paths or () if members and job.change.bases else ():
+        if (users := files.users(path)) is None:
+            return members
+        reached |= {files.owner(each) for each in (*users, *([] if is_documentation(path) else [path]))}
+    return [each for each in members if each in reached or not job.change.bases]
+
+
+def _of_package(job: Job, commands: TestCommands, package: Package) -> list[Shortfall] | None:
     if failure := commands.build(package):
         raise ScError(failure.message, "Mend the build.")
     job = site.load(job).job

@@ -68,9 +68,9 @@ class RunnerStart:
         """Run every test under the project's own coverage tool. None if it has none for this command."""
         words, kind = self._words(), self.command.kind
         own = (*self.command.argv[1:], *self.job.test_args)
-        options = coverage_options.for_measuring(self.job, kind, own) if kind in READ else []
+        options = coverage_options.for_measuring(self.job, self.package, kind, own) if kind in READ else []
         if wrapper := self._coverage_wrapper(options):
-            words = [wrapper[0], *coverage_options.for_measuring(self.job, wrapper[0], wrapper[1:])]
+            words = [wrapper[0], *coverage_options.for_measuring(self.job, self.package, wrapper[0], wrapper[1:])]
             words += ["--reporter=json-summary", f"--report-dir={reports}", "sh", "-c", " ".join(self.command.words)]
         elif kind == "jest":
             words += [*options, "--ci", "--watchman=false", "--coverage", "--coverageReporters=json-summary"]
@@ -98,7 +98,8 @@ class RunnerStart:
         """c8 or nyc, as the test script starts it, or else as another script or CI would."""
         if self.command.wrapper or runners_options or self.command.kind not in ("node", "runner"):
             return list(map(unquoted, self.command.wrapper))
-        started = [each.program for each in coverage_options.starts(self.job) if each.program in WRAPPERS]
+        starts = coverage_options.starts(self.job, self.package)
+        started = [each.program for each in starts if each.program in WRAPPERS]
         return [name for name in (*started, *WRAPPERS) if programs.is_declared(self.job, self.package.folder, name)][:1]
 
     def _run(self, argv: list[str], **env: str) -> Completed:

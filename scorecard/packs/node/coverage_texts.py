@@ -1,0 +1,51 @@
+"""The files in which a package's runner or coverage tool finds its settings, as text with no comments."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from scorecard.base.files import text_of
+from scorecard.base.paths import above, folder_of, join, name_of
+from scorecard.job import Job
+from scorecard.job.building import once
+from scorecard.packs.node import graph
+from scorecard.packs.node.packages import Package
+
+STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
+
+_FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.\w+)?|nyc\.config\.\w+")
+_COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_LOADED = re.compile(r"""\b(?:from|(?:require|import)\s*\(|(?:preset|extends)["']?\s*:)\s*["']([^"'\s]+)["']""")
+
+
+def settings_texts(job: Job, package: Package, named: Iterable[str], *, has_vitest: bool) -> dict[str, str]:
+    """By path: the `named` files, the package's usual ones, and then the shared settings that any of these load."""
+    by_folder = once(job, _usual_files)
+    paths = [*named, *by_folder.get(package.folder, ())]
+    if has_vitest:  # It looks upwards for its settings.
+        found = (path for folder in above(f"{package.folder}package.json") for path in by_folder.get(folder, ()))
+        paths += [path for path in found if name_of(path).startswith("vite")][:1]
+    texts: dict[str, str] = {}
+    for path in paths:
+        if path not in texts:
+            texts[path] = _COMMENT.sub(r"\1", text_of(job.tree.get(path) or b""))
+            paths += (shared for name in _LOADED.findall(texts[path]) for shared in _shared(job, path, name))
+    return texts
+
+
+def _usual_files(job: Job) -> dict[str, list[str]]:
+    by_folder: dict[str, list[str]] = {}
+    for path in sorted(path for path in job.tree if _FILES.fullmatch(path.rpartition("/")[2])):
+        by_folder.setdefault(folder_of(path), []).append(path)
+    return by_folder
+
+
+def _shared(job: Job, path: str, specifier: str) -> Iterator[str]:
+    """The files that a settings file loads by a name: by a path, or those of a workspace's package that set floors."""
+    files = graph.load(job)
+    if specifier.startswith((".", "<rootDir>/")):
+        target = join(folder_of(path), specifier.removeprefix("<rootDir>/"))
+        yield from [target] if job.tree.is_file(target) else files.names.at(target)
+        yield from files.names.at(join(target, "jest-preset"))
+    for package in (each for each in files.usable if each.name == graph.package_name(specifier)):
+        inside = (each for each in job.tree.ending(*graph.MODULES, ".json") if files.owner(each) is package)
+        yield from (each for each in inside if b"hreshold" in (job.tree.get(each) or b""))
