@@ -15,6 +15,7 @@ from itertools import starmap
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from scorecard.base import interrupts
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Function, LineHits, Outcome, Replacement, Score, TestRun
 from scorecard.base.stored import DAY
@@ -47,7 +48,7 @@ class Results:
         self._job = job
         self._gates = {gate.engine: gate for gate in gates}
         self._is_usable = job.change.repository is not None and job.shard is None and not job.config["image"]
-        self._started_before_look: int | None = None
+        self._looked_at: float | None = None  # When git began to look for saved files.
 
     def _gate(self, task: Task) -> Gate:
         return self._gates.get(task.engine) or of_engine(task.engine)
@@ -74,19 +75,23 @@ class Results:
 
     def prepare(self, tasks: Sequence[Task]) -> None:
         """Look at the surroundings while commands run, so that `keep` has little left to do."""
-        if self._is_usable and self._job.runner.active():
-            self._job.runner.once_idle = self._look_for_saves
-            for task in tasks:
-                if task.is_reusable and self._gate(task).reuse:
-                    with suppress(ScError):
-                        self._surroundings.digest(task.job, with_data=False)
+        job = self._job
+        if not (self._is_usable and job.runner.active()):
+            return
+        for task in tasks:
+            if task.is_reusable and self._gate(task).reuse:
+                with suppress(ScError):
+                    self._surroundings.digest(task.job, with_data=False)
+        if not (job.tree.folder or job.side.is_copy):  # A judged work tree is read from the disk to the very end.
+            with job.runner.waiting():
+                for task in (task for task in tasks if not self._gate(task).needs_tests):
+                    interrupts.wait(task.done.wait)
+            self._look_for_saves()
 
     def _look_for_saves(self) -> None:
-        """Once the commands have ended, only a judged work tree is still read from disk. So git can begin its look."""
-        job = self._job
-        if job.change.repository and not (job.tree.folder or job.side.is_copy):
-            job.change.repository.look_for_saves()
-            self._started_before_look = job.runner.started
+        if repository := self._job.change.repository:
+            self._looked_at = time.monotonic()
+            repository.look_for_saves()
 
     def keep(self, tasks: Sequence[Task]) -> None:
         """A run that started no command has nothing worth keeping."""
@@ -100,7 +105,8 @@ class Results:
                 )
         if not fresh:
             return
-        self._begin_last_look()
+        if self._reads_in_place and not all(map(self._needs_no_later_look, fresh)):
+            self._look_for_saves()
         self._surroundings.forget_project_files()
         digests = [self._surroundings.digest(task.job, with_data=self._gate(task).needs_tests) for task in fresh]
         for task, surroundings in () if self._was_edited() else zip(fresh, digests, strict=True):
@@ -128,10 +134,13 @@ class Results:
     def _reads_in_place(self) -> bool:
         return not self._job.side.is_copy or bool(self._job.tree.folder)
 
-    def _begin_last_look(self) -> None:
-        repository = self._job.change.repository
-        if repository and self._reads_in_place and self._started_before_look != self._job.runner.started:
-            repository.look_for_saves()
+    def _needs_no_later_look(self, task: Task) -> bool:
+        """Whether it had ended before the look, or rests on tests whose record has made a look of its own."""
+        tests = task
+        while tests.after:
+            tests = tests.after
+        is_on_record = self._gate(task).needs_tests and tests.outcome.tests and tests.outcome.tests.is_on_record
+        return self._looked_at is not None and (task.ended < self._looked_at or bool(is_on_record))
 
     def _was_edited(self) -> bool:
         """Whether the user saved a file while tools read it in place."""

@@ -70,10 +70,11 @@ class Listings:
         rows = self._rows(_INDEX)
         tab = rows[0].index("\t") if rows else 0
         paths, oids = _column(rows, tab + 1, None), _column(rows, 9, tab - 2)
-        modes = {mode: int(mode, 8) for mode in set(_column(rows, 2, 8))}
-        entries = zip(map(modes.__getitem__, _column(rows, 2, 8)), oids, strict=True)
+        starts = _column(rows, 0, 8)
+        modes = {start: int(start[2:], 8) for start in set(starts)}
+        entries = zip(map(modes.__getitem__, starts), oids, strict=True)
         index = Index(dict(zip(paths, entries, strict=True)), set(), set())
-        for row in [row for row in rows if row[0] != "H"]:
+        for row in [row for row in rows if row[0] != "H"] if any(start[0] != "H" for start in modes) else ():
             (index.unwatched if row[tab - 1] == "0" else index.conflicts).add(row[tab + 1 :])
         intended = self._only_intended(
             dict(compress(zip(paths, oids, strict=True), map(_EMPTY_TREES.__contains__, oids)))

@@ -78,6 +78,11 @@ class Job:
             return self.changed
         return sorted({*self.reaching, *(self.focus or ())})
 
+    @cached_property
+    def changes_only_prose(self) -> bool:
+        """No tool has code or settings in such files."""
+        return self.changed is not None and all(path.endswith((".md", ".rst", ".adoc")) for path in self.changed)
+
     @property
     def test_args(self) -> list[str]:
         """The user's arguments for the test runner."""
@@ -140,6 +145,11 @@ class Job:
 
 
 Check = Callable[[Job], Outcome]
+
+
+def of_code(check: Check) -> Check:
+    """For a check that reads no prose. A change of nothing else passes it, and does not load it."""
+    return lambda job: Outcome() if job.changes_only_prose else check(job)
 
 
 def late(target: str, **keywords: Any) -> Callable[..., Any]:

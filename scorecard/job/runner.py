@@ -49,8 +49,6 @@ class Runner:
         self.spawn: Callable[..., subprocess.Popen[bytes]] = processes.spawn
         # Is given a linter's or formatter's name, and for each judged file that it has read, whether it has a fix.
         self.on_linted: Callable[[str, dict[str, bool]], None] | None = None
-        self.once_idle: Callable[[], None] | None = None  # Is called the next time that no command is left running.
-        self.started = 0  # How many commands, listed or not.
         self.superseded: Superseded | None = None
         self.turn = threading.Lock()
         self.stopping = threading.Lock()
@@ -80,7 +78,6 @@ class Runner:
         process = Process(self, step, argv, folder, env, listed)
         process.container = container
         self._running.add(process)
-        self.started += 1
         if self._closed.is_set():
             self._stop([process], grace=0)
         return process
@@ -118,9 +115,6 @@ class Runner:
 
     def finished(self, process: "Process") -> None:
         self._running.discard(process)
-        if (call := self.once_idle) and not self._running and not self._closed.is_set():
-            self.once_idle = None
-            call()
 
     def supersede(self, why: "Superseded") -> None:
         """End the run as if its time were up, so that it keeps what it has learned."""

@@ -94,13 +94,13 @@ class Store(Generic[R]):
             summaries = sorted(summaries, key=distance)
         return next(filter(None, map(self._load, summaries)), None)
 
-    def save(self, record: R, saved_later: frozenset[str] = frozenset()) -> None:
-        """Does nothing if a file that the tests used was edited meanwhile: they may have seen either version.
+    def save(self, record: R, saved_later: frozenset[str] = frozenset()) -> bool:
+        """Gives False, and keeps nothing, if a file that the tests used was edited: they may have seen either version.
 
         The files in `saved_later` are known to have been edited only after all that the record holds.
         """
         if _was_edited(self._job, record, saved_later):
-            return
+            return False
         previous, summaries = self._index()
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
         new = _Summary(0, os.urandom(8), record.environment, self._branch(), settings, {})
@@ -110,6 +110,7 @@ class Store(Generic[R]):
         self._job.cache.store(f"{self._name}-{new.number}", (new.seal, record.plain() | {"entries": {}}))
         self._job.cache.store(self._name, (record.entries, [tuple(each) for each in (new, *kept)]))
         del self._loaded[self._name]
+        return True
 
     def _base(self, record: R) -> dict[str, Entry | None] | None:
         """The base's entries, where they are not those of a record."""

@@ -1,1 +1,3 @@
 """The project's formatters, for the `format` gate and for `sc fix`."""
+
+ENGINE = "format"

@@ -3,33 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Finding, Outcome, Replacement
 from scorecard.base.text import count
-from scorecard.checks.format import hunks, rewrite, uses
+from scorecard.checks.format import ENGINE, hunks, rewrite
 from scorecard.checks.format.hunks import Hunk
-from scorecard.checks.format.rewrite import ENGINE, Rewriter
+from scorecard.checks.format.rewrite import Rewriter
 from scorecard.checks.format.uses import FormatterUse
 from scorecard.job import Job, learned
 from scorecard.job.fixer import Fixer, Missing
-from scorecard.job.gate import Plan, Task
 
 _MOST_SHOWN_LINES = 6
 _MOST_REPLACED_BYTES = 20_000
-
-
-def tasks(plan: Plan) -> list[Task]:
-    """No task, and so no row in the report, where no formatter takes any of the judged files."""
-    found = uses.find(plan.job)
-    is_asked_for = ENGINE in (plan.flags["only"] or "")
-    if is_named := ENGINE in plan.fail_on:  # A kept result would hold advisory findings.
-        found = [replace(use, is_enforced=True) for use in found]
-    task = Task(ENGINE, plan.job, partial(check, found), compares=False, is_reusable=not is_named)
-    return [task] if found or is_asked_for else []
 
 
 def check(found: Sequence[FormatterUse], job: Job) -> Outcome:

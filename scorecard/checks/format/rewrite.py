@@ -7,15 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Completed, Step
-from scorecard.checks.format import hunks
+from scorecard.checks.format import ENGINE, hunks
 from scorecard.checks.format.hunks import Edited, Hunk
 from scorecard.git.cli import git
 from scorecard.job import Job, diagnostics
 from scorecard.job.checkout import Side
 from scorecard.job.fixer import Fixer
 from scorecard.job.runner import crashed
-
-ENGINE = "format"
 
 Texts = dict[str, bytes]
 Hunks = dict[str, list[Hunk]]

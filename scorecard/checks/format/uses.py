@@ -20,7 +20,6 @@ from scorecard.job.pack import Pack
 from scorecard.job.scope import GENERATED_FOLDERS
 
 _LOOKS_FOR_CHANGES = re.compile(rb"\bgit\b[^\n]* (?:diff|status)\b")
-_PROSE = (".md", ".rst", ".adoc")  # No formatter has settings in these.
 
 
 class _Way(NamedTuple):
@@ -92,7 +91,7 @@ def find(job: Job, *, for_fixing: bool = False) -> list[FormatterUse]:
     if job.config["format.enforce"] == "off":
         return []
     _require_known(job)
-    widen = not for_fixing and not all(path.endswith(_PROSE) for path in job.changed or ())
+    widen = not for_fixing and bool(job.changed) and not job.changes_only_prose
     found: dict[tuple[object, ...], FormatterUse] = {}
     for pack, module in modules(job):
         formatters = [each for each in module.FORMATTERS if each.name in (job.config["format.use"] or [each.name])]

@@ -23,7 +23,7 @@ RULES = (
 GATE = Gate(
     "format",
     RULES,
-    tasks=late("scorecard.checks.format.check:tasks"),
+    tasks=late("scorecard.checks.format.planning:tasks"),
     enforcement=by_setting("format.enforce"),
     needs_projects=False,
     reuse=any_outcome,

@@ -1,6 +1,6 @@
 """Python."""
 
-from scorecard.job import late
+from scorecard.job import late, of_code
 from scorecard.job.pack import Pack
 
 PACK = Pack(
@@ -9,10 +9,10 @@ PACK = Pack(
     suffixes=(".py",),
     companions=("uv.lock", "poetry.lock", "pdm.lock", ".python-version"),
     checks={
-        "compile": late("scorecard.packs.python.types:check"),
+        "compile": of_code(late("scorecard.packs.python.types:check")),
         "tests": late("scorecard.packs.python.tests:check"),
         "lint": late("scorecard.packs.python.lint:check"),
-        "sca": late("scorecard.packs.python.imports:check"),
+        "sca": of_code(late("scorecard.packs.python.imports:check")),
         "mutation": late("scorecard.packs.python.mutation:check"),
     },
     functions=late("scorecard.packs.python.functions:functions"),

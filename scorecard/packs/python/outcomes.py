@@ -56,6 +56,7 @@ def of_result(job: Job, python: Environment, runner: TestRunner, result: SuiteRe
             reason,
             ran,
             _seconds(job, record),
+            result.is_kept,
         ),
         coverage=partial(coverage.line_hits, record, job, ignored=result.elsewhere) if result.is_measured else None,
         coverage_stamp=partial(record.stamp, ignored=record.kind("cache") | result.elsewhere),

@@ -93,7 +93,7 @@ def _store(
         record.stale |= known.mask(failed)
         record.causes = {cause: known.mask(f"test:{node}" for node in nodes) for cause, nodes in result.ran.items()}
     if result.counts and _has_news(record, known, changed):
-        Store(job, PythonRecord).save(record, saved_later)
+        result.is_kept = Store(job, PythonRecord).save(record, saved_later)
 
 
 def _has_news(record: PythonRecord, known: PythonRecord | None, changed: int) -> bool:

@@ -53,6 +53,7 @@ class SuiteResult:
     loaded: set[str] = field(default_factory=set)  # The modules that the last round had before its first test.
     elsewhere: int = 0  # The tests of other shards.
     counts: bool = True  # False when a later run must not build on this one.
+    is_kept: bool = False
 
     @property
     def is_measured(self) -> bool:
