@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scorecard.engine.shards import Share
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RunState:
     """What a run has learned so far, from which its report is made."""
 

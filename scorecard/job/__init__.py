@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from scorecard.job.runner import Process, Runner
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Job:
     """One project on one side of a change. Paths are POSIX, from the repository's root.
 

@@ -20,7 +20,7 @@ AUTOMATIC = ""
 _FETCH = "Run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Change:
     """The judged content, and what it is compared with."""
 

@@ -28,7 +28,7 @@ Enforcement = Literal["always", "on", "auto", "named", "off"]
 """
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Task:
     """One check on one project, or on the whole analyzed folder. Once it is done, it holds what came of it."""
 
@@ -56,7 +56,7 @@ class Task:
         return f"{self.label}: {text}" if self.label else text
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Plan:
     """A run, while the gates add their tasks to it."""
 
@@ -109,7 +109,7 @@ class Merged(NamedTuple):
     absent: Mapping[str, str | None] = {}  # By project label, in place of what the shards' tasks said.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Gate:
     """One thing that a change is judged on. Only `name` and `rules` are needed.
 

@@ -68,7 +68,7 @@ class KeptLinter(NamedTuple):
     rehearse: Callable[[Job], bool]  # Runs it on a few files. False when the project does not use it.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pack:
     """A language: how to know its projects, and a check for each engine that it serves."""
 

@@ -7,7 +7,7 @@ from scorecard.job import Job
 from scorecard.job.pack import Pack
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Project:
     """One folder of the repository, and the pack that judges it."""
 

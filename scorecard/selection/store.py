@@ -2,11 +2,13 @@
 
 Any record of the same environment is right for any tree, since selection starts from the files that differ. The store
 only picks the one that leaves the least to run. An index holds enough of each record to choose without loading it.
-It also holds the records' trees, which are nearly the same, and in a large repository larger than all the rest.
+The records' trees are nearly the same, and in a large repository larger than all the rest. So one tree is kept, which
+is seldom written, and the index holds how each record's differs from it.
 """
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -20,6 +22,7 @@ R = TypeVar("R", bound=Record)
 
 _MOST = 8
 _MOST_OF_A_BRANCH = 2  # Under the same settings. The second is the way back from a trial.
+_MOST_DIFFERENCES = 200  # Past this many files, the newest record's tree takes the kept one's place.
 _SETTINGS = ("env:", "package:")
 _FILES_PER_SETTING = 20  # A changed variable or package tends to select as much as this many changed files.
 
@@ -30,10 +33,10 @@ class _Summary(NamedTuple):
     environment: str
     branch: str
     settings: dict[str, str | None]  # The fingerprints of its variables and packages.
-    differences: dict[str, Entry | None]  # Its entries, where they are not those of the newest record.
+    differences: dict[str, Entry | None]  # Its entries, where they are not those of the kept tree.
 
 
-_Index = tuple[dict[str, Entry], list[_Summary]]
+_Index = tuple[bytes, dict[str, Entry], list[_Summary]]
 _indexes: "WeakKeyDictionary[Cache, dict[str, _Index]]" = WeakKeyDictionary()  # A run reads each only once.
 
 
@@ -46,10 +49,12 @@ class Store(Generic[R]):
         self._loaded = _indexes.setdefault(job.cache, {})
 
     def _index(self) -> _Index:
-        """The newest record's entries, and a summary of every record, newest first."""
+        """The kept tree's seal and entries, and a summary of every record, newest first."""
         if self._name not in self._loaded:
-            entries, summaries = self._job.cache.load(self._name) or ({}, [])
-            self._loaded[self._name] = entries, [_Summary(*each) for each in summaries]
+            wanted, summaries = self._job.cache.load(self._name) or (None, [])
+            seal, entries = self._job.cache.load(f"{self._name}-tree") or (b"", {})
+            found: _Index = seal, entries, [_Summary(*each) for each in summaries]
+            self._loaded[self._name] = found if seal == wanted else (b"", {}, [])
         return self._loaded[self._name]
 
     def _fields(self, summary: _Summary) -> dict[str, Any] | None:
@@ -60,30 +65,29 @@ class Store(Generic[R]):
         stored = self._fields(summary)
         if stored is None or stored.keys() != self._kind().plain().keys():
             return None
-        stored["entries"] = patched(self._index()[0], summary.differences.items())
+        stored["entries"] = patched(self._index()[1], summary.differences.items())
         return self._kind(**stored)
 
     def newest(self) -> R | None:
-        return next(filter(None, map(self._load, self._index()[1])), None)
+        return next(filter(None, map(self._load, self._index()[2])), None)
 
     def newest_inputs(self) -> set[str] | None:
         """The keys of all that the tests used, by the newest record of whatever kind. None if there is no record."""
-        newest = next(filter(None, map(self._fields, self._index()[1])), None)
+        newest = next(filter(None, map(self._fields, self._index()[2])), None)
         return {key for key, (users, _) in newest["inputs"].items() if users} if newest else None
 
     def has_content(self) -> bool:
         """Whether a record describes the very tree of the job. No record is loaded to tell."""
-        newest, summaries = self._index()
-        tree = self._job.tree.entries()
-        changed = {path: tree.get(path) for path in differing(newest, tree)} if summaries else None
+        _, kept, summaries = self._index()
+        changed = _differences(kept, self._job.tree.entries()) if summaries else None
         return any(summary.differences == changed for summary in summaries)
 
     def nearest(self, environment: str, fingerprints: Fingerprints) -> R | None:
         """The record that is closest to the job's tree. It is of another environment only when all are."""
-        newest, summaries = self._index()
+        _, kept, summaries = self._index()
         if len(summaries) > 1:
             tree = self._job.tree.entries()
-            changed = set(differing(newest, tree))
+            changed = set(differing(kept, tree))
 
             def distance(summary: _Summary) -> tuple[bool, int]:
                 files = len(changed - summary.differences.keys())
@@ -101,22 +105,23 @@ class Store(Generic[R]):
         """
         if _was_edited(self._job, record, saved_later):
             return False
-        previous, summaries = self._index()
+        seal, tree, summaries = self._index()
+        own = _differences(tree, record.entries) if summaries else None
+        # Trees with the same paths are the quickest to compare.
+        if own is None or len(own) > _MOST_DIFFERENCES or not all(own[path] and path in tree for path in own):
+            moved = {path: tree.get(path) for path in own or ()}
+            summaries = [_rebased(each, moved, record.entries) for each in summaries]
+            seal, tree, own = os.urandom(8), dict(record.entries), {}
+            self._job.cache.store(f"{self._name}-tree", (seal, tree))
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
-        new = _Summary(0, os.urandom(8), record.environment, self._branch(), settings, {})
-        moved = {path: previous.get(path) for path in differing(previous, record.entries)} if summaries else {}
-        kept = _worth_keeping(new, [_rebased(each, moved, record.entries) for each in summaries], self._base(record))
+        new = _Summary(0, os.urandom(8), record.environment, self._branch(), settings, own)
+        bases = self._job.change.bases
+        kept = _worth_keeping(new, summaries, _differences(tree, bases[0].tree.entries()) if bases else None)
         new = new._replace(number=min(set(range(_MOST)) - {each.number for each in kept}))
         self._job.cache.store(f"{self._name}-{new.number}", (new.seal, record.plain() | {"entries": {}}))
-        self._job.cache.store(self._name, (record.entries, [tuple(each) for each in (new, *kept)]))
+        self._job.cache.store(self._name, (seal, [tuple(each) for each in (new, *kept)]))
         del self._loaded[self._name]
         return True
-
-    def _base(self, record: R) -> dict[str, Entry | None] | None:
-        """The base's entries, where they are not those of a record."""
-        bases = self._job.change.bases
-        entries = bases[0].tree.entries() if bases else None
-        return {path: entries.get(path) for path in differing(entries, record.entries)} if entries else None
 
     def _branch(self) -> str:
         """All detached states count as one branch."""
@@ -126,6 +131,10 @@ class Store(Generic[R]):
         except OSError:
             return ""
         return head if head.startswith("ref:") else ""
+
+
+def _differences(kept: Mapping[str, Entry], entries: Mapping[str, Entry]) -> dict[str, Entry | None]:
+    return {path: entries.get(path) for path in differing(kept, entries)}
 
 
 def _was_edited(job: Job, record: Record, saved_later: frozenset[str]) -> bool:
@@ -157,8 +166,9 @@ def _worth_keeping(new: _Summary, older: list[_Summary], base: dict[str, Entry |
     for each in older:
         shared = each.settings.keys() & new.settings.keys()
         if each.environment == new.environment and all(each.settings[key] == new.settings[key] for key in shared):
-            count[each.branch] += bool(each.differences)
-            if not each.differences or (count[each.branch] > _MOST_OF_A_BRANCH and each.differences != base):
+            is_same = each.differences == new.differences
+            count[each.branch] += not is_same
+            if is_same or (count[each.branch] > _MOST_OF_A_BRANCH and each.differences != base):
                 continue
         kept.append(each)
     return kept[: _MOST - 1]
