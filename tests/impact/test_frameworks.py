@@ -109,7 +109,9 @@ DJANGO = {
     "tests/test_e.py": module("long", "validate_password('a' * 20)", "from django.contrib.auth.password_validation import validate_password") + module("short", "validate_password('abcd')"),
     "tests/test_f.py": module("first_word", "assert 'one' in render_to_string('page.html')", "from django.template.loader import render_to_string") + module("second_word", "assert 'two' in render_to_string('page.html')"),
     "shop/models.py": "from django.db import models\nclass Item(models.Model):\n    name = models.CharField(max_length=9)\ndef shout(instance, **_):\n    instance.name = instance.name.upper()\nmodels.signals.pre_save.connect(shout, Item)\n",
-    "shop/urls.py": "from django.http import HttpResponse\nfrom django.urls import path\nfrom django.views.decorators.cache import cache_page\n@cache_page(999)\ndef home(request):\n    return HttpResponse('one two')\nurlpatterns = [path('', home)]\n",
+    "shop/urls.py": "from django.http import HttpResponse\nfrom django.urls import path\nfrom django.views.decorators.cache import cache_page\n@cache_page(999)\ndef home(request):\n    return HttpResponse('one two')\nfrom django.views.generic import TemplateView\nclass About(TemplateView):\n    template_name = 'about.html'\nurlpatterns = [path('', home), path('about', About.as_view()), path('us', TemplateView.as_view(template_name='about.html'))]\n",
+    "shop/templates/about.html": "a shop",
+    "tests/test_h.py": module("about", "assert b'a' in client.get('/about').content", arguments="client") + module("us", "assert b'shop' in client.get('/us').content", arguments="client"),
     "tests/test_b.py": module("one", "assert b'one' in client.get('/').content", arguments="client") + module("two", "assert b'two' in client.get('/').content", arguments="client"),
     "tests/test_c.py": module("saved", "assert Item.objects.create(name='a').name * Item.objects.count() == 'A'", "from shop.models import Item", "db"),
     "tests/test_d.py": module("english", "assert gettext('Yes') == 'Yes'", "from django.utils.translation import gettext"),
@@ -161,6 +163,7 @@ def judge(recorded, tmp_path, tmp_path_factory, monkeypatch):
     param("django", edit(DJANGO, "shop/rules.py", "= LEAST", "= 9"), "test_short", "in `Long.__init__`", id="an object that a library keeps"),
     param("django", edit(DJANGO, "shop/rules.py", "= 3", "= 9"), "test_short", "`LEAST` changed", id="a constant in such an object"),
     param("django", edit(DJANGO, "shop/tags.py", "one two", "one"), "test_second_word", "in `words`", id="a tag in a cached template"),
+    param("django", {"shop/templates/about.html": "a store"}, "test_us", "about.html changed", id="a template that a route names"),
     param("django", edit(DJANGO, "shop/urls.py", "one two", "one"), "test_two", "shares the cache key", id="a cached page"),
     param("django", new_test("activate('de')", "from django.utils.translation import activate"), "test_english", "Django's active language", id="language"),
     param("django", new_test("settings.SECURE_SSL_REDIRECT = True", "from django.conf import settings"), "test_one", "the setting SECURE_SSL_REDIRECT", id="setting"),
@@ -181,6 +184,10 @@ def test_a_breaking_change_is_caught(judge, project, change, fails, reason):
 ])  # fmt: skip
 def test_what_django_puts_back_links_no_other_test(judge, change):
     assert ran(judge("django", change)) == {"test_new"}
+
+
+def test_a_template_that_a_view_class_names_selects_only_those_that_render_it(judge):
+    assert ran(judge("django", {"shop/templates/about.html": "a good shop"})) == {"test_about", "test_us"}
 
 
 def test_a_static_file_selects_only_the_users_of_django_s_static_settings(judge):

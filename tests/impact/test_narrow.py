@@ -103,6 +103,60 @@ def test_content_that_was_judged_starts_nothing_on_any_branch(repo):
     assert repo.analyze("--staged", "--only", "tests")["runs"] == []
 
 
+HASHING = """\
+import os, subprocess, sys
+
+from depot.units import SEEN, double
+
+
+def test_fills():
+    SEEN.append(hash("pen") + double(0))
+
+
+def test_reads():
+    assert len(SEEN) == 1
+
+
+def test_children_hash_in_their_own_ways():
+    hashes = {subprocess.check_output([sys.executable, "-c", "print(hash('pen'))"]) for _ in range(2)}
+    assert len(hashes) == 2 and "PYTHONHASHSEED" not in os.environ
+"""
+
+
+def test_state_that_holds_a_hash_is_compared_between_runs(repo, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    units = DEPOT["depot/units.py"] + "\n\nSEEN = []\n"
+    repo.commit(DEPOT | {"depot/units.py": units, "tests/test_hashing.py": HASHING})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage({"depot/units.py": units.replace("n * 2", "n + n")})
+    assert ran(repo.analyze("--staged", "--only", "tests")) == {"test_fills", "test_double"}
+
+
+def test_a_seed_under_which_a_test_fails_is_given_up(repo, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    first, unlucky = (str(repo.root.parent / name) for name in ("first", "unlucky"))
+    test = f"""\
+import os
+
+from depot.units import double
+
+
+def test_order():
+    assert double(1) == 2
+    if os.path.exists({unlucky!r}):
+        assert not os.path.exists({unlucky!r} + f"/{{hash('pen')}}")
+    else:
+        os.makedirs({first!r} + f"/{{hash('pen')}}")
+"""
+    repo.commit(DEPOT | {"tests/test_order.py": test})
+    assert repo.analyze("--only", "tests").exit == 0
+    shutil.move(first, unlucky)
+    for body, is_flaky in (("n + n", True), ("2 * n", False)):
+        repo.stage(edit("depot/units.py", "n * 2", body))
+        report = repo.analyze("--staged", "--only", "tests")
+        assert (report.exit, any("flaky" in each["rule"] for each in report["findings"])) == (0, is_flaky)
+
+
 def test_only_a_package_that_was_sought_matters(repo):
     test = "import importlib.util\n\n\ndef test_alone():\n    assert not importlib.util.find_spec('six')\n"
     repo.commit(DEPOT | {"tests/test_six.py": test})

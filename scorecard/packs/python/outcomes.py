@@ -6,13 +6,14 @@ import posixpath
 import shlex
 import shutil
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 
 from scorecard.base.errors import ScError
 from scorecard.base.files import relative
 from scorecard.base.model import Finding, Outcome, TestRun
 from scorecard.job import Job
-from scorecard.packs.python import settings
+from scorecard.packs.python import hash_seed, settings
 from scorecard.packs.python.environment import Environment
 from scorecard.packs.python.pytest_command import test_files
 from scorecard.packs.python.runners import TestRunner
@@ -71,11 +72,16 @@ def _rerun(
     record = result.record
     if job.focus is not None and all(failure.node in result.sound_before for failure in failures):
         return []
+    if job.focus is None:  # A test that depends on the order of a set is flaky, and a repeat must be able to show it.
+        runner = copy(runner)
+        runner.seed = {}
     if all(failure.node in record.unrecorded for failure in failures):
         return [] if runner.pass_unrecorded(job, failures) else list(findings)
     journal, error = runner.record(job, plans.alone(job, record, failures))
     if error:
         raise error
+    if job.focus is None and len(journal.failures) < len(failures):  # The seed may be one under which a test fails.
+        hash_seed.draw(job)
     return [_finding(job, python, runner, failure) for failure in journal.failures.values()]
 
 

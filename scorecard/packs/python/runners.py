@@ -47,11 +47,10 @@ class TestRunner:
     def __init__(self, job: Job, python: Environment, own: own_tests.TestCommand | None) -> None:
         self._python = python
         self._ahead: tuple[Job, Process, Path] | None = None
-        self.saved_later: frozenset[str] = (
-            frozenset()
-        )  # The files whose save ended the run, after all that it recorded.
+        self.saved_later = frozenset[str]()  # The files whose save ended the run, after all that it recorded.
         self.records_arcs = coverage_settings.has_branch_floor(job)
         self.env = own.env if own else {}
+        self.seed: dict[str, str] = {}  # The variables that give its runs one seed for hashes.
         self.options = own.options if own else []  # Those that a rerun of one test needs too.
         self.arguments = [*own.options, *own.targets] if own else job.test_args
 
@@ -66,7 +65,7 @@ class TestRunner:
     def _command(self, words: list[str], env: dict[str, str], *, is_shown: bool) -> Step:
         """`sc test` does not show a run that only confirms a failure."""
         argv = self._python.python, *self.program, *words
-        return Step("tests", argv, env, is_log=True, readable=str if is_shown else lambda _: "")
+        return Step("tests", argv, env | self.seed, is_log=True, readable=str if is_shown else lambda _: "")
 
     def rerun_words(self, job: Job, failure: Failure) -> list[str]:
         return [*self.program, *self.options, *([self.target(job, failure)] if failure.node else [])]

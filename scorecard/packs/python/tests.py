@@ -4,7 +4,7 @@ import contextlib
 
 from scorecard.base.model import Outcome, Step
 from scorecard.job import Job
-from scorecard.packs.python import environment, runners
+from scorecard.packs.python import environment, hash_seed, runners
 from scorecard.packs.python.pytest_command import has_tests
 from scorecard.selection.record import Record
 from scorecard.selection.store import Store
@@ -17,6 +17,7 @@ def check(job: Job) -> Outcome:
         return no_tests(job)
     python = environment.require(job)
     with contextlib.closing(runners.of(job, python)) as runner:
+        runner.seed = hash_seed.variables(job, runner.env)
         if _is_likely_to_run(job):
             runner.start_ahead(job)
         from scorecard.packs.python import outcomes, records  # These load while the runner does.

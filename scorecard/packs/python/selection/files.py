@@ -41,15 +41,19 @@ class UnseenReaders:
             if not name.endswith((".md", ".rst")) and path not in self._read:
                 self._by_folder(path)
             return
-        self._search(name, rf"(?<![\w.-]){re.escape(name)}(?![\w.-])")
+        # Whoever renders a template is seen to. So a class or a route that holds its name has not changed.
+        is_template = path in self._record.sources or f"served:{path}" in self._record.inputs
+        self._search(name, rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", ends_at_tests=is_template)
         if path not in self._read and self._by_folder(path):
             self._by_suffix(path)
         if path not in self._read or path in self._record.sources:
             self._through_other_files(path)
 
-    def _search(self, text: str, pattern: str, test: mentions.Test = mentions.as_text) -> None:
+    def _search(
+        self, text: str, pattern: str, test: mentions.Test = mentions.as_text, *, ends_at_tests: bool = False
+    ) -> None:
         if word := max(re.findall(r"[^\W\d]\w*", re.sub(r"\b\d\w*", "", text)), key=len, default=""):
-            self._spread.follow(MentionSearch(test, word, pattern))
+            self._spread.follow(MentionSearch(test, word, pattern, ends_at_tests=ends_at_tests))
 
     def _is_read_by_python(self, path: str, folder: str) -> bool:
         """Whether files of its sort were seen to be read, so that this one would have been too."""

@@ -191,7 +191,7 @@ def _used_inputs(record: PythonRecord, journal: Journal, tree: Tree) -> dict[str
             is_followed = path in record.sources or f"served:{path}" in journal.inputs
             if not is_followed and (kind == "kept" or path in tree):
                 used[f"kept:{subject}"] = record.mask(names)
-        elif kind != "served":
+        else:
             used[key] = record.mask(names)
     for name, paths in journal.apart.items():
         for path in paths if name.startswith("test:") else ():

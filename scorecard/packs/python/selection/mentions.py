@@ -29,6 +29,7 @@ class MentionSearch(NamedTuple):
     word: str
     home: str = ""  # The file that defines it; for `as_text`, a pattern.
     only: str = ""  # The one file to look in.
+    ends_at_tests: bool = False  # Only a test that runs such a statement counts, and no import that does.
 
 
 def as_global(search: MentionSearch, module: Module, nodes: Nodes) -> bool:

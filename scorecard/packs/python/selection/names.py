@@ -114,6 +114,9 @@ class Spread:
     ) -> None:
         record, path = self.record, module.path
         ran = self.ran(path, own_lines(statement))
+        if search.ends_at_tests:
+            self.reach(ran & ~record.loaders)
+            return
         self.reach(ran if in_function else ran & ~record.loaders)
         if in_function and classes:
             self.reach_instances(module, statement.lineno, ran)

@@ -14,6 +14,7 @@ CHILD = "SCORECARD_CHILD"  # A test started this process, which reports to the f
 TRACER = "SCORECARD_TRACER"  # Scorecard's own coverage package, to lend.
 ARCS = "SCORECARD_ARCS"  # Record arcs as well as lines, for a floor on branches.
 RUNNER = "SCORECARD_RUNNER"  # "django" for its own test runner. pytest loads the recorder as a plugin.
+SEEDED = "SCORECARD_SEEDED"  # PYTHONHASHSEED is ours. Neither the tests nor their children are to see it.
 EVERYONE = "process:"  # How the cells of shared state start that every test reads. The rest names it for a user.
 
 # Keys among a context's inputs, for what the recorder sees and coverage.py may not.
@@ -24,6 +25,8 @@ NO_COVER = "no-cover:"  # pytest-cov pauses for this test.
 
 def start() -> None:
     env = os.environ
+    if env.pop(SEEDED, None):
+        env.pop("PYTHONHASHSEED", None)
     if ROOT not in env or f"{__name__}.launching" in sys.modules:  # A Scorecard under another is on the path twice.
         return
     from . import launching, paths
