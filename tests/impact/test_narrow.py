@@ -76,6 +76,7 @@ def depot(tmp_path_factory):
         (edit("depot/units.py", "n * 1", "n * 3"), {}, {"test_stroke"}, "gave `DEFAULT` of depot/pen.py another value"),
         ({"tests/conftest.py": FIXTURE}, {}, set(), "`unused` was added"),
         ({"compose.yml": "", ".env.example": "", "tox.ini": "[tox]\n"}, {}, set(), "no test depends"),
+        ({"sample/pen.py": "x = 1\n"}, {}, set(), "no test depends"),
         ({}, {"LANG": "de_DE.UTF-8", "GPG_TTY": "/dev/pts/9"}, set(), "no test depends"),
         ({}, {"OTHER": "1"}, set(), "the variable OTHER changed"),
         ({}, {"TZ": "Asia/Tokyo"}, {"test_stroke", "test_double"}, "the variable TZ changed"),
@@ -101,6 +102,47 @@ def test_content_that_was_judged_starts_nothing_on_any_branch(repo):
     assert repo.analyze("--diff", "main", "--only", "tests")["runs"] == []
     repo.git("switch", "-q", "main")
     assert repo.analyze("--staged", "--only", "tests")["runs"] == []
+
+
+DESCRIBES = """\
+import inspect
+
+from depot.pen import Pen
+
+
+def describe(function):
+    return str(inspect.signature(function))
+
+
+OPAQUE = iter([1])
+TEXT = describe({})
+"""
+
+
+@pytest.mark.parametrize(("described", "status", "tests"), [("describe", 0, set()), ("Pen.stroke", 1, {"test_text"})])
+def test_an_import_that_reads_signatures_counts_only_if_it_can_get_the_class(repo, described, status, tests):
+    test = "from depot import usage\n\n\ndef test_text():\n    assert usage.OPAQUE and 'float' not in usage.TEXT\n"
+    repo.commit(DEPOT | {"depot/usage.py": DESCRIBES.format(described), "tests/test_usage.py": test})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage(pen("times: int", "times: float"))
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report.exit, ran(report)) == (status, tests), report["tests"]["reason"]
+
+
+def test_the_commands_of_a_large_group_are_compared_one_by_one(repo, tmp_path_factory):
+    env = shared_venv(tmp_path_factory, NEW, "pytest", "click")
+    options = "".join(f"@click.option('--o{number}')\n" for number in range(10))
+    cli = "import click\nfrom depot.units import scale\n\n\n@click.group()\ndef cli(): ...\n"
+    cli += "".join(f"@cli.command()\n{options}def c{number}(**_): ...\n" for number in range(20))
+    cli += "@cli.command()\n@click.option('--width', default=scale(1))\ndef draw(width): ...\n"
+    test = "from depot import tool\n\n\ndef test_first():\n    assert tool.c0.params\n"
+    test += "\n\ndef test_draw():\n    assert tool.draw.params[0].default == 1\n"
+    repo.commit(DEPOT | {"depot/tool.py": cli, "tests/test_cli.py": test})
+    assert repo.analyze("--only", "tests", env=env).exit == 0
+    for factor, status, tests in (("+ 0", 0, set()), ("* 3", 1, {"test_draw", "test_stroke"})):
+        repo.stage(edit("depot/units.py", "* 1", factor))
+        report = repo.analyze("--staged", "--only", "tests", env=env)
+        assert (report.exit, ran(report)) == (status, tests), report["tests"]["reason"]
 
 
 HASHING = """\

@@ -254,12 +254,17 @@ class Selector:
         selection.must_start = selection.must_start or path.startswith(self._job.prefix)
         self._found.append((f"{self._shown(path)} was added", record.users(f"module:{name}")))
         folder = posixpath.dirname(path)
-        in_package = posixpath.join(folder, "__init__.py") in record.entries
         same_name = [other for other in record.sources if stem(other) == name]
-        shadows = f"{folder}.py" in same_name or (not in_package and (name in record.modules or bool(same_name)))
+        is_taken = name in record.modules or not all(map(self._is_in_package, same_name))
+        shadows = f"{folder}.py" in same_name or (is_taken and not self._is_in_package(path))
         adopts = path.endswith("__init__.py") and any(other.startswith(f"{folder}/") for other in record.sources)
         if name in ("conftest", "sitecustomize") or shadows or adopts:
             selection.everything = f"{self._shown(path)} is new to the tests, and may change what they import"
+
+    def _is_in_package(self, path: str) -> bool:
+        """Whether a module, or the package that the file starts, is imported by a dotted name."""
+        folder = posixpath.dirname(path.removesuffix("/__init__.py"))
+        return posixpath.join(folder, "__init__.py") in self._record.entries
 
     def _edit(self, path: str) -> None:
         record, job = self._record, self._job

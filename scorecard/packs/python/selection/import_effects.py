@@ -189,6 +189,7 @@ class UnchangedImports(ImportEffects):
 
     def rerun(self, path: str) -> None:
         self._spread.select(self.record.bit(f"file:{path}"))
+        self._spread.reload.add(path)
         if path in self.record.values and self._spread.is_first(("rerun", path)):
             self._unreadable_values(path)
             self.left_elsewhere(path)

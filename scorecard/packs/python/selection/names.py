@@ -187,14 +187,14 @@ class Spread:
             return
         places = [(each.path, node) for search in searches for each, node, _, _ in self.find(search)]
         found = union(self.ran(file, own_lines(node)) for file, node in places)
-        self.reach(found & record.kind("import"))
-        sharing = Sharing(record)
-        if tests := sharing.widened(found & ~record.loaders) & record.kind("test") & ~self._mask:
+        sharing, imports = Sharing(record), found & record.kind("import")
+        tests = sharing.widened(found & ~record.loaders) & record.kind("test") & ~self._mask
+        if tests or imports:
             holders = _Holders(record, self.modules)
             holders.change(path, owner)
             held = sharing.widened(holders.finish())
-            tests &= -1 if holders.why_all else held
-            self._mask |= tests
+            held |= record.mask(f"import:{each}" for each in (path, *holders.reload))
+            self.reach((tests | imports) & (-1 if holders.why_all else held))
 
     def disturb(self, module: Module, statement: ast.stmt, classes: Classes) -> None:
         """A statement that runs at import is new, is gone, or takes a value that has changed."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_MOST_OBJECTS = 10_000
+_MOST_OBJECTS = 40_000
 _DEEPEST = 24  # A RecursionError would remove an older Python's tracer.
 _HEAP_TYPE = 1 << 9
 BY_TEXT = frozenset({str, bytes, int, float, bool, complex, type(None), range, type(Ellipsis)})
@@ -70,6 +70,10 @@ class Walk:
         self._depth = 0
         self.met: dict[int, type] = {}  # By id, since a metaclass may refuse to hash.
 
+    @property
+    def is_too_large(self) -> bool:
+        return self._left < 0
+
     def text(self, value: Any) -> str:
         kind = type(value)
         if kind in BY_TEXT:
@@ -98,7 +102,7 @@ class Walk:
         is_set = type(value) in (set, frozenset)
         parts = list(value) if is_set or type(value) in (list, tuple) else self.parts(value)
         self._left -= len(parts)
-        if self._left < 0 or self._depth > _DEEPEST:
+        if self.is_too_large or self._depth > _DEEPEST:
             raise Unknown
         self._depth += 1
         texts = list(map(self.text, parts))

@@ -40,6 +40,7 @@ class LoadedValues:
         self.known: dict[int, tuple[Any, Value]] = {}  # By id: what is bound at the top of a module.
         self.unreadable: set[type] = set()  # Libraries' classes of which an instance could not be read to its end.
         self.ordinals: dict[int, tuple[CodeType, int]] = {}  # By id: which of a file's functions of one name it is.
+        self._too_large: set[int] = set()  # By id: the libraries' objects that were so in the present module.
 
     def compiled(self, module: CodeType) -> None:
         counts: dict[str, int] = {}
@@ -50,7 +51,16 @@ class LoadedValues:
                 self.ordinals[identity(code)] = code, counts[name]
 
     def of(self, module: ModuleType) -> dict[str, Value]:
-        return dict(self._entries(module, module.__name__, ""))
+        """A registry that is too large is tried again last, when the members that have names stand by their digests."""
+        self._too_large.clear()
+        entries = dict(self._entries(module, module.__name__, ""))
+        for name, value in list(vars(module).items()):
+            if name in entries and identity(value) in self._too_large:
+                self.known.pop(identity(value), None)
+                self.unreadable.discard(type(value))
+                self._too_large.remove(identity(value))
+                entries[name] = self._value(value, is_shared=True)
+        return entries
 
     def _entries(self, owner: Any, module: str, prefix: str) -> Iterator[tuple[str, Value]]:
         for name, value in list(vars(owner).items()):
@@ -77,7 +87,9 @@ class LoadedValues:
             digest = checksum(data)
         except (Unknown, RecursionError, ValueError):
             digest = None
-            self.unreadable.update(walk.open_types)
+            self.unreadable.update(walk.open_types[:1] if walk.is_too_large else walk.open_types)
+            if walk.is_too_large and walk.open_types and walk.open_types[0] is type(value):
+                self._too_large.add(identity(value))
         found = digest, tuple(walk.classes)
         if is_shared and type(value) not in BY_TEXT and type(value) not in (tuple, frozenset):
             self.known[identity(value)] = value, found
