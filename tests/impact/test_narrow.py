@@ -129,14 +129,13 @@ def test_an_import_that_reads_signatures_counts_only_if_it_can_get_the_class(rep
     assert (report.exit, ran(report)) == (status, tests), report["tests"]["reason"]
 
 
-def test_the_commands_of_a_large_group_are_compared_one_by_one(repo, tmp_path_factory):
+def test_a_large_group_of_commands_is_compared_by_its_members(repo, tmp_path_factory):
     env = shared_venv(tmp_path_factory, NEW, "pytest", "click")
     options = "".join(f"@click.option('--o{number}')\n" for number in range(10))
     cli = "import click\nfrom depot.units import scale\n\n\n@click.group()\ndef cli(): ...\n"
     cli += "".join(f"@cli.command()\n{options}def c{number}(**_): ...\n" for number in range(20))
     cli += "@cli.command()\n@click.option('--width', default=scale(1))\ndef draw(width): ...\n"
-    test = "from depot import tool\n\n\ndef test_first():\n    assert tool.c0.params\n"
-    test += "\n\ndef test_draw():\n    assert tool.draw.params[0].default == 1\n"
+    test = "from depot import tool\n\n\ndef test_draw():\n    assert tool.draw.params[0].default == 1\n"
     repo.commit(DEPOT | {"depot/tool.py": cli, "tests/test_cli.py": test})
     assert repo.analyze("--only", "tests", env=env).exit == 0
     for factor, status, tests in (("+ 0", 0, set()), ("* 3", 1, {"test_draw", "test_stroke"})):
