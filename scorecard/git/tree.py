@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import time
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -61,6 +62,7 @@ class Tree:
         self._entries = entries
         self._blob = blob
         self._pinned: dict[str, bytes] = {}
+        self.read_ns: dict[str, int] = {}  # When each file was last read from the disk.
         self._is_hashed = folder is None  # Only a file on disk can lack its id.
         self.absent = absent  # Tracked, but left out of a sparse checkout.
         self.left_out = left_out  # Tracked, but not listed here: a partial clone does not have their content.
@@ -130,7 +132,9 @@ class Tree:
         if mode == SUBMODULE or path in self._pinned:
             return self._pinned.get(path, b"")
         if file := self.on_disk(path):
-            return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+            data = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+            self.read_ns[path] = time.time_ns()
+            return data
         assert self._blob is not None
         return self._blob(oid)
 

@@ -157,6 +157,14 @@ class Runner:
                 self._stop(flooding, grace=1)  # It fills the disk meanwhile.
 
 
+class CutShortError(ScError):
+    """A command was ended, by the budget or by a newer save. What it did before `until_ns` was not disturbed."""
+
+    def __init__(self, error: ScError, done: Completed, until_ns: int) -> None:
+        super().__init__(error.message, error.fix)
+        self.done, self.until_ns = done, until_ns
+
+
 class Process:
     def __init__(
         self, runner: Runner, step: Step, argv: list[str], folder: Path, env: dict[str, str], listed: bool
@@ -202,7 +210,9 @@ class Process:
         if flooded:
             raise ScError(f"{done.command} printed more than {output.MAX_BYTES >> 20} MiB", "Make it print less.")
         if self.is_stopped:
-            raise self._runner.timeout(f"{done.command} was ended after {seconds:.1f} s{last_lines(done)}")
+            error = self._runner.timeout(f"{done.command} was ended after {seconds:.1f} s{last_lines(done)}")
+            superseded = self._runner.superseded
+            raise CutShortError(error, done, superseded.since_ns if superseded else self.undisturbed_ns or 0)
         self.output.require_room(done.command)
         return done
 

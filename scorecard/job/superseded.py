@@ -15,13 +15,20 @@ class Superseded(NamedTuple):
     uncommitted: Mapping[str, bytes]  # The content that git lacks, by path, as it was when the run began.
 
     def rewind(self, job: "Job") -> frozenset[str]:
-        """Have the job's tree give the saved files as they were judged. Returns those for which it now does."""
+        """Have the job's tree give the saved files as they were judged. Returns those for which it now does.
+
+        One that was read since it may have been saved is left out: what was made of its new content may be held.
+        """
         repository, rewound = job.change.repository, set()
         for path in filter(job.tree.is_file, self.paths):
             oid, data = job.tree.entry(path)[1], self.uncommitted.get(path)
             if data is None and repository and repository.indexed(path) == job.tree.entry(path):
                 data = repository.blob(oid)
-            if data is not None and blob_id(data) == oid:
+            if data is not None and blob_id(data) == oid and job.tree.read_ns.get(path, 0) < self.since_ns:
                 job.tree.pin(path, data)
                 rewound.add(path)
         return frozenset(rewound)
+
+    def rewind_all(self, job: "Job") -> bool:
+        """Whether the job's tree now gives every saved file as it was judged."""
+        return not any(map(job.tree.is_file, self.paths - self.rewind(job)))

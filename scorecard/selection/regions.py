@@ -7,6 +7,7 @@ reached, which stay right while the fingerprint does, whatever happens to the li
 """
 
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from scorecard.formats.junit import Case
 from scorecard.git.tree import differing
 from scorecard.job import Job, results
 from scorecard.job.by_hand import ByHand
+from scorecard.job.runner import CutShortError
 from scorecard.selection import why
 from scorecard.selection.inputs import OPAQUE, Fingerprints
 from scorecard.selection.record import Record, Selection, summary, union
@@ -57,6 +59,7 @@ class Trace:
     cases: list[Case] = field(default_factory=list)
     left_out: int = 0  # Cases that the runner's settings deselect.
     failed: bool = False
+    ended_ns: int = field(default_factory=time.time_ns)  # Or a later time.
 
     def reach(self, region: str, points: int) -> None:
         self.points[region] = self.points.get(region, 0) | points
@@ -69,6 +72,15 @@ class TracedRun:
     others: set[str] = field(default_factory=set)  # Contexts that were asked for, and turned out to be no tests.
     is_measured: bool = True  # False when the tests did not run to their end.
     is_final: bool = False  # It failed, and running more would tell nothing new.
+    due: set[str] = field(default_factory=set)  # Contexts that a run which was cut short knew of, and did not finish.
+
+
+class UnfinishedError(CutShortError):
+    """`finished` reads what had ended. It is called once the tree gives the saved files as they were judged."""
+
+    def __init__(self, cut: CutShortError, finished: Callable[[], TracedRun]) -> None:
+        super().__init__(cut, cut.done, cut.until_ns)
+        self.finished = finished
 
 
 class CodeFingerprints(Fingerprints):
@@ -117,7 +129,8 @@ class RegionSuite(ABC):
         """All that there is to run now. It may list what only the runner can tell from a test."""
 
     @abstractmethod
-    def run(self, contexts: set[str], record: RegionRecord) -> TracedRun: ...
+    def run(self, contexts: set[str], record: RegionRecord) -> TracedRun:
+        """Raises UnfinishedError if it is cut short after some tests have passed."""
 
     @abstractmethod
     def spans(self, path: str) -> Iterable[RegionPlace]: ...
@@ -293,25 +306,49 @@ def run_tests(suite: RegionSuite) -> Outcome:
         chosen = plan.chosen()
         if chosen <= run.traces.keys():
             break
-        run = suite.run(plan.chosen(everything=attempt == _MOST_RUNS), record)
+        try:
+            run = suite.run(plan.chosen(everything=attempt == _MOST_RUNS), record)
+        except UnfinishedError as error:
+            _keep_unfinished(plan, error)
+            raise
         _learn(plan, run)
         if run.is_final or not run.is_measured:
             break
-    ran = record.mask(run.traces)
-    failed = record.mask(name for name, trace in run.traces.items() if trace.failed)
-    record.failed = record.failed & ~ran | failed
-    record.stale = record.stale & ~ran | failed
-    record.causes = {cause: mask & ran for cause, mask in plan.selection.causes.items() if mask & ran}
-    # Only the names: the store keeps no record of files that were saved during the run.
-    record.sources = dict.fromkeys(suite.close(), (0, b"", b"", b""))
-    if job.by_hand is None or job.by_hand.may_keep(has_failed=bool(run.findings)):
-        plan.store.save(record)
+    _save(plan, run)
     # A failing test stops early, and leaves lines uncovered that the change did not.
     is_measured = run.is_measured and not (run.findings and job.fail_fast) and job.config["engines.coverage"]
     outcome = Outcome(tuple(run.findings), tests=_summary(plan, run))
     if not is_measured:
         return outcome
     return replace(outcome, coverage=partial(_coverage, suite, record), coverage_stamp=partial(_stamp, suite, record))
+
+
+def _save(plan: _Plan, run: TracedRun, saved_later: frozenset[str] = frozenset()) -> None:
+    job, record = plan.suite.job, plan.record
+    ran = record.mask(run.traces)
+    failed = record.mask(name for name, trace in run.traces.items() if trace.failed)
+    record.failed = record.failed & ~ran | failed
+    record.stale = record.stale & ~ran | failed
+    record.causes = {cause: mask & ran for cause, mask in plan.selection.causes.items() if mask & ran}
+    # Only the names: the store keeps no record of files that were saved during the run.
+    record.sources = dict.fromkeys(plan.suite.close(), (0, b"", b"", b""))
+    if job.by_hand is None or job.by_hand.may_keep(has_failed=bool(run.findings)):
+        plan.store.save(record, saved_later)
+
+
+def _keep_unfinished(plan: _Plan, error: UnfinishedError) -> None:
+    """Keep what passed before the run was cut short, unless it shows that more tests must run with it."""
+    job, selected = plan.suite.job, plan.selection.mask
+    superseded = job.runner.superseded
+    if superseded and not superseded.rewind_all(job):
+        return
+    run = error.finished()
+    run.due.update(name for name, trace in run.traces.items() if trace.ended_ns >= error.until_ns)
+    run.traces = {name: trace for name, trace in run.traces.items() if name not in run.due}
+    _learn(plan, run)
+    plan.record.stale |= union(1 << plan.record.slot(name) for name in run.due)
+    if run.traces and not plan.selection.mask & ~selected:
+        _save(plan, run, superseded.paths if superseded else frozenset())
 
 
 def _learn(plan: _Plan, run: TracedRun) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Literal
 
 from scorecard.formats.junit import Case
@@ -25,6 +26,7 @@ class Events:
         self._output: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._ends: dict[tuple[str, str], str] = {}
         self._seconds: dict[tuple[str, str], float] = {}
+        self._times: dict[str, str] = {}  # By package: that of its last event.
         built = re.findall(r"^[^{\n].*\n", text, re.MULTILINE)
         for event in objects(text):
             key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
@@ -35,6 +37,7 @@ class Events:
             elif action in _STATUS or (action == "run" and key not in self._ends):
                 self._ends[key] = "fail" if self._ends.get(key) == "fail" else action
                 self._seconds[key] = event.get("Elapsed", 0.0)
+                self._times[key[0]] = event.get("Time", "")
         self.built = "".join(built)
         self.passed = {package for (package, test), end in self._ends.items() if not test and end != "fail"}
 
@@ -43,6 +46,9 @@ class Events:
             # A test that never ended was running when its process died.
             status = _STATUS.get(end) or ("passed" if package in self.passed else "failed")
             yield Case(test, status, package, seconds=self._seconds[package, test])
+
+    def ended_ns(self, package: str) -> int:
+        return int(datetime.fromisoformat(self._times[package]).timestamp() * 10**9)
 
     def excuse(self, packages: set[str]) -> None:
         """These packages have passed another run, whose verdict stands."""

@@ -14,7 +14,7 @@ from scorecard.job import Job, results
 from scorecard.job.building import no_tests
 from scorecard.job.by_hand import ByHand
 from scorecard.job.diagnostics import failed
-from scorecard.job.runner import crashed
+from scorecard.job.runner import CutShortError, crashed
 from scorecard.packs.go import build, by_hand, code, lint
 from scorecard.packs.go.code import BUILT, TESTS
 from scorecard.packs.go.events import Events, readable
@@ -25,7 +25,15 @@ from scorecard.selection import regions
 from scorecard.selection.graph import own_files
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.record import union
-from scorecard.selection.regions import KeyKind, RegionPlace, RegionRecord, RegionSuite, Trace, TracedRun
+from scorecard.selection.regions import (
+    KeyKind,
+    RegionPlace,
+    RegionRecord,
+    RegionSuite,
+    Trace,
+    TracedRun,
+    UnfinishedError,
+)
 
 _LONGEST_PATTERN = 20_000  # Windows limits a command line.
 _LINES_A_SECOND = 3000  # With more code than this for each second of tests, inlining costs more than it saves.
@@ -130,15 +138,18 @@ class _GoSuite(RegionSuite):
         options += self._compiler_options(record)
         skips_vet = packages <= lint.to_vet(self.job) and not re.search(r"-vet\b", self._all_flags)
         options += ["-vet=off"] if skips_vet else []
-        done, events = self._test(packages, options, SC_GO_RECORD=str(recording.folder))
+        try:
+            done, events = self._test(packages, options, SC_GO_RECORD=str(recording.folder))
+        except CutShortError as cut:
+            finished = partial(self._finished, Events(cut.done.stdout), recording, contexts, is_vetted=not skips_vet)
+            raise UnfinishedError(cut, finished) from None
         has_failed = done.exit_code != 0 and not self._repeat_distorted(events)
         run = TracedRun(findings=self._failures(events))
         cases = _by_test(events)
         record.seconds |= {f"{case.suite}::{case.name}": case.seconds for case in events.cases() if _is_top(case)}
         unbuilt = packages - events.passed - {case.suite for case in events.failures() if not events.is_unbuilt(case)}
         for package in packages - unbuilt:
-            asked = {name for name in self._code.tests(package) if f"test:{package}::{name}" in contexts}
-            traces = recording.traces(package, asked | cases.get(package, {}).keys())
+            traces = recording.traces(package, self._asked(package, contexts) | cases.get(package, {}).keys())
             self._add(run, package, traces, events, cases.get(package, {}))
         if unbuilt:
             self._run_without_probes(run, unbuilt)
@@ -146,6 +157,21 @@ class _GoSuite(RegionSuite):
             raise crashed(done)
         if skips_vet and not unbuilt and not lint.is_vet_content(self.job):
             self._vet(run, packages)
+        return run
+
+    def _asked(self, package: str, contexts: set[str]) -> set[str]:
+        return {name for name in self._code.tests(package) if f"test:{package}::{name}" in contexts}
+
+    def _finished(self, events: Events, recording: Recording, contexts: set[str], *, is_vetted: bool) -> TracedRun:
+        """The packages that passed. A test alone tells nothing: its program logs what it opened only as it exits."""
+        run, cases = TracedRun(), _by_test(events)
+        for package in events.passed & self._module.packages.keys():
+            own, tests = TracedRun(), cases.get(package, {})
+            self._add(
+                own, package, recording.traces(package, self._asked(package, contexts) | tests.keys()), events, tests
+            )
+            run.traces |= {name: replace(each, ended_ns=events.ended_ns(package)) for name, each in own.traces.items()}
+            run.due.update([] if is_vetted else [f"start:{package}"])
         return run
 
     def _compiler_options(self, record: RegionRecord) -> list[str]:

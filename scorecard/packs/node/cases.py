@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
 from urllib.parse import unquote
 
 from scorecard.base.model import Completed
@@ -19,7 +19,11 @@ _AVA_FAILURE = re.compile(r"^  [✘✖\xd7] (?:\[fail\]: )?(.+)", re.MULTILINE)
 
 def of_jest(data: bytes) -> Iterator[Case]:
     """Jest's JSON, which Vitest writes too."""
-    for file in json.loads(data).get("testResults", ()):
+    return of_jest_files(json.loads(data).get("testResults", ()))
+
+
+def of_jest_files(files: Iterable[dict[str, Any]]) -> Iterator[Case]:
+    for file in files:
         tests = file["assertionResults"]
         for test in tests:
             status = _STATUS.get(test["status"], "skipped")

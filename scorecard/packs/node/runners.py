@@ -218,7 +218,7 @@ class RunnerStart:
         flags = [word for word in arguments if word not in named]
         expanded = [path for word in named for path in self._expand(word)]
         chosen = self._wanted([path for word in expanded for path in self._matching(word)] or self._found_by_node())
-        report = self.job.cache.temporary() / "node.jsonl"
+        report = (self.coverage or self.job.cache.temporary()) / "node.jsonl"
         options = [
             f"--test-reporter={(programs.BOOT / 'reporter.mjs').as_uri()}",
             f"--test-reporter-destination={report}",

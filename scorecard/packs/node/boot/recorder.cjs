@@ -30,8 +30,9 @@ const ACTIONS = {
 };
 
 // Tests may replace any of these.
-const { writeFileSync, readFileSync, existsSync } = fs;
+const { appendFileSync, writeFileSync, readFileSync, existsSync } = fs;
 const { stringify, parse } = JSON;
+const { now } = Date;
 const { SC_RECORD: folder, SC_RECORD_ROOT: root } = process.env;
 const cwd = process.cwd.bind(process);
 const isChild = Boolean(process.env.SC_RECORD_TEST);
@@ -49,6 +50,11 @@ let written = 0;
 function write(report) {
   const name = `${process.pid}-${require("node:worker_threads").threadId}-${written++}-${process.hrtime()[1]}.json`;
   writeFileSync(path.join(folder, name), stringify(report));
+}
+
+/** For a run that is cut short: the files that it is to run, each that has passed, and any fault outside them. */
+function tell(progress) {
+  appendFileSync(path.join(folder, "progress.jsonl"), `${stringify({ at: now(), ...progress })}\n`);
 }
 
 /** Calls `before` ahead of a function, which keeps its own properties, such as `realpath.native`. */
@@ -254,11 +260,25 @@ function jestSettings(runtime) {
   };
 }
 
+/** With several projects, a file may be run again by another, or by another runner. */
+function tellOfJest([tests], runner) {
+  if (runner._globalConfig?.projects?.length > 1 || !runner.on) return;
+  tell({ listed: tests.map((test) => test.path) });
+  runner.on("test-file-success", ([test, result]) => {
+    if (!result.failureMessage && !result.testExecError && !result.numFailingTests) {
+      const tests = result.testResults.map(({ ancestorTitles, title, status }) => ({ ancestorTitles, title, status }));
+      tell({ passed: test.path, tests });
+    }
+  });
+}
+
 function watchJest() {
   const load = Module._load;
   let running;
   Module._load = function (name) {
     const exported = load.apply(this, arguments);
+    const runner = /(?:^|[\\/])jest-runner(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
+    if (runner && !runner[KEY]) watch(Object.assign(runner, { [KEY]: true }), "runTests", tellOfJest);
     const runtime = /(?:^|[\\/])jest-runtime(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
     if (!runtime || runtime[KEY]) return exported;
     runtime[KEY] = true;
@@ -286,14 +306,15 @@ function watchProcess() {
   currentTest = () => test;
   inputs = new Set();
   watchInputs();
-  process.on("exit", () => {
+  process.on("exit", (code) => {
     const used = [...inputs];
     inputs = null;
     write({ test, inputs: used, pid: process.pid, token, result: [] });
+    if (!isChild && code === 0) tell({ passed: test });
   });
 }
 
-module.exports = process[KEY] ??= { begin, end, write };
+module.exports = process[KEY] ??= { begin, end, write, tell };
 
 if (process.env.SC_RECORD_CHILD || (process.env.SC_RECORD_RUNNER === "node" && process.env.NODE_TEST_CONTEXT)) {
   if (require("node:worker_threads").isMainThread) watchProcess();

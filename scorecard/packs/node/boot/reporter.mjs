@@ -1,11 +1,14 @@
 // A reporter for `node --test`: one line of JSON for each test that ends.
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export default async function* report(events) {
   const names = new Map();
   const printed = new Map();
   for await (const { type, data } of events) {
-    if (type === "test:stderr") {
+    if (type === "test:enqueue" && resolve(data.name) === (data.file ?? resolve(data.name))) {
+      process[Symbol.for("scorecard.recorder")]?.tell({ listed: [resolve(data.name)] });
+    } else if (type === "test:stderr") {
       printed.set(data.file, ((printed.get(data.file) ?? "") + data.message + "\n").slice(-8000));
     } else if (type === "test:start") {
       names.set(data.file, [...(names.get(data.file) ?? []).slice(0, data.nesting), data.name]);

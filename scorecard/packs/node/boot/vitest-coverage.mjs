@@ -27,6 +27,34 @@ function noteTypeChecks(vitest) {
   for (const { filepath } of checked) recorder.write({ test: filepath, inputs: ["opaque:"], result: [] });
 }
 
+function testsOf({ tasks }, ancestorTitles = []) {
+  return tasks.flatMap((task) =>
+    task.tasks
+      ? testsOf(task, [...ancestorTitles, task.name])
+      : { ancestorTitles, title: task.name, status: task.result?.state === "pass" ? "passed" : "skipped" },
+  );
+}
+
+/** With several projects, or checks of types, a file that has passed may be run again. */
+function tellProgress(vitest) {
+  const told = new Set();
+  const timer = setInterval(() => {
+    if (vitest.projects.length > 1 || vitest.config.typecheck?.enabled) return clearInterval(timer);
+    if (vitest.state.getUnhandledErrors().length) {
+      recorder.tell({ fault: true });
+      return clearInterval(timer);
+    }
+    for (const file of vitest.state.getFiles().filter((each) => each.result?.state === "pass" && !told.has(each.id))) {
+      if (!told.size) {
+        recorder.write({ settings: settings(vitest), result: [] });
+        recorder.tell({ listed: vitest.state.getPaths?.() ?? [] });
+      }
+      told.add(file.id);
+      recorder.tell({ passed: file.filepath, tests: testsOf(file) });
+    }
+  }, 100).unref();
+}
+
 export default {
   startCoverage: () => void recorder.begin(globalThis),
   takeCoverage() {
@@ -39,7 +67,7 @@ export default {
     return {
       name: "scorecard",
       initialize(vitest) {
-        context = vitest;
+        tellProgress((context = vitest));
         options = { ...vitest.config.coverage, reporter: [] };
       },
       resolveOptions: () => options,

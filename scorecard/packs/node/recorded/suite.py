@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import LineHits, Step
@@ -12,10 +14,12 @@ from scorecard.formats.junit import Case
 from scorecard.git.tree import SYMLINK
 from scorecard.job import Job
 from scorecard.job.by_hand import ByHand
+from scorecard.job.runner import CutShortError
 from scorecard.packs.node import graph, programs, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.graph import MODULES
 from scorecard.packs.node.packages import Package
+from scorecard.packs.node.recorded import progress
 from scorecard.packs.node.recorded.installed import InstalledPackages
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.reports import Reports
@@ -25,7 +29,15 @@ from scorecard.packs.node.runners import leaves_node
 from scorecard.packs.node.scripts import ScriptCommand
 from scorecard.selection.graph import is_unread_prose
 from scorecard.selection.inputs import OPAQUE, digest
-from scorecard.selection.regions import KeyKind, RegionPlace, RegionRecord, RegionSuite, Trace, TracedRun
+from scorecard.selection.regions import (
+    KeyKind,
+    RegionPlace,
+    RegionRecord,
+    RegionSuite,
+    Trace,
+    TracedRun,
+    UnfinishedError,
+)
 
 # An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
@@ -216,24 +228,50 @@ class NodeSuite(RegionSuite):
         cases = self._start(run, package, None if is_whole else asked, reports)
         if not is_whole and len(run.findings) == found and not known <= {case.suite for case in cases}:
             cases = self._start(run, package, None, reports)  # The runner names its files in another way.
-        tracer = TraceReader(self.job, self._links, reports)
-        shared = self._shared.inputs(package, self._runners(package), reports)
         failures = [case for case in cases if case.status == "failed"]
         # A failure of no file, such as an unhandled rejection, may be that of any.
         is_unplaced = not all(case.file for case in failures)
-        traces = tracer.traces(cases, has_name_pattern=self._has_name_pattern(package, reports))
-        for path, trace in traces.items():
+        traces = self._traces(package, cases, reports, has_listed=is_whole or is_unplaced)
+        tests = {name[5:]: trace for name, trace in traces.items() if name.startswith("test:")}
+        for name, trace in traces.items():
+            trace.failed |= is_unplaced and not name.startswith("start:")
+        record.seconds |= {path: sum(case.seconds for case in trace.cases) for path, trace in tests.items()}
+        run.traces |= traces
+        may_stop = any(each.get("bails") for each in reports.settings)
+        _settle_unreported(run, asked - tests.keys(), known, failures, may_stop=may_stop)
+
+    def _traces(self, package: Package, cases: list[Case], reports: Reports, *, has_listed: bool) -> dict[str, Trace]:
+        """By context."""
+        tracer = TraceReader(self.job, self._links, reports)
+        shared = self._shared.inputs(package, self._runners(package), reports)
+        tests = tracer.traces(cases, has_name_pattern=self._has_name_pattern(package, reports))
+        for trace in tests.values():
             trace.inputs |= shared
             if OPAQUE in trace.inputs:
                 trace.inputs.add(ALL_PACKAGES)
-            trace.failed |= is_unplaced
-            run.traces[f"test:{path}"] = trace
-            record.seconds[path] = sum(case.seconds for case in trace.cases)
-        run.traces |= tracer.starts()
-        if is_whole or is_unplaced:
-            run.traces[f"runner:{package.folder}"] = Trace(shared - {OPAQUE}, failed=is_unplaced)
-        may_stop = any(each.get("bails") for each in reports.settings)
-        _settle_unreported(run, asked - traces.keys(), known, failures, may_stop=may_stop)
+        listing = {f"runner:{package.folder}": Trace(shared - {OPAQUE})} if has_listed else {}
+        return {f"test:{path}": trace for path, trace in tests.items()} | tracer.starts() | listing
+
+    def _with_finished(
+        self, run: TracedRun, package: Package, folder: Path, until_ns: int, *, is_whole: bool
+    ) -> TracedRun:
+        """The run, with the test files that had passed when their runner was cut short."""
+        reports = Reports(site.load(self.job).job, self._links)
+        listed, ended, cases = progress.read(folder, reports.path)
+        passed = {case.suite for case in cases if ended[case.suite] < until_ns}
+        if not passed or len(self._runners(package)) > 1:  # The next runner may take the same files.
+            return run
+        reports.read(folder)
+        earlier = {each for path in passed & reports.tests.keys() for each in reports.tests[path].earlier}
+        reports.tests = {path: seen for path, seen in reports.tests.items() if path in passed or path in earlier}
+        cases = [case for case in cases if case.suite in passed]
+        for name, trace in self._traces(package, cases, reports, has_listed=is_whole).items():
+            if not trace.failed and UNRECORDED not in trace.inputs:
+                run.traces[name] = replace(trace, ended_ns=max(map(ended.__getitem__, passed)))
+        run.due.update({f"test:{path}" for path in listed} - run.traces.keys())
+        offered = {path for path, owner in self._commands.modules.items() if owner is package and is_whole}
+        run.others.update(f"test:{path}" for path in offered - listed)
+        return run
 
     def _runners(self, package: Package) -> list[ScriptCommand]:
         return [command for command in self._commands.of[package] if not command.is_check]
@@ -247,7 +285,11 @@ class NodeSuite(RegionSuite):
         cases = []
         for command in self._runners(package):
             folder = self.job.cache.temporary()
-            result = self._commands.run(package, command, files, folder)
+            try:
+                result = self._commands.run(package, command, files, folder)
+            except CutShortError as cut:
+                finished = partial(self._with_finished, run, package, folder, cut.until_ns, is_whole=files is None)
+                raise UnfinishedError(cut, finished) from None
             run.findings += self._commands.failures(package, result)
             reports.read(folder)
             cases += result.cases
