@@ -314,16 +314,16 @@ def run_tests(suite: RegionSuite) -> Outcome:
         _learn(plan, run)
         if run.is_final or not run.is_measured:
             break
-    _save(plan, run)
+    is_kept = _save(plan, run)
     # A failing test stops early, and leaves lines uncovered that the change did not.
     is_measured = run.is_measured and not (run.findings and job.fail_fast) and job.config["engines.coverage"]
-    outcome = Outcome(tuple(run.findings), tests=_summary(plan, run))
+    outcome = Outcome(tuple(run.findings), tests=replace(_summary(plan, run), is_on_record=is_kept))
     if not is_measured:
         return outcome
     return replace(outcome, coverage=partial(_coverage, suite, record), coverage_stamp=partial(_stamp, suite, record))
 
 
-def _save(plan: _Plan, run: TracedRun, saved_later: frozenset[str] = frozenset()) -> None:
+def _save(plan: _Plan, run: TracedRun, saved_later: frozenset[str] = frozenset()) -> bool:
     job, record = plan.suite.job, plan.record
     ran = record.mask(run.traces)
     failed = record.mask(name for name, trace in run.traces.items() if trace.failed)
@@ -332,8 +332,8 @@ def _save(plan: _Plan, run: TracedRun, saved_later: frozenset[str] = frozenset()
     record.causes = {cause: mask & ran for cause, mask in plan.selection.causes.items() if mask & ran}
     # Only the names: the store keeps no record of files that were saved during the run.
     record.sources = dict.fromkeys(plan.suite.close(), (0, b"", b"", b""))
-    if job.by_hand is None or job.by_hand.may_keep(has_failed=bool(run.findings)):
-        plan.store.save(record, saved_later)
+    may_keep = job.by_hand is None or job.by_hand.may_keep(has_failed=bool(run.findings))
+    return may_keep and plan.store.save(record, saved_later)
 
 
 def _keep_unfinished(plan: _Plan, error: UnfinishedError) -> None:
