@@ -79,7 +79,7 @@ class TestRun:
     reason: str
     ran: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     seconds: Mapping[str, float] = field(default_factory=dict)  # What each test file takes, for `--shard-times`.
-    is_on_record: bool = False  # A record of this run was kept, so no file that its tests used was saved meanwhile.
+    is_on_record: bool = False  # A record of this run was kept, and nothing that its tests used has changed since.
 
 
 @dataclass(frozen=True, slots=True)

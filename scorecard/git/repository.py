@@ -198,7 +198,7 @@ class Repository:
     def was_saved(self, path: str) -> bool:
         """Whether a file of the work tree was written during this run, and so may no longer have its id."""
         try:
-            status = os.lstat(f"{self.root}/{path}")
+            status = os.lstat(os.path.join(self.root, path))
         except OSError:
             return True
         return (status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns) > self.opened_ns

@@ -26,6 +26,7 @@ class Shortfall(NamedTuple):
     message: str
     percent: float  # The whole project's figure for what the floor counts, such as branches.
     untested: int  # How many of those no test runs.
+    is_advice: bool = False  # The plain test command does not measure it, as in one member of a workspace.
 
 
 def rounded(percent: float, precision: int) -> float:

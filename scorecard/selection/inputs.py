@@ -30,11 +30,11 @@ from scorecard.job.variables import INCIDENTAL
 from scorecard.selection.record import Record
 
 OPAQUE = "opaque"
+UNSETTLED = "/changed during the run"  # The tests may have looked before or after, so it equals neither fingerprint.
 OF_THE_TERMINAL = "|".join([*INCIDENTAL, r"LANG\b", "LC_"])
 """A pattern for how the names start of the variables that `env:` leaves out."""
 
 _HASHED_BYTES = 8 << 20  # A larger file outside git is known by its size and time.
-_UNSETTLED = "/made during the run"  # The tests may have looked before or after, so it equals neither fingerprint.
 _OF_THE_SHELL = frozenset({"_", "PWD", "OLDPWD", "SHLVL", "PYTHONPATH"})
 
 
@@ -61,6 +61,7 @@ class Fingerprints:
         causes = {
             "env": f"the variable {subject} changed" if subject else _copied_variables(before or "", now or ""),
             "list": f"the list of files in {shown or '.'}/ changed",
+            OPAQUE: "a file was saved during the last run, and some tests may use any",
             "which": f"the program {subject} was installed or removed",
             "package": f"the package {subject} {verb}" if subject else "the installed packages changed",
         }
@@ -75,7 +76,8 @@ class Fingerprints:
             case "exists":
                 return self._presence(subject)
             case "list":
-                return digest(*sorted(self._children.get(subject, set()) | self._ignored_children(subject)))
+                names = self._children.get(subject, set()) | self._ignored_children(subject)
+                return UNSETTLED if UNSETTLED in names else digest(*sorted(names))
             case "env":
                 return self._variable(subject)
             case "which":
@@ -101,7 +103,7 @@ class Fingerprints:
         if path in self._children:
             return "folder"
         if self._was_made(path):
-            return _UNSETTLED
+            return UNSETTLED
         return _on_disk(self._root + path) if self._is_outside_git(path) else None
 
     def _presence(self, path: str) -> str | None:
@@ -111,7 +113,7 @@ class Fingerprints:
         if path in self._children:
             return "folder"
         if self._was_made(path):
-            return _UNSETTLED
+            return UNSETTLED
         if self._is_outside_git(path) and os.path.exists(self._root + path):
             return "folder" if os.path.isdir(self._root + path) else "file"
         return None
@@ -169,7 +171,7 @@ class Fingerprints:
         names -= self._children.get(folder, set()) | TOOL_FOLDERS | {".git"}
         paths = {name: f"{folder}/{name}".lstrip("/") for name in names}
         return {
-            _UNSETTLED if self._was_made(path) else name for name, path in paths.items() if self._is_outside_git(path)
+            UNSETTLED if self._was_made(path) else name for name, path in paths.items() if self._is_outside_git(path)
         }
 
 

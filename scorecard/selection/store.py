@@ -12,10 +12,11 @@ from collections.abc import Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
-from scorecard.git.tree import Entry, differing, file_id, patched
+from scorecard.git.tree import Entry, differing, patched
 from scorecard.job import Job
 from scorecard.job.cache import Cache
-from scorecard.selection.inputs import Fingerprints
+from scorecard.selection import meanwhile
+from scorecard.selection.inputs import UNSETTLED, Fingerprints
 from scorecard.selection.record import Record
 
 R = TypeVar("R", bound=Record)
@@ -99,12 +100,13 @@ class Store(Generic[R]):
         return next(filter(None, map(self._load, summaries)), None)
 
     def save(self, record: R, saved_later: frozenset[str] = frozenset()) -> bool:
-        """Gives False, and keeps nothing, if a file that the tests used was edited: they may have seen either version.
+        """Gives whether all that the tests used has stayed as it was. If a judged file has not, nothing is kept.
 
         The files in `saved_later` are known to have been edited only after all that the record holds.
         """
-        if _was_edited(self._job, record, saved_later):
+        if meanwhile.was_edited(self._job, record, saved_later):
             return False
+        inputs = record.inputs | {key: (record.users(key), UNSETTLED) for key in meanwhile.unsettled(self._job, record)}
         seal, tree, summaries = self._index()
         own = _differences(tree, record.entries) if summaries else None
         # Trees with the same paths are the quickest to compare.
@@ -118,10 +120,12 @@ class Store(Generic[R]):
         bases = self._job.change.bases
         kept = _worth_keeping(new, summaries, _differences(tree, bases[0].tree.entries()) if bases else None)
         new = new._replace(number=min(set(range(_MOST)) - {each.number for each in kept}))
-        self._job.cache.store(f"{self._name}-{new.number}", (new.seal, record.plain() | {"entries": {}}))
+        self._job.cache.store(
+            f"{self._name}-{new.number}", (new.seal, record.plain() | {"entries": {}, "inputs": inputs})
+        )
         self._job.cache.store(self._name, (seal, [tuple(each) for each in (new, *kept)]))
         del self._loaded[self._name]
-        return True
+        return all(value != UNSETTLED for _, value in inputs.values())
 
     def _branch(self) -> str:
         """All detached states count as one branch."""
@@ -135,19 +139,6 @@ class Store(Generic[R]):
 
 def _differences(kept: Mapping[str, Entry], entries: Mapping[str, Entry]) -> dict[str, Entry | None]:
     return {path: entries.get(path) for path in differing(kept, entries)}
-
-
-def _was_edited(job: Job, record: Record, saved_later: frozenset[str]) -> bool:
-    repository = job.change.repository
-    if job.side.is_copy or repository is None:
-        return False
-    read = {key[5:] for key in record.inputs if key.startswith("read:")}
-    used = {*record.sources, *(read - record.written)} - saved_later
-    saved = (path for path in used if job.tree.is_file(path) and repository.was_saved(path))
-    try:
-        return any(file_id(repository.root / path) != job.tree.entry(path)[1] for path in saved)
-    except OSError:
-        return True
 
 
 def _rebased(summary: _Summary, moved: dict[str, Entry | None], entries: dict[str, Entry]) -> _Summary:

@@ -88,7 +88,7 @@ def _of_tool(sides: Sides, runs: "_ToolRuns", shortfall: Shortfall) -> Finding:
     evidence = {"percent": round(shortfall.percent, 2), "untested": shortfall.untested}
     finding = Finding(_RULE, _place(sides.job), shortfall.message, evidence=evidence)
     if not sides.bases:
-        return replace(finding, advisory=not sides.settings.fails_tests)
+        return replace(finding, advisory=shortfall.is_advice or not sides.settings.fails_tests)
     return replace(finding, status="existing" if runs.is_old(shortfall) else "new")
 
 
@@ -110,7 +110,7 @@ class _ToolRuns:
 
     def remember(self, job: Job, found: list[Shortfall]) -> None:
         others = [item for item in self._known.items() if item[0] != _key(job)]
-        self._known = dict([(_key(job), [(*each,) for each in found]), *others[:_MOST_TREES]])
+        self._known = dict([(_key(job), [each[:3] for each in found]), *others[:_MOST_TREES]])
         job.cache.store(self._name, self._known)
 
     def is_known_to_be_old(self, shortfall: Shortfall) -> bool:

@@ -29,7 +29,7 @@ _IS_ENABLED = re.compile(r"""\benabled["']?\s*:\s*true""")
 
 def read(job: Job) -> CoverageSettings:
     """In a workspace, a member's own floor counts beside the one at the top."""
-    root = _of_package(job, packages.package_at(job, job.prefix))
+    root = of_package(job, packages.package_at(job, job.prefix))
     members = members_with_floors(job)
     if not members:
         return root
@@ -43,22 +43,18 @@ def read(job: Job) -> CoverageSettings:
 
 def members_with_floors(job: Job) -> dict[str, CoverageSettings]:
     """By folder. Only a member that starts its own runner counts: one at the top ignores its members' floors."""
-    found = {each.folder: _of_package(job, each) for each in packages.members(job, job.prefix)}
+    found = {each.folder: of_package(job, each) for each in packages.members(job, job.prefix)}
     floored = [folder for folder, settings in found.items() if settings.tool_floor]
     testing = {each.folder for each in TestCommands(job).testing} if floored else set()
     return {folder: found[folder] for folder in floored if folder in testing}
 
 
-def has_floor(job: Job, package: Package) -> bool:
-    return _of_package(job, package).has_floor
-
-
-def _of_package(job: Job, package: Package) -> CoverageSettings:
+def of_package(job: Job, package: Package) -> CoverageSettings:
     starts = coverage_options.starts(job, package)
     named = {
         join(package.folder, name): each.program for each in starts if each.is_in_script for name in each.settings_files
     }
-    texts = settings_texts(job, package, named, has_vitest=any(each.program == "vitest" for each in starts))
+    texts = settings_texts(job, package, named, [each.program for each in starts])
     everything = "\n".join(texts.values())
     own_files = (
         text for path, text in texts.items() if _OF_WRAPPER.match(name_of(path)) or named.get(path) in WRAPPERS

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice, product
 
 from scorecard.base.files import text_of
-from scorecard.base.paths import above, folder_of, join, name_of
+from scorecard.base.paths import above, folder_of, join
 from scorecard.job import Job
 from scorecard.job.building import once
 from scorecard.packs.node import graph
@@ -13,17 +14,21 @@ from scorecard.packs.node.packages import Package
 STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
 
 _FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.\w+)?|nyc\.config\.\w+")
+_SOUGHT_UPWARDS = {"vitest": ("vitest.", "vite."), "c8": (".c8rc", ".nycrc"), "nyc": (".nycrc", "nyc.")}
 _COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LOADED = re.compile(r"""\b(?:from|(?:require|import)\s*\(|(?:preset|extends)["']?\s*:)\s*["']([^"'\s]+)["']""")
 
 
-def settings_texts(job: Job, package: Package, named: Iterable[str], *, has_vitest: bool) -> dict[str, str]:
-    """By path: the `named` files, the package's usual ones, and then the shared settings that any of these load."""
+def settings_texts(job: Job, package: Package, named: Iterable[str], programs: Iterable[str]) -> dict[str, str]:
+    """By path: the `named` files, the usual ones of the package and its `programs`, and what any of these load."""
     by_folder = once(job, _usual_files)
     paths = [*named, *by_folder.get(package.folder, ())]
-    if has_vitest:  # It looks upwards for its settings.
-        found = (path for folder in above(f"{package.folder}package.json") for path in by_folder.get(folder, ()))
-        paths += [path for path in found if name_of(path).startswith("vite")][:1]
+    for program in programs:
+        places = product(above(f"{package.folder}package.json"), _SOUGHT_UPWARDS.get(program, ()))
+        found = (
+            path for folder, name in places for path in by_folder.get(folder, ()) if path.startswith(folder + name)
+        )
+        paths += islice(found, 1)
     texts: dict[str, str] = {}
     for path in paths:
         if path not in texts:

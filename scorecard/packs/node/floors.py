@@ -10,7 +10,7 @@ from scorecard.job import Job, results
 from scorecard.job.diagnostics import cleaned
 from scorecard.job.pack import Shortfall
 from scorecard.job.runner import crashed
-from scorecard.packs.node import coverage_settings, graph, programs, site
+from scorecard.packs.node import coverage_options, coverage_settings, graph, programs, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import RunnerStart
@@ -23,6 +23,7 @@ _UNMET = re.compile(
 _WITHOUT_FILES = re.compile(r"^Jest: (Coverage data for .* was not found)", re.MULTILINE)
 _IN_SUMMARY = {"statement": "statements", "line": "lines", "branch": "branches", "function": "functions"}
 _IN_LCOV = {"line": b"L", "branch": b"BR", "function": b"FN"}
+_STARTS_MEMBERS = ("npm", "pnpm", "yarn", "bun", "npx", "turbo", "lerna", "nx")
 _MISSING = re.compile(r"Cannot find dependency '(@vitest/coverage-\w+)'")
 
 
@@ -30,11 +31,17 @@ def measure(job: Job) -> list[Shortfall] | None:
     """The floor at the top, and those of the workspace's members that the change can reach."""
     commands, (root, *members) = TestCommands(job), graph.load(job).own
     floored = coverage_settings.members_with_floors(job)
-    has_own = not floored or (root in commands.testing and coverage_settings.has_floor(job, root))
-    answers = [_of_package(job, commands, root)] if has_own else []
-    for member in (each for each in _reached(job, members) if each.folder in floored):
-        found, name = _of_package(job, commands, member), member.folder.removeprefix(job.prefix).rstrip("/")
-        answers.append(found and [each._replace(message=f"{name}: {each.message}") for each in found])
+    top = coverage_settings.of_package(job, root)
+    # The settings at the top may be there only for the members to load.
+    has_own = not floored or (top.has_floor and (root in commands.testing or coverage_options.starts(job, root)))
+    reached = [each for each in _reached(job, members) if each.folder in floored]
+    answers = []
+    for package in [root, *reached] if has_own else reached:
+        name = package.folder.removeprefix(job.prefix).rstrip("/")
+        is_advice = not floored.get(package.folder, top).fails_tests
+        found = _of_package(job, commands, package)
+        named = ((f"{name}: {each.message}" if name else each.message, each) for each in found or ())
+        answers.append(found and [each._replace(message=message, is_advice=is_advice) for message, each in named])
     unmet = [each for found in answers for each in found or ()]
     return unmet if unmet or None not in answers else None
 
@@ -53,7 +60,7 @@ def _of_package(job: Job, commands: TestCommands, package: Package) -> list[Shor
     if failure := commands.build(package):
         raise ScError(failure.message, "Mend the build.")
     job = site.load(job).job
-    steps = _measured_together(commands.of[package])
+    steps = _measured_together(commands.of[package] or _around_members(package))
     last = max((at for at, step in enumerate(steps) if step.wrapper or step.kind in (*READ, "runner")), default=-1)
     measured = []
     for step in steps[: last + 1]:
@@ -64,6 +71,15 @@ def _of_package(job: Job, commands: TestCommands, package: Package) -> list[Shor
         elif (found := _unmet(start)) is not None:
             measured.append(found)
     return [each for found in measured for each in found] if measured else None
+
+
+def _around_members(root: Package) -> list[ScriptCommand]:
+    """c8 or nyc around the command that starts the members' tests, as in `c8 npm test --workspaces`."""
+    found = []
+    for command in (each for each in scripts.commands(root, "test") or () if each.program in scripts.WRAPPERS):
+        if at := next((at for at, word in enumerate(command.words) if word in _STARTS_MEMBERS), None):
+            found.append(ScriptCommand("runner", command.words[at:], command.env, command.words[:at]))
+    return found
 
 
 def _measured_together(commands: list[ScriptCommand]) -> list[ScriptCommand]:

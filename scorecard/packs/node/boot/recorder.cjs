@@ -264,6 +264,8 @@ function jestSettings(runtime) {
 function tellOfJest([tests], runner) {
   if (runner._globalConfig?.projects?.length > 1 || !runner.on) return;
   tell({ listed: tests.map((test) => test.path) });
+  // A file that logs after its end has passed, and fails the run.
+  const timer = setInterval(() => process.exitCode && (tell({ fault: true }), clearInterval(timer)), 100).unref();
   runner.on("test-file-success", ([test, result]) => {
     if (!result.failureMessage && !result.testExecError && !result.numFailingTests) {
       const tests = result.testResults.map(({ ancestorTitles, title, status }) => ({ ancestorTitles, title, status }));

@@ -18,6 +18,7 @@ function settings(vitest) {
     shared: projects.flatMap(shared),
     hasNamePattern: projects.some(({ config }) => config.testNamePattern || config.tagsFilter?.length),
     bails: projects.some(({ config }) => config.bail),
+    sharesState: projects.some(({ config }) => [config, config.poolOptions?.[config.pool]].some((each) => each?.isolate === false)),
   };
 }
 
@@ -35,11 +36,12 @@ function testsOf({ tasks }, ancestorTitles = []) {
   );
 }
 
-/** With several projects, or checks of types, a file that has passed may be run again. */
+/** With several projects, or checks of types, a file that has passed may be run again. Unisolated, it affects the rest. */
 function tellProgress(vitest) {
   const told = new Set();
   const timer = setInterval(() => {
-    if (vitest.projects.length > 1 || vitest.config.typecheck?.enabled) return clearInterval(timer);
+    const isApart = vitest.projects.length <= 1 && !vitest.config.typecheck?.enabled && !settings(vitest).sharesState;
+    if (!isApart) return clearInterval(timer);
     if (vitest.state.getUnhandledErrors().length) {
       recorder.tell({ fault: true });
       return clearInterval(timer);

@@ -10,7 +10,7 @@ from scorecard.base.paths import above
 from scorecard.base.shapes import table
 from scorecard.job import Job
 from scorecard.packs.node.packages import Package, install_marks
-from scorecard.selection.inputs import digest
+from scorecard.selection.inputs import UNSETTLED, digest
 
 NOT_FOR_TESTS = re.compile(
     r"@(?:types|typescript-eslint|eslint|biomejs|commitlint|changesets|stylistic|semantic-release|arethetypeswrong)/.*"
@@ -64,6 +64,9 @@ class InstalledPackages:
                 fresh = set(filter(None, (self._find(folder, each) for each in needs))) - seen
                 seen |= fresh
                 pending += fresh
+            repository = self._job.change.repository
+            if repository and any(repository.was_saved(str(folder / "package.json")) for folder in seen):
+                return UNSETTLED
             versions = sorted(map(self._version, seen))
             # With Plug'n'Play there is no folder to read.
             is_any = not name or any((self._job.change.root / folder / ".pnp.cjs").exists() for folder in self._folders)

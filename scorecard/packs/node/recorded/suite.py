@@ -41,6 +41,7 @@ from scorecard.selection.regions import (
 
 # An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
+_UNISOLATED = "unisolated:"  # So does this one, with the folder of a package whose test files share their globals.
 
 
 def can_record(job: Job, commands: TestCommands) -> bool:
@@ -170,6 +171,10 @@ class NodeSuite(RegionSuite):
                 one = min(record.names(loaders, "test"), key=lambda test: record.seconds.get(test, 0))
                 changed |= (bit := record.bit(f"test:{one}"))
                 yield f"{path.removeprefix(self.job.change.prefix)} changed, and one test shows that it loads", bit
+        for package in self._commands.testing:
+            sharing = record.users(f"{_UNISOLATED}{package.folder}") & record.kind("test")
+            if sharing and package in map(self._runner_of, record.names(changed, "test")):
+                yield "they are not isolated from a selected test", sharing
 
     def run(self, contexts: set[str], record: RegionRecord) -> TracedRun:
         run = TracedRun()
@@ -244,6 +249,8 @@ class NodeSuite(RegionSuite):
         """By context."""
         tracer = TraceReader(self.job, self._links, reports)
         shared = self._shared.inputs(package, self._runners(package), reports)
+        if any(each.get("sharesState") for each in reports.settings):
+            shared.add(f"{_UNISOLATED}{package.folder}")
         tests = tracer.traces(cases, has_name_pattern=self._has_name_pattern(package, reports))
         for trace in tests.values():
             trace.inputs |= shared

@@ -256,7 +256,9 @@ class Selector:
         folder = posixpath.dirname(path)
         same_name = [other for other in record.sources if stem(other) == name]
         is_taken = name in record.modules or not all(map(self._is_in_package, same_name))
-        shadows = f"{folder}.py" in same_name or (is_taken and not self._is_in_package(path))
+        shadows = f"{folder}.py" in same_name or (
+            is_taken and posixpath.join(folder, "__init__.py") not in record.entries
+        )
         adopts = path.endswith("__init__.py") and any(other.startswith(f"{folder}/") for other in record.sources)
         if name in ("conftest", "sitecustomize") or shadows or adopts:
             selection.everything = f"{self._shown(path)} is new to the tests, and may change what they import"

@@ -41,8 +41,8 @@ class UnseenReaders:
             if not name.endswith((".md", ".rst")) and path not in self._read:
                 self._by_folder(path)
             return
-        # Whoever renders a template is seen to. So a class or a route that holds its name has not changed.
-        is_template = path in self._record.sources or f"served:{path}" in self._record.inputs
+        # Whoever gets a template from Django is seen to. So a class or a route that holds its name has not changed.
+        is_template = f"served:{path}" in self._record.inputs
         self._search(name, rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", ends_at_tests=is_template)
         if path not in self._read and self._by_folder(path):
             self._by_suffix(path)
