@@ -134,6 +134,22 @@ def test_what_ava_and_tap_print(text, failures):
     assert [(each.name, each.message, ".js:" in each.detail) for each in failed] == failures
 
 
+@pytest.mark.parametrize(
+    ("out", "err", "first"),
+    [
+        (
+            " \x1b[32m✓\x1b[39m adds\n Tests  1 failed\n",
+            " FAIL  a.test.js > sums\nError: no\n",
+            "FAIL  a.test.js > sums",
+        ),
+        ("", "PASS a.test.js\n  ● Console\n  ● sums\n" + "text\n" * 20, "● sums"),
+        ("✓ adds\nToo large by 2 kB\n", "", "Too large by 2 kB"),
+    ],
+)
+def test_the_failure_of_an_unknown_script_starts_with_what_failed(out, err, first):
+    assert cases.why_failed(Completed("test", 1, out, err)).splitlines()[0] == first
+
+
 def test_v8_ranges_through_a_source_map():
     ranges = [{"startOffset": 0, "endOffset": 12, "count": 1}, {"startOffset": 4, "endOffset": 7, "count": 0}]
     script = {"scriptId": "1", "url": "file:///dist/a.js", "functions": [{"ranges": ranges}]}

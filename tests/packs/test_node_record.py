@@ -3,9 +3,11 @@
 import json
 import os
 import random
+import subprocess
 
 import pytest
 
+from scorecard.packs.node.programs import BOOT
 from tests.packs.edits import SEEDS, Edit, analyze_edited, failures, rounds, selected
 from tests.packs.test_node import HEADS, TOOLS, a_test, files_run, install, package
 from tests.support import need
@@ -314,6 +316,52 @@ exports.killed = () => require("child_process").execSync(`kill -9 ${process.pid}
         {"nested.test.js::it"},
         {"nested.test.js", "killed.test.js", "late.test.js"},
     )
+
+
+def executable(repo, path, text):
+    repo.write({path: text})
+    (repo.root / path).chmod(0o755)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a first line that names the interpreter")
+def test_a_script_that_starts_node_is_followed_and_so_is_what_tsd_reads(repo):
+    need("node")
+    executable(repo, "bin/cli", '#!/usr/bin/env node\nrequire("../lib.js").run();\n')
+    check = 'process.exitCode = +!require("fs").readFileSync("types/a.d.ts", "utf8").includes("run");'
+    executable(
+        repo, "node_modules/.bin/tsd", f'#!/usr/bin/env node\nrequire("fs").readFileSync("package.json");{check}'
+    )
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": json.dumps({"scripts": {"test": "node --test && tsd"}}),
+            "lib.js": "exports.run = () => 0;\n",
+            "other.js": "",
+            "types/a.d.ts": "export function run(): 0;\n",
+            "cli.test.js": 'require("child_process").execFileSync("./bin/cli");\n',
+        }
+    )
+    assert repo.analyze("--only", "tests").exit == 0
+    assert analyze_edited(repo, [Edit("other.js", "", "1;")])["runs"] == []
+    report = analyze_edited(repo, [Edit("lib.js", "=> 0", "=> process.exit(1)")])
+    assert (report.exit, files_run(report)) == (1, {"cli.test.js"})
+    assert analyze_edited(repo, [Edit("bin/cli", "env node", "env false")]).exit == 1
+    assert analyze_edited(repo, [Edit("types/a.d.ts", "run", "walk")]).exit == 1
+
+
+def test_the_runtime_of_jest_26_is_recorded(tmp_path):
+    """It exports its class itself, and gives its source maps as an object."""
+    runtime = "module.exports = class { requireModule() {} teardown() {} getSourceMaps() { return {}; } };"
+    (tmp_path / "node_modules").mkdir()
+    (tmp_path / "node_modules/jest-runtime.js").write_text(runtime)
+    run = """const runtime = Object.assign(new (require("jest-runtime"))(), { _testPath: "/a.test.js" });
+runtime.requireModule();
+require("vm").runInThisContext("1", { filename: "/a.test.js" });
+runtime.teardown();"""
+    env = {"SC_RECORD": str(tmp_path), "SC_RECORD_ROOT": str(tmp_path), "SC_RECORD_RUNNER": "jest"}
+    argv = [need("node"), "--require", BOOT / "recorder.cjs", "-e", run]
+    subprocess.run(argv, cwd=tmp_path, env=os.environ | env, check=True)
+    assert [json.loads(each.read_text())["test"] for each in tmp_path.glob("*.json")] == ["/a.test.js"]
 
 
 def test_packages_and_settings_in_a_row(repo):

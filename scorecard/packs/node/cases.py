@@ -14,6 +14,8 @@ _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed"
 _PASS = re.compile(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+?)(?: \(?[\d.]+ ?m?s\)?)?$", re.MULTILINE)  # Less the test's time.
 _MOCHA_FAILURE = re.compile(r"^  \d+\) ((?:.+\n)*?.+):\n\n?((?:(?!  \d+\) ).*\n)*)", re.MULTILINE)
 _TAP_FAILURE = re.compile(r"^# (.+)|^not ok \d+(?: -)? ?(.*)((?:\n  .*)*)", re.MULTILINE)
+_PASSING_LINE = re.compile(r"[✔✓] |PASS |ok \d")
+_FAILURE_HEADING = re.compile(r"FAIL |● (?!Console$)")  # As Vitest and Jest print it.
 _AVA_FAILURE = re.compile(r"^  [✘✖\xd7] (?:\[fail\]: )?(.+)", re.MULTILINE)
 
 
@@ -83,6 +85,19 @@ def _of_mocha(text: str) -> Iterator[Case]:
     summary = re.split(r"^  \d+ failing$", text, flags=re.MULTILINE)[1:]
     for name, detail in _MOCHA_FAILURE.findall("".join(summary)):
         yield Case(" ".join(name.split()), "failed", message=without_stack(detail), detail=unquote(detail))
+
+
+def why_failed(done: Completed) -> str:
+    """For a command whose tests cannot be told apart: its first failure, if one is marked, and how its output ends."""
+    outputs = [
+        [line for line in without_stack(COLOUR.sub("", text)).splitlines() if not _PASSING_LINE.match(line)]
+        for text in (done.stdout, done.stderr)
+    ]
+    for lines in outputs:
+        if starts := [at for at, line in enumerate(lines) if _FAILURE_HEADING.match(line)]:
+            more = [f"({len(starts) - 1} more failures are marked)"] if len(starts) > 1 else []
+            return "\n".join([*lines[starts[0] :][:4], *more, *outputs[0][-4:], *outputs[1][-3:]])
+    return "\n".join(line for lines in outputs for line in lines[-6:])
 
 
 def without_stack(text: str) -> str:

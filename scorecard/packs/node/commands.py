@@ -15,7 +15,7 @@ from scorecard.job.by_hand import VALUE
 from scorecard.job.diagnostics import repository_path
 from scorecard.job.runner import crashed
 from scorecard.packs.node import compilers, graph, packages, scripts, site, types, written_tests
-from scorecard.packs.node.cases import without_stack
+from scorecard.packs.node.cases import why_failed
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.runners import RunnerOutput, RunnerStart
 from scorecard.packs.node.scripts import ScriptCommand
@@ -114,10 +114,8 @@ class TestCommands:
         if done.exit_code and not any(case.status == "failed" for case in result.cases):
             if done.exit_code < 0 or done.exit_code == 137:
                 raise crashed(done)
-            plain = map(without_stack, (done.stdout, done.stderr))
-            said = "\n".join(line for text in plain for line in text.splitlines()[-6:])
             detail = done.stderr + done.stdout
-            result.cases.append(Case("", "failed", shlex.join(result.rerun), message=said, detail=detail))
+            result.cases.append(Case("", "failed", shlex.join(result.rerun), message=why_failed(done), detail=detail))
         return result
 
     def failures(self, package: Package, result: RunnerOutput) -> list[Finding]:
@@ -130,12 +128,13 @@ class TestCommands:
 def rerun(job: Job, findings: Sequence[Finding]) -> list[Finding]:
     """Whole files, unrecorded: a test may fail only after the others of its file."""
     commands, files = TestCommands(job), {finding.file for finding in findings}
+    are_named = all(finding.symbol for finding in findings)  # A check's failure has no name.
     again = []
     for package in {commands.modules.get(path, graph.load(job).own[0]) for path in files}:
         if failure := commands.build(package):
             raise ScError(failure.message, "Mend the build.")
         own = {path for path in files if commands.modules.get(path) is package}
-        for command in commands.of[package]:
+        for command in (each for each in commands.of[package] if not (each.is_check and are_named)):
             again += commands.failures(package, commands.run(package, command, own if own == files else None))
     tests = {finding.evidence.get("test") for finding in findings}
     return [finding for finding in again if finding.evidence.get("test") in tests]

@@ -278,6 +278,11 @@ class RunnerStart:
         given = {**self.job.runner.env, **dict(self.command.env), **self._preloading()}.get("NODE_OPTIONS", "")
         return env | {"NODE_OPTIONS": f"--require {json.dumps(recorder, ensure_ascii=False)} {given}".strip()}
 
+    def _recording_check(self) -> dict[str, str]:
+        """A check has no test file, so what it reads is noted under its package's manifest."""
+        manifest = self.job.side.checkout() / self.package.folder / "package.json"
+        return self._recording("check") | {"SC_RECORD_TEST": str(manifest)} if self.coverage else {}
+
     def _other(self) -> RunnerOutput:
         manager, extra = packages.manager(self.job), self.job.test_args
         if self.command.kind == "script" or os.name != "posix":
@@ -285,7 +290,7 @@ class RunnerStart:
         else:
             words = [*self.command.words, *map(shlex.quote, extra if self.command.kind == "runner" else ())]
             argv, rerun = ["sh", "-c", " ".join(words)], [manager, "test"]
-        done = self._run(argv, **self._measuring())
+        done = self._run(argv, **self._recording_check() if self.command.is_check else self._measuring())
         if self.command.is_check:  # Tests of types count as one test. Other checks count only when they fail.
             counts = self.command.tests_types and not done.exit_code
             return RunnerOutput(done, [Case(self.command.program, "passed")] if counts else [], rerun)

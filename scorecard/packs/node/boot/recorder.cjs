@@ -2,7 +2,7 @@
 //
 // Jest and `node --test` load it first, through NODE_OPTIONS; Vitest loads it through vitest-coverage.mjs. A test
 // file's report has the form that NODE_V8_COVERAGE gives, with more fields. Under `node --test`, Node writes the
-// coverage itself, and a report has only those fields.
+// coverage itself, and a report has only those fields. So has that of a check, which only reads files.
 "use strict";
 
 const fs = require("node:fs");
@@ -30,7 +30,7 @@ const ACTIONS = {
 };
 
 // Tests may replace any of these.
-const { writeFileSync, readFileSync, existsSync } = fs;
+const { writeFileSync, readFileSync, existsSync, realpathSync } = fs;
 const { stringify, parse } = JSON;
 const { SC_RECORD: folder, SC_RECORD_ROOT: root } = process.env;
 const cwd = process.cwd.bind(process);
@@ -111,12 +111,31 @@ function nativeSpawnSync() {
   }
 }
 
+/** Whether the system starts Node, with no options, for this file of the project. */
+function isNodeScript(file) {
+  const noting = inputs;
+  inputs = null;
+  try {
+    const isOwn = realpathSync(file).startsWith(root + path.sep) && !file.includes("node_modules");
+    return isOwn && /^#! ?\/usr\/bin\/env node\n/.test(readFileSync(file, "latin1"));
+  } catch {
+    return false;
+  } finally {
+    inputs = noting;
+  }
+}
+
 /** Has a child that is Node, and inherits our variables, record for the same test. Gives the input that stands for it. */
 function follow({ file, args = [], envPairs = [], cwd: start } = {}) {
   const given = (name) => envPairs.findLast((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
   const test = currentTest?.();
   const isOurs = given("SC_RECORD") === folder && (given("NODE_V8_COVERAGE") ?? folder) === folder;
-  if (!test || !isNode(file) || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
+  if (!test || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
+  if (!isNode(file)) {
+    const program = file?.includes("/") && path.resolve(cwd(), start ?? "", file);
+    if (!program || !isNodeScript(program)) return null;
+    inputs.add(`read:${program}`); // Its first line and its mode decide how it starts.
+  }
   const token = `${process.pid}-${require("node:worker_threads").threadId}-${written++}-${Date.now()}`;
   const added = {
     NODE_OPTIONS: `--require ${stringify(__filename)} ${given("NODE_OPTIONS") ?? ""}`.trim(),
@@ -254,12 +273,19 @@ function jestSettings(runtime) {
   };
 }
 
+/** Jest 26 gives an object, and later versions a Map. */
+function jestMapFiles(runtime) {
+  const files = runtime.getSourceMaps();
+  return files instanceof Map ? files : new Map(Object.entries(files));
+}
+
 function watchJest() {
   const load = Module._load;
   let running;
   Module._load = function (name) {
     const exported = load.apply(this, arguments);
-    const runtime = /(?:^|[\\/])jest-runtime(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
+    const isRuntime = /(?:^|[\\/])jest-runtime(?:$|[\\/]build[\\/]index\.js$)/.test(name);
+    const runtime = isRuntime && (exported?.default ?? exported)?.prototype; // Jest 26 exports the class itself.
     if (!runtime || runtime[KEY]) return exported;
     runtime[KEY] = true;
     const seen = new WeakSet();
@@ -271,7 +297,7 @@ function watchJest() {
     };
     for (const method of ["requireModule", "requireInternalModule", "unstable_importModule"]) watch(runtime, method, start);
     watch(runtime, "teardown", (_, instance) => {
-      if (instance === running) end(instance._testPath, { settings: jestSettings(instance) }, instance.getSourceMaps());
+      if (instance === running) end(instance._testPath, { settings: jestSettings(instance) }, jestMapFiles(instance));
       running = undefined;
     });
     return exported;
@@ -295,8 +321,9 @@ function watchProcess() {
 
 module.exports = process[KEY] ??= { begin, end, write };
 
-if (process.env.SC_RECORD_CHILD || (process.env.SC_RECORD_RUNNER === "node" && process.env.NODE_TEST_CONTEXT)) {
+const runner = process.env.SC_RECORD_RUNNER;
+if (process.env.SC_RECORD_CHILD || runner === "check" || (runner === "node" && process.env.NODE_TEST_CONTEXT)) {
   if (require("node:worker_threads").isMainThread) watchProcess();
-} else if (process.env.SC_RECORD_RUNNER === "jest") {
+} else if (runner === "jest") {
   watchJest();
 }

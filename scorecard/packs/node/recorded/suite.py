@@ -29,6 +29,7 @@ from scorecard.selection.regions import KeyKind, RegionPlace, RegionRecord, Regi
 
 # An input with no fingerprint, which only marks its users.
 _CHECKS = "checks"
+_READS_THROUGH_NODE = ("tsd",)  # The checks that have no native code, so that the recorder sees all that they read.
 
 
 def can_record(job: Job, commands: TestCommands) -> bool:
@@ -202,9 +203,18 @@ class NodeSuite(RegionSuite):
                 run.others.add(name)
 
     def _check(self, run: TracedRun, package: Package, command: ScriptCommand) -> None:
-        result = self._commands.run(package, command, None)
+        # The recorder does not see a workspace's files when they are read through node_modules.
+        is_seen = command.program in _READS_THROUGH_NODE and len(self._packages) == 1
+        folder = self.job.cache.temporary() if is_seen else None
+        result = self._commands.run(package, command, None, folder)
         run.findings += (failures := self._commands.failures(package, result))
-        trace = run.traces.setdefault(f"check:{package.folder}", Trace({OPAQUE, ALL_PACKAGES, _CHECKS}))
+        reports = Reports(site.load(self.job).job, self._links)
+        if folder:
+            reports.read(folder)
+        trace = run.traces.setdefault(f"check:{package.folder}", Trace({ALL_PACKAGES}))
+        trace.inputs |= TraceReader(self.job, self._links, reports).files_read(f"{package.folder}package.json")
+        if OPAQUE in trace.inputs:
+            trace.inputs.add(_CHECKS)
         trace.cases += result.cases
         trace.failed |= bool(failures)
 

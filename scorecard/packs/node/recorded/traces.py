@@ -49,6 +49,12 @@ class TraceReader:
             for path in loaded
         }
 
+    def files_read(self, name: str) -> set[str]:
+        """The inputs of a check that reported under this name. A build's product has no fingerprint of its own."""
+        keys = set(self._noted(self._reports.tests.get(name, Seen())))
+        is_built = any(site.load(self._job).is_product(key.partition(":")[2]) for key in keys)
+        return {OPAQUE} if is_built or f"read:{name}" not in keys else keys
+
     def _checked(self, path: str) -> list[str]:
         """A compiler that checks types checks all of a module against what it imports."""
         found = self._links.of(path) if self._links.typed else None
@@ -87,6 +93,9 @@ class TraceReader:
                 yield from (f"env:{name}" for name in found.variables)
             else:
                 yield from self._used_whole(path, seen)
+        yield from self._noted(seen)
+
+    def _noted(self, seen: Seen) -> Iterator[str]:
         for each in seen.inputs:
             action, _, file = each.partition(":")
             if action == "virtual":
