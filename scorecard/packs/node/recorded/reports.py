@@ -16,6 +16,9 @@ from scorecard.job import Job
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.outline import Outline
 
+_SCRIPT = b'{"scriptId":"'
+_FOREIGN = re.compile(rb'\d+","url":"(?:node:|[^"]*/node_modules/)')
+
 _Offsets = dict[str, list[list[int]]]
 """For each body and each of its steps: where in the script that step's code starts."""
 
@@ -100,7 +103,13 @@ class Reports:
 def _reports(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for file in folder.glob("*.json"):
         with suppress(ValueError):  # Its process was ended while it wrote, so its test counts as not recorded.
-            yield file.name, json.loads(file.read_bytes())
+            yield file.name, json.loads(_without_foreign_scripts(file.read_bytes()))
+
+
+def _without_foreign_scripts(data: bytes) -> bytes:
+    """Node's own modules and installed ones are most of a report. The last script stays: other fields follow it."""
+    head, *scripts = data.split(_SCRIPT)
+    return _SCRIPT.join([head, *(each for each in scripts[:-1] if not _FOREIGN.match(each)), *scripts[-1:]])
 
 
 def _offsets(found: Outline, script: v8.Script, data: bytes) -> _Offsets | None:
