@@ -143,7 +143,7 @@ def test_what_ava_and_tap_print(text, failures):
             "FAIL  a.test.js > sums",
         ),
         ("", "PASS a.test.js\n  ● Console\n  ● sums\n" + "text\n" * 20, "● sums"),
-        ("✓ adds\nToo large by 2 kB\n", "", "Too large by 2 kB"),
+        ("npm warn config\n✓ adds\nToo large by 2 kB\n", "", "Too large by 2 kB"),
     ],
 )
 def test_the_failure_of_an_unknown_script_starts_with_what_failed(out, err, first):

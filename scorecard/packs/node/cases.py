@@ -14,7 +14,7 @@ _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"passed": "passed"
 _PASS = re.compile(r"^\s*(?:[✔✓]|ok \d+(?: -)?) (.+?)(?: \(?[\d.]+ ?m?s\)?)?$", re.MULTILINE)  # Less the test's time.
 _MOCHA_FAILURE = re.compile(r"^  \d+\) ((?:.+\n)*?.+):\n\n?((?:(?!  \d+\) ).*\n)*)", re.MULTILINE)
 _TAP_FAILURE = re.compile(r"^# (.+)|^not ok \d+(?: -)? ?(.*)((?:\n  .*)*)", re.MULTILINE)
-_PASSING_LINE = re.compile(r"[✔✓] |PASS |ok \d")
+_NO_FAILURE = re.compile(r"[✔✓] |PASS |ok \d|npm warn ")
 _FAILURE_HEADING = re.compile(r"FAIL |● (?!Console$)")  # As Vitest and Jest print it.
 _AVA_FAILURE = re.compile(r"^  [✘✖\xd7] (?:\[fail\]: )?(.+)", re.MULTILINE)
 
@@ -90,7 +90,7 @@ def _of_mocha(text: str) -> Iterator[Case]:
 def why_failed(done: Completed) -> str:
     """For a command whose tests cannot be told apart: its first failure, if one is marked, and how its output ends."""
     outputs = [
-        [line for line in without_stack(COLOUR.sub("", text)).splitlines() if not _PASSING_LINE.match(line)]
+        [line for line in without_stack(COLOUR.sub("", text)).splitlines() if not _NO_FAILURE.match(line)]
         for text in (done.stdout, done.stderr)
     ]
     for lines in outputs:
