@@ -349,6 +349,14 @@ def test_a_script_that_starts_node_is_followed_and_so_is_what_tsd_reads(repo):
     assert analyze_edited(repo, [Edit("types/a.d.ts", "run", "walk")]).exit == 1
 
 
+def test_a_test_of_jest_sees_only_the_scripts_own_arguments(repo):
+    install(repo, "jest")
+    test = 'test("it", () => expect(process.argv.slice(2)).toEqual(["-i"]));\n'
+    manifest = json.dumps({"scripts": {"test": "jest -i"}})
+    repo.commit({".gitignore": "node_modules\n", "package.json": manifest, "a.test.js": test})
+    assert repo.analyze("--only", "tests").exit == 0
+
+
 def test_the_runtime_of_jest_26_is_recorded(tmp_path):
     """It exports its class itself, and gives its source maps as an object."""
     runtime = "module.exports = class { requireModule() {} teardown() {} getSourceMaps() { return {}; } };"

@@ -198,7 +198,8 @@ class RunnerStart:
             "--coverage=false",
         ]
         patterns = [re.sub(r"[^\w/-]", ".", f"/{each}") + "$" for each in filters]
-        done = self._run([*program, *patterns, *arguments, *options], **self._recording("jest"))
+        env = self._recording("jest") | {"SC_RECORD_ARGUMENTS": json.dumps(words[at + 1 :])}
+        done = self._run([*program, *patterns, *arguments, *options], **env)
         rerun = [*words[: at + 1], *arguments] if at else self._rerun("jest", *arguments)
         return RunnerOutput(done, self._reported(done, report), rerun, "-t", bool(filters))
 

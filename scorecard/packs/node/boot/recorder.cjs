@@ -32,7 +32,7 @@ const ACTIONS = {
 // Tests may replace any of these.
 const { writeFileSync, readFileSync, existsSync, realpathSync } = fs;
 const { stringify, parse } = JSON;
-const { SC_RECORD: folder, SC_RECORD_ROOT: root } = process.env;
+const { SC_RECORD: folder, SC_RECORD_ROOT: root, SC_RECORD_ARGUMENTS: ownArguments } = process.env;
 const cwd = process.cwd.bind(process);
 const isChild = Boolean(process.env.SC_RECORD_TEST);
 const isNode = (file) => file === process.execPath || file === "node";
@@ -279,6 +279,12 @@ function jestMapFiles(runtime) {
   return files instanceof Map ? files : new Map(Object.entries(files));
 }
 
+/** Tests that run in Jest's own process see its arguments, and may parse them. They must not see those that we add. */
+function restoreArguments(runtime) {
+  const argv = runtime._environment?.global?.process?.argv;
+  if (ownArguments && argv?.includes("--testLocationInResults")) argv.splice(2, Infinity, ...parse(ownArguments));
+}
+
 function watchJest() {
   const load = Module._load;
   let running;
@@ -293,6 +299,7 @@ function watchJest() {
       if (seen.has(instance)) return;
       seen.add((running = instance));
       currentTest = () => instance._testPath;
+      restoreArguments(instance);
       begin();
     };
     for (const method of ["requireModule", "requireInternalModule", "unstable_importModule"]) watch(runtime, method, start);
