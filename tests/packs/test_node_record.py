@@ -357,6 +357,26 @@ def test_a_test_of_jest_sees_only_the_scripts_own_arguments(repo):
     assert repo.analyze("--only", "tests").exit == 0
 
 
+@pytest.mark.parametrize(("target", "builds"), [("src", False), ("dist", True)])
+def test_a_package_whose_name_is_mapped_to_its_source_is_not_built(repo, target, builds):
+    install(repo, "jest")
+    scripts = {"test": "jest", "build": "mkdir -p dist && cp src/* dist"}
+    settings = {"moduleNameMapper": {"^shop$": f"<rootDir>/{target}/index.js"}}
+    repo.commit(
+        {
+            ".gitignore": "node_modules\ndist\n",
+            "package.json": json.dumps({"name": "shop", "main": "dist/index.js", "scripts": scripts}),
+            "jest.config.js": f"module.exports = {json.dumps(settings)};\n",
+            "jsconfig.json": json.dumps({"compilerOptions": {"paths": {"shop": ["./src/index.js"]}}}),
+            "src/index.js": "exports.one = () => 1;\n",
+            "a.test.js": 'test("it", () => expect(require("shop").one()).toBe(1));\n',
+        }
+    )
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, "npm run build" in [run["command"] for run in report["runs"]]) == (0, builds)
+    assert failures(analyze_edited(repo, [Edit("src/index.js", "1", "2")])) == {"a.test.js::it"}
+
+
 def test_the_runtime_of_jest_26_is_recorded(tmp_path):
     """It exports its class itself, and gives its source maps as an object."""
     runtime = "module.exports = class { requireModule() {} teardown() {} getSourceMaps() { return {}; } };"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from scorecard.base.files import text_of
 from scorecard.base.model import Completed
 from scorecard.base.paths import above, folder_of, join
 from scorecard.job import Job
@@ -14,10 +15,12 @@ from scorecard.job.building import once, reach
 from scorecard.job.checkout.build import BuildCopy
 from scorecard.job.checkout.copies import remove
 from scorecard.job.checkout.ignored import is_tool_state
-from scorecard.packs.node import graph, packages, programs, scripts, tsconfig
+from scorecard.packs.node import SUFFIXES, graph, packages, programs, scripts, tsconfig
+from scorecard.packs.node.imports.aliases import alias_names
 from scorecard.packs.node.packages import Package
 
 _OUTPUTS = ("dist", "build", "out")
+_CONFIGURED_BY = {"vitest": ("vitest", "vite"), "jest": ("jest",)}  # A runner reads the first of these that it finds.
 
 
 def load(job: Job) -> "Workplace":
@@ -39,7 +42,7 @@ class Workplace:
     def _writes(self) -> bool:
         for package in self.graph.own:
             kinds = {each.kind for each in scripts.test_commands(package, has_members=self.has_members(package))}
-            if kinds & {"any", "script"} or self.prerequisites(package):
+            if kinds & {"any", "script"} or self.prerequisites(package) or package in self._alias_themselves:
                 return True
         configs = (path for path in self.job.tree if path.endswith("tsconfig.json") and self.job.owns(path))
         return any(tsconfig.must_build(self.job, folder_of(path)) for path in configs if not graph.is_data(path))
@@ -109,12 +112,32 @@ class Workplace:
                 found.add(package)
         return found | {package for package in built if any(map(self.graph.is_traced, self._forwarders(package)))}
 
+    @cached_property
+    def _alias_themselves(self) -> set[Package]:
+        """The packages whose runner maps their own name to something other than their build.
+
+        They run in a copy all the same. An import that the alias misses then fails, and cannot load an old build.
+        """
+        return {package for package in self.graph.own if self._is_built(package) and self._aliases_itself(package)}
+
+    def _aliases_itself(self, package: Package) -> bool:
+        kinds = " ".join({each.kind for each in scripts.test_commands(package)})
+        paths = (f"{package.folder}{tool}.config{end}" for tool in _CONFIGURED_BY.get(kinds, ()) for end in SUFFIXES)
+        path = next(filter(self.job.tree.is_file, paths), None)
+        text = text_of(self.job.tree.read(path)) if path else ""
+        words = set(re.findall(r"[\w.-]+", text))
+        names_build = any(each.removeprefix(package.folder).rstrip("/") in words for each in self._products[package])
+        return package.name in alias_names(text) and not names_build
+
     def _loads_build(self, path: str) -> bool:
         if not self.job.scope.is_test(path) and not f"/{folder_of(path)}".endswith("/bin/"):
             return False
         package, (_, paths, specifiers, _) = self.graph.files[path], self.graph.strings[path]
         named = [f"{join(start, name)}/".lstrip("/") for name in paths for start in (folder_of(path), package.folder)]
-        itself = package.folder in named[::2] or package.name in map(graph.package_name, specifiers)
+        by_name = [each for each in specifiers if graph.package_name(each) == package.name]
+        if package in self._alias_themselves:
+            by_name = [each for each in by_name if not any(self.graph.names.mapped(folder_of(path), each))]
+        itself = package.folder in named[::2] or bool(by_name)
         return any(each.startswith(self._products[package]) for each in named) or (
             itself and self._exports_products(package)
         )

@@ -115,7 +115,7 @@ class Aliases:
         texts = [self.layout.text(path) for path in paths if TOOL_CONFIG.search(path) or ".vitepress/config" in path]
         # Its `imports` are read exactly, elsewhere.
         texts.append(self.layout.text(f"{folder}package.json").replace('"imports"', ""))
-        return frozenset(name for text in texts for name in _alias_names(text))
+        return frozenset(name for text in texts for name in alias_names(text))
 
     def bundled(self, folder: str, name: str) -> bool:
         parts = name.split("/")
@@ -136,7 +136,7 @@ class Aliases:
         return [(path, name) for path in paths for name in declares.findall(self.layout.text(path)) if name != "*"]
 
 
-def _alias_names(text: str) -> Iterator[str]:
+def alias_names(text: str) -> Iterator[str]:
     read = 0
     for word in _ALIASES.finditer(text):
         opening = _OPENING.match(text, word.end())
