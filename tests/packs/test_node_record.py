@@ -377,6 +377,18 @@ def test_a_package_whose_name_is_mapped_to_its_source_is_not_built(repo, target,
     assert failures(analyze_edited(repo, [Edit("src/index.js", "1", "2")])) == {"a.test.js::it"}
 
 
+def test_the_base_is_not_run_for_a_rewritten_test_when_no_function_is_risky(repo):
+    need("node")
+    files = {"a.js": "export const one = () => 1;\n", "a.test.js": a_test("node --test", "./a.js", "one", "one()")}
+    manifest = package(scripts={"test": "node --test"}, dependencies={"kit": "*"})
+    repo.write({"node_modules/kit/package.json": package("kit")})
+    repo.commit(files | {"package.json": manifest, ".gitignore": "node_modules\n"})
+    assert repo.analyze("--only", "tests,crap").exit == 0
+    repo.write({"node_modules/kit/package.json": package("kit", version="2.0.0")})  # The base's record is now stale.
+    report = analyze_edited(repo, [Edit("a.test.js", "one()", "one() === 1")], "--only", "tests,crap")
+    assert (report.exit, len(report["runs"])) == (0, 1)
+
+
 def test_the_runtime_of_jest_26_is_recorded(tmp_path):
     """It exports its class itself, and gives its source maps as an object."""
     runtime = "module.exports = class { requireModule() {} teardown() {} getSourceMaps() { return {}; } };"

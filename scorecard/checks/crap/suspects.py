@@ -23,10 +23,13 @@ def suspects(sides: Sides, has_risk: Callable[[str], bool]) -> list[str]:
     job, base = sides.job, sides.bases[0]
     if not sides.head.is_whole:
         return sources(job, sides.pack, everything=True)
-    if sides.tested.coverage_stamp and _rewrites_tests(job, sides.pack):
-        sides.confirm_bases()  # A rewritten test may have been skipped on the snapshot's day. The record knows.
-    if base.stored is None and len(paths := sides.head.paths()) <= _MOST_READ and not any(map(has_risk, paths)):
+    # A rewritten test may have been skipped on the snapshot's day. The record knows.
+    must_confirm = sides.tested.coverage_stamp and _rewrites_tests(job, sides.pack)
+    may_run = must_confirm or base.stored is None
+    if may_run and len(paths := sides.head.paths()) <= _MOST_READ and not any(map(has_risk, paths)):
         return []
+    if must_confirm:
+        sides.confirm_bases()
     return _lost(sides.head, base) if base.is_whole else sources(job, sides.pack, everything=True)
 
 
