@@ -3,9 +3,11 @@
 import json
 import os
 import random
+import subprocess
 
 import pytest
 
+from scorecard.packs.node.programs import BOOT
 from tests.packs.edits import SEEDS, Edit, analyze_edited, failures, rounds, selected
 from tests.packs.test_node import HEADS, TOOLS, a_test, files_run, install, package
 from tests.support import need
@@ -314,6 +316,92 @@ exports.killed = () => require("child_process").execSync(`kill -9 ${process.pid}
         {"nested.test.js::it"},
         {"nested.test.js", "killed.test.js", "late.test.js"},
     )
+
+
+def executable(repo, path, text):
+    repo.write({path: text})
+    (repo.root / path).chmod(0o755)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a first line that names the interpreter")
+def test_a_script_that_starts_node_is_followed_and_so_is_what_tsd_reads(repo):
+    need("node")
+    executable(repo, "bin/cli", '#!/usr/bin/env node\nrequire("../lib.js").run();\n')
+    check = 'process.exitCode = +!require("fs").readFileSync("types/a.d.ts", "utf8").includes("run");'
+    executable(
+        repo, "node_modules/.bin/tsd", f'#!/usr/bin/env node\nrequire("fs").readFileSync("package.json");{check}'
+    )
+    repo.commit(
+        {
+            ".gitignore": "node_modules\n",
+            "package.json": json.dumps({"scripts": {"test": "node --test && tsd"}}),
+            "lib.js": "exports.run = () => 0;\n",
+            "other.js": "",
+            "types/a.d.ts": "export function run(): 0;\n",
+            "cli.test.js": 'require("child_process").execFileSync("./bin/cli");\n',
+        }
+    )
+    assert repo.analyze("--only", "tests").exit == 0
+    assert analyze_edited(repo, [Edit("other.js", "", "1;")])["runs"] == []
+    report = analyze_edited(repo, [Edit("lib.js", "=> 0", "=> process.exit(1)")])
+    assert (report.exit, files_run(report)) == (1, {"cli.test.js"})
+    assert analyze_edited(repo, [Edit("bin/cli", "env node", "env false")]).exit == 1
+    assert analyze_edited(repo, [Edit("types/a.d.ts", "run", "walk")]).exit == 1
+
+
+def test_a_test_of_jest_sees_only_the_scripts_own_arguments(repo):
+    install(repo, "jest")
+    test = 'test("it", () => expect(process.argv.slice(2)).toEqual(["-i"]));\n'
+    manifest = json.dumps({"scripts": {"test": "jest -i"}})
+    repo.commit({".gitignore": "node_modules\n", "package.json": manifest, "a.test.js": test})
+    assert repo.analyze("--only", "tests").exit == 0
+
+
+@pytest.mark.parametrize(("target", "builds"), [("src", False), ("dist", True)])
+def test_a_package_whose_name_is_mapped_to_its_source_is_not_built(repo, target, builds):
+    install(repo, "jest")
+    scripts = {"test": "jest", "build": "mkdir -p dist && cp src/* dist"}
+    settings = {"moduleNameMapper": {"^shop$": f"<rootDir>/{target}/index.js"}}
+    repo.commit(
+        {
+            ".gitignore": "node_modules\ndist\n",
+            "package.json": json.dumps({"name": "shop", "main": "dist/index.js", "scripts": scripts}),
+            "jest.config.js": f"module.exports = {json.dumps(settings)};\n",
+            "jsconfig.json": json.dumps({"compilerOptions": {"paths": {"shop": ["./src/index.js"]}}}),
+            "src/index.js": "exports.one = () => 1;\n",
+            "a.test.js": 'test("it", () => expect(require("shop").one()).toBe(1));\n',
+        }
+    )
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, "npm run build" in [run["command"] for run in report["runs"]]) == (0, builds)
+    assert failures(analyze_edited(repo, [Edit("src/index.js", "1", "2")])) == {"a.test.js::it"}
+
+
+def test_the_base_is_not_run_for_a_rewritten_test_when_no_function_is_risky(repo):
+    need("node")
+    files = {"a.js": "export const one = () => 1;\n", "a.test.js": a_test("node --test", "./a.js", "one", "one()")}
+    manifest = package(scripts={"test": "node --test"}, dependencies={"kit": "*"})
+    repo.write({"node_modules/kit/package.json": package("kit")})
+    repo.commit(files | {"package.json": manifest, ".gitignore": "node_modules\n"})
+    assert repo.analyze("--only", "tests,crap").exit == 0
+    repo.write({"node_modules/kit/package.json": package("kit", version="2.0.0")})  # The base's record is now stale.
+    report = analyze_edited(repo, [Edit("a.test.js", "one()", "one() === 1")], "--only", "tests,crap")
+    assert (report.exit, len(report["runs"])) == (0, 1)
+
+
+def test_the_runtime_of_jest_26_is_recorded(tmp_path):
+    """It exports its class itself, and gives its source maps as an object."""
+    runtime = "module.exports = class { requireModule() {} teardown() {} getSourceMaps() { return {}; } };"
+    (tmp_path / "node_modules").mkdir()
+    (tmp_path / "node_modules/jest-runtime.js").write_text(runtime)
+    run = """const runtime = Object.assign(new (require("jest-runtime"))(), { _testPath: "/a.test.js" });
+runtime.requireModule();
+require("vm").runInThisContext("1", { filename: "/a.test.js" });
+runtime.teardown();"""
+    env = {"SC_RECORD": str(tmp_path), "SC_RECORD_ROOT": str(tmp_path), "SC_RECORD_RUNNER": "jest"}
+    argv = [need("node"), "--require", BOOT / "recorder.cjs", "-e", run]
+    subprocess.run(argv, cwd=tmp_path, env=os.environ | env, check=True)
+    assert [json.loads(each.read_text())["test"] for each in tmp_path.glob("*.json")] == ["/a.test.js"]
 
 
 def test_packages_and_settings_in_a_row(repo):

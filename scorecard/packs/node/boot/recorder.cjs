@@ -2,7 +2,7 @@
 //
 // Jest and `node --test` load it first, through NODE_OPTIONS; Vitest loads it through vitest-coverage.mjs. A test
 // file's report has the form that NODE_V8_COVERAGE gives, with more fields. Under `node --test`, Node writes the
-// coverage itself, and a report has only those fields.
+// coverage itself, and a report has only those fields. So has that of a check, which only reads files.
 "use strict";
 
 const fs = require("node:fs");
@@ -30,10 +30,10 @@ const ACTIONS = {
 };
 
 // Tests may replace any of these.
-const { appendFileSync, writeFileSync, readFileSync, existsSync } = fs;
+const { appendFileSync, writeFileSync, readFileSync, existsSync, realpathSync } = fs;
 const { stringify, parse } = JSON;
 const { now } = Date;
-const { SC_RECORD: folder, SC_RECORD_ROOT: root } = process.env;
+const { SC_RECORD: folder, SC_RECORD_ROOT: root, SC_RECORD_ARGUMENTS: ownArguments } = process.env;
 const cwd = process.cwd.bind(process);
 const isChild = Boolean(process.env.SC_RECORD_TEST);
 const isNode = (file) => file === process.execPath || file === "node";
@@ -117,12 +117,31 @@ function nativeSpawnSync() {
   }
 }
 
+/** Whether the system starts Node, with no options, for this file of the project. */
+function isNodeScript(file) {
+  const noting = inputs;
+  inputs = null;
+  try {
+    const isOwn = realpathSync(file).startsWith(root + path.sep) && !file.includes("node_modules");
+    return isOwn && /^#! ?\/usr\/bin\/env node\n/.test(readFileSync(file, "latin1"));
+  } catch {
+    return false;
+  } finally {
+    inputs = noting;
+  }
+}
+
 /** Has a child that is Node, and inherits our variables, record for the same test. Gives the input that stands for it. */
 function follow({ file, args = [], envPairs = [], cwd: start } = {}) {
   const given = (name) => envPairs.findLast((pair) => pair.startsWith(`${name}=`))?.slice(name.length + 1);
   const test = currentTest?.();
   const isOurs = given("SC_RECORD") === folder && (given("NODE_V8_COVERAGE") ?? folder) === folder;
-  if (!test || !isNode(file) || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
+  if (!test || !isOurs || args.some((word) => NOT_FOLLOWED.test(word))) return null;
+  if (!isNode(file)) {
+    const program = file?.includes("/") && path.resolve(cwd(), start ?? "", file);
+    if (!program || !isNodeScript(program)) return null;
+    inputs.add(`read:${program}`); // Its first line and its mode decide how it starts.
+  }
   const token = `${process.pid}-${require("node:worker_threads").threadId}-${written++}-${Date.now()}`;
   const added = {
     NODE_OPTIONS: `--require ${stringify(__filename)} ${given("NODE_OPTIONS") ?? ""}`.trim(),
@@ -274,14 +293,27 @@ function tellOfJest([tests], runner) {
   });
 }
 
+/** Jest 26 gives an object, and later versions a Map. */
+function jestMapFiles(runtime) {
+  const files = runtime.getSourceMaps();
+  return files instanceof Map ? files : new Map(Object.entries(files));
+}
+
+/** Tests that run in Jest's own process see its arguments, and may parse them. They must not see those that we add. */
+function restoreArguments(runtime) {
+  const argv = runtime._environment?.global?.process?.argv;
+  if (ownArguments && argv?.includes("--testLocationInResults")) argv.splice(2, Infinity, ...parse(ownArguments));
+}
+
 function watchJest() {
   const load = Module._load;
   let running;
   Module._load = function (name) {
     const exported = load.apply(this, arguments);
-    const runner = /(?:^|[\\/])jest-runner(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
-    if (runner && !runner[KEY]) watch(Object.assign(runner, { [KEY]: true }), "runTests", tellOfJest);
-    const runtime = /(?:^|[\\/])jest-runtime(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
+    const scheduler = /(?:^|[\\/])jest-runner(?:$|[\\/]build[\\/]index\.js$)/.test(name) && exported?.default?.prototype;
+    if (scheduler && !scheduler[KEY]) watch(Object.assign(scheduler, { [KEY]: true }), "runTests", tellOfJest);
+    const isRuntime = /(?:^|[\\/])jest-runtime(?:$|[\\/]build[\\/]index\.js$)/.test(name);
+    const runtime = isRuntime && (exported?.default ?? exported)?.prototype; // Jest 26 exports the class itself.
     if (!runtime || runtime[KEY]) return exported;
     runtime[KEY] = true;
     const seen = new WeakSet();
@@ -289,11 +321,12 @@ function watchJest() {
       if (seen.has(instance)) return;
       seen.add((running = instance));
       currentTest = () => instance._testPath;
+      restoreArguments(instance);
       begin();
     };
     for (const method of ["requireModule", "requireInternalModule", "unstable_importModule"]) watch(runtime, method, start);
     watch(runtime, "teardown", (_, instance) => {
-      if (instance === running) end(instance._testPath, { settings: jestSettings(instance) }, instance.getSourceMaps());
+      if (instance === running) end(instance._testPath, { settings: jestSettings(instance) }, jestMapFiles(instance));
       running = undefined;
     });
     return exported;
@@ -318,8 +351,9 @@ function watchProcess() {
 
 module.exports = process[KEY] ??= { begin, end, write, tell };
 
-if (process.env.SC_RECORD_CHILD || (process.env.SC_RECORD_RUNNER === "node" && process.env.NODE_TEST_CONTEXT)) {
+const runner = process.env.SC_RECORD_RUNNER;
+if (process.env.SC_RECORD_CHILD || runner === "check" || (runner === "node" && process.env.NODE_TEST_CONTEXT)) {
   if (require("node:worker_threads").isMainThread) watchProcess();
-} else if (process.env.SC_RECORD_RUNNER === "jest") {
+} else if (runner === "jest") {
   watchJest();
 }
