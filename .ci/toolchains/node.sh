@@ -24,4 +24,4 @@ install node-oldest collect-v8-coverage@1.0.2 jest@29 vite@6.4 vitest@3.2
 if [ ! -x /opt/scorecard/node-newest/runtime/bin/node ]; then
   micromamba create -q -y -p /opt/scorecard/node-newest/runtime -c conda-forge 'nodejs=26'
 fi
-PATH=/opt/scorecard/node-newest/runtime/bin:$PATH install node-newest jest@30 vite@8 vitest@5
+PATH=/opt/scorecard/node-newest/runtime/bin:$PATH install node-newest @yarnpkg/cli-dist@4 jest@30 vite@8 vitest@5

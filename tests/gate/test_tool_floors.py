@@ -310,30 +310,52 @@ MEMBER_FLOORS = {
     "a shared file": ("jest --coverage", {"jest.base.json": LINES} | {f"packages/{name}/jest.config.js": 'module.exports = require("../../jest.base.json");' for name in "ab"}),
     "a shared package": ("jest --coverage", {"packages/rules/package.json": '{"name": "rules"}', "packages/rules/jest-preset.json": LINES} | {f"packages/{name}/jest.config.json": '{"preset": "rules"}' for name in "ab"}),
     "an option": ("c8 --check-coverage --lines 90 mocha a.test.js", {}),
+    "settings above it": ("c8 mocha a.test.js", {".c8rc.json": '{"check-coverage": true, "lines": 90}'}),
 }  # fmt: skip
+
+
+IN_MEMBERS = "npm test --workspaces --if-present"
+ADD = "exports.add = function (a, b) {\n  return a + b;\n};\n"
+
+
+def workspace(repo, script, in_a, in_b, files):
+    """Two members that are fully tested, and a staged change that adds untested code to `b`."""
+    install(repo, "jest", "c8", "mocha")
+    os.symlink("../packages/rules", repo.root / "node_modules" / "rules")
+    top = {"workspaces": ["packages/*"], "scripts": {"test": script}}
+    files = files | {"package.json": json.dumps(top), ".gitignore": "node_modules\ncoverage\n"}
+    for name, command in (("a", in_a), ("b", in_b)):
+        files[f"packages/{name}/package.json"] = json.dumps({"name": name, "scripts": {"test": command}})
+        files[f"packages/{name}/calc.js"] = ADD
+        files[f"packages/{name}/a.test.js"] = 'it("adds", () => { require("./calc.js").add(1, 2); });\n'
+    repo.commit(files)
+    repo.stage({"packages/b/calc.js": ADD + "exports.sub = function (a, b) {\n  b = -b;\n  return a + b;\n};\n"})
+
+
+def test_a_floor_around_all_members(repo):
+    own = "c8 --check-coverage --lines 50 mocha a.test.js"
+    workspace(repo, f"c8 --check-coverage --lines 90 {IN_MEMBERS}", own, "mocha a.test.js", {})
+    ((message, status),) = floors(repo.analyze("--staged", "--only", "coverage"))
+    assert (status, "(90%)" in message) == ("new", True)
+
+
+def test_a_whole_tree_run_only_warns_of_a_member_that_does_not_measure(repo):
+    workspace(repo, IN_MEMBERS, "jest --coverage", "jest", MEMBER_FLOORS["its own"][1])
+    report = repo.analyze("--only", "coverage")
+    assert (report.exit, len(floors(report))) == (0, 1)
 
 
 @pytest.mark.parametrize("where", MEMBER_FLOORS)
 def test_a_floor_of_a_workspace_member(repo, where):
-    install(repo, "jest", "c8", "mocha")
-    os.symlink("../packages/rules", repo.root / "node_modules" / "rules")
     command, files = MEMBER_FLOORS[where]
-    top = {"workspaces": ["packages/*"], "scripts": {"test": "npm test --workspaces --if-present"}}
-    files = files | {"package.json": json.dumps(top), ".gitignore": "node_modules\ncoverage\n"}
-    source = "exports.add = function (a, b) {\n  return a + b;\n};\n"
-    for name in "ab":
-        files[f"packages/{name}/package.json"] = json.dumps({"name": name, "scripts": {"test": command}})
-        files[f"packages/{name}/calc.js"] = source
-        files[f"packages/{name}/a.test.js"] = 'it("adds", () => { require("./calc.js").add(1, 2); });\n'
-    repo.commit(files)
-    repo.stage({"packages/b/calc.js": source + "exports.sub = function (a, b) {\n  b = -b;\n  return a + b;\n};\n"})
+    workspace(repo, IN_MEMBERS, command, command, files)
     plain = subprocess.run(["npm", "test"], cwd=repo.root, capture_output=True)
     report = repo.analyze("--staged", "--only", "coverage")
     ((message, status),) = floors(report)
     assert (plain.returncode, report.exit, status, message.startswith("packages/b: ")) == (1, 1, "new", True)
     assert [run["engine"] for run in report["runs"]].count("coverage") == 2  # Only `b`, here and at the base.
     repo.commit()
-    repo.stage({"packages/a/calc.js": source.replace("a + b", "b + a")})
+    repo.stage({"packages/a/calc.js": ADD.replace("a + b", "b + a")})
     assert repo.analyze("--staged", "--only", "coverage").exit == 0
     assert repo.analyze("--only", "coverage").exit == 1
 

@@ -503,3 +503,14 @@ def test_a_script_that_names_a_folder_is_given_files_inside_it(repo, script):
     report = analyze_edited(repo, [Edit("unit/a.test.js", "1 === 1", "1 === 2")], env=ESM)
     assert (report.exit, files_run(report)) == (1, {"unit/a.test.js"})
     assert analyze_edited(repo, [Edit("slow/d.test.js", "", tests["slow/c.test.js"])], env=ESM).exit == 0
+
+
+def test_files_that_are_not_isolated_run_together(repo):
+    install(repo, "vitest")
+    head, script = 'import { expect, test } from "vitest";\n', "vitest --no-file-parallelism --no-isolate"
+    first = head + 'test("a", () => { globalThis.leak = 1; });\n' + "//\n" * 200
+    repo.commit({".gitignore": "node_modules\n", "package.json": package(scripts={"test": script}), "a.test.js": first})
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage({"b.test.js": head + 'test("b", () => { expect(globalThis.leak ?? 0).toBeLessThan(2); });\n'})
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report["tests"]["selected"], "not isolated" in report["tests"]["reason"]) == (2, True)

@@ -102,3 +102,14 @@ def test_a_run_that_the_budget_ends_keeps_what_had_passed(repo, monkeypatch):
     repo.write({path: source.replace("slow", "quick")})
     assert repo.analyze("--diff", "HEAD", "--only", "tests").exit == 0
     assert runs.read_text().lower() == "aababc"
+
+
+def test_nothing_is_kept_once_jest_has_failed_outside_a_test(repo, monkeypatch):
+    path, source, runs = project(repo, monkeypatch, "jest")
+    late = 'import { setTimeout } from "node:timers";\nsetTimeout(() => console.log("late"), 400);\n'
+    repo.write({"test/1.test.js": (repo.root / "test/1.test.js").read_text() + late})
+    with watching(repo, "--format", "json", "--only", "tests") as (_, read):
+        wait_for(lambda: "b" in runs.read_text())
+        time.sleep(1.5)
+        repo.write({path: source.replace("slow", "quick")})
+        assert json.loads(read())["tests"]["selected"] >= 4

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from scorecard.base import stored
 from scorecard.base.errors import ScError
 from scorecard.base.files import write_atomically
-from scorecard.base.paths import is_under, parents
+from scorecard.base.paths import is_under, name_of, parents
 from scorecard.git import tree as modes
 from scorecard.git.repository import Repository
 from scorecard.git.tree import Tree
 from scorecard.job import environ
-from scorecard.job.checkout import copies, ignored, installed, neighbours, tracked
+from scorecard.job.checkout import copies, ignored, installed, neighbours, plug_and_play, tracked
 from scorecard.job.checkout.mirror import (
     COPIED,
     FOLDER,
@@ -126,8 +126,7 @@ class Copy:
             if self.wanted[path][0] == COPIED:
                 with suppress(FileNotFoundError, PermissionError):  # It has just been removed, or is another user's.
                     copies.copy_file(f"{self._user}/{path}", f"{self.root}/{path}")
-                    if is_env_file(path):
-                        self._move_paths_in(self.root / path)
+                    self._move_paths_in(path)
                     self._finish(mirror, path)
         for prefix, tree, repository in self._parts:
             inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
@@ -141,11 +140,18 @@ class Copy:
             os.utime(f"{self.root}/{path}", ns=(time_ns, time_ns))
         mirror.note(path, is_reliable=is_reliable)
 
-    def _move_paths_in(self, env_file: Path) -> None:
-        """`DB=/the/user's/folder/dev.db` would lead a test out of the copy."""
-        text = os.fsdecode(env_file.read_bytes())
-        if (moved := environ.with_paths_moved(text, self._user, self.root)) != text:
-            write_atomically(env_file, os.fsencode(moved))
+    def _move_paths_in(self, path: str) -> None:
+        """In an env file, `DB=/the/user's/folder/dev.db` would lead a test out of the copy."""
+        file, is_yarn_s = self.root / path, name_of(path) in plug_and_play.FILES
+        if not (is_yarn_s or is_env_file(path)):
+            return
+        text = os.fsdecode(file.read_bytes())
+        if is_yarn_s:
+            moved = plug_and_play.with_packages_found(text, (self._user / path).parent, file.parent)
+        else:
+            moved = environ.with_paths_moved(text, self._user, self.root)
+        if moved != text:
+            write_atomically(file, os.fsencode(moved))
 
     def time_of(self, path: str, before_ns: int) -> int | None:
         """The time to give a file that was just written, if not the present. An ignored one keeps the user's.

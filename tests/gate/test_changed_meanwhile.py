@@ -1,0 +1,52 @@
+"""What changes while the tests run is not vouched for. Here a test makes the edit, once, in the user's place."""
+
+import json
+
+import pytest
+
+from tests.packs.test_node import install
+
+ONCE = 'if (!fs.existsSync("../edited")) { fs.writeFileSync("../edited", ""); %s; }'
+MANIFEST = '{"name": "limit", "version": "%s"}'
+CASES = {
+    "an ignored file": ('fs.readFileSync(".env", "utf8")', 'fs.writeFileSync(".env", "2")'),
+    "a package": (
+        'require("limit")',
+        f"""fs.writeFileSync("node_modules/limit/package.json", '{MANIFEST % 2}');"""
+        'fs.writeFileSync("node_modules/limit/index.js", "module.exports = 2")',
+    ),
+    "a file that a program reads": (
+        'require("node:child_process").execSync("cat limit.txt")',
+        'fs.writeFileSync("limit.txt", "2")',
+    ),
+}
+
+
+def project(repo, body):
+    install(repo)
+    test = f'const fs = require("node:fs");\nrequire("node:test")("limit", () => {{\n  {body}\n}});\n'
+    files = {"package.json": json.dumps({"scripts": {"test": "node --test"}}), "limit.txt": "1"}
+    installed = {"node_modules/limit/package.json": MANIFEST % 1, "node_modules/limit/index.js": "module.exports = 1"}
+    repo.commit(files | {".gitignore": "node_modules\n.env\n*.db\n"})
+    repo.write(installed | {".env": "1"})
+    repo.stage({"a.test.js": test})
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_input_that_changes_after_it_was_read_is_read_again(repo, case):
+    read, edit = CASES[case]
+    project(repo, f'require("node:assert").equal(String({read}), "1");\n  {ONCE % edit}')
+    assert repo.analyze("--staged", "--only", "tests").exit == 0
+    if case == "a file that a program reads":
+        repo.git("checkout", "limit.txt")
+    again = repo.analyze("--staged", "--only", "tests")
+    assert (again["tests"]["selected"], again.exit) == (1, case != "a file that a program reads")
+
+
+@pytest.mark.parametrize(("leftover", "runs"), [({}, [1, 0, 0]), ({"shop.db": "old"}, [1, 1, 0])])
+def test_a_file_that_the_tests_write_is_soon_known_to_be_theirs(repo, leftover, runs):
+    project(repo, 'fs.writeFileSync("shop.db", "rows"); fs.readFileSync("shop.db");')
+    repo.write(leftover)
+    for number, selected in enumerate(runs):
+        repo.stage({"README.md": str(number)})
+        assert repo.analyze("--staged", "--only", "tests")["tests"]["selected"] == selected
