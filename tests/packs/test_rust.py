@@ -135,6 +135,11 @@ def test_an_old_clippy_error_hides_no_new_one_in_a_dependent(shop):
     shop.commit({"crates/calc/src/lib.rs": CALC + bad})
     shop.stage({"crates/app/src/lib.rs": "pub fn warns(b: i32) -> bool {\n    return b != b;\n}\n"})
     assert places(shop.analyze("--staged", "--only", "lint"), "lint.failed") == [("crates/app/src/lib.rs", 2)]
+    shop.commit()
+    shop.stage({"crates/calc/src/lib.rs": CALC + bad + bad.replace("same", "again")})
+    report = shop.analyze("--staged", "--only", "lint")
+    assert (len(report.new), len(report["findings"])) == (1, 3)
+    assert sum(" metadata " in run["command"] for run in report["runs"]) == 1  # The base is known from its own run.
     shop.commit(
         {
             "crates/calc/src/lib.rs": CALC,
@@ -156,6 +161,14 @@ def test_clippy_runs_as_the_project_runs_it_and_its_pass_stands_for_the_check(re
     repo.stage({"src/lib.rs": "pub fn one() -> u8 {\n    return 1;\n}\n"})
     report = repo.analyze("--staged", "--only", "types,lint")
     assert (report.failed_gates, places(report, "lint.failed")) == (["lint"], [("src/lib.rs", 2)])
+
+
+def test_a_crate_with_no_test_target_is_not_built_for_tests(repo):
+    need("cargo")
+    manifest = '[package]\nname = "fuzz"\nversion = "0.1.0"\n\n[[bin]]\nname = "a"\npath = "a.rs"\ntest = false\n'
+    repo.commit({"Cargo.toml": manifest, "a.rs": "fn main() {}\n"})
+    report = repo.analyze("--only", "tests")
+    assert (report.exit, [run["command"].split()[1] for run in report["runs"]]) == (0, ["metadata"])
 
 
 def test_a_missing_toolchain_stops_the_run(shop):

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.git.tree import file_id
 from scorecard.job import Job, learned
 from scorecard.job.building import once
-from scorecard.job.diagnostics import always_new, cleaned, failed, repository_path
+from scorecard.job.diagnostics import Remembered, always_new, cleaned, failed, repository_path
 from scorecard.packs.rust import project
 from scorecard.packs.rust.workspace import Workspace, load
 from scorecard.selection.graph import is_idle, only_listed
@@ -106,6 +108,8 @@ def lint(job: Job) -> Outcome:
         return Outcome(absent="commands.lint is empty")
     if is_idle(job, (".rs",)) and not learned.were_changed(job, "cargo"):
         return Outcome()
+    if job.focus is not None and (known := _remembered(job, command).of_base()) is not None:
+        return Outcome(only_listed(job, known))
     if once(job, _errors):
         return Outcome(absent="not linted: the code does not compile")
     workspace, done = load(job), once(job, _first_clippy)
@@ -123,8 +127,25 @@ def lint(job: Job) -> Outcome:
             kept = [option for option in kept if option not in workspace.crates]
             alone = _clippy(workspace, [*kept, f"--package={crate.name}", "--no-deps", *flags])
             findings += _read_clippy(workspace, alone)[0]
-    shown = (found for found in findings if found.line is None or job.scope.is_source(job.tree, found.file))
+    shown = [found for found in findings if found.line is None or job.scope.is_source(job.tree, found.file)]
+    if shown and all(found.line for found in shown):  # The next commit will ask whether they were there before.
+        _remembered(job, command).keep(shown)
     return Outcome(only_listed(job, shown))
+
+
+def _remembered(job: Job, command: list[str]) -> Remembered:
+    """Any file may be included in the source. The tools are those of the judged side."""
+    tools = once(replace(job, side=job.change.head, focus=None), _clippy_identity)
+    return Remembered(job, f"lint-clippy-{job.prefix}", [*command, *features(job), *tools], sorted(job.tree))
+
+
+def _clippy_identity(job: Job) -> list[str]:
+    """Cargo.lock is there even if git ignores it."""
+    workspace = load(job)
+    lock = workspace.root / "Cargo.lock"
+    variables = (f"{name}={value}" for name, value in job.runner.env.items() if re.match("CARGO|RUST|CLIPPY", name))
+    version = workspace.cargo("lint", "clippy", "--version").stdout
+    return [version, str(lock.is_file() and file_id(lock)), *sorted(variables)]
 
 
 def _clippy_arguments(job: Job, command: list[str]) -> tuple[list[str], list[str]]:

@@ -30,6 +30,8 @@ def check(job: Job) -> Outcome:
     workspace = load(job)
     if workspace.broken:
         return Outcome(tuple(_not_built(workspace, workspace.broken)))
+    if not (workspace.has_test_targets or job.test_args or _had_tests(job)):  # As in a crate of fuzz targets.
+        return Outcome(absent="no tests found")
     suite = _CargoTests(workspace)
     outcome = run_tests(workspace.job, suite, functions)
     if outcome.tests and not outcome.tests.total and not outcome.findings:

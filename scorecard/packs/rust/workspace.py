@@ -69,6 +69,8 @@ class Workspace:
         self.root = Path(metadata["workspace_root"])
         self._all = [self._crate(package) for package in metadata["packages"]]
         self.crates = {crate.name: crate for crate in self._all if crate.folder.startswith(job.prefix)}
+        targets = [target for package in metadata["packages"] for target in package["targets"]]
+        self.has_test_targets = any(each["test"] or each["doctest"] or "example" in each["kind"] for each in targets)
         # Always every crate: Cargo merges the features of those that it is given, and rebuilds only what changed.
         whole = len(self.crates) == len(self._all)
         self.packages = ["--workspace"] if whole else [f"--package={name}" for name in self.crates]
