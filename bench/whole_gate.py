@@ -7,7 +7,8 @@
 DIR is a clean git repository with its dependencies installed. The script resets it. Each commit is staged on its
 parent, and every tool keeps the state that the commit before left. The commits are replayed twice: for the project's
 own commands, and for `sc`. A side that FILE already has is not measured again, so give each side its own GOCACHE by
-making two calls with `--side`. Times are CPU seconds, children included, and wall seconds.
+making two calls with `--side`. On a busy machine, `--together GOCACHE=FOLDER` is fairer: the sides take turns in one
+replay, and the project's own commands get that variable. Times are CPU seconds, children included, and wall seconds.
 
 Some commits are also broken, as in replay.py, and the verdict of `sc` is compared with that of all the tests.
 """
@@ -19,7 +20,9 @@ import shlex
 import shutil
 import statistics
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from replay import ANY_STATUS, Replay, saved
 from timing import SC, borrowed, git, heading, row, timed
@@ -28,12 +31,20 @@ CODE = re.compile(r"\.(?:go|rs|java|[cm]?[jt]sx?)$")
 LOCK = re.compile(r"^(?:package-lock\.json|pnpm-lock\.yaml|yarn\.lock|go\.sum|Cargo\.lock)$")
 
 
+class Side(NamedTuple):
+    prepare: Callable
+    measure: Callable  # Takes the commit's number.
+    judge_broken: Callable
+
+
 class Commits:
     def __init__(self, root, args):
         self.root, self.args = root, args
         self.breaks = Replay(root, argparse.Namespace(breaks=2), {}, None).breaks
 
-    def replay(self, prepare, measure, judge_broken):
+    def replay(self, names):
+        """The rows of each of these sides."""
+        sides = {name: getattr(self, name)() for name in names}
         with borrowed(self.root) as tip:
             listed = git(self.root, "rev-list", "--first-parent", "--reverse", f"-{self.args.commits + 1}", tip)
             first, *commits = listed.split()
@@ -41,23 +52,29 @@ class Commits:
             shutil.rmtree(self.root / ".sc", ignore_errors=True)
             (self.root / ".sc").mkdir()
             self.install()
-            prepare()
-            rows = []
+            for side in sides.values():
+                side.prepare()
+            rows = {name: [] for name in sides}
             for number, commit in enumerate(commits):
                 git(self.root, "read-tree", "-u", "--reset", commit)
                 names = git(self.root, "diff", "--cached", "--name-only", "--no-renames").splitlines()
                 changed = list(filter(CODE.search, names))
                 if any(map(LOCK.search, names)):
                     self.install()
-                with saved(self.root / ".sc") as go_back:
-                    rows.append({"commit": commit[:8], "has_code": bool(changed)} | measure(number))
-                    with saved(self.root / ".sc") as go_on:
-                        go_back()
-                        rows[-1]["broken"] = self.broken(commit, changed, number, judge_broken)
-                        go_on()
-                print(self.root.name, json.dumps(rows[-1]), file=sys.stderr, flush=True)
+                for name, side in sides.items():
+                    rows[name].append(self.judged(side, commit, changed, number))
+                    print(self.root.name, json.dumps(rows[name][-1]), file=sys.stderr, flush=True)
                 git(self.root, "reset", "-q", "--soft", commit)
             return rows
+
+    def judged(self, side, commit, changed, number):
+        with saved(self.root / ".sc") as go_back:
+            found = {"commit": commit[:8], "has_code": bool(changed)} | side.measure(number)
+            with saved(self.root / ".sc") as go_on:
+                go_back()
+                found["broken"] = self.broken(commit, changed, number, side.judge_broken)
+                go_on()
+        return found
 
     def install(self):
         if self.args.install:
@@ -76,20 +93,24 @@ class Commits:
         return {"kind": name} | verdict
 
     def command(self, line):
-        sample = timed(shlex.split(line), self.root, expect=ANY_STATUS)
+        env = dict(each.split("=", 1) for each in self.args.together)
+        sample = timed(shlex.split(line), self.root, env=env, expect=ANY_STATUS)
         return {"cpu": sample.cpu, "wall": sample.seconds, "failed": sample.status != 0}
 
     def own(self):
-        """Commands that keep no cache cost the same at each commit, so `--time-every` may leave some out."""
+        """Commands that keep no cache cost the same at each commit, so `--time-every` may leave some out.
+
+        The tests run before the checks, as on the other side, and so pay for the build that they share.
+        """
         args = self.args
 
         def measure(number):
             found = {"changed": self.command(args.changed)} if args.changed else {}
             if number % args.time_every == 0:
-                found |= {"checks": list(map(self.command, args.check)), "tests": self.command(args.tests)}
+                found |= {"tests": self.command(args.tests), "checks": list(map(self.command, args.check))}
             return found
 
-        return self.replay(lambda: measure(0), measure, lambda: self.command(args.truth or args.tests))
+        return Side(lambda: measure(0), measure, lambda: self.command(args.truth or args.tests))
 
     def analyze(self, *options):
         argv = [SC, "analyze", *options, "--format", "json", "--budget-seconds", "1800"]
@@ -115,9 +136,7 @@ class Commits:
             found = {"tests": self.analyze("--staged", "--only", "tests,crap")} if self.args.apart else {}
             return found | {"gate": self.analyze("--staged", *only)}
 
-        return self.replay(
-            lambda: self.analyze(*only), measure, lambda: self.analyze("--diff", "HEAD", "--only", "tests")
-        )
+        return Side(lambda: self.analyze(*only), measure, lambda: self.analyze("--diff", "HEAD", "--only", "tests"))
 
 
 def summary(name, own, gated):
@@ -172,6 +191,7 @@ def main():
     parser.add_argument("paths", nargs="+", type=lambda text: Path(text).resolve(), help="DIR, or results to report")
     parser.add_argument("--results", type=Path)
     parser.add_argument("--side", choices=("own", "gate"), help="measure only this side, even if FILE has it")
+    parser.add_argument("--together", action="append", default=[], metavar="NAME=VALUE", help="replay both at once")
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument("--tests", help="the project's command for all tests")
     parser.add_argument("--check", action="append", default=[], help="one of its type and lint commands")
@@ -185,8 +205,9 @@ def main():
     args = parser.parse_args()
     if args.results:
         sides = json.loads(args.results.read_text()) if args.results.exists() else {}
-        for side in [args.side] if args.side else [side for side in ("own", "gate") if side not in sides]:
-            sides[side] = getattr(Commits(args.paths[0], args), side)()
+        wanted = [args.side] if args.side else [side for side in ("own", "gate") if side not in sides]
+        for names in [wanted] if args.together and wanted else [[side] for side in wanted]:
+            sides |= Commits(args.paths[0], args).replay(names)
             args.results.write_text(json.dumps(sides, indent=1))
     report([args.results] if args.results else args.paths)
 
