@@ -138,6 +138,10 @@ class RegionSuite(ABC):
     def unseen_users(self, path: str, record: RegionRecord) -> int:
         """The contexts that may use a changed file in a way that the recorder does not see."""
 
+    def affected(self, record: RegionRecord, key: str, before: str, now: str) -> int:
+        """The users of an edited region that must run. To spare some, a language must renumber their points."""
+        return record.users(key)
+
     def companions(self, record: RegionRecord, changed: int) -> Iterator[tuple[str, int]]:
         """The contexts that must run with those that a change reached, each with its cause."""
         return iter(())
@@ -215,8 +219,11 @@ class _Plan:
 
     def _select(self) -> None:
         record, suite = self.record, self.suite
-        for _, cause, mask in sorted(self.inputs.refresh(record)):
-            self.selection.add(cause, mask)
+        known = dict(record.inputs)
+        for key, cause, mask in sorted(self.inputs.refresh(record)):
+            before, now = known[key][1], record.inputs[key][1]
+            is_edited = before and now and key.startswith("code:")
+            self.selection.add(cause, suite.affected(record, key, str(before), str(now)) if is_edited else mask)
         for path in differing(record.entries, suite.job.tree.entries()):
             shown = path.removeprefix(suite.job.change.prefix)
             if record.users(OPAQUE) & ~self.selection.mask and not suite.is_idle(path):
