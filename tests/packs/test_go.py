@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from scorecard.formats import goprofile
@@ -150,6 +152,42 @@ def test_only_new_lint_fails(shop, settings):
     shop.stage({"calc/old.go": old + "\nfunc New(b int) {\n\tb = b\n}\n"})
     report = shop.analyze("--staged", "--only", "lint")
     assert (places(report, "lint.failed"), len(report["findings"])) == ([("calc/old.go", 8)], 2)
+
+
+def test_the_base_is_not_linted_for_a_package_that_the_last_commit_left_alone(shop):
+    old = "package calc\n\nfunc Old(a int) {\n\ta = a\n}\n"
+    shop.commit({"calc/old.go": old})
+    shop.analyze("--only", "lint")
+    shop.stage({"text/more.go": "package text\n"})
+    assert shop.analyze("--staged", "--only", "lint").exit == 0
+    shop.commit()
+    shop.stage({"calc/old.go": old + "\nfunc New(b int) {\n\tb = b\n}\n"})
+    report = shop.analyze("--staged", "--only", "lint")
+    assert (places(report, "lint.failed"), len(report["findings"]), len(report["runs"])) == ([("calc/old.go", 8)], 2, 1)
+
+
+def test_a_package_main_may_only_hold_tests(shop):
+    tests = 'package main\n\nimport "testing"\n\nfunc TestNothing(t *testing.T) {}\n'
+    shop.commit({"tool/a.go": "package main\n", "tool/a_test.go": tests})
+    shop.stage({"tool/a.go": "package main\n\nconst n = 1\n"})
+    assert shop.analyze("--staged", "--only", "types").exit == 0
+    shop.commit({"tool/a.go": "package main\n\nfunc main() {}\n"})
+    shop.stage({"tool/a.go": "package main\n"})
+    assert [each["rule"] for each in shop.analyze("--staged", "--only", "types").new] == ["compile.failed"]
+
+
+def test_modules_that_share_packages_compile_in_turn(shop, tmp_path):
+    manifest = (
+        "module example.com/tool\n\ngo 1.21\n\nrequire example.com/shop v0.0.0\nreplace example.com/shop => ../\n"
+    )
+    shop.commit({"tool/go.mod": manifest, "tool/a.go": 'package tool\n\nimport _ "example.com/shop/calc"\n'})
+    log, go = tmp_path / "log", tmp_path / "bin/go"
+    go.parent.mkdir()
+    noted = f"[ $1 = build ] && echo begin >> {log} && sleep 0.3 && echo end >> {log}"
+    go.write_text(f'#!/bin/sh\n{noted}\nexec {need("go")} "$@"\n')
+    go.chmod(0o755)
+    assert shop.analyze("--only", "types", env={"PATH": f"{go.parent}:{os.environ['PATH']}"}).exit == 0
+    assert log.read_text().split() == ["begin", "end"] * 2
 
 
 def test_an_ignored_folder_can_be_embedded_in_the_copy(shop):

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import zipfile
 
 import pytest
 
@@ -549,3 +550,120 @@ def test_allocations_are_judged_without_probes(repo, build_cache, monkeypatch): 
     assert (report.exit, report["findings"], len(report["runs"])) == (0, [], 2)
     repo.stage({"m.go": source.replace("func Make", "//go:noinline\nfunc Make")})
     assert failures(repo.analyze("--staged", "--only", "tests")) == {"m::TestFree"}
+
+
+BRANCHING = """package m
+
+import "runtime/debug"
+
+const far = 30
+
+func Pick(n int) (out int) {
+	defer func() {
+		if recover() != nil {
+			out = len(debug.Stack())
+		}
+	}()
+	switch n {
+	case 1:
+		return 10
+	case 2:
+		return 20
+	case 3:
+	default:
+		return far
+	}
+	return 0
+}
+
+func Jump(n int) int {
+	if n > 0 {
+		goto end
+	}
+	n = 1
+end:
+	return n + 40
+}
+
+func counter(n int) func() int {
+	return func() int { n += 1; return n }
+}
+
+var table = map[string]func() int{
+	"a":     func() int { return 50 },
+	"b":     func() int { return 60 },
+	"count": counter(0),
+}
+
+func Call(name string) int { return table[name]() }
+"""
+
+
+def test_an_edit_selects_the_tests_that_ran_its_block(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    listed = {"One": "Pick(1) == 10", "Two": "Pick(2) == 20", "Three": "Pick(3) == 0", "Far": "Pick(4) == 30"}
+    listed |= {"Jump": "Jump(1) == 41", "A": 'Call("a") == 50', "B": 'Call("b") == 60'}
+    listed |= {"First": 'Call("count") == 1', "Second": 'Call("count") == 2'}
+    repo.commit({"go.mod": "module m\n\ngo 1.21\n", "m.go": BRANCHING, "m_test.go": claims("m", listed)})
+    assert repo.analyze("--only", "tests").exit == 0
+    nested = Edit("m.go", "return 10", "if n > 0 {\n\t\t\treturn 10\n\t\t}")
+    report = analyze_edited(repo, [nested, Edit("m.go", "far = 30", "far = 15 * 2")], "--only", "tests,crap")
+    assert (report.exit, selected(report)) == (0, {"m::TestOne", "m::TestFar"})
+    coverage = {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]}
+    assert coverage["Pick"] == 1
+    # The blocks after the first edit have new numbers.
+    repo.commit()
+    repo.stage({"m.go": (repo.root / "m.go").read_text().replace("return 20", "return 21")})
+    report = repo.analyze("--diff", "HEAD", "--only", "tests")
+    assert selected(report) == failures(report) == {"m::TestTwo"}
+    repo.git("reset", "-q", "--hard", "HEAD^")
+    edits = [("case 3:", "case 3:\n\t\treturn 3"), ("+ 40", "+ 41"), ("return 50", "return 51")]
+    report = analyze_edited(repo, [Edit("m.go", *each) for each in edits])
+    assert failures(report) == {"m::TestThree", "m::TestJump", "m::TestA"}
+    assert "m::TestB" not in selected(report)
+    report = analyze_edited(repo, [Edit("m_test.go", '"count") == 1', '"count") < Call("count")')])
+    assert (failures(report), "m::TestB" in selected(report)) == ({"m::TestSecond"}, True)
+
+
+def test_a_package_is_built_again_only_for_what_it_can_name(repo, build_cache, monkeypatch):  # noqa: F811
+    """`interface_test` is a package with no other file, and Go gives it a keyword for its name."""
+    monkeypatch.setenv("GOCACHE", build_cache)
+    library = (
+        "package lib\n\ntype Shop struct{}\n\ntype item struct{ Price int }\n\n"
+        "func New() Shop { return Shop{} }\n\nfunc (Shop) Item() item { return item{} }\n"
+    )
+    user = claims("interface_test", {"Idle": "true"}, '\t"m/lib"\n') + "func unrun() { _ = lib.New().Item().Price }\n"
+    repo.commit({"go.mod": "module m\n", "lib/lib.go": library, "user/a_test.go": user})
+    assert len(repo.analyze("--only", "tests")["runs"]) == 1
+    report = analyze_edited(repo, [Edit("lib/more.go", "", "package lib\n\ntype Till int\n\nfunc Open() {}\n")])
+    assert [run["command"].split()[-1] for run in report["runs"]] == ["./lib"]
+    report = analyze_edited(repo, [Edit("lib/lib.go", "Price", "Cost")])
+    assert [each["file"] for each in report.new] == ["user/a_test.go"]
+
+
+def test_a_new_version_of_a_module_selects_the_tests_that_are_linked_with_it(repo, build_cache, monkeypatch, tmp_path):  # noqa: F811
+    served = tmp_path / "proxy/example.com/kit/@v"
+    served.mkdir(parents=True)
+    for number in "34":
+        (served / f"v1.{number}.0.mod").write_text(FILES["kit/go.mod"])
+        with zipfile.ZipFile(served / f"v1.{number}.0.zip", "w") as archive:
+            archive.writestr(f"example.com/kit@v1.{number}.0/go.mod", FILES["kit/go.mod"])
+            archive.writestr(f"example.com/kit@v1.{number}.0/sub/kit.go", FILES["kit/kit.go"].replace("3", number))
+    settings = {"GOCACHE": build_cache, "GOPROXY": (tmp_path / "proxy").as_uri(), "GOSUMDB": "off"}
+    for name, value in (settings | {"GOMODCACHE": str(tmp_path / "modules"), "GOFLAGS": "-modcacherw"}).items():
+        monkeypatch.setenv(name, value)
+
+    def require(version):
+        repo.write({"go.mod": f"module m\n\ngo 1.21\n\nrequire example.com/kit {version}\n"})
+        subprocess.run(["go", "mod", "tidy"], cwd=repo.root, check=True, capture_output=True)
+        repo.git("add", "-A")
+
+    uses = claims("uses", {"Kit": "kit.Three() == 3"}, '\t"example.com/kit/sub"\n')
+    repo.write({"uses/a_test.go": uses, "apart/a_test.go": claims("apart", {"Apart": "true"})})
+    require("v1.3.0")
+    repo.commit()
+    assert repo.analyze("--only", "tests").exit == 0
+    require("v1.4.0")
+    report = repo.analyze("--diff", "HEAD", "--only", "tests")
+    assert selected(report) == failures(report) == {"m/uses::TestKit"}
+    assert "the package example.com/kit changed" in report["tests"]["reason"]

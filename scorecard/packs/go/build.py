@@ -2,14 +2,18 @@
 
 import os
 import re
+import threading
 from collections.abc import Collection
+from contextlib import ExitStack
 
-from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.base.model import Completed, Finding, Outcome, Step
+from scorecard.base.paths import folder_of
 from scorecard.job import Job
 from scorecard.job.building import compile_errors, once
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
-from scorecard.packs.go.module import build_flags, go, load
+from scorecard.packs.go.module import build_flags, load
+from scorecard.packs.go.project import INSTALL_GO
 from scorecard.selection.graph import AffectedUnits
 
 ERROR = re.compile(
@@ -20,6 +24,19 @@ ERROR = re.compile(
 _UNAVAILABLE = re.compile(
     r'dial tcp|GOPROXY=off|: reading https?://|C compiler ".*" not found|no space left on device|signal: killed'
 )
+_LACKS_MAIN = re.compile(r"^# (\S+)\n(.*function main is undeclared)?", re.MULTILINE)
+
+_compiling: dict[str, threading.Lock] = {}  # By a module's folder.
+
+
+def go(job: Job, engine: str, *arguments: str) -> Completed:
+    """For a command that compiles. Modules that share packages take turns, or each would compile them for itself."""
+    locks = [_compiling.setdefault(folder, threading.Lock()) for folder in load(job).local_modules]
+    with ExitStack() as held:
+        with job.runner.waiting():
+            for lock in locks:
+                held.enter_context(lock)
+        return job.run(Step(engine, ("go", *arguments), install=INSTALL_GO))
 
 
 def finish_first(job: Job) -> None:
@@ -39,9 +56,29 @@ def run(job: Job, known_to_build: Collection[str] = ()) -> Outcome:
         options = "-o", os.devnull, *([] if "-ldflags" in module.settings else ["-ldflags=-w"]), *build_flags(job)
         done = go(job, "compile", "build", *options, *module.arguments(built))
         if done.exit_code:
-            findings = errors(job, done, done.stderr) or (failed(job, "compile.failed", done),)
+            findings = errors(job, done, done.stderr) or _other_failure(job, done)
     selection.remember(selection.units, built if findings else ())
     return Outcome(findings)
+
+
+def _other_failure(job: Job, done: Completed) -> tuple[Finding, ...]:
+    blamed = _LACKS_MAIN.findall(done.stderr)
+    if blamed and all(lacks_main and _only_holds_tests(job, package) for package, lacks_main in blamed):
+        return ()
+    return (failed(job, "compile.failed", done),)
+
+
+def _only_holds_tests(job: Job, package: str) -> bool:
+    """`go test` accepts a package `main` with no function `main`. One that had it at the base is a broken program."""
+    module = load(job)
+    folder = f"{module.folder(package)}/".lstrip("/")
+    sources = (
+        side.tree.get(path) or b""
+        for side in job.change.bases
+        for path in job.touched or ()
+        if path.endswith(".go") and folder_of(path) == folder
+    )
+    return module.has_tests(package) and not any(b"\nfunc main(" in source for source in sources)
 
 
 def errors(job: Job, done: Completed, output: str) -> tuple[Finding, ...]:

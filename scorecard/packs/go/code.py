@@ -2,13 +2,14 @@
 
 | Key | Input |
 |---|---|
-| `code:FOLDER#NAME` | A declaration. That of a type includes the signatures of the methods that an interface can see |
+| `code:FOLDER#NAME` | A declaration, block by block. A type includes the methods that an interface can see |
 | `head:FOLDER#NAME` | A function's signature, for a test that names the function and did not run it |
 | `place:FOLDER#NAME` | The file that it is in, for a test that asks for its callers' files |
 | `setup:FOLDER` | What runs before the package's first test: `init`, variables with effects, and imported packages |
 | `order:FOLDER#A B` | Whether one test comes before another, for the tests that leave state |
-| `api:FOLDER` | All of a package but its functions' bodies, where another module's code uses it |
-| `build:FOLDER` | What decides whether the package and its tests build and pass `go vet` |
+| `api:FOLDER` | All of a package but its functions' bodies, for a user of which it is not known what it names |
+| `build:FOLDER` | What decides whether the package and its tests build and pass `go vet`, besides what they name |
+| `whole:FOLDER#NAME` | No fingerprint: the test depends on the blocks of a declaration that it did not run, too |
 | `uses:FOLDER#NAME`, `writes:FOLDER#NAME` | No fingerprint: they tell which tests share a variable |
 """
 
@@ -20,6 +21,7 @@ from scorecard.base.files import text_of
 from scorecard.job import Job
 from scorecard.job.building import once
 from scorecard.packs.go import module, outline
+from scorecard.packs.go.blocks import needs_whole
 from scorecard.packs.go.outline import Declaration, Outline
 from scorecard.selection.inputs import digest
 from scorecard.selection.regions import Outlines
@@ -40,7 +42,7 @@ _PREDECLARED = frozenset(
     uint64 uint8 uintptr""".split()
 )
 _TEST = re.compile(rb"(?m)^func ((?:Test(?!Main\()|Fuzz|Example)\w*)\(")
-_COUNTERS = ("testing.AllocsPerRun", "testing.Benchmark", "runtime.ReadMemStats")
+COUNTS_ALLOCATIONS = ("testing.AllocsPerRun", "testing.Benchmark", "runtime.ReadMemStats")
 _OF_ENVIRONMENT = re.compile(r"\w+env|Chdir|Args|Std\w+")
 _REGISTERS_ITSELF = re.compile(r"crypto/(?:md5|sha\d+)$|image/|expvar$|net/http/pprof$|time/tzdata$")
 
@@ -104,7 +106,8 @@ class ModuleCode:
         self._starting = cache(self._starting_in)
         self._guarded = cache(lambda key: set(self._guarded_by(key)))
         self._words = cache(self._words_in)
-        self._heads = cache(self._heads_of)
+        self._heads, self._unnamed = cache(self._heads_of), cache(self._unnamed_in)
+        self._of_methods = cache(self._named_by_methods)
 
     def at(self, folder: str) -> GoPackage | None:
         return self.package(self._names[folder]) if folder in self._names else None
@@ -147,7 +150,8 @@ class ModuleCode:
             f"code:{package.folder}#{own}"
             for own, found in package.declared.items()
             for path, each in found
-            if path.endswith("_test.go") and not own.startswith("Benchmark") and not each.uses.isdisjoint(_COUNTERS)
+            if path.endswith("_test.go") and not own.startswith("Benchmark")
+            if not each.uses.isdisjoint(COUNTS_ALLOCATIONS)
         }
 
     def in_order(self, name: str) -> list[str]:
@@ -235,20 +239,44 @@ class ModuleCode:
         for path in package.files:
             found = self.outlines[path]
             parts += [path, found.package, repr(found.imports), *(each.digest for each in found.declarations)]
-        parts += [self._heads(name) for name in self.module.own_linked(package.name)]
+        parts += map(self._unnamed, self.module.own_linked(package.name))
         return digest(*parts, self.setup(folder) or "")
+
+    def built_from(self, name: str) -> set[str]:
+        """The keys of all that the build of a package and its tests rests on."""
+        package, found = self.package(name), set[str]()
+        outlines = {path: self.outlines[path] for path in package.files}
+        if package.unparsed or any(each.whole or "." in self._imported(path) for path, each in outlines.items()):
+            found |= {f"api:{self.module.folder(each)}" for each in self.module.own_linked(name)}
+        for path, each in outlines.items():
+            pending = self.named_by(package, path, {use for own in each.declarations for use in own.uses if "." in use})
+            while pending := pending - found:
+                found |= pending
+                pending = set().union(*map(self._of_methods, pending))
+        return found | {f"build:{package.folder}"}
+
+    def _named_by_methods(self, key: str) -> set[str]:
+        """What the signatures of a type's methods name. A caller can get such a value without naming its type."""
+        folder, _, name = key.partition(":")[2].partition("#")
+        package = self.at(folder)
+        methods = (method.names[0] for method in package.methods.get(name, ())) if package else ()
+        named = (each for method in methods for each in self._direct(f"head:{folder}#{method}"))
+        return set().union(*map(self.closure, named))
+
+    def _built(self, name: str) -> list[Outline]:
+        return [self.outlines[path] for path in self.package(name).files if not path.endswith("_test.go")]
+
+    def _unnamed_in(self, name: str) -> str:
+        """What a package's users rest on without naming it: its own name, and the bodies that `go vet` looks into."""
+        outlines = self._built(name)
+        formatting = (each.digest for found in outlines for each in found.declarations if "may format" in each.traits)
+        return digest(*(found.package for found in outlines[:1]), *formatting)
 
     def _heads_of(self, name: str) -> str:
         """What a package's users are compiled against."""
-        outlines = [self.outlines[path] for path in self.package(name).files if not path.endswith("_test.go")]
-        parts = [found.package for found in outlines[:1]]
-        for each in (each for found in outlines for each in found.declarations):
-            is_function = each.kind in ("func", "method")
-            if "may format" in each.traits or not is_function:
-                parts.append(each.digest)
-            elif each.kind == "method" or not each.names[0][0].islower():
-                parts.append(each.head)
-        return digest(*parts)
+        declarations = (each for found in self._built(name) for each in found.declarations)
+        seen = (each for each in declarations if each.kind != "func" or not each.names[0][0].islower())
+        return digest(self._unnamed(name), *(each.head if each.probes else each.digest for each in seen))
 
     def _imported_by(self, path: str) -> dict[str, list[str]]:
         """The paths that a file imports, by the name that it uses for them."""
@@ -284,11 +312,18 @@ class ModuleCode:
         package, found = self.at(subject.partition("#")[0]), set[str]()
         for path, each in self.declarations(subject):
             assert package
-            found.update(self._resolved(package, path, each.head_uses if kind == "head" else each.uses))
+            found.update(self._resolved(package, path, each.uses if kind == "whole" else each.head_uses))
         return found
 
+    def named_by(self, package: GoPackage, path: str, uses: Iterable[str]) -> set[str]:
+        """The closures of these names."""
+        return set().union(*map(self.closure, self._resolved(package, path, uses)))
+
     def _closure(self, key: str) -> frozenset[str]:
-        """The key, and those of every declaration that gives its names their meaning."""
+        """The key, and those of every declaration that gives its names their meaning.
+
+        What a function's body names is left out, unless the key is a `whole:` one: its probes tell of that.
+        """
         found, pending = {key}, [key]
         while pending:
             fresh = self._direct(pending.pop()) - found
@@ -303,22 +338,23 @@ class ModuleCode:
         if package and any("guards" in each.traits for _, each in package.named(name)):
             for user, found in package.declared.items():
                 if any(name in each.uses for _, each in found):
-                    yield f"code:{folder}#{user}"
+                    yield from (f"code:{folder}#{user}", f"whole:{folder}#{user}")
 
     def reachable(self, key: str) -> set[str]:
         """The closure, with the body of every function that it names."""
         found, pending = set[str](), [key]
         while pending:
-            fresh = {each.replace("head:", "code:", 1) for each in self.closure(pending.pop())} - found
+            fresh = {f"code:{each.partition(':')[2]}" for each in self.closure(needs_whole(pending.pop()))} - found
             found |= fresh
             pending += fresh
-        return found
+        return found | set(map(needs_whole, found))
 
-    def foreign(self, path: str, each: Declaration) -> Iterator[str]:
-        """What a declaration uses of other modules and of the standard library, as `import/path.Name`."""
-        for use in each.uses:
+    def foreign(self, path: str, uses: Iterable[str]) -> Iterator[str]:
+        """The names that are of other modules and of the standard library, as `import/path.Name`."""
+        imports = self._imported(path)
+        for use in uses:
             qualifier, _, name = use.rpartition(".")
-            for imported in self._imported(path).get(qualifier, ()):
+            for imported in imports.get(qualifier, ()):
                 if imported not in self.module.packages:
                     yield f"{imported}.{name}"
 
@@ -326,18 +362,18 @@ class ModuleCode:
         """A quick test, since most names are local."""
         return use in package.declared or (use.rpartition(".")[0] or ".") in self._imported(path)
 
-    def written(self, package: GoPackage, path: str, each: Declaration, points: int) -> Iterator[tuple[str, str]]:
-        """The package-level variables that these points of a declaration may change, as `FOLDER#NAME`, and how."""
+    def written(self, package: GoPackage, path: str, each: Declaration) -> Iterator[tuple[int, str, str]]:
+        """Each point of a declaration that may change a package-level variable, that as `FOLDER#NAME`, and how."""
         for point, use, how in each.writes:
-            if not points >> point & 1 or not self._may_be_shared(package, path, use):
+            if not self._may_be_shared(package, path, use):
                 continue
             imported = self._imported(path).get(use.rpartition(".")[0], ())
             if how in ("assigns", "sets") and any(name not in self.module.packages for name in imported):
                 is_compared = imported == ["os"] and _OF_ENVIRONMENT.fullmatch(use.partition(".")[2])
-                yield ENVIRONMENT if is_compared else PROCESS, how
+                yield point, ENVIRONMENT if is_compared else PROCESS, how
             for place, name in self._places(package, path, use):
                 if name != "_" and any(_is_changed(variable, how) for _, variable in place.declared.get(name, ())):
-                    yield f"{place.folder}#{name}", how
+                    yield point, f"{place.folder}#{name}", how
 
 
 def _is_changed(variable: Declaration, how: str) -> bool:

@@ -20,7 +20,7 @@ from scorecard.job.learned import Call, Flags
 from scorecard.job.pack import Tool
 from scorecard.job.runner import crashed
 from scorecard.packs.go import build, project
-from scorecard.packs.go.module import GoModule, build_flags, go, load, objects
+from scorecard.packs.go.module import GoModule, build_flags, load, objects
 from scorecard.selection.graph import AffectedUnits, only_listed
 
 _GOLANGCI = "golangci-lint"
@@ -193,17 +193,34 @@ def tools(job: Job) -> Iterator[Tool]:
 
 
 def _remembered(job: Job, linter: Linter, program: list[str], module: GoModule, packages: set[str]) -> Linted:
-    paths = sorted(path for path in job.tree if path.endswith(_INPUTS) or path == linter.settings)
-    built = os.stat(shutil.which(program[0], path=job.runner.env["PATH"]) or job.home).st_mtime_ns
-    tool = *program, str(built), *linter.call.words, *build_flags(job)
-    results = Remembered(job, f"lint-{linter.name}-{job.prefix}", tool, paths)
+    results = _results(job, linter, program)
     if (known := results.of_base(packages)) is not None:
         return known, True
     run = {_GOLANGCI: _golangci, "staticcheck": _staticcheck, "vet": _vet}[linter.name]
     findings, compiles = run(job, linter, program, module.arguments(packages))
     if compiles:
-        results.keep(findings, packages)
+        others, carried = _unaffected(job, linter, program, module)
+        results.keep([*findings, *carried], packages | others)
     return findings, compiles
+
+
+def _results(job: Job, linter: Linter, program: list[str]) -> Remembered:
+    paths = sorted(path for path in job.tree if path.endswith(_INPUTS) or path == linter.settings)
+    built = os.stat(shutil.which(program[0], path=job.runner.env["PATH"]) or job.home).st_mtime_ns
+    tool = *program, str(built), *linter.call.words, *build_flags(job)
+    return Remembered(job, f"lint-{linter.name}-{job.prefix}", tool, paths)
+
+
+def _unaffected(job: Job, linter: Linter, program: list[str], module: GoModule) -> tuple[set[str], list[Finding]]:
+    """The packages that the change leaves alone, with the base's findings. The next commit may ask about them."""
+    if job.focus is not None or not job.change.bases:
+        return set(), []
+    others = _covered(job, module, linter, module.packages.keys() - _affected(job))
+    known = _results(job.on_base(job.change.bases[0]), linter, program).of_base(others) if others else None
+    placed = [(module.package(posixpath.dirname(each.file)), each) for each in known or ()]
+    if known is None or any(package not in module.packages for package, _ in placed):
+        return set(), []
+    return others, [each for package, each in placed if package in others]
 
 
 def to_vet(job: Job) -> set[str]:
@@ -236,7 +253,7 @@ def _shared_vet(job: Job) -> Completed:
 
 
 def _start_vet(job: Job, *words: str) -> Completed:
-    return go(job, "lint", "vet", "-json", *build_flags(job), *words)
+    return build.go(job, "lint", "vet", "-json", *build_flags(job), *words)
 
 
 def _vet(job: Job, linter: Linter, _: list[str], packages: list[str]) -> Linted:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.base.errors import ScError
-from scorecard.base.model import Completed, Step
+from scorecard.base.model import Step
 from scorecard.base.paths import folder_of, join, name_of
 from scorecard.git.tree import file_id
 from scorecard.job import Job, learned
@@ -33,10 +33,6 @@ _LEARNED = learned.Flags(
     kept="-(?:tags|short|skip)",
 )
 _SETTINGS = "GOVERSION GOFLAGS GOOS GOARCH GOAMD64 GOARM64 GOEXPERIMENT GOFIPS140 CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS"
-
-
-def go(job: Job, engine: str, *arguments: str) -> Completed:
-    return job.run(Step(engine, ("go", *arguments), install=INSTALL_GO))
 
 
 def objects(text: str) -> Iterator[Any]:
@@ -129,7 +125,7 @@ class GoModule:
     @cached_property
     def _module_of(self) -> dict[str, str]:
         return {
-            name.partition(" ")[0]: each.get("GoModule", {}).get("Path", name)
+            name.partition(" ")[0]: each.get("Module", {}).get("Path", name)
             for name, each in self._listed.items()
             if (each.get("DepOnly") or each.get("ForTest")) and not each.get("Standard")
             if name.partition(" ")[0] not in self.packages and not name.partition(" ")[0].endswith("_test")
@@ -140,11 +136,17 @@ class GoModule:
         parts: set[str] = set()
         for name, each in self._listed.items():
             if self._module_of.get(name.partition(" ")[0]) == module:
-                described = each.get("GoModule", {})
+                described = each.get("Module", {})
                 version = described.get("Replace", described).get("Version")
                 is_downloaded = version and "Dir" in described  # A vendored module has no folder of its own.
                 parts.update([version] if is_downloaded else self._sources(each))
         return digest(*sorted(parts)) if parts else None
+
+    @cached_property
+    def local_modules(self) -> list[str]:
+        """The folders of this module, and of those that it takes from a folder."""
+        described = (each["Module"] for each in self._listed.values() if "Dir" in each.get("Module", ()))
+        return sorted({each["Dir"] for each in described if "Version" not in each.get("Replace", each)})
 
     def _sources(self, listed: dict[str, Any]) -> Iterator[str]:
         root = self._job.side.checkout().resolve()

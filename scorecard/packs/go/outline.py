@@ -1,11 +1,11 @@
 """A Go file as its top-level declarations: what each says, uses and may write, and where its probes go."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scorecard.base.errors import ScError
+from scorecard.packs.go.blocks import OUTSIDE, Block, digest, fingerprint
 from scorecard.packs.go.writes import sets_state, writing
 from scorecard.syntax import treesitter
 from scorecard.syntax.treesitter import field, text
@@ -41,10 +41,11 @@ class Declaration(NamedTuple):
     names: tuple[str, ...]  # A method's is `Type.Method`.
     line: int
     end_line: int
-    digest: str  # Of its tokens, with no comment.
-    head: str  # The same, without the bodies of functions.
+    digest: str  # Of its tokens, with no comment: see `blocks.fingerprint`.
+    head: str  # A digest without the bodies of functions.
     uses: frozenset[str]
     head_uses: frozenset[str]
+    block_uses: tuple[tuple[str, ...], ...]  # By probe.
     members: frozenset[str]  # The fields and methods that its types declare.
     traits: frozenset[str]  # See `_traits`.
     first_probe: int
@@ -79,17 +80,13 @@ def build(plain: Any) -> Outline:
 
 def read(path: str, data: bytes) -> tuple[Any, ...]:
     """An outline as plain data."""
-    whole = _digest([data])
+    whole = digest([data])
     try:
         root = treesitter.parse("go", data, path)
         says_more = root.has_error or re.search(rb'(?m)^\s*(?:import )?"C"|^//go:(?:linkname|debug)', data)
         return _File(path, root).outline(whole if says_more else "")
     except (ScError, RecursionError, IndexError):
         return "", (), [], [], 0, whole, frozenset(), False
-
-
-def _digest(tokens: list[bytes]) -> str:
-    return hashlib.blake2b(b"\0".join(tokens), digest_size=8).hexdigest()
 
 
 def _specs(node: "Node", *types: str) -> Iterator["Node"]:
@@ -155,16 +152,18 @@ class _Reader:
         self._file, self._node = file, node
         self._name = field(node) if node.type == "function_declaration" else ""
         self._first = file.probes
-        self._tokens: list[bytes] = []
+        self._blocks: list[Block] = []
         self._head: list[bytes] = []
-        self._uses: set[str] = set()
+        self._comments: list[bytes] = []  # Those that have a meaning.
+        self._jumps = False
         self._head_uses: set[str] = set()
+        self._tokens, self._uses = self._head, self._head_uses  # Of the block that is being read.
         self._members: set[str] = set()
         self._calls: list[str] = []  # Those made outside any function.
         self._points: dict[int, tuple[int, int]] = {}  # By line: the depth, and the probe.
         self._writes: set[tuple[int, str, str]] = set()
         self._once: list[tuple[int, str]] = []
-        self._depth = self._probe = 0
+        self._depth, self._probe = 0, OUTSIDE
         self._parents: list[Node] = []
 
     def declaration(self, context: list[bytes]) -> Declaration:
@@ -173,15 +172,17 @@ class _Reader:
         if self._file.is_test and _TEST.match(self._name):
             self._mark_test()
         kind = {"function": "func"}.get(word := node.type.partition("_")[0], word)
+        head = [*self._head, *self._packages(self._head_uses)]
         return Declaration(
             kind,
             self._names(),
             node.start_point.row + 1,
             node.end_point.row + 1,
-            _digest([*self._tokens, *context, *self._packages(self._uses)]),
-            _digest([*self._head, *self._packages(self._head_uses)]),
-            frozenset(self._uses),
+            self._fingerprint([*head, *self._comments, *context]),
+            digest(head),
+            frozenset(self._head_uses.union(*(block.uses for block in self._blocks))),
             frozenset(self._head_uses),
+            tuple(tuple(block.uses) for block in self._blocks),
             frozenset(self._members),
             frozenset(self._traits(kind, context)),
             self._first,
@@ -190,6 +191,11 @@ class _Reader:
             tuple(sorted(self._writes)),
             tuple(self._once),
         )
+
+    def _fingerprint(self, outside: list[bytes]) -> str:
+        """A `goto` can enter a block past its probe, so such a function is not divided."""
+        text = fingerprint(outside, self._blocks)
+        return digest([text.encode()]) if self._jumps else text
 
     def _packages(self, uses: set[str]) -> list[bytes]:
         """The paths of the imports that these names come from."""
@@ -244,7 +250,7 @@ class _Reader:
         kind = node.type
         if kind == "comment":
             if self._name.startswith("Example") or (node.text or b"").startswith(b"//go:"):
-                self._tokens.append(node.text or b"")  # An example's comment is the output that it expects.
+                self._comments.append(node.text or b"")  # An example's comment is the output that it expects.
         elif not node.child_count or kind in _STRINGS:
             self._leaf(node, kind)
         elif kind == "block" and self._parents[-1].type in (
@@ -259,6 +265,8 @@ class _Reader:
     def _inner(self, node: "Node", kind: str) -> None:
         if kind == "call_expression":
             self._call(node)
+        elif kind == "goto_statement":
+            self._jumps = True
         self._parents.append(node)
         if kind == "statement_list":
             self._statements(node)
@@ -284,12 +292,19 @@ class _Reader:
         self._add_probe(node.start_byte + 1)
         self._inner(node, "block")
         self._depth -= 1
-        self._probe = outer
+        self._enter(outer)
 
     def _add_probe(self, offset: int) -> None:
         self._file.edits.append((offset, self._file.probes))
-        self._probe = self._file.probes - self._first
         self._file.probes += 1
+        if self._probe != OUTSIDE:
+            self._tokens.append(b"{}")  # The place of a child.
+        self._blocks.append(Block(self._probe, [], set()))
+        self._enter(len(self._blocks) - 1)
+
+    def _enter(self, probe: int) -> None:
+        self._probe = probe
+        self._tokens, self._uses = (self._head, self._head_uses) if probe == OUTSIDE else self._blocks[probe][1:]
 
     def _statements(self, node: "Node") -> None:
         """A probe starts each run of statements that no branch interrupts."""
@@ -307,15 +322,13 @@ class _Reader:
             self._visit(statement)
             self._tokens.append(b";")
             needs_probe = statement.type in _BRANCHING
-        self._probe = outer
+        self._enter(outer)
 
     def _leaf(self, node: "Node", kind: str) -> None:
         token = node.text or b""
         if not token.strip():
             return
         self._tokens.append(token)
-        if not self._depth:
-            self._head.append(token)
         if kind == "field_identifier" and self._parents[-1].type in ("field_declaration", "method_elem"):
             self._members.add(token.decode())
         elif kind in ("identifier", "type_identifier", "package_identifier", "true", "false", "nil"):
@@ -326,10 +339,10 @@ class _Reader:
         names = [name]
         if parent.type in ("selector_expression", "qualified_type") and parent.start_byte == node.start_byte:
             names.append(f"{name}.{field(parent, 'field') or field(parent)}")
+            if self._depth and name in self._file.qualifiers:
+                self._tokens.append(self._file.qualifiers[name].encode())
         self._uses.update(names)
-        if not self._depth:
-            self._head_uses.update(names)
-        elif node.type == "identifier":
+        if self._depth and node.type == "identifier":
             parents = self._parents[-12:]
             if how := writing(node, parents[:]):
                 self._writes.add((self._probe, name, how))

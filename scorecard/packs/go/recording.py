@@ -10,9 +10,12 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from scorecard.packs.go.code import BUILT, ENVIRONMENT, PROCESS, GoPackage, ModuleCode
+from scorecard.base.paths import name_of
+from scorecard.packs.go.blocks import OUTSIDE, needs_whole, starts_at_the_top
+from scorecard.packs.go.code import BUILT, COUNTS_ALLOCATIONS, ENVIRONMENT, PROCESS, GoPackage, ModuleCode
 from scorecard.packs.go.outline import Declaration, Outline
 from scorecard.selection.inputs import OPAQUE, digest
+from scorecard.selection.record import slots_of
 from scorecard.selection.regions import Trace
 
 ANY_DATA = "data"
@@ -41,10 +44,14 @@ class Recording:
         self.folder = code.job.cache.temporary()
         self.overlay = self.folder / "overlay.json"
         self._files: dict[str, tuple[GoPackage, str]] = {}  # By the name that a file's probes are registered under.
+        self._places: dict[str, tuple[GoPackage, str]] = {}  # The same, by the file that Go builds.
         self._replaced: dict[str, str] = {}
         self._race = race
         self._root = os.path.realpath(code.job.side.checkout())
         self._hit, self._is_variable = cache(self._read_hits), cache(self._names_a_variable)
+        self._of_points, self._of_block = cache(self._inputs_of_points), cache(self._inputs_of_block)
+        self._written, self._file_keys = cache(self._possible_writes), cache(self._keys_of_file)
+        self._maker = cache(self._maker_of_closure)
         tested = {name for name in packages if self._module.has_tests(name)}
         for name in sorted(set().union(*map(self._module.own_linked, tested))):
             self._instrument(code.package(name), is_tested=name in tested)
@@ -55,12 +62,13 @@ class Recording:
             outline = self._code.outlines[path]
             if (outline.probes or outline.package_variables) and (is_tested or not path.endswith("_test.go")):
                 name = digest(path)
-                self._files[name] = package, path
+                self._files[name] = self._places[self._built(package, name_of(path))] = package, path
                 data = _instrumented(self._code.job.tree.read(path), outline, name, race=self._race)
-                self._put(package, path.rpartition("/")[2], data)
+                self._put(package, name_of(path), data)
         own = self._module.name(package.name)
         ending = ".go" if self._module.files(package.name, *BUILT) else "_test.go"
-        self._put(package, f"scorecard_links{ending}", _boot("links").replace("PACKAGE", own).encode())
+        if self._module.files(package.name, *BUILT, "TestGoFiles"):  # Else its name may even be a keyword.
+            self._put(package, f"scorecard_links{ending}", _boot("links").replace("PACKAGE", own).encode())
         if is_tested:
             recorder = _boot("recorder").replace("PACKAGE", f"{own}_test").replace("LOG", digest(package.name))
             self._put(package, "scorecard_recorder_test.go", recorder.encode())
@@ -70,7 +78,10 @@ class Recording:
     def _put(self, package: GoPackage, name: str, data: bytes) -> None:
         file = self.folder / f"{len(self._replaced)}.go"
         file.write_bytes(data)
-        self._replaced[os.path.join(self._module.packages[package.name]["Dir"], name)] = str(file)
+        self._replaced[self._built(package, name)] = str(file)
+
+    def _built(self, package: GoPackage, name: str) -> str:
+        return os.path.join(self._module.packages[package.name]["Dir"], name)
 
     def traces(self, name: str, tests: Iterable[str]) -> dict[str, Trace]:
         """What each test of a package used, by its name. What ran while no test did counts for all of them."""
@@ -91,6 +102,8 @@ class Recording:
             trace.inputs |= session.inputs
             for region, points in session.points.items():
                 trace.reach(region, points)
+            if "counts allocations" in trace.inputs:  # Code that did not run can decide what is inlined.
+                trace.inputs.update(*(self._code.closure(needs_whole(key)) for key in trace.points))
             if "sees lines" in trace.inputs:
                 ran = (found for key in trace.points for found in self._code.declarations(key[5:]))
                 trace.inputs |= {f"read:{path}" for path, _ in ran}
@@ -151,29 +164,61 @@ class Recording:
         compared = set(watched.values())
         for tests, marks in _comparisons(events):
             unknown, changed = ({watched[mark[1:]] for mark in marks or () if mark[0] == sign} for sign in "?!")
+            closures = [mark[1:].split(",") for mark in marks or () if mark[0] == "~"]
+            makers = {(watched[name], self._maker(line, file)) for name, line, file in closures}
+            unknown |= {name for name, key in makers if key is None}
             same = compared - unknown if marks is not None else set()
             for test in tests & traces.keys():
                 # Tests that run together also see what one sets and then puts back.
                 written = possible[test] - same | changed | (assigned[test] if len(tests) > 1 else set())
+                # Only the declaration that made a closure can reach what it has captured.
+                written |= {name for name, key in makers if key in traces[test].points}
                 traces[test].inputs.update(f"writes:{name}" for name in written)
+
+    def _maker_of_closure(self, line: str, file: str) -> str | None:
+        """The key of the declaration that holds its code. None for a method value, and for code without probes."""
+        place = self._places.get(os.path.normpath(os.fsdecode(bytes.fromhex(file))))
+        for each in self._code.outlines[place[1]].declarations if place else ():
+            if place and each.probes and each.line <= int(line) <= each.end_line:
+                return place[0].keys[place[1], each.first_probe]
+        return None
 
     def _read_hits(self, file: str, mask: int) -> tuple[set[str], dict[str, int]]:
         package, path = self._files[file]
         inputs: set[str] = set()
         points = {}
-        for each in self._code.outlines[path].declarations:
+        for number, each in enumerate(self._code.outlines[path].declarations):
             if reached := mask >> each.first_probe & (1 << each.probes) - 1:
-                key = package.keys[path, each.first_probe]
-                points[key] = reached
-                inputs |= self._code.closure(key)
-                inputs.update(self._unseen(path, each))
-                for name, how in self._code.written(package, path, each, reached):
-                    inputs.update([f"may write:{name}", *([f"assigns:{name}"] if how == "assigns" else [])])
+                points[package.keys[path, each.first_probe]] = reached
+                inputs |= self._of_points(file, number, reached)
         return inputs, points
 
-    def _unseen(self, path: str, each: Declaration) -> Iterator[str]:
-        """What a declaration depends on that neither the probes nor Go's log show."""
-        used = list(self._code.foreign(path, each))
+    def _inputs_of_points(self, file: str, number: int, reached: int) -> set[str]:
+        """`number` is a declaration's place in its file."""
+        package, path = self._files[file]
+        each = self._code.outlines[path].declarations[number]
+        ran = list(slots_of(reached))
+        named = ran if starts_at_the_top(each.digest, reached) else range(each.probes)
+        inputs = set(self._code.closure(package.keys[path, each.first_probe]))
+        inputs.update(*(self._of_block(file, number, probe) for probe in (OUTSIDE, *named)))
+        for probe, name, how in self._written(file, number):
+            if reached >> probe & 1:
+                inputs.update([f"may write:{name}", *([f"assigns:{name}"] if how == "assigns" else [])])
+        return inputs
+
+    def _inputs_of_block(self, file: str, number: int, probe: int) -> set[str]:
+        package, path = self._files[file]
+        each = self._code.outlines[path].declarations[number]
+        uses = each.head_uses if probe == OUTSIDE else each.block_uses[probe]
+        return self._code.named_by(package, path, uses).union(self._unseen(path, each, uses))
+
+    def _possible_writes(self, file: str, number: int) -> list[tuple[int, str, str]]:
+        package, path = self._files[file]
+        return list(self._code.written(package, path, self._code.outlines[path].declarations[number]))
+
+    def _unseen(self, path: str, each: Declaration, uses: Iterable[str]) -> Iterator[str]:
+        """What code with these names depends on that neither the probes nor Go's log show."""
+        used = list(self._code.foreign(path, uses))
         if any(map(_STARTS_A_PROGRAM.fullmatch, used)):
             yield OPAQUE
         seeing = set(filter(_SEES_LINES.fullmatch, used))
@@ -183,6 +228,8 @@ class Recording:
             yield "sees files"
         if any(map(_WRITES_A_FILE.fullmatch, used)):
             yield _WRITES_FILES
+        if any(name in COUNTS_ALLOCATIONS for name in used):
+            yield "counts allocations"
         if "os.Environ" in used:
             yield "env:"
 
@@ -195,7 +242,7 @@ class Recording:
             elif action == "getenv":
                 yield from ((test, [f"env:{subject}"]) for test in running)
             elif action in ("open", "stat"):
-                keys = self._keys_of_file(action, os.path.join(folder, subject))
+                keys = self._file_keys(action, os.path.join(folder, subject))
                 yield from ((test, keys) for test in running)
 
     def _keys_of_file(self, action: str, file: str) -> list[str]:
@@ -229,11 +276,11 @@ class Recording:
         code = self._code
         files = (path for name in self._module.own_linked(package.name) for path in code.package(name).files)
         outlines = {path: code.outlines[path] for path in files}
-        early = ran + [(path, each) for path, found in outlines.items() for each in found.with_effects()]
-        used: set[str] = set()
-        for path, each in early:
-            used.update(code.foreign(path, each))
-            yield from self._unseen(path, each)
+        used = {name for path, each in ran for name in code.foreign(path, each.uses)}
+        for path, found in outlines.items():
+            for each in found.with_effects():
+                used.update(code.foreign(path, each.head_uses))
+                yield from self._unseen(path, each, each.head_uses)
         if not all(found.is_parsed for found in outlines.values()):
             yield OPAQUE
         if not all(map(_READS_NO_FILE.fullmatch, used)) or self._module.uses_c(package.name):

@@ -15,7 +15,7 @@ from scorecard.job.building import no_tests
 from scorecard.job.by_hand import ByHand
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import crashed
-from scorecard.packs.go import build, by_hand, code, lint
+from scorecard.packs.go import blocks, build, by_hand, code, lint
 from scorecard.packs.go.code import BUILT, TESTS
 from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
@@ -155,12 +155,23 @@ class _GoSuite(RegionSuite):
         """
         if "-gcflags" in self._all_flags:
             return []
-        packages = self._module.packages
-        outlines = (self._code.outlines[path] for name in packages for path in self._code.package(name).files)
-        lines = sum(each.end_line for found in outlines for each in found.declarations[-1:])
-        is_quick = bool(record.seconds) and sum(record.seconds.values()) * _LINES_A_SECOND < lines
-        inlines = not is_quick or any(map(self._code.allocation_counters, packages))
+        inlines = not self._is_quick(record) or any(map(self._code.allocation_counters, self._module.packages))
         return [f"-gcflags={self._module.path}/...=-dwarf=false{'' if inlines else ' -l'}"]
+
+    def _is_quick(self, record: RegionRecord) -> bool:
+        """Each change of the answer compiles the module again, so one slow day does not change it."""
+        name = f"go-is-quick-{self.job.prefix}"
+        was_quick = bool(self.job.cache.load(name))
+        files = (path for package in self._module.packages for path in self._code.package(package).files)
+        lines = sum(each.end_line for path in files for each in self._code.outlines[path].declarations[-1:])
+        most_seconds = lines / _LINES_A_SECOND * (3 if was_quick else 1)
+        if record.seconds and was_quick != (sum(record.seconds.values()) < most_seconds):
+            self.job.cache.store(name, not was_quick)
+            return not was_quick
+        return was_quick
+
+    def affected(self, record: RegionRecord, key: str, before: str, now: str) -> int:
+        return blocks.affected(record, key, before, now)
 
     def _repeat_distorted(self, events: Events) -> bool:
         """Probes can keep a function from being inlined, so a count of allocations is believed only without them."""
@@ -215,7 +226,7 @@ class _GoSuite(RegionSuite):
     ) -> None:
         has_passed, has_ended = package in events.passed, events.has_ended_in_order(package)
         run.is_measured &= has_ended
-        run.traces[f"start:{package}"] = Trace({f"build:{self._module.folder(package)}"}, failed=not has_passed)
+        run.traces[f"start:{package}"] = Trace(self._code.built_from(package), failed=not has_passed)
         is_explained = any(case.status == "failed" for listed in cases.values() for case in listed)
         for name, trace in traces.items():
             trace.cases = cases.get(name, [])

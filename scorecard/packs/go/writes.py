@@ -34,7 +34,7 @@ def writing(node: "Node", parents: list["Node"]) -> str | None:
     if _assigns(parent, parents[-2] if len(parents) > 1 else parent):
         return "assigns"
     if parent.type == "call_expression":
-        return "sets" if _SETS_STATE.match(member) else "asks" if member else "calls"
+        return "sets" if _SETS_STATE.match(member) else "asks" if member or is_element else "calls"
     if parent.type == "argument_list" and len(parents) > 1:
         callee = field(parents[-2], "function")
         if callee in ("delete", "clear", "copy", "close"):
