@@ -224,6 +224,14 @@ def test_code_that_the_probes_would_break_is_measured_by_go(shop):
     assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"Add": 1, "Total": 1}
 
 
+def test_a_run_that_leaves_no_record_is_not_taken_for_one_that_used_nothing(shop):
+    shop.commit({"analyzer.toml": '[go]\ntest_args = ["-exec", "env -u SC_GO_RECORD"]\n'})
+    report = shop.analyze("--only", "tests,crap")
+    shop.stage({"calc/calc.go": CALC.replace("+", "-")})
+    assert places(shop.analyze("--staged", "--only", "tests"), "test.failed") == [("app/app_test.go", 8)]
+    assert {point["symbol"]: point["coverage"] for point in report["crap"]["worst"]} == {"Add": 1, "Total": 1}
+
+
 def test_probes_are_no_data_race(shop):
     need("gcc")
     body = "t.Parallel(); Total()"

@@ -83,6 +83,10 @@ class Recording:
     def _built(self, package: GoPackage, name: str) -> str:
         return os.path.join(self._module.packages[package.name]["Dir"], name)
 
+    def has_seen_a_test(self, name: str) -> bool:
+        """It has not when the tests ran out of its reach, as under an `-exec` that clears the environment."""
+        return any(line.startswith("begin ") for line in self._lines(name, "events"))
+
     def traces(self, name: str, tests: Iterable[str]) -> dict[str, Trace]:
         """What each test of a package used, by its name. What ran while no test did counts for all of them."""
         package = self._code.package(name)

@@ -132,10 +132,12 @@ class _GoSuite(RegionSuite):
         options += ["-vet=off"] if skips_vet else []
         done, events = self._test(packages, options, SC_GO_RECORD=str(recording.folder))
         has_failed = done.exit_code != 0 and not self._repeat_distorted(events)
-        run = TracedRun(findings=self._failures(events))
         cases = _by_test(events)
+        unrecorded = {package for package in packages & cases.keys() if not recording.has_seen_a_test(package)}
+        run = TracedRun(findings=self._failures(events, unrecorded))
         record.seconds |= {f"{case.suite}::{case.name}": case.seconds for case in events.cases() if _is_top(case)}
         unbuilt = packages - events.passed - {case.suite for case in events.failures() if not events.is_unbuilt(case)}
+        unbuilt |= unrecorded
         for package in packages - unbuilt:
             asked = {name for name in self._code.tests(package) if f"test:{package}::{name}" in contexts}
             traces = recording.traces(package, asked | cases.get(package, {}).keys())
@@ -236,7 +238,7 @@ class _GoSuite(RegionSuite):
             run.traces[f"test:{package}::{name}"] = trace
 
     def _run_without_probes(self, run: TracedRun, packages: set[str]) -> None:
-        """The compiler's messages must be about the user's text. If only the probes stop it, Go's coverage serves."""
+        """The compiler's messages must be about the user's text. If only the probes fail, Go's coverage serves."""
         done, events = self._test(packages, ["-run=^$"])
         if errors := self._build_errors(done, events):
             run.findings += errors
@@ -274,8 +276,9 @@ class _GoSuite(RegionSuite):
             replace(each, rule="test.failed", message=f"The tests cannot be built: {each.message}") for each in shown
         ]
 
-    def _failures(self, events: Events) -> list[Finding]:
-        return [self._failure(case) for case in events.failures() if not events.is_unbuilt(case)]
+    def _failures(self, events: Events, left_out: Collection[str] = ()) -> list[Finding]:
+        failures = (case for case in events.failures() if case.suite not in left_out)
+        return [self._failure(case) for case in failures if not events.is_unbuilt(case)]
 
     def _failure(self, case: Case) -> Finding:
         folder = "." + case.suite.removeprefix(self._module.path)
