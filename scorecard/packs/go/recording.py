@@ -14,6 +14,7 @@ from scorecard.base.paths import name_of
 from scorecard.packs.go.blocks import OUTSIDE, needs_whole, starts_at_the_top
 from scorecard.packs.go.code import BUILT, COUNTS_ALLOCATIONS, ENVIRONMENT, PROCESS, GoPackage, ModuleCode
 from scorecard.packs.go.outline import Declaration, Outline
+from scorecard.packs.go.state import WatchedState
 from scorecard.selection.inputs import OPAQUE, digest
 from scorecard.selection.record import slots_of
 from scorecard.selection.regions import Trace
@@ -44,14 +45,13 @@ class Recording:
         self.folder = code.job.cache.temporary()
         self.overlay = self.folder / "overlay.json"
         self._files: dict[str, tuple[GoPackage, str]] = {}  # By the name that a file's probes are registered under.
-        self._places: dict[str, tuple[GoPackage, str]] = {}  # The same, by the file that Go builds.
+        self._state = WatchedState(code)
         self._replaced: dict[str, str] = {}
         self._race = race
         self._root = os.path.realpath(code.job.side.checkout())
         self._hit, self._is_variable = cache(self._read_hits), cache(self._names_a_variable)
         self._of_points, self._of_block = cache(self._inputs_of_points), cache(self._inputs_of_block)
         self._written, self._file_keys = cache(self._possible_writes), cache(self._keys_of_file)
-        self._maker = cache(self._maker_of_closure)
         tested = {name for name in packages if self._module.has_tests(name)}
         for name in sorted(set().union(*map(self._module.own_linked, tested))):
             self._instrument(code.package(name), is_tested=name in tested)
@@ -62,7 +62,8 @@ class Recording:
             outline = self._code.outlines[path]
             if (outline.probes or outline.package_variables) and (is_tested or not path.endswith("_test.go")):
                 name = digest(path)
-                self._files[name] = self._places[self._built(package, name_of(path))] = package, path
+                self._files[name] = package, path
+                self._state.watch(name, package, path, self._built(package, name_of(path)))
                 data = _instrumented(self._code.job.tree.read(path), outline, name, race=self._race)
                 self._put(package, name_of(path), data)
         own = self._module.name(package.name)
@@ -92,7 +93,7 @@ class Recording:
         package = self._code.package(name)
         events = self._lines(name, "events")
         traces = self._ran(events)
-        self._add_writes(events, traces)
+        self._state.add_writes(events, traces)
         for test, keys in self._opened(package):
             traces.setdefault(test, Trace()).inputs.update(keys)
         _share_files([trace for test, trace in traces.items() if test != _SESSION])
@@ -155,37 +156,6 @@ class Recording:
                 traces[test].inputs |= inputs
                 traces[test].points |= points
         return traces
-
-    def _add_writes(self, events: list[str], traces: dict[str, Trace]) -> None:
-        """The source tells what a test may write. Where the recorder could compare values, that tells what it left."""
-        watched = {
-            f"{file}.{name}": f"{package.folder}#{name}"
-            for file, (package, path) in self._files.items()
-            for name in self._code.outlines[path].package_variables
-        } | {"environment": ENVIRONMENT}
-        possible = {test: _take(trace, "may write:") for test, trace in traces.items()}
-        assigned = {test: _take(trace, "assigns:") for test, trace in traces.items()}
-        compared = set(watched.values())
-        for tests, marks in _comparisons(events):
-            unknown, changed = ({watched[mark[1:]] for mark in marks or () if mark[0] == sign} for sign in "?!")
-            closures = [mark[1:].split(",") for mark in marks or () if mark[0] == "~"]
-            makers = {(watched[name], self._maker(line, file)) for name, line, file in closures}
-            unknown |= {name for name, key in makers if key is None}
-            same = compared - unknown if marks is not None else set()
-            for test in tests & traces.keys():
-                # Tests that run together also see what one sets and then puts back.
-                written = possible[test] - same | changed | (assigned[test] if len(tests) > 1 else set())
-                # Only the declaration that made a closure can reach what it has captured.
-                written |= {name for name, key in makers if key in traces[test].points}
-                traces[test].inputs.update(f"writes:{name}" for name in written)
-
-    def _maker_of_closure(self, line: str, file: str) -> str | None:
-        """The key of the declaration that holds its code. None for a method value, and for code without probes."""
-        place = self._places.get(os.path.normpath(os.fsdecode(bytes.fromhex(file))))
-        for each in self._code.outlines[place[1]].declarations if place else ():
-            if place and each.probes and each.line <= int(line) <= each.end_line:
-                return place[0].keys[place[1], each.first_probe]
-        return None
 
     def _read_hits(self, file: str, mask: int) -> tuple[set[str], dict[str, int]]:
         package, path = self._files[file]
@@ -333,33 +303,6 @@ def _share_files(traces: list[Trace]) -> None:
         trace.inputs -= private
         if _WRITES_FILES in trace.inputs:
             trace.inputs |= {key.replace("uses:", "writes:", 1) for key in trace.inputs & users.keys()}
-
-
-def _take(trace: Trace, start: str) -> set[str]:
-    """Removes the inputs of one kind, and gives their subjects."""
-    keys = {key for key in trace.inputs if key.startswith(start)}
-    trace.inputs -= keys
-    return {key.removeprefix(start) for key in keys}
-
-
-def _comparisons(events: list[str]) -> Iterator[tuple[set[str], list[str] | None]]:
-    """The marks of each comparison, with the tests that ran since the one before. None if it cannot clear them.
-
-    That is so when a helper has paused a test unseen. The tests after it then run one by one under a single comparison,
-    and one may undo what another left.
-    """
-    tests: set[str] = set()
-    earlier: set[str] = set()
-    for event, *words in map(str.split, events):
-        if event == "begin":
-            tests.update(words)
-        elif event == "left":
-            yield tests, words
-            if len(tests) > 1 and not tests <= earlier:
-                yield tests, None
-            earlier |= tests
-            tests = set()
-    yield tests, None
 
 
 def _while_running(lines: list[str], mark: str) -> Iterator[tuple[list[str], str]]:
