@@ -188,6 +188,8 @@ def test_modules_that_share_packages_compile_in_turn(shop, tmp_path):
     go.chmod(0o755)
     assert shop.analyze("--only", "types", env={"PATH": f"{go.parent}:{os.environ['PATH']}"}).exit == 0
     assert log.read_text().split() == ["begin", "end"] * 2
+    shop.stage({"app/app_test.go": APP_TEST + "\n"})
+    assert len(shop.analyze("--staged", "--only", "types")["runs"]) == 1  # No other module is built from a test.
 
 
 def test_an_ignored_folder_can_be_embedded_in_the_copy(shop):

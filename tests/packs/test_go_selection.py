@@ -630,15 +630,22 @@ def test_a_package_is_built_again_only_for_what_it_can_name(repo, build_cache, m
     monkeypatch.setenv("GOCACHE", build_cache)
     library = (
         "package lib\n\ntype Shop struct{}\n\ntype item struct{ Price int }\n\n"
-        "func New() Shop { return Shop{} }\n\nfunc (Shop) Item() item { return item{} }\n"
+        "func New() Shop { return Shop{} }\n\nfunc (Shop) Item() item { return item{} }\n\n"
+        "func Count(all ...any) int { return len(all) }\n\nfunc Log(f string, all ...any) { Count(all...) }\n"
     )
-    user = claims("interface_test", {"Idle": "true"}, '\t"m/lib"\n') + "func unrun() { _ = lib.New().Item().Price }\n"
-    repo.commit({"go.mod": "module m\n", "lib/lib.go": library, "user/a_test.go": user})
+    user = (
+        claims("interface_test", {"Idle": "true"}, '\t"m/lib"\n')
+        + 'func unrun() { lib.Log("%s", lib.New().Item().Price) }\n'
+    )
+    repo.commit({"go.mod": "module m\n\ngo 1.21\n", "lib/lib.go": library, "user/a_test.go": user})
     assert len(repo.analyze("--only", "tests")["runs"]) == 1
-    report = analyze_edited(repo, [Edit("lib/more.go", "", "package lib\n\ntype Till int\n\nfunc Open() {}\n")])
+    more = Edit("lib/more.go", "", "package lib\n\ntype Till int\n\nfunc Open() {}\n")
+    report = analyze_edited(repo, [more, Edit("lib/lib.go", "len(all)", "cap(all)")])
     assert [run["command"].split()[-1] for run in report["runs"]] == ["./lib"]
-    report = analyze_edited(repo, [Edit("lib/lib.go", "Price", "Cost")])
-    assert [each["file"] for each in report.new] == ["user/a_test.go"]
+    formats = [("lib\n", 'lib\n\nimport "fmt"\n'), ("Count(all...)", "fmt.Printf(f, all...)")]  # For `go vet`.
+    for edits in ([("Price", "Cost")], formats):
+        report = analyze_edited(repo, [Edit("lib/lib.go", *each) for each in edits])
+        assert [each["file"] for each in report.new] == ["user/a_test.go"]
 
 
 def test_a_new_version_of_a_module_selects_the_tests_that_are_linked_with_it(repo, build_cache, monkeypatch, tmp_path):  # noqa: F811

@@ -10,6 +10,8 @@ from scorecard.packs.go.module import objects
 
 _STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _CHATTER = re.compile(r"^\s*(?:=== |--- |FAIL\b|PASS$|ok  |coverage: |exit status ).*\n?", re.MULTILINE)
+# Half of all events. They only repeat the one beside them.
+_ECHO = re.compile(r'\n\{"Time":"[^"]*","Action":"output",[^\n]*?,"Output":"(?:=== RUN  | *--- PASS:) [^\n]*')
 
 
 def readable(is_verbose: bool, text: str) -> str:
@@ -26,7 +28,7 @@ class Events:
         self._ends: dict[tuple[str, str], str] = {}
         self._seconds: dict[tuple[str, str], float] = {}
         built = re.findall(r"^[^{\n].*\n", text, re.MULTILINE)
-        for event in objects(text):
+        for event in objects(_ECHO.sub("", text)):
             key, action = (event.get("Package", ""), event.get("Test", "")), event.get("Action")
             if action == "build-output":
                 built.append(event["Output"])

@@ -198,7 +198,7 @@ class GoModule:
     def compiling(self, path: str) -> set[str] | None:
         """The packages whose build or lint the path can affect."""
         if not self._job.owns(path):
-            return set() if is_unread_prose(self._job, path, (".go",)) else None
+            return set() if path.endswith("_test.go") or is_unread_prose(self._job, path, (".go",)) else None
         embedding = self.users(self._embedders.get(path, ()))
         hidden = re.search(r"(?:^|/)(?:testdata|vendor|[._][^/]*)/", path.removeprefix(self._job.prefix))
         if path.endswith(".go") and not hidden:

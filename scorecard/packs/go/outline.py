@@ -156,6 +156,7 @@ class _Reader:
         self._head: list[bytes] = []
         self._comments: list[bytes] = []  # Those that have a meaning.
         self._jumps = False
+        self._forwards = False  # Whether it makes a call such as `f(args...)`.
         self._head_uses: set[str] = set()
         self._tokens, self._uses = self._head, self._head_uses  # Of the block that is being read.
         self._members: set[str] = set()
@@ -218,7 +219,8 @@ class _Reader:
             yield "names a line"
         if source.count(".Caller(") == len(_CALLER_WITHOUT_LINE.findall(source)):
             yield "takes no line"
-        if re.search(rb"\.\.\.\0(?:any|interface)\0", b"\0".join(self._head)):
+        is_function = kind != "var" or field(self._node, "value").startswith("func")
+        if is_function and self._forwards and re.search(rb"\.\.\.\0(?:any|interface)\0", b"\0".join(self._head)):
             yield "may format"  # `go vet` checks the calls of such a function by what its body does.
         if self._file.is_test and _TEST.match(self._name) and not _takes_the_suite(self._node):
             yield "test"
@@ -267,6 +269,8 @@ class _Reader:
             self._call(node)
         elif kind == "goto_statement":
             self._jumps = True
+        elif kind == "variadic_argument":
+            self._forwards |= field(self._parents[-2], "function") != "append"
         self._parents.append(node)
         if kind == "statement_list":
             self._statements(node)
