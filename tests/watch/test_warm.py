@@ -157,7 +157,8 @@ def used(repo):
 
 
 @pytest.mark.parametrize("version", [OLD, NEW])
-def test_the_record_is_that_of_a_cold_run(watched, repo, version):
+def test_the_record_is_that_of_a_cold_run(watched, repo, version, monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "1")  # Ours would go with the cache, and a new one needs a new process.
     session = watched(version, "pytest", PROJECT, {"app.py": APP})
     session.save()
     cold = used(repo)

@@ -15,7 +15,7 @@ from scorecard.job.building import no_tests
 from scorecard.job.by_hand import ByHand
 from scorecard.job.diagnostics import failed
 from scorecard.job.runner import CutShortError, crashed
-from scorecard.packs.go import build, by_hand, code, lint
+from scorecard.packs.go import blocks, build, by_hand, code, lint
 from scorecard.packs.go.code import BUILT, TESTS
 from scorecard.packs.go.events import Events, readable
 from scorecard.packs.go.module import load, test_flags
@@ -144,10 +144,12 @@ class _GoSuite(RegionSuite):
             finished = partial(self._finished, Events(cut.done.stdout), recording, contexts, is_vetted=not skips_vet)
             raise UnfinishedError(cut, finished) from None
         has_failed = done.exit_code != 0 and not self._repeat_distorted(events)
-        run = TracedRun(findings=self._failures(events))
         cases = _by_test(events)
+        unrecorded = {package for package in packages & cases.keys() if not recording.has_seen_a_test(package)}
+        run = TracedRun(findings=self._failures(events, unrecorded))
         record.seconds |= {f"{case.suite}::{case.name}": case.seconds for case in events.cases() if _is_top(case)}
         unbuilt = packages - events.passed - {case.suite for case in events.failures() if not events.is_unbuilt(case)}
+        unbuilt |= unrecorded
         for package in packages - unbuilt:
             traces = recording.traces(package, self._asked(package, contexts) | cases.get(package, {}).keys())
             self._add(run, package, traces, events, cases.get(package, {}))
@@ -167,9 +169,10 @@ class _GoSuite(RegionSuite):
         run, cases = TracedRun(), _by_test(events)
         for package in events.passed & self._module.packages.keys():
             own, tests = TracedRun(), cases.get(package, {})
-            self._add(
-                own, package, recording.traces(package, self._asked(package, contexts) | tests.keys()), events, tests
-            )
+            if tests and not recording.has_seen_a_test(package):
+                continue
+            traces = recording.traces(package, self._asked(package, contexts) | tests.keys())
+            self._add(own, package, traces, events, tests)
             run.traces |= {name: replace(each, ended_ns=events.ended_ns(package)) for name, each in own.traces.items()}
             run.due.update([] if is_vetted else [f"start:{package}"])
         return run
@@ -181,12 +184,23 @@ class _GoSuite(RegionSuite):
         """
         if "-gcflags" in self._all_flags:
             return []
-        packages = self._module.packages
-        outlines = (self._code.outlines[path] for name in packages for path in self._code.package(name).files)
-        lines = sum(each.end_line for found in outlines for each in found.declarations[-1:])
-        is_quick = bool(record.seconds) and sum(record.seconds.values()) * _LINES_A_SECOND < lines
-        inlines = not is_quick or any(map(self._code.allocation_counters, packages))
+        inlines = not self._is_quick(record) or any(map(self._code.allocation_counters, self._module.packages))
         return [f"-gcflags={self._module.path}/...=-dwarf=false{'' if inlines else ' -l'}"]
+
+    def _is_quick(self, record: RegionRecord) -> bool:
+        """Each change of the answer compiles the module again, so one slow day does not change it."""
+        name = f"go-is-quick-{self.job.prefix}"
+        was_quick = bool(self.job.cache.load(name))
+        files = (path for package in self._module.packages for path in self._code.package(package).files)
+        lines = sum(each.end_line for path in files for each in self._code.outlines[path].declarations[-1:])
+        most_seconds = lines / _LINES_A_SECOND * (3 if was_quick else 1)
+        if record.seconds and was_quick != (sum(record.seconds.values()) < most_seconds):
+            self.job.cache.store(name, not was_quick)
+            return not was_quick
+        return was_quick
+
+    def affected(self, record: RegionRecord, key: str, before: str, now: str) -> int:
+        return blocks.affected(record, key, before, now)
 
     def _repeat_distorted(self, events: Events) -> bool:
         """Probes can keep a function from being inlined, so a count of allocations is believed only without them."""
@@ -241,7 +255,7 @@ class _GoSuite(RegionSuite):
     ) -> None:
         has_passed, has_ended = package in events.passed, events.has_ended_in_order(package)
         run.is_measured &= has_ended
-        run.traces[f"start:{package}"] = Trace({f"build:{self._module.folder(package)}"}, failed=not has_passed)
+        run.traces[f"start:{package}"] = Trace(self._code.built_from(package), failed=not has_passed)
         is_explained = any(case.status == "failed" for listed in cases.values() for case in listed)
         for name, trace in traces.items():
             trace.cases = cases.get(name, [])
@@ -251,7 +265,7 @@ class _GoSuite(RegionSuite):
             run.traces[f"test:{package}::{name}"] = trace
 
     def _run_without_probes(self, run: TracedRun, packages: set[str]) -> None:
-        """The compiler's messages must be about the user's text. If only the probes stop it, Go's coverage serves."""
+        """The compiler's messages must be about the user's text. If only the probes fail, Go's coverage serves."""
         done, events = self._test(packages, ["-run=^$"])
         if errors := self._build_errors(done, events):
             run.findings += errors
@@ -289,8 +303,9 @@ class _GoSuite(RegionSuite):
             replace(each, rule="test.failed", message=f"The tests cannot be built: {each.message}") for each in shown
         ]
 
-    def _failures(self, events: Events) -> list[Finding]:
-        return [self._failure(case) for case in events.failures() if not events.is_unbuilt(case)]
+    def _failures(self, events: Events, left_out: Collection[str] = ()) -> list[Finding]:
+        failures = (case for case in events.failures() if case.suite not in left_out)
+        return [self._failure(case) for case in failures if not events.is_unbuilt(case)]
 
     def _failure(self, case: Case) -> Finding:
         folder = "." + case.suite.removeprefix(self._module.path)
