@@ -91,7 +91,7 @@ class Results:
     def _look_for_saves(self) -> None:
         if repository := self._job.change.repository:
             self._looked_at = time.monotonic()
-            repository.look_for_saves(gives_way=bool(self._job.runner.active()))
+            repository.look_for_saves()
 
     def keep(self, tasks: Sequence[Task]) -> None:
         """A run that started no command has nothing worth keeping."""

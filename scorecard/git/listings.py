@@ -108,15 +108,12 @@ class Listings:
             [path[:-1] for path in folders if _is_empty(self.location.root / path)],
         )
 
-    def start_second_look(self, *, gives_way: bool) -> None:
-        """For `stale_stamps` and `other_files`. With `gives_way`, other commands get the processor first."""
+    def start_second_look(self) -> None:
+        """For `stale_stamps` and `other_files`."""
         for words in (_STALE_STAMPS, OTHER_FILES):
             if earlier := self._commands.pop(words, None):
                 earlier.end()
-            command = self._commands[words] = self._start(words)
-            if gives_way and hasattr(os, "setpriority"):
-                with suppress(OSError):
-                    os.setpriority(os.PRIO_PROCESS, command.process.pid, os.getpriority(os.PRIO_PROCESS, 0) + 5)
+            self._commands[words] = self._start(words)
 
     def other_files(self) -> list[str]:
         """Those that git neither tracks nor ignores."""

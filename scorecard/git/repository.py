@@ -214,9 +214,9 @@ class Repository:
         known = {*self.status.unstaged, *self._outputs}
         return any(path not in known and TOOL_FOLDERS.isdisjoint(path.split("/")) for path in untracked)
 
-    def look_for_saves(self, *, gives_way: bool = False) -> None:
+    def look_for_saves(self) -> None:
         """Begin the look that `any_saved` waits for. It sees what was saved until now."""
-        self._listings.start_second_look(gives_way=gives_way)
+        self._listings.start_second_look()
 
     def any_saved(self, tree: Tree, changed: Iterable[str]) -> bool:
         """`was_saved` for all of a tree's files that are on disk, and `was_made` for any other.

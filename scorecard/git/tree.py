@@ -62,6 +62,7 @@ class Tree:
         self._entries = entries
         self._blob = blob
         self._pinned: dict[str, bytes] = {}
+        self._endings: dict[tuple[str, ...], list[str]] = {}
         self.read_ns: dict[str, int] = {}  # When each file was last read from the disk.
         self._is_hashed = folder is None  # Only a file on disk can lack its id.
         self.absent = absent  # Tracked, but left out of a sparse checkout.
@@ -94,9 +95,11 @@ class Tree:
 
     def ending(self, *endings: str) -> list[str]:
         """The paths that end with any of these, in order. Many checks ask, so each is spared a look at every path."""
-        tails = tuple(ending.rpartition(".")[2] for ending in endings)
-        groups = (paths for extension, paths in self._by_extension.items() if extension.endswith(tails))
-        return sorted([path for paths in groups for path in paths if path.endswith(endings)])
+        if endings not in self._endings:
+            tails = tuple(ending.rpartition(".")[2] for ending in endings)
+            groups = (paths for extension, paths in self._by_extension.items() if extension.endswith(tails))
+            self._endings[endings] = sorted([path for paths in groups for path in paths if path.endswith(endings)])
+        return self._endings[endings].copy()
 
     @cached_property
     def _by_extension(self) -> dict[str, list[str]]:
