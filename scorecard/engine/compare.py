@@ -54,7 +54,8 @@ def _hidden_by_syntax(
         return
     is_mended = cache(lambda path: _broken_lines(base, matcher.origins[path]) and not _broken_lines(job, path))
     for position, finding in enumerate(after):
-        if finding.evidence.get("code") != "syntax" and matcher.is_on_old_line(finding):
+        is_old_file = matcher.origins[finding.file] in base.tree
+        if is_old_file and finding.evidence.get("code") != "syntax" and matcher.is_on_old_line(finding):
             was_unseen = has_stopped or is_mended(finding.file)
             if was_unseen and not matcher.names_an_edit(finding):
                 yield position

@@ -89,10 +89,11 @@ def _without_any_secret(texts: list[str], patterns: Sequence[Any]) -> set[str]:
 def _row(engine: str, finding: Finding, change: Change | None, clean: Callable[[str], str]) -> dict[str, Any]:
     rule = gates.lookup(finding.rule)
     file = shown_from(finding.file, change.prefix if change else "")
-    texts: list[Any] = [finding.message, finding.symbol, dict(finding.evidence), finding.action, finding.key]
-    message, symbol, evidence, action, key = (
-        texts if gates.of_engine(engine).finds_secrets else _each_text(texts, clean)
-    )
+    message, symbol, action, key = finding.message, finding.symbol, finding.action, finding.key
+    evidence = dict(finding.evidence)
+    if not gates.of_engine(engine).finds_secrets:
+        message, symbol, action, key = clean(message), symbol and clean(symbol), action and clean(action), clean(key)
+        evidence = _each_text(evidence, clean)
     message = message[:_MAX_MESSAGE] or rule.summary
     line, column = max(finding.line or 1, 1), max(finding.column or 1, 1)
     span = {

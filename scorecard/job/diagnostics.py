@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from scorecard.base.errors import ScError
-from scorecard.base.model import Completed, Finding, Outcome
+from scorecard.base.model import Completed, Finding, Outcome, Replacement
 from scorecard.job import Job
 from scorecard.job.runner import last_lines
 
@@ -43,12 +43,21 @@ def cleaned(job: Job, text: str) -> str:
     return COLOUR.sub("", text).replace(f"{job.side.checkout()}{os.sep}", "").replace(f"{job.change.root}{os.sep}", "")
 
 
-def located(job: Job, rule: str, shown: str, line: int, column: int, code: str, message: str) -> Iterator[Finding]:
+def located(
+    job: Job,
+    rule: str,
+    shown: str,
+    line: int,
+    column: int,
+    code: str,
+    message: str,
+    fix: tuple[Replacement, ...] | None = None,
+) -> Iterator[Finding]:
     path = repository_path(job, shown)
     if path and not job.scope.is_excluded(path) and not (rule == "lint.failed" and path.startswith(job.nested)):
         text = cleaned(job, message)
         text = f"{code}: {text}" if code else text
-        yield Finding(rule, path, text, line=line or 1, column=column or 1, evidence={"code": code}, key=code)
+        yield Finding(rule, path, text, line=line or 1, column=column or 1, evidence={"code": code}, key=code, fix=fix)
 
 
 def from_lines(job: Job, rule: str, pattern: re.Pattern[str], output: str) -> Iterator[Finding]:

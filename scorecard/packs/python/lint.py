@@ -236,9 +236,7 @@ def _ruff(job: Job, row: dict[str, Any]) -> Iterator[Finding]:
         edits = () if row.get("cell") else offered["edits"]
         ends = ((each["location"], each["end_location"], each["content"]) for each in edits)
         fix = tuple(Replacement(a["row"], a["column"], b["row"], b["column"], text or "") for a, b, text in ends)
-    return (
-        replace(each, fix=fix) for each in diagnostics.located(job, _RULE, *place, row["code"] or "", row["message"])
-    )
+    return diagnostics.located(job, _RULE, *place, row["code"] or "", row["message"], fix)
 
 
 def _pylint(job: Job, row: dict[str, Any]) -> Iterator[Finding]:
