@@ -50,7 +50,7 @@ class Fingerprints:
     def refresh(self, record: Record) -> Iterator[tuple[str, str, int]]:
         """Bring the record's fingerprints up to date. Yields each changed input: its key, the cause, and its users."""
         for key, (mask, known) in record.inputs.items():
-            if (now := self.of(key)) != known:
+            if (now := self.of(key)) != known or known == UNSETTLED:
                 record.inputs[key] = mask, now
                 yield key, self._cause(key, known, now), mask
 
@@ -83,7 +83,7 @@ class Fingerprints:
             case "which":
                 return str(shutil.which(subject, path=self._env["PATH"]) is not None)
             case "outside":
-                return _on_disk(subject)
+                return on_disk(subject)
             case "package" if self._package:
                 return self._package(subject)
         return None
@@ -104,7 +104,7 @@ class Fingerprints:
             return "folder"
         if self._was_made(path):
             return UNSETTLED
-        return _on_disk(self._root + path) if self._is_outside_git(path) else None
+        return on_disk(self._root + path) if self._is_outside_git(path) else None
 
     def _presence(self, path: str) -> str | None:
         path = self._followed(path)
@@ -175,7 +175,7 @@ class Fingerprints:
         }
 
 
-def _on_disk(file: str) -> str | None:
+def on_disk(file: str) -> str | None:
     try:
         status = os.stat(file)
         if not stat.S_ISREG(status.st_mode):

@@ -2,11 +2,11 @@
 
 import os
 
-from scorecard.base.paths import is_under
+from scorecard.base.paths import parents
 from scorecard.git.repository import Repository
 from scorecard.git.tree import file_id
 from scorecard.job import Job
-from scorecard.selection.inputs import OPAQUE
+from scorecard.selection.inputs import OPAQUE, UNSETTLED, on_disk
 from scorecard.selection.record import Record, union
 
 
@@ -24,34 +24,55 @@ def was_edited(job: Job, record: Record, saved_later: frozenset[str]) -> bool:
         return True
 
 
-def unsettled(job: Job, record: Record) -> set[str]:
-    """The keys of the other inputs that were: files outside git, and for a program that reads unseen, any file."""
+def fingerprints(job: Job, record: Record) -> dict[str, str | None]:
+    """Those to keep for the other inputs that have changed: files outside git, and what a program reads unseen.
+
+    The tests' own output is kept as they left it. Anything else is unsettled, so that its users run again.
+    """
     repository, ran = job.change.repository, union(record.causes.values())
     if repository is None or not ran:
-        return set()
+        return {}
     files = {key: key.partition(":")[2] for key in record.inputs if key.startswith(("read:", "outside:"))}
-    changed = {key for key, path in files.items() if path not in job.tree and _has_changed(repository, path)}
-    found = changed - _own_outputs(job, repository, record, changed, ran)
+    ignored = set(repository.status.ignored)
+    places = {key: _place(ignored, path) for key, path in files.items() if path not in job.tree}
+    changed = {key for key, place in places.items() if _has_changed(repository, files[key], place)}
+    idle = {places[key] for key in places if not record.users(key) & ran}
+    written = _written_places(job, {places[key] for key in changed}, idle)
+    own = {key for key in changed if places[key] in written or _is_new_output(ignored, places[key])}
+    # Nothing that is done in a copy reaches the user's folder, and a superseded run is the user's at work.
+    own = {key for key in own if not (job.runner.superseded or (job.side.is_copy and key.startswith("read:")))}
+    found: dict[str, str | None] = dict.fromkeys(changed - own, UNSETTLED)
+    left = (key for key in own if not record.users(key) & record.kind("test") & ~ran)
+    found |= {key: on_disk(os.path.join(repository.root, files[key])) for key in left}
     if record.users(OPAQUE) & ran and not job.side.is_copy:
         repository.look_for_saves()
-        found.update([OPAQUE] if repository.any_saved(job.tree, job.changed or ()) else [])
+        found |= {OPAQUE: UNSETTLED} if repository.any_saved(job.tree, job.changed or ()) else {}
     return found
 
 
-def _has_changed(repository: Repository, path: str) -> bool:
-    if os.path.isfile(repository.root / path):
-        return repository.was_saved(path)
-    return path in repository.status.ignored and not os.path.exists(repository.root / path)
+def _place(ignored: set[str], path: str) -> str:
+    """The ignored folder that holds a file, or else the file. A log may have another name in each run."""
+    return next(filter(ignored.__contains__, parents(path)), path)
 
 
-def _own_outputs(job: Job, repository: Repository, record: Record, changed: set[str], ran: int) -> set[str]:
-    """The changed files that the tests wrote, such as a database: they were not there, or changed last time too."""
-    if job.side.is_copy or job.runner.superseded:
-        return set()
+def _has_changed(repository: Repository, path: str, place: str) -> bool:
+    """A missing file may have been removed, if what git ignores above it has changed."""
+    if os.path.lexists(file := repository.root / path):
+        return file.is_file() and repository.was_saved(path)
+    if place not in repository.status.ignored:
+        return False
+    folder = next(each for each in file.parents if each.exists())
+    return not folder.is_relative_to(repository.root / place) or repository.was_saved(str(folder))
+
+
+def _is_new_output(ignored: set[str], place: str) -> bool:
+    return place not in ignored and place.endswith((".db", ".sqlite", ".sqlite3", ".log"))
+
+
+def _written_places(job: Job, changed: set[str], idle: set[str]) -> set[str]:
+    """Those that changed when their readers last ran too. The user is not that regular."""
     name = f"outputs-{job.pack}-{job.prefix}"
     known: set[str] = job.cache.load(name) or set()
-    now = changed | {key for key in known & record.inputs.keys() if not record.users(key) & ran}
-    if now != known:
+    if (now := changed | (known & idle)) != known:
         job.cache.store(name, now)
-    inside = (key for key in changed if key.startswith("read:"))
-    return known | {key for key in inside if not any(is_under(key[5:], top) for top in repository.status.ignored)}
+    return known

@@ -106,7 +106,8 @@ class Store(Generic[R]):
         """
         if meanwhile.was_edited(self._job, record, saved_later):
             return False
-        inputs = record.inputs | {key: (record.users(key), UNSETTLED) for key in meanwhile.unsettled(self._job, record)}
+        changed = meanwhile.fingerprints(self._job, record)
+        inputs = record.inputs | {key: (record.users(key), value) for key, value in changed.items()}
         seal, tree, summaries = self._index()
         own = _differences(tree, record.entries) if summaries else None
         # Trees with the same paths are the quickest to compare.

@@ -10,6 +10,11 @@ ONCE = 'if (!fs.existsSync("../edited")) { fs.writeFileSync("../edited", ""); %s
 MANIFEST = '{"name": "limit", "version": "%s"}'
 CASES = {
     "an ignored file": ('fs.readFileSync(".env", "utf8")', 'fs.writeFileSync(".env", "2")'),
+    "a new ignored file": (
+        '(() => { try { return fs.readFileSync("local.json"); } catch { return 1; } })()',
+        'fs.writeFileSync("local.json", "2")',
+    ),
+    "a file in an ignored folder": ('fs.readFileSync("dist/limit")', 'fs.rmSync("dist/limit")'),
     "a package": (
         'require("limit")',
         f"""fs.writeFileSync("node_modules/limit/package.json", '{MANIFEST % 2}');"""
@@ -27,8 +32,8 @@ def project(repo, body):
     test = f'const fs = require("node:fs");\nrequire("node:test")("limit", () => {{\n  {body}\n}});\n'
     files = {"package.json": json.dumps({"scripts": {"test": "node --test"}}), "limit.txt": "1"}
     installed = {"node_modules/limit/package.json": MANIFEST % 1, "node_modules/limit/index.js": "module.exports = 1"}
-    repo.commit(files | {".gitignore": "node_modules\n.env\n*.db\n"})
-    repo.write(installed | {".env": "1"})
+    repo.commit(files | {".gitignore": "node_modules\n.env\n*.db\ndist\nlocal.json\n"})
+    repo.write(installed | {".env": "1", "dist/limit": "1"})
     repo.stage({"a.test.js": test})
 
 
@@ -43,9 +48,12 @@ def test_an_input_that_changes_after_it_was_read_is_read_again(repo, case):
     assert (again["tests"]["selected"], again.exit) == (1, case != "a file that a program reads")
 
 
-@pytest.mark.parametrize(("leftover", "runs"), [({}, [1, 0, 0]), ({"shop.db": "old"}, [1, 1, 0])])
-def test_a_file_that_the_tests_write_is_soon_known_to_be_theirs(repo, leftover, runs):
-    project(repo, 'fs.writeFileSync("shop.db", "rows"); fs.readFileSync("shop.db");')
+@pytest.mark.parametrize(
+    ("name", "leftover", "runs"),
+    [('"shop.db"', {}, [1, 0]), ('"shop.db"', {"shop.db": "old"}, [1, 1, 0]), ("`dist/${Date.now()}`", {}, [1, 1, 0])],
+)
+def test_a_file_that_the_tests_write_is_soon_known_to_be_theirs(repo, name, leftover, runs):
+    project(repo, f"const name = {name}; fs.writeFileSync(name, String(Date.now())); fs.readFileSync(name);")
     repo.write(leftover)
     for number, selected in enumerate(runs):
         repo.stage({"README.md": str(number)})

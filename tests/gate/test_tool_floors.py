@@ -310,6 +310,7 @@ MEMBER_FLOORS = {
     "a shared file": ("jest --coverage", {"jest.base.json": LINES} | {f"packages/{name}/jest.config.js": 'module.exports = require("../../jest.base.json");' for name in "ab"}),
     "a shared package": ("jest --coverage", {"packages/rules/package.json": '{"name": "rules"}', "packages/rules/jest-preset.json": LINES} | {f"packages/{name}/jest.config.json": '{"preset": "rules"}' for name in "ab"}),
     "an option": ("c8 --check-coverage --lines 90 mocha a.test.js", {}),
+    "settings that extend": ("c8 mocha a.test.js", {"c8.base.json": '{"check-coverage": true, "lines": 90}', "packages/b/.c8rc.json": '{"extends": "../../c8.base.json"}'}),
     "settings above it": ("c8 mocha a.test.js", {".c8rc.json": '{"check-coverage": true, "lines": 90}'}),
 }  # fmt: skip
 
@@ -337,6 +338,12 @@ def test_a_floor_around_all_members(repo):
     workspace(repo, f"c8 --check-coverage --lines 90 {IN_MEMBERS}", own, "mocha a.test.js", {})
     ((message, status),) = floors(repo.analyze("--staged", "--only", "coverage"))
     assert (status, "(90%)" in message) == ("new", True)
+
+
+def test_a_floor_that_the_top_passes_to_its_members(repo):
+    floor = """--coverageThreshold='{"global":{"lines":90}}'"""
+    workspace(repo, f"{IN_MEMBERS} -- --coverage {floor}", "jest", "jest", {})
+    assert [status for _, status in floors(repo.analyze("--staged", "--only", "coverage"))] == ["new"]
 
 
 def test_a_whole_tree_run_only_warns_of_a_member_that_does_not_measure(repo):
@@ -393,6 +400,7 @@ def test_a_floor_that_no_tool_measures_gets_no_tick(repo):
         ("jest.config.js", "{coverageThreshold: shared.floors}", True),
         ("jest.config.js", "{coverageThreshold: null,\n// coverageThreshold: {global: {branches: 1}}\n}", False),
         ("vitest.config.ts", "{coverage: {thresholds: {lines: 0, perFile: false, autoUpdate: true}}}", False),
+        ("vitest.config.ts", "merge({coverage: {include: ['a']}}, {coverage: {thresholds: {lines: 80}}})", True),
         ("vitest.config.ts", "{coverage: {thresholds: {lines: 80, perFile: true}}}", True),
         ("vitest.config.ts", "{coverage: {thresholds: {100: true}}}", True),
         ("vitest.config.ts", "{coverage: {include: [...mine], thresholds: {lines: 80}}}", True),

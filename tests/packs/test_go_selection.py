@@ -674,3 +674,31 @@ def test_a_new_version_of_a_module_selects_the_tests_that_are_linked_with_it(rep
     report = repo.analyze("--diff", "HEAD", "--only", "tests")
     assert selected(report) == failures(report) == {"m/uses::TestKit"}
     assert "the package example.com/kit changed" in report["tests"]["reason"]
+
+
+LAZY = """package lib
+
+import "flag"
+
+type Client struct{}
+type Conn = Client
+
+func (Conn) Send(n int) {}
+
+func Mode() string {
+	if flag.Lookup("mode") == nil {
+		flag.String("mode", "old", "")
+	}
+	return flag.Lookup("mode").Value.String()
+}
+"""
+
+
+def test_cycles_aliases_and_lazy_state_in_another_module_are_followed(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    user = claims("user", {"First": 'lib.Mode() != ""', "Second": 'lib.Mode() == "old"'}, '\t"m/lib"\n')
+    files = {"user/a_test.go": user + "func unrun() { lib.Client{}.Send(1) }\n", "user/a.go": "package user\n"}
+    repo.commit({"go.mod": "module m\n\ngo 1.21\n", "lib/lib.go": LAZY} | files)
+    assert repo.analyze("--only", "tests").exit == 0
+    for edit in (("n int", "n string"), ('"old"', '"new"'), ('import "flag"', 'import "flag"\nimport _ "m/user"')):
+        assert analyze_edited(repo, [Edit("lib/lib.go", *edit)]).exit == 1, edit

@@ -267,10 +267,16 @@ class ModuleCode:
         return [self.outlines[path] for path in self.package(name).files if not path.endswith("_test.go")]
 
     def _unnamed_in(self, name: str) -> str:
-        """What a package's users rest on without naming it: its own name, and the bodies that `go vet` looks into."""
-        outlines = self._built(name)
-        formatting = (each.digest for found in outlines for each in found.declarations if "may format" in each.traits)
-        return digest(*(found.package for found in outlines[:1]), *formatting)
+        """What a package's users rest on without naming it.
+
+        That is its own name, the bodies that `go vet` looks into, and the methods that a type gets through an alias.
+        """
+        outlines, methods = self._built(name), self.package(name).methods
+        declarations = [each for found in outlines for each in found.declarations]
+        formatting = (each.digest for each in declarations if "may format" in each.traits)
+        aliases = (each.names[0] for each in declarations if "is an alias" in each.traits)
+        lent = (method.head for alias in aliases for method in methods.get(alias, ()))
+        return digest(*(found.package for found in outlines[:1]), *formatting, *lent)
 
     def _heads_of(self, name: str) -> str:
         """What a package's users are compiled against."""

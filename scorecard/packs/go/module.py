@@ -116,7 +116,8 @@ class GoModule:
 
     def problems(self, package: str) -> list[str]:
         """The linked packages that `go list` finds fault with."""
-        return [name for name in (*self.linked(package), f"{package}.test") if "Error" in self._listed.get(name, ())]
+        own = f"{package}.test", f"{package} [{package}.test]", f"{package}_test [{package}.test]"
+        return [name for name in (*self.linked(package), *own) if "Error" in self._listed.get(name, ())]
 
     def modules(self, package: str) -> set[str]:
         """The other modules that the package's test program is built from."""

@@ -224,6 +224,8 @@ class _Reader:
             yield "may format"  # `go vet` checks the calls of such a function by what its body does.
         if self._file.is_test and _TEST.match(self._name) and not _takes_the_suite(self._node):
             yield "test"
+        if self._node.type == "type_alias":
+            yield "is an alias"
         if kind == "var":
             yield from self._traits_of_variable()
 

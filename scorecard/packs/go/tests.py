@@ -38,6 +38,9 @@ from scorecard.selection.regions import (
 _LONGEST_PATTERN = 20_000  # Windows limits a command line.
 _LINES_A_SECOND = 3000  # With more code than this for each second of tests, inlining costs more than it saves.
 _CHOOSES_TESTS = re.compile(r"(?:^|\s)--?(?:test\.)?(?:run|list|bench|fuzz)\b")
+_MAY_KEEP_STATE = re.compile(  # Any name of another module, and the standard library's own registries and settings.
+    r"[^/]+\.[^/]+/.+|(?:flag|expvar)\..+|.+\.(?:Register|Set|Unset|Handle|AddExtension|Seed|Chdir|Default)\w*"
+)
 _COVERAGE_FLAG = re.compile(r"--?cover(?:(mode|pkg|profile)|\w*=.*)?")
 _REQUIREMENT = re.compile(r"(?m)^\s*(?:(?:require\s+)?\S+\s+v\d\S*|require\s*\(|\))?\s*(?://.*)?\n")
 
@@ -200,7 +203,11 @@ class _GoSuite(RegionSuite):
         return was_quick
 
     def affected(self, record: RegionRecord, key: str, before: str, now: str) -> int:
-        return blocks.affected(record, key, before, now)
+        """A block that only one test runs may set up state in another module, for the tests that then skip it."""
+        found = self._code.declarations(key[5:])
+        used = (name for path, each in found for name in self._code.foreign(path, each.uses))
+        reached = blocks.affected(record, key, before, now)
+        return record.users(key) if any(map(_MAY_KEEP_STATE.fullmatch, used)) else reached
 
     def _repeat_distorted(self, events: Events) -> bool:
         """Probes can keep a function from being inlined, so a count of allocations is believed only without them."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scorecard.formats.commands import Invocation
 from scorecard.job import Job, learned
-from scorecard.packs.node import scripts, written_tests
+from scorecard.packs.node import packages, scripts, written_tests
 from scorecard.packs.node.packages import Package
 from scorecard.packs.node.scripts import WRAPPERS
 
@@ -54,7 +54,7 @@ def starts(job: Job, package: Package) -> list[Start]:
     found = []
     for command in scripts.commands(package, "test") or ():
         runner = command.kind if command.kind in scripts.READ else command.program
-        found.append(_start(runner, command.argv[1:], is_in_script=True))
+        found.append(_start(runner, [*command.argv[1:], *_passed_down(job, package)], is_in_script=True))
         if command.wrapper:
             found.append(
                 _start(command.wrapper[0], list(map(scripts.unquoted, command.wrapper[1:])), is_in_script=True)
@@ -63,6 +63,13 @@ def starts(job: Job, package: Package) -> list[Start]:
         written = learned.checks(job, program, is_here, package.folder)
         found += [_start(program, each.args, is_in_script=False) for each in written]
     return [each for each in found if each.program in (*WRAPPERS, *scripts.READ)]
+
+
+def _passed_down(job: Job, package: Package) -> list[str]:
+    """What the script at the top of a workspace adds to its members', as in `npm test -ws -- --coverage`."""
+    top = scripts.commands(packages.package_at(job, job.prefix), "test") if package.folder != job.prefix else ()
+    fanning = (each.argv for each in top or () if scripts.fans_out(" ".join(each.words)) and "test" in each.argv)
+    return [word for words in fanning for word in words[words.index("test") + 1 :]]
 
 
 def for_measuring(job: Job, package: Package, program: str, own: Sequence[str]) -> list[str]:

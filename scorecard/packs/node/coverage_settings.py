@@ -70,7 +70,9 @@ def of_package(job: Job, package: Package) -> CoverageSettings:
     is_matched = matcher(patterns if is_listed else ["**", *patterns], package.folder)
     ignored = _strings(_value(everything, "coveragePathIgnorePatterns"))
     name, table = _thresholds(everything, section)
-    is_by_tool = any(each.has_floor for each in starts) or _has_floor(table)
+    # Settings may be merged from several files. One too many costs only a run, since the tool is the judge.
+    apart = (_thresholds(text, text)[1] for path, text in texts.items() if name_of(path) != "package.json")
+    is_by_tool = any(each.has_floor for each in starts) or any(map(_has_floor, (table, *apart)))
     is_in_script = any(each.is_in_script and each.measures for each in starts)
     is_always_on = re.search(r"""collectCoverage["']?\s*:\s*true""", everything) or _IS_ENABLED.search(section)
     return CoverageSettings(

@@ -16,7 +16,10 @@ STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`[^`]*`"""
 _FILES = re.compile(r"(?:jest|vitest|vite)\.config\.\w+|package\.json|\.(?:c8|nyc)rc(?:\.\w+)?|nyc\.config\.\w+")
 _SOUGHT_UPWARDS = {"vitest": ("vitest.", "vite."), "c8": (".c8rc", ".nycrc"), "nyc": (".nycrc", "nyc.")}
 _COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_LOADED = re.compile(r"""\b(?:from|(?:require|import)\s*\(|(?:preset|extends)["']?\s*:)\s*["']([^"'\s]+)["']""")
+_LOADED = re.compile(
+    r"""\b(?:(?:from|(?:require|import)\s*\()\s*["']|(?:preset|extends)["']?\s*:[\s["'-]*)([\w@.<][^"'\s]*)"""
+)
+_HAS_FLOOR = re.compile(rb"""hreshold|check-?[cC]overage|\b100["']?\s*:""")
 
 
 def settings_texts(job: Job, package: Package, named: Iterable[str], programs: Iterable[str]) -> dict[str, str]:
@@ -53,4 +56,4 @@ def _shared(job: Job, path: str, specifier: str) -> Iterator[str]:
         yield from files.names.at(join(target, "jest-preset"))
     for package in (each for each in files.usable if each.name == graph.package_name(specifier)):
         inside = (each for each in job.tree.ending(*graph.MODULES, ".json") if files.owner(each) is package)
-        yield from (each for each in inside if b"hreshold" in (job.tree.get(each) or b""))
+        yield from (each for each in inside if _HAS_FLOOR.search(job.tree.get(each) or b""))
