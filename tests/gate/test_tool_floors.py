@@ -379,6 +379,16 @@ def test_jest_floors_that_only_its_command_or_its_files_decide(repo):
     assert ("functions" in functions, missing) == (True, "Coverage data for ./src/a.js was not found")
 
 
+def test_a_floor_around_another_script_fails_the_tests_and_gets_no_tick(repo):
+    install(repo, "c8", "mocha")
+    files = {"calc.js": ADD, "test/a.js": 'it("adds", () => { require("../calc.js").add(1, 2); });\n'}
+    repo.commit(script("c8 --100 -- npm run unit", unit="mocha") | files | {".gitignore": "node_modules\ncoverage\n"})
+    for body, passes in (("b + a", True), ("a ? a + b : b", False)):
+        repo.stage({"calc.js": ADD.replace("a + b", body)})
+        assert repo.analyze("--staged", "--only", "tests,coverage").exit == (not passes)
+        assert [row["pass"] for row in repo.analyze("--staged", "--only", "coverage")["gates"]] == [passes]
+
+
 def test_a_floor_that_no_tool_measures_gets_no_tick(repo):
     install(repo)
     test = a_test("node --test", "../src/calc.js", "add", "add(1, 2) === 3")

@@ -27,6 +27,8 @@ def check(job: Job, pack: Pack, tests: Task, crap: Task | None, exports: bool) -
     has_floor = has_own_floor or job.config["coverage.new_code"] > 0
     if job.shard:
         return Outcome(absent="its floor needs every test, and a shard runs only some" if has_floor else None)
+    if has_floor and not sides.tests_pass and not job.runs("tests"):  # No other gate would say so.
+        return Outcome(absent="its floor cannot be judged while the tests fail")
     if sides.tested.coverage is None:
         return Outcome(
             absent="not measured" if has_floor and sides.tested.absent is None and sides.tests_pass else None

@@ -70,7 +70,9 @@ def _of_package(job: Job, commands: TestCommands, package: Package) -> list[Shor
                 raise crashed(done)
         elif (found := _unmet(start)) is not None:
             measured.append(found)
-    return [each for found in measured for each in found] if measured else None
+    # The tests gate runs such a step as it is, as in `c8 npm run unit`, and fails under its floor.
+    is_judged = any(step.kind == "any" and step.program in scripts.WRAPPERS for step in steps)
+    return [each for found in measured for each in found] if measured or is_judged else None
 
 
 def _around_members(root: Package) -> list[ScriptCommand]:
