@@ -333,6 +333,12 @@ def workspace(repo, script, in_a, in_b, files):
     repo.stage({"packages/b/calc.js": ADD + "exports.sub = function (a, b) {\n  b = -b;\n  return a + b;\n};\n"})
 
 
+def test_a_floor_in_an_installed_preset(repo):
+    workspace(repo, IN_MEMBERS, "jest", "jest --coverage", {"packages/b/jest.config.json": '{"preset": "our-preset"}'})
+    repo.write({"node_modules/our-preset/jest-preset.json": LINES})
+    assert [status for _, status in floors(repo.analyze("--staged", "--only", "coverage"))] == ["new"]
+
+
 def test_a_floor_around_all_members(repo):
     own = "c8 --check-coverage --lines 50 mocha a.test.js"
     workspace(repo, f"c8 --check-coverage --lines 90 {IN_MEMBERS}", own, "mocha a.test.js", {})

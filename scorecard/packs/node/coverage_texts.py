@@ -36,7 +36,9 @@ def settings_texts(job: Job, package: Package, named: Iterable[str], programs: I
     for path in paths:
         if path not in texts:
             texts[path] = _COMMENT.sub(r"\1", text_of(job.tree.get(path) or b""))
-            paths += (shared for name in _LOADED.findall(texts[path]) for shared in _shared(job, path, name))
+            for name in _LOADED.findall(texts[path]):
+                paths += _shared(job, path, name)
+                texts |= _installed(job, path, name)
     return texts
 
 
@@ -57,3 +59,14 @@ def _shared(job: Job, path: str, specifier: str) -> Iterator[str]:
     for package in (each for each in files.usable if each.name == graph.package_name(specifier)):
         inside = (each for each in job.tree.ending(*graph.MODULES, ".json") if files.owner(each) is package)
         yield from (each for each in inside if _HAS_FLOOR.search(job.tree.get(each) or b""))
+
+
+def _installed(job: Job, path: str, specifier: str) -> dict[str, str]:
+    """The files that set floors in an installed package of settings, such as a company's preset."""
+    name = graph.package_name(specifier)
+    if specifier.startswith((".", "<")) or not re.search("config|preset", name):
+        return {}
+    folders = (job.change.root / folder / "node_modules" / name for folder in above(path))
+    files = (file for folder in folders for pattern in ("*.*js*", "dist/*.*js") for file in folder.glob(pattern))
+    found = {str(file): file.read_bytes() for file in files if file.is_file()}
+    return {file: _COMMENT.sub(r"\1", text_of(data)) for file, data in found.items() if _HAS_FLOOR.search(data)}
