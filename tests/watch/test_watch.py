@@ -138,7 +138,9 @@ def test_a_newer_save_supersedes_a_run_and_nothing_outlives_the_watcher(repo):
 def test_what_a_superseded_run_detached_ends_with_it(repo, tmp_path_factory, monkeypatch, is_warm):
     for name, value in shared_venv(tmp_path_factory, NEW, "pytest").items():
         monkeypatch.setenv(name, value)
-    script = "(setsid sleep 100 & echo $! >> ../pids) > /dev/null 2>&1; ! grep -q slow app.py || sleep 100"
+    # It reads app.py before the test can save it again, and goes on only once the process is out of its group.
+    detach = 'setsid -f sh -c "echo \\$\\$; exec sleep 100 > /dev/null" 2> /dev/null'
+    script = f"slow=$(grep -c slow app.py); echo $({detach}) >> ../pids; [ $slow = 0 ] || sleep 100"
     test = f"import os, app\n\n\ndef test_it():\n    assert not os.system({script!r})\n"
     repo.commit(PYTHON | ({"tests/test_it.py": test} if is_warm else {"analyzer.toml": config(script)}))
     pids = repo.root / "../pids"
