@@ -51,10 +51,10 @@ def starts(job: Job, package: Package) -> list[Start]:
     def is_here(each: Invocation) -> bool:
         return each.folder == package.folder and written_tests.is_for_a_gate(each) and each.origin != "task"
 
-    found = []
+    found, passed_down = [], _passed_down(job, package)
     for command in scripts.commands(package, "test") or ():
         runner = command.kind if command.kind in scripts.READ else command.program
-        found.append(_start(runner, [*command.argv[1:], *_passed_down(job, package)], is_in_script=True))
+        found.append(_start(runner, [*command.argv[1:], *passed_down], is_in_script=True))
         if command.wrapper:
             found.append(
                 _start(command.wrapper[0], list(map(scripts.unquoted, command.wrapper[1:])), is_in_script=True)

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from scorecard.base.paths import above, join, name_of, with_each_choice
 from scorecard.job import Job, late
+from scorecard.job.building import once
 from scorecard.job.pack import CoverageSettings, ToolFloor
 from scorecard.job.scope import matcher
 from scorecard.packs.node import coverage_options, packages
@@ -30,7 +31,7 @@ _IS_ENABLED = re.compile(r"""\benabled["']?\s*:\s*true""")
 def read(job: Job) -> CoverageSettings:
     """In a workspace, a member's own floor counts beside the one at the top."""
     root = of_package(job, packages.package_at(job, job.prefix))
-    members = members_with_floors(job)
+    members = once(job, members_with_floors)
     if not members:
         return root
 

@@ -7,8 +7,9 @@ import shlex
 from scorecard.base.documentation import is_documentation
 from scorecard.base.errors import ScError
 from scorecard.job import Job, results
+from scorecard.job.building import once
 from scorecard.job.diagnostics import cleaned
-from scorecard.job.pack import Shortfall
+from scorecard.job.pack import CoverageSettings, Shortfall
 from scorecard.job.runner import crashed
 from scorecard.packs.node import coverage_options, coverage_settings, graph, programs, scripts, site
 from scorecard.packs.node.commands import TestCommands
@@ -30,20 +31,26 @@ _MISSING = re.compile(r"Cannot find dependency '(@vitest/coverage-\w+)'")
 def measure(job: Job) -> list[Shortfall] | None:
     """The floor at the top, and those of the workspace's members that the change can reach."""
     commands, (root, *members) = TestCommands(job), graph.load(job).own
-    floored = coverage_settings.members_with_floors(job)
+    floored = once(job, coverage_settings.members_with_floors)
     top = coverage_settings.of_package(job, root)
     # The settings at the top may be there only for the members to load.
     has_own = not floored or (top.has_floor and (root in commands.testing or coverage_options.starts(job, root)))
     reached = [each for each in _reached(job, members) if each.folder in floored]
-    answers = []
-    for package in [root, *reached] if has_own else reached:
-        name = package.folder.removeprefix(job.prefix).rstrip("/")
-        is_advice = not floored.get(package.folder, top).fails_tests
-        found = _of_package(job, commands, package)
-        named = ((f"{name}: {each.message}" if name else each.message, each) for each in found or ())
-        answers.append(found and [each._replace(message=message, is_advice=is_advice) for message, each in named])
+    answers = [
+        _named(job, package, _of_package(job, commands, package), floored.get(package.folder, top))
+        for package in ([root, *reached] if has_own else reached)
+    ]
     unmet = [each for found in answers for each in found or ()]
     return unmet if unmet or None not in answers else None
+
+
+def _named(
+    job: Job, package: Package, found: list[Shortfall] | None, settings: CoverageSettings
+) -> list[Shortfall] | None:
+    """Each with its member's folder, and with whether that member's own tests fail by it."""
+    name = package.folder.removeprefix(job.prefix).rstrip("/")
+    start, is_advice = f"{name}: " if name else "", not settings.fails_tests
+    return found and [each._replace(message=start + each.message, is_advice=is_advice) for each in found]
 
 
 def _reached(job: Job, members: list[Package]) -> list[Package]:
