@@ -32,17 +32,18 @@ def fingerprints(job: Job, record: Record) -> dict[str, str | None]:
     repository, ran = job.change.repository, union(record.causes.values())
     if repository is None or not ran:
         return {}
-    files = {key: key.partition(":")[2] for key in record.inputs if key.startswith(("read:", "outside:"))}
+    files = {key: key.partition(":")[2] for key in record.inputs if key.startswith(("read:", "outside:", "exists:"))}
     ignored = set(repository.status.ignored)
     places = {key: _place(ignored, path) for key, path in files.items() if path not in job.tree}
     changed = {key for key, place in places.items() if _has_changed(repository, files[key], place)}
+    changed -= {key for key in changed if key.startswith("exists:") and _has_stayed(repository, ignored, files[key])}
     idle = {places[key] for key in places if not record.users(key) & ran}
     written = _written_places(job, {places[key] for key in changed}, idle)
     own = {key for key in changed if places[key] in written or _is_new_output(ignored, places[key])}
     # Nothing that is done in a copy reaches the user's folder, and a superseded run is the user's at work.
-    own = {key for key in own if not (job.runner.superseded or (job.side.is_copy and key.startswith("read:")))}
+    own = {key for key in own if not (job.runner.superseded or (job.side.is_copy and not key.startswith("outside:")))}
     found: dict[str, str | None] = dict.fromkeys(changed - own, UNSETTLED)
-    left = (key for key in own if not record.users(key) & record.kind("test") & ~ran)
+    left = (key for key in own if not key.startswith("exists:") and not record.users(key) & record.kind("test") & ~ran)
     found |= {key: on_disk(os.path.join(repository.root, files[key])) for key in left}
     if record.users(OPAQUE) & ran and not job.side.is_copy:
         repository.look_for_saves()
@@ -63,6 +64,11 @@ def _has_changed(repository: Repository, path: str, place: str) -> bool:
         return False
     folder = next(each for each in file.parents if each.exists())
     return not folder.is_relative_to(repository.root / place) or repository.was_saved(str(folder))
+
+
+def _has_stayed(repository: Repository, ignored: set[str], path: str) -> bool:
+    """Whether it was there at the start, and still is. A new content does not matter to one who only looked for it."""
+    return path in ignored and os.path.lexists(repository.root / path)
 
 
 def _is_new_output(ignored: set[str], place: str) -> bool:

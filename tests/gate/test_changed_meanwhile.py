@@ -14,6 +14,8 @@ CASES = {
         '(() => { try { return fs.readFileSync("local.json"); } catch { return 1; } })()',
         'fs.writeFileSync("local.json", "2")',
     ),
+    "an ignored file that appears": ('fs.existsSync("local.json") ? 2 : 1', 'fs.writeFileSync("local.json", "")'),
+    "an ignored file that goes": ('fs.existsSync(".env") ? 1 : 2', 'fs.rmSync(".env")'),
     "a file in an ignored folder": ('fs.readFileSync("dist/limit")', 'fs.rmSync("dist/limit")'),
     "a package": (
         'require("limit")',
