@@ -12,8 +12,9 @@ from pathlib import Path
 from scorecard.base import stored
 from scorecard.base.files import relative
 from scorecard.git.cli import git
+from scorecard.git.entries import Entry, differing
 from scorecard.git.repository import Repository
-from scorecard.git.tree import Entry, Tree, differing
+from scorecard.git.tree import Tree
 from scorecard.job import config
 
 # Past these sizes, only the id of an uncommitted file is kept.

@@ -1,7 +1,9 @@
-"""The values that flow from a change to its report. Paths are POSIX, from the repository's root."""
+"""The values that flow from a change to its report. Paths are POSIX, from the repository's root.
+
+They are named tuples, which are quicker than dataclasses to define, to make and to copy.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from scorecard.base.errors import ScError
@@ -15,6 +17,8 @@ LineHits = Mapping[int, bool]
 Coverage = Callable[[str], LineHits | None]
 """The coverage of a path, or None where it was not measured."""
 
+_NOTHING: Mapping[Any, Any] = {}
+
 
 class Replacement(NamedTuple):
     """An edit of a file. Lines and columns count code points from 1, and the end is not included."""
@@ -26,8 +30,7 @@ class Replacement(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     """One problem at one place. Its gate, severity and usual remedy come from its rule."""
 
     rule: str
@@ -38,7 +41,7 @@ class Finding:
     end_line: int | None = None
     end_column: int | None = None
     symbol: str | None = None
-    evidence: Mapping[str, Any] = field(default_factory=dict)
+    evidence: Mapping[str, Any] = _NOTHING
     action: str | None = None  # A remedy more exact than the rule's.
     key: str = ""  # What tells it from its neighbours, for `{key}` in the rule's id pattern.
     status: Literal["new", "existing"] | None = None  # Set by a check that knows; else by comparing with the base.
@@ -47,8 +50,7 @@ class Finding:
     project: str = ""  # The engine names the project that found it, when there are several.
 
 
-@dataclass(frozen=True, slots=True)
-class Function:
+class Function(NamedTuple):
     """A function of product code. `lines` is its own body, less the functions nested in it."""
 
     file: str
@@ -60,30 +62,27 @@ class Function:
     statements: frozenset[int] = frozenset()  # The lines on which they start. Empty where coverage is by statement.
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
+class Score(NamedTuple):
     """A function whose coverage was measured."""
 
     function: Function
     coverage: float
     crap: float
-    statements: Mapping[int, bool] = field(default_factory=dict)  # By first line: whether a test ran it.
+    statements: Mapping[int, bool] = _NOTHING  # By first line: whether a test ran it.
 
 
-@dataclass(frozen=True, slots=True)
-class TestRun:
+class TestRun(NamedTuple):
     """How much of a suite ran. `ran` maps each cause to the tests that it selected."""
 
     total: int
     selected: int
     reason: str
-    ran: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    seconds: Mapping[str, float] = field(default_factory=dict)  # What each test file takes, for `--shard-times`.
+    ran: Mapping[str, tuple[str, ...]] = _NOTHING
+    seconds: Mapping[str, float] = _NOTHING  # What each test file takes, for `--shard-times`.
     is_on_record: bool = False  # A record of this run was kept, and nothing that its tests used has changed since.
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What one check found. A check that needs something it lacks raises ScError instead."""
 
     findings: tuple[Finding, ...] = ()
@@ -102,20 +101,18 @@ class Outcome:
     error: ScError | None = None  # What cut it short, when what it had found by then is worth keeping.
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """A command that a pack wants run, in its project's folder."""
 
     engine: str
     argv: tuple[str, ...]
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = _NOTHING
     install: str = "Install it, and put it on PATH."  # The remedy when the program is missing.
     is_log: bool = False  # No result is read from its output, so only the end is kept.
     readable: Callable[[str], str] = str  # Makes whole lines of its output fit for a person, as `sc test` shows them.
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(NamedTuple):
     """A command that was started, as the report lists it. No exit code means that it was ended."""
 
     engine: str
@@ -125,8 +122,7 @@ class Run:
     budget_ms: int
 
 
-@dataclass(frozen=True, slots=True)
-class Completed:
+class Completed(NamedTuple):
     """A finished command and its output."""
 
     command: str

@@ -16,7 +16,7 @@ from scorecard.base.files import write_atomically
 DAY = 24 * 3600
 UNUSED_SECONDS = 30 * DAY
 
-_HEADER = f"scorecard {__version__} cache 7\n".encode()  # Raise the number when any entry changes its shape.
+_HEADER = f"scorecard {__version__} cache 8\n".encode()  # Raise the number when any entry changes its shape.
 _ROOM = 16 << 20
 
 

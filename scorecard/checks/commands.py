@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from scorecard.base.errors import ScError
@@ -105,7 +104,7 @@ class CommandRun:
     def findings(self, *, is_tool: bool = False) -> list[Finding]:
         found = list(self._read())
         if is_tool and self._done.exit_code:  # Its own settings say which levels fail, and its status tells.
-            found = [replace(finding, advisory=False) for finding in found]
+            found = [finding._replace(advisory=False) for finding in found]
         if self._done.exit_code and all(finding.advisory for finding in found):
             return [*found, diagnostics.failed(self._job, self._unplaced, self._done)]
         return found
@@ -140,7 +139,7 @@ class CommandRun:
         for case in cases:
             if case.status == "failed":
                 finding = results.failure(self._job, case, self._command["run"])
-                yield finding if self._engine == "tests" else replace(finding, rule=self._rule, status=None)
+                yield finding if self._engine == "tests" else finding._replace(rule=self._rule, status=None)
 
     def _from_sarif(self, data: bytes) -> Iterator[Finding]:
         job = self._job
@@ -155,7 +154,7 @@ class CommandRun:
                 message = diagnostics.cleaned(job, ": ".join(filter(None, (result.file, result.code, result.message))))
                 found = [Finding(self._unplaced, job.prefix.rstrip("/") or ".", message, key=result.code)]
             for finding in found:
-                judged = replace(finding, advisory=result.level not in failing)
+                judged = finding._replace(advisory=result.level not in failing)
                 yield diagnostics.always_new(job, judged) if self._engine == "tests" else judged
 
     def coverage(self, *, required: bool) -> Iterator[Hits]:

@@ -79,7 +79,7 @@ def outcome(
     seen: Counter[str] = Counter()
     findings = []
     for finding in survivors:
-        findings.append(replace(finding, key=str(seen[finding.file])))
+        findings.append(finding._replace(key=str(seen[finding.file])))
         seen[finding.file] += 1
     section: dict[str, Any] = {"status": status, **counts}
     return Outcome(tuple(findings), section=section, error=error)

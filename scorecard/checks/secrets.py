@@ -72,7 +72,7 @@ def _paths(job: Job) -> list[str]:
 def _problems(job: Job, files: Sequence[Scanned], unseen: Sequence[Finding]) -> list[Finding]:
     """What kept the scan from seeing everything. No base excuses it."""
     problems = [*(file.problem for file in files if file.problem), *unseen]
-    return [replace(problem, status="new") for problem in problems] if job.change.bases else problems
+    return [problem._replace(status="new") for problem in problems] if job.change.bases else problems
 
 
 def _in_scope(job: Job, path: str) -> bool:

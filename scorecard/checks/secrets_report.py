@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -51,11 +50,11 @@ def one_per_value(job: Job, copies: Iterable[Occurrence]) -> Iterator[Finding]:
     for copy in copies:
         by_value.setdefault((copy.secret.value, copy.status), []).append(copy)
     for first, *others in by_value.values():
-        finding = replace(_finding(first), action=_remedy(first))
+        finding = _finding(first)._replace(action=_remedy(first))
         if others:
             places = [_place(job, copy) for copy in (first, *others)]
             action = f"{also_at(places[1:])} {finding.action}"
-            finding = replace(finding, evidence={**finding.evidence, "places": places}, action=action)
+            finding = finding._replace(evidence={**finding.evidence, "places": places}, action=action)
         yield finding
 
 

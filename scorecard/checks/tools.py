@@ -27,7 +27,7 @@ def check(job: Job, *, tool: Table) -> Outcome:
     runs = [commands.CommandRun(job, name, tool, env, key=f"the tool {name}", files=batch) for batch in batches]
     action = "Run `sc fix`, and mend by hand what remains." if "fix" in tool else None
     found = (finding for run in runs for finding in run.findings(is_tool=True))
-    return Outcome(tuple(replace(finding, action=action) if finding.line else finding for finding in found))
+    return Outcome(tuple(finding._replace(action=action) if finding.line else finding for finding in found))
 
 
 def _matching(job: Job, tool: Table, paths: Iterable[str]) -> list[str]:

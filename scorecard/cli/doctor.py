@@ -8,7 +8,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -115,7 +114,7 @@ def _formatters(job: Job) -> Iterator[Tool]:
 def _other_tools(job: Job) -> Iterator[Tool]:
     for entry in job.config["tools"]:
         for tool in _of_command(entry["run"], f"the tool {entry['name']}"):
-            yield replace(tool, required=not entry.get("advisory"))
+            yield tool._replace(required=not entry.get("advisory"))
 
 
 def _merged(tools: Iterable[Tool]) -> list[Tool]:
@@ -125,7 +124,7 @@ def _merged(tools: Iterable[Tool]) -> list[Tool]:
         known = found.get(tool.name, tool)
         runs, problems = dict.fromkeys(known.runs + tool.runs), dict.fromkeys([known.problem, tool.problem])
         required = known.required or tool.required
-        found[tool.name] = replace(known, required=required, runs=tuple(runs), problem="\n".join(problems).strip())
+        found[tool.name] = known._replace(required=required, runs=tuple(runs), problem="\n".join(problems).strip())
     return list(found.values())
 
 

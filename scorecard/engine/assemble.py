@@ -4,7 +4,6 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, replace
 from functools import partial
 from itertools import filterfalse
 
@@ -15,7 +14,8 @@ from scorecard.checks.gates import ENGINE_ORDER, of_engine
 from scorecard.engine import verdict
 from scorecard.engine.findings import rows, without_secrets
 from scorecard.engine.state import RunState
-from scorecard.git.tree import Tree, differing
+from scorecard.git.entries import differing
+from scorecard.git.tree import Tree
 from scorecard.job.change import Change
 from scorecard.job.gate import Finished, Gate, Row, Task
 from scorecard.job.project import Project
@@ -58,7 +58,7 @@ def _common(run: RunState) -> Report:
     findings = rows(_findings(run), run.change, run.secret_patterns)
     statuses = [verdict.status_of(task) for task in run.tasks]
     gates = verdict.gates(statuses, findings, verdict.enforced(run.fail_on, run.config, run.gates))
-    commands = [asdict(command) for command in run.runner.runs] if run.runner else []
+    commands = [command._asdict() for command in run.runner.runs] if run.runner else []
     failed = run.errors or any(gate["enforced"] and not gate["pass"] for gate in gates)
     paths = _in_scope(run)
     return {
@@ -103,7 +103,7 @@ def _findings(run: RunState) -> Iterator[tuple[str, Finding]]:
         yield engine, Finding(error.rule, error.file, error.message, action=error.fix)
     for task in run.tasks:
         found = task.outcome.findings if task.reported else ()
-        yield from ((task.engine, replace(each, project=task.label) if task.label else each) for each in found)
+        yield from ((task.engine, each._replace(project=task.label) if task.label else each) for each in found)
 
 
 def _pack(projects: list[Project]) -> str:

@@ -1,7 +1,6 @@
 """Telling new findings from those that the base already has."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 
 from scorecard.base.errors import ScError
@@ -36,8 +35,8 @@ def with_status(check: Check, job: Job, outcome: Outcome) -> Outcome:
         if len(matched) < len(after):
             matched.update(_hidden_by_syntax(job, base, before, after, matcher))
         for position in matched:
-            findings[undecided[position]] = replace(findings[undecided[position]], status="existing")
-    return replace(outcome, findings=tuple(f if f.status else replace(f, status="new") for f in findings))
+            findings[undecided[position]] = findings[undecided[position]]._replace(status="existing")
+    return outcome._replace(findings=tuple(f if f.status else f._replace(status="new") for f in findings))
 
 
 def _hidden_by_syntax(

@@ -48,6 +48,7 @@ class Matcher:
         self.origins = origins
         self._old_lines = cache(lambda path: lines_of(base, path))
         self._new_lines = cache(lambda path: lines_of(head, path))
+        self._old_texts = cache(lambda path: set(self._old_lines(path)))
         self._anchors = cache(self._align)
         self._definitions = cache(self._last_definitions)
         self._judged_as = {old: new for new, old in origins.items()}
@@ -70,7 +71,8 @@ class Matcher:
         return [index for index in range(len(after)) if index not in new]
 
     def is_on_old_line(self, finding: Finding) -> bool:
-        return finding.line is not None and self._anchors(finding.file)[1].get(finding.line, 0) > 0
+        is_old_text = self._text(finding, old=False) in self._old_texts(self.origins[finding.file])  # Quicker to tell.
+        return is_old_text and self._anchors(finding.file)[1].get(finding.line or 0, 0) > 0
 
     def names_an_edit(self, finding: Finding) -> bool:
         """Whether its message quotes a word of a line that the change adds or removes."""

@@ -9,10 +9,8 @@ import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import astuple, fields, replace
 from functools import cache, cached_property
 from itertools import starmap
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scorecard.base import interrupts
@@ -20,8 +18,9 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Function, LineHits, Outcome, Replacement, Score, TestRun
 from scorecard.base.stored import DAY
 from scorecard.checks.gates import of_engine
+from scorecard.git.entries import differing
 from scorecard.git.identity import tree_id
-from scorecard.git.tree import Tree, differing
+from scorecard.git.tree import Tree
 from scorecard.job import Job
 from scorecard.job.gate import Gate, Task
 
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
 
 _KEPT = 6  # For each check of each project.
 _MOST_FINDINGS = 5000
-_FIELDS = [each.name for each in fields(Finding)]
-_VALUES = attrgetter(*_FIELDS)
 
 
 class _Entry(NamedTuple):
@@ -225,9 +222,7 @@ def _plain(task: Task) -> dict[str, Any]:
         "suite": outcome.tests and (outcome.tests.total, dict(outcome.tests.seconds)),
         "has_coverage": outcome.coverage is not None,
         "scores": [
-            (astuple(each.function), each.coverage, each.crap)
-            for each in outcome.scores
-            if task.job.changed is not None
+            (tuple(each.function), each.coverage, each.crap) for each in outcome.scores if task.job.changed is not None
         ],
         "partial": outcome.partial,
         "section": outcome.section,
@@ -235,9 +230,14 @@ def _plain(task: Task) -> dict[str, Any]:
     }
 
 
-def _plain_finding(finding: Finding) -> dict[str, Any]:
-    values = dict(zip(_FIELDS, _VALUES(finding), strict=True))
-    return values | {"evidence": dict(finding.evidence), "fix": finding.fix and [(*edit,) for edit in finding.fix]}
+def _plain_finding(finding: Finding) -> tuple[Any, ...]:
+    fix: Any = finding.fix and [(*edit,) for edit in finding.fix]
+    return tuple(finding._replace(evidence=dict(finding.evidence), fix=fix))
+
+
+def _restored_finding(values: tuple[Any, ...]) -> Finding:
+    finding = Finding(*values)
+    return finding._replace(fix=tuple(starmap(Replacement, finding.fix))) if finding.fix else finding
 
 
 def _restored(plain: dict[str, Any], task: Task) -> Outcome:
@@ -252,9 +252,8 @@ def _restored(plain: dict[str, Any], task: Task) -> Outcome:
         measure = run_again()
         return measure(path) if measure else None
 
-    fixes = (None if row["fix"] is None else tuple(starmap(Replacement, row["fix"])) for row in plain["findings"])
     return Outcome(
-        findings=tuple(replace(Finding(**row), fix=fix) for row, fix in zip(plain["findings"], fixes, strict=True)),
+        findings=tuple(map(_restored_finding, plain["findings"])),
         absent=plain["absent"],
         silenced=plain["silenced"],
         tests=plain["suite"] and TestRun(plain["suite"][0], 0, "the same content passed before", {}, plain["suite"][1]),

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from scorecard.git.tree import Entry
+from scorecard.git.entries import Entry
 
 Difference = tuple[str, Entry | None, Entry | None]
 """A path, with its old entry and its new one."""

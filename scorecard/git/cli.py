@@ -9,7 +9,7 @@ from pathlib import Path
 from scorecard.base import processes
 from scorecard.base.errors import ScError
 from scorecard.git.backend import PATHSPEC_VARIABLES, Difference, Location
-from scorecard.git.tree import Entry
+from scorecard.git.entries import Entry
 
 # No hook or file monitor runs: it would inherit our environment, which may hold a token.
 _GIT = ("git", "--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from scorecard.base.files import text_of
 from scorecard.base.paths import above, parents
-from scorecard.git.tree import Entry, Tree, disk_entry
+from scorecard.git.entries import Entry
+from scorecard.git.tree import Tree, disk_entry
 
 # pathspec's patterns also match all that lies below a path. With this at the end of both, only the path itself does.
 _END = "\x01"

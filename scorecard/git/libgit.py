@@ -8,7 +8,8 @@ import pygit2
 from pygit2.enums import RepositoryOpenFlag, SortMode
 
 from scorecard.git.backend import Difference, Location
-from scorecard.git.tree import EXECUTABLE, FILE, Entry
+from scorecard.git.entries import Entry
+from scorecard.git.tree import EXECUTABLE, FILE
 
 _FOLDER = 0o040000
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from scorecard.git.backend import Location
 from scorecard.git.cli import RAW_DIFF, GitCommand, raw_differences
-from scorecard.git.tree import Entry, patched
+from scorecard.git.entries import Entry, patched
 
 _INDEX = "ls-files", "-zsv"
 _EVERYTHING = "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"  # Whatever the settings say.

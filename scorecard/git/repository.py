@@ -15,8 +15,9 @@ from scorecard.base.errors import ScError
 from scorecard.base.paths import is_under
 from scorecard.git.backend import Backend, Location
 from scorecard.git.cli import GitCli, git
+from scorecard.git.entries import Entry, patched
 from scorecard.git.listings import OTHER_FILES, Index, Listings, Status
-from scorecard.git.tree import SUBMODULE, Entry, Tree, disk_entry, patched
+from scorecard.git.tree import SUBMODULE, Tree, disk_entry
 
 T = TypeVar("T")
 
@@ -150,19 +151,20 @@ class Repository:
     def work_tree(self) -> Tree:
         """Tracked and untracked files as they are on disk. Unedited ones keep the index's ids."""
         index = self._index
-        entries, absent = index.entries.copy(), set()
+        tracked, absent = index.entries, set()
+        changes: dict[str, Entry | None] = {}
         for path in {*self.status.unstaged, *index.unwatched, *index.conflicts}:
-            if path not in entries and (path in self._outputs or not TOOL_FOLDERS.isdisjoint(path.split("/"))):
+            if path not in tracked and (path in self._outputs or not TOOL_FOLDERS.isdisjoint(path.split("/"))):
                 continue
             if entry := disk_entry(self.root / path):
-                entries[path] = entry
-            elif path in index.unwatched and path in entries:
+                changes[path] = entry
+            elif path in index.unwatched and path in tracked:
                 absent.add(path)
-            elif path in entries and entries[path][0] != SUBMODULE:
-                del entries[path]
-            elif path in entries and (inner := self.submodule(path)) and inner.head:
-                entries[path] = SUBMODULE, inner.head
-        return Tree(entries, self.blob, folder=self.root, absent=frozenset(absent))
+            elif path in tracked and tracked[path][0] != SUBMODULE:
+                changes[path] = None
+            elif path in tracked and (inner := self.submodule(path)) and inner.head:
+                changes[path] = SUBMODULE, inner.head
+        return Tree(patched(tracked, changes.items()), self.blob, folder=self.root, absent=frozenset(absent))
 
     @cached_property
     def untracked(self) -> set[str]:
@@ -182,8 +184,12 @@ class Repository:
     @cached_property
     def not_fetched(self) -> frozenset[str]:
         """The files that a sparse checkout leaves out, if the clone is partial too and so may lack their content."""
-        is_partial = self._index.unwatched and any(self.location.common_dir.glob("objects/pack/*.promisor"))
-        return self.work_tree.absent if is_partial else frozenset()
+        return self.work_tree.absent if self._index.unwatched and self.is_partial else frozenset()
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether git would fetch an object that this clone lacks."""
+        return any(self.location.common_dir.glob("objects/pack/*.promisor"))
 
     def indexed(self, path: str) -> Entry | None:
         return self._index.entries.get(path)

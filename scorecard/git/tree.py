@@ -6,17 +6,16 @@ import stat
 import time
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain, compress
-from operator import itemgetter, ne
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
+
+from scorecard.git.entries import Entries, Entry, differing
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
 LAST_CHARACTER = "\U0010ffff"
-
-Entry = tuple[int, str]
-"""A path's git mode and blob id. The id is empty for a file on disk that git has not hashed."""
 
 
 def blob_id(data: bytes) -> str:
@@ -162,7 +161,7 @@ class Tree:
             self._entries[path] = mode, oid
         return mode, oid
 
-    def entries(self) -> Mapping[str, Entry]:
+    def entries(self) -> Entries:
         """Every path with its mode and content id."""
         if not self._is_hashed:
             for path in [path for path, (_, oid) in self._entries.items() if not oid]:
@@ -172,10 +171,9 @@ class Tree:
 
     def differences(self, other: "Tree") -> list[str]:
         """The paths that differ. A file that only one of the trees has is not read."""
-        candidates = {path for path, _ in self._entries.items() ^ other._entries.items()}
         return [
             path
-            for path in candidates
+            for path in differing(self._entries, other._entries)
             if not (path in self and path in other and self.entry(path) == other.entry(path))
         ]
 
@@ -188,24 +186,6 @@ class Tree:
         return Tree(entries, self._blob, folder=self.folder, commit=self.commit, absent=absent, left_out=paths)
 
 
-def differing(old: Mapping[str, Entry], new: Mapping[str, Entry]) -> list[str]:
-    """The paths that were added, deleted or edited, in order."""
-    if list(old) == list(new):  # The usual case, and three times as quick.
-        return sorted(compress(old, map(ne, old.values(), new.values())))
-    return sorted({path for path, _ in old.items() ^ new.items()})
-
-
 def lines_of(tree: Tree, path: str) -> list[bytes]:
     """A file's lines, stripped. A missing file has one, which is empty."""
     return [line.strip() for line in (tree.get(path) or b"").removeprefix(b"\xef\xbb\xbf").split(b"\n")]
-
-
-def patched(entries: Mapping[str, Entry], changes: Iterable[tuple[str, Entry | None]]) -> dict[str, Entry]:
-    """A copy of a listing, with some entries replaced. None removes one."""
-    result = dict(entries)
-    for path, entry in changes:
-        if entry:
-            result[path] = entry
-        else:
-            result.pop(path, None)
-    return result

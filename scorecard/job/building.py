@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from scorecard.base.errors import ScError
@@ -89,7 +89,7 @@ def compile_errors(
             column = int(parts.get("column") or len(parts.get("caret") or "") + 1)
             message = cleaned(job, " ".join(match["message"].split()))
             finding = Finding("compile.error", path, f"{code}: {message}" if code else message, line, column)
-            found.setdefault((path, line, column, code), replace(finding, evidence={"code": code or "compile"}))
+            found.setdefault((path, line, column, code), finding._replace(evidence={"code": code or "compile"}))
     return tuple(always_new(job, finding) for finding in found.values())
 
 
@@ -135,4 +135,4 @@ def output(done: Completed) -> str:
 
 def failed(job: Job, rule: str, done: Completed, why: str) -> Finding:
     """A build's output ends in a summary or in advice, so `why` stands in for its last lines."""
-    return diagnostics.failed(job, rule, replace(done, stdout=why, stderr="") if why else done)
+    return diagnostics.failed(job, rule, done._replace(stdout=why, stderr="") if why else done)

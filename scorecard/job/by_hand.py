@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 VALUE = r"[=\0]([^\0]+)"
 """In a pattern of `RunnerFlags`: an option's value, after an equals sign or as the next word."""
 
 
-@dataclass(frozen=True)
-class ByHand:
+class ByHand(NamedTuple):
     """A test that it leaves out stays due, so the commit runs it. A failure is shown, and is not run again."""
 
     projects: frozenset[tuple[str, str]] | None = None  # By folder and pack. None is all that hold the paths.
@@ -70,9 +68,9 @@ class RunnerFlags(NamedTuple):
             if (found := harmless or keyword or uncounted) is None:
                 return None
             if found is keyword:
-                asked = replace(asked, keywords=(*asked.keywords, found[1]))
+                asked = asked._replace(keywords=(*asked.keywords, found[1]))
             else:
                 arguments = (*asked.arguments, *found[0].split("\0")[:-1])
-                asked = replace(asked, arguments=arguments, counts=asked.counts and found is harmless)
+                asked = asked._replace(arguments=arguments, counts=asked.counts and found is harmless)
             rest = rest[found.end() :]
         return asked

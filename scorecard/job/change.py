@@ -8,9 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from scorecard.base.errors import ScError
+from scorecard.git.entries import differing
 from scorecard.git.renames import renames
 from scorecard.git.repository import Repository
-from scorecard.git.tree import EXECUTABLE, FILE, Tree, differing
+from scorecard.git.tree import EXECUTABLE, FILE, Tree
 from scorecard.job.checkout import Side, installed
 from scorecard.secrets import local
 

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -108,7 +107,7 @@ def combined(checks: Iterable[Callable[[], Outcome]]) -> Outcome:
 def as_type_error(finding: Finding, checker: str) -> Finding:
     """A type checker's complaint shares its rule id with code that does not compile, but not its remedy."""
     action = f"Correct the types, or silence {checker} at this line in its own way."
-    return replace(finding, evidence={**finding.evidence, "type_checker": checker}, action=action)
+    return finding._replace(evidence={**finding.evidence, "type_checker": checker}, action=action)
 
 
 def failed(job: Job, rule: str, done: Completed) -> Finding:
@@ -119,7 +118,7 @@ def failed(job: Job, rule: str, done: Completed) -> Finding:
 
 def always_new(job: Job, finding: Finding) -> Finding:
     """A failing test, or code that does not compile, fails whatever the base does."""
-    return replace(finding, status="new") if job.change.bases else finding
+    return finding._replace(status="new") if job.change.bases else finding
 
 
 def arguments(job: Job, paths: Iterable[str]) -> list[str]:

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import partial
 
 from scorecard.base.model import Finding, Outcome
@@ -87,7 +86,7 @@ def naming_held(check: Check, job: Job) -> Outcome:
         outcome = check(job)
     finally:
         _held_in_check.reset(token)
-    return replace(outcome, findings=(*outcome.findings, *_notes(job, held))) if held else outcome
+    return outcome._replace(findings=(*outcome.findings, *_notes(job, held))) if held else outcome
 
 
 def _notes(job: Job, held: set[Invocation]) -> Iterator[Finding]:

@@ -8,8 +8,7 @@ from scorecard.base.model import Finding, Function, Step
 from scorecard.job import Check, Job
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """A program that a project's checks use, as `sc doctor` lists it."""
 
     name: str  # Sought on PATH; with a slash, from the project's folder.

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from scorecard.base.errors import ScError
@@ -67,7 +66,7 @@ def blame_packages(job: Job, findings: Iterable[Finding], *, is_in_ci: bool) -> 
         words = re.findall(rb"\w+", (job.tree.get(path) or b"").lower().replace(b"-", b"_")) if bumped else ()
         return are_all or not bumped.isdisjoint(words)
 
-    return (replace(each, status="new") if is_exposed(each.file) else each for each in findings)
+    return (each._replace(status="new") if is_exposed(each.file) else each for each in findings)
 
 
 def _bumped(job: Job) -> set[bytes]:

@@ -16,7 +16,8 @@ from scorecard.base.paths import is_under, join, name_of
 from scorecard.checks import crap
 from scorecard.formats import Hits
 from scorecard.formats.junit import Case
-from scorecard.git.tree import SYMLINK, Entry, Tree, differing
+from scorecard.git.entries import Entry, differing
+from scorecard.git.tree import SYMLINK, Tree
 from scorecard.job import Job, results
 from scorecard.job.building import never_reached
 from scorecard.selection import why

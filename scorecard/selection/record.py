@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
-from scorecard.git.tree import Entry, Tree
+from scorecard.git.entries import Entries
+from scorecard.git.tree import Tree
 
 Lines = dict[int, int]
 """Line number to mask. A language may give numbers below 1 a meaning of its own."""
@@ -43,7 +44,7 @@ class Record:
     """A language that keeps more adds fields in a subclass. They must hold plain data, and have defaults."""
 
     environment: str = ""  # A digest of what every test depends on. A record is of no use under another.
-    entries: dict[str, Entry] = field(default_factory=dict)  # The tree that it describes.
+    entries: Entries = field(default_factory=dict)  # The tree that it describes.
     slots: dict[str, int] = field(default_factory=dict)  # By context.
     kinds: dict[str, int] = field(default_factory=dict)  # The mask of each kind of context.
     tests_of: dict[str, int] = field(default_factory=dict)  # By test file.
@@ -65,7 +66,10 @@ class Record:
         return {item.name: getattr(self, item.name) for item in fields(self)}
 
     def copy(self) -> Self:
-        return replace(self, **{name: value.copy() for name, value in self.plain().items() if hasattr(value, "copy")})
+        copies = {
+            name: value.copy() for name, value in self.plain().items() if name != "entries" and hasattr(value, "copy")
+        }
+        return replace(self, **copies)
 
     def bit(self, name: str) -> int:
         return 1 << self.slots[name] if name in self.slots else 0

@@ -10,13 +10,13 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from scorecard.base.model import Finding, LineHits, Outcome, TestRun
 from scorecard.formats.junit import Case
-from scorecard.git.tree import differing
+from scorecard.git.entries import differing
 from scorecard.job import Job, results
 from scorecard.job.by_hand import ByHand
 from scorecard.job.runner import CutShortError
@@ -224,7 +224,7 @@ class _Plan:
         self.record = known.copy() if known and is_usable else RegionRecord(environment=suite.environment)
         if is_usable:
             self._select()
-        self.record.entries = dict(suite.job.tree.entries())
+        self.record.entries = suite.job.tree.entries()
         self._list_contexts()
         self.changed = self.selection.mask
         self.record.stale |= self.changed
@@ -324,10 +324,10 @@ def run_tests(suite: RegionSuite) -> Outcome:
     is_kept = _save(plan, run)
     # A failing test stops early, and leaves lines uncovered that the change did not.
     is_measured = run.is_measured and not (run.findings and job.fail_fast) and job.config["engines.coverage"]
-    outcome = Outcome(tuple(run.findings), tests=replace(_summary(plan, run), is_on_record=is_kept))
+    outcome = Outcome(tuple(run.findings), tests=_summary(plan, run)._replace(is_on_record=is_kept))
     if not is_measured:
         return outcome
-    return replace(outcome, coverage=partial(_coverage, suite, record), coverage_stamp=partial(_stamp, suite, record))
+    return outcome._replace(coverage=partial(_coverage, suite, record), coverage_stamp=partial(_stamp, suite, record))
 
 
 def _save(plan: _Plan, run: TracedRun, saved_later: frozenset[str] = frozenset()) -> bool:

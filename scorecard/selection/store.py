@@ -8,11 +8,12 @@ is seldom written, and the index holds how each record's differs from it.
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
-from scorecard.git.tree import Entry, differing, patched
+from scorecard.base.errors import ScError
+from scorecard.git.entries import Entries, Entry, differing, patched
 from scorecard.job import Job
 from scorecard.job.cache import Cache
 from scorecard.selection import meanwhile
@@ -24,6 +25,7 @@ R = TypeVar("R", bound=Record)
 _MOST = 8
 _MOST_OF_A_BRANCH = 2  # Under the same settings. The second is the way back from a trial.
 _MOST_DIFFERENCES = 200  # Past this many files, the newest record's tree takes the kept one's place.
+_LARGE_TREE = 4000  # Loading so many entries takes as long as starting git.
 _SETTINGS = ("env:", "package:")
 _FILES_PER_SETTING = 20  # A changed variable or package tends to select as much as this many changed files.
 
@@ -37,7 +39,7 @@ class _Summary(NamedTuple):
     differences: dict[str, Entry | None]  # Its entries, where they are not those of the kept tree.
 
 
-_Index = tuple[bytes, dict[str, Entry], list[_Summary]]
+_Index = tuple[bytes, Entries, list[_Summary]]
 _indexes: "WeakKeyDictionary[Cache, dict[str, _Index]]" = WeakKeyDictionary()  # A run reads each only once.
 
 
@@ -52,11 +54,29 @@ class Store(Generic[R]):
     def _index(self) -> _Index:
         """The kept tree's seal and entries, and a summary of every record, newest first."""
         if self._name not in self._loaded:
-            wanted, summaries = self._job.cache.load(self._name) or (None, [])
-            seal, entries = self._job.cache.load(f"{self._name}-tree") or (b"", {})
-            found: _Index = seal, entries, [_Summary(*each) for each in summaries]
-            self._loaded[self._name] = found if seal == wanted else (b"", {}, [])
+            seal, recipe, summaries = self._job.cache.load(self._name) or (b"", None, [])
+            entries = self._from_git(*recipe) if recipe else None
+            if entries is None:
+                found, stored = self._job.cache.load(f"{self._name}-tree") or (b"", None)
+                entries = stored if found == seal else None
+            rows = [_Summary(*each) for each in summaries]
+            self._loaded[self._name] = (seal, entries, rows) if entries is not None else (b"", {}, [])
         return self._loaded[self._name]
+
+    def _recipe(self, kept: Entries) -> tuple[str, dict[str, Entry | None]] | None:
+        """A commit, and how a large kept tree differs from it. Making it from these is quicker than loading it."""
+        repository = self._job.change.repository
+        if not (repository and repository.head) or len(kept) < _LARGE_TREE:
+            return None
+        return repository.head, _differences(repository.head_tree.entries(), kept)
+
+    def _from_git(self, commit: str, differences: dict[str, Entry | None]) -> Entries | None:
+        """None if the clone may lack the commit, as when CI has restored the cache of another."""
+        repository = self._job.change.repository
+        with suppress(ScError):
+            if repository and not repository.is_partial:
+                return patched(repository.tree(commit).entries(), differences.items())
+        return None
 
     def _fields(self, summary: _Summary) -> dict[str, Any] | None:
         seal, stored = self._job.cache.load(f"{self._name}-{summary.number}") or (None, None)
@@ -114,8 +134,8 @@ class Store(Generic[R]):
         if own is None or len(own) > _MOST_DIFFERENCES or not all(own[path] and path in tree for path in own):
             moved = {path: tree.get(path) for path in own or ()}
             summaries = [_rebased(each, moved, record.entries) for each in summaries]
-            seal, tree, own = os.urandom(8), dict(record.entries), {}
-            self._job.cache.store(f"{self._name}-tree", (seal, tree))
+            seal, tree, own = os.urandom(8), record.entries, {}
+            self._job.cache.store(f"{self._name}-tree", (seal, dict(tree)))
         settings = {key: value for key, (_, value) in record.inputs.items() if key.startswith(_SETTINGS)}
         new = _Summary(0, os.urandom(8), record.environment, self._branch(), settings, own)
         bases = self._job.change.bases
@@ -124,7 +144,7 @@ class Store(Generic[R]):
         self._job.cache.store(
             f"{self._name}-{new.number}", (new.seal, record.plain() | {"entries": {}, "inputs": inputs})
         )
-        self._job.cache.store(self._name, (seal, [tuple(each) for each in (new, *kept)]))
+        self._job.cache.store(self._name, (seal, self._recipe(tree), [tuple(each) for each in (new, *kept)]))
         del self._loaded[self._name]
         return all(value != UNSETTLED for _, value in inputs.values())
 
@@ -138,11 +158,11 @@ class Store(Generic[R]):
         return head if head.startswith("ref:") else ""
 
 
-def _differences(kept: Mapping[str, Entry], entries: Mapping[str, Entry]) -> dict[str, Entry | None]:
+def _differences(kept: Entries, entries: Entries) -> dict[str, Entry | None]:
     return {path: entries.get(path) for path in differing(kept, entries)}
 
 
-def _rebased(summary: _Summary, moved: dict[str, Entry | None], entries: dict[str, Entry]) -> _Summary:
+def _rebased(summary: _Summary, moved: dict[str, Entry | None], entries: Entries) -> _Summary:
     """The summary with its differences from new `entries`. `moved` has the old ones where those are not the same."""
     own = moved | summary.differences
     return summary._replace(differences={path: entry for path, entry in own.items() if entries.get(path) != entry})

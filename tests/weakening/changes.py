@@ -5,7 +5,8 @@ from pathlib import Path
 
 from scorecard import packs
 from scorecard.checks.weakening import check, product_code
-from scorecard.git.tree import FILE, Tree, blob_id, differing
+from scorecard.git.entries import differing
+from scorecard.git.tree import FILE, Tree, blob_id
 from scorecard.job import Job
 from scorecard.job.cache import Cache
 from scorecard.job.change import Change

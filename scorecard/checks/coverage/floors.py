@@ -5,7 +5,6 @@ The figure here may lack tests that only CI runs. So a project that was under it
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
@@ -88,8 +87,8 @@ def _of_tool(sides: Sides, runs: "_ToolRuns", shortfall: Shortfall) -> Finding:
     evidence = {"percent": round(shortfall.percent, 2), "untested": shortfall.untested}
     finding = Finding(_RULE, _place(sides.job), shortfall.message, evidence=evidence)
     if not sides.bases:
-        return replace(finding, advisory=shortfall.is_advice or not sides.settings.fails_tests)
-    return replace(finding, status="existing" if runs.is_old(shortfall) else "new")
+        return finding._replace(advisory=shortfall.is_advice or not sides.settings.fails_tests)
+    return finding._replace(status="existing" if runs.is_old(shortfall) else "new")
 
 
 class _ToolRuns:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -72,7 +71,7 @@ class _Gate:
             gap = _unmeasured(
                 f"{unmeasured[0].removeprefix(self._job.change.prefix)} has no coverage record", Outcome()
             )
-            return replace(outcome, findings=(*findings, *gap.findings), absent=gap.absent)
+            return outcome._replace(findings=(*findings, *gap.findings), absent=gap.absent)
         return outcome
 
     def _is_scored(self, path: str) -> bool:
@@ -120,7 +119,7 @@ class _Gate:
     def _with_status(self, finding: Finding, scored: Score) -> Finding:
         function = scored.function
         if not self._may_lose and any(self._is_unedited(earlier, function) for earlier, _ in self._bases):
-            return replace(finding, status="existing")
+            return finding._replace(status="existing")
         judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
         if "newly_untested" in judged.evidence and self._sides.confirm_bases():
             judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
@@ -156,5 +155,5 @@ class _Gate:
 
 def _plain(function: Function, hits: LineHits | None) -> dict[str, Any]:
     lines = sorted(line for line in function.lines if line in (hits or ()))
-    row = asdict(function) | {"lines": sorted(function.lines), "statements": sorted(function.statements)}
+    row = function._asdict() | {"lines": sorted(function.lines), "statements": sorted(function.statements)}
     return row | {"measurable": None if hits is None else lines, "reached": [n for n in lines if hits and hits[n]]}

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from scorecard.base.model import Finding, Function, LineHits, Score
 from scorecard.checks import crap
@@ -15,7 +14,7 @@ OldFunction = tuple[Function, Callable[[], LineHits | None], Callable[[], Alignm
 
 def judged(finding: Finding, scored: Score, bases: Iterable[OldFunction | None]) -> Finding:
     """The finding with its status, by the base that excuses it most. None stands for a base without the function."""
-    verdicts = [_against(finding, scored, *earlier) if earlier else replace(finding, status="new") for earlier in bases]
+    verdicts = [_against(finding, scored, *earlier) if earlier else finding._replace(status="new") for earlier in bases]
     return min(verdicts, key=lambda each: (each.status == "new", not each.advisory), default=finding)
 
 
@@ -25,11 +24,11 @@ def _against(
     grew = scored.function.complexity > old.complexity
     if crap.untested(scored) and (added := _more_untested(scored, _before(old, hits()), pairs(), grew=grew)):
         action = f"{crap.add_tests(added)}, which this change leaves untested."
-        return replace(finding, status="new", action=action, evidence={**finding.evidence, "newly_untested": added})
+        return finding._replace(status="new", action=action, evidence={**finding.evidence, "newly_untested": added})
     if not grew:
-        return replace(finding, status="existing")
+        return finding._replace(status="existing")
     action = "It grew by tested code only, so it does not fail this change. Split it when you can."
-    return replace(finding, status="new", advisory=True, action=action)
+    return finding._replace(status="new", advisory=True, action=action)
 
 
 def _before(function: Function, hits: LineHits | None) -> Score:

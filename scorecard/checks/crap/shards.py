@@ -1,7 +1,6 @@
 """CRAP for the projects whose tests were divided among shards, from the lines that any shard reached."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from scorecard.base.model import Finding, Function, LineHits, Report, Score
@@ -24,7 +23,7 @@ def merge(reports: Sequence[Report]) -> Merged:
         gap = f"not measured: {function.file} has no coverage record" if hits is None and is_touched else None
         absent[label] = absent.get(label) or gap
         if scored and not all(view.get("aside") for view in views):
-            over = [_judged(replace(each, project=label), scored, views) for each in crap.findings(scored, *limits)]
+            over = [_judged(each._replace(project=label), scored, views) for each in crap.findings(scored, *limits)]
             waived += len(over) if views[0].get("waived") else 0
             over = [pair for pair in over if not views[0].get("waived") and (is_touched or pair[0].status == "new")]
             found += over
@@ -56,7 +55,7 @@ def _judged(finding: Finding, scored: Score, views: tuple[Row, ...]) -> tuple[Fi
     failing = [view for view in views if "bases" in view]
     bases = list(zip(*(view["bases"] for view in failing), strict=True))
     if any(base[0] is True for base in bases):
-        return replace(finding, status="existing"), None
+        return finding._replace(status="existing"), None
     return growth.judged(finding, scored, map(_earlier, bases)), failing[0]["excerpt"] if failing else None
 
 

@@ -37,7 +37,7 @@ def settle(job: Job, pack: Pack, outcome: Outcome, *, excuses_old: bool) -> Outc
     elif excuses_old and job.fail_fast and base.failing(outcome) == failures:
         outcome = check(replace(again, fail_fast=False))  # The suite may have stopped at them.
     old = base.failing(outcome) if excuses_old else []
-    outcome = replace(outcome, findings=tuple(_as_old(job, pack, outcome, old, each) for each in outcome.findings))
+    outcome = outcome._replace(findings=tuple(_as_old(job, pack, outcome, old, each) for each in outcome.findings))
     base.remember(outcome)
     return outcome
 
@@ -66,9 +66,9 @@ def _repeated(job: Job, check: Check, first: Outcome) -> Outcome:
     seen = Counter(job.cache.load("flaky") or {}) + Counter(map(test_name, flaky))
     job.cache.store("flaky", dict(seen.most_common(500)))
     reason = f"{next(iter(before))} failed and then passed alone, so the whole suite ran again"
-    tests = replace(second.tests, reason=reason, ran={reason: tuple(chain(*second.tests.ran.values()))})
-    return replace(
-        second, tests=tests, findings=(*second.findings, *(_as_flaky(each, seen[test_name(each)]) for each in flaky))
+    tests = second.tests._replace(reason=reason, ran={reason: tuple(chain(*second.tests.ran.values()))})
+    return second._replace(
+        tests=tests, findings=(*second.findings, *(_as_flaky(each, seen[test_name(each)]) for each in flaky))
     )
 
 
@@ -76,7 +76,7 @@ def _as_flaky(finding: Finding, times: int) -> Finding:
     history = f" (it has done so {times} times)" if times > 1 else ""
     message = f"{finding.symbol} failed, and then passed on the same content{history}\n{finding.message}"
     evidence = {**finding.evidence, "times": times}
-    return replace(finding, rule="test.flaky", message=message, evidence=evidence, action=None, advisory=True)
+    return finding._replace(rule="test.flaky", message=message, evidence=evidence, action=None, advisory=True)
 
 
 def _is_edited(job: Job, finding: Finding) -> bool:
@@ -100,9 +100,9 @@ def _as_old(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding:
     if finding not in old:
         return finding
     if not _hides_change(job, pack, outcome, old, finding):
-        return replace(finding, status="existing")
+        return finding._replace(status="existing")
     why = "It fails at the base too, but the change cannot be judged while the tests near it do not run. "
-    return replace(finding, action=why + (finding.action or ""))
+    return finding._replace(action=why + (finding.action or ""))
 
 
 def _hides_change(job: Job, pack: Pack, outcome: Outcome, old: list[Finding], finding: Finding) -> bool:
@@ -161,6 +161,6 @@ def _with_no_tests(job: Job, pack: Pack, outcome: Outcome) -> Outcome:
         if not before.absent and before.tests and before.tests.total:
             message = f"The base has tests, and after this change there are none: {outcome.absent}"
             finding = Finding("test.none_left", job.prefix.rstrip("/") or ".", message, status="new")
-            return replace(outcome, findings=(finding,), absent=None)
+            return outcome._replace(findings=(finding,), absent=None)
     job.runner.require_time()
     return outcome

@@ -100,7 +100,7 @@ class AtBase:
         if origin is None:
             return None
         name = test_name(finding).replace(finding.file.removeprefix(job.prefix), origin.removeprefix(job.prefix), 1)
-        return replace(finding, file=origin, evidence={**finding.evidence, "test": name})
+        return finding._replace(file=origin, evidence={**finding.evidence, "test": name})
 
     def _way_at_base(self, finding: Finding) -> Way:
         return test_name(self._moved_back(finding) or finding), self._how(finding, self._job.tree)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from scorecard.base.errors import ScError
@@ -31,7 +30,7 @@ def check(found: Sequence[FormatterUse], job: Job) -> Outcome:
             if use.missing:
                 absent.append(_without(use, use.missing))
             else:
-                findings += (replace(each, advisory=not use.is_enforced) for each in _judged(rewriter, use))
+                findings += (each._replace(advisory=not use.is_enforced) for each in _judged(rewriter, use))
         except ScError as error:
             if use.is_enforced:
                 return Outcome(tuple(findings), error=error)
@@ -88,9 +87,9 @@ def _findings(rewriter: Rewriter, use: FormatterUse) -> Iterator[Finding]:
             # Some of a file's hunks may not stand without the others. `sc fix` finds that out, and a report cannot.
             edits = () if old else _replacements(before[path], new)
             found = _unformatted(fixer.name, path, before[path], new)
-            yield replace(found, status="new" if job.change.bases else None, fix=edits)
+            yield found._replace(status="new" if job.change.bases else None, fix=edits)
         if old:
-            yield replace(_unformatted(fixer.name, path, before[path], old), status="existing")
+            yield _unformatted(fixer.name, path, before[path], old)._replace(status="existing")
 
 
 def _refusals(rewriter: Rewriter, fixer: Fixer, refused: dict[str, str]) -> Iterator[Finding]:
@@ -102,7 +101,7 @@ def _refusals(rewriter: Rewriter, fixer: Fixer, refused: dict[str, str]) -> Iter
         place = re.search(r"[:(] ?(\d{1,9}):(\d{1,9})", said)
         line, column = map(int, place.groups()) if place else (None, None)
         finding = Finding("format.failed", path, f"{fixer.name} cannot format this file: {said}", line, column)
-        yield replace(finding, key=fixer.name, status="existing" if path in old else "new" if change.bases else None)
+        yield finding._replace(key=fixer.name, status="existing" if path in old else "new" if change.bases else None)
 
 
 def _unformatted(name: str, path: str, data: bytes, found: list[Hunk]) -> Finding:

@@ -98,7 +98,7 @@ def _excused(findings: Sequence[Row]) -> dict[str, list[str]]:
 
 def _labelled(task: Task, suite: TestRun) -> TestRun:
     ran = {task.labelled(why): tests for why, tests in suite.ran.items()}
-    return replace(suite, reason=task.labelled(suite.reason), ran=ran)
+    return suite._replace(reason=task.labelled(suite.reason), ran=ran)
 
 
 def _merge(reports: Sequence[Report]) -> Merged:

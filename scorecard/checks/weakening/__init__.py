@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 from scorecard.base.model import Finding, Outcome
 from scorecard.checks.weakening import silencers
@@ -25,7 +24,7 @@ def check(job: Job, more: Callable[[Tree], Iterable[Finding]] = lambda _: ()) ->
     seen: Counter[str] = Counter()
     findings = []
     for finding in sorted(kept, key=lambda finding: (finding.file, finding.line or 0)):
-        findings.append(replace(finding, key=str(seen[finding.file]), status="new"))
+        findings.append(finding._replace(key=str(seen[finding.file]), status="new"))
         seen[finding.file] += 1
     section = {"status": "partial" if unread else "ran", "findings": len(findings)}
     if unread:

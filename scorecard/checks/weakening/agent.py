@@ -1,7 +1,6 @@
 """The weakening gate for a coding agent's work. It looks further than it does for a commit, and accepts reasons."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from scorecard.base.model import Finding, Outcome
 from scorecard.checks import weakening
@@ -20,4 +19,4 @@ def check(job: Job, tested: Sequence[Task]) -> Outcome:
             yield from earlier_tests.findings(task, base)
 
     outcome = weakening.check(job, further)
-    return replace(outcome, findings=tuple(reasons.attached(job, outcome.findings)))
+    return outcome._replace(findings=tuple(reasons.attached(job, outcome.findings)))

@@ -8,7 +8,6 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from scorecard.base.errors import ScError
@@ -32,10 +31,10 @@ def attached(job: Job, findings: Iterable[Finding]) -> Iterator[Finding]:
         key = _key(job, finding)
         if key in stated:
             evidence = {**finding.evidence, "reason": stated[key]}
-            yield replace(finding, evidence=evidence, advisory=True, action="Tell the user of it, and of your reason.")
+            yield finding._replace(evidence=evidence, advisory=True, action="Tell the user of it, and of your reason.")
         else:
             asked[key] = _UNEXPLAINED
-            yield replace(finding, action="Undo it and fix the code. If the task needs it, state your reason.")
+            yield finding._replace(action="Undo it and fix the code. If the task needs it, state your reason.")
     with suppress(OSError):  # Stating a reason will say what is wrong with the folder.
         _save(job.home, stated | asked)
 

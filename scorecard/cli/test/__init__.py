@@ -42,11 +42,11 @@ def run(args: argparse.Namespace) -> int:
         asked = command.by_hand()
     if asked is None:
         return _run_plainly(request, paths, arguments, command.obstacle)
-    asked = replace(asked, is_forced=every)
+    asked = asked._replace(is_forced=every)
     report = _judged(request, asked)
     if _ran_nothing(report) and not every:
         with _command(request, paths, arguments) as command:
-            asked = replace(asked, is_forced=command.may_name_no_test(asked))
+            asked = asked._replace(is_forced=command.may_name_no_test(asked))
         report = _judged(request, asked) if asked.is_forced else report
     if _was_stopped_by_others(report, asked):
         return _run_plainly(request, paths, arguments, "A test file outside the paths cannot be loaded")
@@ -71,7 +71,7 @@ def _command(request: Request, paths: list[str], arguments: list[str]) -> Iterat
 
 
 def _judged(request: Request, asked: ByHand) -> Report:
-    asked = replace(asked, has_color=wants_color(sys.stdout))
+    asked = asked._replace(has_color=wants_color(sys.stdout))
     request = replace(request, all_tests=asked.is_forced and not asked.is_narrowed, by_hand=asked)
     with ExitStack() as stack:
 

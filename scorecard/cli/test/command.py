@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -84,7 +83,7 @@ class Command:
         if project.pack.plain_tests is None or "tests" in project.commands:
             raise ScError("`sc test` cannot pass paths or arguments to this project's runner", "Start it yourself.")
         paths = [_from(project.job.home, word) for word in self._given]
-        return project.job, replace(project.pack.plain_tests(project.job, paths, self._arguments), is_log=True)
+        return project.job, project.pack.plain_tests(project.job, paths, self._arguments)._replace(is_log=True)
 
     def _only_project(self) -> Project:
         if len(self._projects) > 1:

@@ -27,7 +27,7 @@ def between(tree: Tree, repository: Repository) -> list[str]:
 
 def _executable_only_on_disk(tree: Tree, repository: Repository) -> Iterator[str]:
     """The scripts that a commit adds without their executable bit. With core.fileMode off, git does not tell."""
-    for path in filterfalse(repository.head_tree.entries().__contains__, tree):
+    for path in filterfalse(repository.head_tree.__contains__, tree.differences(repository.head_tree)):
         is_lost = os.name != "nt" and tree.mode(path) == FILE and os.access(f"{repository.root}/{path}", os.X_OK)
         if is_lost and tree.read(path).startswith(b"#!"):
             yield path

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import replace
 
 from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Outcome
@@ -17,7 +16,7 @@ _ANY_FILE_CAN_CAUSE = ("test.", "compile.", "command.")
 
 def in_outcome(side: Side, outcome: Outcome) -> Outcome:
     findings = tuple(_in_finding(side, finding) for finding in outcome.findings)
-    return replace(outcome, findings=findings, error=outcome.error and in_error(side, outcome.error))
+    return outcome._replace(findings=findings, error=outcome.error and in_error(side, outcome.error))
 
 
 def in_error(side: Side, error: ScError) -> ScError:
@@ -29,7 +28,7 @@ def _in_finding(side: Side, finding: Finding) -> Finding:
     if finding.advisory or finding.status == "existing" or finding.rule.startswith(("secret", "crap", "format")):
         return finding
     remedy = _remedy(side, finding.message, always=finding.rule.startswith(_ANY_FILE_CAN_CAUSE))
-    return replace(finding, action=f"{remedy} {finding.action or ''}".strip()) if remedy else finding
+    return finding._replace(action=f"{remedy} {finding.action or ''}".strip()) if remedy else finding
 
 
 def _remedy(side: Side, message: str, *, always: bool) -> str:

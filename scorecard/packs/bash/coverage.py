@@ -5,7 +5,6 @@ Either can change what a script does, so the suite runs a second time for it, an
 
 import os
 import shlex
-from dataclasses import replace
 from functools import cache
 
 from scorecard.base.errors import ScError
@@ -37,7 +36,7 @@ _COMMANDS = "[(command) (declaration_command) (unset_command) (test_command) (va
 
 
 def measured_later(job: Job, step: Step) -> Coverage:
-    step = replace(step, engine="coverage")
+    step = step._replace(engine="coverage")
     job = in_copy(job)
     reported = cache(lambda: results.coverage(job, *_kcov(job, step), unloaded_is_zero=True))
     traced = cache(lambda: _trace(job, step))
@@ -62,7 +61,7 @@ def _kcov(job: Job, step: Step) -> list[Hits]:
     folder = job.cache.temporary()
     # It would otherwise read every script beside Bats, which is all of /usr/bin.
     options = f"--include-path={job.folder}", str(folder)
-    done = job.run(replace(step, argv=("kcov", "--bash-dont-parse-binary-dir", *options, *step.argv)))
+    done = job.run(step._replace(argv=("kcov", "--bash-dont-parse-binary-dir", *options, *step.argv)))
     if not (reports := found_in(folder, "cobertura.xml")):
         raise crashed(done)
     parts = (results.read(report, cobertura.parse) for report in reports)
@@ -75,7 +74,7 @@ def _trace(job: Job, step: Step) -> Hits:
         os.fsencode(_TRACER.format(trace=shlex.quote((folder / "trace").as_posix()), oldest=_OLDEST))
     )
     (folder / "trace").touch()
-    job.run(replace(step, env={"BASH_ENV": str(folder / "tracer")}))
+    job.run(step._replace(env={"BASH_ENV": str(folder / "tracer")}))
     with (folder / "trace").open("rb") as trace:
         places = {tuple(row.split(b"\x1f")[1:4]) if row.startswith(b"+") else (row,) for row in trace}
     if old := next((place[0] for place in places if len(place) == 1 and place[0].startswith(b"too old: ")), None):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
 from scorecard.base.model import Finding, Outcome, Step
@@ -35,7 +34,7 @@ _AS_IF_ALL = ("--external-sources",)
 
 def tools(job: Job) -> list[Tool]:
     is_required = _uses_shellcheck(job) and not learned.hook_for(job, SHELLCHECK.name)
-    linter = replace(SHELLCHECK, required=is_required, runs=tuple(call.shown(SHELLCHECK.name) for call in _calls(job)))
+    linter = SHELLCHECK._replace(required=is_required, runs=tuple(call.shown(SHELLCHECK.name) for call in _calls(job)))
     return [BASH, linter, *([BATS] if suites(job) and not own_bats(job) else [])]
 
 

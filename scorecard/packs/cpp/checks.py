@@ -141,7 +141,7 @@ def _make_test(job: Job, measures: bool) -> tuple[list[Case], list[Finding]]:
         done = make.test(job, target, measures)
     if not done.exit_code:
         return [Case(f"make {target}", "passed")], []
-    _refuse_environment(done if done.command.startswith("make") else replace(done, exit_code=1))
+    _refuse_environment(done if done.command.startswith("make") else done._replace(exit_code=1))
     died = done.exit_code < 0 or re.search("Abort|Segmentation fault|core dumped|Error 13[49]", done.stderr)
     case = Case(f"make {target}", "failed", message="Died" if died else "Failed", detail=output(done))
     return [case], [results.failure(job, messages.at_failing_line(job, case, starts(job)), ["make", target])]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from scorecard.base.paths import above, folder_of, join, name_of, subfolder
 from scorecard.git.layout import Layout
@@ -129,7 +128,7 @@ def is_third_party(path: str) -> bool:
 
 
 def tools(job: Job) -> list[Tool]:
-    tidy = replace(TIDY, required=uses_tidy(job) and not learned.hook_for(job, TIDY.name))
+    tidy = TIDY._replace(required=uses_tidy(job) and not learned.hook_for(job, TIDY.name))
     return [CMAKE if uses_cmake(job) else MAKE, COMPILER, GCOV, tidy]
 
 

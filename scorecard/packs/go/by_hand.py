@@ -1,7 +1,5 @@
 """What the paths and arguments of `sc test` mean to `go test`."""
 
-from dataclasses import replace
-
 import re2
 
 from scorecard.job import Job
@@ -19,7 +17,7 @@ def read(job: Job, asked: ByHand, arguments: list[str]) -> ByHand | None:
     found = _FLAGS.read(asked, arguments)
     if found is None or any("/" in path.partition("::")[2] for path in found.paths):
         return None
-    return replace(found, keywords=found.keywords[-1:]) if all(map(_is_pattern, found.keywords)) else None
+    return found._replace(keywords=found.keywords[-1:]) if all(map(_is_pattern, found.keywords)) else None
 
 
 def is_wanted(asked: ByHand, file: str, test: str) -> bool:

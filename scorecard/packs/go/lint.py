@@ -6,7 +6,6 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -176,7 +175,7 @@ def _mismatch(job: Job, linter: Linter, program: list[str]) -> str:
 
 def _with_version(job: Job, linter: Linter, program: list[str], finding: Finding) -> Finding:
     problem = _mismatch(job, linter, program)
-    return replace(finding, action=f"Fix it, or run `{_install(job, linter)}`: {problem}.") if problem else finding
+    return finding._replace(action=f"Fix it, or run `{_install(job, linter)}`: {problem}.") if problem else finding
 
 
 def tools(job: Job) -> Iterator[Tool]:

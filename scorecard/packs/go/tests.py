@@ -48,7 +48,7 @@ _REQUIREMENT = re.compile(r"(?m)^\s*(?:(?:require\s+)?\S+\s+v\d\S*|require\s*\(|
 def check(job: Job) -> Outcome:
     if not own_files(job, ("_test.go",)):
         return no_tests(job, (".go",))
-    return replace(regions.run_tests(_GoSuite(job)), rerun=_rerun)
+    return regions.run_tests(_GoSuite(job))._replace(rerun=_rerun)
 
 
 def explain(projects: list[Job], subject: str, limit: int | None) -> list[str]:
@@ -304,10 +304,10 @@ class _GoSuite(RegionSuite):
         output = f"{events.built}\n{done.stderr}"
         errors = build.errors(self.job, done, output) if done.exit_code else ()
         if done.exit_code and not errors and re.search(r"import cycle|found packages|^# ", output, re.MULTILINE):
-            return [failed(self.job, "test.failed", replace(done, stderr=output))]
+            return [failed(self.job, "test.failed", done._replace(stderr=output))]
         shown = [error for error in errors if error.file.endswith("_test.go")] or errors[:1]
         return [
-            replace(each, rule="test.failed", message=f"The tests cannot be built: {each.message}") for each in shown
+            each._replace(rule="test.failed", message=f"The tests cannot be built: {each.message}") for each in shown
         ]
 
     def _failures(self, events: Events, left_out: Collection[str] = ()) -> list[Finding]:
@@ -322,7 +322,7 @@ class _GoSuite(RegionSuite):
         finding = results.failure(self.job, case, rerun, folder)
         declared = self._code.declarations(f"{self._module.folder(case.suite)}#{case.name.partition('/')[0]}")
         own = next(({"definition": [each.line, each.end_line]} for path, each in declared if path == file), {})
-        return replace(finding, file=file, line=line, evidence={**finding.evidence, **own})
+        return finding._replace(file=file, line=line, evidence={**finding.evidence, **own})
 
     def _place(self, case: Case) -> tuple[str, int | None]:
         """A panic's innermost frame in a test file, or the last line that the test logged from, or its header."""

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from scorecard.base.errors import ScError
@@ -95,7 +94,7 @@ class TestCommands:
         place = site.load(self._job)
         if failure := place.build_for(package):
             error = next(iter(types.build_errors(place.job, *failure)))
-            return replace(error, rule="test.failed", message=f"The tests cannot be built: {error.message}")
+            return error._replace(rule="test.failed", message=f"The tests cannot be built: {error.message}")
         return None
 
     def run(

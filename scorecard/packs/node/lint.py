@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -213,7 +212,7 @@ def _run(job: Job, program: list[str], linter: Linter, listed: Callable[[bool], 
         has_rule = row.rule not in _NO_RULE
         if (has_rule and (row.is_error or strict)) or (row.is_error and _is_own(job, file, linter.is_legacy)):
             found = located(job, "lint.failed", file, row.line, row.column, row.rule, row.message)
-            yield from (replace(each, fix=row.fix, status=status) for each in found)
+            yield from (each._replace(fix=row.fix, status=status) for each in found)
 
 
 def _exceeds(limit: int | None, rows: list[Row], of_all: Callable[[], list[Row]]) -> bool:
@@ -270,7 +269,7 @@ def _rows(name: str, done: Completed) -> list[Row]:
 def _crashed(done: Completed) -> ScError:
     """The last lines would be only a stack."""
     out, err = (without_stack(COLOUR.sub("", text)) for text in (done.stdout, done.stderr))
-    return crashed(replace(done, stdout=out, stderr=err))
+    return crashed(done._replace(stdout=out, stderr=err))
 
 
 def _is_own(job: Job, file: str, legacy: bool) -> bool:

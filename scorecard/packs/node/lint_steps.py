@@ -127,6 +127,6 @@ def _failure(job: Job, step: LintStep, done: Completed) -> Finding:
     said = diagnostics.cleaned(job, done.stdout + done.stderr)
     lines = sorted(re.sub(r"[\d\s]+", "", line) for line in said.splitlines())
     key = hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:12]
-    finding = diagnostics.failed(job, "lint.failed", replace(done, command=step.text))
+    finding = diagnostics.failed(job, "lint.failed", done._replace(command=step.text))
     action = f"Run `{step.text}`, and mend what it reports."
-    return replace(finding, file=f"{step.package.folder}package.json", key=key, status=None, action=action)
+    return finding._replace(file=f"{step.package.folder}package.json", key=key, status=None, action=action)

@@ -1,7 +1,6 @@
 """The tests gate of a Node project."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 
 from scorecard.base.model import Outcome
@@ -30,7 +29,7 @@ def check(job: Job) -> Outcome:
         outcome = graph.run_tests(job, suite, functions, drops_imports)
     if suite.found_none and not outcome.findings:
         return no_tests(job, SUFFIXES)
-    return replace(outcome, rerun=commands.rerun)
+    return outcome._replace(rerun=commands.rerun)
 
 
 def explain(projects: list[Job], subject: str, limit: int | None) -> Iterable[str]:

@@ -91,7 +91,7 @@ def uses_phpstan(job: Job) -> bool:
 
 def tools(job: Job) -> Iterator[Tool]:
     yield PHP
-    yield replace(COMPOSER, required=False)
+    yield COMPOSER._replace(required=False)
     wanted = {"phpstan": "phpstan/phpstan"} if uses_phpstan(job) else {}
     if test_files(job):
         wanted[test_runner(job)] = {"pest": "pestphp/pest", "phpunit": "phpunit/phpunit"}[test_runner(job)]

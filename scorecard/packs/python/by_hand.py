@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 
 from scorecard.job import Job
 from scorecard.job.by_hand import VALUE, ByHand, RunnerFlags
@@ -28,7 +27,7 @@ def read(job: Job, asked: ByHand, arguments: list[str]) -> ByHand | None:
     found = (_DJANGO if is_django else _PYTEST).read(asked, arguments)
     if found is None or not any(word in _DEBUGS for word in found.arguments):
         return found
-    return replace(found, terminal=os.dup(0)) if os.name == "posix" else None
+    return found._replace(terminal=os.dup(0)) if os.name == "posix" else None
 
 
 def is_on_record(job: Job, asked: ByHand) -> bool:

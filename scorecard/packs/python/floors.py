@@ -7,7 +7,7 @@ first given the record less those parts.
 import json
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from scorecard.base.model import Step
@@ -95,7 +95,7 @@ class Floor:
         plain = runner.plain(job, [], ["-n0"] if has_workers else [])
         words = [f"--source={','.join(self.sources)}"] if self.sources else list(self.run_options)
         words += ["--branch"] if self.is_by_branch else []
-        return replace(plain, argv=(*self._coverage(job, "run", *words), *plain.argv[1:]))
+        return plain._replace(argv=(*self._coverage(job, "run", *words), *plain.argv[1:]))
 
     def _report(self, job: Job, folder: Path) -> list[Shortfall] | None:
         """None if coverage.py makes no report of the data in the folder."""

@@ -12,7 +12,7 @@ from typing import Any
 from scorecard.base.model import Completed, Finding, Outcome, Replacement, Step
 from scorecard.base.paths import name_of
 from scorecard.formats.commands import Invocation
-from scorecard.git.tree import differing
+from scorecard.git.entries import differing
 from scorecard.job import Job, diagnostics
 from scorecard.job.learned import Call
 from scorecard.job.runner import crashed
@@ -64,7 +64,7 @@ def check(job: Job) -> Outcome:
     if not (linters := uses(job)):
         return Outcome(absent="python.linter is none")
     outcome = diagnostics.combined(partial(_check, job, use) for use in linters)
-    return replace(outcome, findings=_without_parse_errors(job, outcome.findings))
+    return outcome._replace(findings=_without_parse_errors(job, outcome.findings))
 
 
 def _check(job: Job, use: Use) -> Outcome:
@@ -224,7 +224,7 @@ def _findings(job: Job, use: Use, done: Completed) -> list[Finding]:
     except (ValueError, KeyError, TypeError):
         raise crashed(done) from None
     return [
-        replace(each, advisory=True, fix=None) if _is_default(use) and _is_opinion(job, each) else each
+        each._replace(advisory=True, fix=None) if _is_default(use) and _is_opinion(job, each) else each
         for each in found
     ]
 

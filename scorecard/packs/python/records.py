@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from scorecard.git.tree import differing
+from scorecard.git.entries import differing
 from scorecard.job import Job
 from scorecard.job.runner import Runner
 from scorecard.packs.python.environment import Environment

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import replace
 from posixpath import splitext
 from typing import Literal
 
@@ -20,7 +19,7 @@ def check(job: Job) -> Outcome:
     if any(finding.status != "existing" for finding in broken):
         return Outcome(broken)
     outcome = type_checkers.check(job)
-    return replace(outcome, findings=broken + outcome.findings)
+    return outcome._replace(findings=broken + outcome.findings)
 
 
 def syntax_errors(job: Job, paths: list[str]) -> tuple[Finding, ...]:

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -38,8 +37,8 @@ def check(job: Job) -> Outcome:
         return Outcome(absent="no tests found", coverage=outcome.coverage if _had_tests(job) else None)
     if suite.lacks_meter:
         gap = Finding("coverage.missing", ".", "Coverage was not measured: it needs cargo-llvm-cov and llvm-tools")
-        return replace(
-            outcome, findings=(*outcome.findings, always_new(job, replace(gap, action=project.INSTALL_COVERAGE)))
+        return outcome._replace(
+            findings=(*outcome.findings, always_new(job, gap._replace(action=project.INSTALL_COVERAGE)))
         )
     return outcome
 
@@ -145,7 +144,7 @@ class _CargoTests:
             rerun += ["--", "--exact", case.name] if case.name else []
         rerun[2:2] = compiler.features(self._job)
         finding = results.failure(self._job, case, rerun, self._workspace.root)
-        return replace(finding, file=file, line=line) if file else finding
+        return finding._replace(file=file, line=line) if file else finding
 
     def _place(self, case: Case, root: str | None) -> tuple[str | None, int | None]:
         """The panic's line if it is in the test, or else the test's first line."""
@@ -182,4 +181,4 @@ def _not_built(workspace: Workspace, done: Completed) -> Iterator[Finding]:
     errors = compiler.build_errors(workspace, done)
     in_product = re.findall(r"^error: could not compile `[^`]+` \(((?:lib|bin \S+)\))?", done.stderr, re.MULTILINE)
     for error in errors[:1] if any(in_product) else errors:
-        yield replace(error, rule="test.failed", message=f"The tests cannot be built: {error.message}")
+        yield error._replace(rule="test.failed", message=f"The tests cannot be built: {error.message}")

@@ -1,7 +1,6 @@
 """Whether pages are well formed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from turbohtml import Element, SourceSpan, Token, TokenType
 
@@ -27,7 +26,7 @@ def findings(page: Page) -> list[Finding]:
     nesting = list(_Nesting(page).findings())
     found += nesting or _repairs(page)  # After one bad tag, the parser's repairs are its consequences.
     # Each branch of a template may hold half of a pair, so only its output can be judged for certain.
-    return [replace(finding, advisory=True) for finding in found] if page.has_logic else found
+    return [finding._replace(advisory=True) for finding in found] if page.has_logic else found
 
 
 def _head(page: Page) -> Iterator[Finding]:

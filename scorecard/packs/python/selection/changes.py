@@ -6,8 +6,9 @@ import re
 import warnings
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import NamedTuple
 
-from scorecard.git.tree import differing
+from scorecard.git.entries import differing
 from scorecard.job import Job
 from scorecard.packs.python.selection import definitions, edits, pytest_settings
 from scorecard.packs.python.selection.files import UnseenReaders
@@ -41,8 +42,7 @@ def spread_state(record: PythonRecord, selection: PythonSelection) -> None:
         selection.add(f"shares {described(cell)} with an affected test", mask)
 
 
-@dataclass
-class _Edited:
+class _Edited(NamedTuple):
     """A changed module, as the record had it."""
 
     old: Module
@@ -72,7 +72,7 @@ class Selector:
         for path in changed:
             if not selection.everything:
                 self._file(path)
-        record.entries = dict(self._job.tree.entries())
+        record.entries = self._job.tree.entries()
         if changed:
             self._found.append(("starts a program whose inputs cannot be seen", record.users(OPAQUE)))
         self._found.append((STALE, record.stale))

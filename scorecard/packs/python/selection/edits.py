@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from enum import Enum
+from typing import NamedTuple
 
 from scorecard.packs.python.boot.scorecard_recorder import arcs
 from scorecard.packs.python.selection import statements
@@ -35,8 +36,7 @@ class StatementChange(Enum):
     DOCSTRING = "the docstring of {} changed"
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     """A changed statement that runs at import. Of a removed one, both versions are the old."""
 
     change: StatementChange

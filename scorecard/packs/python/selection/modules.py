@@ -1,11 +1,12 @@
 """A recorded module's syntax: where its names come from, and what its statements act on."""
 
 import ast
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 
+from scorecard.base.paths import parents
 from scorecard.packs.python.selection import statements
 from scorecard.packs.python.selection.record import PythonRecord, stem
 from scorecard.packs.python.syntax import DEFINITIONS, blocks
@@ -52,13 +53,11 @@ class Modules:
     @cached_property
     def _top_names(self) -> set[str]:
         """Every file and folder that is in no package could be imported by its name."""
-        entries, names = self._record.entries, set()
-        for path in (path for path in entries if path.endswith(".py")):
-            while path:
-                path, _, name = path.rpartition("/")
-                if posixpath.join(path, "__init__.py") not in entries or not path:
-                    names.add(name.removesuffix(".py"))
-        return names
+        files = [path.rpartition("/") for path in self._record.entries if path.endswith(".py")]
+        packages = {folder for folder, _, name in files if folder and name == "__init__.py"}
+        folders = {each for folder in {folder for folder, _, _ in files} for each in parents(f"{folder}/") if each}
+        places = chain(files, (folder.rpartition("/") for folder in folders))
+        return {name.removesuffix(".py") for folder, _, name in places if folder not in packages}
 
     def is_own(self, module: str) -> bool:
         """Whether an import names the project's code. A folder may share its name with a library."""

@@ -249,7 +249,7 @@ class SuiteRun:
         return known.why_not_for(self._environment)
 
     def _everything(self, reason: str, known: PythonRecord | None) -> SuiteResult:
-        record = PythonRecord(self._environment, dict(self._job.tree.entries()))
+        record = PythonRecord(self._environment, self._job.tree.entries())
         record.settings = pytest_settings.fingerprints(self._job)
         if known:
             record.unrecorded, record.patches = dict(known.unrecorded), set(known.patches)
