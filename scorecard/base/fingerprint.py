@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 _BY_SYMBOL = ("crap", "complexity", "tests")  # Their messages hold figures and values that change.
@@ -12,12 +13,16 @@ def fingerprint(rule: str, path: str, symbol: str | None, message: str) -> str:
     """Stable through moved lines. `path` is as the report gives it, relative to the analyzed folder."""
     if rule == "test.failed":  # An object's address differs in every run.
         message = re.sub(r"\b0x[0-9a-fA-F]{6,16}\b", "0x", message)
-    clean_path = "/".join(part for part in path.split("/") if part not in ("", "."))
     digest = hashlib.sha256(b"scorecard-finding-v1\0")
-    for part in (rule, clean_path, symbol or "", " ".join(message.split())):
+    for part in (rule, _clean(path), symbol or "", " ".join(message.split())):
         data = part.encode("utf-8", "backslashreplace")
         digest.update(len(data).to_bytes(8, "big") + data)
     return digest.hexdigest()
+
+
+@lru_cache(1)  # A file's findings come one after another.
+def _clean(path: str) -> str:
+    return "/".join(part for part in path.split("/") if part not in ("", "."))
 
 
 def lasting(row: Mapping[str, Any]) -> str:

@@ -47,10 +47,10 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
         if seen[row["id"]] > 1:
             row["id"] += f"#{seen[row['id']]}"
         if (
-            finding.line
+            excerpts < _MAX_EXCERPTS
+            and finding.line
             and not gates.of_engine(engine).finds_secrets
             and finding.status != "existing"
-            and excerpts < _MAX_EXCERPTS
         ):
             start = max(finding.line - 2, 1)
             if lines := source(finding.file)[start - 1 : finding.line + 2]:
@@ -62,6 +62,8 @@ def rows(found: Iterable[tuple[str, Finding]], change: Change | None, patterns: 
 
 def _one_per_cause(listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Each finding stands at its cause's first place. The new places and the existing ones are two findings."""
+    if not any(gates.of_engine(engine).shared_cause for engine in {row["engine"] for row in listed}):
+        return listed
     groups: dict[Hashable, list[dict[str, Any]]] = {}
     for position, row in enumerate(listed):
         cause_of = gates.of_engine(row["engine"]).shared_cause

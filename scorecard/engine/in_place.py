@@ -4,6 +4,7 @@ Most code lists some folder or holds a word such as "notes", so a search of it a
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from scorecard.base.paths import parents
 from scorecard.job import Job
@@ -13,11 +14,8 @@ from scorecard.job.project import Project
 
 def choose(job: Job, projects: Sequence[Project]) -> None:
     """Where the user's folder adds only notes, choose the place by what the tests used when they last ran."""
-    is_used = _are_used(job, projects) if projects and job.side.uncommitted and job.side.has_only_notes else None
-    if is_used:
-        job.side.choose_copy()
-    elif is_used is False:
-        job.side.try_in_place()
+    if projects:
+        job.side.are_notes_used = partial(_are_used, job, projects)
 
 
 def may_have_mattered(job: Job, projects: Sequence[Project], tasks: Sequence[Task]) -> bool:

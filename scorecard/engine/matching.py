@@ -57,9 +57,11 @@ class Matcher:
         """The positions in `after` of the findings that `before` has too."""
         old, new = dict(enumerate(before)), dict(enumerate(after))
         passes = self._place, self._text_in_file, self._formatted, self._text, self._named
+        new_kinds = [_kind(finding, finding.message) for finding in after] if old else []
         for reworded in (str, self._renamed):
-            old_kinds = {index: _kind(finding, reworded(finding.message)) for index, finding in old.items() if new}
-            new_kinds = {index: _kind(finding, finding.message) for index, finding in new.items()}
+            if not (old and new):
+                break
+            old_kinds = {index: _kind(finding, reworded(finding.message)) for index, finding in old.items()}
             for key in passes:
                 waiting: dict[Hashable, list[int]] = {}
                 kinds = {new_kinds[index] for index in new}

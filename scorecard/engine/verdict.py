@@ -1,7 +1,8 @@
 """From findings to gates, scores and the exit status."""
 
-from collections import Counter
-from collections.abc import Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from scorecard.base import schema
@@ -55,13 +56,14 @@ def counts_against(finding: Row) -> bool:
 
 def by_urgency(report: Report, findings: Sequence[Row]) -> list[Row]:
     """What stopped the run, then what fails it. Engines take turns, so that lint cannot hide a failing test."""
-    failed, turns = failed_gates(report), Counter[tuple[str, bool]]()
+    failed = failed_gates(report)
+    failing = {engine for engine in {row["engine"] for row in findings} if of_engine(engine).name in failed}
+    turns = defaultdict[tuple[str, bool], Iterator[int]](itertools.count)
 
     def urgency(row: Row) -> tuple[bool, bool, bool, int]:
-        existing = row.get("status") == "existing"
-        turns[row["engine"], existing] += 1
-        blocks = of_engine(row["engine"]).name in failed and counts_against(row)
-        return existing, not is_stop(row), not blocks, turns[row["engine"], existing]
+        engine, existing = row["engine"], row.get("status") == "existing"
+        blocks = engine in failing and counts_against(row)
+        return existing, not is_stop(row), not blocks, next(turns[engine, existing])
 
     return sorted(findings, key=urgency)
 

@@ -42,7 +42,6 @@ class Index(NamedTuple):
 class Status(NamedTuple):
     unstaged: list[str]  # Where the work tree may differ from the index, untracked files included.
     ignored: list[str]  # The topmost ignored paths, with no closing slash.
-    empty_folders: list[str]  # Those that are not ignored.
 
 
 class Listings:
@@ -101,12 +100,14 @@ class Listings:
 
     def status(self) -> Status:
         rows = self._rows(_STATUS)
-        folders = (path for path in self._rows(_UNTRACKED) if path.endswith("/"))
         return Status(
-            [row[3:] for row in rows if row[1] not in " !"],
-            [row[3:].rstrip("/") for row in rows if row[1] == "!"],
-            [path[:-1] for path in folders if _is_empty(self.location.root / path)],
+            [row[3:] for row in rows if row[1] not in " !"], [row[3:].rstrip("/") for row in rows if row[1] == "!"]
         )
+
+    def empty_folders(self) -> list[str]:
+        """Those that are not ignored."""
+        folders = (path[:-1] for path in self._rows(_UNTRACKED) if path.endswith("/"))
+        return [path for path in folders if _is_empty(self.location.root / path)]
 
     def start_second_look(self) -> None:
         """For `stale_stamps` and `other_files`."""

@@ -86,6 +86,10 @@ class Repository:
         """The work tree as it was when the run began."""
         return self._listings.status()
 
+    @cached_property
+    def empty_folders(self) -> list[str]:
+        return self._listings.empty_folders()
+
     def ask(self, question: Callable[[Backend], T], cost: float = 1) -> T:
         """git's answer while the questions are few, and then libgit2's where it has one. `cost` is in starts of git."""
         with self._lock:

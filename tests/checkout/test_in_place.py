@@ -138,8 +138,8 @@ def test_what_no_record_shows_still_needs_a_copy(repo, monkeypatch, code, untrac
     repo.stage({"a.py": code})
     (repo.root / untracked).mkdir() if untracked.endswith("/") else repo.write({untracked: "x"})
     with closing(open_change(Request(path=str(repo.root), staged=True))) as change:
-        assert change.head.has_only_notes
-        assert not change.head.try_in_place()
+        change.head.are_notes_used = lambda: False
+        assert change.head.is_copy
 
 
 def test_a_test_that_fails_only_beside_a_note_passes(repo):

@@ -1,6 +1,7 @@
 """A side of a change as a folder that tools can run in, without touching the user's files. See docs/checkout.md."""
 
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +32,8 @@ class Side:
         self.name = name
         self.until_closed = ExitStack()
         self.too_large: list[str] = []  # The ignored paths that a copy of this side had to leave out.
+        # Whether the tests use one of the untracked notes, by their record. None if that is not known.
+        self.are_notes_used: Callable[[], bool | None] = lambda: None
         self._repository = repository
         self._with_data = with_data
         self._copy: Copy | None = None
@@ -49,17 +52,18 @@ class Side:
     def is_copy(self) -> bool:
         if self.name != HEAD or self.tree.absent:  # A sparse checkout lacks files that tools need.
             return True
-        return bool(self.uncommitted) and not self.has_only_unnamed_notes
+        if not self.uncommitted:
+            return False
+        are_used = self.are_notes_used() if self._notes else None
+        if are_used or (are_used is False and self._notes and self._notes.are_out_of_reach(with_code=False)):
+            return are_used
+        return not self.has_only_unnamed_notes
 
     @cached_property
     def _notes(self) -> "Notes | None":
         from scorecard.job.checkout import notes
 
         return notes.among(self.uncommitted, self.tree, self._repository) if self._repository else None
-
-    @property
-    def has_only_notes(self) -> bool:
-        return self.name == HEAD and not self.tree.absent and self._notes is not None
 
     @cached_property
     def has_only_unnamed_notes(self) -> bool:
@@ -70,16 +74,6 @@ class Side:
         """For a caller who knows that a test uses one of the notes. A place that is already in use stays."""
         if self._folder is None:
             self.is_copy = True
-
-    def try_in_place(self) -> bool:
-        """Choose the user's folder, for a caller who knows that the tests use none of the notes.
-
-        Returns False, and chooses nothing, if the place is already chosen or another tool could read a note.
-        """
-        if "is_copy" in vars(self) or not (self._notes and self._notes.are_out_of_reach(with_code=False)):
-            return False
-        self.is_copy = False
-        return True
 
     def checkout(self) -> Path:
         """The root folder. A copy is brought up to date on first use."""

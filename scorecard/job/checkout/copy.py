@@ -201,7 +201,7 @@ def _untracked(part: _Part, user: Path) -> list[str]:
     _, tree, repository = part
     if repository:
         status = repository.status
-        on_disk = [*repository.nested_repositories, *status.empty_folders] if tree.folder else []
+        on_disk = [*repository.nested_repositories, *repository.empty_folders] if tree.folder else []
         return [*status.ignored, *installed.marked_by(repository.untracked), *on_disk]
     folders = folders_of(tree)
     paths = (f"{folder}/{name}".lstrip("/") for folder in ("", *folders) for name in os.listdir(user / folder))

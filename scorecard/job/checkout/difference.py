@@ -16,7 +16,7 @@ def between(tree: Tree, repository: Repository) -> list[str]:
     """
     on_disk = repository.work_tree
     paths = {*on_disk.differences(tree), *on_disk.absent, *repository.nested_repositories} - tree.left_out
-    paths.update(f"{folder}/" for folder in repository.status.empty_folders)
+    paths.update(f"{folder}/" for folder in repository.empty_folders)
     paths.update(_executable_only_on_disk(tree, repository))
     environments = tuple(f"{top}/" for top in installed.marked_by(repository.untracked))
     for path in tree.with_mode(SUBMODULE):

@@ -15,6 +15,8 @@ _ANY_FILE_CAN_CAUSE = ("test.", "compile.", "command.")
 
 
 def in_outcome(side: Side, outcome: Outcome) -> Outcome:
+    if not (outcome.findings or outcome.error) or not (side.is_copy or side.too_large):
+        return outcome
     findings = tuple(_in_finding(side, finding) for finding in outcome.findings)
     return outcome._replace(findings=findings, error=outcome.error and in_error(side, outcome.error))
 

@@ -223,10 +223,9 @@ def _findings(job: Job, use: Use, done: Completed) -> list[Finding]:
         found = [each for row in rows for each in (_ruff if use.name == "ruff" else _pylint)(job, row)]
     except (ValueError, KeyError, TypeError):
         raise crashed(done) from None
-    return [
-        each._replace(advisory=True, fix=None) if _is_default(use) and _is_opinion(job, each) else each
-        for each in found
-    ]
+    if not _is_default(use):
+        return found
+    return [each._replace(advisory=True, fix=None) if _is_opinion(job, each) else each for each in found]
 
 
 def _ruff(job: Job, row: dict[str, Any]) -> Iterator[Finding]:
@@ -268,8 +267,10 @@ def _is_opinion(job: Job, finding: Finding) -> bool:
     if finding.key == "F401":
         module = "".join(re.findall(r"`(\w*)", finding.message)[:1])
         name = "".join(re.findall(r"(\w+)`", finding.message)[:1]).encode()
-        in_type_comment = re.search(rb"# *type:.*\b%b\b" % name, job.tree.get(finding.file) or b"")
-        return module not in sys.stdlib_module_names or name_of(finding.file) == "__init__.py" or bool(in_type_comment)
+        if module not in sys.stdlib_module_names or name_of(finding.file) == "__init__.py":
+            return True
+        data = job.tree.get(finding.file) or b""
+        return b"type:" in data and bool(re.search(rb"# *type:.*\b%b\b" % name, data))
     is_newer = "added in Python" in finding.message  # Code may guard a newer name, and tests need not run everywhere.
     return finding.key in _OPINIONS or (is_newer and (finding.key == "F821" or job.scope.is_test(finding.file)))
 
