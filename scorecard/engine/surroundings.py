@@ -75,12 +75,11 @@ class Surroundings:
     @cached_property
     def _environment(self) -> bytes:
         """The variables, and each program on PATH."""
+        folders = [folder for folder in self._job.runner.env["PATH"].split(os.pathsep) if "shims" not in folder]
         programs = []
-        for folder in dict.fromkeys(self._job.runner.env["PATH"].split(os.pathsep)):
+        for folder in dict.fromkeys(map(os.path.realpath, folders)):  # /bin is mostly a link to /usr/bin.
             with suppress(OSError):
-                programs += sorted(
-                    (item.path, _stamp(item.path)) for item in os.scandir(folder) if "shims" not in folder
-                )
+                programs += sorted((item.path, _stamp(item.path)) for item in os.scandir(folder))
         return _digest((variables_id(self._job), programs))
 
     @cached_property

@@ -24,7 +24,6 @@ _UNTRACKED = "ls-files", "-z", "--others", "--directory", "--exclude-standard"  
 _STAGED = "diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, "HEAD", "--"
 _EVERY_STAMP = "-c", "core.trustCtime=true", "-c", "core.checkStat=default"
 _STALE_STAMPS = *_EVERY_STAMP, "diff-files", "--name-only", "-z", "--ignore-submodules"
-OTHER_FILES = "ls-files", "-z", "--others", "--exclude-standard"
 _EMPTY_TREES = {  # By the id of the empty file, in SHA-1 and in SHA-256.
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813": (
@@ -110,15 +109,10 @@ class Listings:
         return [path for path in folders if _is_empty(self.location.root / path)]
 
     def start_second_look(self) -> None:
-        """For `stale_stamps` and `other_files`."""
-        for words in (_STALE_STAMPS, OTHER_FILES):
-            if earlier := self._commands.pop(words, None):
-                earlier.end()
-            self._commands[words] = self._start(words)
-
-    def other_files(self) -> list[str]:
-        """Those that git neither tracks nor ignores."""
-        return self._rows(OTHER_FILES)
+        """For `stale_stamps`."""
+        if earlier := self._commands.pop(_STALE_STAMPS, None):
+            earlier.end()
+        self._commands[_STALE_STAMPS] = self._start(_STALE_STAMPS)
 
     def stale_stamps(self) -> list[str] | None:
         """The files whose size or times are not those in the index. None if the index was written during this run."""

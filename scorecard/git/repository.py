@@ -13,10 +13,11 @@ from typing import TypeVar
 
 from scorecard.base.errors import ScError
 from scorecard.base.paths import is_under
+from scorecard.git.appeared import appeared
 from scorecard.git.backend import Backend, Location
 from scorecard.git.cli import GitCli, git
 from scorecard.git.entries import Entry, patched
-from scorecard.git.listings import OTHER_FILES, Index, Listings, Status
+from scorecard.git.listings import Index, Listings, Status
 from scorecard.git.tree import SUBMODULE, Tree, disk_entry
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ TOOL_FOLDERS = frozenset({".sc", "__pycache__", ".pytest_cache", ".mypy_cache", 
 """What a run leaves behind. Untracked, it is no part of the project, whether or not git ignores it."""
 
 _COST_OF_PYGIT2 = 12  # Importing it takes about as long as starting git so many times.
+_OTHER_FILES = "ls-files", "-z", "--others", "--exclude-standard"
 _started: dict[Location, Listings] = {}
 
 
@@ -77,6 +79,7 @@ class Repository:
         self._lock = threading.Lock()
         self._cli = GitCli(location)
         self._spent = 0.0
+        self._was_any_made = False
         self._submodules: dict[str, Repository | None] = {}
         self.close = weakref.finalize(self, _close, self._listings, self._cli, self._submodules)
         self.close.atexit = False
@@ -158,7 +161,7 @@ class Repository:
         tracked, absent = index.entries, set()
         changes: dict[str, Entry | None] = {}
         for path in {*self.status.unstaged, *index.unwatched, *index.conflicts}:
-            if path not in tracked and (path in self._outputs or not TOOL_FOLDERS.isdisjoint(path.split("/"))):
+            if path not in tracked and (path in self._outputs or _is_left_by_a_run(path)):
                 continue
             if entry := disk_entry(self.root / path):
                 changes[path] = entry
@@ -218,15 +221,18 @@ class Repository:
         is_there = path not in self.work_tree and os.path.lexists(f"{self.root}/{path}")
         if not (is_there and self.was_saved(path)) or any(is_under(path, top) for top in self.status.ignored):
             return False
-        return self._any_new(git(self.root, *OTHER_FILES, "--", f":(literal){path}", ok=(0, 128)).split("\0")[:-1])
+        return self._has_new_files(f":(literal){path}")
 
-    def _any_new(self, untracked: list[str]) -> bool:
-        known = {*self.status.unstaged, *self._outputs}
-        return any(path not in known and TOOL_FOLDERS.isdisjoint(path.split("/")) for path in untracked)
+    def _has_new_files(self, pathspec: str) -> bool:
+        untracked = git(self.root, *_OTHER_FILES, "--", pathspec, ok=(0, 128)).split("\0")[:-1]
+        return not all(map(_is_left_by_a_run, set(untracked).difference(self.status.unstaged, self._outputs)))
 
     def look_for_saves(self) -> None:
         """Begin the look that `any_saved` waits for. It sees what was saved until now."""
         self._listings.start_second_look()
+        known = {".git", *self.work_tree, *self.status.ignored, *self.status.unstaged, *self._outputs}
+        new = appeared(self.root, known, self.empty_folders, self.was_saved)
+        self._was_any_made = not all(map(_is_left_by_a_run, new)) and self._has_new_files(".")
 
     def any_saved(self, tree: Tree, changed: Iterable[str]) -> bool:
         """`was_saved` for all of a tree's files that are on disk, and `was_made` for any other.
@@ -236,7 +242,11 @@ class Repository:
         stale = self._listings.stale_stamps()
         paths = tree if stale is None else {*stale, *changed, *self.status.unstaged, *self._index.unwatched}
         on_disk = (path for path in paths if path in tree and path not in self.work_tree.absent)
-        return any(map(self.was_saved, on_disk)) or self._any_new(self._listings.other_files())
+        return any(map(self.was_saved, on_disk)) or self._was_any_made
+
+
+def _is_left_by_a_run(path: str) -> bool:
+    return not TOOL_FOLDERS.isdisjoint(path.split("/"))
 
 
 def _close(listed: Listings, cli: GitCli, submodules: dict[str, Repository | None]) -> None:
