@@ -26,6 +26,7 @@ TOOL_FOLDERS = frozenset({".sc", "__pycache__", ".pytest_cache", ".mypy_cache", 
 """What a run leaves behind. Untracked, it is no part of the project, whether or not git ignores it."""
 
 _COST_OF_PYGIT2 = 12  # Importing it takes about as long as starting git so many times.
+_MOST_BLOB_BYTES = 8 << 20
 _OTHER_FILES = "ls-files", "-z", "--others", "--exclude-standard"
 _started: dict[Location, Listings] = {}
 
@@ -79,6 +80,8 @@ class Repository:
         self._lock = threading.Lock()
         self._cli = GitCli(location)
         self._spent = 0.0
+        self._blobs: dict[str, bytes] = {}
+        self._blob_bytes = 0
         self._was_any_made = False
         self._submodules: dict[str, Repository | None] = {}
         self.close = weakref.finalize(self, _close, self._listings, self._cli, self._submodules)
@@ -112,7 +115,13 @@ class Repository:
         return None
 
     def blob(self, oid: str) -> bytes:
-        return self.ask(lambda git: git.blob(oid), cost=0.03)
+        """Each gate reads the changed files, so the last few megabytes are kept."""
+        if (data := self._blobs.get(oid)) is None:
+            data = self._blobs[oid] = self.ask(lambda git: git.blob(oid), cost=0.03)
+            self._blob_bytes += len(data)
+            if self._blob_bytes > _MOST_BLOB_BYTES:
+                self._blobs, self._blob_bytes = {}, 0
+        return data
 
     def resolve(self, revision: str) -> str | None:
         return self.ask(lambda git: git.resolve(revision))

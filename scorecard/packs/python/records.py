@@ -1,7 +1,6 @@
 """Keeping a project's record of its tests from one run to the next."""
 
 import contextlib
-import glob
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -113,8 +112,10 @@ def _is_of_this_second(module: Path) -> bool:
 
 def _remove_bytecode(job: Job, modules: list[Path]) -> None:
     """Python takes a file of the same size, saved within the same second, for the one that it compiled."""
-    for module in modules:
-        for file in (module.parent / "__pycache__").glob(f"{glob.escape(module.stem)}.*pyc"):
-            if file.relative_to(job.change.root).as_posix() not in job.tree:
+    stems = {(module.parent, module.name.partition(".")[0]) for module in modules}
+    for folder in {folder for folder, _ in stems}:
+        for file in (folder / "__pycache__").glob("*.pyc"):
+            is_stale = (folder, file.name.partition(".")[0]) in stems
+            if is_stale and file.relative_to(job.change.root).as_posix() not in job.tree:
                 with contextlib.suppress(OSError):
                     file.unlink()

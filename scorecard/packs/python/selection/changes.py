@@ -254,7 +254,7 @@ class Selector:
         selection.must_start = selection.must_start or path.startswith(self._job.prefix)
         self._found.append((f"{self._shown(path)} was added", record.users(f"module:{name}")))
         folder = posixpath.dirname(path)
-        same_name = [other for other in record.sources if stem(other) == name]
+        same_name = [other for other in record.sources if name in other and stem(other) == name]
         is_taken = name in record.modules or not all(map(self._is_in_package, same_name))
         shadows = f"{folder}.py" in same_name or (
             is_taken and posixpath.join(folder, "__init__.py") not in record.entries
