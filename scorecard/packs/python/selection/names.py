@@ -8,7 +8,7 @@ objects that it acts on. What the source cannot tell is left to import_effects.p
 import ast
 from collections.abc import Iterable, Iterator
 
-from scorecard.packs.python.selection import mentions, runner_names, statements
+from scorecard.packs.python.selection import mentions, routes, runner_names, statements
 from scorecard.packs.python.selection.import_effects import ImportEffects, UnchangedImports
 from scorecard.packs.python.selection.mentions import MentionSearch
 from scorecard.packs.python.selection.modules import Module, Modules
@@ -40,15 +40,27 @@ class Spread:
         self.imports = ImportEffects(self)
         self._pending: list[MentionSearch] = []
         self._seen: set[object] = set()
+        self._rerouted: set[str] = set()  # Modules whose routes Django has read, and which may have changed.
+        self._inspected: set[str] = set()  # The names of definitions of which only the looks have changed.
         self._mask = 0
 
     def finish(self) -> int:
+        self._follow_routes()
         while self._pending and not self.why_all:
             search = self._pending.pop()
             for module, statement, classes, in_function in self.find(search):
                 self._used(search, module, statement, classes, in_function)
+            if not self._pending:
+                self._follow_routes()
         mask, self._mask = self._mask, 0
         return mask
+
+    def _follow_routes(self) -> None:
+        """Django's own use of `urlpatterns` reaches only the tests that come to a route which may have changed."""
+        while self._rerouted and self.is_first(("routes", len(self.changed), len(self._inspected))):
+            edited = {name for _, name in self.changed} | self._inspected
+            for path in list(self._rerouted):
+                self.reach(routes.users_of_views(self.record, path, edited), is_input=True)
 
     def everything(self, why: str) -> None:
         self.why_all = self.why_all or why
@@ -156,6 +168,7 @@ class Spread:
     ) -> None:
         """Something has changed that only code which looks into a definition can see."""
         path, owner = module.path, classes[0].name if classes else getattr(statement, "name", "")
+        self._inspected.add(owner)
         if isinstance(statement, FUNCTIONS) and "property" not in statements.described(statement.decorator_list):
             self._follow_value(path, statement.name)
         if not owner:
@@ -281,6 +294,9 @@ class Spread:
         if runner_names.is_hook(record, path, name):
             self.everything(f"the test runner reads `{name}` of {path}")
         self.select_files(runner_names.readers(record, path, name))
+        if name == routes.NAME and record.users(f"routes:{path}"):
+            self._rerouted.add(path)
+            self.reload.add(path)
         lookups = record.users(f"attribute:{path}:{name}", f"attribute:{path}:*")
         if lookups & record.bit(SESSION):
             self.everything(f"every test can depend on `{name}` of {path}, which is looked up by its name")

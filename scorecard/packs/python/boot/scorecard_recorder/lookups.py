@@ -27,6 +27,7 @@ _read = ModuleType.__getattribute__
 class Lookups:
     def __init__(self, depend: Callable[[str, bool], None]) -> None:
         self.packages: set[str] = set()  # The top-level names of the project's modules.
+        self.follows_routes = False  # Whether it is recorded which of Django's routes each test uses.
         self._depend = depend
 
         def __getattribute__(module: ModuleType, name: str) -> Any:
@@ -92,6 +93,9 @@ class Lookups:
         code = frame.f_code
         is_own = paths.source(code.co_filename) is not None
         if code.co_filename.startswith("<frozen importlib") or (is_own and code.co_code[frame.f_lasti] == _IMPORT_FROM):
+            return False
+        if name == "urlpatterns" and self.follows_routes and frame.f_globals.get("__package__") == "django.urls":
+            self._depend(f"routes:{_path_of(module)}", True)
             return False
         who = PROJECT if is_own else user_of(frame)
         if who != MACHINERY:  # A library may keep what it read, for any later test.

@@ -186,6 +186,7 @@ class JournalWriter:
 class SessionRecorder(Recorder):
     def __init__(self) -> None:
         from .caches import Caches
+        from .django_routes import Routes
         from .outputs import Outputs
         from .state import State
         from .values import LoadedValues
@@ -201,6 +202,8 @@ class SessionRecorder(Recorder):
         self.state = State(self.caches.found)
         self.values: LoadedValues | None = LoadedValues(self.state.modules)
         self.resources = libraries.SharedResources(self)
+        self.routes = Routes(self.depend)
+        self.lookups.follows_routes = True
         patching.around_loading(self._on_load)
 
     def fork_for_run(self) -> int:
@@ -275,7 +278,7 @@ class SessionRecorder(Recorder):
             if module is not None:
                 self.imported(module, context.name, path)
             if self.values and _is_module(module) and importer != f"file:{path}":
-                values = self.values.of(module)
+                values = {**self.values.of(module), **self.routes.of(module, path, self.values)}
             self.journal.context(context, importer=importer, values=values)
 
         return end

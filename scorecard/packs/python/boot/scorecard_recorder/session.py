@@ -135,6 +135,7 @@ class RecordedSession:
         self.failures.append(failure)
 
     def end(self) -> None:
+        self.recorder.routes.end()
         self.recorder.collect()
         self.recorder.collect_children()
         self.recorder.flush()

@@ -81,7 +81,7 @@ class LoadedValues:
     def _value(self, value: Any, is_shared: bool = False) -> Value:
         if identity(value) in self.known:
             return self.known[identity(value)][1]
-        walk = _ModuleWalk(self)
+        walk = ModuleWalk(self)
         try:
             data = _plain_data(value) or walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")
             digest = checksum(data)
@@ -121,9 +121,9 @@ def _plain_data(value: Any) -> bytes | None:
     return None if _CHECKOUT in data else data
 
 
-class _ModuleWalk(Walk):
-    def __init__(self, values: LoadedValues) -> None:
-        super().__init__(_MOST_OBJECTS)
+class ModuleWalk(Walk):
+    def __init__(self, values: LoadedValues, most_objects: int = _MOST_OBJECTS) -> None:
+        super().__init__(most_objects)
         self.open_types: list[type] = []  # Of the libraries' objects that are being read.
         self._values = values
         self.classes: set[str] = set()
