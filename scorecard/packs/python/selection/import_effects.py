@@ -5,10 +5,10 @@ ends inside a library, where nothing shows who uses it, reaches every test.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from scorecard.packs.python.boot.scorecard_recorder import ANY_ROUTE, EVERYONE
+from scorecard.packs.python.boot.scorecard_recorder import ANY_ROUTE, EVERYONE, LEFT
 from scorecard.packs.python.selection import routes, runner_names, statements
 from scorecard.packs.python.selection.modules import Module
 from scorecard.packs.python.selection.record import Fixtures, Values
@@ -25,14 +25,14 @@ class ImportEffects:
         self._spread = spread
         self.record, self.modules = spread.record, spread.modules
         self.handed_out: set[tuple[str, str]] = set()  # Changed names whose values a library may have kept.
-        self._rerun: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
+        self.rerun_paths: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
 
     def rerun(self, path: str) -> None:
         """A module's import may leave other values than it did."""
         record = self.record
-        if path in self._rerun:
+        if path in self.rerun_paths:
             return
-        self._rerun.add(path)
+        self.rerun_paths.add(path)
         self._spread.reload.add(path)
         self._spread.select(record.bit(f"file:{path}") | self.top_level(path) & record.kind("test"))
         if path in record.importers and path not in record.sources:
@@ -43,7 +43,7 @@ class ImportEffects:
             self._spread.select(self.top_level(path) & ~record.kind("import") & ~record.bit(SESSION))
         elif not record.is_private(path):
             self._computed_values(path)
-        self.left_elsewhere(path)
+        self.left_elsewhere(path, self._comparable(path))
         self._library_calls(path)
 
     def top_level(self, path: str) -> int:
@@ -66,19 +66,34 @@ class ImportEffects:
     def _unreadable_values(self, path: str) -> None:
         module = self.modules.get(path)
         for entry, (digest, _) in self.record.values[path].items():
-            if digest is None and not (module and entry in module.imports):
+            if digest is None and not entry.startswith(LEFT) and not (module and entry in module.imports):
                 self._spread.change(path, entry.partition(".")[0])
 
-    def left_elsewhere(self, path: str) -> None:
+    def left_elsewhere(self, path: str, spared: Collection[str] = ()) -> None:
         """Follow what a module's import changes in the state of other modules, as by joining a registry."""
         bit = self.record.bit(f"import:{path}")
         for cell in [cell for cell, (writers, exact) in self.record.writers.items() if writers & ~exact & bit]:
-            if cell.startswith("members:"):
-                self._spread.select(Sharing(self.record).readers(cell))
-            elif cell.startswith(EVERYONE):
-                self._spread.everything(f"importing {path} changes {described(cell)}")
-            else:
-                self._spread.change_anywhere(cell.partition(":")[2])
+            if cell not in spared:
+                self._follow_cell(path, cell)
+
+    def _follow_cell(self, path: str, cell: str) -> None:
+        if cell.startswith("members:"):
+            self._spread.select(Sharing(self.record).readers(cell))
+        elif cell.startswith(EVERYONE):
+            self._spread.everything(f"importing {path} changes {described(cell)}")
+        else:
+            self._spread.change_anywhere(cell.partition(":")[2])
+
+    def _comparable(self, path: str) -> set[str]:
+        """The cells for which the next import will show whether it leaves the same."""
+        return {cell for cell, (digest, _) in _left(self.record.values.get(path, {})).items() if digest is not None}
+
+    def follow_left_definitions(self, edited: set[str]) -> None:
+        """A digest has a class or a function by its name alone, and does not show an edit to it."""
+        for path in list(self.rerun_paths):
+            for cell, (_, held) in _left(self.record.values.get(path, {})).items():
+                if not edited.isdisjoint(held):
+                    self._follow_cell(path, cell)
 
     def _library_calls(self, path: str) -> None:
         """Values that an import computes may be given to a library, where no comparison finds them."""
@@ -128,15 +143,19 @@ class ImportEffects:
         now = record.values.get(path, {})
         if any("." not in entry for entry in values.keys() ^ now.keys()):
             self._spread.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)
-        for entry in sorted(values.keys() | now.keys()):
+        for entry in sorted(entry for entry in values.keys() | now.keys() if not entry.startswith(LEFT)):
             name, digests = entry.partition(".")[0], [side.get(entry, (0,))[0] for side in (values, now)]
             is_followed = (path, name) in self._spread.changed or (path, entry) in self._spread.explained
             if digests[0] != digests[1] and not is_followed and not _is_a_library_s(module, entry, digests):
                 self._spread.change(path, name)
                 self.handed_out.add((path, name))
                 yield name
-        if path in self._rerun:
-            self.left_elsewhere(path)
+        if path in self.rerun_paths:
+            before, after = _left(values), _left(now)
+            same = {cell for cell in self._comparable(path) if before.get(cell, (0,))[0] == after[cell][0]}
+            self.left_elsewhere(path, same)
+            for cell in before.keys() - after.keys():
+                self._follow_cell(path, cell)
             self._library_calls(path)
         self.check_held()
 
@@ -183,6 +202,10 @@ class ImportEffects:
 
     def _acts_on_library(self, module: Module, statement: ast.stmt) -> None:
         self._spread.everything(f"{module.path}:{statement.lineno} changes a library at import, for every test")
+
+
+def _left(values: Values) -> Values:
+    return {entry.removeprefix(LEFT): value for entry, value in values.items() if entry.startswith(LEFT)}
 
 
 def _is_a_library_s(module: Module | None, name: str, digests: list[int | None]) -> bool:

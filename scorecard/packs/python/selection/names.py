@@ -45,20 +45,21 @@ class Spread:
         self._mask = 0
 
     def finish(self) -> int:
-        self._follow_routes()
+        self._follow_holders()
         while self._pending and not self.why_all:
             search = self._pending.pop()
             for module, statement, classes, in_function in self.find(search):
                 self._used(search, module, statement, classes, in_function)
             if not self._pending:
-                self._follow_routes()
+                self._follow_holders()
         mask, self._mask = self._mask, 0
         return mask
 
-    def _follow_routes(self) -> None:
-        """Django's own use of `urlpatterns` reaches only the tests that come to a route which may have changed."""
-        while self._rerouted and self.is_first(("routes", len(self.changed), len(self._inspected))):
+    def _follow_holders(self) -> None:
+        """The routes and the registries that hold an edited definition."""
+        while self.is_first(("holders", len(self.changed), len(self._inspected), len(self.imports.rerun_paths))):
             edited = {name for _, name in self.changed} | self._inspected
+            self.imports.follow_left_definitions(edited)
             for path in list(self._rerouted):
                 self.reach(routes.users_of_views(self.record, path, edited), is_input=True)
 
@@ -351,8 +352,9 @@ class Spread:
                 self._follow_definition(module, kind)
                 self.follow(MentionSearch(mentions.as_name, "__subclasses__"))
                 for other, values in self.record.values.items():
-                    for entry in [entry for entry, (_, classes) in values.items() if name in classes]:
-                        self.change(other, entry.partition(".")[0])
+                    holders = {entry.partition(".")[0] for entry, (_, classes) in values.items() if name in classes}
+                    for holder in sorted(holders - {""}):
+                        self.change(other, holder)
 
 
 def _is_of_the_class(method: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:

@@ -22,6 +22,8 @@ IN_CHILD = "in-child:"  # With a file that the context's child processes ran.
 BEFORE_PLUGINS = "before-plugins:"  # With a file that was imported before pytest-cov could start.
 NO_COVER = "no-cover:"  # pytest-cov pauses for this test.
 
+LEFT = "."  # Among a module's values, with a cell of shared state: what its import put there.
+
 # Django's routes.
 ROUTE = "urlpatterns."  # How the name of one starts, among its module's values. Its name, options and patterns follow.
 ANY_NAME = "*"  # The name of one that stands for several.

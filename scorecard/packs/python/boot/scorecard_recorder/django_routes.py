@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import re
 import sys
-from types import FunctionType, ModuleType
+from types import ModuleType
 
 from . import ANY_NAME, ANY_ROUTE, ROUTE, patching, paths
 from .callers import LIBRARY, user_of
-from .digests import UNREADABLE, Unknown, checksum
+from .digests import UNREADABLE
 from .identity import identity
-from .values import LoadedValues, ModuleWalk
+from .values import of_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _RESOLVERS = "django.urls.resolvers"
 _OF_DJANGO_S_OWN = ("django.urls.", "django.core.checks.")  # The checks are made again by every run.
 _TABLES = ("url_patterns", "reverse_dict", "namespace_dict", "app_dict")
-_MOST_OBJECTS, _DEEPEST = 300, 20
+_DEEPEST = 20
 _START = re.compile(r"(?<![\\\[])\^|\\A")
 _LOOKS_BACK = re.compile(r"\(\?<|\\[bB]")
 
@@ -39,14 +39,14 @@ class Routes:
         patching.when_imported(_RESOLVERS, self._follow_resolvers)
         patching.when_imported("django.urls.base", self._follow_reverse)
 
-    def of(self, module: ModuleType, path: str, values: LoadedValues) -> dict[str, Value]:
-        """The routes of a module that has just been imported."""
-        if "urlpatterns" not in vars(module) or _RESOLVERS not in sys.modules:
-            return {}
-        table = self._tables[module] = _table(module)
-        for entry, view in table:
-            self._keys.setdefault(identity(view), []).append(f"route:{path}:{entry}")
-        return {entry: _digest(view, values.modules) for entry, view in table}
+    def imported(self, module: ModuleType, path: str) -> None:
+        if "urlpatterns" in vars(module) and _RESOLVERS in sys.modules:
+            self._tables[module] = _table(module)
+            for entry, view in self._tables[module]:
+                self._keys.setdefault(identity(view), []).append(f"route:{path}:{entry}")
+
+    def values(self, module: ModuleType, modules: set[str]) -> dict[str, Value]:
+        return {entry: of_part(view, modules) for entry, view in self._tables.get(module, ())}
 
     def end(self) -> None:
         """A table that other code has changed since its import does not tell who uses what."""
@@ -111,7 +111,7 @@ def _is_same_route(one: tuple[str, Any], other: tuple[str, Any]) -> bool:
     """A test that reloads the module makes its views anew."""
     if one[0] != other[0] or one[1] is other[1]:
         return one[0] == other[0]
-    return _digest(one[1], set())[0] == (_digest(other[1], set())[0] or 0)
+    return of_part(one[1], set())[0] == (of_part(other[1], set())[0] or 0)
 
 
 def _is_making_routes(frame: Any) -> bool:
@@ -125,7 +125,7 @@ def _table(module: ModuleType) -> list[tuple[str, Any]]:
     counts: dict[str, int] = {}
     table = []
     for name, options, patterns, view in _routes(vars(module).get("urlpatterns"), [], []):
-        digest = _digest(options, set())[0]
+        digest = of_part(options, set())[0]
         entry = "\n".join([name if digest else ANY_NAME, str(digest), *patterns])
         counts[entry] = counts.get(entry, 0) + 1
         table.append((f"{ROUTE}{counts[entry]}\n{entry}", view if digest else UNREADABLE))
@@ -162,22 +162,3 @@ def _pattern(shape: dict[str, Any]) -> str:
     else:
         found = _START.sub("", regex) if type(regex) is str and route is None and not _LOOKS_BACK.search(regex) else ""
     return "" if "\n" in found else found
-
-
-def _digest(value: Any, modules: set[str]) -> Value:
-    walk = _ViewWalk(LoadedValues(modules), _MOST_OBJECTS)
-    try:
-        return checksum(walk.text(value).encode("utf-8", "replace")), tuple(walk.classes)
-    except (Unknown, RecursionError, ValueError):
-        return None, ()
-
-
-class _ViewWalk(ModuleWalk):
-    """It lists the project's functions beside its classes, since an edit to either leaves the digest as it was."""
-
-    def text(self, value: Any) -> str:
-        if type(value) is FunctionType and paths.source(value.__code__.co_filename):
-            self.classes.update([value.__code__.co_name, value.__qualname__.partition(".")[0]])
-        elif issubclass(type(value), ModuleType) and value.__name__ in self._values.modules:
-            raise Unknown
-        return super().text(value)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeGuard
 
     from .state import State
+    from .values import Value
 
 current: Recorder | None = None
 
@@ -193,6 +194,7 @@ class SessionRecorder(Recorder):
 
         self.journal = JournalWriter()
         self.outputs = Outputs(self)
+        self._left: dict[str, dict[str, Value]] = {}  # By import that is under way: what it has left in other modules.
         self._filling: dict[str, Context] = {}
         self._filling_files: dict[str, set[str]] = {}
         self.plan: dict[str, Any] = {}  # Once the runner has read it.
@@ -277,11 +279,22 @@ class SessionRecorder(Recorder):
             module, values = sys.modules.get(spec.name), None
             if module is not None:
                 self.imported(module, context.name, path)
-            if self.values and _is_module(module) and importer != f"file:{path}":
-                values = {**self.values.of(module), **self.routes.of(module, path, self.values)}
+            if _is_module(module) and importer != f"file:{path}":
+                values = self._values_of(module, path)
             self.journal.context(context, importer=importer, values=values)
 
         return end
+
+    def _values_of(self, module: ModuleType, path: str) -> dict[str, Value] | None:
+        """None where the record has them, or nothing is kept of this run."""
+        self.routes.imported(module, path)
+        left = self._left.pop(f"import:{path}", {})
+        if not self.values:
+            return None
+        if path in self.examined_before:
+            self.values.pass_over(module)
+            return None
+        return {**self.values.of(module), **self.routes.values(module, self.state.modules), **left}
 
     def _is_examined(self, context: Context) -> bool:
         kind, _, path = context.name.partition(":")
@@ -298,9 +311,11 @@ class SessionRecorder(Recorder):
             self._blame(None)
 
     def _blame(self, author: str | None) -> None:
-        changed = set() if self.in_test else set(self.state.changes())
+        changed = {} if self.in_test else self.state.changes()
         if changed and author:
-            self.journal.write("wrote", [author], changed, self.caches.followed_throughout(()))
+            self.journal.write("wrote", [author], set(changed), self.caches.followed_throughout(()))
+            if self.values and author.startswith("import:"):
+                self.values.note_left(changed, self._left.setdefault(author, {}))
         if not self.in_test:
             self.caches.after_look()
 

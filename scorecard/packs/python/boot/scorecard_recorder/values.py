@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import marshal
 import os
+import re
 import sys
 from functools import _lru_cache_wrapper, lru_cache
 from types import FunctionType, ModuleType
 
-from . import ROOT, paths, tracing
+from . import LEFT, ROOT, paths, tracing
 from .digests import BY_TEXT, Unknown, Walk, checksum
 from .identity import identity
 from .nodes import BOOKKEEPING
@@ -27,9 +28,11 @@ if TYPE_CHECKING:
     """A digest, or None for what cannot be read, and the names of the project's classes that the value holds."""
 
 _NOT_VALUES = (BOOKKEEPING - {"__all__"}) | frozenset(
-    "__doc__ __file__ __cached__ __name__ __package__ __module__ __firstlineno__ __classdictcell__".split()
+    """__doc__ __file__ __cached__ __name__ __package__ __module__ __firstlineno__ __classdictcell__
+    __pydantic_validator__ __pydantic_serializer__""".split()  # These two are compiled from the schema beside them.
 )
-_MOST_OBJECTS = 4_000
+_MOST_OBJECTS, _MOST_IN_A_MEMBER, _MOST_IN_A_PART = 4_000, 16_000, 400
+_SCHEMA, _ADDRESS = "__pydantic_core_schema__", re.compile(rb"(?<=[\w\]>]):\d{8,}")  # It names a class by its address.
 _COLLECTIONS = (dict, list, tuple)
 _CHECKOUT = os.environ.get(ROOT, "\0").encode("utf-8", "replace")  # A scratch copy must give the same digests.
 
@@ -50,10 +53,10 @@ class LoadedValues:
             if counts[name] > 1:
                 self.ordinals[identity(code)] = code, counts[name]
 
-    def of(self, module: ModuleType) -> dict[str, Value]:
+    def of(self, module: ModuleType, with_members: bool = True) -> dict[str, Value]:
         """A registry that is too large is tried again last, when the members that have names stand by their digests."""
         self._too_large.clear()
-        entries = dict(self._entries(module, module.__name__, ""))
+        entries = dict(self._entries(module, module.__name__, "", with_members))
         for name, value in list(vars(module).items()):
             if name in entries and identity(value) in self._too_large:
                 self.known.pop(identity(value), None)
@@ -62,7 +65,19 @@ class LoadedValues:
                 entries[name] = self._value(value, is_shared=True)
         return entries
 
-    def _entries(self, owner: Any, module: str, prefix: str) -> Iterator[tuple[str, Value]]:
+    def pass_over(self, module: ModuleType) -> None:
+        """For a module whose values are on record. Only those at its top can stand in another's digest."""
+        self.of(module, with_members=False)
+
+    def note_left(self, changed: dict[str, list[Any]], left: dict[str, Value]) -> None:
+        """Add what an import has put in other modules' state, by cell, to what it put there before."""
+        for cell, news in changed.items():
+            parts = [left.get(LEFT + cell, (0, ())), *(of_part(each, self.modules) for each in news)]
+            digests = [digest for digest, _ in parts]
+            digest = None if None in digests else checksum(repr(sorted(digests)).encode())  # type: ignore[type-var]
+            left[LEFT + cell] = digest, tuple({name for _, held in parts for name in held})
+
+    def _entries(self, owner: Any, module: str, prefix: str, with_members: bool = True) -> Iterator[tuple[str, Value]]:
         for name, value in list(vars(owner).items()):
             if name in _DETAILS and (details := _DETAILS[name](value)):
                 yield prefix + name, self._value(details)
@@ -71,20 +86,20 @@ class LoadedValues:
             is_class = issubclass(type(value), type)
             if is_class and vars(value).get("__module__") == module and value.__qualname__ == prefix + name:
                 yield prefix + name, self._value((type(value), *value.__mro__[1:]))
-                for entry in self._entries(value, module, f"{prefix}{name}."):
+                for entry in self._entries(value, module, f"{prefix}{name}.") if with_members else ():
                     yield entry
                     if entry[1][0] is None:  # The whole class counts as changed then, whatever else it holds.
                         break
             else:
-                yield prefix + name, self._value(value, is_shared=not prefix)
+                yield prefix + name, self._value(value, is_shared=not prefix, name=name)
 
-    def _value(self, value: Any, is_shared: bool = False) -> Value:
+    def _value(self, value: Any, is_shared: bool = False, name: str = "") -> Value:
         if identity(value) in self.known:
             return self.known[identity(value)][1]
-        walk = ModuleWalk(self)
+        walk = _ModuleWalk(self, _MOST_OBJECTS if is_shared else _MOST_IN_A_MEMBER)
         try:
             data = _plain_data(value) or walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")
-            digest = checksum(data)
+            digest = checksum(_ADDRESS.sub(b"", data) if name == _SCHEMA else data)
         except (Unknown, RecursionError, ValueError):
             digest = None
             self.unreadable.update(walk.open_types[:1] if walk.is_too_large else walk.open_types)
@@ -121,8 +136,8 @@ def _plain_data(value: Any) -> bytes | None:
     return None if _CHECKOUT in data else data
 
 
-class ModuleWalk(Walk):
-    def __init__(self, values: LoadedValues, most_objects: int = _MOST_OBJECTS) -> None:
+class _ModuleWalk(Walk):
+    def __init__(self, values: LoadedValues, most_objects: int) -> None:
         super().__init__(most_objects)
         self.open_types: list[type] = []  # Of the libraries' objects that are being read.
         self._values = values
@@ -132,6 +147,8 @@ class ModuleWalk(Walk):
         kind = type(value)
         if kind in BY_TEXT:
             return repr(value)
+        if self._depth and (name := _name_in_library(value)):
+            return name
         if identity(value) in self._values.known:
             digest, classes = self._values.known[identity(value)][1]
             self.classes.update(classes)
@@ -154,7 +171,9 @@ class ModuleWalk(Walk):
 
     def parts(self, value: Any) -> list[Any]:
         if type(value) is _lru_cache_wrapper:
-            if value.cache_info().currsize:  # No test will run the code that made what it holds.
+            if (
+                value.cache_info().currsize and value.__module__ in self._values.modules
+            ):  # No test will run the code that made what it holds.
                 raise Unknown
             return [vars(value).get("__wrapped__")]
         if type(value) is not FunctionType:
@@ -167,6 +186,39 @@ class ModuleWalk(Walk):
         held.append(None if value.__doc__ in code.co_consts[:1] else value.__doc__)  # As a decorator has rewritten it.
         held.append(_metadata(value.__annotations__) if sys.version_info < (3, 14) else None)  # Later ones are lazy.
         return [name, *made, *(each or None for each in held)]
+
+
+class _PartWalk(_ModuleWalk):
+    """It lists the project's functions beside its classes, since an edit to either leaves the digest as it was."""
+
+    def text(self, value: Any) -> str:
+        if type(value) is FunctionType and paths.source(value.__code__.co_filename):
+            self.classes.update([value.__code__.co_name, value.__qualname__.partition(".")[0]])
+        elif issubclass(type(value), ModuleType) and value.__name__ in self._values.modules:
+            raise Unknown
+        return super().text(value)
+
+
+def of_part(value: Any, modules: set[str]) -> Value:
+    """Something small that an import leaves outside its own names, with the definitions that it holds."""
+    walk = _PartWalk(LoadedValues(modules), _MOST_IN_A_PART)
+    try:
+        return checksum(walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")), tuple(walk.classes)
+    except (Unknown, RecursionError, ValueError):
+        return None, ()
+
+
+def _name_in_library(value: Any) -> str | None:
+    """That of a library's one registry or sentinel, which many of its objects refer to."""
+    kind = type(value)
+    is_class = issubclass(kind, type)
+    return None if is_class else _own_instances(str(kind.__module__), kind.__name__).get(identity(value))
+
+
+@lru_cache(maxsize=None)
+def _own_instances(module: str, kind: str) -> dict[int, str]:
+    space = list(vars(sys.modules[module]).items()) if module in sys.modules and _is_installed(module) else ()
+    return {identity(each): f"{module}.{name}" for name, each in space if type(each).__name__ == kind}
 
 
 @lru_cache(maxsize=None)

@@ -1,0 +1,53 @@
+# ruff: noqa: E501
+"""A module that is imported again selects only the users of what comes out different: of its models and in registries."""
+
+import pytest
+from pytest import param
+
+from tests.impact.test_frameworks import PROJECTS, edit, judge, module, recorded  # noqa: F401
+from tests.impact.test_plugins import ran
+
+SCHEMAS = """\
+from typing import Annotated
+from pydantic import BaseModel, Field, field_validator
+from shop.rules import longest, registered
+class User(BaseModel):
+    name: Annotated[str, Field(max_length=longest())]
+    @field_validator("name")
+    @classmethod
+    def plain(cls, name):
+        return name
+class Item(BaseModel):
+    price: int = 1
+@registered
+def fee(amount=1):
+    return amount
+"""
+RULES = "HANDLERS = {}\ndef longest():\n    return 5\ndef registered(handler):\n    HANDLERS[handler.__name__] = handler\n    return handler\n"
+LEFT = PROJECTS["left"] = {
+    "pytest.ini": "[pytest]\npythonpath = .\naddopts = -p no:django\n",
+    "shop/rules.py": RULES,
+    "shop/schemas.py": SCHEMAS,
+    "tests/test_a.py": module("user", "User(name='abcde')", "from shop.schemas import Item, User") + module("item", "assert Item().price == 1"),
+    "tests/test_b.py": module("handlers", "assert list(HANDLERS) == ['fee']", "import inspect, shop.schemas\nfrom shop.rules import HANDLERS") + module("looks", "assert len(inspect.signature(HANDLERS['f' + 'ee']).parameters) == 1"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("change", "fails"), [
+    param(edit(LEFT, "shop/rules.py", "5", "4"), "test_user", id="a limit that is computed at import"),
+    param(edit(LEFT, "shop/rules.py", "__name__]", "__name__.upper()]"), "test_handlers", id="another key in a registry"),
+    param(edit(LEFT, "shop/rules.py", "    HANDLERS[handler.__name__] = handler\n", ""), "test_handlers", id="nothing joins it"),
+    param(edit(LEFT, "shop/schemas.py", "amount=1", "amount=1, *more"), "test_looks", id="a function that it holds"),
+])  # fmt: skip
+def test_a_breaking_change_is_caught(judge, change, fails):  # noqa: F811
+    report = judge("left", change)
+    assert fails in [finding["symbol"] for finding in report["findings"]], report["tests"]
+
+
+@pytest.mark.parametrize(("change", "reached"), [
+    param(edit(LEFT, "shop/schemas.py", "class Item", "class New(BaseModel):\n    size: int\nclass Item"), set(), id="a new model"),
+    param(edit(LEFT, "shop/schemas.py", "int = 1", "float = 1"), {"test_item"}, id="a field of one model"),
+    param(edit(LEFT, "shop/rules.py", "5", "2 + 3"), set(), id="the same limit"),
+])  # fmt: skip
+def test_what_comes_out_the_same_selects_nothing(judge, change, reached):  # noqa: F811
+    assert ran(judge("left", change)) == reached
