@@ -32,7 +32,8 @@ _NOT_VALUES = (BOOKKEEPING - {"__all__"}) | frozenset(
     __pydantic_validator__ __pydantic_serializer__""".split()  # These two are compiled from the schema beside them.
 )
 _MOST_OBJECTS, _MOST_IN_A_MEMBER, _MOST_IN_A_PART = 4_000, 16_000, 400
-_SCHEMA, _ADDRESS = "__pydantic_core_schema__", re.compile(rb"(?<=[\w\]>]):\d{8,}")  # It names a class by its address.
+_ADDRESS = re.compile(rb"(?<=[\w\]>]):\d{8,}")  # pydantic adds it to the name of a class.
+_WITH_ADDRESSES = ("__pydantic_core_schema__", "__pydantic_decorators__")
 _COLLECTIONS = (dict, list, tuple)
 _CHECKOUT = os.environ.get(ROOT, "\0").encode("utf-8", "replace")  # A scratch copy must give the same digests.
 
@@ -99,7 +100,7 @@ class LoadedValues:
         walk = _ModuleWalk(self, _MOST_OBJECTS if is_shared else _MOST_IN_A_MEMBER)
         try:
             data = _plain_data(value) or walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")
-            digest = checksum(_ADDRESS.sub(b"", data) if name == _SCHEMA else data)
+            digest = checksum(_ADDRESS.sub(b"", data) if name in _WITH_ADDRESSES else data)
         except (Unknown, RecursionError, ValueError):
             digest = None
             self.unreadable.update(walk.open_types[:1] if walk.is_too_large else walk.open_types)
