@@ -1,6 +1,7 @@
 """What the user changed while the tests ran. The tests may have seen either version, so no record vouches for it."""
 
 import os
+from typing import NamedTuple
 
 from scorecard.base.paths import parents
 from scorecard.git.repository import Repository
@@ -8,6 +9,13 @@ from scorecard.git.tree import file_id
 from scorecard.job import Job
 from scorecard.selection.inputs import OPAQUE, UNSETTLED, on_disk
 from scorecard.selection.record import Record, union
+
+
+class _Input(NamedTuple):
+    key: str
+    kind: str
+    path: str
+    place: str  # The ignored folder that holds the file, or else the file. A log may have another name in each run.
 
 
 def was_edited(job: Job, record: Record, saved_later: frozenset[str]) -> bool:
@@ -32,43 +40,50 @@ def fingerprints(job: Job, record: Record) -> dict[str, str | None]:
     repository, ran = job.change.repository, union(record.causes.values())
     if repository is None or not ran:
         return {}
-    files = {key: key.partition(":")[2] for key in record.inputs if key.startswith(("read:", "outside:", "exists:"))}
-    ignored = set(repository.status.ignored)
-    places = {key: _place(ignored, path) for key, path in files.items() if path not in job.tree}
-    changed = {key for key, place in places.items() if _has_changed(repository, files[key], place)}
-    changed -= {key for key in changed if key.startswith("exists:") and _has_stayed(repository, ignored, files[key])}
-    idle = {places[key] for key in places if not record.users(key) & ran}
-    written = _written_places(job, {places[key] for key in changed}, idle)
-    own = {key for key in changed if places[key] in written or _is_new_output(ignored, places[key])}
-    # Nothing that is done in a copy reaches the user's folder, and a superseded run is the user's at work.
-    own = {key for key in own if not (job.runner.superseded or (job.side.is_copy and not key.startswith("outside:")))}
-    found: dict[str, str | None] = dict.fromkeys(changed - own, UNSETTLED)
-    left = (key for key in own if not key.startswith("exists:") and not record.users(key) & record.kind("test") & ~ran)
-    found |= {key: on_disk(os.path.join(repository.root, files[key])) for key in left}
+    found = _of_files(job, repository, record, ran)
     if record.users(OPAQUE) & ran and not job.side.is_copy:
         repository.look_for_saves()
         found |= {OPAQUE: UNSETTLED} if repository.any_saved(job.tree, job.changed or ()) else {}
     return found
 
 
+def _of_files(job: Job, repository: Repository, record: Record, ran: int) -> dict[str, str | None]:
+    ignored = set(repository.status.ignored)
+    keys = (key for key in record.inputs if key.startswith(("read:", "outside:", "exists:")))
+    parts = (key.partition(":") for key in keys)
+    inputs = (_Input(f"{kind}:{path}", kind, path, _place(ignored, path)) for kind, _, path in parts)
+    outside_git = [each for each in inputs if each.path not in job.tree]
+    changed = [each for each in outside_git if _has_changed(repository, ignored, each)]
+    idle = {each.place for each in outside_git if not record.users(each.key) & ran}
+    written = _written_places(job, {each.place for each in changed}, idle)
+    found: dict[str, str | None] = {}
+    for each in changed:
+        is_output = each.place in written or _is_new_output(ignored, each.place)
+        if not (is_output and _may_be_the_run_s(job, each)):
+            found[each.key] = UNSETTLED
+        elif each.kind != "exists" and not record.users(each.key) & record.kind("test") & ~ran:
+            found[each.key] = on_disk(os.path.join(repository.root, each.path))
+    return found
+
+
+def _may_be_the_run_s(job: Job, changed: _Input) -> bool:
+    """Nothing that is done in a copy reaches the user's folder, and a superseded run is the user's at work."""
+    return not job.runner.superseded and (changed.kind == "outside" or not job.side.is_copy)
+
+
 def _place(ignored: set[str], path: str) -> str:
-    """The ignored folder that holds a file, or else the file. A log may have another name in each run."""
     return next(filter(ignored.__contains__, parents(path)), path)
 
 
-def _has_changed(repository: Repository, path: str, place: str) -> bool:
-    """A missing file may have been removed, if what git ignores above it has changed."""
-    if os.path.lexists(file := repository.root / path):
-        return file.is_file() and repository.was_saved(path)
-    if place not in repository.status.ignored:
+def _has_changed(repository: Repository, ignored: set[str], used: _Input) -> bool:
+    if os.path.lexists(file := repository.root / used.path):
+        if used.kind == "exists" and used.path in ignored:  # It was there at the start, and its content is no matter.
+            return False
+        return file.is_file() and repository.was_saved(used.path)
+    if used.place not in ignored:
         return False
-    folder = next(each for each in file.parents if each.exists())
-    return not folder.is_relative_to(repository.root / place) or repository.was_saved(str(folder))
-
-
-def _has_stayed(repository: Repository, ignored: set[str], path: str) -> bool:
-    """Whether it was there at the start, and still is. A new content does not matter to one who only looked for it."""
-    return path in ignored and os.path.lexists(repository.root / path)
+    folder = next(each for each in file.parents if each.exists())  # It may have been removed, if this has changed.
+    return not folder.is_relative_to(repository.root / used.place) or repository.was_saved(str(folder))
 
 
 def _is_new_output(ignored: set[str], place: str) -> bool:

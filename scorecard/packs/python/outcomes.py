@@ -20,7 +20,7 @@ from scorecard.packs.python.runners import TestRunner
 from scorecard.packs.python.selection import coverage, plans
 from scorecard.packs.python.selection.journal import Failure
 from scorecard.packs.python.selection.record import PythonRecord
-from scorecard.packs.python.selection.suite import SuiteResult
+from scorecard.packs.python.selection.result import SuiteResult
 from scorecard.packs.python.syntax import DEFINITIONS, parse, span
 from scorecard.selection.record import slots_of
 

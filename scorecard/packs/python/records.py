@@ -15,7 +15,8 @@ from scorecard.packs.python.environment import Environment
 from scorecard.packs.python.packages import InstalledPackages
 from scorecard.packs.python.runners import TestRunner
 from scorecard.packs.python.selection.record import PythonRecord
-from scorecard.packs.python.selection.suite import SuiteResult, SuiteRun
+from scorecard.packs.python.selection.result import SuiteResult
+from scorecard.packs.python.selection.suite import SuiteRun
 from scorecard.selection.inputs import Fingerprints, itemized
 from scorecard.selection.store import Store
 
