@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import repeat
+from itertools import filterfalse, repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -236,12 +236,15 @@ class Repository:
         untracked = git(self.root, *_OTHER_FILES, "--", pathspec, ok=(0, 128)).split("\0")[:-1]
         return not all(map(_is_left_by_a_run, set(untracked).difference(self.status.unstaged, self._outputs)))
 
+    def new_paths(self) -> list[str]:
+        """The topmost ones that have appeared during this run, ignored or not, outside the ignored folders."""
+        known = {".git", *self.work_tree, *self.status.ignored, *self.status.unstaged, *self._outputs}
+        return list(filterfalse(_is_left_by_a_run, appeared(self.root, known, self.empty_folders, self.was_saved)))
+
     def look_for_saves(self) -> None:
         """Begin the look that `any_saved` waits for. It sees what was saved until now."""
         self._listings.start_second_look()
-        known = {".git", *self.work_tree, *self.status.ignored, *self.status.unstaged, *self._outputs}
-        new = appeared(self.root, known, self.empty_folders, self.was_saved)
-        self._was_any_made = not all(map(_is_left_by_a_run, new)) and self._has_new_files(".")
+        self._was_any_made = bool(self.new_paths()) and self._has_new_files(".")
 
     def any_saved(self, tree: Tree, changed: Iterable[str]) -> bool:
         """`was_saved` for all of a tree's files that are on disk, and `was_made` for any other.

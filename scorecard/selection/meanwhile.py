@@ -1,6 +1,8 @@
 """What the user changed while the tests ran. The tests may have seen either version, so no record vouches for it."""
 
 import os
+import posixpath
+from itertools import chain
 from typing import NamedTuple
 
 from scorecard.base.paths import parents
@@ -49,7 +51,7 @@ def fingerprints(job: Job, record: Record) -> dict[str, str | None]:
 
 def _of_files(job: Job, repository: Repository, record: Record, ran: int) -> dict[str, str | None]:
     ignored = set(repository.status.ignored)
-    keys = (key for key in record.inputs if key.startswith(("read:", "outside:", "exists:")))
+    keys = (key for key in record.inputs if key.startswith(("read:", "outside:", "exists:", "list:")))
     parts = (key.partition(":") for key in keys)
     inputs = (_Input(f"{kind}:{path}", kind, path, _place(ignored, path)) for kind, _, path in parts)
     outside_git = [each for each in inputs if each.path not in job.tree]
@@ -61,7 +63,7 @@ def _of_files(job: Job, repository: Repository, record: Record, ran: int) -> dic
         is_output = each.place in written or _is_new_output(ignored, each.place)
         if not (is_output and _may_be_the_run_s(job, each)):
             found[each.key] = UNSETTLED
-        elif each.kind != "exists" and not record.users(each.key) & record.kind("test") & ~ran:
+        elif each.kind in ("read", "outside") and not record.users(each.key) & record.kind("test") & ~ran:
             found[each.key] = on_disk(os.path.join(repository.root, each.path))
     return found
 
@@ -76,6 +78,8 @@ def _place(ignored: set[str], path: str) -> str:
 
 
 def _has_changed(repository: Repository, ignored: set[str], used: _Input) -> bool:
+    if used.kind == "list":
+        return repository.was_saved(used.path) and _has_other_names(repository, ignored, used)
     if os.path.lexists(file := repository.root / used.path):
         if used.kind == "exists" and used.path in ignored:  # It was there at the start, and its content is no matter.
             return False
@@ -84,6 +88,15 @@ def _has_changed(repository: Repository, ignored: set[str], used: _Input) -> boo
         return False
     folder = next(each for each in file.parents if each.exists())  # It may have been removed, if this has changed.
     return not folder.is_relative_to(repository.root / used.place) or repository.was_saved(str(folder))
+
+
+def _has_other_names(repository: Repository, ignored: set[str], folder: _Input) -> bool:
+    """Of an ignored folder that was written to, it is not known what it held before."""
+    if folder.place in ignored:
+        return True
+    new = (path for path in repository.new_paths() if not _is_new_output(ignored, path))
+    gone = (path for path in ignored if not os.path.lexists(repository.root / path))
+    return folder.path in map(posixpath.dirname, chain(new, gone))
 
 
 def _is_new_output(ignored: set[str], place: str) -> bool:

@@ -8,15 +8,19 @@ from tests.packs.test_node import install
 
 ONCE = 'if (!fs.existsSync("../edited")) { fs.writeFileSync("../edited", ""); %s; }'
 MANIFEST = '{"name": "limit", "version": "%s"}'
+NEW_FILE = 'fs.writeFileSync("local.json", "")'
 CASES = {
     "an ignored file": ('fs.readFileSync(".env", "utf8")', 'fs.writeFileSync(".env", "2")'),
     "a new ignored file": (
         '(() => { try { return fs.readFileSync("local.json"); } catch { return 1; } })()',
         'fs.writeFileSync("local.json", "2")',
     ),
-    "an ignored file that appears": ('fs.existsSync("local.json") ? 2 : 1', 'fs.writeFileSync("local.json", "")'),
+    "an ignored file that appears": ('fs.existsSync("local.json") ? 2 : 1', NEW_FILE),
     "an ignored file that goes": ('fs.existsSync(".env") ? 1 : 2', 'fs.rmSync(".env")'),
     "a file in an ignored folder": ('fs.readFileSync("dist/limit")', 'fs.rmSync("dist/limit")'),
+    "a listed folder gains a file": ('fs.readdirSync(".").filter((name) => /^local/.test(name)).length + 1', NEW_FILE),
+    "a listed folder loses a file": ('fs.readdirSync(".").includes(".env") ? 1 : 2', 'fs.rmSync(".env")'),
+    "a listed folder that is ignored": ('fs.readdirSync("dist").length', 'fs.mkdirSync("dist/more")'),
     "a package": (
         'require("limit")',
         f"""fs.writeFileSync("node_modules/limit/package.json", '{MANIFEST % 2}');"""
