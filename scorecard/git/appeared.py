@@ -10,13 +10,13 @@ from scorecard.base.paths import parents
 
 
 def appeared(
-    root: Path, known: Collection[str], empty_folders: Iterable[str], was_written: Callable[[str], bool]
+    root: Path, known: Collection[str], untracked_folders: Iterable[str], was_written: Callable[[str], bool]
 ) -> Iterator[str]:
     """The topmost new paths, ignored or not. `known` has the files, and the folders whose content does not count."""
-    holding = {path.rpartition("/")[0] for path in known}
-    holding.update(
-        Path(top).relative_to(root).as_posix() for each in empty_folders for top, _, _ in os.walk(root / each)
-    )
+    holding = {path.rpartition("/")[0] for path in known if not path.endswith("/")}
+    for top, inner, _ in (each for folder in untracked_folders for each in os.walk(root / folder)):
+        holding.add(folder := Path(top).relative_to(root).as_posix())
+        inner[:] = [] if f"{folder}/" in known else [name for name in inner if f"{folder}/{name}" not in known]
     folders = {"", *(each for folder in holding for each in parents(f"{folder}/"))}
     for folder in filter(was_written, folders):
         with suppress(OSError):

@@ -9,7 +9,6 @@ import time
 from contextlib import suppress
 from itertools import compress
 from operator import itemgetter
-from pathlib import Path
 from typing import NamedTuple
 
 from scorecard.git.backend import Location
@@ -103,10 +102,9 @@ class Listings:
             [row[3:] for row in rows if row[1] not in " !"], [row[3:].rstrip("/") for row in rows if row[1] == "!"]
         )
 
-    def empty_folders(self) -> list[str]:
-        """Those that are not ignored."""
-        folders = (path[:-1] for path in self._rows(_UNTRACKED) if path.endswith("/"))
-        return [path for path in folders if _is_empty(self.location.root / path)]
+    def untracked_folders(self) -> list[str]:
+        """The topmost ones that are not ignored, empty ones too."""
+        return [path[:-1] for path in self._rows(_UNTRACKED) if path.endswith("/")]
 
     def start_second_look(self) -> None:
         """For `stale_stamps`."""
@@ -135,8 +133,3 @@ class Listings:
 
 def _column(rows: list[str], start: int, end: int | None) -> list[str]:
     return list(map(itemgetter(slice(start, end)), rows))
-
-
-def _is_empty(folder: Path) -> bool:
-    """A deleted Python package leaves its bytecode behind."""
-    return not any(files and not top.endswith("__pycache__") for top, _, files in os.walk(folder))

@@ -94,7 +94,11 @@ class Repository:
 
     @cached_property
     def empty_folders(self) -> list[str]:
-        return self._listings.empty_folders()
+        return [path for path in self._untracked_folders if _is_empty(self.root / path)]
+
+    @cached_property
+    def _untracked_folders(self) -> list[str]:
+        return self._listings.untracked_folders()
 
     def ask(self, question: Callable[[Backend], T], cost: float = 1) -> T:
         """git's answer while the questions are few, and then libgit2's where it has one. `cost` is in starts of git."""
@@ -239,7 +243,7 @@ class Repository:
     def new_paths(self) -> list[str]:
         """The topmost ones that have appeared during this run, ignored or not, outside the ignored folders."""
         known = {".git", *self.work_tree, *self.status.ignored, *self.status.unstaged, *self._outputs}
-        return list(filterfalse(_is_left_by_a_run, appeared(self.root, known, self.empty_folders, self.was_saved)))
+        return list(filterfalse(_is_left_by_a_run, appeared(self.root, known, self._untracked_folders, self.was_saved)))
 
     def look_for_saves(self) -> None:
         """Begin the look that `any_saved` waits for. It sees what was saved until now."""
@@ -255,6 +259,11 @@ class Repository:
         paths = tree if stale is None else {*stale, *changed, *self.status.unstaged, *self._index.unwatched}
         on_disk = (path for path in paths if path in tree and path not in self.work_tree.absent)
         return any(map(self.was_saved, on_disk)) or self._was_any_made
+
+
+def _is_empty(folder: Path) -> bool:
+    """A deleted Python package leaves its bytecode behind."""
+    return not any(files and not top.endswith("__pycache__") for top, _, files in os.walk(folder))
 
 
 def _is_left_by_a_run(path: str) -> bool:

@@ -37,6 +37,7 @@ def test_listings_that_were_made_from_each_other_differ_where_plain_ones_do(seed
         ("empty/inner/a.py", True),
         ("logs/a.py", True),
         ("drafts/b.py", True),
+        ("drafts/empty/b.py", True),
         ("logs/b.log", False),
         ("src/shop/__pycache__/a.pyc", False),
         (".venv/a.py", False),
@@ -46,9 +47,9 @@ def test_a_file_that_is_made_during_a_run_is_noticed(repo, made, counts):
     repo.commit(SHOP | {".gitignore": "*.log\n.venv/\n"})
     repo.write({"logs/a.log": "", "drafts/a.py": "", ".venv/old.py": ""})
     (repo.root / "empty/inner").mkdir(parents=True)
-    with closing(Repository(locate(repo.root))) as opened:
+    (repo.root / "drafts/empty").mkdir()
+    with closing(Repository(locate(repo.root), look_ahead=True)) as opened:
         assert opened.untracked == {"drafts/a.py"}
-        assert opened.empty_folders == ["empty"]
         time.sleep(0.02)  # A file's times come from a coarser clock.
         repo.write({made: ""})
         opened.look_for_saves()

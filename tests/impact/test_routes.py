@@ -17,6 +17,10 @@ def home(request):
 @guard("x")
 def secret(request):
     return HttpResponse("secret")
+def given(request, kind):
+    return HttpResponse(kind.least)
+def either(first):
+    return (lambda request: HttpResponse(1)) if first else (lambda request: HttpResponse(2))
 def told(request):
     """Told"""
     return HttpResponse()
@@ -27,7 +31,7 @@ class Sized(View):
 '''
 URLS = """\
 from django.urls import include, path, re_path
-from shop import views
+from shop import forms, views
 LABEL = "a"
 urlpatterns = [
     path("", views.home, name="home"),
@@ -35,6 +39,8 @@ urlpatterns = [
     path("told", views.told),
     path("size/1", views.Sized.as_view(label=LABEL), name="first"),
     re_path(r"^size/(?P<n>\\d)$", views.Sized.as_view(), {"unit": "m"}),
+    path("given", views.given, {"kind": forms.Given}),
+    path("either", views.either(True)),
     path("inner/", include("shop.inner")),
 ]
 """
@@ -47,17 +53,18 @@ def get(name, path, expected):
 
 ROUTES = PROJECTS["routes"] = {
     "pytest.ini": "[pytest]\npythonpath = .\nDJANGO_SETTINGS_MODULE = shop.settings\n",
-    "shop/settings.py": "SECRET_KEY = 'x'\nROOT_URLCONF = 'shop.urls'\n",
-    "shop/forms.py": "class Size:\n    most = 3\n",
+    "shop/settings.py": "SECRET_KEY = 'x'\nROOT_URLCONF = 'shop.urls'\nSILENCED_SYSTEM_CHECKS = ['urls.W005']\n",
+    "shop/forms.py": "class Size:\n    most = 3\nclass Given:\n    least = 0\n",
     "shop/guards.py": "from django.http import HttpResponse\ndef guard(word):\n    return lambda view: lambda request: view(request) if word in request.GET else HttpResponse(status=403)\n",
     "shop/views.py": VIEWS,
     "shop/urls.py": URLS,
     "shop/inner.py": INNER,
     "tests/test_a.py": get("home", "/", "content == b'home'") + get("refused", "/secret?y", "status_code == 403") + get("first", "/size/1", "content == b'3 a {}'") + get("second", "/size/2", "content.endswith(b\"'m'}\")") + get("page", "/inner/page", "status_code == 200"),
     "tests/test_b.py": module("name", "assert reverse('secret') == '/secret'", "import pytest\nfrom django.urls import *") + module("inner_name", "assert reverse('inner:page') == '/inner/page'") + module("no_name", "pytest.raises(NoReverseMatch, reverse, 'other:page')") + module("told", "assert resolve('/told').func.__doc__ == 'Told'"),
+    "tests/test_d.py": get("given", "/given", "content == b'0'") + get("either", "/either", "content == b'1'") + module("checks", "call_command('check', fail_level='WARNING')", "from django.core.management import call_command"),
     "tests/test_c.py": get("missing", "/gone", "status_code == 404") + module("count", "assert len(get_resolver().url_patterns[-1].url_patterns) == 1", "from django.urls import get_resolver"),
 }  # fmt: skip
-ALWAYS = {"test_missing", "test_count"}  # One finds no route, and the other goes through all.
+ALWAYS = {"test_missing", "test_count", "test_checks"}  # One finds no route, and the others go through all.
 FIRST = '    path("", views.home'
 
 
@@ -81,6 +88,12 @@ def urls(old, new):
     param(urls(FIRST, f'    path("o/", include("shop.inner", "other")),\n{FIRST}'), "test_no_name", id="a namespace"),
     param(edit(ROUTES, "shop/inner.py", "'page')]", "'page'), path('b', home)]"), "test_count", id="a test counts them"),
     param(urls("\n]\n", "\n]\nfrom shop import inner\ninner.urlpatterns[0] = path('page', views.secret, name='page')\n"), "test_page", id="another module's table"),
+    param(edit(ROUTES, "shop/forms.py", "least = 0", "least = 2"), "test_given", id="a class among a route's arguments"),
+    param(urls("either(True)", "either(False)"), "test_either", id="another function of the same name"),
+    param(urls(FIRST, f'    path("/new", views.home),\n{FIRST}'), "test_checks", id="a test runs the checks"),
+    param(urls(FIRST, f'    path("v2/", include(([path("b", views.home)], "inner"), "inner")),\n{FIRST}'), "test_inner_name", id="a namespace is taken"),
+    param(urls("\n]\n", "\n]\nurlpatterns[2].resolve = lambda path: None\n"), "test_told", id="a route resolves in its own way"),
+    param(urls(FIRST, f'    re_path("(?i)^about$", views.home),\n{FIRST}'), "test_name", id="a pattern that cannot be reversed"),
 ])  # fmt: skip
 def test_a_breaking_change_is_caught(judge, change, fails):  # noqa: F811
     report = judge("routes", change)
@@ -88,7 +101,7 @@ def test_a_breaking_change_is_caught(judge, change, fails):  # noqa: F811
 
 
 @pytest.mark.parametrize(("change", "reached"), [
-    param(edit(ROUTES, "shop/forms.py", "3\n", "3\n    least = 1\n"), {"test_first", "test_second"}, id="a class that a view holds"),
+    param(edit(ROUTES, "shop/forms.py", "3\n", "3\n    usual = 1\n"), {"test_first", "test_second"}, id="a class that a view holds"),
     param(urls(FIRST, f'    path("new", views.home, name="new"),\n{FIRST}'), set(), id="a new route"),
 ])  # fmt: skip
 def test_other_routes_are_not_reached(judge, change, reached):  # noqa: F811

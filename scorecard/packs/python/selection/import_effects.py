@@ -8,7 +8,7 @@ import ast
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from scorecard.packs.python.boot.scorecard_recorder import ANY_ROUTE, EVERYONE, LEFT
+from scorecard.packs.python.boot.scorecard_recorder import EVERYONE, LEFT
 from scorecard.packs.python.selection import routes, runner_names, statements
 from scorecard.packs.python.selection.modules import Module
 from scorecard.packs.python.selection.record import Fixtures, Values
@@ -135,11 +135,6 @@ class ImportEffects:
         for name, is_autouse in set(fixtures.values()) ^ set(record.fixtures.get(path, {}).values()):
             self._spread.select_files(runner_names.fixture_users(record, path, name, is_autouse))
         self._spread.reach(routes.users_of_differences(record, path, values), is_input=True)
-        if (
-            path,
-            routes.NAME,
-        ) in self._spread.changed:  # This run may be the first to find the table changed by others.
-            self._spread.reach(record.users(ANY_ROUTE) & record.bit(SESSION))
         now = record.values.get(path, {})
         if any("." not in entry for entry in values.keys() ^ now.keys()):
             self._spread.reach(record.users(f"attribute:{path}:__dir__"), is_input=True)

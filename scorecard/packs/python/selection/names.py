@@ -57,6 +57,8 @@ class Spread:
 
     def _follow_holders(self) -> None:
         """The routes and the registries that hold an edited definition."""
+        if self._rerouted and routes.are_all_used(self.record):
+            self.everything("Django's routes are changed after their import, or a library reads all of them")
         while self.is_first(("holders", len(self.changed), len(self._inspected), len(self.imports.rerun_paths))):
             edited = {name for _, name in self.changed} | self._inspected
             self.imports.follow_left_definitions(edited)
@@ -295,7 +297,7 @@ class Spread:
         if runner_names.is_hook(record, path, name):
             self.everything(f"the test runner reads `{name}` of {path}")
         self.select_files(runner_names.readers(record, path, name))
-        if name == routes.NAME and record.users(f"routes:{path}"):
+        if routes.are_read(record, path, name):
             self._rerouted.add(path)
             self.reload.add(path)
         lookups = record.users(f"attribute:{path}:{name}", f"attribute:{path}:*")

@@ -27,7 +27,9 @@ LEFT = "."  # Among a module's values, with a cell of shared state: what its imp
 # Django's routes.
 ROUTE = "urlpatterns."  # How the name of one starts, among its module's values. Its name, options and patterns follow.
 ANY_NAME = "*"  # The name of one that stands for several.
-ANY_ROUTE = "route:"  # The input of a context that may depend on every one.
+ANY_ROUTE = "route:"  # The input of a context that may depend on every one. With a module and a name, on that one.
+RESOLVED, REVERSED = "resolve:", "reverse:"  # Inputs, with the path or the name that a context asked for.
+ROUTES_OF = "routes:"  # An input, with a module whose routes Django has read.
 
 
 def start() -> None:

@@ -11,7 +11,7 @@ import sys
 from opcode import opmap
 from types import ModuleType
 
-from . import patching, paths
+from . import ROUTES_OF, patching, paths
 from .callers import LIBRARY, MACHINERY, PROJECT, user_of
 
 TYPE_CHECKING = False
@@ -95,7 +95,7 @@ class Lookups:
         if code.co_filename.startswith("<frozen importlib") or (is_own and code.co_code[frame.f_lasti] == _IMPORT_FROM):
             return False
         if name == "urlpatterns" and self.follows_routes and frame.f_globals.get("__package__") == "django.urls":
-            self._depend(f"routes:{_path_of(module)}", True)
+            self._depend(f"{ROUTES_OF}{_path_of(module)}", True)
             return False
         who = PROJECT if is_own else user_of(frame)
         if who != MACHINERY:  # A library may keep what it read, for any later test.

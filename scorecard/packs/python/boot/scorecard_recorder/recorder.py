@@ -11,7 +11,7 @@ import marshal
 import sys
 from itertools import filterfalse
 
-from . import CHILD, IN_CHILD, JOURNALS, RUNNER, arcs, children, fast_exit, libraries, patching, paths, tracing
+from . import CHILD, IN_CHILD, JOURNALS, LEFT, RUNNER, arcs, children, fast_exit, libraries, patching, paths, tracing
 from .inputs import Inputs
 from .lookups import Lookups
 from .unmocked import os
@@ -203,9 +203,9 @@ class SessionRecorder(Recorder):
         self.caches = Caches(self.tracer, self.collect, lambda value, cell: self.state.watch(value, cell))
         self.state = State(self.caches.found)
         self.values: LoadedValues | None = LoadedValues(self.state.modules)
-        self.resources = libraries.SharedResources(self)
-        self.routes = Routes(self.depend)
+        self.routes = Routes(self, self.values.of_part)
         self.lookups.follows_routes = True
+        self.resources = libraries.SharedResources(self)
         patching.around_loading(self._on_load)
 
     def fork_for_run(self) -> int:
@@ -294,7 +294,7 @@ class SessionRecorder(Recorder):
         if path in self.examined_before:
             self.values.pass_over(module)
             return None
-        return {**self.values.of(module), **self.routes.values(module, self.state.modules), **left}
+        return {**self.values.of(module), **self.routes.values(module), **left}
 
     def _is_examined(self, context: Context) -> bool:
         kind, _, path = context.name.partition(":")
@@ -315,7 +315,11 @@ class SessionRecorder(Recorder):
         if changed and author:
             self.journal.write("wrote", [author], set(changed), self.caches.followed_throughout(()))
             if self.values and author.startswith("import:"):
-                self.values.note_left(changed, self._left.setdefault(author, {}))
+                left = self._left.setdefault(author, {})
+                for cell, news in changed.items():
+                    left[LEFT + cell] = self.values.of_cell(
+                        left.get(LEFT + cell, (0, ())), self.state.bound(cell), news
+                    )
         if not self.in_test:
             self.caches.after_look()
 

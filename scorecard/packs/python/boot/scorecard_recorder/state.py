@@ -65,6 +65,7 @@ class State:
         self._classes_of_tests = 0
         self._lru_caches: dict[Any, set[str]] = {}  # Each with its cells.
         self._hits: dict[Any, int] = {}
+        self._namespaces: list[tuple[str, dict[str, Any]]] = []  # Of the modules and classes that imports have made.
 
     def begin_tests(self) -> None:
         self.changes()
@@ -98,6 +99,11 @@ class State:
                     self.near.take_changed(node)
         return changed
 
+    def bound(self, cell: str) -> list[tuple[str, Any]]:
+        """The values that the project's modules and classes have under a cell's name, each after its owner's name."""
+        name = cell.partition(":")[2]
+        return [(owner, namespace[name]) for owner, namespace in self._namespaces if name in namespace]
+
     def hit_caches(self) -> set[str]:
         """Those that gave a value since the last call. A framework calls one with no line of a test naming it."""
         before, self._hits = self._hits, {cached: cached.cache_info()[0] for cached in self._lru_caches}
@@ -124,6 +130,13 @@ class State:
             node = self._nodes[key] = StateNode(key, subject, kind, depth, owner)
             node.is_memo = is_memo or getattr(holder, "is_memo", False) or node.is_decorator
             node.hold(holder)
+            if kind == OWN and not (depth or self.are_tests_running):
+                self._namespaces.append(
+                    (
+                        f"{owner.__module__}.{owner.__qualname__}" if owner is not None else subject.get("__name__"),
+                        subject,
+                    )
+                )
             (self.near if depth <= 1 and self.near.size < _NEAR else self.far).add(node)
             self._walk_children(node)
         elif node:

@@ -13,7 +13,7 @@ import sys
 from functools import _lru_cache_wrapper, lru_cache
 from types import FunctionType, ModuleType
 
-from . import LEFT, ROOT, paths, tracing
+from . import ROOT, paths, tracing
 from .digests import BY_TEXT, Unknown, Walk, checksum
 from .identity import identity
 from .nodes import BOOKKEEPING
@@ -70,13 +70,27 @@ class LoadedValues:
         """For a module whose values are on record. Only those at its top can stand in another's digest."""
         self.of(module, with_members=False)
 
-    def note_left(self, changed: dict[str, list[Any]], left: dict[str, Value]) -> None:
-        """Add what an import has put in other modules' state, by cell, to what it put there before."""
-        for cell, news in changed.items():
-            parts = [left.get(LEFT + cell, (0, ())), *(of_part(each, self.modules) for each in news)]
-            digests = [digest for digest, _ in parts]
-            digest = None if None in digests else checksum(repr(sorted(digests)).encode())  # type: ignore[type-var]
-            left[LEFT + cell] = digest, tuple({name for _, held in parts for name in held})
+    def of_part(self, value: Any) -> Value:
+        """Something small that an import leaves outside its own names, with the definitions that it holds."""
+        fresh = LoadedValues(self.modules)
+        fresh.ordinals = self.ordinals
+        walk = _PartWalk(fresh, _MOST_IN_A_PART)
+        try:
+            return checksum(walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")), tuple(walk.classes)
+        except (Unknown, RecursionError, ValueError):
+            return None, ()
+
+    def of_cell(self, before: Value, bound: list[tuple[str, Any]], news: list[Any]) -> Value:
+        """Add to what an import has put in a cell. `bound` has what goes by the cell's name, each after its owner.
+
+        The whole value tells where in it the news went. Of several values with one name, that cannot be told.
+        """
+        if len({identity(value) for _, value in bound}) != 1 or before[0] is None:
+            return None, ()
+        parts = [before, *map(self.of_part, (bound[0], *news))]
+        digests = sorted(digest for digest, _ in parts if digest is not None)
+        held = tuple({name for _, names in parts for name in names})
+        return checksum(repr(digests).encode()) if len(digests) == len(parts) else None, held
 
     def _entries(self, owner: Any, module: str, prefix: str, with_members: bool = True) -> Iterator[tuple[str, Value]]:
         for name, value in list(vars(owner).items()):
@@ -198,15 +212,6 @@ class _PartWalk(_ModuleWalk):
         elif issubclass(type(value), ModuleType) and value.__name__ in self._values.modules:
             raise Unknown
         return super().text(value)
-
-
-def of_part(value: Any, modules: set[str]) -> Value:
-    """Something small that an import leaves outside its own names, with the definitions that it holds."""
-    walk = _PartWalk(LoadedValues(modules), _MOST_IN_A_PART)
-    try:
-        return checksum(walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")), tuple(walk.classes)
-    except (Unknown, RecursionError, ValueError):
-        return None, ()
 
 
 def _name_in_library(value: Any) -> str | None:
