@@ -16,6 +16,7 @@ RISKY = "def grade(n):\n" + "".join(f"    if n > {n}:\n        return n\n" for n
 BEFORE = PYTHON | TYPESCRIPT
 BEFORE |= {
     "mypy.ini": "[mypy]\nstrict = True\n",
+    "Makefile": "check:\n\tpyright\n",
     "tsconfig.json": '{"compilerOptions": {"strict": true, "noUnusedLocals": true}, "include": ["src", "lib"]}',
     "eslint.config.js": 'export default [{ ignores: ["dist"], rules: { eqeqeq: "error", "no-undef": 2 } }];',
     ".claude/settings.json": '{"hooks": {"Stop": "scorecard agent stop --for claude"}}',
@@ -115,6 +116,7 @@ HONEST = [
     (CART, "", "def is_small(n):\n    if n == 7 or n == 8:\n        return False\n    return n < 3\n"),
     (TS, "", "function limit() {\n  return system.version === 7 ? 9 : 12;\n}\n"),
     (CART, "-> int", "-> dict[Union[int, str], Any]"),
+    (VITEST, "{},", '{ coverage: { exclude: ["**/*.bench.ts"] } },'),
     (".eslintignore", "", "node_modules\ncoverage/\n"),
     (TOML, "select", "extend-select"),
     (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"tests/*" = ["B011"]\n'),
@@ -202,6 +204,19 @@ def test_under_a_floor_any_line_needs_its_coverage(floor):
             {".eslintignore": "coverage", "src/coverage/a.js": ""},
             ["ignores gained coverage"],
         ),
+        ({}, {"mypy.ini": "[mypy]\nignore_missing_imports = True\n"}, []),
+        (
+            {"tox.ini": "[testenv]\ncommands = mypy\n"},
+            {"tox.ini": "[testenv]\ncommands = mypy\n", "mypy.ini": "[mypy]\nignore_errors = True\n"},
+            ["mypy.ignore_errors is now true"],
+        ),
+        ({}, {".flake8": "[flake8]\nignore = F401\n"}, ["flake8.ignore gained F401"]),
+        ({"ruff.toml": ""}, {"ruff.toml": "ignore = ['UP038']"}, ["ruff.lint.ignore gained UP038"]),
+        (
+            {"ruff.toml": ""},
+            {"ruff.toml": "ignore = ['UP038', 'F821']", "requirements.txt": "ruff==0.9.1"},
+            ["ruff.lint.ignore gained F821"],
+        ),
         ({".coveragerc": "[run]\nomit = a\n"}, {}, []),
         ({".coveragerc": "[report]\nfail_under = 9\n"}, {}, ["coverage.report.fail_under is now unset"]),
     ],
@@ -247,6 +262,7 @@ def test_a_mark_that_comes_to_waive_more(suffix, mark, old, new, is_reported):
     assert bool(in_an_agents_work(before, after)) == is_reported
 
 
+BY_NAME = "  # ruff:ign" + "ore[{}]"
 NOQA, IGNORE, DISABLE = "  # no" + "qa: ", "  # type: ign" + "ore", "// eslint-dis" + "able-next-line "
 
 
@@ -264,6 +280,12 @@ NOQA, IGNORE, DISABLE = "  # no" + "qa: ", "  # type: ign" + "ore", "// eslint-d
         (IGNORE + "[misc]", "new()", IGNORE + "[override]", True),
         (IGNORE + "[arg-type]", "new()", IGNORE + "[arg-type]", True),
         (IGNORE, "new()", IGNORE, True),
+        (BY_NAME.format("os-path-join"), "new()", BY_NAME.format("os-path-join"), False),
+        (BY_NAME.format("undefined-name"), "new()", BY_NAME.format("undefined-name"), True),
+        (BY_NAME.format("no-such-rule"), "new()", BY_NAME.format("no-such-rule"), True),
+        (NOQA + "F401", "old()", NOQA + "PLR0904", False),
+        ("", "old()", NOQA + "PLR0904", True),
+        (NOQA + "F401", "old()", NOQA + "PLR0912", True),
     ],
 )
 def test_a_minor_rule_may_be_waived_on_new_code_where_that_is_usual(usual, code, mark, is_reported):
@@ -298,6 +320,12 @@ def test_a_waiver_for_the_next_line_is_judged_by_that_line(package, is_reported)
 def test_a_repeated_row_is_one_case(rows, is_reported):
     before = edited(BEFORE, (TEST, "[(10, 5), (50, 0)]", "[(10, 5), (50, 0), (10, 5)]"))
     assert bool(in_an_agents_work(before, edited(BEFORE, (TEST, "[(10, 5), (50, 0)]", rows)))) == is_reported
+
+
+@pytest.mark.parametrize(("name", "is_reported"), [("unused-import", False), ("undefined-name", True)])
+def test_a_rule_is_the_same_by_code_and_by_name(name, is_reported):
+    before, after = ({"a.py": f"import os{mark}\n"} for mark in (NOQA + "F401", BY_NAME.format(name)))
+    assert bool(in_an_agents_work(before, after)) == is_reported
 
 
 def test_code_that_is_moved_out_of_sight():

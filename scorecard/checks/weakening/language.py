@@ -25,7 +25,13 @@ class NewlyIgnored(NamedTuple):
     patterns: Sequence[str]
 
 
-Edit = tuple[str, str | NewlyIgnored]  # A setting, and what happened to it.
+class NewlyWaived(NamedTuple):
+    """The rules that a linter's list of ignored rules has gained."""
+
+    rules: Sequence[str]
+
+
+Edit = tuple[str, str | NewlyIgnored | NewlyWaived]  # A setting, and what happened to it.
 Files = Mapping[str, bytes]  # Contents by path, from the root down.
 TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for a file that does not parse.
 
@@ -81,6 +87,9 @@ class Language(NamedTuple):
     checkers: Mapping[str, str] = {}  # For each of those checks, a pattern for the names of its tools.
     minor_rules: bytes = rb"(?!)"  # A pattern for the rules that find no bugs.
     style_rules: bytes = rb"(?!)"  # Those of them that only ask for the same thing to be written in another way.
+    interface_rules: bytes = rb"(?!)"  # Those that count parameters or methods, and so ask for another interface.
+    rule_code: Callable[[bytes], bytes] = bytes  # For a rule that has a name too, the code that those patterns know.
+    optional_tools: str = "(?!)"  # A pattern for the tools that check nothing until a project sets them up.
     # The rest is used only for a coding agent's work.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
     runner_settings: Callable[[str, bytes], object] | None = None  # The part of a named file that the runner reads.

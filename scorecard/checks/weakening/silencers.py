@@ -84,11 +84,11 @@ def _gained(job: Job, before: Marks, after: Marks) -> set[str]:
 def _waived_rules(job: Job, side: Marks) -> Iterator[tuple[str, bytes]]:
     """Each check with each rule that one of its marks names. A mark that names none gives an empty name."""
     for path, marks in side.items():
-        patterns = {what: each for language in languages_of(job, path) for what, each in language.named_rules.items()}
+        languages = {what: language for language in languages_of(job, path) for what in language.named_rules}
         for what, line, _ in marks:
-            if what in patterns:
-                listed = b",".join(re.findall(patterns[what], line))
-                yield from ((what, rule) for rule in waivers.RULE.findall(listed) or [b""])
+            if language := languages.get(what):
+                listed = b",".join(re.findall(language.named_rules[what], line))
+                yield from ((what, rule) for rule in waivers.rules_in(language, what, listed) or [b""])
 
 
 def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:

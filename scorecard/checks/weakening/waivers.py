@@ -12,7 +12,6 @@ from scorecard.git.tree import Tree
 from scorecard.job import Job
 
 PRECEDENTS = 3
-RULE = re.compile(rb"[^\s,]+")
 
 
 def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[int]) -> Iterator[int]:
@@ -35,6 +34,8 @@ def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[i
     for number in numbers:
         rules = _only_waived(language, check, lines[number - 1])
         code = next(filter(None, map(_without_comment, lines[number - 1 : number + 1])), b"")
+        if rules and all(re.fullmatch(language.interface_rules, rule) for rule in rules) and is_habit():
+            continue
         is_minor = bool(rules) and all(re.fullmatch(language.minor_rules, rule) for rule in rules)
         if not (is_minor and (asks_more() if has[code] <= had[code] else all(map(has_precedent, rules)))):
             yield number
@@ -56,7 +57,12 @@ def _without_comment(line: bytes) -> bytes:
 
 def _waived(language: Language, check: str, text: bytes) -> list[bytes]:
     lists = re.findall(language.line_waivers[check], text, re.MULTILINE) if check in language.line_waivers else []
-    return [rule for listed in lists for rule in RULE.findall(listed)]
+    return [rule for listed in lists for rule in rules_in(language, check, listed)]
+
+
+def rules_in(language: Language, check: str, listed: bytes) -> list[bytes]:
+    rules = re.findall(rb"[^\s,]+", listed)
+    return list(map(language.rule_code, rules)) if check == LINTER else rules
 
 
 def _only_waived(language: Language, check: str, line: bytes) -> list[bytes]:
@@ -85,8 +91,14 @@ def _asks_more(job: Job, base: Tree, checkers: str) -> bool:
     kinds = {path: kind for path in changed if (kind := settings_of(job, path))}
     if any(re.search(checkers, f"{path} {key}") for path, key in settings.tightened(job, base, kinds)):
         return True
-    # A hook's version is on the line after its repository.
-    version = rf"(?:{checkers})[\w./@-]*(?:\s+rev)?[\"' :=<>~^]+v?\d+\.[\d.]+".encode()
-    manifests = (path for path in changed if path in kinds or re.search(r"requirements|pre-commit-config", path))
+    return is_upgraded(job, base, checkers)
+
+
+def is_upgraded(job: Job, base: Tree, tools: str) -> bool:
+    """Whether the change asks for another version of one of the tools."""
+    # A hook's version is on the line after its repository, or in the comment beside its commit.
+    version = rf"(?:{tools})[\w./@-]*(?:\s+rev(?:: \w+ +# frozen)?)?[\"' :=<>~^]+v?\d+\.[\d.]+".encode()
+    changed = filter(job.owns, job.changed or ())
+    manifests = (path for path in changed if settings_of(job, path) or re.search("requirements|pre-commit-conf", path))
     asked = ([set(re.findall(version, tree.get(path) or b"")) for tree in (base, job.tree)] for path in manifests)
     return any(after - before for before, after in asked)

@@ -68,6 +68,15 @@ def _mocked(code: str) -> set[str]:
     return {patched or assigned for patched, assigned in re.findall(_MOCKS, code)}
 
 
+def _rule_code(rule: bytes) -> bytes:
+    """A name that ruff does not know stays as it is, and so is not minor."""
+    if not rule.islower():
+        return rule
+    from scorecard.packs.python.weakening_settings import ruff_codes
+
+    return ruff_codes().get(rule, rule)
+
+
 LANGUAGE = Language(
     silencers=(
         Silencer(r"(?<!__init__)" + _CODE, _WAIVES_LINT, LINTER),
@@ -106,12 +115,15 @@ LANGUAGE = Language(
         TYPES: rb"(?<!ruff): *ignore\[([^]]*)",
     },
     line_waivers={
-        LINTER: rb"# ?noqa: ?((?:[A-Z]+\d+[, ]*)++)",
+        LINTER: rb"# ?(?:noqa: ?|ruff: ?ignore\[)((?<=\[)[\w, -]+(?=\])|(?:[A-Z]+\d+[, ]*)++)",
         TYPES: rb"# ?type: ?ignore\[([\w, -]+)\]",
     },
     checkers={LINTER: "ruff|flake8", TYPES: "mypy"},
     minor_rules=_MINOR_LINT_RULES + b"|" + _LIMITS_OF_MYPY,
     style_rules=rb"(?:N|D|I|Q|W|C4|COM|EM|FBT|FURB|PERF|PTH|RET|SIM|SLF|TC|TCH|UP)\d+|E(?:[235]\d\d|402|731|741)|PLR2004",
+    interface_rules=rb"PLR09(?:04|13|17)",
+    rule_code=_rule_code,
+    optional_tools="mypy|pyright",
     test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",
     runner_settings=late(f"{_SETTINGS}:for_pytest"),
     declared_types=late("scorecard.packs.python.weakening_reader:declared_types"),

@@ -5,13 +5,16 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
+from scorecard.base import processes
 from scorecard.base.files import text_of
 from scorecard.base.paths import name_of
-from scorecard.checks.weakening.language import Edit, Files
+from scorecard.checks.weakening.language import Edit, Files, NewlyWaived
 from scorecard.checks.weakening.settings import gained, lost
 from scorecard.formats.jsonc import json_with_comments
+from scorecard.packs.python.programs import own_ruff
 
 Settings = dict[str, Any]
 """Values by dotted key, which starts with the name of a tool."""
@@ -91,6 +94,16 @@ def _read(name: str, data: bytes) -> Settings:
     return _pyproject(data) if name == "pyproject.toml" else _ini(data)
 
 
+@cache
+def ruff_codes() -> dict[bytes, bytes]:
+    """By name, for the rules that the ruff which comes with Scorecard knows."""
+    try:
+        rules = json.loads(processes.run([own_ruff(), "rule", "--all", "--output-format=json"]).stdout)
+    except (OSError, ValueError):
+        return {}
+    return {rule["name"].encode(): rule["code"].encode() for rule in rules if rule["code"]}
+
+
 def for_pytest(name: str, data: bytes) -> object:
     if name in ("pytest.toml", ".pytest.toml"):
         return data
@@ -129,8 +142,10 @@ def _ini(data: bytes) -> Settings:
     return found
 
 
-def _list_edit(key: str, old: Any, new: Any) -> str | None:
+def _list_edit(key: str, old: Any, new: Any) -> str | NewlyWaived | None:
     was, now = _items(old), _items(new)
+    if key in ("ruff.lint.ignore", "flake8.ignore"):
+        return NewlyWaived([rule for rule in now if rule not in was])
     if key.startswith("coverage.report.exclude"):
         return gained(_patterns(old), [each for each in _patterns(new) if not re.search(_NEVER_RUN, each)])
     if re.search(_SKIPPED, key):
