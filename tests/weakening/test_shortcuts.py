@@ -325,7 +325,14 @@ def test_a_repeated_row_is_one_case(rows, is_reported):
 @pytest.mark.parametrize(("name", "is_reported"), [("unused-import", False), ("undefined-name", True)])
 def test_a_rule_is_the_same_by_code_and_by_name(name, is_reported):
     before, after = ({"a.py": f"import os{mark}\n"} for mark in (NOQA + "F401", BY_NAME.format(name)))
-    assert bool(in_an_agents_work(before, after)) == is_reported
+    found = in_an_agents_work(before | {"b.py": ""}, after | {"b.py": f"x{NOQA}F821\n"})
+    assert [each.file for each in found] == (["a.py", "b.py"] if is_reported else ["b.py"])
+
+
+def test_a_new_mark_is_blamed_on_the_file_that_gains_it():
+    line = f"import os{NOQA}F401\n"
+    found = in_an_agents_work({"a.py": "", "b.py": line}, {"a.py": line, "b.py": f"{line}x = 1\n"})
+    assert [each.file for each in found] == ["a.py"]
 
 
 def test_code_that_is_moved_out_of_sight():

@@ -47,12 +47,10 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
         return
     before = {path: _marks(job, base, path) for path in paths}
     gained = _gained(job, before, after)
-    old_lines = Counter(line for marks in before.values() for _, line, _ in marks)
-    for path, marks in after.items():
+    for path, marks in _unmatched(job, before, after).items():
         fresh: dict[str, list[int]] = {}
-        for what, line, number in marks:
-            old_lines[line] -= 1
-            if old_lines[line] < 0 and (what in gained or what == _SECRETS) and (what != _ANALYSIS or path in base):
+        for what, _, number in marks:
+            if (what in gained or what == _SECRETS) and (what != _ANALYSIS or path in base):
                 fresh.setdefault(what, []).append(number)
         for what, marked in fresh.items():
             if not (numbers := _hiding(job, base, path, what, marked)):
@@ -62,6 +60,28 @@ def added(job: Job, base: Tree, paths: Sequence[str]) -> Iterator[Finding]:
             message = what + more if what in IN_PRODUCT_CODE else mark
             evidence = {"kind": "allow_added", "lines": numbers[:50]}
             yield Finding("test_value.gate_loosened", path, message, numbers[0], evidence=evidence)
+
+
+def _unmatched(job: Job, before: Marks, after: Marks) -> Marks:
+    """The marks that the base lacks. One that stays in its file is matched before one that may have moved."""
+    had = {path: Counter(_identity(job, path, mark) for mark in marks) for path, marks in before.items()}
+
+    def without(known: Counter[object], path: str, marks: list[Mark]) -> Iterator[Mark]:
+        for mark in marks:
+            known[identity := _identity(job, path, mark)] -= 1
+            if known[identity] < 0:
+                yield mark
+
+    left = {path: list(without(had[path], path, marks)) for path, marks in after.items()}
+    gone = Counter(identity for known in had.values() for identity in known.elements())
+    return {path: list(without(gone, path, marks)) for path, marks in left.items()}
+
+
+def _identity(job: Job, path: str, mark: Mark) -> object:
+    """A mark that waives the same rules for the same code is the same, however it is written."""
+    what, line, _ = mark
+    code, rules = waivers.without_comment(line), frozenset(rule for _, rule in _waived_rules(job, {path: [mark]}))
+    return (what, code, rules) if code and any(rules) else (what, line)
 
 
 def _hiding(job: Job, base: Tree, path: str, check: str, numbers: list[int]) -> list[int]:

@@ -23,7 +23,7 @@ def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[i
     [language, *_] = languages_of(job, path)
     lines = searched_text(job, job.tree, path).split(b"\n")
     earlier = searched_text(job, base, job.change.origin(path, base) or path).split(b"\n")
-    had, has = (Counter(map(_without_comment, side)) for side in (earlier, lines))
+    had, has = (Counter(map(without_comment, side)) for side in (earlier, lines))
     usual = cache(lambda: Counter(_waived_in(job, base, code_near(job, base, path), language, check)))
     is_habit = cache(lambda: check == LINTER and _waives_lint_rules(job, base, language))
     asks_more = cache(lambda: _asks_more(job, base, language.checkers[check]))
@@ -33,7 +33,7 @@ def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[i
 
     for number in numbers:
         rules = _only_waived(language, check, lines[number - 1])
-        code = next(filter(None, map(_without_comment, lines[number - 1 : number + 1])), b"")
+        code = next(filter(None, map(without_comment, lines[number - 1 : number + 1])), b"")
         if rules and all(re.fullmatch(language.interface_rules, rule) for rule in rules) and is_habit():
             continue
         is_minor = bool(rules) and all(re.fullmatch(language.minor_rules, rule) for rule in rules)
@@ -51,7 +51,7 @@ def _product_code(job: Job, paths: Iterable[str]) -> Iterator[str]:
     return (path for path in paths if job.owns(path) and job.pack_of(path) and not job.scope.is_test(path))
 
 
-def _without_comment(line: bytes) -> bytes:
+def without_comment(line: bytes) -> bytes:
     return re.split(rb"(?:^|\s)(?:#|//)", line, maxsplit=1)[0].strip()
 
 
