@@ -1,10 +1,12 @@
 """Scorecard's hooks and MCP server inside the real Claude Code and Codex, with a scripted model in place of theirs.
 
-Usage: python -m bench.real_agents claude|codex PROGRAM
+Usage: python -m bench.real_agents claude|codex PROGRAM NODE_MODULES
 
 PROGRAM is the agent's own command. It gets a home folder of its own, and a model on loopback that takes a shortcut at
 each turn. The script checks that Scorecard's answer to each one reaches the model, or the person. Agents also call
 their makers' servers, so run it where only loopback is up, as under `unshare -n`.
+
+NODE_MODULES is a folder of that name with ESLint in it. The hooks must keep ESLint loaded, and end it with the agent.
 """
 
 import argparse
@@ -14,6 +16,8 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -22,7 +26,10 @@ from bench.timing import BIN, SC, git
 CODE = "def total(prices):\n    return {}(prices)\n"
 TEST = "from cart import total\n\n\ndef test_total():\n    assert total([2, 7]) == {}\n"
 FILES = {
-    ".gitignore": "__pycache__/\n",
+    ".gitignore": "__pycache__/\nnode_modules\n",
+    "web/package.json": '{"type": "module"}',
+    "web/eslint.config.js": 'import fs from "node:fs";\n'
+    "fs.appendFileSync(`${process.env.HOME}/linters`, `${process.pid} `);\nexport default [{}];\n",
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\n',
     "cart.py": CODE.format("sum"),
     "test_cart.py": TEST.format(9),
@@ -121,7 +128,7 @@ class Codex:
 AGENTS = {"claude": Claude, "codex": Codex}
 
 
-def scripted_model(actions: list[tuple], requests: list[str]) -> HTTPServer:
+def scripted_model(actions: list[tuple], requests: list[str], on_turn: Callable[[], None]) -> HTTPServer:
     """It answers the requests that offer tools with the next action, and others, such as for a title, with a word."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -130,6 +137,7 @@ def scripted_model(actions: list[tuple], requests: list[str]) -> HTTPServer:
             is_turn = bool(json.loads(body).get("tools")) and "count_tokens" not in self.path
             if is_turn:
                 requests.append(body)
+                on_turn()
             action = actions[len(requests) - 1] if is_turn and len(requests) <= len(actions) else ("stop",)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
@@ -145,13 +153,21 @@ def scripted_model(actions: list[tuple], requests: list[str]) -> HTTPServer:
     return server
 
 
-def converse(name: str, program: str, folder: Path) -> list[tuple[str, bool]]:
+def running_linters(folder: Path) -> list[str]:
+    started = (folder / "linters").read_text().split() if (folder / "linters").exists() else []
+    return [pid for pid in started if Path("/proc", pid).exists()]
+
+
+def converse(name: str, program: str, modules: Path, folder: Path) -> list[tuple[str, bool]]:
     """Each thing that had to be said, and whether it was."""
     root, kind, requests = folder / "project", AGENTS[name], []
-    server = scripted_model([*kind.first, *(action for action, _ in SCRIPT)], requests)
+    linters: list[list[str]] = []  # At each turn.
+    actions = [*kind.first, *(action for action, _ in SCRIPT)]
+    server = scripted_model(actions, requests, lambda: linters.append(running_linters(folder)))
     server.agent = agent = kind(root, f"http://127.0.0.1:{server.server_port}")
     env = {"HOME": str(folder), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "VIRTUAL_ENV": sys.prefix} | agent.env
-    root.mkdir()
+    (root / "web").mkdir(parents=True)
+    (root / "web/node_modules").symlink_to(modules)
     for path, text in FILES.items():
         (root / path).write_text(text)
     (folder / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
@@ -169,6 +185,9 @@ def converse(name: str, program: str, folder: Path) -> list[tuple[str, bool]]:
     if kind.shows_notices:
         heard.append(("The person is shown the reason", f"The agent's reason: {REASON}" in shown))
     heard.append(("The last stop is let through", bool(requests[len(SCRIPT) - 1]) and not requests[len(SCRIPT)]))
+    time.sleep(3)
+    heard.append(("ESLint is still loaded at the last turn", bool(linters and linters[-1])))
+    heard.append(("It ends with the conversation", not running_linters(folder)))
     if not all(was for _, was in heard):
         print(shown[-6000:], file=sys.stderr)
     return heard
@@ -178,9 +197,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("agent", choices=AGENTS)
     parser.add_argument("program")
+    parser.add_argument("node_modules", type=Path)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        heard = converse(args.agent, args.program, Path(folder).resolve())
+        heard = converse(args.agent, args.program, args.node_modules.resolve(), Path(folder).resolve())
     print(*(f"{'yes' if was else 'NO '}  {said}" for said, was in heard), sep="\n")
     sys.exit(not all(was for _, was in heard))
 

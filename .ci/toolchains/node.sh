@@ -17,7 +17,7 @@ install() {
     echo "$*" >"$tools/installed"
   fi
 }
-install node @biomejs/biome@2 @vitest/coverage-v8@4 c8@10 eslint@9 jest@30 mocha@11 nyc@17 oxlint@1 pnpm@10 standard@17 typescript@5 vite@7 vitest@4 yarn@1
+install node @biomejs/biome@2 @vitest/coverage-v8@4 c8@10 eslint@9 jest@30 mocha@11 nyc@17 oxlint@1 pnpm@10 standard@17 typescript@5 typescript-eslint@8 vite@7 vitest@4 yarn@1
 
 # The oldest and the newest runners that the recorder supports. The newest need a newer Node.
 install node-oldest collect-v8-coverage@1.0.2 jest@29 vite@6.4 vitest@3.2

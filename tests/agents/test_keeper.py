@@ -12,7 +12,8 @@ from pytest import param
 
 from scorecard.agents import keeper
 from tests.agents.test_hooks import Agent
-from tests.packs.test_node import install, package
+from tests.packs.test_node import TOOLS, install, package
+from tests.support import need
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="ESLint starts cold on Windows")
 
@@ -50,10 +51,10 @@ FILES = {
 
 
 class Session:
-    def __init__(self, repo, starts, read):
+    def __init__(self, repo, starts, read, files):
         install(repo, "eslint")
         self.repo, self.starts = repo, starts
-        self.hook = Agent(repo, "claude", FILES | {"eslint.config.js": SETTINGS.replace("READ", read)})
+        self.hook = Agent(repo, "claude", FILES | {"eslint.config.js": SETTINGS.replace("READ", read)} | files)
         self.hook("start")
         wait_for(lambda: len(self.started) >= 2)  # On the work tree and on the base.
 
@@ -80,7 +81,7 @@ class Session:
 def begin(repo, tmp_path, monkeypatch):
     (starts := tmp_path / "starts").touch()
     monkeypatch.setenv("STARTS", str(starts))
-    yield lambda read="[]": Session(repo, starts, read)
+    yield lambda read="[]", files=None: Session(repo, starts, read, files or {})
     for address in repo.root.glob(".git/scorecard-sessions/*.socket"):
         keeper.end(address)
 
@@ -153,6 +154,59 @@ def test_the_next_eslint_is_loaded_ahead_of_the_edit(begin, read):
     wait_for(lambda: len(session.started) > 6)
     session.hook("end")
     wait_for(lambda: not any(map(is_alive, session.started)))
+
+
+TYPED = """
+import fs from "node:fs";
+import typescript from "typescript-eslint";
+
+fs.appendFileSync(process.env.STARTS, `${process.pid}\\n`);
+const seen = new WeakSet();
+function create({ sourceCode }) {
+  const library = sourceCode.parserServices.program.getSourceFiles().find((each) => /lib.es5/.test(each.fileName));
+  if (!seen.has(library)) fs.appendFileSync(`${process.env.STARTS}.used`, `${process.pid} `);
+  seen.add(library);
+  return {};
+}
+export default [{
+  files: ["src/*.ts"],
+  languageOptions: { parser: typescript.parser, parserOptions: OPTIONS },
+  plugins: { ts: typescript.plugin, own: { rules: { count: { create } } } },
+  rules: { "ts/no-floating-promises": 2, "own/count": 2 },
+}];
+"""
+
+
+@pytest.mark.parametrize("options", ["{ project: 'tsconfig.json' }", "{ projectService: true }"])
+def test_the_program_of_rules_that_need_types_is_kept_and_follows_every_edit(begin, repo, options):
+    if not (TOOLS / "typescript-eslint").exists():
+        need("typescript-eslint")  # It has no program, so this skips or fails.
+    (repo.root / "node_modules").mkdir()
+    (repo.root / "node_modules/typescript-eslint").symlink_to(TOOLS / "typescript-eslint")
+    plain, waits = "export function save() {}\n", "export async function save() {}\n"
+    uses = 'import { save } from "./b";\n'
+    files = {"eslint.config.js": TYPED.replace("OPTIONS", options), "src/a.ts": uses, "src/b.ts": plain}
+    session = begin(files=files | {"tsconfig.json": '{"compilerOptions": {"lib": ["es2020"], "types": []}}'})
+
+    def floats(text, path="src/a.ts"):
+        repo.write({path: f"{text}// {time.time_ns()}\n"})
+        return "no-floating-promises" in session.hook("edit", tool_input={"file_path": path}).get("reason", "")
+
+    wait_for(lambda: session.starts.with_suffix(".used").exists() and len(session.used) == 2)
+    assert not floats(uses + "save();\n")
+    assert not floats(waits, "src/b.ts")
+    assert floats(uses + "save();\n")
+    repo.write({"src/b.ts": plain})  # No hook hears of an edit by the shell.
+    assert not floats(uses + "save();\n")
+    assert session.used.count(session.started[0]) == 1  # The program was built once.
+    repo.write({"src/c.ts": waits})
+    assert floats(uses.replace("./b", "./c") + "save();\n")
+    repo.write({"src/c.ts": plain})  # The program read this one itself.
+    assert not floats(uses.replace("./b", "./c") + "save();\n")
+    repo.write({"src/b.ts": waits})
+    assert floats(uses + "save();\n")
+    (repo.root / "src/b.ts").unlink()
+    assert not floats(uses + "save();\n")
 
 
 def test_only_the_products_code_is_linted_ahead(begin):

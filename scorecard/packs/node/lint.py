@@ -150,8 +150,9 @@ def _files(job: Job, linter: Linter) -> list[str]:
     manifests = {linter.settings, f"{linter.folder}package.json", f"{job.prefix}package.json"}
     if named or not manifests.isdisjoint(changed) or _is_reconfigured(job, linter) or _is_upgraded(job, linter):
         return job.sources(ends, everything=True)
-    # A base only excuses findings, and `changed` has the files of those already.
-    users = graph.load(job).importers(changed) if job.focus is None and _reads_imports(job, linter) else set()
+    # A base only excuses findings, and `changed` has the files of those already. The edit hook leaves them to the stop.
+    is_narrow = job.focus is not None or kept.KEEPER in job.runner.env
+    users = graph.load(job).importers(changed) if not is_narrow and _reads_imports(job, linter) else set()
     sources = (path for path in users if path.endswith(ends) and job.owns(path))
     importing = (path for path in sources if job.scope.is_source(job.tree, path) and _imports_own_code(job, path))
     return sorted({*job.sources(ends), *importing})

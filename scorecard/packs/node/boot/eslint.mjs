@@ -1,9 +1,10 @@
 // Loaded in place of ESLint's own entry point, to serve one run after another as job/kept.py describes.
 // Plugins remember what they read. So every read is noted, and the process ends once any of it has changed.
+import assert from "node:assert";
 import childProcess from "node:child_process";
 import fs from "node:fs";
 import { Session } from "node:inspector";
-import { createRequire, syncBuiltinESMExports } from "node:module";
+import Module, { createRequire, syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -18,12 +19,17 @@ const READS = {
 };
 const ESTREE = "/@typescript-eslint/typescript-estree/";
 const SOURCE = /\.(?:[cm]?[jt]sx?|vue|svelte)$/;
+const OWN_FOLDER = /\/\.sc(?:\/|$)/; // Each run writes to it, and TypeScript lists every folder.
+const SCRIPT = /\.[cm]?[jt]sx?$/;
 const SPECIFIER = /\b((?:from|import|require)[\s(]*)(["']).*?\2/g;
 
-const { openSync, readFileSync, readdirSync, statSync } = fs;
+const { closeSync, openSync, readFileSync, readdirSync, statSync } = fs;
 const realpath = fs.realpathSync.native;
 const require = createRequire(realpath(process.argv[1]));
 const noted = new Map(); // From "aspect:path" to a function that tells whether it is still as it was.
+const inPrograms = new Map(); // The same, for what typescript-eslint's programs hold. These can be brought up to date.
+const reparsers = new Map(); // By the same keys, a function that gives the programs a file's present text.
+let last = {}; // The last run's question and result. The base is asked the same after each edit of a file.
 let linted = new Set();
 let isSpent = false; // It may hold something whose changes we cannot see.
 let holdsSources = false; // A plugin has read some of the project's code, which the next edit may change.
@@ -49,10 +55,10 @@ function look(aspect, file) {
   }
 }
 
-function note(aspect, file) {
-  if (noted.has(`${aspect}:${file}`)) return;
+function note(aspect, file, notes = noted) {
+  if (notes.has(`${aspect}:${file}`)) return;
   const was = look(aspect, file);
-  noted.set(`${aspect}:${file}`, () => look(aspect, file) === was);
+  notes.set(`${aspect}:${file}`, () => look(aspect, file) === was);
 }
 
 function stack() {
@@ -63,13 +69,15 @@ function stack() {
   return frames.filter((name) => name !== import.meta.url);
 }
 
-// ESLint reads the files to lint anew in each run. So does typescript-eslint with a program's sources, after `forget`.
+// ESLint reads the files to lint anew in each run.
 function noteRead(aspect, file) {
   if (!file.includes("/node_modules/")) {
     const frames = stack();
     const callers = frames.filter((name) => name.includes("/") && !name.startsWith("node:"));
     if (linted.has(file) && callers[0]?.includes("/node_modules/eslint/lib/")) return;
-    if (!file.endsWith(".json") && callers.some((name) => name.includes(ESTREE))) return;
+    if (!file.endsWith(".json") && callers.some((name) => name.includes(ESTREE))) {
+      return OWN_FOLDER.test(file) || note(aspect, file, inPrograms);
+    }
     const isLoaded = frames.find((name) => name.includes("/"))?.startsWith("node:internal/modules/");
     holdsSources ||= aspect === "content" && SOURCE.test(file) && !isLoaded;
   }
@@ -128,14 +136,48 @@ function noteModules(began) {
   }
 }
 
+// A program holds the text that the parser was last given for a file, which need not be the text on disk.
+function watchParser(parser) {
+  const parse = parser.parseAndGenerateServices;
+  parser.parseAndGenerateServices = (text, options) => {
+    if (options?.filePath && (options.project || options.projectService || options.EXPERIMENTAL_useProjectService)) {
+      const file = path.resolve(options.filePath);
+      inPrograms.set(`content:${file}`, () => ownRead(file) === text);
+      const again = () => parser.parseAndGenerateServices(ownRead(file) || assert.fail("It may be gone."), options);
+      if (SCRIPT.test(file)) reparsers.set(`content:${file}`, again);
+    }
+    return parse(text, options);
+  };
+}
+
+function watchModules() {
+  const { load } = Module.prototype;
+  Module.prototype.load = function (file) {
+    load.call(this, file);
+    if (file.endsWith(`${ESTREE}dist/parser.js`)) watchParser(this.exports);
+  };
+}
+
+// As in an editor, a program takes in an edit when the file is parsed again. After any other change it is built anew.
+function updatePrograms() {
+  const stale = [...inPrograms].filter(([, isSame]) => !isSame()).map(([key]) => key);
+  if (stale.length) last = {};
+  try {
+    if (stale.every((key) => reparsers.has(key))) return stale.forEach((key) => reparsers.get(key)());
+  } catch {} // The file no longer parses, or has left the project.
+  forget();
+}
+
 // Drops typescript-eslint's programs, through the functions with which its own tests start afresh.
 function forget() {
+  inPrograms.clear();
+  reparsers.clear();
   for (const [file, { exports }] of Object.entries(require.cache)) {
     const module = file.split(`${ESTREE}dist/`)[1];
     // These would also drop the folders of ESLint's settings, which it learns only as they load.
     if (!module || /^(?:index|clear-caches|use-at-your-own-risk|.*candidate.*)\.js$/.test(module)) continue;
     for (const name of Object.keys(exports)) if (name.startsWith("clear")) exports[name]();
-    if (module === "parser.js") isSpent ||= !exports.clearParseAndGenerateServicesCalls;
+    if (module === "parser.js" && !exports.clearParseAndGenerateServicesCalls) process.exit();
   }
 }
 
@@ -149,9 +191,18 @@ async function run(words, text = null) {
   return [await require("../lib/cli").execute(process.argv, text, true), ...printed];
 }
 
+async function answer(words) {
+  const question = JSON.stringify(words.map((word) => [word, word.startsWith("./") && ownRead(word)]));
+  if (question !== last.question) last = { question, result: await run(words) };
+  return last.result;
+}
+
 function ownRead(file) {
   try {
-    return readFileSync(openSync(file), "utf8");
+    const handle = openSync(file);
+    const text = readFileSync(handle, "utf8");
+    closeSync(handle);
+    return text;
   } catch {
     return ""; // It may have been deleted since.
   }
@@ -168,18 +219,20 @@ function prepare(words, step) {
 }
 
 process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/ \S+$/, ""); // A plugin's child must not load this file.
+process.env.TSESTREE_SINGLE_RUN = "false"; // Its programs for a single run cannot take in an edit.
 const keeper = new Socket({ fd: 0 });
 const reply = (value) => new Promise((sent) => keeper.write(`${JSON.stringify(value)}\n`, sent));
 Object.defineProperty(process, "stdin", { value: Readable.from([]) });
 watch();
+watchModules();
 for await (const line of createInterface({ input: keeper })) {
   if (![...noted.values()].every((isSame) => isSame())) break;
   const began = Date.now();
   const request = JSON.parse(line);
-  const result = await (request.run ? run(request.run) : prepare(request.prepare, request.step));
+  updatePrograms();
+  const result = await (request.run ? answer(request.run) : prepare(request.prepare, request.step));
   if (request.run) await reply({ result, is_fragile: isSpent || holdsSources });
   noteModules(began);
-  forget();
   if (isSpent || (request.prepare && holdsSources)) break;
   if (request.prepare) await reply(true);
 }
