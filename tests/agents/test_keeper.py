@@ -209,6 +209,18 @@ def test_the_program_of_rules_that_need_types_is_kept_and_follows_every_edit(beg
     assert not floats(uses + "save();\n")
 
 
+def test_files_that_import_the_edited_one_are_left_to_the_stop(begin):
+    logs = "fs.appendFileSync(process.env.STARTS + '.words', `${context.filename} `);\n    banned ??="
+    settings = SETTINGS.replace("READ", "[] /* import/named */").replace("banned ??=", logs)
+    session = begin(files={"eslint.config.js": settings, "src/b.js": 'export { old } from "./a.js";\n'})
+    session.edit("debugger;\n")
+    (words := session.starts.with_suffix(".words")).write_text("")
+    assert len(session.edit("debugger; // Again.\n")) == 1
+    assert words.read_text() == f"{session.repo.root}/src/a.js "  # Nor is the unchanged base linted again.
+    session.hook("stop")
+    assert "b.js" in words.read_text()
+
+
 def test_only_the_products_code_is_linted_ahead(begin):
     session = begin("fs.appendFileSync(process.env.STARTS + '.words', process.argv.join(' '))")
     words = session.starts.with_suffix(".words").read_text()
