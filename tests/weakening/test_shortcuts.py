@@ -210,6 +210,7 @@ def test_under_a_floor_any_line_needs_its_coverage(floor):
             {"tox.ini": "[testenv]\ncommands = mypy\n", "mypy.ini": "[mypy]\nignore_errors = True\n"},
             ["mypy.ignore_errors is now true"],
         ),
+        ({"LICENSE": "Copyright"}, {"LICENSE": "Copyright", "pyrightconfig.json": '{"typeCheckingMode": "basic"}'}, []),
         ({}, {".flake8": "[flake8]\nignore = F401\n"}, ["flake8.ignore gained F401"]),
         ({"ruff.toml": ""}, {"ruff.toml": "ignore = ['UP038']"}, ["ruff.lint.ignore gained UP038"]),
         (

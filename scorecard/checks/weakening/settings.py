@@ -92,7 +92,7 @@ def _is_first_set_up(job: Job, base: Tree, path: str, tool: str) -> bool:
     """A tool that no file of the base named had checked nothing, so its first settings cannot ask less."""
     if not any(re.fullmatch(each.optional_tools, tool) for each in languages_of(job, path)):
         return False
-    named = re.compile(rb"%b(?!_cache)" % tool.encode())
+    named = re.compile(rb"(?<![a-z])(?:based|d)?%b(?!_cache)" % tool.encode())
     return not any(tool in each or named.search(searched_text(job, base, each)) for each in base)
 
 
