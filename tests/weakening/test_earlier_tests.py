@@ -127,16 +127,6 @@ def test_the_cause_is_quoted_from_a_commands_output(repo):
     assert "FAIL second" in row["message"] and "ok first" not in row["message"]
 
 
-def test_an_earlier_test_that_passes_when_repeated_is_not_blamed_on_the_edit(repo, tmp_path):
-    runs = tmp_path / "runs"
-    flaky = f"def test_flaky(fee):\n    with open({str(runs)!r}, 'a') as runs:\n        runs.write('.')\n"
-    fixture = "import pytest\n\n@pytest.fixture\ndef fee():\n    return 1\n"
-    files = PYTHON | {"tests/test_flaky.py": f"{flaky}        assert runs.tell() != 2\n", "tests/conftest.py": fixture}
-    repo.commit(files)
-    assert shown(repo, files, [("tests/conftest.py", "1", "2")]) == []
-    assert len(runs.read_text()) > 2
-
-
 def test_the_time_that_a_test_took_is_no_part_of_its_name(repo):
     files = TYPESCRIPT | {"package.json": '{"scripts": {"test": "sh run.sh"}}', "run.sh": 'echo " ✓ adds up $$ms"\n'}
     repo.commit(files)

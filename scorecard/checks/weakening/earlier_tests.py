@@ -105,7 +105,7 @@ def _hidden_failures(earlier_tree: Tree, earlier: Outcome, now: Outcome, new_nam
     for failure in earlier.findings:
         name = re.sub(r"\[.*\]$", "", failure.symbol or "")  # The cases of one table are one test.
         case = (failure.symbol or "").removeprefix(name)
-        if failure.rule == "test.flaky" or new_names.intersection(re.findall(r"\w+", case)):
+        if new_names.intersection(re.findall(r"\w+", case)):
             continue
         if (failure.file, failure.symbol) not in still_failing and (failure.file, name) not in named:
             named.add((failure.file, name))
