@@ -12,6 +12,7 @@ from scorecard.job.cache import Cache
 from scorecard.job.change import Change
 from scorecard.job.checkout import Side
 from scorecard.job.config import Config
+from scorecard.job.runner import Runner
 from scorecard.job.scope import Scope
 
 
@@ -24,7 +25,14 @@ def job_for(before, after):
     base, head = tree_of(before), tree_of(after)
     change = Change(Path(), "", Side(head), None, (Side(base),), differing(base.entries(), head.entries()))
     return Job(
-        "", change.head, change, Config(), Scope(Config(), ""), Cache(Path(), trusted=False), None, packs=packs.ALL
+        "",
+        change.head,
+        change,
+        Config(),
+        Scope(Config(), ""),
+        Cache(Path(), trusted=False),
+        Runner(600),
+        packs=packs.ALL,
     )
 
 

@@ -88,7 +88,8 @@ class Language(NamedTuple):
     minor_rules: bytes = rb"(?!)"  # A pattern for the rules that find no bugs.
     style_rules: bytes = rb"(?!)"  # Those of them that only ask for the same thing to be written in another way.
     interface_rules: bytes = rb"(?!)"  # Those that count parameters or methods, and so ask for another interface.
-    rule_code: Callable[[bytes], bytes] = bytes  # For a rule that has a name too, the code that those patterns know.
+    # For a rule that has a name too, the code that those patterns know.
+    rule_code: Callable[[Job, bytes], bytes] = lambda _job, rule: rule
     optional_tools: str = "(?!)"  # A pattern for the tools that check nothing until a project sets them up.
     # The rest is used only for a coding agent's work.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.

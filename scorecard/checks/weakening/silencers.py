@@ -108,7 +108,7 @@ def _waived_rules(job: Job, side: Marks) -> Iterator[tuple[str, bytes]]:
         for what, line, _ in marks:
             if language := languages.get(what):
                 listed = b",".join(re.findall(language.named_rules[what], line))
-                yield from ((what, rule) for rule in waivers.rules_in(language, what, listed) or [b""])
+                yield from ((what, rule) for rule in waivers.rules_in(job, language, what, listed) or [b""])
 
 
 def _needs_coverage(job: Job, path: str, numbers: Sequence[int]) -> bool:

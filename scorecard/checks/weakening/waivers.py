@@ -32,7 +32,7 @@ def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[i
         return usual()[rule] >= PRECEDENTS or (re.fullmatch(language.style_rules, rule) is not None and is_habit())
 
     for number in numbers:
-        rules = _only_waived(language, check, lines[number - 1])
+        rules = _only_waived(job, language, check, lines[number - 1])
         code = next(filter(None, map(without_comment, lines[number - 1 : number + 1])), b"")
         if rules and all(re.fullmatch(language.interface_rules, rule) for rule in rules) and is_habit():
             continue
@@ -55,25 +55,25 @@ def without_comment(line: bytes) -> bytes:
     return re.split(rb"(?:^|\s)(?:#|//)", line, maxsplit=1)[0].strip()
 
 
-def _waived(language: Language, check: str, text: bytes) -> list[bytes]:
+def _waived(job: Job, language: Language, check: str, text: bytes) -> list[bytes]:
     lists = re.findall(language.line_waivers[check], text, re.MULTILINE) if check in language.line_waivers else []
-    return [rule for listed in lists for rule in rules_in(language, check, listed)]
+    return [rule for listed in lists for rule in rules_in(job, language, check, listed)]
 
 
-def rules_in(language: Language, check: str, listed: bytes) -> list[bytes]:
+def rules_in(job: Job, language: Language, check: str, listed: bytes) -> list[bytes]:
     rules = re.findall(rb"[^\s,]+", listed)
-    return list(map(language.rule_code, rules)) if check == LINTER else rules
+    return [language.rule_code(job, rule) for rule in rules] if check == LINTER else rules
 
 
-def _only_waived(language: Language, check: str, line: bytes) -> list[bytes]:
+def _only_waived(job: Job, language: Language, check: str, line: bytes) -> list[bytes]:
     """The rules that the line waives. It gives none if the line has another kind of mark for that check too."""
-    rules = _waived(language, check, line)
+    rules = _waived(job, language, check, line)
     rest = re.sub(language.line_waivers[check], b"", line) if rules else b""
     return [] if any(re.search(each.pattern, rest) for each in language.silencers if each.check == check) else rules
 
 
 def _waived_in(job: Job, base: Tree, paths: Iterable[str], language: Language, check: str) -> Iterator[bytes]:
-    return (rule for path in paths for rule in _waived(language, check, searched_text(job, base, path)))
+    return (rule for path in paths for rule in _waived(job, language, check, searched_text(job, base, path)))
 
 
 def _waives_lint_rules(job: Job, base: Tree, language: Language) -> bool:

@@ -68,13 +68,14 @@ def _mocked(code: str) -> set[str]:
     return {patched or assigned for patched, assigned in re.findall(_MOCKS, code)}
 
 
-def _rule_code(rule: bytes) -> bytes:
+def _rule_code(job: Job, rule: bytes) -> bytes:
     """A name that ruff does not know stays as it is, and so is not minor."""
     if not rule.islower():
         return rule
+    from scorecard.job.building import once
     from scorecard.packs.python.weakening_settings import ruff_codes
 
-    return ruff_codes().get(rule, rule)
+    return once(job, ruff_codes).get(rule, rule)
 
 
 LANGUAGE = Language(

@@ -5,15 +5,16 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import Any
 
-from scorecard.base import processes
+from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
+from scorecard.base.model import Step
 from scorecard.base.paths import name_of
 from scorecard.checks.weakening.language import Edit, Files, NewlyWaived
 from scorecard.checks.weakening.settings import gained, lost
 from scorecard.formats.jsonc import json_with_comments
+from scorecard.job import Job
 from scorecard.packs.python.programs import own_ruff
 
 Settings = dict[str, Any]
@@ -94,12 +95,12 @@ def _read(name: str, data: bytes) -> Settings:
     return _pyproject(data) if name == "pyproject.toml" else _ini(data)
 
 
-@cache
-def ruff_codes() -> dict[bytes, bytes]:
+def ruff_codes(job: Job) -> dict[bytes, bytes]:
     """By name, for the rules that the ruff which comes with Scorecard knows."""
+    step = Step("lint", (own_ruff(), "rule", "--all", "--output-format=json"))
     try:
-        rules = json.loads(processes.run([own_ruff(), "rule", "--all", "--output-format=json"]).stdout)
-    except (OSError, ValueError):
+        rules = json.loads(job.runner.start(step, job.home, listed=False).finish(alone=True).stdout)
+    except (ScError, ValueError):
         return {}
     return {rule["name"].encode(): rule["code"].encode() for rule in rules if rule["code"]}
 
