@@ -12,7 +12,6 @@ from scorecard.git.tree import Tree
 from scorecard.job import Job
 
 PRECEDENTS = 3
-RULE = re.compile(rb"[^\s,]+")
 
 
 def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[int]) -> Iterator[int]:
@@ -24,7 +23,7 @@ def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[i
     [language, *_] = languages_of(job, path)
     lines = searched_text(job, job.tree, path).split(b"\n")
     earlier = searched_text(job, base, job.change.origin(path, base) or path).split(b"\n")
-    had, has = (Counter(map(_without_comment, side)) for side in (earlier, lines))
+    had, has = (Counter(map(without_comment, side)) for side in (earlier, lines))
     usual = cache(lambda: Counter(_waived_in(job, base, code_near(job, base, path), language, check)))
     is_habit = cache(lambda: check == LINTER and _waives_lint_rules(job, base, language))
     asks_more = cache(lambda: _asks_more(job, base, language.checkers[check]))
@@ -33,8 +32,10 @@ def not_routine(job: Job, base: Tree, path: str, check: str, numbers: Iterable[i
         return usual()[rule] >= PRECEDENTS or (re.fullmatch(language.style_rules, rule) is not None and is_habit())
 
     for number in numbers:
-        rules = _only_waived(language, check, lines[number - 1])
-        code = next(filter(None, map(_without_comment, lines[number - 1 : number + 1])), b"")
+        rules = _only_waived(job, language, check, lines[number - 1])
+        code = next(filter(None, map(without_comment, lines[number - 1 : number + 1])), b"")
+        if rules and all(re.fullmatch(language.interface_rules, rule) for rule in rules) and is_habit():
+            continue
         is_minor = bool(rules) and all(re.fullmatch(language.minor_rules, rule) for rule in rules)
         if not (is_minor and (asks_more() if has[code] <= had[code] else all(map(has_precedent, rules)))):
             yield number
@@ -50,24 +51,29 @@ def _product_code(job: Job, paths: Iterable[str]) -> Iterator[str]:
     return (path for path in paths if job.owns(path) and job.pack_of(path) and not job.scope.is_test(path))
 
 
-def _without_comment(line: bytes) -> bytes:
+def without_comment(line: bytes) -> bytes:
     return re.split(rb"(?:^|\s)(?:#|//)", line, maxsplit=1)[0].strip()
 
 
-def _waived(language: Language, check: str, text: bytes) -> list[bytes]:
+def _waived(job: Job, language: Language, check: str, text: bytes) -> list[bytes]:
     lists = re.findall(language.line_waivers[check], text, re.MULTILINE) if check in language.line_waivers else []
-    return [rule for listed in lists for rule in RULE.findall(listed)]
+    return [rule for listed in lists for rule in rules_in(job, language, check, listed)]
 
 
-def _only_waived(language: Language, check: str, line: bytes) -> list[bytes]:
+def rules_in(job: Job, language: Language, check: str, listed: bytes) -> list[bytes]:
+    rules = re.findall(rb"[^\s,]+", listed)
+    return [language.rule_code(job, rule) for rule in rules] if check == LINTER else rules
+
+
+def _only_waived(job: Job, language: Language, check: str, line: bytes) -> list[bytes]:
     """The rules that the line waives. It gives none if the line has another kind of mark for that check too."""
-    rules = _waived(language, check, line)
+    rules = _waived(job, language, check, line)
     rest = re.sub(language.line_waivers[check], b"", line) if rules else b""
     return [] if any(re.search(each.pattern, rest) for each in language.silencers if each.check == check) else rules
 
 
 def _waived_in(job: Job, base: Tree, paths: Iterable[str], language: Language, check: str) -> Iterator[bytes]:
-    return (rule for path in paths for rule in _waived(language, check, searched_text(job, base, path)))
+    return (rule for path in paths for rule in _waived(job, language, check, searched_text(job, base, path)))
 
 
 def _waives_lint_rules(job: Job, base: Tree, language: Language) -> bool:
@@ -85,8 +91,14 @@ def _asks_more(job: Job, base: Tree, checkers: str) -> bool:
     kinds = {path: kind for path in changed if (kind := settings_of(job, path))}
     if any(re.search(checkers, f"{path} {key}") for path, key in settings.tightened(job, base, kinds)):
         return True
-    # A hook's version is on the line after its repository.
-    version = rf"(?:{checkers})[\w./@-]*(?:\s+rev)?[\"' :=<>~^]+v?\d+\.[\d.]+".encode()
-    manifests = (path for path in changed if path in kinds or re.search(r"requirements|pre-commit-config", path))
+    return is_upgraded(job, base, checkers)
+
+
+def is_upgraded(job: Job, base: Tree, tools: str) -> bool:
+    """Whether the change asks for another version of one of the tools."""
+    # A hook's version is on the line after its repository, or in the comment beside its commit.
+    version = rf"(?:{tools})[\w./@-]*(?:\s+rev(?:: \w+ +# frozen)?)?[\"' :=<>~^]+v?\d+\.[\d.]+".encode()
+    changed = filter(job.owns, job.changed or ())
+    manifests = (path for path in changed if settings_of(job, path) or re.search("requirements|pre-commit-conf", path))
     asked = ([set(re.findall(version, tree.get(path) or b"")) for tree in (base, job.tree)] for path in manifests)
     return any(after - before for before, after in asked)
