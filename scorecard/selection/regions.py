@@ -11,10 +11,12 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, LineHits, Outcome, TestRun
+from scorecard.checks.crap.chance import RepeatableCoverage
 from scorecard.formats.junit import Case
 from scorecard.git.entries import differing
 from scorecard.job import Job, results
@@ -327,7 +329,7 @@ def run_tests(suite: RegionSuite) -> Outcome:
     outcome = Outcome(tuple(run.findings), tests=_summary(plan, run)._replace(is_on_record=is_kept))
     if not is_measured:
         return outcome
-    return outcome._replace(coverage=partial(_coverage, suite, record), coverage_stamp=partial(_stamp, suite, record))
+    return outcome._replace(coverage=_RecordedCoverage(suite, record), coverage_stamp=partial(_stamp, suite, record))
 
 
 def _save(plan: _Plan, run: TracedRun, saved_later: frozenset[str] = frozenset()) -> bool:
@@ -387,12 +389,49 @@ def _summary(plan: _Plan, run: TracedRun) -> TestRun:
     return TestRun(total, selected, reason, {cause: tuple(labels) for cause, labels in ran.items()})
 
 
-def _coverage(suite: RegionSuite, record: RegionRecord, path: str) -> LineHits | None:
-    hits: dict[int, bool] = {}
-    for span in suite.spans(path):
-        reached = union(record.points.get(span.key, ()))
-        hits |= {line: bool(reached >> point & 1) for line, point in span.points.items()}
-    return suite.coverage(path, hits, record)
+class _RecordedCoverage(RepeatableCoverage):
+    def __init__(self, suite: RegionSuite, record: RegionRecord) -> None:
+        self._suite, self._record = suite, record
+        self._repeated = cache(self._repeat)
+
+    def __call__(self, path: str) -> LineHits | None:
+        return self._suite.coverage(path, self._hits(path, lambda key: self._record.points.get(key, ())), self._record)
+
+    def _hits(self, path: str, points: Callable[[str], Iterable[int]]) -> LineHits:
+        hits: dict[int, bool] = {}
+        for span in self._suite.spans(path):
+            reached = union(points(span.key))
+            hits |= {line: bool(reached >> point & 1) for line, point in span.points.items()}
+        return hits
+
+    def tests_of(self, path: str, lines: Collection[int]) -> frozenset[str]:
+        users = 0
+        for span in self._suite.spans(path):
+            wanted = union(1 << point for line, point in span.points.items() if line in lines)
+            users |= union(mask for reached, mask in self._record.points.get(span.key, {}).items() if reached & wanted)
+        return frozenset(f"test:{name}" for name in self._record.names(users, "test"))
+
+    def code_of(self, tests: frozenset[str], paths: Collection[str]) -> dict[str, str | None]:
+        record, mask = self._record, self._record.mask(tests)
+        spans = (span for path in filter(self._suite.job.tree.is_file, paths) for span in self._suite.spans(path))
+        return {span.key: record.inputs[span.key][1] for span in spans if record.users(span.key) & mask}
+
+    def again(self, tests: frozenset[str], attempt: int, path: str) -> LineHits | None:
+        traces = self._repeated(tests, attempt)
+        return self._hits(path, lambda key: (each.points.get(key, 0) for each in traces)) if traces else None
+
+    def _repeat(self, tests: frozenset[str], _attempt: int) -> list[Trace]:
+        """The run is not recorded."""
+        record = self._record.copy()
+        if not tests <= record.slots.keys():
+            return []
+        needed = union(mask for _, mask in self._suite.companions(record, record.mask(tests)))
+        try:
+            run = self._suite.run({*tests, *(f"test:{name}" for name in record.names(needed, "test"))}, record)
+        except ScError:
+            self._suite.job.runner.require_time()
+            return []
+        return list(run.traces.values()) if run.is_measured and not run.findings else []
 
 
 def _stamp(suite: RegionSuite, record: RegionRecord, path: str) -> tuple[int, ...]:

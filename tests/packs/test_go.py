@@ -257,3 +257,28 @@ def test_deleting_the_last_test_leaves_functions_uncovered(repo):
     repo.commit({"calc_test.go": "package calc\n"})
     repo.stage({"calc_test.go": None, "calc.go": CALC + RISKY + RISKY.replace("func ", "func Other")})
     assert repo.analyze("--staged", "--only", "crap").failed_gates == ["crap"]
+
+
+def test_coverage_that_was_there_by_chance_is_not_lost_by_a_change(shop, tmp_path):
+    """The dice are a file that the test empties, so only its first run reaches the branches."""
+    dice = tmp_path / "dice"
+    lucky = GRADE_TEST.replace('"testing"', '"os"\n\t"testing"').replace("n < 7", "n < last")
+    lucky = lucky.replace(
+        "\tfor", f'\tlast := Total() - 2\n\tif os.Remove("{dice}") == nil {{\n\t\tlast = 7\n\t}}\n\tfor'
+    )
+    shop.commit(
+        {"calc/calc.go": CALC + RISKY, "app/grade_test.go": lucky, "analyzer.toml": "[gates]\ncrap_threshold = 9\n"}
+    )
+
+    def lost(change):
+        shop.git("reset", "-q", "--hard")
+        dice.touch()
+        assert shop.analyze("--only", "tests,crap").exit == 0
+        shop.stage(change)
+        report = shop.analyze("--staged", "--only", "crap")
+        return [each["symbol"] for each in report.new], sum(" test " in run["command"] for run in report["runs"])
+
+    assert lost({"calc/calc.go": CALC.replace("a + b", "b + a") + RISKY}) == ([], 3)
+    shop.commit({"app/grade_test.go": GRADE_TEST.replace("n < 7", "n < Total()+4")})
+    assert lost({"app/grade_test.go": GRADE_TEST.replace("n < 7", "n < 1")}) == (["Grade"], 1)
+    assert lost({"app/app.go": FILES["app/app.go"].replace("1, 2", "1, -4"), "app/app_test.go": None})[0] == ["Grade"]

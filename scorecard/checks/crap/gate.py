@@ -10,7 +10,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.model import Finding, Function, LineHits, Outcome, Score
 from scorecard.checks import crap
 from scorecard.checks.coverage.sides import Measured, Sides, sides_of
-from scorecard.checks.crap import growth
+from scorecard.checks.crap import chance, growth
 from scorecard.checks.crap.functions import BaseFunctions, Functions, is_product, sources
 from scorecard.checks.crap.suspects import may_lose_coverage, suspects
 from scorecard.job import Job
@@ -123,7 +123,19 @@ class _Gate:
         judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
         if "newly_untested" in judged.evidence and self._sides.confirm_bases():
             judged = growth.judged(finding, scored, (self._at(*pair, function) for pair in self._bases))
+        if (lost := judged.evidence.get("newly_untested")) and any(
+            self._is_by_chance(*pair, scored, lost) for pair in self._bases
+        ):
+            return finding._replace(status="existing")
         return judged
+
+    def _is_by_chance(self, earlier: BaseFunctions, base: Measured, scored: Score, lost: list[int]) -> bool:
+        function, twin = scored.function, earlier.twin(scored.function)
+        before = twin and earlier.is_same(twin, function) and crap.score(twin, base.hits(twin.file))
+        if not before or len(before.statements) != len(scored.statements):
+            return False
+        pairs = [(old, new) for old, new in zip(before.statements, scored.statements, strict=True) if new in lost]
+        return chance.is_by_chance(base, self._sides.head, (before.function.file, function.file), pairs)
 
     def _is_unedited(self, earlier: BaseFunctions, function: Function) -> bool:
         twin = earlier.twin(function)
