@@ -225,3 +225,19 @@ def test_the_exit_status_decides_and_not_what_a_test_prints():
     printed = "test inner ... FAILED\nfailures:\n    inner\n\ntest result: FAILED\ntest outer ... ok\n"
     assert [case.status for case in libtest.cases(libtest.TestProgram("a", "", printed, False))] == ["passed"]
     assert [case.status for case in libtest.cases(libtest.TestProgram("a", "", "own harness\n", True))] == ["failed"]
+
+
+def test_mending_a_library_is_not_blamed_for_what_clippy_then_reaches(repo):
+    need("cargo")
+    bad = "pub fn same(a: i32) -> bool {\n    a == a\n}\n"
+    files = {"src/lib.rs": CALC + bad, "benches/old.rs": "#![feature(test)]\n", "tests/old.rs": bad}
+    settings = '[commands]\nlint = "cargo clippy --tests --benches"\n'
+    repo.commit(files | {"Cargo.toml": manifest("shop"), "analyzer.toml": settings})
+    assert len(repo.analyze("--only", "lint").new) == 1
+    repo.stage({"src/lib.rs": CALC, "tests/new.rs": bad.replace("a ==", "b !=").replace("a", "b")})
+    assert places(repo.analyze("--staged", "--only", "lint"), "lint.failed") == [("tests/new.rs", 2)]
+    repo.stage({"benches/old.rs": None, "tests/old.rs": None, "tests/new.rs": None, "tests/it.rs": ""})
+    report = repo.analyze("--staged", "--only", "types,lint")
+    assert (report.exit, [run["command"].split()[1] for run in report["runs"]]) == (0, ["metadata", "clippy"])
+    repo.stage({"src/main.rs": '#[cfg(not(test))]\nconst A: u8 = "";\nfn main() {}\n', "tests/it.rs": None})
+    assert "types" in repo.analyze("--staged", "--only", "types,lint").failed_gates

@@ -19,6 +19,7 @@ from scorecard.selection.graph import is_idle, only_listed
 Message = dict[str, Any]
 
 _JSON = "--message-format=json"
+_TARGETS = frozenset({"--all-targets", "--lib", "--bins", "--tests", "--benches", "--examples"})
 _NO_CLIPPY = re.compile(r"no such command|'cargo-clippy(?:\.exe)?' is not installed")
 _MANIFEST_ERROR = re.compile(r"^error: (.*)\n(?:.*\n){0,8}? *--> (.*Cargo\.toml):(\d+):(\d+)", re.MULTILINE)
 
@@ -29,7 +30,7 @@ def check(job: Job) -> Outcome:
 
 def _errors(job: Job) -> tuple[Finding, ...]:
     workspace = load(job)
-    if not workspace.broken and _clippy_checks_all(job) and not once(job, _first_clippy).exit_code:
+    if not workspace.broken and _clippy_stands_for_check(job):
         return ()
     done = workspace.broken or workspace.cargo(
         "compile", "check", _JSON, "--keep-going", *workspace.packages, *features(job)
@@ -37,15 +38,21 @@ def _errors(job: Job) -> tuple[Finding, ...]:
     return build_errors(workspace, done) if done.exit_code else ()
 
 
-def _clippy_checks_all(job: Job) -> bool:
-    """Whether clippy runs anyway, on just what `cargo check` would compile. Its pass then stands for both.
+def _clippy_stands_for_check(job: Job) -> bool:
+    """Whether clippy runs anyway, and has passed all that `cargo check` would compile, with the same features.
 
-    With test targets it is not the same: the features of dev-dependencies can hide an error.
+    With test targets, the features of dev-dependencies can hide an error, and a target may be built only as a test.
     """
     if not job.runs("lint") or not project.lints_with_clippy(job):
         return False
-    options = _clippy_arguments(job, project.clippy_command(job))[0]
-    return [option for option in options if option not in ("--locked", "--no-deps")] == features(job)
+    workspace, options = load(job), _clippy_arguments(job, project.clippy_command(job))[0]
+    harmless = ("--locked", "--no-deps", *(() if workspace.has_dev_dependencies else _TARGETS))
+    if [option for option in options if option not in harmless] != features(job):
+        return False
+    done = once(job, _whole_clippy)
+    built = (each for each in messages(done) if each["reason"] == "compiler-artifact" and not each["profile"]["test"])
+    is_whole = _TARGETS.isdisjoint(options) or workspace.products <= {each["target"]["src_path"] for each in built}
+    return is_whole and not done.exit_code
 
 
 def features(job: Job) -> list[str]:
@@ -81,9 +88,11 @@ def messages(done: Completed) -> list[Message]:
     return found
 
 
-def _findings(workspace: Workspace, said: list[Message], rule: str) -> Iterator[Finding]:
+def _findings(
+    workspace: Workspace, said: list[Message], rule: str, levels: tuple[str, ...] = ("error",)
+) -> Iterator[Finding]:
     for message in (each["message"] for each in said if each["reason"] == "compiler-message"):
-        if not message["level"].startswith("error"):
+        if not message["level"].startswith(levels):
             continue
         code = (message["code"] or {}).get("code", "")
         spans = (span for primary in message["spans"] if primary["is_primary"] for span in _expansions(primary))
@@ -108,11 +117,11 @@ def lint(job: Job) -> Outcome:
         return Outcome(absent="commands.lint is empty")
     if is_idle(job, (".rs",)) and not learned.were_changed(job, "cargo"):
         return Outcome()
-    if job.focus is not None and (known := _remembered(job, command).of_base()) is not None:
+    if job.focus is not None and _tells_of(job.focus, known := _remembered(job, command).of_base() or []):
         return Outcome(only_listed(job, known))
     if once(job, _errors):
         return Outcome(absent="not linted: the code does not compile")
-    workspace, done = load(job), once(job, _first_clippy)
+    workspace, done = load(job), once(job, _whole_clippy)
     if done.exit_code and _NO_CLIPPY.search(done.stderr):
         if project.uses_clippy(job):
             return learned.lacks(job, "lint", "clippy", project.INSTALL_CLIPPY)
@@ -130,7 +139,25 @@ def lint(job: Job) -> Outcome:
     shown = [found for found in findings if found.line is None or job.scope.is_source(job.tree, found.file)]
     if shown and all(found.line for found in shown):  # The next commit will ask whether they were there before.
         _remembered(job, command).keep(shown)
+    if findings and job.focus is not None and not _tells_of(job.focus, findings):
+        shown += _behind_errors(workspace, done)
     return Outcome(only_listed(job, shown))
+
+
+def _tells_of(files: frozenset[str], findings: list[Finding]) -> bool:
+    """Whether clippy surely reached these files."""
+    return bool(findings) and files <= {each.file for each in findings}
+
+
+def _behind_errors(workspace: Workspace, first: Completed) -> list[Finding]:
+    """What a base has in the tests, programs and benchmarks that an error of their library kept clippy from.
+
+    The change that mends the library is not to blame for them. They are reached by lowering every lint to a warning.
+    """
+    reached = {each["target"]["src_path"] for each in messages(first) if "target" in each}
+    said = messages(_whole_clippy(workspace.job, "--cap-lints=warn"))
+    hidden = [each for each in said if "target" in each and each["target"]["src_path"] not in reached]
+    return list(_findings(workspace, hidden, "lint.failed", ("error", "warning")))
 
 
 def _remembered(job: Job, command: list[str]) -> Remembered:
@@ -159,9 +186,10 @@ def _names_packages(options: list[str]) -> bool:
     return any(re.match(r"-p|--package", option) for option in options)
 
 
-def _first_clippy(job: Job) -> Completed:
+def _whole_clippy(job: Job, *more_flags: str) -> Completed:
     workspace = load(job)
     options, flags = _clippy_arguments(job, project.clippy_command(job))
+    flags = [*(flags or ["--"]), *more_flags] if more_flags else flags
     return _clippy(workspace, [*options, *([] if _names_packages(options) else workspace.packages), *flags])
 
 

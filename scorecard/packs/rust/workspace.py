@@ -71,6 +71,10 @@ class Workspace:
         self.crates = {crate.name: crate for crate in self._all if crate.folder.startswith(job.prefix)}
         targets = [target for package in metadata["packages"] for target in package["targets"]]
         self.has_test_targets = any(each["test"] or each["doctest"] or "example" in each["kind"] for each in targets)
+        # The first file of each library and program.
+        self.products = {each["src_path"] for each in targets if {"test", "bench", "example"}.isdisjoint(each["kind"])}
+        needs = (each for package in metadata["packages"] for each in package["dependencies"])
+        self.has_dev_dependencies = any(each["kind"] == "dev" for each in needs)
         # Always every crate: Cargo merges the features of those that it is given, and rebuilds only what changed.
         whole = len(self.crates) == len(self._all)
         self.packages = ["--workspace"] if whole else [f"--package={name}" for name in self.crates]
