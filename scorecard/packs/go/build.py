@@ -36,7 +36,7 @@ def go(job: Job, engine: str, *arguments: str) -> Completed:
         with job.runner.waiting():
             for lock in locks:
                 held.enter_context(lock)
-        return job.run(Step(engine, ("go", *arguments), install=INSTALL_GO))
+        return job.run(Step(engine, ("go", *arguments), load(job).checking_env, INSTALL_GO))
 
 
 def finish_first(job: Job) -> None:

@@ -276,7 +276,8 @@ def _vetted(job: Job, report: dict[str, list[dict[str, str]]]) -> Iterator[Findi
 
 
 def _staticcheck(job: Job, linter: Linter, program: list[str], packages: list[str]) -> Linted:
-    done = job.run(Step("lint", (*program, "-f", "json", *build_flags(job), *linter.call.words, *packages)))
+    argv = *program, "-f", "json", *build_flags(job), *linter.call.words, *packages
+    done = job.run(Step("lint", argv, load(job).checking_env))
     rows = list(objects(done.stdout))
     if done.exit_code and not rows:
         raise crashed(done)
@@ -295,7 +296,8 @@ def _golangci(job: Job, linter: Linter, program: list[str], packages: list[str])
     # Its cache holds absolute paths, which would be another checkout's.
     cache = job.cache.folder(f"golangci-{job.side.name if job.side.is_copy else 'work'}")
     argv = *program, "run", *linter.call.words, *own, *packages
-    done = job.run(Step("lint", argv, {"GOLANGCI_LINT_CACHE": str(cache)}, _install(job, linter)))
+    env = load(job).checking_env | {"GOLANGCI_LINT_CACHE": str(cache)}
+    done = job.run(Step("lint", argv, env, _install(job, linter)))
     if done.exit_code or not report.exists():
         raise crashed(done)
     issues = json.loads(report.read_bytes())["Issues"] or []

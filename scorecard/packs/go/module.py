@@ -144,10 +144,22 @@ class GoModule:
         return digest(*sorted(parts)) if parts else None
 
     @cached_property
-    def local_modules(self) -> list[str]:
-        """The folders of this module, and of those that it takes from a folder."""
+    def local_modules(self) -> dict[str, str]:
+        """This module and those that it takes from a folder: the path of each, by its folder, in order."""
         described = (each["Module"] for each in self._listed.values() if "Dir" in each.get("Module", ()))
-        return sorted({each["Dir"] for each in described if "Version" not in each.get("Replace", each)})
+        return dict(sorted({(m["Dir"], m["Path"]) for m in described if "Version" not in m.get("Replace", m)}))
+
+    @cached_property
+    def checking_env(self) -> dict[str, str]:
+        """For builds that only check the code. Inlining and the debugger's tables are half of the compiler's work.
+
+        Linters compile too, through `go list`, and share these builds only if they get the same flags.
+        """
+        version, given = self.settings.split("\n")[:2]
+        if "-gcflags" in given or re.match(r"go1\.1?\d\b", version):  # Go 1.20 is the first to take these quotes.
+            return {}
+        flags = (f"'-gcflags={path}/...=-dwarf=false -l'" for path in self.local_modules.values())
+        return {"GOFLAGS": " ".join([given, *flags]).strip()}
 
     def _sources(self, listed: dict[str, Any]) -> Iterator[str]:
         root = self._job.side.checkout().resolve()
