@@ -13,7 +13,8 @@ from scorecard.job.diagnostics import COLOUR, always_new, cleaned, repository_pa
 
 T = TypeVar("T")
 
-UNAFFECTED = Outcome(tests=TestRun(0, 0, "nothing that the project uses has changed"))
+UNREACHED = "nothing that the project uses has changed"
+UNAFFECTED = Outcome(tests=TestRun(0, 0, UNREACHED))
 
 
 @dataclass

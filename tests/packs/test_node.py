@@ -377,3 +377,22 @@ def test_a_mocked_file_system_does_not_upset_coverage(repo):
 def test_a_manifest_that_npm_cannot_read_fails(repo, text):
     repo.write({"package.json": text, "a.ts": ""})
     assert places(repo.analyze("--only", "types"), "compile.error") == [("package.json", 1)]
+
+
+def test_a_wrapper_that_hides_vitests_coverage_is_no_pass(repo):
+    shop(repo, "vitest")
+    manifest = package(scripts={"test": "sh run.sh"}, devDependencies={"vitest": "*"})
+    repo.commit({"package.json": manifest, "run.sh": "vitest run\n"})
+    repo.stage({"src/calc.js": CALC + RISKY})
+    report = repo.analyze("--staged", "--only", "tests,crap")
+    assert report.exit == 2
+    assert "gave no coverage for src/calc.js" in str(report["findings"])
+
+
+def test_a_project_that_a_change_does_not_reach_counts_in_the_total(repo):
+    shop(repo, "node --test")
+    repo.commit({"site/package.json": package("site"), "site/main.js": CALC})
+    assert repo.analyze("--only", "tests")["tests"]["total"] == 2
+    repo.stage({"site/main.js": CALC + "add(1, 2);\n"})
+    report = repo.analyze("--staged", "--only", "tests")
+    assert (report["tests"]["selected"], report["tests"]["total"], report["runs"]) == (0, 2, [])

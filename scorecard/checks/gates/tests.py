@@ -7,6 +7,7 @@ from functools import partial
 from scorecard.base.model import Outcome, Report, TestRun
 from scorecard.base.rules import Rule
 from scorecard.job import Job
+from scorecard.job.building import UNAFFECTED, UNREACHED
 from scorecard.job.gate import Finished, Gate, Merged, Plan, Row, Task, always
 from scorecard.job.held_commands import naming_held
 from scorecard.job.pack import Pack
@@ -57,12 +58,36 @@ def _check(pack: Pack, excuses_old: bool, job: Job) -> Outcome:
     if is_change and job.fail_fast and job.cache.load(old_failures_entry(job)):
         job = replace(job, fail_fast=False)  # It would stop at a test that fails at the base too.
     outcome = pack.checks["tests"](job)
+    _remember_total(job, outcome)
     is_as_shown = job.by_hand and (outcome.findings or job.by_hand.is_narrowed)  # Neither is reused by the commit.
     if is_as_shown or not (is_change and (outcome.findings or outcome.absent)):
         return outcome
     from scorecard.checks import failures
 
     return failures.settle(job, pack, outcome, excuses_old=excuses_old)
+
+
+def _total_entry(job: Job) -> str:
+    return f"total-{job.pack}-{job.prefix}"
+
+
+def _remember_total(job: Job, outcome: Outcome) -> None:
+    """For the runs that do not reach the project. A failure may hide some of its tests."""
+    is_whole = job.focus is None and not job.shard and not (job.by_hand and job.by_hand.is_narrowed)
+    if is_whole and not outcome.findings and outcome.tests != UNAFFECTED.tests:
+        total = outcome.tests.total if outcome.tests else 0
+        if total != (job.cache.load(_total_entry(job)) or 0):
+            job.cache.store(_total_entry(job), total)
+
+
+def _suite(task: Task) -> TestRun | None:
+    """A project that the change does not reach has as many tests as its last run counted."""
+    outcome = task.outcome
+    is_passed_over = (
+        task.engine == "tests" and not (task.error or task.job.shard) and outcome in (Outcome(), UNAFFECTED)
+    )
+    total = task.job.cache.load(_total_entry(task.job)) if is_passed_over else None
+    return TestRun(total, 0, UNREACHED) if total else outcome.tests
 
 
 def _may_reuse(outcome: Outcome) -> bool:
@@ -75,7 +100,7 @@ def old_failures_entry(job: Job) -> str:
 
 
 def _fields(run: Finished) -> Row:
-    suites = [_labelled(task, task.outcome.tests) for task in run.tasks if task.outcome.tests]
+    suites = [_labelled(task, suite) for task in run.tasks if (suite := _suite(task))]
     absent = [task.labelled(why) for task in run.tasks if task.engine == "tests" and (why := task.outcome.absent)]
     reasons = [suite.reason for suite in suites if suite.selected] or [suite.reason for suite in suites] or absent
     causes = sorted((cause for suite in suites for cause in suite.ran.items()), key=lambda cause: -len(cause[1]))

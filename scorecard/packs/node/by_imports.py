@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
+from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import LineHits
 from scorecard.formats import Hits, record, v8
@@ -15,7 +16,7 @@ from scorecard.job.diagnostics import repository_path
 from scorecard.packs.node import graph, scripts, site
 from scorecard.packs.node.commands import TestCommands
 from scorecard.packs.node.packages import Package
-from scorecard.packs.node.runners import RunnerOutput
+from scorecard.packs.node.runners import RunnerOutput, leaves_node
 from scorecard.selection.graph import UnitResults
 
 _NO_CODE = re.compile(rb"\s*(?:[})\];,]*\s*(?://.*)?|/\*.*|\*.*)\s*")
@@ -114,19 +115,43 @@ class ImportedSuite:
         if not self._commands.is_scored(path):
             return {}
         if reported is not None and not reported:
-            return None  # It ran as other code, with no source map.
+            return self._unmeasured(path)  # It ran as other code, with no source map.
         if reported is None:
             tested = any(map(graph.is_test_file, self._graph.importers([path])))
             users = self._graph.dependents(owner) if owner else set()
-            if not any(
-                self.units.get(each) in self._commands.testing for each in self.reaching(path) or self.units
-            ) or (owner in self._unsure and (tested or len(users) > 1)):
-                return None
+            if not self._testers(path) or (owner in self._unsure and (tested or len(users) > 1)):
+                return self._unmeasured(path)
             reported = never_reached(self._job, path)
         text = self._job.tree.read(path).split(b"\n")
         return {
             line: hit for line, hit in reported.items() if line <= len(text) and not _NO_CODE.fullmatch(text[line - 1])
         }
+
+    def _testers(self, path: str) -> set[Package]:
+        """The packages whose tests may reach the file."""
+        reaching = self.reaching(path) or self.units
+        return {self.units[each] for each in reaching if each in self.units} & self._commands.testing
+
+    def _unmeasured(self, path: str) -> LineHits | None:
+        """None, unless the file would be measured if a script did not hide its runner."""
+        for package in sorted(self._testers(path), key=lambda each: each.folder):
+            if runner := self._hidden_runner(package):
+                manifest = f"{package.folder}package.json".removeprefix(self._job.change.prefix)
+                raise ScError(
+                    f"the test script of {manifest} gave no coverage for {path.removeprefix(self._job.change.prefix)}",
+                    f"Start `{runner}` from the script itself, with no shell syntax or program around it, "
+                    "or set `coverage = false` under [engines] in analyzer.toml.",
+                )
+        return None
+
+    def _hidden_runner(self, package: Package) -> str | None:
+        """Vitest and Jest compile what they run, so they give coverage only when the gate starts them."""
+        commands = self._commands.of[package]
+        is_seen = any(each.kind in scripts.READ or each.program in scripts.OTHER_RUNNERS for each in commands)
+        if is_seen or leaves_node(self._job, package):
+            return None
+        declared = {*package.dependencies, *self._graph.own[0].dependencies}
+        return next((name for name in ("vitest", "jest") if name in declared), None)
 
 
 def _read(job: Job, folder: Path) -> Hits:

@@ -10,15 +10,15 @@ from scorecard.packs.node.packages import Package
 READ = ("vitest", "jest", "node")
 """The runners whose results are read, and that can be given files."""
 
-_OTHER_RUNNERS = ("mocha", "ava", "tape", "tap", "uvu", "jasmine", "qunit", "borp")
+OTHER_RUNNERS = ("mocha", "ava", "tape", "tap", "uvu", "jasmine", "qunit", "borp")
 WRAPPERS = ("c8", "nyc")  # They measure the coverage of the command that follows them.
-RUNNERS = (*READ, *_OTHER_RUNNERS)
+RUNNERS = (*READ, *OTHER_RUNNERS)
 _LINTERS = ("eslint", "oxlint", "biome", "xo", "standard")
 TYPE_TESTS = ("tsd", "tstyche")
 _ONLY_READ = (*TYPE_TESTS, "knip", "publint", "stylelint", "exit")
 COMPILERS = ("tsc", "vue-tsc", "tsgo")
 _CHECKS_FORMAT = re.compile(r"(?:prettier|oxfmt)(?= ).* (?:-[cl]|--check|--list-different)(?: .*)?|dprint check.*")
-_PROGRAMS = ("vitest", "jest", "prettier", "oxfmt", "dprint", *COMPILERS, *_OTHER_RUNNERS, *_LINTERS, *_ONLY_READ)
+_PROGRAMS = ("vitest", "jest", "prettier", "oxfmt", "dprint", *COMPILERS, *OTHER_RUNNERS, *_LINTERS, *_ONLY_READ)
 # These say nothing of the change, reach the network, or read the coverage that the gate takes for itself.
 _LEFT_OUT = re.compile(
     r"(?:echo|true|aud|codecov|coveralls|(?:npm(?:@.*?)?|pnpm|yarn) audit|(?:c8|nyc) (?:report|check-coverage))(?: .*)?"
@@ -159,7 +159,7 @@ def _kind(words: list[str]) -> str:
         return "gate"
     if program in (*_ONLY_READ, "prettier") and not {"--write", "-w", "--fix"} & set(words):
         return "check"
-    return "runner" if program in _OTHER_RUNNERS else "any"
+    return "runner" if program in OTHER_RUNNERS else "any"
 
 
 def _is_gate(program: str, arguments: list[str]) -> bool:
