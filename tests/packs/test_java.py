@@ -114,15 +114,21 @@ def test_a_test_that_ends_its_jvm_fails(repo):
     assert repo.analyze("--only", "tests", *SLOW).failed_gates == ["tests"]
 
 
-def test_spotless_runs_without_the_optimizing_compiler(repo, tmp_path):
+def test_a_short_maven_runs_without_the_optimizing_compiler(repo, tmp_path):
     log, mvn = tmp_path / "log", tmp_path / "bin/mvn"
     mvn.parent.mkdir()
     mvn.write_text(f'#!/bin/sh\necho "$MAVEN_OPTS" > {log}\n')
     mvn.chmod(0o755)
     plugin = "<plugin><artifactId>spotless-maven-plugin</artifactId><goal>check</goal></plugin>"
     repo.commit({"pom.xml": f"<project>{plugin}</project>", "src/main/java/A.java": "class A {}\n"})
-    repo.analyze("--only", "format", env={"PATH": f"{mvn.parent}:{os.environ['PATH']}", "MAVEN_OPTS": "-Xmx1g"})
-    assert log.read_text() == "-XX:TieredStopAtLevel=1 -Xmx1g\n"
+
+    def options(gate):
+        repo.analyze("--only", gate, env={"PATH": f"{mvn.parent}:{os.environ['PATH']}", "MAVEN_OPTS": "-Xmx1g"})
+        return log.read_text()
+
+    assert options("format") == options("types") == "-XX:TieredStopAtLevel=1 -Xmx1g\n"
+    repo.commit({".mvn/maven.config": "-DforkCount=0\n"})
+    assert options("types") == "-Xmx1g\n"
 
 
 def test_a_module_that_exists_only_installed_fails(repo, tmp_path):

@@ -16,9 +16,7 @@ def _build_tool(job: Job, call: Call) -> Program | Missing:
     there = replace(job, prefix=call.folder)
     name = "mvn" if project.uses_maven(there) else "gradle"
     program = project.wrapper(there) or (name if job.runner.has(name) else None)
-    # So short a run ends before the JVM's optimizing compiler has repaid its work. The user's options win.
-    env = {"MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {job.runner.env.get('MAVEN_OPTS', '')}".strip()}
-    return Program((program,), env) if program else Missing()
+    return Program((program,), project.short_run_env(job)) if program else Missing()
 
 
 _MAVEN = Formatter(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scorecard.base.errors import ScError
+from scorecard.base.files import text_of
 from scorecard.base.model import Completed, Finding
 from scorecard.base.text import line_at
 from scorecard.job import Job
@@ -16,6 +17,7 @@ from scorecard.job.runner import crashed
 from scorecard.packs.java import jacoco, project
 from scorecard.packs.java.build import CODE, Build, launch, read_reports
 from scorecard.packs.java.poms import Pom, Reactor
+from scorecard.selection.graph import own_files
 from scorecard.selection.modules import choose
 
 _ERROR = re.compile(
@@ -39,6 +41,9 @@ _NOT_THE_CODE = re.compile(
 _TEST_GOAL = re.compile(r"goal \S*(?:surefire|scalatest)\S*")
 _COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 _EXCLUDES = "scorecard-excludes.txt"
+_MOST_FILES_OF_A_SHORT_RUN = 500
+_SETTINGS = ("pom.xml", ".mvn/maven.config", ".mvn/jvm.config")
+_NEEDS_ITS_JVM = re.compile(r"forkCount\W+0|forkMode\W+never|-XX:\W?Tiered")
 
 
 def prepare(job: Job) -> None:
@@ -78,8 +83,17 @@ def _build(build: Build, reactor: Reactor, chosen: set[str], tests: bool) -> Non
 
 
 def _maven(job: Job, engine: str, arguments: Sequence[str]) -> Completed:
+    env = project.short_run_env(job) if _is_short(job) else {}
     with build_copy_of(job).building():
-        return launch(job, engine, project.MAVEN, ["-B", *arguments], {})
+        return launch(job, engine, project.MAVEN, ["-B", *arguments], env)
+
+
+def _is_short(job: Job) -> bool:
+    """Whether Maven's own JVM only builds a small Java project. Tests must run in a JVM like the user's."""
+    code = own_files(job, CODE)
+    settings = (text_of(job.tree.get(path) or b"") for path in own_files(job, _SETTINGS))
+    is_small = len(code) <= _MOST_FILES_OF_A_SHORT_RUN and all(path.endswith(".java") for path in code)
+    return is_small and not any(map(_NEEDS_ITS_JVM.search, (*settings, *job.test_args)))
 
 
 def _test(build: Build, reactor: Reactor, chosen: set[str], options: list[str]) -> None:

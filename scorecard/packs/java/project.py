@@ -54,3 +54,8 @@ def inputs(job: Job) -> Iterator[str]:
         yield f"{folder}src/"  # A resource may be in the language of another project in the same folder.
         for relative in re.findall(r"""["'/](\.\./[^"'$]+)["']""", layout.text(script)):
             yield join(folder, relative) if join(folder, relative) in job.tree else subfolder(folder, relative)
+
+
+def short_run_env(job: Job) -> dict[str, str]:
+    """For a Maven that ends before the JVM's optimizing compiler has repaid its work. The user's options win."""
+    return {"MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {job.runner.env.get('MAVEN_OPTS', '')}".strip()}
