@@ -56,10 +56,16 @@ def explain(projects: list[Job], subject: str, limit: int | None) -> list[str]:
 
 
 def _rerun(job: Job, findings: Sequence[Finding]) -> list[Finding]:
-    """Whole packages, with no probes: a test may fail only after the others of its package."""
+    """With no probes. Unless they all fail alone, whole packages run: a test may fail only after the others."""
     suite, tests = _GoSuite(job), {str(finding.evidence.get("test")) for finding in findings}
-    again = suite.failures({test.partition("::")[0] for test in tests})
-    return [finding for finding in again if finding.evidence.get("test") in tests]
+    packages = {test.partition("::")[0] for test in tests}
+
+    def failing(contexts: set[str] | None) -> list[Finding]:
+        return [each for each in suite.failures(packages, contexts) if each.evidence.get("test") in tests]
+
+    names = [test.partition("::") for test in tests]
+    alone = failing({f"test:{package}::{name.partition('/')[0]}" for package, _, name in names})
+    return alone if {each.evidence.get("test") for each in alone} == tests else failing(None)
 
 
 class _GoSuite(RegionSuite):
@@ -295,9 +301,13 @@ class _GoSuite(RegionSuite):
                 found[span.key] = union(1 << point for line, point in span.points.items() if lines.get(line))
         return found
 
-    def failures(self, packages: set[str]) -> list[Finding]:
+    def failures(self, packages: set[str], contexts: set[str] | None) -> list[Finding]:
+        """Of these tests, or with None of all. Nothing runs where the tests cannot be chosen, or are all there are."""
         packages = packages & self._module.packages.keys()
-        return self._failures(self._test(packages, [])[1]) if packages else []
+        pattern = contexts and self._pattern(contexts, packages)
+        if not packages or (contexts and not pattern):
+            return []
+        return self._failures(self._test(packages, [f"-run={pattern}"] if pattern else [])[1])
 
     def _build_errors(self, done: Completed, events: Events) -> list[Finding]:
         """`go build` leaves test files out, so their errors are listed here. The types gate lists the rest."""
