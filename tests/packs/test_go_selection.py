@@ -702,3 +702,15 @@ def test_cycles_aliases_and_lazy_state_in_another_module_are_followed(repo, buil
     assert repo.analyze("--only", "tests").exit == 0
     for edit in (("n int", "n string"), ('"old"', '"new"'), ('import "flag"', 'import "flag"\nimport _ "m/user"')):
         assert analyze_edited(repo, [Edit("lib/lib.go", *edit)]).exit == 1, edit
+
+
+def test_a_seed_from_the_clock_ties_no_tests_together_until_one_is_fixed(repo, build_cache, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GOCACHE", build_cache)
+    source = 'package dice\n\nimport (\n\t"math/rand"\n\t"time"\n)\n\nfunc One() bool { return 1 > 0 }\n\n'
+    source += "func Shake() bool {\n\trand.Seed(time.Now().UnixNano())\n\treturn 2 > 0\n}\n"
+    tests = claims("dice", {"Shake": "Shake()", "One": "One()"})
+    repo.commit({"go.mod": "module m\n\ngo 1.21\n", "dice.go": source, "dice_test.go": tests})
+    assert repo.analyze("--only", "tests").exit == 0
+    assert selected(analyze_edited(repo, [Edit("dice.go", "1 > 0", "3 > 0")])) == {"m::TestOne"}
+    fixed = [Edit("dice.go", "return 1 > 0", "rand.Seed(1); return true")]
+    assert selected(analyze_edited(repo, fixed)) == {"m::TestOne", "m::TestShake"}

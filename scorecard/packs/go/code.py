@@ -368,13 +368,21 @@ class ModuleCode:
         """A quick test, since most names are local."""
         return use in package.declared or (use.rpartition(".")[0] or ".") in self._imported(path)
 
+    @cached_property
+    def _has_fixed_seed(self) -> bool:
+        """Without one, the shared generator gives arbitrary numbers both before and after it is seeded by the clock."""
+        outlines = (self.outlines[path] for name in self.module.packages for path in self.package(name).files)
+        writes = (write for found in outlines for each in found.declarations for write in each.writes)
+        return any(how == "sets" and use.endswith(".Seed") for _, use, how in writes)
+
     def written(self, package: GoPackage, path: str, each: Declaration) -> Iterator[tuple[int, str, str]]:
         """Each point of a declaration that may change a package-level variable, that as `FOLDER#NAME`, and how."""
         for point, use, how in each.writes:
             if not self._may_be_shared(package, path, use):
                 continue
             imported = self._imported(path).get(use.rpartition(".")[0], ())
-            if how in ("assigns", "sets") and any(name not in self.module.packages for name in imported):
+            is_set = how in ("assigns", "sets") or (how == "reseeds" and self._has_fixed_seed)
+            if is_set and any(name not in self.module.packages for name in imported):
                 is_compared = imported == ["os"] and _OF_ENVIRONMENT.fullmatch(use.partition(".")[2])
                 yield point, ENVIRONMENT if is_compared else PROCESS, how
             for place, name in self._places(package, path, use):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scorecard.base.errors import ScError
 from scorecard.packs.go.blocks import OUTSIDE, Block, digest, fingerprint
-from scorecard.packs.go.writes import sets_state, writing
+from scorecard.packs.go.writes import calling, writing
 from scorecard.syntax import treesitter
 from scorecard.syntax.treesitter import field, text
 
@@ -353,8 +353,8 @@ class _Reader:
             if how := writing(node, parents[:]):
                 self._writes.add((self._probe, name, how))
             if names[1:] and (how := writing(parent, parents[:-1])):  # If the name is an import's.
-                is_setter = how == "calls" and sets_state(field(parent, "field"))
-                self._writes.add((self._probe, names[1], "sets" if is_setter else how))
+                how = calling(field(parent, "field"), parents[-2]) if how == "calls" else how
+                self._writes.add((self._probe, names[1], how))
             if names[1:] == ["os.Exit"] and self._file.is_test:
                 self._flush_before_exit(self._parents[-2])
 

@@ -17,6 +17,7 @@ _READING_CALL = re.compile(
 )
 _WRITES_TO_FIRST = re.compile(r"fmt\.(?:Fp|[SF]?[sS]can)\w+|errors\.As|bytes\.NewBuffer")
 _SETS_STATE = re.compile(r"(?:Set|Unset|Clear|Register|MustRegister|Seed|Chdir|Add)|Handle(?:Func)?$")
+_SEEDS_BY_CLOCK = re.compile(rb"rand\.Seed\(time\.Now\(\)(?:\.UTC\(\))?\.Unix\w*\(\)\)")
 
 
 def writing(node: "Node", parents: list["Node"]) -> str | None:
@@ -63,5 +64,8 @@ def _assigns(parent: "Node", outer: "Node") -> bool:
     return parent.type in ("inc_statement", "dec_statement", "send_statement")
 
 
-def sets_state(function: str) -> bool:
-    return _SETS_STATE.match(function) is not None
+def calling(function: str, call: "Node") -> str:
+    """What the call of an import's function does to its package: "sets" something, "reseeds" it, or only "calls"."""
+    if not _SETS_STATE.match(function):
+        return "calls"
+    return "reseeds" if _SEEDS_BY_CLOCK.fullmatch(call.text or b"") else "sets"
