@@ -514,3 +514,17 @@ def test_files_that_are_not_isolated_run_together(repo):
     repo.stage({"b.test.js": head + 'test("b", () => { expect(globalThis.leak ?? 0).toBeLessThan(2); });\n'})
     report = repo.analyze("--staged", "--only", "tests")
     assert (report["tests"]["selected"], "not isolated" in report["tests"]["reason"]) == (2, True)
+
+
+def test_a_test_that_node_runs_by_itself_needs_no_compiler_or_its_settings(repo):
+    need("node")
+    repo.write({"node_modules/typescript/package.json": '{"name": "typescript", "version": "1"}'})
+    repo.write({"node_modules/typescript/index.js": "exports.a = 1;"})
+    hidden = 'const load = require("node:module").createRequire(__filename);\nload("type" + "script");\n'
+    files = {"bare.test.js": "1;", "hidden.test.js": hidden, "tsconfig.json": "{}", ".gitignore": "node_modules\n"}
+    manifest = json.dumps({"scripts": {"test": "node --test"}, "devDependencies": {"typescript": "*"}})
+    repo.commit(files | {"package.json": manifest})
+    assert repo.analyze("--only", "tests").exit == 0
+    assert files_run(analyze_edited(repo, [Edit("tsconfig.json", "{}", "{ }")])) == {"hidden.test.js"}
+    repo.write({"node_modules/typescript/package.json": '{"name": "typescript", "version": "2"}'})
+    assert files_run(analyze_edited(repo, [Edit("package-lock.json", "", "{}")])) == {"hidden.test.js"}

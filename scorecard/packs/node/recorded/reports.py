@@ -18,6 +18,7 @@ from scorecard.packs.node.recorded.outline import Outline
 
 _SCRIPT = b'{"scriptId":"'
 _FOREIGN = re.compile(rb'\d+","url":"(?:node:|[^"]*/node_modules/)')
+_INSTALLED = re.compile(rb'"url":\s*"[^"]*/node_modules/(?!scorecard/)')  # The recorder is in such a folder too.
 
 _Offsets = dict[str, list[list[int]]]
 """For each body and each of its steps: where in the script that step's code starts."""
@@ -32,6 +33,7 @@ class Seen:
     points: dict[str, int] = field(default_factory=dict)  # By the key of each body that ran, or may have.
     inputs: set[str] = field(default_factory=set)  # Each `ACTION:ABSOLUTE PATH`.
     has_children: bool = False
+    has_packages: bool = False  # Whether V8 lists an installed module. It can tell only under `node --test`.
     earlier: set[str] = field(default_factory=set)  # The test files whose modules and globals it found in place.
 
 
@@ -69,6 +71,7 @@ class Reports:
                 seen = self.tests.setdefault(test, Seen())
                 seen.inputs.update(set(report.get("inputs", ())) - followed)
                 seen.has_children |= "token" in report
+                seen.has_packages |= report["has_packages"]
                 seen.earlier.update(filter(None, map(self.path, report.get("earlier", ()))))
                 for script in v8.scripts(report, described):
                     self._add(seen, script)
@@ -103,7 +106,11 @@ class Reports:
 def _reports(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for file in folder.glob("*.json"):
         with suppress(ValueError):  # Its process was ended while it wrote, so its test counts as not recorded.
-            yield file.name, json.loads(_without_foreign_scripts(file.read_bytes()))
+            data = file.read_bytes()
+            yield (
+                file.name,
+                json.loads(_without_foreign_scripts(data)) | {"has_packages": bool(_INSTALLED.search(data))},
+            )
 
 
 def _without_foreign_scripts(data: bytes) -> bytes:

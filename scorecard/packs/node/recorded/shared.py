@@ -13,7 +13,7 @@ from scorecard.packs.node.packages import Package, package_at
 from scorecard.packs.node.recorded.installed import NOT_FOR_TESTS
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.outline import variables_in
-from scorecard.packs.node.recorded.reports import Reports
+from scorecard.packs.node.recorded.reports import Reports, Seen
 from scorecard.packs.node.scripts import ScriptCommand
 from scorecard.selection.inputs import OPAQUE, digest
 
@@ -33,6 +33,34 @@ _OTHER_TOOLS = re.compile(
     r"|rollup|rolldown|tsup|tsdown|build\.config|playwright\.config|cypress\.config|netlify|vercel|jsr\.json)"
 )
 _OTHER_FOLDERS = re.compile(r"(?:^|/)\.(?:husky|changeset|devcontainer|yarn|vitepress|storybook)/")
+_PRELOADS = re.compile(r"(?:^|\s)(?:-r|--(?:require|import|[\w-]*(?:loader|setup|reporter|config-file)))\b")
+_COMPILER_SETTINGS = re.compile(r"[tj]sconfig[^/]*\.json")
+_NAMES_COMPILER = re.compile(rb"""["'`/]typescript["'`/]""")
+
+BARE = "bare"
+"""An input with no fingerprint. It marks a test file that Node ran by itself: with no compiler, loader or package."""
+
+
+def is_compiler_setting(path: str) -> bool:
+    return bool(_COMPILER_SETTINGS.fullmatch(name_of(path)))
+
+
+def is_bare_runner(job: Job, command: ScriptCommand) -> bool:
+    """Whether it is `node --test`, and loads nothing but the tests."""
+    options = (job.runner.env | dict(command.env)).get("NODE_OPTIONS", "")
+    preloads = _PRELOADS.search(" ".join([*command.argv, *job.test_args, options]))
+    return command.kind == command.program == "node" and command.wrapper[:1] != ("nyc",) and not preloads
+
+
+def for_bare_tests(shared: set[str]) -> set[str]:
+    """The shared inputs without the compiler's. Other packages stay: a test may read their files as data."""
+    settings = (key for key in shared if is_compiler_setting(key.removeprefix("read:")))
+    return shared.difference(settings, ["package:typescript"]) | {BARE}
+
+
+def is_bare_test(job: Job, seen: Seen | None) -> bool:
+    texts = (job.tree.get(path) or b"" for path in seen.loaded) if seen else ()
+    return seen is not None and not seen.has_packages and not any(map(_NAMES_COMPILER.search, texts))
 
 
 def is_for_other_tools(path: str) -> bool:

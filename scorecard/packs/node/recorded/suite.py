@@ -23,7 +23,15 @@ from scorecard.packs.node.recorded import progress
 from scorecard.packs.node.recorded.installed import InstalledPackages
 from scorecard.packs.node.recorded.links import Links
 from scorecard.packs.node.recorded.reports import Reports
-from scorecard.packs.node.recorded.shared import Shared, is_for_other_tools
+from scorecard.packs.node.recorded.shared import (
+    BARE,
+    Shared,
+    for_bare_tests,
+    is_bare_runner,
+    is_bare_test,
+    is_compiler_setting,
+    is_for_other_tools,
+)
 from scorecard.packs.node.recorded.traces import ALL_PACKAGES, UNRECORDED, TraceReader
 from scorecard.packs.node.runners import leaves_node
 from scorecard.packs.node.scripts import ScriptCommand
@@ -123,7 +131,7 @@ class NodeSuite(RegionSuite):
 
     def unseen_users(self, path: str, record: RegionRecord) -> int:
         if self._may_be_used_unseen(path, record):
-            return record.kind("test")
+            return record.kind("test") & ~(record.users(BARE) if is_compiler_setting(path) else 0)
         return record.users(_CHECKS) if self._graph.checks_prose else 0
 
     def _may_be_used_unseen(self, path: str, record: RegionRecord) -> bool:
@@ -262,11 +270,14 @@ class NodeSuite(RegionSuite):
         if any(each.get("sharesState") for each in reports.settings):
             shared.add(f"{_UNISOLATED}{package.folder}")
         tests = tracer.traces(cases, has_name_pattern=self._has_name_pattern(package, reports))
-        for trace in tests.values():
-            trace.inputs |= shared
+        is_bare = all(is_bare_runner(self.job, command) for command in self._runners(package))
+        least = for_bare_tests(shared) if is_bare else shared
+        for path, trace in tests.items():
+            is_spared = is_bare and OPAQUE not in trace.inputs and is_bare_test(self.job, reports.tests.get(path))
+            trace.inputs |= least if is_spared else shared
             if OPAQUE in trace.inputs:
                 trace.inputs.add(ALL_PACKAGES)
-        listing = {f"runner:{package.folder}": Trace(shared - {OPAQUE})} if has_listed else {}
+        listing = {f"runner:{package.folder}": Trace(least - {OPAQUE})} if has_listed else {}
         return {f"test:{path}": trace for path, trace in tests.items()} | tracer.starts() | listing
 
     def _with_finished(
