@@ -51,8 +51,9 @@ def _clippy_stands_for_check(job: Job) -> bool:
         return False
     done = once(job, _whole_clippy)
     built = (each for each in messages(done) if each["reason"] == "compiler-artifact" and not each["profile"]["test"])
-    is_whole = _TARGETS.isdisjoint(options) or workspace.products <= {each["target"]["src_path"] for each in built}
-    return is_whole and not done.exit_code
+    if _TARGETS.isdisjoint(options):
+        return not done.exit_code
+    return workspace.products <= {each["target"]["src_path"] for each in built}
 
 
 def features(job: Job) -> list[str]:
