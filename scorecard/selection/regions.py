@@ -421,8 +421,9 @@ class _RecordedCoverage(RepeatableCoverage):
         return self._hits(path, lambda key: (each.points.get(key, 0) for each in traces)) if traces else None
 
     def _repeat(self, tests: frozenset[str], _attempt: int) -> list[Trace]:
-        """The run is not recorded."""
+        """The run is not recorded. Other tests may fail at a base, and are no concern here."""
         record = self._record.copy()
+        record.failed = 0
         if not tests <= record.slots.keys():
             return []
         needed = union(mask for _, mask in self._suite.companions(record, record.mask(tests)))
@@ -431,7 +432,8 @@ class _RecordedCoverage(RepeatableCoverage):
         except ScError:
             self._suite.job.runner.require_time()
             return []
-        return list(run.traces.values()) if run.is_measured and not run.findings else []
+        have_passed = run.is_measured and all(name in run.traces and not run.traces[name].failed for name in tests)
+        return list(run.traces.values()) if have_passed else []
 
 
 def _stamp(suite: RegionSuite, record: RegionRecord, path: str) -> tuple[int, ...]:

@@ -260,25 +260,22 @@ def test_deleting_the_last_test_leaves_functions_uncovered(repo):
 
 
 def test_coverage_that_was_there_by_chance_is_not_lost_by_a_change(shop, tmp_path):
-    """The dice are a file that the test empties, so only its first run reaches the branches."""
-    dice = tmp_path / "dice"
-    lucky = GRADE_TEST.replace('"testing"', '"os"\n\t"testing"').replace("n < 7", "n < last")
-    lucky = lucky.replace(
-        "\tfor", f'\tlast := Total() - 2\n\tif os.Remove("{dice}") == nil {{\n\t\tlast = 7\n\t}}\n\tfor'
-    )
-    shop.commit(
-        {"calc/calc.go": CALC + RISKY, "app/grade_test.go": lucky, "analyzer.toml": "[gates]\ncrap_threshold = 9\n"}
-    )
+    """The test reaches the branches only on its first run in each checkout."""
+    is_first = f'here, _ := os.Getwd(); os.Mkdir("{tmp_path}/" + strconv.Itoa(len(here)), 0o700) == nil'
+    lucky = GRADE_TEST.replace('"testing"', '"os"\n\t"strconv"\n\t"testing"').replace("n < 7", "n < last")
+    lucky = lucky.replace("\tfor", f"\tlast := Total() - 2\n\tif {is_first} {{\n\t\tlast = 7\n\t}}\n\tfor")
+    failing = {"app/app_test.go": APP_TEST.replace("!= 3", "!= 4")}  # It has no part in that coverage.
+    settings = {"analyzer.toml": "[gates]\ncrap_threshold = 9\n"}
+    shop.commit({"calc/calc.go": CALC + RISKY, "app/grade_test.go": lucky} | failing | settings)
 
     def lost(change):
-        shop.git("reset", "-q", "--hard")
-        dice.touch()
-        assert shop.analyze("--only", "tests,crap").exit == 0
+        shop.analyze("--only", "tests,crap")
         shop.stage(change)
         report = shop.analyze("--staged", "--only", "crap")
+        shop.git("reset", "-q", "--hard")
         return [each["symbol"] for each in report.new], sum(" test " in run["command"] for run in report["runs"])
 
-    assert lost({"calc/calc.go": CALC.replace("a + b", "b + a") + RISKY}) == ([], 3)
-    shop.commit({"app/grade_test.go": GRADE_TEST.replace("n < 7", "n < Total()+4")})
+    assert lost({"app/app_test.go": APP_TEST}) == ([], 4)
+    shop.commit({"app/grade_test.go": GRADE_TEST.replace("n < 7", "n < Total()+4"), "app/app_test.go": None})
     assert lost({"app/grade_test.go": GRADE_TEST.replace("n < 7", "n < 1")}) == (["Grade"], 1)
-    assert lost({"app/app.go": FILES["app/app.go"].replace("1, 2", "1, -4"), "app/app_test.go": None})[0] == ["Grade"]
+    assert lost({"app/app.go": FILES["app/app.go"].replace("1, 2", "1, -4")}) == (["Grade"], 7)

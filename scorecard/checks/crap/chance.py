@@ -29,7 +29,7 @@ class RepeatableCoverage(ABC):
 
     @abstractmethod
     def again(self, tests: frozenset[str], attempt: int, path: str) -> LineHits | None:
-        """What the tests reach in a further run, which is made once for each `attempt`. None if it did not pass."""
+        """What the tests reach in a further run, which is made once for each `attempt`. None if one fails."""
 
 
 def is_by_chance(base: Measured, head: Measured, paths: tuple[str, str], lost: Collection[tuple[int, int]]) -> bool:
