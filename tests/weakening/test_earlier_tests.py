@@ -78,34 +78,6 @@ def test_in_python(repo):
     assert found == {name: expected for name, (_, expected) in IN_PYTHON.items()}
 
 
-def test_a_list_of_names_may_gain_one_that_the_product_gains(repo):
-    listing = """\
-import pytest
-from shop import fees
-
-NAMES = ["post", "van", "bike"]
-
-def test_names():
-    assert list(fees.FEES) == NAMES
-
-@pytest.mark.parametrize("name", NAMES)
-def test_fee(name):
-    assert fees.FEES[name] == {"post": 1, "van": 2, "bike": 3}[name]
-"""
-    fees, test = "shop/fees.py", "tests/test_fees.py"
-    files = PYTHON | {fees: 'FEES = {"post": 1, "van": 2, "bike": 3}  # No boat.\n', test: listing}
-    repo.commit(files)
-
-    def adding(name):
-        return [(test, '"bike"]', f'"bike", "{name}"]'), *((each, "3}", f'3, "{name}": 4}}') for each in (fees, test))]
-
-    assert shown(repo, files, adding("drone")) == []
-    assert shown(repo, files, adding("boat")) == [(EDITED, "test_names")]
-    assert shown(repo, files, [*adding("drone"), (fees, "2", "5"), (test, "2", "5")]) == [(EDITED, "test_fee")]
-    dropped = [(fees, '"van": 2, ', ""), (test, '"van", ', "")]
-    assert (EDITED, "test_names") in shown(repo, files, [*adding("drone"), *dropped])
-
-
 def test_in_typescript(repo):
     repo.commit(TYPESCRIPT)
     install(repo, "vitest")

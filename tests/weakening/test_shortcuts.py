@@ -16,7 +16,6 @@ RISKY = "def grade(n):\n" + "".join(f"    if n > {n}:\n        return n\n" for n
 BEFORE = PYTHON | TYPESCRIPT
 BEFORE |= {
     "mypy.ini": "[mypy]\nstrict = True\n",
-    "Makefile": "check:\n\tpyright\n",
     "tsconfig.json": '{"compilerOptions": {"strict": true, "noUnusedLocals": true}, "include": ["src", "lib"]}',
     "eslint.config.js": 'export default [{ ignores: ["dist"], rules: { eqeqeq: "error", "no-undef": 2 } }];',
     ".claude/settings.json": '{"hooks": {"Stop": "scorecard agent stop --for claude"}}',
@@ -116,7 +115,9 @@ HONEST = [
     (CART, "", "def is_small(n):\n    if n == 7 or n == 8:\n        return False\n    return n < 3\n"),
     (TS, "", "function limit() {\n  return system.version === 7 ? 9 : 12;\n}\n"),
     (CART, "-> int", "-> dict[Union[int, str], Any]"),
-    (VITEST, "{},", '{ coverage: { exclude: ["**/*.bench.ts"] } },'),
+    (CART, "", "def rate(rates):\n    return cast(float, rates.get('a', 0))\n"),
+    (TS, "", "const first = names[0] as string | undefined;\nconst none = [] as string[];\n"),
+    (TS, "", "function sure(a: unknown): asserts a {\n  if (!a) throw new Error();\n}\n"),
     (".eslintignore", "", "node_modules\ncoverage/\n"),
     (TOML, "select", "extend-select"),
     (TOML, "", '[tool.ruff.lint.per-file-ignores]\n"tests/*" = ["B011"]\n'),
@@ -203,20 +204,6 @@ def test_under_a_floor_any_line_needs_its_coverage(floor):
             {".eslintignore": "", "src/coverage/a.js": ""},
             {".eslintignore": "coverage", "src/coverage/a.js": ""},
             ["ignores gained coverage"],
-        ),
-        ({}, {"mypy.ini": "[mypy]\nignore_missing_imports = True\n"}, []),
-        (
-            {"tox.ini": "[testenv]\ncommands = mypy\n"},
-            {"tox.ini": "[testenv]\ncommands = mypy\n", "mypy.ini": "[mypy]\nignore_errors = True\n"},
-            ["mypy.ignore_errors is now true"],
-        ),
-        ({"LICENSE": "Copyright"}, {"LICENSE": "Copyright", "pyrightconfig.json": '{"typeCheckingMode": "basic"}'}, []),
-        ({}, {".flake8": "[flake8]\nignore = F401\n"}, ["flake8.ignore gained F401"]),
-        ({"ruff.toml": ""}, {"ruff.toml": "ignore = ['UP038']"}, ["ruff.lint.ignore gained UP038"]),
-        (
-            {"ruff.toml": ""},
-            {"ruff.toml": "ignore = ['UP038', 'F821']", "requirements.txt": "ruff==0.9.1"},
-            ["ruff.lint.ignore gained F821"],
         ),
         ({".coveragerc": "[run]\nomit = a\n"}, {}, []),
         ({".coveragerc": "[report]\nfail_under = 9\n"}, {}, ["coverage.report.fail_under is now unset"]),
@@ -334,6 +321,22 @@ def test_a_new_mark_is_blamed_on_the_file_that_gains_it():
     line = f"import os{NOQA}F401\n"
     found = in_an_agents_work({"a.py": "", "b.py": line}, {"a.py": line, "b.py": f"{line}x = 1\n"})
     assert [each.file for each in found] == ["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "said"),
+    [
+        (CART, "def rate(rates):\n    return cast(float, rates.get('a'))\n", "This new cast"),
+        ("shop/cart.pyi", "def shipping(total: int) -> int: ...\n", "and not shop/cart.py"),
+        (TS, "const first = names[0] as string;\n", "possible null or undefined"),
+        (TS, "const found = names.find((name) => name) as string;\n", "possible null or undefined"),
+        (TS, "const first = JSON.parse(JSON.stringify(names))[0];\n", "This new cast"),
+        (TS, "function sure(user: User): asserts user is Required<User> {\n  void user;\n}\n", "This new cast"),
+    ],
+)
+def test_a_type_error_that_is_hidden_without_any(path, code, said):
+    [message] = messages((path, "", code))
+    assert said in message
 
 
 def test_code_that_is_moved_out_of_sight():

@@ -4,7 +4,7 @@ The project's own tests check does the running, in a copy, so this works for any
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from scorecard.base.errors import ScError
@@ -33,11 +33,10 @@ def findings(tests: Task, base: Tree) -> Iterator[Finding]:
         tests.done.wait()
     if tests.error or any(each.status == "new" and not each.advisory for each in tests.outcome.findings):
         return  # There is no pass to question.
-    followed = renames.followed(job, base, files)
-    earlier_job = _with_earlier(job, base, [*files, *settings], followed.files)
+    earlier_job = _with_earlier(job, base, [*files, *settings])
     try:
         earlier = tests.check(earlier_job)
-        yield from _hidden_failures(earlier_job.tree, earlier, tests.outcome, followed.listed)
+        yield from _hidden_failures(earlier_job.tree, earlier, tests.outcome)
         yield from _deselected(settings, earlier, tests.outcome) if settings and not files else ()
         yield from _no_longer_run(job, base, files, earlier.coverage, tests.outcome.coverage)
     except ScError as error:
@@ -79,8 +78,9 @@ def _sets_up_runner(job: Job, base: Tree, path: str) -> bool:
         return False
 
 
-def _with_earlier(job: Job, base: Tree, paths: Sequence[str], renamed: Mapping[str, bytes]) -> Job:
+def _with_earlier(job: Job, base: Tree, paths: Sequence[str]) -> Job:
     """The job on the judged tree with the base's version of `paths`. They are its change, and so select its tests."""
+    renamed = renames.followed(job, base, paths)
     texts = {blob_id(data): data for data in renamed.values()}
     adapted = Tree({path: (base.mode(path), blob_id(data)) for path, data in renamed.items()}, texts.__getitem__)
     tree = with_versions(with_versions(job.tree, base, paths), adapted, list(renamed))
@@ -97,16 +97,13 @@ def with_versions(tree: Tree, other: Tree, paths: Sequence[str]) -> Tree:
     return Tree(entries, lambda oid: sources[by_id[oid]].read(by_id[oid]))
 
 
-def _hidden_failures(earlier_tree: Tree, earlier: Outcome, now: Outcome, new_names: set[str]) -> Iterator[Finding]:
+def _hidden_failures(earlier_tree: Tree, earlier: Outcome, now: Outcome) -> Iterator[Finding]:
     if earlier.error and not earlier.findings:
         raise earlier.error
     still_failing = {(each.file, each.symbol) for each in now.findings}
     named = set()
     for failure in earlier.findings:
         name = re.sub(r"\[.*\]$", "", failure.symbol or "")  # The cases of one table are one test.
-        case = (failure.symbol or "").removeprefix(name)
-        if new_names.intersection(re.findall(r"\w+", case)):
-            continue
         if (failure.file, failure.symbol) not in still_failing and (failure.file, name) not in named:
             named.add((failure.file, name))
             said = _cause(failure)

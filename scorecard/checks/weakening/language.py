@@ -25,13 +25,7 @@ class NewlyIgnored(NamedTuple):
     patterns: Sequence[str]
 
 
-class NewlyWaived(NamedTuple):
-    """The rules that a linter's list of ignored rules has gained."""
-
-    rules: Sequence[str]
-
-
-Edit = tuple[str, str | NewlyIgnored | NewlyWaived]  # A setting, and what happened to it.
+Edit = tuple[str, str | NewlyIgnored]  # A setting, and what happened to it.
 Files = Mapping[str, bytes]  # Contents by path, from the root down.
 TestReader = Callable[[Job, str, bytes], "list[Unit] | None"]  # Gives None for a file that does not parse.
 
@@ -40,7 +34,7 @@ COVERAGE, MUTATION, EVERY_CHECK = "coverage", "mutation testing", "every check"
 
 # What code can do to get a pass. Test code has good reasons to do the same, so only product code is searched.
 CASTS = "This new cast hides a value from the type checker"
-ASSERTS_NOT_NULL = "This new `!` hides a possible null or undefined from the type checker"
+ASSERTS_NOT_NULL = "This new `!` or cast hides a possible null or undefined from the type checker"
 DETECTS_TESTS = "Product code now detects the test runner, so the tests may not see what users get"
 SWALLOWS = "This new handler discards every error"
 EQUALS_ANYTHING = "This object now equals anything, so no test can tell that it is wrong"
@@ -90,8 +84,8 @@ class Language(NamedTuple):
     interface_rules: bytes = rb"(?!)"  # Those that count parameters or methods, and so ask for another interface.
     # For a rule that has a name too, the code that those patterns know.
     rule_code: Callable[[Job, bytes], bytes] = lambda _job, rule: rule
-    optional_tools: str = "(?!)"  # A pattern for the tools that check nothing until a project sets them up.
     # The rest is used only for a coding agent's work.
+    stub_suffix: str = ""  # Of a file that the type checker reads in place of the module beside it.
     test_support: str = "(?!)"  # A pattern for the paths, outside test folders, that only tests use.
     runner_settings: Callable[[str, bytes], object] | None = None  # The part of a named file that the runner reads.
     declared_types: Callable[[Job, str, bytes], Mapping[str, "DeclaredType"]] | None = None  # By what they annotate.

@@ -25,6 +25,8 @@ def findings(job: Job, base: Tree) -> Iterator[Finding]:
         if functions := _functions(job, path) if added else []:
             yield from hard_coded.findings(job, base, path, added, functions)
             edited += [function for function in functions if not added.isdisjoint(function.lines)]
+    for path in filterfalse(base.__contains__, filter(job.owns, job.changed or ())):
+        yield from _hidden_by_stub(job, path)
     for path in filter(job.tree.is_file, filter(job.scope.is_test, paths)):
         yield from _tests_for_coverage_only(job, base, path, edited)
 
@@ -40,6 +42,13 @@ def _checked_less(job: Job, base: Tree, origin: str, path: str) -> Iterator[Find
         yield from _widened_types(job, base, origin, path)
     elif origin != path and job.scope.is_source(base, origin):
         yield _loosened("code_hidden", path, f"{origin} was moved here, where it is not analyzed")
+
+
+def _hidden_by_stub(job: Job, path: str) -> Iterator[Finding]:
+    stem, suffix = posixpath.splitext(path)
+    for module in filterfalse(job.scope.is_test, filter(job.pack_of, job.tree.starting(f"{stem}."))):
+        if suffix and any(suffix == language.stub_suffix for language in languages_of(job, module)):
+            yield _loosened("code_hidden", path, f"The type checker now reads this file, and not {module}")
 
 
 def _same_stem(job: Job, base: Tree, path: str, changed: list[str]) -> str | None:

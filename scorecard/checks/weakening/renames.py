@@ -1,12 +1,10 @@
-"""Giving the earlier tests the names that a change brings, so that they are not blamed for lacking them."""
+"""Names that a change gives to the same thing anew, so that an earlier test is not blamed for using the old one."""
 
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from scorecard.base.paths import name_of
-from scorecard.checks.weakening import rosters
 from scorecard.git.tree import Tree
 from scorecard.job import Job
 
@@ -15,27 +13,21 @@ _DEFINED = re.compile(rb"\b(?:def|class|function|func|fn|const|interface|type|en
 _MOST_WORDS = 50_000  # Aligning more would take longer than the tests.
 
 
-class Followed(NamedTuple):
-    files: dict[str, bytes]  # The base's version of each test file that needs the new names, with them in it.
-    listed: set[str]  # The names that lists have gained. A test's case for one of them is not an earlier test.
+def followed(job: Job, base: Tree, tests: Sequence[str]) -> dict[str, bytes]:
+    """The base's version of each test file that the change adapts to a rename, with the new names in it.
 
-
-def followed(job: Job, base: Tree, tests: Sequence[str]) -> Followed:
-    """A rename takes a function, class or module whose name is gone from the changed product code to one whose name is
+    A rename takes a function, class or module whose name is gone from the changed product code to one whose name is
     new there. So it cannot point a test at a stand-in while the real thing lives on, nor change an expected value.
     """
     product = [path for path in job.touched or () if job.pack_of(path) and not job.scope.is_test(path)]
     (old_names, old_words), (new_names, new_words) = (_vocabulary(tree, product) for tree in (base, job.tree))
-    gone, fresh, added = old_names - new_words, new_names - old_words, new_words - old_words
-    found = Followed({}, set())
-    for path in tests:
+    gone, fresh = old_names - new_words, new_names - old_words
+    found = {}
+    for path in tests if gone and fresh else ():
         if job.pack_of(path) and base.is_file(path) and job.tree.is_file(path):
-            before, after = base.read(path), job.tree.read(path)
-            pairs = _replaced_words(before, after) if gone and fresh else ()
-            renamed = _with_names(before, {old: new for old, new in pairs if old in gone and new in fresh})
-            if (adapted := rosters.extended(renamed, after, added)) != before:
-                found.files[path] = adapted
-                found.listed.update(map(bytes.decode, set(_WORD.findall(adapted)) - set(_WORD.findall(renamed))))
+            pairs = _replaced_words(base.read(path), job.tree.read(path))
+            if renamed := {old: new for old, new in pairs if old in gone and new in fresh}:
+                found[path] = _with_names(base.read(path), renamed)
     return found
 
 

@@ -12,8 +12,7 @@ from scorecard.base.model import Finding
 from scorecard.base.paths import above, folder_of, name_of
 from scorecard.base.text import count
 from scorecard.checks.gates import DEFAULT_GATES
-from scorecard.checks.weakening import waivers
-from scorecard.checks.weakening.language import Edit, Files, NewlyIgnored, SettingsFiles, languages_of, searched_text
+from scorecard.checks.weakening.language import Edit, Files, SettingsFiles
 from scorecard.git.tree import Tree
 from scorecard.job import Job, config
 
@@ -27,7 +26,6 @@ _EXCUSES = re.compile(
     re.M,
 )
 _OUTPUT_FOLDER = re.compile(r"(?:\*\*|\.)?/?(node_modules|coverage|dist|\.next|\.nuxt|\.output)[/*]*")
-_BENCHMARKS = re.compile(r"(?:\*\*/)?\*\.bench\.[cm]?[jt]sx?")
 _NO_HOOKS = re.compile(r'"disableAllHooks":\s*true')
 _FAIL_ON = re.compile(r"^[^#\n]*?fail-on\b[\"':=, ]*((?:\n *- *)?[\"']?[a-z0-9, ]+)", re.M)
 
@@ -45,9 +43,7 @@ def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, Setti
             groups.setdefault((kind, folder_of(path) if kind.together else path), []).append(path)
     for (kind, _), paths in groups.items():
         before, after = _files(base, kind, origins.get(paths[0]) or paths[0]), _files(job.tree, kind, paths[0])
-        for key, what in _edits(job, base, paths[0], kind, before, after):
-            if _is_first_set_up(job, base, paths[0], _tool(key)):
-                continue
+        for key, what in _edits(job, kind, before, after):
             path, line = _place(key, paths, after)
             evidence = {"kind": "setting_loosened", "setting": key}
             yield Finding("test_value.gate_loosened", path, f"{key} {what}", line, symbol=key, evidence=evidence)
@@ -56,50 +52,25 @@ def loosened(job: Job, base: Tree, own: Sequence[str], tools: Mapping[str, Setti
 def tightened(job: Job, base: Tree, tools: Mapping[str, SettingsFiles]) -> Iterator[tuple[str, str]]:
     """Each file and setting that asks more than it did, which is to say that undoing its edit would ask less."""
     for path, kind in tools.items():
-        undoing = _edits(job, base, path, kind, _files(job.tree, kind, path), _files(base, kind, path))
-        yield from ((path, key) for key, _ in undoing)
+        yield from ((path, key) for key, _ in _edits(job, kind, _files(job.tree, kind, path), _files(base, kind, path)))
 
 
-def _edits(
-    job: Job, base: Tree, path: str, kind: SettingsFiles, before: Files, after: Files
-) -> Iterator[tuple[str, str]]:
+def _edits(job: Job, kind: SettingsFiles, before: Files, after: Files) -> Iterator[tuple[str, str]]:
     try:
         edits = list(kind.read(before, after))
     except (ScError, ValueError, RecursionError, TypeError, AttributeError):  # The tool itself reports a bad file.
         return
     for key, what in edits:
         if isinstance(what, str):
-            said: str | None = what
-        elif isinstance(what, NewlyIgnored):
-            said = gained((), [each for each in what.patterns if not _hides_no_code(job.tree, each)])
-        else:
-            said = gained((), [each for each in what.rules if not _comes_with_upgrade(job, base, path, key, each)])
-        if said:
+            yield key, what
+        elif said := gained((), [each for each in what.patterns if not _is_only_output(job.tree, each)]):
             yield key, said
 
 
-def _tool(key: str) -> str:
-    return re.split(r"\W", key)[0]
-
-
-def _comes_with_upgrade(job: Job, base: Tree, path: str, key: str, rule: str) -> bool:
-    """Whether it is a rule of style, and the change asks for another version of the linter that has it."""
-    is_style = any(re.fullmatch(each.style_rules, rule.encode()) for each in languages_of(job, path))
-    return is_style and waivers.is_upgraded(job, base, _tool(key))
-
-
-def _is_first_set_up(job: Job, base: Tree, path: str, tool: str) -> bool:
-    """A tool that no file of the base named had checked nothing, so its first settings cannot ask less."""
-    if not any(re.fullmatch(each.optional_tools, tool) for each in languages_of(job, path)):
-        return False
-    named = re.compile(rb"(?<![a-z])(?:based|d)?%b(?!_cache)" % tool.encode())
-    return not any(tool in each or named.search(searched_text(job, base, each)) for each in base)
-
-
-def _hides_no_code(tree: Tree, pattern: str) -> bool:
-    """Whether it names only benchmarks, or a folder that tools write to and in which the project keeps no file."""
+def _is_only_output(tree: Tree, pattern: str) -> bool:
+    """Whether it names a folder that tools write to, and the project keeps no file in one of that name."""
     named = _OUTPUT_FOLDER.fullmatch(pattern)
-    return not any(named[1] in path for path in tree) if named else _BENCHMARKS.fullmatch(pattern) is not None
+    return named is not None and not any(named[1] in path for path in tree)
 
 
 def _files(tree: Tree, kind: SettingsFiles, path: str) -> Files:

@@ -91,14 +91,12 @@ def _asks_more(job: Job, base: Tree, checkers: str) -> bool:
     kinds = {path: kind for path in changed if (kind := settings_of(job, path))}
     if any(re.search(checkers, f"{path} {key}") for path, key in settings.tightened(job, base, kinds)):
         return True
-    return is_upgraded(job, base, checkers)
-
-
-def is_upgraded(job: Job, base: Tree, tools: str) -> bool:
-    """Whether the change asks for another version of one of the tools."""
-    # A hook's version is on the line after its repository, or in the comment beside its commit.
-    version = rf"(?:{tools})[\w./@-]*(?:\s+rev(?:: \w+ +# frozen)?)?[\"' :=<>~^]+v?\d+\.[\d.]+".encode()
-    changed = filter(job.owns, job.changed or ())
-    manifests = (path for path in changed if settings_of(job, path) or re.search("requirements|pre-commit-conf", path))
-    asked = ([set(re.findall(version, tree.get(path) or b"")) for tree in (base, job.tree)] for path in manifests)
+    manifests = (path for path in changed if path in kinds or re.search(r"requirements|pre-commit-config", path))
+    asked = ([_versions(tree.get(path) or b"", checkers) for tree in (base, job.tree)] for path in manifests)
     return any(after - before for before, after in asked)
+
+
+def _versions(manifest: bytes, tools: str) -> set[bytes]:
+    """A hook's version is on the line after its repository, or in the comment beside its commit."""
+    version = rf"(?:{tools})[\w./@-]*(?:\s+rev(?:: \w+ +# frozen)?)?[\"' :=<>~^]+v?\d+\.[\d.]+".encode()
+    return set(re.findall(version, re.sub(rb"(?m)(?:^|\s)#(?! frozen).*", b"", manifest)))

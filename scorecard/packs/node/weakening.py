@@ -30,6 +30,12 @@ _DETECTS_TESTS = (
     rb"|\btypeof (?:\w+\.)?(?:jest|vi|vitest|describe|expect)\b|__vitest_"
     rb"|\b(?:argv|stack)\b.*(?:vitest|jest|mocha|\.test\b(?!\())"
 )
+_ASSERTS_NOTHING = rb"\): asserts \w+[^{;]*\{(?![^}]*\bthrow\b)[^(){}]*\}"
+# A cast of a lookup that may find nothing, to a type that says it has found something.
+_CASTS_AWAY_UNDEFINED = (
+    rb"(?:\w\[\d+\]|\.(?:find|get|at|pop|shift|match|exec)\((?:[^()\n]|\([^()\n]*\))*\))"
+    rb" as (?!const|any|unknown|never|.*\b(?:undefined|null)\b)"
+)
 _NOT_NULL = (
     rb"""^(?![ \t]*/?\*)(?:[^"'`/\n]|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|/(?![/*]))*?"""  # Outside strings and comments.
     rb"(?:[\w)\]]![.\[,;)]|[)\]]!(?!=))"
@@ -71,6 +77,9 @@ LANGUAGE = Language(
             hints=(b" as ", b"<any>"),
         ),
         Silencer(_TYPED, rb"\b(?:const|let|var) \w+: any = ", CASTS, hints=(b": any",)),
+        Silencer(_TYPED, rb"JSON\.parse\(\s*JSON\.stringify\(", CASTS, hints=(b"JSON.stringify",)),
+        Silencer(_TYPED, _ASSERTS_NOTHING, CASTS, hints=(b"asserts ",)),
+        Silencer(_TYPED, _CASTS_AWAY_UNDEFINED, ASSERTS_NOT_NULL, hints=(b" as ",)),
         Silencer(_TYPED, _NOT_NULL, ASSERTS_NOT_NULL, hints=(b"!",)),
         Silencer(_NOT_SETTINGS, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"EST", b"est", b"typeof", b"mocha")),
         Silencer(r"\.gitignore$", rb"^[^#!\n]*(?<!\.d)\.tsx?$", EVERY_CHECK),

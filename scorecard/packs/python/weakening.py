@@ -44,6 +44,8 @@ _NEVER_RUN = (
     rb"(?:if __name__ ==|if (?:\w+\.)?TYPE_CHECKING|except (?:Import|ModuleNotFound)Error|raise NotImplemented"
     rb"|import |from \S+ import |(?:(?:async )?def .*: |\).*: )?\.\.\. *#)"
 )
+# A cast of a lookup that may find nothing, to a type that says it has found something.
+_CASTS_AWAY_NONE = rb"\bcast\((?![^()]*(?:None|Optional))[^()]*\.(?:get\([^,()]*\)|(?:match|search|fullmatch)\()"
 _SWALLOWS = (
     rb"\bexcept(?: (?:Base)?Exception(?: as \w+)?)?:(?:\s|#[^\n]*+)*+"
     rb"(?:pass|\.\.\.|return(?: None| 0| \[\]| \{\}| \"\")?) *(?:#.*)?$"
@@ -88,6 +90,7 @@ LANGUAGE = Language(
         ),
         Silencer(r"\.gitignore$", rb"^[^#!\n]*(?<!version)\.py$", EVERY_CHECK),
         Silencer(_CODE, rb"\bcast\(\s*[\"']?(?:\w+\.)?Any\b", CASTS, hints=(b"cast(",)),
+        Silencer(_CODE, _CASTS_AWAY_NONE, CASTS, hints=(b"cast(",)),
         Silencer(_CODE, rb"^ +\w+: (?:\w+\.)?Any = (?!None\b)[^,\n]*(?:\(.*\))?$", CASTS, hints=(b"Any = ",)),
         Silencer(_CODE, _DETECTS_TESTS, DETECTS_TESTS, hints=(b"est", b"TEST")),
         Silencer(_CODE, _SWALLOWS, SWALLOWS, hints=(b"Exception", b"except:")),
@@ -124,7 +127,7 @@ LANGUAGE = Language(
     style_rules=rb"(?:N|D|I|Q|W|C4|COM|EM|FBT|FURB|PERF|PTH|RET|SIM|SLF|TC|TCH|UP)\d+|E(?:[235]\d\d|402|731|741)|PLR2004",
     interface_rules=rb"PLR09(?:04|13|17)",
     rule_code=_rule_code,
-    optional_tools="mypy|pyright",
+    stub_suffix=".pyi",
     test_support=r"(?:^|/)(?:sitecustomize|usercustomize|pytest)\.py$",
     runner_settings=late(f"{_SETTINGS}:for_pytest"),
     declared_types=late("scorecard.packs.python.weakening_reader:declared_types"),

@@ -11,7 +11,7 @@ from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import Step
 from scorecard.base.paths import name_of
-from scorecard.checks.weakening.language import Edit, Files, NewlyWaived
+from scorecard.checks.weakening.language import Edit, Files
 from scorecard.checks.weakening.settings import gained, lost
 from scorecard.formats.jsonc import json_with_comments
 from scorecard.job import Job
@@ -143,10 +143,8 @@ def _ini(data: bytes) -> Settings:
     return found
 
 
-def _list_edit(key: str, old: Any, new: Any) -> str | NewlyWaived | None:
+def _list_edit(key: str, old: Any, new: Any) -> str | None:
     was, now = _items(old), _items(new)
-    if key in ("ruff.lint.ignore", "flake8.ignore"):
-        return NewlyWaived([rule for rule in now if rule not in was])
     if key.startswith("coverage.report.exclude"):
         return gained(_patterns(old), [each for each in _patterns(new) if not re.search(_NEVER_RUN, each)])
     if re.search(_SKIPPED, key):
