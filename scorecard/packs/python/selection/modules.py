@@ -25,7 +25,9 @@ _PLAIN = frozenset(
 )
 _MAY_CHANGE_ITS_OBJECT = frozenset("set cache compile field list object range".split())
 # Calls of a library that leave nothing behind in it.
-_WITHOUT_TRACE = frozenset("warn debug info warning error exception update_wrapper write flush sleep inspect".split())
+_WITHOUT_TRACE = frozenset(
+    "warn warn_explicit debug info warning error exception update_wrapper write flush sleep inspect".split()
+)
 
 
 class Modules:

@@ -31,7 +31,7 @@ _NOT_VALUES = (BOOKKEEPING - {"__all__"}) | frozenset(
     """__doc__ __file__ __cached__ __name__ __package__ __module__ __firstlineno__ __classdictcell__
     __pydantic_validator__ __pydantic_serializer__""".split()  # These two are compiled from the schema beside them.
 )
-_MOST_OBJECTS, _MOST_IN_A_MEMBER, _MOST_IN_A_PART = 4_000, 16_000, 400
+_MOST_OBJECTS, _MOST_IN_A_PART = 4_000, 400
 _ADDRESS = re.compile(rb"(?<=[\w\]>]):\d{8,}")  # pydantic adds it to the name of a class.
 _WITH_ADDRESSES = ("__pydantic_core_schema__", "__pydantic_decorators__")
 _COLLECTIONS = (dict, list, tuple)
@@ -111,7 +111,7 @@ class LoadedValues:
     def _value(self, value: Any, is_shared: bool = False, name: str = "") -> Value:
         if identity(value) in self.known:
             return self.known[identity(value)][1]
-        walk = _ModuleWalk(self, _MOST_OBJECTS if is_shared else _MOST_IN_A_MEMBER)
+        walk = _ModuleWalk(self, _MOST_OBJECTS)
         try:
             data = _plain_data(value) or walk.text(value).encode("utf-8", "replace").replace(_CHECKOUT, b"")
             digest = checksum(_ADDRESS.sub(b"", data) if name in _WITH_ADDRESSES else data)
