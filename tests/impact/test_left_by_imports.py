@@ -10,7 +10,7 @@ from tests.impact.test_plugins import ran
 SCHEMAS = """\
 from typing import Annotated
 from pydantic import BaseModel, Field, field_validator
-from shop.rules import longest, on, registered
+from shop.rules import longest, on, registered, shows
 class User(BaseModel):
     name: Annotated[str, Field(max_length=longest())]
     @field_validator("name")
@@ -23,14 +23,15 @@ class Item(BaseModel):
 def fee(amount=1):
     return amount
 on("saved", lambda: 1)
+shows(int)
 """
-RULES = "HOOKS = {'saved': [], 'lost': []}\ndef on(event, hook):\n    HOOKS[event].append(hook)\nHANDLERS = {}\ndef longest():\n    return 5\ndef registered(handler):\n    HANDLERS[handler.__name__] = handler\n    return handler\n"
+RULES = "import functools\n@functools.singledispatch\ndef show(it):\n    return ''\ndef shows(kind):\n    show.register(kind, str)\nHOOKS = {'saved': [], 'lost': []}\ndef on(event, hook):\n    HOOKS[event].append(hook)\nHANDLERS = {}\ndef longest():\n    return 5\ndef registered(handler):\n    HANDLERS[handler.__name__] = handler\n    return handler\n"
 LEFT = PROJECTS["left"] = {
     "pytest.ini": "[pytest]\npythonpath = .\naddopts = -p no:django\n",
     "shop/rules.py": RULES,
     "shop/schemas.py": SCHEMAS,
     "tests/test_a.py": module("user", "User(name='abcde')", "from shop.schemas import Item, User") + module("item", "assert Item().price == 1"),
-    "tests/test_c.py": module("hooks", "assert HOOKS['saved']", "import shop.schemas\nfrom shop.rules import HOOKS"),
+    "tests/test_c.py": module("hooks", "assert HOOKS['saved']", "import shop.schemas\nfrom shop.rules import HOOKS, show") + module("show", "assert show(1)"),
     "tests/test_b.py": module("handlers", "assert list(HANDLERS) == ['fee']", "import inspect, shop.schemas\nfrom shop.rules import HANDLERS") + module("looks", "assert len(inspect.signature(HANDLERS['f' + 'ee']).parameters) == 1"),
 }  # fmt: skip
 
@@ -40,6 +41,7 @@ LEFT = PROJECTS["left"] = {
     param(edit(LEFT, "shop/rules.py", "__name__]", "__name__.upper()]"), "test_handlers", id="another key in a registry"),
     param(edit(LEFT, "shop/rules.py", "    HANDLERS[handler.__name__] = handler\n", ""), "test_handlers", id="nothing joins it"),
     param(edit(LEFT, "shop/schemas.py", '"saved"', '"lost"'), "test_hooks", id="another part of a registry"),
+    param(edit(LEFT, "shop/schemas.py", "shows(int)", "shows(str)"), "test_show", id="a function that dispatches by type"),
     param(edit(LEFT, "shop/schemas.py", "amount=1", "amount=1, *more"), "test_looks", id="a function that it holds"),
 ])  # fmt: skip
 def test_a_breaking_change_is_caught(judge, change, fails):  # noqa: F811

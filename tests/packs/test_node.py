@@ -383,10 +383,20 @@ def test_a_wrapper_that_hides_vitests_coverage_is_no_pass(repo):
     shop(repo, "vitest")
     manifest = package(scripts={"test": "sh run.sh"}, devDependencies={"vitest": "*"})
     repo.commit({"package.json": manifest, "run.sh": "vitest run\n"})
+    repo.stage({"src/calc.js": CALC + "function one() {\n  return 1;\n}\n"})
+    assert repo.analyze("--staged", "--only", "tests,crap").exit == 0
     repo.stage({"src/calc.js": CALC + RISKY})
     report = repo.analyze("--staged", "--only", "tests,crap")
     assert report.exit == 2
     assert "gave no coverage for src/calc.js" in str(report["findings"])
+    repo.commit(
+        {
+            "src/calc.js": CALC,
+            "package.json": manifest.replace("sh run.sh", r"NODE_OPTIONS=\"$NODE_OPTIONS --no-warnings\" vitest run"),
+        }
+    )
+    repo.stage({"src/calc.js": CALC + RISKY})
+    assert repo.analyze("--staged", "--only", "tests,crap").failed_gates == ["crap"]
 
 
 def test_a_project_that_a_change_does_not_reach_counts_in_the_total(repo):

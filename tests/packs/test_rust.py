@@ -231,11 +231,15 @@ def test_mending_a_library_is_not_blamed_for_what_clippy_then_reaches(repo):
     need("cargo")
     bad = "pub fn same(a: i32) -> bool {\n    a == a\n}\n"
     files = {"src/lib.rs": CALC + bad, "benches/old.rs": "#![feature(test)]\n", "tests/old.rs": bad}
+    loose = files["tests/loose.rs"] = "pub fn one() -> i32 {\n    return 1;\n}\n"
     settings = '[commands]\nlint = "cargo clippy --tests --benches"\n'
     repo.commit(files | {"Cargo.toml": manifest("shop"), "analyzer.toml": settings})
     assert len(repo.analyze("--only", "lint").new) == 1
     repo.stage({"src/lib.rs": CALC, "tests/new.rs": bad.replace("a ==", "b !=").replace("a", "b")})
     assert places(repo.analyze("--staged", "--only", "lint"), "lint.failed") == [("tests/new.rs", 2)]
+    repo.stage({"tests/new.rs": "", "tests/loose.rs": "#![deny(clippy::needless_return)]\n" + loose})
+    assert ("tests/loose.rs", 3) in places(repo.analyze("--staged", "--only", "lint"), "lint.failed")
+    repo.stage({"tests/loose.rs": None})
     repo.stage({"benches/old.rs": None, "tests/old.rs": None, "tests/new.rs": None, "tests/it.rs": ""})
     report = repo.analyze("--staged", "--only", "types,lint")
     assert (report.exit, [run["command"].split()[1] for run in report["runs"]]) == (0, ["metadata", "clippy"])

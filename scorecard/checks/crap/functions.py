@@ -113,3 +113,8 @@ class BaseFunctions:
         paths = sources(self._job, self._pack)
         kept = {(function.file, function.symbol) for path in paths for function in self._head.of(path)}
         return [old for path in paths for old in self._base.of(path) if (old.file, old.symbol) not in kept]
+
+
+def could_fail_crap(job: Job, function: Function) -> bool:
+    """Whether it would be over the threshold with no test."""
+    return bool(function.complexity**2 + function.complexity > job.config["gates.crap_threshold"])

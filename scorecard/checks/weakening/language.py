@@ -114,11 +114,6 @@ def functions_around(line: int, functions: Sequence[Function]) -> list[Function]
     return [function for function in functions if function.line <= line <= function.end_line]
 
 
-def could_fail_crap(job: Job, function: Function) -> bool:
-    """Whether it would be over the threshold with no test."""
-    return bool(function.complexity**2 + function.complexity > job.config["gates.crap_threshold"])
-
-
 def settings_of(job: Job, path: str) -> SettingsFiles | None:
     kinds = (kind for language in languages_of(job, path) for kind in language.settings)
     return next((kind for kind in kinds if re.fullmatch(kind.names, name_of(path))), None)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import filterfalse
 
 from scorecard.base.model import Finding, Function
+from scorecard.checks.crap.functions import could_fail_crap
 from scorecard.checks.weakening import hard_coded
-from scorecard.checks.weakening.language import could_fail_crap, languages_of
+from scorecard.checks.weakening.language import languages_of
 from scorecard.checks.weakening.strength import NOTHING, demand
 from scorecard.checks.weakening.units import Unit, short_name
 from scorecard.git.tree import Tree, lines_of

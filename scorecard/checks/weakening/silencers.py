@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scorecard.base.model import Finding, Function
+from scorecard.checks.crap.functions import could_fail_crap
 from scorecard.checks.weakening import waivers
 from scorecard.checks.weakening.language import (
     ASSERTS_NOT_NULL,
@@ -13,7 +14,6 @@ from scorecard.checks.weakening.language import (
     LINTER,
     TYPES,
     Silencer,
-    could_fail_crap,
     functions_around,
     languages_of,
     searched_text,

@@ -9,6 +9,8 @@ from pathlib import Path
 from scorecard.base.errors import ScError
 from scorecard.base.files import text_of
 from scorecard.base.model import LineHits
+from scorecard.base.paths import join
+from scorecard.checks.crap.functions import could_fail_crap
 from scorecard.formats import Hits, record, v8
 from scorecard.job import Job, results
 from scorecard.job.building import never_reached
@@ -133,9 +135,9 @@ class ImportedSuite:
         return {self.units[each] for each in reaching if each in self.units} & self._commands.testing
 
     def _unmeasured(self, path: str) -> LineHits | None:
-        """None, unless the file would be measured if a script did not hide its runner."""
+        """None, unless a script hides its runner, and the file has a function that could fail for want of tests."""
         for package in sorted(self._testers(path), key=lambda each: each.folder):
-            if runner := self._hidden_runner(package):
+            if (runner := self._hidden_runner(package)) and self._is_risky(path):
                 manifest = f"{package.folder}package.json".removeprefix(self._job.change.prefix)
                 raise ScError(
                     f"the test script of {manifest} gave no coverage for {path.removeprefix(self._job.change.prefix)}",
@@ -150,8 +152,18 @@ class ImportedSuite:
         is_seen = any(each.kind in scripts.READ or each.program in scripts.OTHER_RUNNERS for each in commands)
         if is_seen or leaves_node(self._job, package):
             return None
-        declared = {*package.dependencies, *self._graph.own[0].dependencies}
-        return next((name for name in ("vitest", "jest") if name in declared), None)
+        words = [word for each in commands for word in each.words] + package.scripts.get("test", "").split()
+        called = (
+            package.scripts.get(word) or text_of(self._job.tree.get(join(package.folder, word)) or b"")
+            for word in words
+        )
+        named = re.search(r"(?<![\w.-])(?:vitest|jest)(?![\w.-])", " ".join([*words, *called]))
+        return named[0] if named else None
+
+    def _is_risky(self, path: str) -> bool:
+        pack = self._job.pack_of(path)
+        functions = pack.functions(self._job, path) if pack and pack.functions else ()
+        return any(could_fail_crap(self._job, function) for function in functions)
 
 
 def _read(job: Job, folder: Path) -> Hits:

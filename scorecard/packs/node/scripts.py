@@ -1,5 +1,6 @@
 """A package's scripts as commands: which runner each starts, and with what."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -32,6 +33,7 @@ _FANS_OUT = re.compile(
     r"|\b(?:npm|pnpm|yarn|bun)\b[^&|;]*\s-(?:r|ws?|F|-recursive|-filter)\b"
 )
 _NEEDS_SHELL = re.compile(r"[|;<>`$()\n\\]|(?<!&)&(?!&)|(?:^|&&)\s*(?:cd|pushd|export|set|source|\.) ")
+_ADDS_NODE_OPTIONS = re.compile(r'^((?:cross-env )?NODE_OPTIONS=")\$(?:NODE_OPTIONS\b|\{NODE_OPTIONS\})')
 _WORD = re.compile(r"""(?:[^\s"'&]|"[^"$`\\]*"|'[^']*')+|&&""")
 _QUOTED = re.compile(r""""[^"$`\\]*"|'[^']*'""")
 _MAX_DEPTH, _MAX_COMMANDS = 20, 200  # Past these, the package manager runs the script.
@@ -73,6 +75,7 @@ def commands(package: Package, name: str, seen: tuple[str, ...] = ()) -> list[Sc
     """A script and its `pre` and `post` scripts. None when only a shell and the package manager can run them."""
     found: list[ScriptCommand] = []
     for text in filter(None, (package.scripts.get(f"{when}{name}") for when in ("pre", "", "post"))):
+        text = text if seen else _with_node_options(text)
         if name in seen or len(seen) > _MAX_DEPTH or _needs_shell(text):
             return None
         for words in _split(text):
@@ -85,6 +88,12 @@ def commands(package: Package, name: str, seen: tuple[str, ...] = ()) -> list[Sc
                     return None
                 found += [each._replace(env=command.env + each.env) for each in inner]
     return found
+
+
+def _with_node_options(text: str) -> str:
+    """Jest's manual has a script add its option to those that the user has set."""
+    own = os.environ.get("NODE_OPTIONS", "")
+    return text if '"' in own else _ADDS_NODE_OPTIONS.sub(lambda found: found[1] + own, text)
 
 
 def _needs_shell(text: str) -> bool:

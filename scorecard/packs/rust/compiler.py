@@ -20,6 +20,7 @@ Message = dict[str, Any]
 
 _JSON = "--message-format=json"
 _TARGETS = frozenset({"--all-targets", "--lib", "--bins", "--tests", "--benches", "--examples"})
+_DENIES = re.compile(rb"\b(?:deny|forbid)\([^)]*\)|.*(?:\b(?:deny|forbid)\b|-D).*")
 _NO_CLIPPY = re.compile(r"no such command|'cargo-clippy(?:\.exe)?' is not installed")
 _MANIFEST_ERROR = re.compile(r"^error: (.*)\n(?:.*\n){0,8}? *--> (.*Cargo\.toml):(\d+):(\d+)", re.MULTILINE)
 
@@ -155,10 +156,18 @@ def _behind_errors(workspace: Workspace, first: Completed) -> list[Finding]:
 
     The change that mends the library is not to blame for them. They are reached by lowering every lint to a warning.
     """
+    levels = ("error",) if _changes_levels(workspace.job) else ("error", "warning")
     reached = {each["target"]["src_path"] for each in messages(first) if "target" in each}
     said = messages(_whole_clippy(workspace.job, "--cap-lints=warn"))
     hidden = [each for each in said if "target" in each and each["target"]["src_path"] not in reached]
-    return list(_findings(workspace, hidden, "lint.failed", ("error", "warning")))
+    return list(_findings(workspace, hidden, "lint.failed", levels))
+
+
+def _changes_levels(base: Job) -> bool:
+    """Whether the change may make an error of what was only a warning at the base."""
+    trees = base.tree, base.change.head.tree
+    denials = ([_DENIES.findall(tree.get(path) or b"") for tree in trees] for path in base.change.paths or ())
+    return any(before != after for before, after in denials)
 
 
 def _remembered(job: Job, command: list[str]) -> Remembered:

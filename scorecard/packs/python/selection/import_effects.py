@@ -105,11 +105,17 @@ class ImportEffects:
 
     def check_library_calls(self, module: Module, lines: set[int]) -> None:
         for statement, _, in_function in statements.on_lines(module.tree.body, lines):
-            for names in module.targets(statement) if in_function else ():
-                if names[-1] == "register" and names[0][0].isupper():  # No digest shows an abstract class's registry.
-                    self._spread.change_anywhere(module.original(names[0]))
+            for names in (*module.targets(statement), *module.registries(statement)) if in_function else ():
+                if names[1:] and names[-1] == "register" and self._has_hidden_registry(module.original(names[-2])):
+                    self._spread.change_anywhere(module.original(names[-2]))
             if in_function and module.acts_on_library(statement):
                 self._acts_on_library(module, statement)
+
+    def _has_hidden_registry(self, name: str) -> bool:
+        """No digest shows that of an abstract class, or of a function that dispatches by type."""
+        record = self.record
+        homes = (path for path in record.mentioning("singledispatch") if name in record.values.get(path, ()))
+        return name[0].isupper() or any(homes)
 
     def check_arguments(self, path: str, is_input: bool) -> None:
         """A statement at the top of a module may give a library what a changed function returns, or an input."""
