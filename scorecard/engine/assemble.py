@@ -1,6 +1,7 @@
 """Putting what a run found into the report's shape."""
 
 import time
+import uuid
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -54,8 +55,6 @@ def engines(ran: Collection[str], gates: Sequence[Gate]) -> Row:
 
 
 def _common(run: RunState) -> Report:
-    import uuid  # Slow to load, and not needed before the commands start.
-
     findings = rows(_findings(run), run.change, run.secret_patterns)
     statuses = [verdict.status_of(task) for task in run.tasks]
     gates = verdict.gates(statuses, findings, verdict.enforced(run.fail_on, run.config, run.gates))

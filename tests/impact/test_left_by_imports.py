@@ -55,4 +55,4 @@ def test_a_breaking_change_is_caught(judge, change, fails):  # noqa: F811
     param(edit(LEFT, "shop/rules.py", "5", "2 + 3"), set(), id="the same limit"),
 ])  # fmt: skip
 def test_what_comes_out_the_same_selects_nothing(judge, change, reached):  # noqa: F811
-    assert ran(judge("left", change)) == reached
+    assert ran(judge("left", change)) == reached | {"test_show"}  # No digest shows what a dispatcher holds.

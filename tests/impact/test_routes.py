@@ -60,7 +60,7 @@ ROUTES = PROJECTS["routes"] = {
     "shop/urls.py": URLS,
     "shop/inner.py": INNER,
     "tests/test_a.py": get("home", "/", "content == b'home'") + get("refused", "/secret?y", "status_code == 403") + get("first", "/size/1", "content == b'3 a {}'") + get("second", "/size/2", "content.endswith(b\"'m'}\")") + get("page", "/inner/page", "status_code == 200"),
-    "tests/test_b.py": module("name", "assert reverse('secret') == '/secret'", "import pytest\nfrom django.urls import *") + module("inner_name", "assert reverse('inner:page') == '/inner/page'") + module("no_name", "pytest.raises(NoReverseMatch, reverse, 'other:page')") + module("told", "assert resolve('/told').func.__doc__ == 'Told'"),
+    "tests/test_b.py": module("name", "assert reverse(mark_safe('secret')) == '/secret'", "import pytest\nfrom django.urls import *\nfrom django.utils.safestring import mark_safe") + module("inner_name", "assert reverse('inner:page') == '/inner/page'") + module("no_name", "pytest.raises(NoReverseMatch, reverse, 'other:page')") + module("told", "assert resolve('/told').func.__doc__ == 'Told'"),
     "tests/test_d.py": get("given", "/given", "content == b'0'") + get("either", "/either", "content == b'1'") + module("checks", "call_command('check', fail_level='WARNING')", "from django.core.management import call_command"),
     "tests/test_c.py": get("missing", "/gone", "status_code == 404") + module("count", "assert len(get_resolver().url_patterns[-1].url_patterns) == 1", "from django.urls import get_resolver"),
 }  # fmt: skip

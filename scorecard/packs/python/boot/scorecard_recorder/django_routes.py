@@ -103,7 +103,7 @@ class Routes:
         patching.after_calls(module, "get_resolver", on_resolver)
 
     def _reversed(self, view: Any) -> None:
-        self._depend(REVERSED + view.rpartition(":")[2] if type(view) is str else ANY_ROUTE, False)
+        self._depend(REVERSED + view.rpartition(":")[2] if issubclass(type(view), str) else ANY_ROUTE, False)
 
     def _on_table(self, caller: Any) -> None:
         """Code that goes through all routes, as for a schema. A library may keep what it makes of them."""
