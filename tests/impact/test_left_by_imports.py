@@ -56,3 +56,20 @@ def test_a_breaking_change_is_caught(judge, change, fails):  # noqa: F811
 ])  # fmt: skip
 def test_what_comes_out_the_same_selects_nothing(judge, change, reached):  # noqa: F811
     assert ran(judge("left", change)) == reached | {"test_show"}  # No digest shows what a dispatcher holds.
+
+
+def test_a_module_that_is_found_to_be_affected_only_after_its_import(judge):  # noqa: F811
+    PROJECTS["late"] = {
+        "pytest.ini": LEFT["pytest.ini"],
+        "shop/adding.py": "from shop.names import add\nfrom shop import z\nadd(z.NAME)\n",
+        "shop/names.py": "NAMES = []\ndef add(name):\n    NAMES.append(name)\n",
+        "shop/z.py": "def name():\n    return 'a'\nNAME = name()\n",
+        "tests/test_a.py": module("loads", "pass", "import shop.adding"),
+        "tests/test_b.py": module("names", "assert NAMES == ['a']", "from shop.names import NAMES"),
+    }
+    files = PROJECTS["late"]
+    report = judge(
+        "late",
+        edit(files, "shop/adding.py", "add(z.NAME)", "add(z.NAME)\nSPARE = 1") | edit(files, "shop/z.py", "'a'", "'b'"),
+    )
+    assert [finding["symbol"] for finding in report["findings"]] == ["test_names"], report["tests"]

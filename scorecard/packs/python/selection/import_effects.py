@@ -26,6 +26,8 @@ class ImportEffects:
         self.record, self.modules = spread.record, spread.modules
         self.handed_out: set[tuple[str, str]] = set()  # Changed names whose values a library may have kept.
         self.rerun_paths: set[str] = set()  # Modules whose import runs changed code, or takes changed inputs.
+        # By module: the cells that its import has left otherwise. It may be found to be affected only afterwards.
+        self._differing: dict[str, list[str]] = {}
 
     def rerun(self, path: str) -> None:
         """A module's import may leave other values than it did."""
@@ -43,7 +45,7 @@ class ImportEffects:
             self._spread.select(self.top_level(path) & ~record.kind("import") & ~record.bit(SESSION))
         elif not record.is_private(path):
             self._computed_values(path)
-        self.left_elsewhere(path, self._comparable(path))
+        self._follow_left(path)
         self._library_calls(path)
 
     def top_level(self, path: str) -> int:
@@ -84,9 +86,12 @@ class ImportEffects:
         else:
             self._spread.change_anywhere(cell.partition(":")[2])
 
-    def _comparable(self, path: str) -> set[str]:
-        """The cells for which the next import will show whether it leaves the same."""
-        return {cell for cell, (digest, _) in _left(self.record.values.get(path, {})).items() if digest is not None}
+    def _follow_left(self, path: str) -> None:
+        """A cell with a digest is followed only once an import has left it other than it was."""
+        left = _left(self.record.values.get(path, {}))
+        self.left_elsewhere(path, {cell for cell, (digest, _) in left.items() if digest is not None})
+        for cell in self._differing.get(path, ()):
+            self._follow_cell(path, cell)
 
     def follow_left_definitions(self, edited: set[str]) -> None:
         """A digest has a class or a function by its name alone, and does not show an edit to it."""
@@ -151,12 +156,12 @@ class ImportEffects:
                 self._spread.change(path, name)
                 self.handed_out.add((path, name))
                 yield name
+        before, after = ({cell: digest for cell, (digest, _) in _left(side).items()} for side in (values, now))
+        differing = {cell for cell, _ in before.items() ^ after.items()}
+        bit, writers = record.bit(f"import:{path}"), record.writers
+        self._differing[path] = sorted(cell for cell in differing if not writers.get(cell, (0, 0))[1] & bit)
         if path in self.rerun_paths:
-            before, after = _left(values), _left(now)
-            same = {cell for cell in self._comparable(path) if before.get(cell, (0,))[0] == after[cell][0]}
-            self.left_elsewhere(path, same)
-            for cell in before.keys() - after.keys():
-                self._follow_cell(path, cell)
+            self._follow_left(path)
             self._library_calls(path)
         self.check_held()
 

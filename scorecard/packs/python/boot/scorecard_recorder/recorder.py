@@ -317,9 +317,8 @@ class SessionRecorder(Recorder):
             if self.values and author.startswith("import:"):
                 left = self._left.setdefault(author, {})
                 for cell, news in changed.items():
-                    left[LEFT + cell] = self.values.of_cell(
-                        left.get(LEFT + cell, (0, ())), self.state.bound(cell), news
-                    )
+                    before = left.get(LEFT + cell, (0, ()))
+                    left[LEFT + cell] = self.values.of_cell(before, self.state.bound(cell), news)
         if not self.in_test:
             self.caches.after_look()
 

@@ -131,12 +131,8 @@ class State:
             node.is_memo = is_memo or getattr(holder, "is_memo", False) or node.is_decorator
             node.hold(holder)
             if kind == OWN and not (depth or self.are_tests_running):
-                self._namespaces.append(
-                    (
-                        f"{owner.__module__}.{owner.__qualname__}" if owner is not None else subject.get("__name__"),
-                        subject,
-                    )
-                )
+                name = subject.get("__name__") if owner is None else f"{owner.__module__}.{owner.__qualname__}"
+                self._namespaces.append((name, subject))
             (self.near if depth <= 1 and self.near.size < _NEAR else self.far).add(node)
             self._walk_children(node)
         elif node:
