@@ -2,6 +2,8 @@
 
 import os
 import posixpath
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -55,7 +57,8 @@ def _of_files(job: Job, repository: Repository, record: Record, ran: int) -> dic
     parts = (key.partition(":") for key in keys)
     inputs = (_Input(f"{kind}:{path}", kind, path, _place(ignored, path)) for kind, _, path in parts)
     outside_git = [each for each in inputs if each.path not in job.tree]
-    changed = [each for each in outside_git if _has_changed(repository, ignored, each)]
+    altered = cache(partial(_folders_with_other_names, repository, ignored))
+    changed = [each for each in outside_git if _has_changed(repository, ignored, altered, each)]
     idle = {each.place for each in outside_git if not record.users(each.key) & ran}
     written = _written_places(job, {each.place for each in changed}, idle)
     found: dict[str, str | None] = {}
@@ -77,9 +80,9 @@ def _place(ignored: set[str], path: str) -> str:
     return next(filter(ignored.__contains__, parents(path)), path)
 
 
-def _has_changed(repository: Repository, ignored: set[str], used: _Input) -> bool:
-    if used.kind == "list":
-        return repository.was_saved(used.path) and _has_other_names(repository, ignored, used)
+def _has_changed(repository: Repository, ignored: set[str], altered: Callable[[], set[str]], used: _Input) -> bool:
+    if used.kind == "list":  # Of an ignored folder that was written to, it is not known what it held before.
+        return repository.was_saved(used.path) and (used.place in ignored or used.path in altered())
     if os.path.lexists(file := repository.root / used.path):
         if used.kind == "exists" and used.path in ignored:  # It was there at the start, and its content is no matter.
             return False
@@ -90,13 +93,10 @@ def _has_changed(repository: Repository, ignored: set[str], used: _Input) -> boo
     return not folder.is_relative_to(repository.root / used.place) or repository.was_saved(str(folder))
 
 
-def _has_other_names(repository: Repository, ignored: set[str], folder: _Input) -> bool:
-    """Of an ignored folder that was written to, it is not known what it held before."""
-    if folder.place in ignored:
-        return True
+def _folders_with_other_names(repository: Repository, ignored: set[str]) -> set[str]:
     new = (path for path in repository.new_paths() if not _is_new_output(ignored, path))
     gone = (path for path in ignored if not os.path.lexists(repository.root / path))
-    return folder.path in map(posixpath.dirname, chain(new, gone))
+    return set(map(posixpath.dirname, chain(new, gone)))
 
 
 def _is_new_output(ignored: set[str], place: str) -> bool:

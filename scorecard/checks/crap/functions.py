@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from scorecard.base.model import Function
 from scorecard.checks.alignment import Alignment, align, words
+from scorecard.checks.crap import crap
 from scorecard.git.tree import lines_of
 from scorecard.job import Job
 from scorecard.job.pack import Pack
@@ -117,4 +118,4 @@ class BaseFunctions:
 
 def could_fail_crap(job: Job, function: Function) -> bool:
     """Whether it would be over the threshold with no test."""
-    return bool(function.complexity**2 + function.complexity > job.config["gates.crap_threshold"])
+    return bool(crap(function.complexity, 0) > job.config["gates.crap_threshold"])

@@ -292,7 +292,7 @@ class SessionRecorder(Recorder):
         if not self.values:
             return None
         if path in self.examined_before:
-            self.values.pass_over(module)
+            self.values.of(module, with_members=False)  # Those at its top can stand in another's digest.
             return None
         return {**self.values.of(module), **self.routes.values(module), **left}
 

@@ -66,10 +66,6 @@ class LoadedValues:
                 entries[name] = self._value(value, is_shared=True)
         return entries
 
-    def pass_over(self, module: ModuleType) -> None:
-        """For a module whose values are on record. Only those at its top can stand in another's digest."""
-        self.of(module, with_members=False)
-
     def of_part(self, value: Any) -> Value:
         """Something small that an import leaves outside its own names, with the definitions that it holds."""
         fresh = LoadedValues(self.modules)
@@ -186,9 +182,8 @@ class _ModuleWalk(Walk):
 
     def parts(self, value: Any) -> list[Any]:
         if type(value) is _lru_cache_wrapper:
-            if (
-                value.cache_info().currsize and value.__module__ in self._values.modules
-            ):  # No test will run the code that made what it holds.
+            # No test will run the code that made what it holds.
+            if value.cache_info().currsize and value.__module__ in self._values.modules:
                 raise Unknown
             return [vars(value).get("__wrapped__")]
         if type(value) is not FunctionType:
