@@ -11,6 +11,8 @@ from scorecard.job import Job
 from scorecard.job.gate import Task
 from scorecard.job.project import Project
 
+_KINDS = ("read", "exists", "list")
+
 
 def choose(job: Job, projects: Sequence[Project]) -> None:
     """Where the user's folder adds only notes, choose the place by what the tests used when they last ran."""
@@ -37,9 +39,11 @@ def _are_used(job: Job, projects: Sequence[Project]) -> bool | None:
     repository = job.change.repository
     paths = {each for path in job.side.uncommitted for each in (path.rstrip("/"), *parents(path.rstrip("/")))}
     untracked = {path for path in paths if not (repository and repository.tracks(f"{path}/"))}
-    keys = {f"{kind}:{path}" for path in untracked for kind in ("read", "exists", "list")}
+    keys = {f"{kind}:{path}" for path in untracked for kind in _KINDS}
     keys |= {f"list:{path.rpartition('/')[0]}" for path in untracked}
     inputs = [Store(project.job, Record).newest_inputs() for project in projects if project.reached]
-    if any(keys & used for used in inputs if used):
+    # An empty folder stands for the empty folders inside it too.
+    inside = tuple(f"{kind}:{path}" for path in job.side.uncommitted if path.endswith("/") for kind in _KINDS)
+    if any(key in keys or key.startswith(inside) for used in inputs for key in used or ()):
         return True
     return None if any(used is None or OPAQUE in used for used in inputs) else False

@@ -23,6 +23,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from scorecard.base.paths import is_under
 from scorecard.git.repository import TOOL_FOLDERS
 from scorecard.git.tree import SUBMODULE, SYMLINK, file_id
 from scorecard.job import Job
@@ -137,13 +138,15 @@ class Fingerprints:
         return repository is not None and not self._job.side.is_copy and repository.was_made(path)
 
     def _is_outside_git(self, path: str) -> bool:
-        """Ignored files and submodules are on disk for every side. An untracked file is only the work tree's."""
+        """Ignored files and submodules are on disk for every side. What is untracked is only the work tree's."""
         repository = self._job.change.repository
         if repository is None or not self._job.side.is_copy:
             return True
         work_tree = repository.work_tree
         if path in work_tree:
             return work_tree.mode(path) == SUBMODULE
+        if not self._tree.folder and any(is_under(path, folder) for folder in repository.empty_folders):
+            return False
         return not any(name.startswith(f"{path}/") for name in self._untracked)
 
     @cached_property

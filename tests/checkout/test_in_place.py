@@ -142,6 +142,14 @@ def test_what_no_record_shows_still_needs_a_copy(repo, monkeypatch, code, untrac
         assert change.head.is_copy
 
 
+def test_a_test_that_needs_a_folder_inside_an_empty_one_fails(repo):
+    repo.commit(SHOP)
+    assert repo.analyze("--only", "tests").exit == 0
+    repo.stage({"tests/test_top.py": "import os\ndef test_top():\n    assert os.path.isdir('ou' + 't/deep')\n"})
+    (repo.root / "out/deep").mkdir(parents=True)
+    assert repo.analyze("--staged", "--only", "tests").failed_gates == ["tests"]
+
+
 def test_a_test_that_fails_only_beside_a_note_passes(repo):
     repo.commit(SHOP | {"tests/test_top.py": "import os\ndef test_top():\n    assert os\n"})
     assert repo.analyze("--only", "tests").exit == 0
